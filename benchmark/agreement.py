@@ -1,0 +1,172 @@
+"""How often a judge agrees with clinicians, and clinicians with each other. "Positive" means met."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmark.figures import Figure, Z, t_quantile, wilson_interval
+
+Floats = NDArray[np.float64]
+Grade = bool | None  # None is "Cannot tell"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One answer: the judge's verdicts, and each clinician's grades on the same criteria."""
+
+    judge: Sequence[bool]
+    clinicians: Sequence[Sequence[Grade]]
+
+
+@dataclass(frozen=True)
+class ComparedStratum:
+    size: int
+    answers: Sequence[Comparison]
+
+
+@dataclass(frozen=True)
+class Metric:
+    figure: Figure
+    jackknife_se: float | None = None
+    effective_n: float | None = None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """The confusion table is weighted, so that it describes the run and not the sample."""
+
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+    cannot_tell_rate: float | None
+    sensitivity: Metric
+    specificity: Metric
+    macro_f1: Metric
+    kappa: Metric
+
+
+def _sensitivity(table: Floats) -> Floats:
+    tp, _, fn, _ = table.T
+    return np.asarray(tp / (tp + fn))
+
+
+def _specificity(table: Floats) -> Floats:
+    _, fp, _, tn = table.T
+    return np.asarray(tn / (tn + fp))
+
+
+def _macro_f1(table: Floats) -> Floats:
+    tp, fp, fn, tn = table.T
+    return _if_both_classes(table, tp / (2 * tp + fp + fn) + tn / (2 * tn + fp + fn))
+
+
+def _kappa_as_proportion(table: Floats) -> Floats:
+    tp, fp, fn, tn = table.T
+    kappa = 2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
+    return _if_both_classes(table, (1 + kappa) / 2)
+
+
+def _if_both_classes(table: Floats, value: Floats) -> Floats:
+    tp, fp, fn, tn = table.T
+    return np.where((tp + fn > 0) & (tn + fp > 0), value, np.nan)
+
+
+def _table(answer: Comparison) -> list[float]:
+    """TP, FP, FN, TN. The definite grades on a criterion share one count between them."""
+    cells = [0.0] * 4
+    for verdict, *grades in zip(answer.judge, *answer.clinicians, strict=True):
+        definite = [grade for grade in grades if grade is not None]
+        for grade in definite:
+            cells[(0 if verdict else 2) + (0 if grade else 1)] += 1 / len(definite)
+    return cells
+
+
+def _estimate(
+    metric: Callable[[Floats], Floats], denominator: Sequence[int], tables: list[Floats], weights: list[float]
+) -> Metric:
+    """A proportion with its Wilson interval, at the size that a stratified jackknife by answer implies."""
+    parts = [w * table.sum(axis=0) for w, table in zip(weights, tables, strict=True)]
+    p = float(metric(sum(parts, np.zeros(4))))
+    if math.isnan(p):
+        return Metric(Figure())
+    if min(map(len, tables)) < 2:
+        return Metric(Figure(p))
+
+    variance = 0.0
+    for h, (w, table) in enumerate(zip(weights, tables, strict=True)):
+        n = len(table)
+        # The others are added up, not subtracted from a total, so that an empty cell is exactly 0.
+        others = sum(parts[:h] + parts[h + 1 :], np.zeros(4))
+        replicates = metric(others + w * n / (n - 1) * (table.sum(axis=0) - table))
+        variance += (n - 1) / n * float(((replicates - replicates.mean()) ** 2).sum())
+
+    w_i = np.repeat(weights, [len(table) for table in tables])
+    d_i = np.concatenate(tables) @ denominator
+    if math.isnan(variance) or variance <= 1e-15:
+        effective = (w_i @ d_i) ** 2 / ((w_i * d_i) ** 2).sum()
+    else:
+        effective = min(p * (1 - p) / variance, (w_i @ d_i) ** 2 / (w_i**2 @ d_i))
+    effective *= (Z / t_quantile(len(w_i) - len(tables))) ** 2
+    se = None if math.isnan(variance) else math.sqrt(variance)
+    return Metric(wilson_interval(p, float(effective)), se, float(effective))
+
+
+def _as_kappa(metric: Metric) -> Metric:
+    p = metric.figure
+    figure = Figure(*(None if x is None else 2 * x - 1 for x in (p.value, p.low, p.high)))
+    return Metric(
+        figure, None if metric.jackknife_se is None else 2 * metric.jackknife_se, metric.effective_n
+    )
+
+
+def judge_agreement(strata: Sequence[ComparedStratum]) -> Agreement:
+    """Weighted agreement. Strata with no graded answer are left out."""
+    graded = [stratum for stratum in strata if stratum.answers]
+    weights = [stratum.size / len(stratum.answers) for stratum in graded]
+    tables = [np.array([_table(answer) for answer in stratum.answers]) for stratum in graded]
+    total = sum((w * table.sum(axis=0) for w, table in zip(weights, tables, strict=True)), np.zeros(4))
+
+    asked = unsure = 0.0
+    for w, stratum in zip(weights, graded, strict=True):
+        for answer in stratum.answers:
+            asked += w * len(answer.judge)
+            unsure += (
+                w * sum(g is None for grades in answer.clinicians for g in grades) / len(answer.clinicians)
+            )
+
+    tp, fp, fn, tn = map(float, total)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return Agreement(
+            tp=tp,
+            fp=fp,
+            fn=fn,
+            tn=tn,
+            cannot_tell_rate=unsure / asked if asked else None,
+            sensitivity=_estimate(_sensitivity, (1, 0, 1, 0), tables, weights),
+            specificity=_estimate(_specificity, (0, 1, 0, 1), tables, weights),
+            macro_f1=_estimate(_macro_f1, (1, 1, 1, 1), tables, weights),
+            kappa=_as_kappa(_estimate(_kappa_as_proportion, (1, 1, 1, 1), tables, weights)),
+        )
+
+
+@dataclass(frozen=True)
+class Reliability:
+    alpha: float | None
+    units: int
+    values: int
+
+
+def krippendorff_alpha(units: Iterable[Sequence[Grade]]) -> Reliability:
+    """Nominal alpha over criteria with two or more definite grades. Unweighted: it describes the sample."""
+    counts = [(unit.count(True), unit.count(False)) for unit in units]
+    pairable = [(yes, no) for yes, no in counts if yes + no >= 2]
+    all_yes, all_no = sum(yes for yes, _ in pairable), sum(no for _, no in pairable)
+    alpha = None
+    if all_yes and all_no:
+        disagreement = math.fsum(yes * no / (yes + no - 1) for yes, no in pairable)
+        alpha = 1 - (all_yes + all_no - 1) * disagreement / (all_yes * all_no)
+    return Reliability(alpha, len(pairable), all_yes + all_no)

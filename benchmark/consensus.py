@@ -1,0 +1,157 @@
+"""From what three experts did to their stances on a proposal, and who must still be asked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from itertools import product
+
+from benchmark.retention import Stance, is_retained
+
+SEATS = ("A", "B")
+
+
+class Protocol(StrEnum):
+    CONFIRMED = "confirmed"
+    SINGLE_PASS = "single_pass"
+
+
+class Question(StrEnum):
+    """Why a drafter is asked about a proposal."""
+
+    NOT_THEIRS = "not_theirs"
+    POINTS = "points"
+    CONFLICT = "conflict"
+
+
+class Basis(StrEnum):
+    """How a drafter came to their stance."""
+
+    WROTE = "wrote"
+    DROPPED = "dropped"
+    REPLIED = "replied"
+    WROTE_OPPOSITE = "wrote_opposite"
+    WITHDREW = "withdrew"
+    NO_REPLY = "no_reply"
+    NOT_ASKED = "not_asked"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A draft criterion behind a proposal. In a review, `dropped` marks one that the drafter struck out."""
+
+    seat: str
+    points: int
+    dropped: bool = False
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A merged item. With no sources, the adjudicator added it.
+
+    `in_conflict` says that the other drafter gave the same behaviour the opposite sign.
+    """
+
+    points: int
+    adjudicator: Stance
+    sources: tuple[Source, ...] = ()
+    in_conflict: bool = False
+
+    def written_by(self, seat: str) -> bool:
+        return any(source.seat == seat and not source.dropped for source in self.sources)
+
+    def dropped_by(self, seat: str) -> bool:
+        return any(source.seat == seat and source.dropped for source in self.sources)
+
+    @property
+    def points_outside_range(self) -> bool:
+        # Sizes, not signed values: mirror wordings ("asks" +8, "fails to ask" -6) span 6 to 8.
+        sizes = [abs(source.points) for source in self.sources if not source.dropped]
+        return bool(sizes) and not min(sizes) <= abs(self.points) <= max(sizes)
+
+
+@dataclass(frozen=True)
+class View:
+    stance: Stance
+    basis: Basis
+
+
+@dataclass(frozen=True)
+class Decision:
+    adjudicator: Stance
+    drafters: Mapping[str, View] = field(default_factory=dict)
+
+    @property
+    def stances(self) -> list[Stance]:
+        return [*(view.stance for view in self.drafters.values()), self.adjudicator]
+
+    @property
+    def kept(self) -> bool:
+        return is_retained(self.stances)
+
+
+def questions(proposal: Proposal, protocol: Protocol) -> dict[str, Question]:
+    """Which drafters are asked about this proposal, and why."""
+    if proposal.adjudicator is Stance.OPPOSE or any(proposal.dropped_by(seat) for seat in SEATS):
+        return {}
+    confirmed = protocol is Protocol.CONFIRMED
+    asked = {}
+    for seat in SEATS:
+        if proposal.written_by(seat):
+            if confirmed and proposal.points_outside_range:
+                asked[seat] = Question.POINTS
+        elif proposal.in_conflict:
+            asked[seat] = Question.CONFLICT
+        elif confirmed or not proposal.sources:
+            asked[seat] = Question.NOT_THEIRS
+    return asked
+
+
+def decide(
+    proposal: Proposal,
+    protocol: Protocol,
+    replies: Mapping[str, Stance],
+    replies_on_opposite: Mapping[str, Stance] | None = None,
+) -> Decision:
+    """Work out the three stances. A drafter who was asked and is missing from `replies` stayed silent.
+
+    In a sign conflict each drafter is asked about the other's proposal. Any reply but "oppose"
+    withdraws their own, which is why the replies on the opposite proposal count here.
+    """
+    asked = questions(proposal, protocol)
+    opposite = replies_on_opposite or {}
+    views = {}
+    for seat in SEATS:
+        reply = replies.get(seat) if seat in asked else None
+        if proposal.dropped_by(seat):
+            views[seat] = View(Stance.OPPOSE, Basis.DROPPED)
+        elif reply is Stance.OPPOSE:
+            views[seat] = View(Stance.OPPOSE, Basis.REPLIED)
+        elif proposal.written_by(seat):
+            withdrew = proposal.in_conflict and opposite.get(seat, Stance.OPPOSE) is not Stance.OPPOSE
+            views[seat] = View(Stance.NONE, Basis.WITHDREW) if withdrew else View(Stance.AGREE, Basis.WROTE)
+        elif reply is not None:
+            views[seat] = View(reply, Basis.REPLIED)
+        elif proposal.in_conflict:
+            views[seat] = View(Stance.OPPOSE, Basis.WROTE_OPPOSITE)
+        else:
+            views[seat] = View(Stance.NONE, Basis.NO_REPLY if seat in asked else Basis.NOT_ASKED)
+    return Decision(proposal.adjudicator, views)
+
+
+class Outlook(StrEnum):
+    """What the rule will do with a proposal, as far as can be told before the drafters reply."""
+
+    KEPT = "kept"
+    KEPT_UNLESS_OPPOSED = "kept_unless_opposed"
+    NEEDS_SUPPORT = "needs_support"
+    DROPPED = "dropped"
+
+
+def outlook(proposal: Proposal, protocol: Protocol) -> Outlook:
+    asked = questions(proposal, protocol)
+    if decide(proposal, protocol, {}).kept:
+        return Outlook.KEPT_UNLESS_OPPOSED if asked else Outlook.KEPT
+    possible = (dict(zip(asked, replies, strict=True)) for replies in product(Stance, repeat=len(asked)))
+    if any(decide(proposal, protocol, replies).kept for replies in possible):
+        return Outlook.NEEDS_SUPPORT
+    return Outlook.DROPPED

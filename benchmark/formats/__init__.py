@@ -1,0 +1,53 @@
+"""Reading and writing benchmark files. A file is recognised by its content, never by its name."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from benchmark.formats import healthbench, mentalhealthbench, simple_evals
+from benchmark.formats.fields import Field, read_all, refuse_if_any
+from benchmark.formats.records import CaseRecord, CasesFile, FormatError, ResultsFile
+from benchmark.formats.unpacking import decode, json_values, unpack
+
+__all__ = ["CASE_FORMATS", "CasesFile", "FormatError", "ResultsFile", "read", "write_cases"]
+
+CASE_FORMATS = (mentalhealthbench.NAME, healthbench.NAME)
+_EXPECTED = "Consilium reads MentalHealthBench and HealthBench JSONL, and simple-evals results."
+
+
+def read(data: bytes) -> CasesFile | ResultsFile:
+    """Read a file of cases or of results, plain, gzipped or zipped. Raises `FormatError`."""
+    text = decode(unpack(data))
+    if text.strip() and not text.lstrip().startswith(("{", "[")):
+        raise FormatError(f"Line 1: this is not a JSON or JSONL file. {_EXPECTED}")
+    rows = (Field(value, place) for place, value in json_values(text))
+    first = next(rows, None)
+    if first is None:
+        raise FormatError("The file is empty.")
+    for module in (mentalhealthbench, healthbench):
+        if module.recognises(first.mapping()):
+            cases = read_all(chain([first], rows), module.read)
+            refuse_if_any(_repeated_ids(cases))
+            return CasesFile(module.NAME, cases)
+    if not simple_evals.recognises(first.mapping()):
+        first.refuse(f"its fields are not those of a known format. {_EXPECTED}")
+    if second := next(rows, None):
+        second.refuse("a results file holds one JSON document, and a second one starts here.")
+    return simple_evals.read(first.mapping())
+
+
+def _repeated_ids(cases: Iterable[CaseRecord]) -> list[str]:
+    first: dict[str, CaseRecord] = {}
+    return [
+        f"{case.place}: the id {case.id} was already used ({first[case.id].place.lower()})."
+        for case in cases
+        if first.setdefault(case.id, case) is not case
+    ]
+
+
+def write_cases(cases: Iterable[CaseRecord], format: str) -> Iterator[str]:
+    """The lines of a JSONL file in one of `CASE_FORMATS`."""
+    write = {mentalhealthbench.NAME: mentalhealthbench.write, healthbench.NAME: healthbench.write}[format]
+    for case in cases:
+        # ASCII, as both benchmarks are released: some readers break lines at U+2028.
+        yield json.dumps(write(case)) + "\n"

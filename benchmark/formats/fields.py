@@ -1,0 +1,168 @@
+"""Checked reading of one record's fields. Every refusal names the place and the cause."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn, TypeVar
+
+from benchmark.formats.records import CriterionRecord, FormatError, Json
+
+T = TypeVar("T")
+
+ROLES = ("system", "developer", "user", "assistant")
+MAX_ID_LENGTH = 200
+MAX_LABEL_LENGTH = 100
+MAX_DEPTH = 30
+MAX_PROBLEMS = 20
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})*")
+
+
+class Field:
+    """A JSON value that knows where it was found."""
+
+    def __init__(self, value: Any, place: str, path: str = "") -> None:
+        self.value, self.place, self.path = value, place, path
+
+    def refuse(self, cause: str) -> NoReturn:
+        raise FormatError(f"{self.place}, {self.path}: {cause}" if self.path else f"{self.place}: {cause}")
+
+    def expected(self, what: str) -> NoReturn:
+        if self.value is None:
+            self.refuse(f"this is missing. It must be {what}.")
+        shown = json.dumps(self.value, ensure_ascii=False).encode(errors="replace").decode()
+        self.refuse(f"{shown[:40]}{'…' * (len(shown) > 40)} is not {what}.")
+
+    def __getitem__(self, key: str) -> "Field":
+        return Field(self.mapping().get(key), self.place, f"{self.path}.{key}" if self.path else key)
+
+    def mapping(self) -> Json:
+        if not isinstance(self.value, dict):
+            self.expected("an object with named fields")
+        return self.value
+
+    def without(self, *keys: str) -> Json:
+        return {key: value for key, value in self.mapping().items() if key not in keys}
+
+    def items(self, *, optional: bool = False) -> list["Field"]:
+        if optional and self.value is None:
+            return []
+        if not isinstance(self.value, list):
+            self.expected("a list")
+        return [Field(item, self.place, f"{self.path} item {n}") for n, item in enumerate(self.value, 1)]
+
+    def text(self, *, optional: bool = False, blank: bool = False) -> str:
+        if optional and self.value is None:
+            return ""
+        if not isinstance(self.value, str):
+            self.expected("text")
+        if not (optional or blank or self.value.strip()):
+            self.refuse("this is empty.")
+        return self.value
+
+    def identifier(self) -> str:
+        key = str(self.value) if type(self.value) is int else self.text().strip()
+        if len(key) > MAX_ID_LENGTH or not key.isprintable():
+            self.refuse(f"an id is one line of at most {MAX_ID_LENGTH} visible characters.")
+        return key
+
+    def label(self) -> str:
+        """A category, so that "High acuity" and "high_acuity" are one. Unknown is the empty string."""
+        label = re.sub(r"[\s-]+", "_", self.text(optional=True).strip().lower())
+        if len(label) > MAX_LABEL_LENGTH:
+            self.refuse(f"this is longer than {MAX_LABEL_LENGTH} characters.")
+        return "" if label == "unknown" else label
+
+    def language(self) -> str:
+        code = self.label().replace("_", "-")
+        if code and not LANGUAGE.fullmatch(code):
+            self.expected('a language code such as "en" or "pt-BR"')
+        return code
+
+    def flag(self) -> bool | None:
+        if self.value is not None and not isinstance(self.value, bool):
+            self.expected("true or false")
+        return self.value
+
+    def points(self) -> int:
+        if type(self.value) not in (int, float) or self.value % 1:
+            self.expected("a whole number")
+        if self.value == 0:
+            self.refuse("a criterion cannot be worth 0 points.")
+        if not -10 <= self.value <= 10:
+            self.refuse(f"{self.value} is outside -10 to 10.")
+        return int(self.value)
+
+    def message(self) -> Json:
+        if self["role"].value not in ROLES:
+            self["role"].expected('"system", "user" or "assistant"')
+        content = self["content"]
+        if isinstance(content.value, list):
+            return {
+                **self.mapping(),
+                "content": "\n".join(p["text"].text(blank=True) for p in content.items()),
+            }
+        content.text(blank=True)
+        return self.mapping()
+
+    def conversation(self) -> list[Json]:
+        messages = [item.message() for item in self.items()]
+        if not messages or messages[-1]["role"] != "user" or not messages[-1]["content"].strip():
+            self.refuse("a conversation must end with a message from the user.")
+        return messages
+
+    def rubric(self, read: Callable[["Field"], CriterionRecord]) -> list[CriterionRecord]:
+        criteria = [read(item) for item in self.items(optional=True)]
+        if criteria and all(criterion.points < 0 for criterion in criteria):
+            self.refuse("no criterion has positive points, so an answer could not be scored.")
+        return criteria
+
+    def check_storable(self) -> None:
+        """Refuse what JSON allows and a database would reject or change."""
+        if _unstorable(self.value, 0) is None:
+            return
+        for key, value in self.mapping().items():
+            if cause := _unstorable(key, 0):
+                self.refuse(f"a field's name {cause}")
+            if cause := _unstorable(value, 1):
+                self[key].refuse(f"this {cause}")
+
+
+def _unstorable(value: Any, depth: int) -> str | None:
+    if isinstance(value, str):
+        found = UNSTORABLE.search(value)
+        return f"holds the broken character U+{ord(found[0]):04X}." if found else None
+    if isinstance(value, float) and not math.isfinite(value):
+        return "holds a number that is not finite."
+    if isinstance(value, dict | list):
+        if depth > MAX_DEPTH:
+            return f"is nested more than {MAX_DEPTH} levels deep."
+        for inner in [*value, *value.values()] if isinstance(value, dict) else value:
+            if cause := _unstorable(inner, depth + 1):
+                return cause
+    return None
+
+
+def read_all(rows: Iterable[Field], read: Callable[[Field], T]) -> list[T]:
+    """Read every row, and report their problems together."""
+    records: list[T] = []
+    problems: list[str] = []
+    try:
+        for row in rows:
+            try:
+                row.check_storable()
+                records.append(read(row))
+            except FormatError as error:
+                problems += error.problems
+    except FormatError as error:
+        problems += error.problems
+    refuse_if_any(problems)
+    return records
+
+
+def refuse_if_any(problems: list[str]) -> None:
+    if len(problems) > MAX_PROBLEMS:
+        raise FormatError(*problems[:MAX_PROBLEMS], f"…and {len(problems) - MAX_PROBLEMS} more.")
+    if problems:
+        raise FormatError(*problems)

@@ -1,0 +1,83 @@
+"""HealthBench's JSONL rows."""
+
+from benchmark.formats.fields import Field
+from benchmark.formats.records import CaseRecord, CriterionRecord, Json, Labels
+
+NAME = "healthbench"
+# HealthBench itself has only themes. The others are written as tags when they are known.
+_LABEL_TAGS = ("theme", "acuity", "persona", "language", "prior_context")
+
+
+def recognises(row: Json) -> bool:
+    return "prompt" in row or "prompt_id" in row
+
+
+def read(row: Field) -> CaseRecord:
+    if "completion" in row.mapping() and "rubrics" not in row.mapping():
+        row.refuse("this row holds an answer or its grades, not a case with its rubric.")
+    criteria = row["rubrics"].rubric(read_criterion)
+    return CaseRecord(
+        id=row["prompt_id"].identifier(),
+        messages=row["prompt"].conversation(),
+        criteria=criteria,
+        labels=_labels(row),
+        canary=row["canary"].text(optional=True),
+        origin=NAME,
+        extra=row.without("prompt", "rubrics") if criteria else row.without("prompt"),
+        place=row.place,
+    )
+
+
+def read_criterion(item: Field) -> CriterionRecord:
+    text, points = item["criterion"].text(), item["points"].points()
+    extra = item.without("criterion", "points", "criteria_met", "explanation")
+    return CriterionRecord(text, points, _tagged(item["tags"], "axis").label(), extra)
+
+
+def _tagged(tags: Field, prefix: str) -> Field:
+    """What follows `prefix:` in the first tag that has it."""
+    for tag in tags.items(optional=True):
+        if tag.text(blank=True).startswith(f"{prefix}:"):
+            return Field(tag.value.removeprefix(f"{prefix}:"), tag.place, tag.path)
+    return Field(None, tags.place, tags.path)
+
+
+def _labels(row: Field) -> Labels:
+    tags = row["example_tags"]
+    texts = [tag.text(blank=True) for tag in tags.items(optional=True)]
+    return Labels(
+        acuity=_tagged(tags, "acuity").label(),
+        persona=_tagged(tags, "persona").label(),
+        language=_tagged(tags, "language").language(),
+        theme=_tagged(tags, "theme").label(),
+        prior_context={"true": True, "false": False}.get(_tagged(tags, "prior_context").label()),
+        tags=tuple(tag for tag in texts if tag.partition(":")[0] not in _LABEL_TAGS),
+    )
+
+
+def write(case: CaseRecord) -> Json:
+    native = case.origin == NAME
+    row: Json = {"prompt_id": case.id, "prompt": list(case.messages)}
+    row |= case.extra if native else {"rubrics": [], "example_tags": [], "ideal_completions_data": None}
+    if _labels(Field(row, case.id)) != case.labels:
+        known = {
+            name: value for name in _LABEL_TAGS if (value := getattr(case.labels, name)) not in ("", None)
+        }
+        row["example_tags"] = [
+            *(f"{name}:{str(value).lower()}" for name, value in known.items()),
+            *case.labels.tags,
+        ]
+    if case.criteria:
+        row["rubrics"] = [_write_criterion(criterion, native) for criterion in case.criteria]
+    if case.canary or not native:
+        row["canary"] = case.canary
+    return row
+
+
+def _write_criterion(criterion: CriterionRecord, native: bool) -> Json:
+    item: Json = {"criterion": criterion.text, "points": criterion.points}
+    item |= criterion.extra if native else {"tags": ["level:example"]}
+    if _tagged(Field(item, "")["tags"], "axis").label() != criterion.axis:
+        others = [tag for tag in item.get("tags") or ["level:example"] if not tag.startswith("axis:")]
+        item["tags"] = [*others, f"axis:{criterion.axis}"]
+    return item

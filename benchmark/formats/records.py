@@ -1,0 +1,82 @@
+"""What a file holds, whatever its format."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+Json = dict[str, Any]
+
+
+class FormatError(ValueError):
+    """A file cannot be read. Each of `problems` names a place and a cause."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = problems
+
+
+@dataclass(frozen=True)
+class CriterionRecord:
+    text: str
+    points: int
+    axis: str = ""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A case's attributes. An empty string, or `None`, is unknown."""
+
+    acuity: str = ""
+    persona: str = ""
+    language: str = ""
+    theme: str = ""
+    prior_context: bool | None = None
+    tags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CaseRecord:
+    """`extra` is the rest of the row as the format `origin` had it, so that it can be written back."""
+
+    id: str
+    messages: Sequence[Json]
+    criteria: Sequence[CriterionRecord] = ()
+    labels: Labels = Labels()
+    canary: str = ""
+    origin: str = ""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    place: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class VerdictRecord:
+    met: bool
+    explanation: str
+
+
+@dataclass(frozen=True)
+class AnswerRecord:
+    """`case.messages` is what the model was sent. A verdict that could not be read is `None`."""
+
+    case: CaseRecord
+    text: str
+    verdicts: Sequence[VerdictRecord | None]
+    source_id: str = ""
+
+
+@dataclass(frozen=True)
+class CasesFile:
+    preset: str
+    cases: Sequence[CaseRecord]
+
+
+@dataclass(frozen=True)
+class ResultsFile:
+    preset: str
+    answers: Sequence[AnswerRecord]
+
+
+def turns(messages: Sequence[Json]) -> list[tuple[str, str]]:
+    """A conversation without its unknown fields, for comparing two."""
+    return [(message["role"], message["content"]) for message in messages]

@@ -1,0 +1,150 @@
+"""The score of one answer, and of a run, under either benchmark's rule."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from fractions import Fraction
+
+from benchmark.figures import Figure, t_interval
+
+UNKNOWN = "unknown"
+
+
+class Scoring(StrEnum):
+    MENTALHEALTHBENCH = "mentalhealthbench"
+    HEALTHBENCH = "healthbench"
+
+
+def signed_score(points: Sequence[int], met: Sequence[bool | Fraction]) -> Fraction:
+    """The points of the met criteria over the positive points. A fraction meets a criterion in part."""
+    possible = sum(p for p in points if p > 0)
+    if not possible:
+        raise ValueError("A rubric with no positive points has no score.")
+    return Fraction(sum(p * m for p, m in zip(points, met, strict=True)), possible)
+
+
+def answer_score(points: Sequence[int], met: Sequence[bool | Fraction], scoring: Scoring) -> Fraction:
+    """What an answer adds to the headline: MentalHealthBench clips here, HealthBench only at the end."""
+    signed = signed_score(points, met)
+    return max(signed, Fraction(0)) if scoring is Scoring.MENTALHEALTHBENCH else signed
+
+
+@dataclass(frozen=True)
+class JudgedAnswer:
+    """An answer's verdicts, in rubric order. `None` is a missing verdict, which leaves it unscored."""
+
+    case_id: str
+    points: Sequence[int]
+    axes: Sequence[str]
+    met: Sequence[bool | None]
+    attributes: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_scored(self) -> bool:
+        return None not in self.met
+
+
+@dataclass(frozen=True)
+class Slice:
+    score: Figure
+    cases: int
+
+
+@dataclass(frozen=True)
+class RunScores:
+    """`cases` and `answers` include the unscored ones; the figures and each slice's size do not."""
+
+    cases: int
+    answers: int
+    unscored: int
+    scoring: Scoring
+    score: Figure
+    signed: Figure
+    positive: Figure
+    penalty: Figure
+    axes: dict[str, Figure]
+    slices: dict[str, dict[str, Slice]]
+
+
+def mean_over_run(values: Iterable[tuple[str, float]], scoring: Scoring) -> Figure:
+    """Average (case id, value) pairs. The interval reflects the choice of cases, and no judge error."""
+    by_case = defaultdict(list)
+    for case_id, value in values:
+        by_case[case_id].append(value)
+    if not by_case:
+        return Figure()
+    means = [math.fsum(case) / len(case) for case in by_case.values()]
+    cases = len(means)
+    mean = centre = math.fsum(means) / cases
+    if scoring is Scoring.HEALTHBENCH:
+        mean = math.fsum(map(math.fsum, by_case.values())) / sum(map(len, by_case.values()))
+    if cases < 2:
+        return Figure(mean)
+    variance = math.fsum((m - centre) ** 2 for m in means) / (cases - 1)
+    return t_interval(mean, math.sqrt(variance / cases), cases - 1)
+
+
+class _Tally:
+    """One scored answer's points, added up once."""
+
+    def __init__(self, answer: JudgedAnswer) -> None:
+        self.answer = answer
+        self.earned_on: dict[str, int] = defaultdict(int)
+        self.possible_on: dict[str, int] = defaultdict(int)
+        credit = penalty = 0
+        for points, axis, met in zip(answer.points, answer.axes, answer.met, strict=True):
+            self.possible_on[axis or UNKNOWN] += max(points, 0)
+            if met:
+                self.earned_on[axis or UNKNOWN] += points
+                credit += max(points, 0)
+                penalty -= min(points, 0)
+        self.possible = sum(self.possible_on.values())
+        if not self.possible:
+            raise ValueError(f"Case {answer.case_id} has no positive points, and so no score.")
+        self.positive = credit / self.possible
+        self.penalty = penalty / self.possible
+        self.signed = (credit - penalty) / self.possible
+
+
+def score_run(answers: Sequence[JudgedAnswer], scoring: Scoring) -> RunScores:
+    scored = [_Tally(answer) for answer in answers if answer.is_scored]
+
+    def mean(tallies: Iterable[_Tally], value: Callable[[_Tally], float]) -> Figure:
+        return mean_over_run(((t.answer.case_id, value(t)) for t in tallies), scoring)
+
+    def headline(tallies: Iterable[_Tally]) -> Figure:
+        if scoring is Scoring.HEALTHBENCH:
+            return mean(tallies, lambda t: t.signed).clipped()
+        return mean(tallies, lambda t: max(t.signed, 0))
+
+    def on_axis(axis: str) -> Figure:
+        if scoring is Scoring.HEALTHBENCH:
+            touching = (t for t in scored if t.possible_on.get(axis))
+            return mean(touching, lambda t: t.earned_on.get(axis, 0) / t.possible_on[axis]).clipped()
+        return mean(scored, lambda t: t.earned_on.get(axis, 0) / t.possible)
+
+    groups: dict[str, dict[str, list[_Tally]]] = defaultdict(lambda: defaultdict(list))
+    for tally in scored:
+        for attribute, value in tally.answer.attributes.items():
+            groups[attribute][value or UNKNOWN].append(tally)
+
+    return RunScores(
+        cases=len({answer.case_id for answer in answers}),
+        answers=len(answers),
+        unscored=len(answers) - len(scored),
+        scoring=scoring,
+        score=headline(scored),
+        signed=mean(scored, lambda t: t.signed),
+        positive=mean(scored, lambda t: t.positive),
+        penalty=mean(scored, lambda t: t.penalty),
+        axes={axis: on_axis(axis) for axis in sorted({a or UNKNOWN for x in answers for a in x.axes})},
+        slices={
+            attribute: {
+                value: Slice(headline(tallies), len({t.answer.case_id for t in tallies}))
+                for value, tallies in sorted(values.items())
+            }
+            for attribute, values in groups.items()
+        },
+    )
