@@ -161,8 +161,11 @@ def read_all(rows: Iterable[Field], read: Callable[[Field], T]) -> list[T]:
     return records
 
 
+def at_most(problems: list[str]) -> list[str]:
+    more = len(problems) - MAX_PROBLEMS
+    return [*problems[:MAX_PROBLEMS], f"…and {more} more."] if more > 0 else problems
+
+
 def refuse_if_any(problems: list[str]) -> None:
-    if len(problems) > MAX_PROBLEMS:
-        raise FormatError(*problems[:MAX_PROBLEMS], f"…and {len(problems) - MAX_PROBLEMS} more.")
     if problems:
-        raise FormatError(*problems)
+        raise FormatError(*at_most(problems))

@@ -55,6 +55,10 @@ def _labels(row: Field) -> Labels:
     )
 
 
+def has_ideal_answer(case: CaseRecord) -> bool:
+    return bool(case.extra.get("ideal_completions_data"))
+
+
 def write(case: CaseRecord) -> Json:
     native = case.origin == NAME
     row: Json = {"prompt_id": case.id, "prompt": list(case.messages)}
