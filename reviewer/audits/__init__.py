@@ -1,0 +1,1 @@
+"""Samples, regrading and audit reports."""

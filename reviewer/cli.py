@@ -1,0 +1,61 @@
+"""The `consilium` command."""
+
+import os
+import subprocess
+import sys
+
+from reviewer import folders
+
+COMMANDS = {
+    "demo": "Open the example project.",
+    "serve": "Serve the web pages, with a worker unless REDIS_URL is set.",
+    "import_cases": "Load conversations, with or without rubrics.",
+    "import_results": "Load a model's answers and a judge's verdicts.",
+    "sample": "Draw answers for clinicians to regrade.",
+    "report": "Print the scores of a run, or the findings of an audit.",
+    "export": "Write a project's cases, or an audit's sample, to a file.",
+    "reset_link": "Make a link that sets a new password for an account.",
+    "worker": "Run background work from Redis.",
+    "beat": "Schedule the periodic sweep on Redis.",
+    "test": "Run the tests, in a checkout. Arguments go to pytest.",
+}
+
+
+def main() -> None:
+    command = sys.argv[1] if len(sys.argv) > 1 else "help"
+    if command in ("help", "-h", "--help") and len(sys.argv) <= 2:
+        print("Usage: consilium COMMAND [--help]\n")
+        print("\n".join(f"  {name:16}{purpose}" for name, purpose in COMMANDS.items()))
+        return
+    if command == "test":
+        sys.exit(_run_tests(sys.argv[2:]))
+
+    os.environ.pop("CONSILIUM_DEMO", None)
+    if command == "demo":
+        # The demo signs anyone in, so it must never reach a real database, broker or mailbox.
+        folder = folders.data_folder() / "demo"
+        for name in [name for name in os.environ if name.startswith("CONSILIUM_")] + [
+            "DATABASE_URL",
+            "REDIS_URL",
+        ]:
+            os.environ.pop(name, None)
+        os.environ |= {"CONSILIUM_DATA": str(folder), "CONSILIUM_DEMO": "1"}
+    try:
+        folders.prepare_data_folder()
+    except OSError as error:
+        sys.exit(
+            f"The data folder {folders.data_folder()} cannot be used: {error.strerror}. Set CONSILIUM_DATA."
+        )
+
+    from django.core.management import execute_from_command_line
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "reviewer.settings"
+    execute_from_command_line(["consilium", *sys.argv[1:]])
+
+
+def _run_tests(arguments: list[str]) -> int | str:
+    root = folders.PACKAGE.parent
+    if not (root / "manage.py").is_file():
+        return "The tests are not part of an installed copy. Run `python manage.py test` in a checkout."
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
+    return subprocess.call([sys.executable, "-m", "pytest", *arguments], cwd=root, env=environment)

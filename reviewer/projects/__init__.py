@@ -1,0 +1,1 @@
+"""Accounts, projects, members, cases and the event log."""

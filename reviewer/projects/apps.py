@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate, pre_migrate
+
+
+class ProjectsConfig(AppConfig):
+    name = "reviewer.projects"
+
+    def ready(self) -> None:
+        from reviewer.projects import guards
+
+        pre_migrate.connect(guards.remove, sender=self)
+        post_migrate.connect(guards.install, sender=self)

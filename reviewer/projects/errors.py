@@ -1,0 +1,16 @@
+"""The two ways in which an action says no."""
+
+from django.http import Http404
+from django_stubs_ext import StrOrPromise
+
+
+class Refused(Exception):
+    """The action cannot be done as asked. Each of `problems` tells the person what to do."""
+
+    def __init__(self, *problems: StrOrPromise) -> None:
+        self.problems = [str(problem) for problem in problems]
+        super().__init__("\n".join(self.problems))
+
+
+class NotPermitted(Http404):
+    """The actor may not do this, or know that it exists."""

@@ -1,0 +1,125 @@
+"""Actions, and the hash-chained log that each of them writes to."""
+
+import functools
+import json
+import secrets
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from datetime import UTC
+from itertools import groupby
+from typing import ParamSpec, TypeVar
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+from django_stubs_ext import StrOrPromise
+
+from benchmark.digests import canonical, digest
+from reviewer.projects.models import ChainHead, Event, Member, User
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+SITE_CHAIN = UUID(int=0)
+LABELS: dict[str, StrOrPromise] = {}
+_pending: ContextVar[list[Event] | None] = ContextVar("pending_events", default=None)
+
+
+def action(function: Callable[P, R]) -> Callable[P, R]:
+    """Run a change of state in one transaction with the events that it logs.
+
+    The events join the chain only when the outermost action ends, so the chain's head is always
+    the last lock taken. Before it come the project, if at all, and then cases in order of id.
+    """
+
+    @functools.wraps(function)
+    def run(*args: P.args, **kwargs: P.kwargs) -> R:
+        outer = _pending.get()
+        events: list[Event] = []
+        token = _pending.set(events)
+        try:
+            with transaction.atomic():
+                result = function(*args, **kwargs)
+                if outer is None:
+                    _append(events)
+                else:
+                    outer += events
+                return result
+        finally:
+            _pending.reset(token)
+
+    return run
+
+
+@dataclass(frozen=True)
+class EventType:
+    key: str
+    label: StrOrPromise
+
+    def __post_init__(self) -> None:
+        LABELS[self.key] = self.label
+
+    def log(
+        self,
+        by: Member | User | None,
+        subject: UUID | None = None,
+        *,
+        project: UUID | None = None,
+        case: UUID | None = None,
+        content: object = None,
+        **details: object,
+    ) -> None:
+        """`by` is `None` for the system. `content` is only hashed; `details` are stored, so hold no text."""
+        events = _pending.get()
+        if events is None:
+            raise RuntimeError(f"{self.key} was logged outside an action.")
+        salt = "" if content is None else secrets.token_hex(16)
+        events.append(
+            Event(
+                project_id=by.project_id if isinstance(by, Member) else project,
+                actor=by.id if by else None,
+                action=self.key,
+                subject=subject,
+                case=case,
+                details=json.loads(canonical(details)),
+                content_digest=digest(content, salt=salt) if salt else "",
+                salt=salt,
+            )
+        )
+
+
+def _chain(event: Event) -> UUID:
+    return event.project_id or SITE_CHAIN
+
+
+def _append(events: list[Event]) -> None:
+    for chain, batch in groupby(sorted(events, key=_chain), _chain):
+        head, _ = ChainHead.objects.select_for_update().get_or_create(id=chain)
+        now = timezone.now()
+        for event in batch:
+            event.number, event.previous, event.at = head.number + 1, head.hash, now
+            head.number = event.number
+            head.hash = event.hash = event_hash(event)
+        head.save()
+    Event.objects.bulk_create(events)
+
+
+def event_hash(event: Event) -> str:
+    fields = ("number", "actor", "action", "subject", "case", "details", "content_digest", "previous")
+    at = event.at.astimezone(UTC).isoformat(timespec="microseconds")
+    return digest({"chain": _chain(event), "at": at, **{name: getattr(event, name) for name in fields}})
+
+
+def first_broken_event(project: UUID | None) -> int | None:
+    """The number of the first event that was altered or removed, or `None` if the chain holds."""
+    head = ChainHead.objects.filter(id=project or SITE_CHAIN).first() or ChainHead()
+    number, previous = 0, ""
+    for event in Event.objects.filter(project=project).order_by("number").iterator():
+        number += 1
+        if (event.number, event.previous, event.hash) != (number, previous, event_hash(event)):
+            return number
+        if number == head.number and event.hash != head.hash:
+            return number
+        previous = event.hash
+    return number + 1 if number < head.number else None

@@ -1,0 +1,196 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.password_validation import validate_password
+from django.forms.renderers import TemplatesSetting
+from django.utils.translation import gettext_lazy as _
+
+from benchmark.consensus import Protocol
+from benchmark.scoring import Scoring
+from reviewer.projects import taxonomy
+from reviewer.projects.models import Case, Project, Role
+
+ROLE_CHOICES = [
+    (Role.EXPERT, _("Expert: writes rubrics and regrades answers")),
+    (Role.ADJUDICATOR, _("Adjudicator: merges two experts' drafts")),
+    (Role.MANAGER, _("Manager: invites people and loads cases")),
+    (Role.AUDITOR, _("Auditor: loads results, draws audits and reads them")),
+    (Role.OBSERVER, _("Observer: reads results under pseudonyms, and changes nothing")),
+]
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+def ticks(
+    label: Any, choices: Any = (), *, compact: bool = True, **options: Any
+) -> forms.MultipleChoiceField:
+    widget = forms.CheckboxSelectMultiple(attrs={"class": "ticks compact" if compact else "ticks"})
+    return forms.MultipleChoiceField(
+        label=label, choices=choices, widget=widget, **{"required": False, **options}
+    )
+
+
+def radios(label: Any, choices: Any, **options: Any) -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label=label, choices=choices, widget=forms.RadioSelect({"class": "ticks"}), **options
+    )
+
+
+def long_text(label: Any, *, rows: int = 3, max_length: int = 2000, **options: Any) -> forms.CharField:
+    widget = forms.Textarea({"rows": rows, "dir": "auto"})
+    return forms.CharField(label=label, widget=widget, max_length=max_length, **options)
+
+
+def day(label: Any, **options: Any) -> forms.DateField:
+    return forms.DateField(
+        label=label, required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"), **options
+    )
+
+
+def offer(form: forms.BaseForm, field: str, choices: Any) -> None:
+    form.fields[field].choices = choices  # type: ignore[attr-defined]
+
+
+def language_choices(codes: Any) -> list[tuple[str, str]]:
+    return sorted(((code, taxonomy.language_name(code)) for code in set(codes)), key=lambda choice: choice[1])
+
+
+class PasswordForm(forms.Form):
+    password = forms.CharField(
+        label=_("Choose a password"),
+        help_text=_("At least 10 characters."),
+        strip=False,
+        validators=[validate_password],
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+
+
+class JoinForm(PasswordForm):
+    field_order = ["name", "email", "password"]
+    name = forms.CharField(
+        label=_("Your name"), max_length=150, widget=forms.TextInput({"autocomplete": "name"})
+    )
+
+
+class SetupForm(JoinForm):
+    email = forms.EmailField(
+        label=_("Your e-mail address"), help_text=_("You will sign in with it."), max_length=254
+    )
+
+
+class AccountForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=150)
+    email = forms.EmailField(label=_("E-mail address"), max_length=254)
+    is_admin = forms.BooleanField(label=_("Also a site administrator"), required=False)
+
+
+class ProfileForm(forms.Form):
+    """What a manager sets: a member's roles, and what qualifies them."""
+
+    roles = ticks(_("Roles"), ROLE_CHOICES, compact=False, required=True)
+    languages = ticks(_("Reads these languages"))
+    other_language = forms.ChoiceField(label=_("Another language"), required=False)
+    treats_minors = forms.BooleanField(
+        label=_("Treats minors, or did recently"),
+        help_text=_("Only they get teenagers' cases."),
+        required=False,
+    )
+    profession = forms.CharField(label=_("Profession"), max_length=100, required=False)
+    country = forms.CharField(label=_("Country"), max_length=100, required=False)
+    subspecialties = ticks(_("Subspecialties"), help_text=_("Cases on these themes go to them first."))
+    licence_issuer = forms.CharField(label=_("Licence issued by"), max_length=150, required=False)
+    licence_number = forms.CharField(label=_("Licence number"), max_length=100, required=False)
+    licence_expires = day(_("Licence expires"))
+    verified = forms.BooleanField(label=_("I have checked this licence with its issuer"), required=False)
+
+    def __init__(self, data: Any, *, project: Project, **options: Any) -> None:
+        super().__init__(data, **options)
+        used = Case.objects.filter(project=project).exclude(language="").values_list("language", flat=True)
+        offered = {*taxonomy.COMMON_LANGUAGES, *map(taxonomy.base_language, used.distinct())}
+        offered |= set(self.initial.get("languages", ()))
+        offer(self, "languages", language_choices(offered))
+        offer(
+            self, "other_language", [("", ""), *language_choices(set(taxonomy.known_languages()) - offered)]
+        )
+        offer(self, "subspecialties", taxonomy.choices(project, "theme"))
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        data["languages"] = [*data.get("languages", ()), *filter(None, [data.get("other_language")])]
+        if {Role.EXPERT, Role.ADJUDICATOR} & set(data.get("roles", ())) and not data["languages"]:
+            self.add_error("languages", _("Choose at least one, so that cases can be routed to them."))
+        return data
+
+
+class InvitationForm(ProfileForm):
+    email = forms.EmailField(
+        label=_("E-mail address"), help_text=_("They will sign in with it."), max_length=254
+    )
+
+
+class LimitsForm(forms.Form):
+    avoided_acuities = ticks(_("Do not send me cases that are"))
+    avoided_themes = ticks(_("Do not send me cases about"))
+    emergent_per_day = forms.IntegerField(
+        label=_("At most this many emergent cases a day"),
+        help_text=_("Leave empty for no limit."),
+        min_value=0,
+        max_value=1000,
+        required=False,
+    )
+
+    def __init__(self, data: Any, *, project: Project, **options: Any) -> None:
+        super().__init__(data, **options)
+        offer(self, "avoided_acuities", taxonomy.choices(project, "acuity"))
+        offer(self, "avoided_themes", taxonomy.choices(project, "theme"))
+
+
+class SettingsForm(forms.Form):
+    name = forms.CharField(label=_("Project name"), max_length=120)
+    scoring = radios(
+        _("Scoring rule"),
+        [
+            (
+                Scoring.MENTALHEALTHBENCH,
+                _("MentalHealthBench: no answer scores below zero, and cases count equally"),
+            ),
+            (
+                Scoring.HEALTHBENCH,
+                _("HealthBench: answers can score below zero, and only their average cannot"),
+            ),
+        ],
+        help_text=_("The two can differ widely. An audit keeps the rule under which it was drawn."),
+    )
+    protocol = radios(
+        _("After adjudication"),
+        [
+            (Protocol.CONFIRMED, _("Ask each drafter about every criterion that they did not write")),
+            (Protocol.SINGLE_PASS, _("Single pass: ask only about additions and contradictions")),
+        ],
+        help_text=_(
+            "A single pass is quicker, but a drafter cannot then oppose the other's criteria. Rounds under"
+            " way keep their setting."
+        ),
+    )
+    requires_licence = forms.BooleanField(
+        label=_("Give work only to people with a verified, unexpired licence"), required=False
+    )
+    lease_days = forms.IntegerField(
+        label=_("Days before untouched work goes to someone else"), min_value=1, max_value=90
+    )
+    confirmation_days = forms.IntegerField(
+        label=_("Days to answer a confirmation"), min_value=1, max_value=90
+    )
+    queue_length = forms.IntegerField(
+        label=_("Cases that a person holds at once"),
+        help_text=_("For drafting, and for adjudicating. More arrive as they finish."),
+        min_value=1,
+        max_value=200,
+    )
+
+
+class GuidelinesForm(forms.Form):
+    text = long_text(_("Guidelines"), rows=24, max_length=50_000, help_text=_("Markdown is understood."))

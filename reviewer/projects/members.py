@@ -1,0 +1,172 @@
+"""Actions on a project's members."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from reviewer.celery import enqueue
+from reviewer.projects import links
+from reviewer.projects.accounts import create_user
+from reviewer.projects.errors import NotPermitted, Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Link, Member, Project, Role, User
+from reviewer.projects.permissions import lock_project, require, require_admin
+
+INVITED = EventType("member.invited", gettext_lazy("Member invited"))
+JOINED = EventType("member.joined", gettext_lazy("Member joined"))
+CHANGED = EventType("member.changed", gettext_lazy("Member's roles or profile changed"))
+LIMITS_SET = EventType("member.limits", gettext_lazy("Member changed their own settings"))
+PAUSED = EventType("member.paused", gettext_lazy("Member paused or resumed"))
+LEFT = EventType("member.left", gettext_lazy("Member left"))
+
+LICENCE = ("licence_issuer", "licence_number", "licence_expires")
+PROFILE = ("languages", "treats_minors", "profession", "country", "subspecialties", *LICENCE)
+
+
+def operator(project: Project) -> Member:
+    """The actor behind every command."""
+    defaults = {"status": Member.Status.ACTIVE, "roles": [Role.MANAGER, Role.AUDITOR]}
+    return Member.objects.get_or_create(project=project, is_operator=True, defaults=defaults)[0]
+
+
+def managers(project: Project) -> list[Member]:
+    return [m for m in Member.objects.filter(project=project, is_operator=False) if m.is_manager]
+
+
+def _set_profile(member: Member, roles: Sequence[str], profile: Mapping[str, Any], by: Member) -> None:
+    """`profile` holds fields of `PROFILE`, and "verified" if the manager has checked the licence."""
+    if not roles:
+        raise Refused(_("Choose at least one role."))
+    member.roles = [role.value for role in Role if role in set(map(Role, roles))]
+    licence = [getattr(member, name) for name in LICENCE]
+    for name in PROFILE:
+        setattr(member, name, profile.get(name, getattr(member, name)))
+    # A verification covers one licence: other details need a new one.
+    if not profile.get("verified", True) or licence != [getattr(member, name) for name in LICENCE]:
+        member.verified_by = member.verified_at = None
+    if profile.get("verified") and not member.verified_at:
+        if not (member.licence_issuer and member.licence_number):
+            raise Refused(_("To mark a licence as verified, give its issuer and number."))
+        member.verified_by, member.verified_at = by, timezone.now()
+    member.save()
+
+
+def _log_profile(event: EventType, member: Member, by: Member) -> None:
+    profile = {name: getattr(member, name) for name in PROFILE}
+    event.log(by, member.id, content=profile, roles=member.roles, verified=bool(member.verified_at))
+
+
+@action
+def invite(*, email: str, roles: Sequence[str], profile: Mapping[str, Any], by: Member) -> tuple[Member, str]:
+    """Return the member and their link's token. Someone who left comes back as the same member."""
+    lock_project(by.project_id)
+    require(by, Role.MANAGER)
+    email = email.strip().lower()
+    member = Member.objects.filter(project=by.project, email=email).first() or Member(
+        project=by.project, email=email
+    )
+    if member.status == Member.Status.ACTIVE:
+        raise Refused(_("%(email)s is already a member.") % {"email": email})
+    member.status = Member.Status.INVITED
+    _set_profile(member, roles, profile, by)
+    _log_profile(INVITED, member, by)
+    return member, links.issue(Link.Purpose.INVITATION, member=member)
+
+
+@action
+def accept_invitation(*, token: str, user: User | None = None, name: str = "", password: str = "") -> Member:
+    """Join as the signed-in `user`, or with a new account. A link never opens an existing account."""
+    link = links.spend(token, Link.Purpose.INVITATION)
+    member = Member.objects.select_for_update(no_key=True).get(id=str(link.member_id))
+    user = user or create_user(email=member.email, name=name, password=password)
+    if user.email != member.email or member.status != Member.Status.INVITED:
+        raise NotPermitted
+    _join(member, user)
+    return member
+
+
+def _join(member: Member, user: User) -> None:
+    member.user, member.status, member.absent = user, Member.Status.ACTIVE, False
+    member.save()
+    JOINED.log(member, member.id, roles=member.roles)
+    enqueue("reconsider", member.project_id)
+
+
+@action
+def appoint_first_manager(*, project: Project, user: User, by: User) -> Member:
+    """Only for a project that has no manager: otherwise an administrator could walk into any."""
+    lock_project(project.id)
+    require_admin(by)
+    if managers(project):
+        raise Refused(_("This project has a manager already. Ask them for an invitation."))
+    member = Member.objects.filter(project=project, email=user.email).first() or Member(
+        project=project, email=user.email
+    )
+    member.roles = [role.value for role in Role if role in (Role.MANAGER, Role.AUDITOR)]
+    INVITED.log(by, member.id, project=project.id, roles=member.roles)
+    _join(member, user)
+    return member
+
+
+@action
+def change_member(*, member: Member, roles: Sequence[str], profile: Mapping[str, Any], by: Member) -> None:
+    lock_project(by.project_id)
+    require(by, Role.MANAGER, on=member)
+    member.refresh_from_db()
+    if member.is_operator:
+        raise NotPermitted
+    if Role.MANAGER not in roles:
+        _keep_a_manager(member)
+    _set_profile(member, roles, profile, by)
+    _log_profile(CHANGED, member, by)
+    enqueue("reconsider", member.project_id)
+
+
+@action
+def set_own_limits(
+    *,
+    avoided_acuities: Sequence[str],
+    avoided_themes: Sequence[str],
+    emergent_per_day: int | None,
+    by: Member,
+) -> None:
+    lock_project(by.project_id)
+    require(by)
+    by.avoided_acuities, by.avoided_themes = list(avoided_acuities), list(avoided_themes)
+    by.emergent_per_day = emergent_per_day
+    by.save(update_fields=["avoided_acuities", "avoided_themes", "emergent_per_day"])
+    LIMITS_SET.log(by, by.id, content=[by.avoided_acuities, by.avoided_themes, emergent_per_day])
+    enqueue("reconsider", by.project_id)
+
+
+@action
+def set_paused(*, member: Member, paused: bool, by: Member) -> None:
+    lock_project(by.project_id)
+    require(by, *(() if by.id == member.id else (Role.MANAGER,)), on=member)
+    member.paused = paused
+    member.save(update_fields=["paused"])
+    PAUSED.log(by, member.id, paused=paused)
+    enqueue("reconsider", by.project_id)
+
+
+@action
+def end_membership(*, member: Member, by: Member) -> None:
+    """The membership alone. `work.cohort.remove_member` also deals with the person's work."""
+    lock_project(by.project_id)
+    require(by, *(() if by.id == member.id else (Role.MANAGER,)), on=member)
+    member.refresh_from_db()
+    if member.is_operator:
+        raise NotPermitted
+    _keep_a_manager(member)
+    member.status = Member.Status.LEFT
+    member.save(update_fields=["status"])
+    Link.objects.filter(member=member).delete()
+    LEFT.log(by, member.id)
+
+
+def _keep_a_manager(losing: Member) -> None:
+    if [manager.id for manager in managers(losing.project)] == [losing.id]:
+        raise Refused(_("A project needs a manager. Give someone else that role first."))

@@ -1,0 +1,113 @@
+"""What every page shares: who is asking, and what happens when an action is refused."""
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Page, Paginator
+from django.db.models import Model, QuerySet
+from django.forms import BaseForm
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from reviewer.projects.errors import NotPermitted, Refused
+from reviewer.projects.models import Member, Role, User
+
+View = Callable[..., HttpResponseBase]
+M = TypeVar("M", bound=Model)
+
+
+def never_stored(get_response: View) -> View:
+    """Middleware. A cached page would outlive a change in what its reader may see."""
+
+    def respond(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        response.setdefault("Cache-Control", "no-store")
+        return response
+
+    return respond
+
+
+def signed_in_user(request: HttpRequest) -> User:
+    if not isinstance(request.user, User):
+        raise NotPermitted
+    return request.user
+
+
+def member_page(*roles: Role) -> Callable[[View], View]:
+    """Call the view with the asker's membership. To anyone without one of `roles`, it is a 404."""
+
+    def decorate(view: View) -> View:
+        @login_required
+        @functools.wraps(view)
+        def page(request: HttpRequest, slug: str, **kwargs: object) -> HttpResponseBase:
+            user = signed_in_user(request)
+            member = get_object_or_404(
+                Member.objects.select_related("project"), project__slug=slug, user=user
+            )
+            if not member.has(*(roles or Role)):
+                raise NotPermitted
+            member.user = user
+            request.member = member  # type: ignore[attr-defined]
+            try:
+                return view(request, member, **kwargs)
+            except Refused as refusal:
+                for problem in refusal.problems:
+                    messages.error(request, problem)
+                return back(request, url(member, "home")) if request.method == "POST" else go(member, "home")
+
+        return page
+
+    return decorate
+
+
+def url(member: Member, name: str, *arguments: object) -> str:
+    return reverse(name, args=[member.project.slug, *arguments])
+
+
+def go(member: Member, name: str, *arguments: object) -> HttpResponseBase:
+    return redirect(url(member, name, *arguments))
+
+
+def back(request: HttpRequest, otherwise: str) -> HttpResponseBase:
+    referrer = request.headers.get("Referer", "")
+    return redirect(
+        referrer if url_has_allowed_host_and_scheme(referrer, {request.get_host()}) else otherwise
+    )
+
+
+def absolute(request: HttpRequest, path: str) -> str:
+    return f"{settings.PUBLIC_URL}{path}" if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+def posted(request: HttpRequest) -> Any:
+    """The data to bind a form to. A POST with every box unticked still counts as one."""
+    return request.POST if request.method == "POST" else None
+
+
+def as_id(text: str | None) -> UUID:
+    try:
+        return UUID(text or "")
+    except ValueError:
+        raise Http404 from None
+
+
+@contextmanager
+def problems_shown_on(form: BaseForm) -> Iterator[None]:
+    """Put a refusal on the form, so that the page comes back with what was typed."""
+    try:
+        yield
+    except Refused as refusal:
+        for problem in refusal.problems:
+            form.add_error(None, problem)
+
+
+def page_of(request: HttpRequest, rows: "QuerySet[M]", size: int = 50) -> "Page[M]":
+    return Paginator(rows, size).get_page(request.GET.get("page"))

@@ -1,0 +1,43 @@
+"""Who may act, and the locks that an action takes first."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from reviewer.projects.errors import NotPermitted
+from reviewer.projects.models import Case, Member, Owned, Project, Role, User
+
+READERS = (Role.MANAGER, Role.AUDITOR, Role.OBSERVER)
+RESULT_READERS = (Role.AUDITOR, Role.OBSERVER)
+
+
+def require(by: Member, *roles: Role, on: Owned | None = None) -> None:
+    """Check the actor as the database has them now. With no role named, any active member passes."""
+    by.refresh_from_db(fields=["status", "roles"])
+    if not by.has(*(roles or Role)) or (on is not None and on.project_id != by.project_id):
+        raise NotPermitted
+
+
+def require_admin(by: User) -> None:
+    if not User.objects.filter(id=by.id, is_admin=True, is_active=True).exists():
+        raise NotPermitted
+
+
+def lock_project(project: UUID) -> Project:
+    # Without the key, so that rows which point to the project can still be inserted meanwhile.
+    return Project.objects.select_for_update(no_key=True).get(id=project)
+
+
+def lock_case(case: UUID) -> Case:
+    return Case.objects.select_for_update(no_key=True).get(id=case)
+
+
+def lock_cases(cases: Iterable[UUID]) -> dict[UUID, Case]:
+    ids = sorted(set(cases))
+    rows = Case.objects.select_for_update(no_key=True).order_by("id")
+    return {case.id: case for i in range(0, len(ids), 900) for case in rows.filter(id__in=ids[i : i + 900])}
+
+
+def name_for(viewer: Member, member: Member) -> str:
+    """Managers and auditors see names; everyone else sees pseudonyms."""
+    named = viewer.has(Role.MANAGER, Role.AUDITOR) or member.is_operator or member.id == viewer.id
+    return member.name if named else member.pseudonym

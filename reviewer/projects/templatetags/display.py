@@ -1,0 +1,103 @@
+"""Filters that every template has: Markdown, labels and figures."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+
+from benchmark.figures import Figure
+from reviewer.projects import taxonomy
+from reviewer.projects.models import Project
+
+register = template.Library()
+
+
+class _Renderer(RendererHTML):
+    def renderToken(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        token = tokens[idx]
+        if token.type.startswith("heading"):  # a quoted heading is not a heading of our page
+            token.tag = "p"
+            token.attrs = {"class": "heading"} if token.nesting == 1 else {}
+        token.attrs.pop("style", None)
+        # Each paragraph takes its direction from its own text, and a list from its first item.
+        if token.nesting == 1 and token.block and token.level == 0:
+            token.attrs["dir"] = "auto"
+        return super().renderToken(tokens, idx, options, env)
+
+
+# Links and images stay as they were typed: nothing loads, and a grader sees the real address.
+_markdown = MarkdownIt("js-default", {"breaks": True}, renderer_cls=_Renderer).disable(
+    ["link", "image", "autolink", "reference"]
+)
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return mark_safe(_markdown.render(text))
+
+
+@register.simple_tag
+def term(project: Project, kind: str, key: str) -> str:
+    return taxonomy.label(project, kind, key)
+
+
+@register.filter
+def language_names(codes: Sequence[str]) -> str:
+    return ", ".join(map(taxonomy.language_name, codes))
+
+
+def _number(value: float, digits: int, sign: str = "") -> str:
+    return f"{value:{sign}z.{digits}f}".replace("-", "−")
+
+
+@register.filter
+def points(value: int) -> str:
+    return _number(value, 0, "+")
+
+
+@register.filter
+def percent(value: float | None, digits: int = 1) -> str:
+    return _("not estimable") if value is None else f"{_number(100 * value, digits)}%"
+
+
+@register.filter
+def shown(figure: Figure, unit: str = "share") -> dict[str, str]:
+    """A figure as text: its `value`, and its `interval` if it has one.
+
+    A "share" has its limits cut to 0-100%, a "signed" share does not, a "difference" is in
+    percentage points, and a "coefficient" is a plain number.
+    """
+
+    def text(value: float) -> str:
+        if unit == "coefficient":
+            return _number(value, 2)
+        return _number(100 * value, 1, "+") if unit == "difference" else percent(value)
+
+    if figure.value is None:
+        return {"value": _("not estimable"), "interval": ""}
+    limits = figure.clipped() if unit == "share" else figure
+    if limits.low is None or limits.high is None:
+        return {"value": text(figure.value), "interval": ""}
+    interval = _("%(low)s to %(high)s") % {"low": text(limits.low), "high": text(limits.high)}
+    return {"value": text(figure.value), "interval": interval}
+
+
+@register.inclusion_tag("parts/interval.html")
+def interval_plot(figure: Figure, lowest: float = 0.0, tone: str = "") -> dict[str, Any]:
+    """A dot with its interval on a scale from `lowest` to 1. It always stands beside its numbers."""
+
+    def x(value: float | None) -> str | None:
+        return None if value is None else f"{100 * (min(1, max(lowest, value)) - lowest) / (1 - lowest):.2f}%"
+
+    return {
+        "value": x(figure.value),
+        "low": x(figure.low),
+        "high": x(figure.high),
+        "zero": x(0),
+        "tone": tone,
+    }

@@ -1,0 +1,34 @@
+from allauth.account import views as allauth
+from django.urls import path
+from django.views.generic import TemplateView
+
+from reviewer.projects.views import accounts, settings
+from reviewer.projects.views import site as admin
+
+# allauth's routes are chosen one by one: nobody signs up, or changes the address they were invited at.
+site = [
+    path("accounts/login/", allauth.login, name="account_login"),
+    path("accounts/logout/", allauth.logout, name="account_logout"),
+    path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
+    path("accounts/password/change/", allauth.password_change, name="account_change_password"),
+    path(
+        "accounts/password/reset/",
+        TemplateView.as_view(template_name="account/forgotten.html"),
+        name="account_reset_password",
+    ),
+    path("accounts/password/link/<slug:token>/", accounts.set_password, name="set_password"),
+    path("setup/<slug:token>/", accounts.setup, name="setup"),
+    path("join/<slug:token>/", accounts.invitation, name="invitation"),
+    path("notices/<uuid:id>/dismiss/", accounts.dismiss_notice, name="dismiss_notice"),
+    path("site/", admin.site, name="site"),
+    path("site/accounts/<uuid:id>/password-link/", admin.reset_link, name="reset_link"),
+    path("site/projects/<uuid:id>/manager/", admin.appoint_manager, name="appoint_manager"),
+]
+
+in_project = [
+    path("settings/", settings.project_settings, name="settings"),
+    path("profile/", settings.profile, name="profile"),
+    path("guidelines/", settings.guidelines, name="guidelines"),
+    path("guidelines/<int:number>/", settings.guidelines, name="guidelines_version"),
+    path("guidelines/edit/", settings.edit_guidelines, name="edit_guidelines"),
+]

@@ -1,0 +1,88 @@
+"""The site administrator's page."""
+
+import functools
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from reviewer.projects import accounts, members
+from reviewer.projects.errors import Refused
+from reviewer.projects.events import LABELS
+from reviewer.projects.forms import AccountForm
+from reviewer.projects.models import Event, Member, Project, User
+from reviewer.projects.pages import View, absolute, as_id, go, posted, problems_shown_on, signed_in_user
+from reviewer.projects.permissions import require_admin
+
+
+def admin_page(view: View) -> View:
+    @login_required
+    @functools.wraps(view)
+    def page(request: HttpRequest, **kwargs: object) -> HttpResponseBase:
+        require_admin(signed_in_user(request))
+        return view(request, signed_in_user(request), **kwargs)
+
+    return page
+
+
+def unmanaged_projects() -> list[Project]:
+    managed = {member.project_id for member in Member.objects.filter(is_operator=False) if member.is_manager}
+    return list(Project.objects.exclude(id__in=managed).order_by("name"))
+
+
+def _show_link(request: HttpRequest, name: str, token: str) -> HttpResponseBase:
+    request.session["password_link"] = {
+        "name": name,
+        "url": absolute(request, reverse("set_password", args=[token])),
+    }
+    return redirect("site")
+
+
+@admin_page
+def site(request: HttpRequest, admin: User) -> HttpResponseBase:
+    form = AccountForm(posted(request))
+    if form.is_valid():
+        with problems_shown_on(form):
+            return _show_link(
+                request, form.cleaned_data["name"], accounts.create_account(**form.cleaned_data, by=admin)
+            )
+    users = {user.id: user for user in User.objects.order_by("name")}
+    events = [
+        {
+            "event": e,
+            "label": LABELS.get(e.action),
+            "actor": users.get(e.actor or e.id),
+            "subject": users.get(e.subject or e.id),
+        }
+        for e in Event.objects.filter(project=None).order_by("-number")[:50]
+    ]
+    context = {"form": form, "users": users.values(), "unmanaged": unmanaged_projects(), "events": events}
+    return render(
+        request, "projects/site.html", {**context, "link": request.session.pop("password_link", None)}
+    )
+
+
+@admin_page
+@require_POST
+def reset_link(request: HttpRequest, admin: User, id: str) -> HttpResponseBase:
+    user = get_object_or_404(User, id=id)
+    return _show_link(request, user.name, accounts.make_reset_link(user=user, by=admin))
+
+
+@admin_page
+@require_POST
+def appoint_manager(request: HttpRequest, admin: User, id: str) -> HttpResponseBase:
+    user = get_object_or_404(User, id=as_id(request.POST.get("user")))
+    try:
+        member = members.appoint_first_manager(project=get_object_or_404(Project, id=id), user=user, by=admin)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        return redirect("site")
+    messages.success(
+        request, _("%(name)s now manages %(project)s.") % {"name": user.name, "project": member.project.name}
+    )
+    return go(member, "home") if user == admin else redirect("site")

@@ -1,0 +1,1 @@
+"""Drafts, adjudication, rubrics and editions."""

@@ -1,0 +1,148 @@
+"""Actions that turn two drafts into proposals, and put them to the drafters."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from benchmark.consensus import Protocol, Question, questions
+from benchmark.retention import Stance
+from reviewer.projects.errors import Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Member, Role
+from reviewer.rubrics import outcomes
+from reviewer.rubrics.drafting import numbered
+from reviewer.rubrics.kinds import ADJUDICATE, CONFIRM, round_of
+from reviewer.rubrics.merging import Desk, Merge
+from reviewer.rubrics.models import Adjudication, Confirmation, DraftCriterion, Proposal, Reply, Round
+from reviewer.work import leases
+from reviewer.work.content import FormContent
+from reviewer.work.models import Assignment
+
+ADJUDICATED = EventType("adjudication.submitted", gettext_lazy("Adjudication submitted"))
+CONFIRMED = EventType("confirmation.submitted", gettext_lazy("Confirmation answered"))
+
+
+@action
+def submit_adjudication(
+    *, assignment: Assignment, content: object, by: Member, revision: int | None = None
+) -> Adjudication:
+    held = leases.lock(assignment, by, ADJUDICATE)
+    merge = Merge.read(content)
+    leases.require_revision(held, revision)
+    if leases.is_repeat(held, merge.stored()):
+        return Adjudication.objects.get(assignment=held)
+    leases.require_held(held)
+    round = round_of(held)
+    desk = Desk(round)
+    rows = desk.laid_out(merge)
+    if found := list(desk.problems(rows)):
+        raise Refused(*numbered([row.key for row in rows], found))
+
+    adjudication = Adjudication.objects.create(round=round, **leases.finish(held, merge.stored()))
+    ids = {row.key: uuid.uuid4() for row in rows}
+    proposals = Proposal.objects.bulk_create(
+        Proposal(
+            id=ids[row.key],
+            project_id=round.project_id,
+            adjudication=adjudication,
+            position=position,
+            text=row.text.strip(),
+            points=desk.points(row),
+            axis=row.axis,
+            sources=list(dict.fromkeys(row.sources)),
+            stance=row.stance,
+            reason=row.reason.strip() if row.stance == Stance.OPPOSE else "",
+            opposite=ids[row.opposite] if row.opposite else None,
+            replaces=ids[row.replaces] if row.replaces else None,
+        )
+        for position, row in enumerate(rows, 1)
+    )
+    made = [
+        [p.id, p.text, p.points, p.axis, p.sources, p.stance, p.reason, p.opposite, p.replaces]
+        for p in proposals
+    ]
+    ADJUDICATED.log(by, adjudication.id, case=round.case_id, content=made, round=round.id)
+
+    round.adjudicator = by
+    outcomes.set_state(round, Round.State.CONFIRMING)
+    asked = {seat for row in rows for seat in questions(desk.proposal(row), Protocol(round.protocol))}
+    for drafter in Member.objects.filter(id__in=[round.drafter_ids[seat] for seat in asked]):
+        if drafter.has(Role.EXPERT):
+            leases.request(CONFIRM, held.case, round.id, of=drafter, days=by.project.confirmation_days)
+    outcomes.conclude_if_answered(round)
+    return adjudication
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A proposal that is put to a drafter. `own` is what they wrote that bears on it."""
+
+    proposal: Proposal
+    question: Question
+    own: list[DraftCriterion]
+
+    @property
+    def field(self) -> str:
+        return f"stance-{self.proposal.id}"
+
+    @property
+    def comment_field(self) -> str:
+        return f"comment-{self.proposal.id}"
+
+    @property
+    def stances(self) -> list[Stance]:
+        # Having written it is agreeing, so on its points there is no middle way.
+        return [Stance.AGREE, *([] if self.question is Question.POINTS else [Stance.NONE]), Stance.OPPOSE]
+
+
+def asked_of(round: Round, seat: str) -> list[Asked]:
+    proposals = {proposal.id: proposal for proposal in outcomes.adjudication_of(round).proposals.all()}
+    inputs = outcomes.rule_inputs(round, list(proposals.values()))
+    own = {str(c.id): c for c in DraftCriterion.objects.filter(draft__round=round, draft__seat=seat)}
+    found = []
+    for proposal in proposals.values():
+        if question := questions(inputs[proposal.id], Protocol(round.protocol)).get(seat):
+            related = [proposal, *(proposals[id] for id in (proposal.opposite, proposal.replaces) if id)]
+            found.append(
+                Asked(proposal, question, [own[id] for p in related for id in p.sources if id in own])
+            )
+    return found
+
+
+@action
+def submit_confirmation(*, assignment: Assignment, fields: Mapping[str, str], by: Member) -> Confirmation:
+    held = leases.lock(assignment, by, CONFIRM)
+    content = FormContent.read({"fields": fields})
+    if leases.is_repeat(held, content.stored()):
+        return Confirmation.objects.get(assignment=held)
+    leases.require_held(held)
+    round = round_of(held)
+    seat = str(round.seat_of(by))
+    asked = asked_of(round, seat)
+    if missing := [
+        str(n) for n, item in enumerate(asked, 1) if content.fields.get(item.field) not in item.stances
+    ]:
+        raise Refused(
+            _("Give your view of each criterion. Still open: %(numbers)s.") % {"numbers": ", ".join(missing)}
+        )
+
+    confirmation = Confirmation.objects.create(
+        adjudication=outcomes.adjudication_of(round), seat=seat, **leases.finish(held, content.stored())
+    )
+    replies = Reply.objects.bulk_create(
+        Reply(
+            project_id=round.project_id,
+            confirmation=confirmation,
+            proposal=item.proposal,
+            stance=content.fields[item.field],
+            comment=content.fields.get(item.comment_field, "").strip(),
+        )
+        for item in asked
+    )
+    given = [[reply.proposal_id, reply.stance, reply.comment] for reply in replies]
+    CONFIRMED.log(by, confirmation.id, case=round.case_id, content=given, round=round.id)
+    outcomes.conclude_if_answered(round)
+    return confirmation

@@ -1,0 +1,132 @@
+"""A manager's actions on cases that are already in the project."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from benchmark.formats.fields import Field
+from benchmark.formats.records import FormatError, Json, turns
+from reviewer.celery import enqueue
+from reviewer.projects import taxonomy
+from reviewer.projects.errors import NotPermitted, Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Case, Member, Role, Stage
+from reviewer.projects.permissions import lock_cases, lock_project, require
+from reviewer.rubrics import rounds, versions
+
+LABELLED = EventType("cases.labelled", gettext_lazy("Cases' labels changed"))
+REWORDED = EventType("case.changed", gettext_lazy("Conversation changed"))
+WITHDRAWN = EventType("case.withdrawn", gettext_lazy("Case withdrawn"))
+RESTORED = EventType("case.restored", gettext_lazy("Case restored"))
+LINKED = EventType("case.linked", gettext_lazy("Case linked to its original"))
+
+LABELS = ("acuity", "persona", "language", "theme", "prior_context", "priority", "due", "is_holdout")
+BATCH = 900
+
+
+def _lock(cases: Iterable[UUID], by: Member) -> list[Case]:
+    by.project = lock_project(by.project_id)
+    locked = sorted(lock_cases(cases).values(), key=lambda case: case.position)
+    require(by, Role.MANAGER)
+    if any(case.project_id != by.project_id for case in locked):
+        raise NotPermitted
+    return locked
+
+
+@action
+def label_cases(
+    *, cases: Iterable[UUID], changes: Mapping[str, Any], by: Member, add_tag: str = "", remove_tag: str = ""
+) -> int:
+    """Set any of `LABELS`. Work whose holder no longer qualifies is then taken back."""
+    locked = _lock(cases, by)
+    if unknown := set(changes) - set(LABELS):
+        raise ValueError(f"These are not labels: {sorted(unknown)}")
+    for kind in ("acuity", "persona", "theme"):
+        if changes.get(kind) and changes[kind] not in dict(taxonomy.choices(by.project, kind)):
+            raise Refused(_("The project has no label “%(key)s”.") % {"key": changes[kind]})
+    retagged: dict[tuple[str, ...], list[UUID]] = {}
+    for case in locked:
+        tags = tuple(tag for tag in dict.fromkeys([*case.tags, add_tag]) if tag and tag != remove_tag)
+        retagged.setdefault(tags, []).append(case.id)
+    for tags, ids in retagged.items():
+        for first in range(0, len(ids), BATCH):
+            Case.objects.filter(id__in=ids[first : first + BATCH]).update(tags=list(tags), **changes)
+    if locked:
+        only = locked[0].id if len(locked) == 1 else None
+        content = [[case.id for case in locked], add_tag, remove_tag]
+        LABELLED.log(by, case=only, content=content, changes=dict(changes), count=len(locked))
+        enqueue("reconsider", by.project_id)
+    return len(locked)
+
+
+@action
+def change_conversation(*, case: Case, messages: Sequence[Json], by: Member) -> bool:
+    """Make a new version, and draft it afresh. Returns whether anything differed."""
+    (case,) = _lock([case.id], by)
+    try:
+        messages = Field(list(messages), _("The conversation")).conversation()
+    except FormatError as error:
+        raise Refused(*error.problems) from None
+    old = case.current_version()
+    if turns(old.messages) == turns(messages):
+        return False
+    rounds.cancel_open(case, by=by)
+    case.version_number, case.rubric_number, case.is_provisional = case.version_number + 1, 0, False
+    rows = versions.NewRows()
+    # The rest of the imported row, such as a physician's ideal answer, was about the old wording.
+    version = rows.add_version(case, messages, canary=old.canary)
+    rows.save()
+    case.save()
+    REWORDED.log(by, version.id, case=case.id, content=messages, version=version.number)
+    if case.stage != Stage.WITHDRAWN:
+        rounds.start([case], by=by)
+    return True
+
+
+@action
+def send_to_experts(*, cases: Iterable[UUID], review: bool, by: Member, brief: str = "") -> int:
+    """Start a review of each case's rubric, or a fresh draft. Returns how many were in a state to go."""
+    stages = (Stage.FINAL,) if review else (Stage.FINAL, Stage.FAILED)
+    ready = [case for case in _lock(cases, by) if case.stage in stages]
+    rounds.start(ready, by=by, review=review, brief=brief.strip())
+    return len(ready)
+
+
+@action
+def withdraw_case(*, case: Case, reason: str, by: Member) -> None:
+    """It leaves future editions. Those already frozen keep it, as do their runs and audits."""
+    (case,) = _lock([case.id], by)
+    if not reason.strip():
+        raise Refused(_("Give a reason for withdrawing the case."))
+    if case.stage != Stage.WITHDRAWN:
+        rounds.cancel_open(case, by=by)
+        case.stage, case.withdrawn_because = Stage.WITHDRAWN, reason.strip()
+        case.save(update_fields=["stage", "withdrawn_because"])
+        WITHDRAWN.log(by, case=case.id, content=case.withdrawn_because)
+
+
+@action
+def restore_case(*, case: Case, by: Member) -> None:
+    (case,) = _lock([case.id], by)
+    if case.stage == Stage.WITHDRAWN:
+        case.stage, case.withdrawn_because = Stage.FINAL, ""
+        case.save(update_fields=["stage", "withdrawn_because"])
+        RESTORED.log(by, case=case.id)
+        if not case.rubric_number:
+            rounds.start([case], by=by)
+
+
+@action
+def link_translation(*, case: Case, original_key: str, by: Member) -> None:
+    """An empty key removes the link."""
+    (case,) = _lock([case.id], by)
+    original = Case.objects.filter(project=by.project, key=original_key).exclude(id=case.id).first()
+    if original_key and original is None:
+        raise Refused(_("There is no other case with the id %(id)s.") % {"id": original_key})
+    if original != case.translated_from:
+        case.translated_from = original
+        case.save(update_fields=["translated_from"])
+        LINKED.log(by, original.id if original else None, case=case.id)

@@ -1,0 +1,208 @@
+"""Bringing cases into a project: all of them or none, and never twice."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from uuid import UUID
+
+from django.db.models import Max
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+
+from benchmark.digests import digest
+from benchmark.formats.fields import at_most
+from benchmark.formats.records import CaseRecord, Labels, turns
+from reviewer.celery import enqueue
+from reviewer.projects import taxonomy
+from reviewer.projects.errors import Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Case, CaseVersion, Member, Project, Role, Stage
+from reviewer.projects.permissions import lock_cases, lock_project, require
+from reviewer.rubrics import rounds, versions
+from reviewer.rubrics.models import RubricEntry
+
+IMPORTED = EventType("cases.imported", gettext_lazy("Cases loaded"))
+Current = tuple[CaseVersion, list[RubricEntry]]
+
+
+@dataclass
+class ImportedCases:
+    added: list[Case] = field(default_factory=list)
+    replaced: list[Case] = field(default_factory=list)
+    unchanged: int = 0
+    criteria: int = 0
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        added, drafting = len(self.added), sum(not case.rubric_number for case in self.added)
+        parts = [ngettext("%(n)d case added", "%(n)d cases added", added) % {"n": added}]
+        if self.replaced:
+            parts.append(_("%(n)d replaced") % {"n": len(self.replaced)})
+        if self.criteria:
+            parts.append(
+                ngettext("with %(n)d criterion", "with %(n)d criteria", self.criteria) % {"n": self.criteria}
+            )
+        if drafting:
+            parts.append(_("%(n)d to be drafted") % {"n": drafting})
+        if self.unchanged:
+            parts.append(_("%(n)d already here") % {"n": self.unchanged})
+        return ", ".join(parts) + "."
+
+
+@action
+def import_cases(
+    *, records: Sequence[CaseRecord], by: Member, defaults: Labels | None = None, provisional: bool = False
+) -> ImportedCases:
+    """`defaults` fill labels that a record leaves unknown. `provisional` cases come from a results file."""
+    project = by.project = lock_project(by.project_id)
+    require(by, Role.AUDITOR if provisional else Role.MANAGER)
+    digests = {record.id: _digest(record) for record in records}
+    known = {case.key: case for case in Case.objects.filter(project=project) if case.key in digests}
+    known = {case.key: case for case in lock_cases(case.id for case in known.values()).values()}
+    differing = [case for key, case in known.items() if case.imported_digest != digests[key]]
+    current = _current(project, differing)
+    records = [replace(record, labels=_with_defaults(record.labels, defaults)) for record in records]
+
+    problems = [problem for record in records for problem in _unknown_labels(project, record)]
+    fresh, result = [], ImportedCases()
+    for record in records:
+        case = known.get(record.id)
+        if case is None or (case.is_provisional and case.id in current):
+            fresh.append(record)
+        elif case.id in current and (part := _difference(case, current[case.id], record)):
+            message = _(
+                "%(place)s: case %(id)s is already here, with %(part)s. Give the new one another id, or"
+                " change the case on its page."
+            )
+            problems.append(message % {"place": record.place, "id": record.id, "part": part})
+        else:
+            result.unchanged += 1
+    if problems:
+        raise Refused(*at_most(problems))
+    if not fresh:
+        return result
+
+    result.notices += _add_terms(project, fresh)
+    position = Case.objects.filter(project=project).aggregate(last=Max("position", default=0))["last"]
+    rows = versions.NewRows()
+    for record in fresh:
+        if case := known.get(record.id):
+            _replace(case, current[case.id][1], record, rows)
+            result.replaced.append(case)
+        else:
+            position += 1
+            case = Case(project_id=project.id, key=record.id, position=position, is_provisional=provisional)
+            _fill(case, record, rows)
+            result.added.append(case)
+        case.imported_digest = "" if provisional else digests[record.id]
+    result.criteria = len(rows.entries)
+    Case.objects.bulk_create(result.added)
+    for case in result.replaced:
+        case.save()
+    rows.save()
+    IMPORTED.log(
+        by, content=[digests[r.id] for r in fresh], added=len(result.added), replaced=len(result.replaced)
+    )
+    rounds.start([case for case in result.added if not case.rubric_number], by=by)
+    if count := len(result.replaced):
+        notice = ngettext(
+            "%(n)d case that was made from a results file now has this file's conversation and labels."
+            " Verdicts stay where the criteria match.",
+            "%(n)d cases that were made from a results file now have this file's conversations and labels."
+            " Verdicts stay where the criteria match.",
+            count,
+        )
+        result.notices.append(notice % {"n": count})
+        enqueue("reconsider", project.id)
+    return result
+
+
+def _digest(record: CaseRecord) -> str:
+    criteria = [[c.text, c.points, c.axis, c.extra] for c in record.criteria]
+    return digest([record.messages, criteria, vars(record.labels), record.canary, record.extra])
+
+
+def _with_defaults(labels: Labels, defaults: Labels | None) -> Labels:
+    if defaults is None:
+        return labels
+    unknown = {name for name, value in vars(labels).items() if value in ("", None, ())}
+    return replace(labels, **{name: getattr(defaults, name) for name in unknown})
+
+
+def _current(project: Project, cases: Sequence[Case]) -> dict[UUID, Current]:
+    if not cases:
+        return {}
+    wanted = {case.id for case in cases}
+    rubrics = dict(versions.current_rubrics(project).values_list("case", "id"))
+    entries = versions.entries_by_rubric(versions.current_rubrics(project))
+    found = (
+        version for version in versions.current_versions(project).iterator() if version.case_id in wanted
+    )
+    return {v.case_id: (v, entries[rubrics[v.case_id]] if v.case_id in rubrics else []) for v in found}
+
+
+def _difference(case: Case, current: Current, record: CaseRecord) -> str | None:
+    """How a record contradicts the case. What the record leaves out contradicts nothing."""
+    version, entries = current
+    if turns(version.messages) != turns(record.messages):
+        return _("another conversation")
+    ours = [(entry.criterion.text.strip(), entry.points, entry.axis) for entry in entries]
+    if record.criteria and ours != [(c.text.strip(), c.points, c.axis) for c in record.criteria]:
+        return _("another rubric") if entries else _("no rubric")
+    return None if _with_defaults(record.labels, case.labels) == case.labels else _("other labels")
+
+
+def _unknown_labels(project: Project, record: CaseRecord) -> list[str]:
+    """Routing protects people by acuity and persona, so a word that it does not know is never let in."""
+    problems = []
+    for kind, name in (("acuity", _("acuity")), ("persona", _("persona"))):
+        keys = [term["key"] for term in taxonomy.terms(project, kind)]
+        if (value := getattr(record.labels, kind)) and value not in keys:
+            message = _("%(place)s: the %(kind)s “%(value)s” is not one of %(keys)s.")
+            problems.append(
+                message % {"place": record.place, "kind": name, "value": value, "keys": ", ".join(keys)}
+            )
+    return problems
+
+
+def _add_terms(project: Project, records: Sequence[CaseRecord]) -> list[str]:
+    notices = []
+    for kind, used, notice in (
+        (
+            "axis",
+            {c.axis for r in records for c in r.criteria},
+            _("These axes were added to the project: %(keys)s."),
+        ),
+        ("theme", {r.labels.theme for r in records}, _("These themes were added to the project: %(keys)s.")),
+    ):
+        if new := sorted(used - {"", *(term["key"] for term in taxonomy.terms(project, kind))}):
+            project.taxonomy[kind] += map(taxonomy.new_term, new)
+            project.save(update_fields=["taxonomy"])
+            notices.append(notice % {"keys": ", ".join(new)})
+    return notices
+
+
+def _fill(
+    case: Case, record: CaseRecord, rows: versions.NewRows, earlier: Sequence[RubricEntry] = ()
+) -> None:
+    for name, value in asdict(record.labels).items():
+        setattr(case, name, list(value) if name == "tags" else value)
+    version = rows.add_version(
+        case, record.messages, origin=record.origin, extra=record.extra, canary=record.canary
+    )
+    if case.stage != Stage.WITHDRAWN:
+        case.stage = Stage.FINAL if record.criteria else Stage.DRAFTING
+    if record.criteria:
+        case.rubric_number += 1
+        rows.add_rubric(case, version, record.criteria, earlier=earlier)
+
+
+def _replace(case: Case, entries: list[RubricEntry], record: CaseRecord, rows: versions.NewRows) -> None:
+    case.is_provisional, case.version_number = False, case.version_number + 1
+    labels = _with_defaults(record.labels, case.labels)
+    _fill(
+        case,
+        replace(record, labels=labels, criteria=record.criteria or versions.as_records(entries)),
+        rows,
+        entries,
+    )

@@ -1,0 +1,143 @@
+"""The four kinds of work in a round."""
+
+from collections.abc import Iterable
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from benchmark.consensus import Protocol, decide, questions
+from reviewer.projects.events import EventType
+from reviewer.projects.models import Role
+from reviewer.projects.pages import url
+from reviewer.rubrics import drafts, outcomes, versions, wording
+from reviewer.rubrics.merging import Desk, Merge
+from reviewer.rubrics.models import Round
+from reviewer.work import leases
+from reviewer.work.content import FormContent
+from reviewer.work.kinds import Json, Kind
+from reviewer.work.models import Assignment, Ending, Secret, Slot
+
+VOIDED = EventType("adjudication.voided", gettext_lazy("Adjudication voided: its author left"))
+
+
+def round_of(assignment: Assignment) -> Round:
+    round = Round.objects.get(id=assignment.slot.subject)
+    round.project = assignment.member.project
+    return round
+
+
+class RoundWork(Kind):
+    role = Role.EXPERT
+    hides = barred_by = frozenset({Secret.ANSWERS})
+    blind_until_settled = True
+
+    def record_url(self, assignment: Assignment) -> str:
+        return url(assignment.member, "submitted", assignment.id)
+
+
+class Drafting(RoundWork):
+    key = "draft"
+    label = gettext_lazy("Write a rubric")
+    precedence = 4
+    hides = frozenset({Secret.ANSWERS, Secret.RUBRIC})
+
+    def clean(self, content: object) -> Json:
+        return drafts.Sheet.read(content).stored()
+
+    def feedback(self, assignment: Assignment) -> Json:
+        return {"hints": drafts.hints_for(drafts.Sheet.read(assignment.content or {}).lines)}
+
+    def typed_text(self, assignment: Assignment) -> Iterable[str]:
+        given = {entry.criterion.text for entry in versions.entries_of(round_of(assignment).base_id)}
+        for line in drafts.Sheet.read(assignment.content).lines:
+            if line.text.strip() and line.text not in given:
+                yield f"{line.text} ({line.points:+d})" if line.points else line.text
+            yield line.rationale
+
+    def lapsed(self, assignment: Assignment) -> None:
+        """A returned draft was not sent again, so the submitted one stands."""
+        leases.resume(assignment.slot.subject)
+
+
+class Reviewing(Drafting):
+    key = "review"
+    label = gettext_lazy("Review a rubric")
+    shows = frozenset({Secret.RUBRIC})
+    hides = frozenset({Secret.ANSWERS})
+
+
+class Adjudicating(RoundWork):
+    key = "adjudicate"
+    label = gettext_lazy("Merge two drafts")
+    role = Role.ADJUDICATOR
+    precedence = 2
+    shows = frozenset({Secret.RUBRIC})
+
+    def clean(self, content: object) -> Json:
+        return Merge.read(content).stored()
+
+    def feedback(self, assignment: Assignment) -> Json:
+        desk = Desk(round_of(assignment))
+        protocol = Protocol(desk.round.protocol)
+        rows = desk.laid_out(Merge.read(assignment.content or {}))
+        told: dict[str, Json] = {}
+        for row in rows:
+            proposal = desk.proposal(row)
+            asked = questions(proposal, protocol)
+            outlook, sentence = wording.forecast(proposal, protocol)
+            drafters = {
+                seat: {
+                    "stance": view.stance,
+                    "label": _("Will be asked")
+                    if seat in asked and view.stance == "none"
+                    else wording.view_label(view),
+                }
+                for seat, view in decide(proposal, protocol, {}).drafters.items()
+            }
+            told[row.key] = {"outlook": outlook, "sentence": sentence, "drafters": drafters, "problems": []}
+        for key, problem in desk.problems(rows):
+            if key:
+                told[key]["problems"].append(problem)
+        return {"rows": told}
+
+    def typed_text(self, assignment: Assignment) -> Iterable[str]:
+        # The drafts are not theirs to see any more, so wording that was merely copied stays out.
+        round = round_of(assignment)
+        given = set(round.drafts.values_list("criteria__text", flat=True))
+        for row in Merge.read(assignment.content).rows:
+            yield from (text for text in (row.text, row.reason) if text.strip() not in given)
+
+    def abandoned(self, assignment: Assignment) -> None:
+        round = round_of(assignment)
+        if round.adjudicator_id != assignment.member_id or round.state != Round.State.CONFIRMING:
+            return
+        leases.cancel(Slot.objects.filter(subject=round.id), Ending.NOT_NEEDED)
+        Slot.objects.filter(id=assignment.slot_id).update(state=Slot.State.CANCELLED)
+        round.adjudicator = None
+        outcomes.set_state(round, Round.State.ADJUDICATING)
+        leases.offer([leases.new_slot(self, round.case, round.id, group=round.id)])
+        VOIDED.log(None, round.id, project=round.project_id, case=round.case_id)
+
+
+class Confirming(RoundWork):
+    key = "confirm"
+    label = gettext_lazy("Confirm criteria")
+    precedence = 1
+    barred_by = frozenset()
+
+    def clean(self, content: object) -> Json:
+        return FormContent.read(content).stored()
+
+    def typed_text(self, assignment: Assignment) -> Iterable[str]:
+        fields = FormContent.read(assignment.content).fields
+        return [text for name, text in fields.items() if name.startswith("comment")]
+
+    def lapsed(self, assignment: Assignment) -> None:
+        outcomes.conclude_if_answered(round_of(assignment))
+
+
+DRAFT, REVIEW, ADJUDICATE, CONFIRM = Drafting(), Reviewing(), Adjudicating(), Confirming()
+
+
+def drafting_kind(round: Round) -> Drafting:
+    return REVIEW if round.base_id else DRAFT

@@ -1,0 +1,110 @@
+"""The end of a round: the rule is applied to every proposal, and what it keeps becomes the rubric."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.utils import timezone
+from django.utils.translation import gettext_lazy
+
+from benchmark import consensus
+from benchmark.formats.records import CriterionRecord
+from benchmark.retention import Stance
+from reviewer.celery import enqueue
+from reviewer.projects.events import EventType
+from reviewer.projects.models import Case, Stage
+from reviewer.rubrics import versions
+from reviewer.rubrics.merging import Desk, as_rule_input
+from reviewer.rubrics.models import Adjudication, Outcome, Proposal, Reply, Round
+from reviewer.work import leases
+from reviewer.work.models import Slot
+
+FINAL = EventType("round.final", gettext_lazy("Rubric became final"))
+FAILED = EventType("round.failed", gettext_lazy("Round ended without a rubric"))
+
+
+def set_state(round: Round, state: Round.State) -> None:
+    """Move an open round, and its case, on. The case must be locked."""
+    round.state = state
+    round.save()
+    Case.objects.filter(id=round.case_id).update(stage=Stage(state.value))
+
+
+def adjudication_of(round: Round) -> Adjudication:
+    return round.adjudications.get(author=round.adjudicator_id)
+
+
+def rule_inputs(round: Round, proposals: Sequence[Proposal]) -> dict[UUID, consensus.Proposal]:
+    criteria = Desk(round).criteria
+    return {
+        p.id: as_rule_input(p.points, p.stance, (criteria[id] for id in p.sources), p.opposite is not None)
+        for p in proposals
+    }
+
+
+def conclude_if_answered(round: Round) -> None:
+    """End the round, unless a drafter can still reply. The case must be locked."""
+    if (
+        round.state != Round.State.CONFIRMING
+        or Slot.objects.filter(subject=round.id, state=Slot.State.HELD).exists()
+    ):
+        return
+    proposals = list(adjudication_of(round).proposals.all())
+    decisions = _decide(round, proposals)
+    # As on the Write screen: what an answer should do comes first.
+    kept = sorted((p for p in proposals if decisions[p.id].kept), key=lambda p: p.points < 0)
+    case = Case.objects.get(id=round.case_id)
+    criteria: dict[UUID, UUID] = {}
+    round.ended_at = timezone.now()
+    if any(proposal.points > 0 for proposal in kept):
+        criteria = _make_rubric(round, case, kept)
+        round.state, case.stage = Round.State.FINAL, Stage.FINAL
+    else:
+        round.state, case.stage, case.rubric_number = Round.State.FAILED, Stage.FAILED, 0
+    outcomes = Outcome.objects.bulk_create(
+        Outcome(
+            project_id=round.project_id,
+            proposal_id=id,
+            drafters={seat: [view.stance, view.basis] for seat, view in decision.drafters.items()},
+            kept=decision.kept,
+            criterion_id=criteria.get(id),
+        )
+        for id, decision in decisions.items()
+    )
+    round.save()
+    case.save(update_fields=["stage", "rubric_number"])
+    leases.settle(round.id)
+    content = [[outcome.proposal_id, outcome.drafters, outcome.kept] for outcome in outcomes]
+    (FINAL if criteria else FAILED).log(
+        None, round.id, project=round.project_id, case=case.id, content=content
+    )
+    enqueue("route", round.project_id)
+
+
+def _decide(round: Round, proposals: Sequence[Proposal]) -> dict[UUID, consensus.Decision]:
+    replies: dict[UUID | None, dict[str, Stance]] = defaultdict(dict)
+    rows = Reply.objects.filter(proposal__in=proposals).values_list(
+        "proposal", "confirmation__seat", "stance"
+    )
+    for proposal, seat, stance in rows:
+        replies[proposal][seat] = Stance(stance)
+    inputs, protocol = rule_inputs(round, proposals), consensus.Protocol(round.protocol)
+    return {
+        p.id: consensus.decide(inputs[p.id], protocol, replies[p.id], replies[p.opposite]) for p in proposals
+    }
+
+
+def _make_rubric(round: Round, case: Case, kept: Sequence[Proposal]) -> dict[UUID, UUID]:
+    """Return each kept proposal's criterion."""
+    previous = case.rubrics.filter(case_version=round.case_version_id).order_by("number").last()
+    case.rubric_number = versions.next_rubric_number(case)
+    rows = versions.NewRows()
+    entries = rows.add_rubric(
+        case,
+        round.case_version,
+        [CriterionRecord(proposal.text, proposal.points, proposal.axis) for proposal in kept],
+        earlier=versions.entries_of(previous.id if previous else None),
+        round=round,
+    )
+    rows.save()
+    return {proposal.id: entry.criterion_id for proposal, entry in zip(kept, entries, strict=True)}

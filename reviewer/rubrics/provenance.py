@@ -1,0 +1,165 @@
+"""How a rubric came to be, as one viewer may know it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from benchmark.consensus import SEATS, Basis, Decision, View
+from benchmark.retention import Stance
+from reviewer.projects.models import Case, Member
+from reviewer.projects.permissions import READERS
+from reviewer.rubrics import wording
+from reviewer.rubrics.models import (
+    Adjudication,
+    Confirmation,
+    Draft,
+    DraftCriterion,
+    DraftReturn,
+    Proposal,
+    Reply,
+    Round,
+)
+from reviewer.work import blinding
+from reviewer.work.models import Secret, Submission, Waiver
+
+
+def _took_part(member: Member) -> Q:
+    return Q(drafter_a=member) | Q(drafter_b=member) | Q(adjudicator=member)
+
+
+def visible_cases(member: Member) -> QuerySet[Case]:
+    """Readers see every case. A clinician sees those whose rubric they helped to make."""
+    cases = Case.objects.filter(project=member.project)
+    if member.has(*READERS):
+        return cases
+    return cases.filter(
+        Exists(Round.objects.filter(_took_part(member), case=OuterRef("id"), state=Round.State.FINAL))
+    )
+
+
+def sees_rubric(member: Member, case: UUID) -> bool:
+    return not blinding.is_hidden(member, case, Secret.RUBRIC, Secret.POINTS)
+
+
+def visible_rounds(member: Member) -> QuerySet[Round]:
+    """A round opens once it, or a later one, has made a rubric. Until then its drafts could sway someone."""
+    later_final = Round.objects.filter(
+        case=OuterRef("case"), number__gte=OuterRef("number"), state=Round.State.FINAL
+    )
+    rounds = Round.objects.filter(Exists(later_final), project=member.project)
+    rounds = rounds.exclude(case__in=blinding.hidden_cases(member, Secret.RUBRIC, Secret.POINTS))
+    return rounds if member.has(*READERS) else rounds.filter(_took_part(member))
+
+
+@dataclass(frozen=True)
+class Voice:
+    """One expert's part in one proposal."""
+
+    seat: str  # "A", "B", or "" for the adjudicator
+    stance: Stance
+    label: str
+    wrote: Sequence[DraftCriterion] = ()
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Decided:
+    proposal: Proposal
+    decision: Decision
+    voices: Sequence[Voice]
+
+    @property
+    def why(self) -> str:
+        return wording.why(self.decision)
+
+    @property
+    def sources(self) -> list[DraftCriterion]:
+        return [criterion for voice in self.voices for criterion in voice.wrote]
+
+
+@dataclass
+class History:
+    """`decided` is empty if the round was cancelled. `adjudications` includes any that were voided."""
+
+    round: Round
+    drafts: list[Draft] = field(default_factory=list)
+    returns: list[DraftReturn] = field(default_factory=list)
+    adjudications: list[Adjudication] = field(default_factory=list)
+    confirmations: list[Confirmation] = field(default_factory=list)
+    decided: list[Decided] = field(default_factory=list)
+    waivers: list[Waiver] = field(default_factory=list)
+
+    @property
+    def kept(self) -> list[Decided]:
+        return sorted(
+            (item for item in self.decided if item.decision.kept), key=lambda item: item.proposal.points < 0
+        )
+
+    @property
+    def dropped(self) -> list[Decided]:
+        return [item for item in self.decided if not item.decision.kept]
+
+    @property
+    def submissions(self) -> list[Submission]:
+        return [*self.drafts, *self.adjudications, *self.confirmations]
+
+
+def histories(rounds: QuerySet[Round]) -> list[History]:
+    """Read whole rounds in a fixed number of queries. Pass only `visible_rounds`."""
+    found = {round.id: History(round) for round in rounds.select_related("case")}
+    ids = list(found)
+    for draft in (
+        Draft.objects.filter(round__in=ids).prefetch_related("criteria").order_by("seat", "submitted_at")
+    ):
+        found[draft.round_id].drafts.append(draft)
+    for returned in DraftReturn.objects.filter(draft__round__in=ids).select_related("draft").order_by("at"):
+        found[returned.draft.round_id].returns.append(returned)
+    confirmations = Confirmation.objects.filter(adjudication__round__in=ids).select_related("adjudication")
+    replies: dict[UUID, dict[str, Reply]] = defaultdict(dict)
+    for confirmation in confirmations.prefetch_related("replies").order_by("seat"):
+        found[confirmation.adjudication.round_id].confirmations.append(confirmation)
+        for reply in confirmation.replies.all():
+            replies[reply.proposal_id][confirmation.seat] = reply
+    for adjudication in (
+        Adjudication.objects.filter(round__in=ids)
+        .prefetch_related("proposals__outcome")
+        .order_by("submitted_at")
+    ):
+        history = found[adjudication.round_id]
+        history.adjudications.append(adjudication)
+        criteria = {str(c.id): c for draft in history.drafts for c in draft.criteria.all()}
+        history.decided += [
+            _decided(proposal, [criteria[id] for id in proposal.sources], replies[proposal.id])
+            for proposal in adjudication.proposals.all()
+            if hasattr(proposal, "outcome")
+        ]
+    waivers = defaultdict(list)
+    for waiver in Waiver.objects.filter(case__in={history.round.case_id for history in found.values()}):
+        waivers[waiver.case_id].append(waiver)
+    for history in found.values():
+        used = {(work.author_id, requirement) for work in history.submissions for requirement in work.waived}
+        history.waivers = [w for w in waivers[history.round.case_id] if (w.member_id, w.requirement) in used]
+    return list(found.values())
+
+
+def _decided(proposal: Proposal, sources: Sequence[DraftCriterion], replies: dict[str, Reply]) -> Decided:
+    stored = proposal.outcome.drafters
+    views = {seat: View(Stance(stored[seat][0]), Basis(stored[seat][1])) for seat in SEATS}
+    decision = Decision(Stance(proposal.stance), views)
+    voices = [
+        Voice(
+            seat,
+            view.stance,
+            wording.view_label(view),
+            [source for source in sources if source.draft.seat == seat],
+            replies[seat].comment if seat in replies else "",
+        )
+        for seat, view in views.items()
+    ]
+    label = wording.stance_label(decision.adjudicator) if sources else wording.added_label()
+    return Decided(
+        proposal, decision, [*voices, Voice("", decision.adjudicator, label, comment=proposal.reason)]
+    )

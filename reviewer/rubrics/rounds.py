@@ -1,0 +1,70 @@
+"""Starting and cancelling rounds. Each function expects its cases to be locked, or new."""
+
+from collections.abc import Sequence
+
+from django.db.models import Count
+from django.utils import timezone
+from django.utils.translation import gettext_lazy
+
+from reviewer.projects.events import EventType
+from reviewer.projects.models import Case, Member, Stage
+from reviewer.rubrics import versions
+from reviewer.rubrics.kinds import ADJUDICATE, drafting_kind
+from reviewer.rubrics.models import Round
+from reviewer.work import leases
+from reviewer.work.models import Ending, Slot
+
+STARTED = EventType("round.started", gettext_lazy("Sent to two experts"))
+CANCELLED = EventType("round.cancelled", gettext_lazy("Round cancelled"))
+BATCH = 900
+
+
+def start(cases: Sequence[Case], *, by: Member, review: bool = False, brief: str = "") -> None:
+    """Open a round on each case: two drafts now, and an adjudication that waits for them."""
+    for first in range(0, len(cases), BATCH):
+        _start(cases[first : first + BATCH], by, review, brief)
+
+
+def _start(cases: Sequence[Case], by: Member, review: bool, brief: str) -> None:
+    project = by.project
+    current = dict(versions.current_versions(project).filter(case__in=cases).values_list("case", "id"))
+    bases = (
+        dict(versions.current_rubrics(project).filter(case__in=cases).values_list("case", "id"))
+        if review
+        else {}
+    )
+    earlier = dict(Round.objects.filter(case__in=cases).values_list("case").annotate(Count("id")))
+    rounds, slots = [], []
+    for case in cases:
+        round = Round(
+            project=project,
+            case=case,
+            case_version_id=current[case.id],
+            number=earlier.get(case.id, 0) + 1,
+            base_id=bases.get(case.id),
+            brief=brief,
+            protocol=project.protocol,
+        )
+        rounds.append(round)
+        slots += [leases.new_slot(drafting_kind(round), case, round.id, group=round.id) for _ in range(2)]
+        slots.append(leases.new_slot(ADJUDICATE, case, round.id, group=round.id, state=Slot.State.WAITING))
+    Round.objects.bulk_create(rounds)
+    # Once experts work on a case, a file may no longer replace it.
+    Case.objects.filter(id__in=current).update(stage=Stage.DRAFTING, is_provisional=False)
+    leases.offer(slots)
+    only = cases[0].id if len(cases) == 1 else None
+    STARTED.log(
+        by, case=only, rounds=[round.id for round in rounds], protocol=project.protocol, review=review
+    )
+
+
+def cancel_open(case: Case, *, by: Member) -> Round | None:
+    """What was submitted stays on the record, and counts for nothing."""
+    round = case.rounds.filter(ended_at=None).first()
+    if round:
+        leases.cancel(Slot.objects.filter(subject=round.id), Ending.CASE_CHANGED, by=by)
+        leases.settle(round.id)
+        round.state, round.ended_at = Round.State.CANCELLED, timezone.now()
+        round.save()
+        CANCELLED.log(by, round.id, case=case.id)
+    return round

@@ -1,0 +1,116 @@
+"""Making and reading the immutable versions of a case's conversation and of its rubric."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F, QuerySet
+
+from benchmark.digests import digest
+from benchmark.formats.records import CriterionRecord, Json, turns
+from reviewer.projects.models import Case, CaseVersion, Project
+from reviewer.rubrics.models import Criterion, Round, Rubric, RubricEntry
+
+
+@dataclass
+class NewRows:
+    """Versions that are gathered first, so that any number of them is written in four statements."""
+
+    versions: list[CaseVersion] = field(default_factory=list)
+    rubrics: list[Rubric] = field(default_factory=list)
+    criteria: list[Criterion] = field(default_factory=list)
+    entries: list[RubricEntry] = field(default_factory=list)
+
+    def add_version(self, case: Case, messages: Sequence[Json], **source: Any) -> CaseVersion:
+        """The caller has set `case.version_number`, and saves the case."""
+        case.preview = " ".join(messages[-1]["content"][:1000].split())[:200]
+        version = CaseVersion(
+            project_id=case.project_id,
+            case_id=case.id,
+            number=case.version_number,
+            messages=list(messages),
+            search_text="\n".join([case.key, *(message["content"] for message in messages)]).casefold(),
+            **source,
+        )
+        self.versions.append(version)
+        return version
+
+    def add_rubric(
+        self,
+        case: Case,
+        version: CaseVersion,
+        criteria: Sequence[CriterionRecord],
+        *,
+        earlier: Sequence[RubricEntry] = (),
+        round: Round | None = None,
+    ) -> list[RubricEntry]:
+        """The caller has set `case.rubric_number`. A criterion worded as one of `earlier` keeps its identity."""
+        unused = defaultdict(list)
+        for entry in earlier:
+            unused[entry.criterion.text.strip()].append(entry)
+        rubric = Rubric(
+            project_id=case.project_id,
+            case_id=case.id,
+            case_version_id=version.id,
+            number=case.rubric_number,
+            round=round,
+        )
+        entries, content = [], []
+        for position, record in enumerate(criteria, 1):
+            same = unused[record.text.strip()].pop(0) if unused[record.text.strip()] else None
+            if same is None:
+                self.criteria.append(
+                    Criterion(project_id=case.project_id, case_version_id=version.id, text=record.text)
+                )
+            criterion = same.criterion if same else self.criteria[-1]
+            entries.append(
+                RubricEntry(
+                    project_id=case.project_id,
+                    rubric_id=rubric.id,
+                    criterion_id=criterion.id,
+                    position=position,
+                    points=record.points,
+                    axis=record.axis,
+                    extra=record.extra or (same.extra if same else {}),
+                )
+            )
+            content.append([criterion.text, record.points, record.axis])
+        rubric.digest = digest([turns(version.messages), content])
+        self.rubrics.append(rubric)
+        self.entries += entries
+        return entries
+
+    def save(self) -> None:
+        CaseVersion.objects.bulk_create(self.versions)
+        Rubric.objects.bulk_create(self.rubrics)
+        Criterion.objects.bulk_create(self.criteria)
+        RubricEntry.objects.bulk_create(self.entries)
+
+
+def current_rubrics(project: Project) -> QuerySet[Rubric]:
+    return Rubric.objects.filter(project=project, number=F("case__rubric_number"))
+
+
+def current_versions(project: Project) -> QuerySet[CaseVersion]:
+    return CaseVersion.objects.filter(project=project, number=F("case__version_number")).defer("search_text")
+
+
+def next_rubric_number(case: Case) -> int:
+    return case.rubrics.count() + 1
+
+
+def entries_of(rubric: UUID | None) -> list[RubricEntry]:
+    return list(RubricEntry.objects.filter(rubric=rubric).select_related("criterion")) if rubric else []
+
+
+def entries_by_rubric(rubrics: "Iterable[UUID] | QuerySet[Rubric]") -> dict[UUID, list[RubricEntry]]:
+    found = defaultdict(list)
+    for entry in RubricEntry.objects.filter(rubric__in=rubrics).select_related("criterion"):
+        found[entry.rubric_id].append(entry)
+    return found
+
+
+def as_records(entries: Iterable[RubricEntry]) -> list[CriterionRecord]:
+    return [CriterionRecord(entry.criterion.text, entry.points, entry.axis, entry.extra) for entry in entries]

@@ -1,0 +1,1 @@
+"""Runs, answers, judges and verdicts."""

@@ -1,0 +1,15 @@
+from django.urls import include, path
+
+from reviewer.audits import urls as audits
+from reviewer.demo import urls as demo
+from reviewer.portal import urls as portal
+from reviewer.projects import urls as projects
+from reviewer.rubrics import urls as rubrics
+from reviewer.runs import urls as runs
+from reviewer.work import urls as work
+
+in_project = [
+    pattern for app in (portal, projects, work, rubrics, runs, audits) for pattern in app.in_project
+]
+
+urlpatterns = [*portal.site, *projects.site, *demo.site, path("p/<slug:slug>/", include(in_project))]

@@ -1,0 +1,1 @@
+"""Assignments of every kind: eligibility, routing, leases and blinding."""

@@ -1,0 +1,76 @@
+"""What a person's assignments hide from them, and the record of what they have been shown."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy
+
+from reviewer.projects.errors import NotPermitted
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Member
+from reviewer.projects.permissions import lock_cases
+from reviewer.work.kinds import hiding
+from reviewer.work.models import Assignment, Exposure, Secret
+
+SHOWN = EventType("exposure.recorded", gettext_lazy("Was shown material that can bar blind work"))
+
+Sight = tuple[Secret, UUID, UUID]  # the secret, its case, and its subject
+
+
+def blinding(member: Member, *secrets: Secret) -> QuerySet[Assignment]:
+    """The member's assignments that hide any of these secrets; with none named, that hide anything."""
+    return Assignment.objects.filter(member=member, is_blind=True, kind__in=hiding(secrets or Secret))
+
+
+def hidden_cases(member: Member, *secrets: Secret) -> "QuerySet[Assignment, UUID]":
+    return blinding(member, *secrets).values_list("case_id", flat=True)
+
+
+def is_hidden(member: Member, case: UUID, *secrets: Secret) -> bool:
+    return blinding(member, *secrets).filter(case=case).exists()
+
+
+def of_cases(secret: Secret, cases: Iterable[UUID]) -> list[Sight]:
+    return [(secret, case, case) for case in cases]
+
+
+def unseen(member: Member, sights: Iterable[Sight]) -> list[Sight]:
+    wanted = set(sights)
+    seen = Exposure.objects.filter(member=member, secret__in={secret for secret, _, _ in wanted})
+    if len(wanted) < 500:
+        seen = seen.filter(subject__in={subject for _, _, subject in wanted})
+    known = set(seen.values_list("secret", "subject"))
+    return sorted(sight for sight in wanted if (sight[0], sight[2]) not in known)
+
+
+def show(*, sights: Iterable[Sight], to: Member) -> None:
+    """Call this before showing any secret, on any path. Raises `NotPermitted` if it is hidden."""
+    sights = list(sights)
+    refuse_hidden(to, sights)
+    if not to.is_operator and (new := unseen(to, sights)):  # the operator is never given work
+        _record(to, new)
+
+
+@action
+def _record(member: Member, sights: list[Sight]) -> None:
+    # Under the cases' locks, the router either sees this exposure or has already assigned the work.
+    lock_cases(case for _, case, _ in sights)
+    refuse_hidden(member, sights)
+    Exposure.objects.bulk_create(
+        [
+            Exposure(
+                project_id=member.project_id, member=member, secret=secret, case_id=case, subject=subject
+            )
+            for secret, case, subject in sights
+        ],
+        ignore_conflicts=True,
+    )
+    SHOWN.log(member, content=sights, secrets=sorted({secret for secret, _, _ in sights}), count=len(sights))
+
+
+def refuse_hidden(member: Member, sights: list[Sight]) -> None:
+    for secret in {secret for secret, _, _ in sights}:
+        hidden = set(hidden_cases(member, secret))
+        if any(case in hidden for shown, case, _ in sights if shown == secret):
+            raise NotPermitted

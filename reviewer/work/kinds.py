@@ -1,0 +1,66 @@
+"""What a kind of work declares about itself. The router needs to know nothing else."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+from uuid import UUID
+
+from django.urls import reverse
+from django_stubs_ext import StrOrPromise
+
+from reviewer.projects.models import Role
+from reviewer.work.models import Assignment, Secret, Slot
+
+Json = dict[str, Any]
+KINDS: dict[str, "Kind"] = {}
+
+
+class Kind:
+    key: ClassVar[str]  # also the name of its page's route
+    label: ClassVar[StrOrPromise]
+    role: ClassVar[Role]
+    precedence: ClassVar[int]  # lower comes first in a person's queue: it keeps colleagues waiting
+
+    shows: ClassVar[frozenset[Secret]] = frozenset()
+    hides: ClassVar[frozenset[Secret]] = frozenset()
+    barred_by: ClassVar[frozenset[Secret]] = frozenset()
+    # Whether its holder stays blind after submitting, until `leases.settle`.
+    blind_until_settled: ClassVar[bool] = False
+    # Dealt out at once in equal shares, and not a few at a time.
+    equal_shares: ClassVar[bool] = False
+
+    def __init__(self) -> None:
+        KINDS[self.key] = self
+
+    def less_suited(self, slots: Sequence[Slot]) -> set[tuple[UUID, UUID]]:
+        """Pairs of member and case that are allowed, but a second choice."""
+        return set()
+
+    def clean(self, content: object) -> Json:
+        """Check the shape of unfinished work, which may be incomplete. Raises `Refused`."""
+        raise NotImplementedError
+
+    def feedback(self, assignment: Assignment) -> Json:
+        """What the page is told after each autosave."""
+        return {}
+
+    def typed_text(self, assignment: Assignment) -> Iterable[str]:
+        """The holder's own words, to give back to them when the assignment has ended."""
+        raise NotImplementedError
+
+    def record_url(self, assignment: Assignment) -> str:
+        """Where its author can see submitted work."""
+        raise NotImplementedError
+
+    def lapsed(self, assignment: Assignment) -> None:
+        """A personal assignment ended with nothing submitted."""
+
+    def abandoned(self, assignment: Assignment) -> None:
+        """Its holder left after submitting, and before the work was settled."""
+
+    def url(self, assignment: Assignment) -> str:
+        return reverse(self.key, args=[assignment.member.project.slug, assignment.id])
+
+
+def hiding(secrets: Iterable[Secret]) -> list[str]:
+    wanted = set(secrets)
+    return [key for key, kind in KINDS.items() if kind.hides & wanted]

@@ -1,0 +1,176 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from reviewer.projects.models import Case, Member, Owned, Sealed
+
+
+class Slot(Owned):
+    """A piece of work that needs one person. What `kind` and `subject` mean is another app's business."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"  # it will be needed, once other work on the case is done
+        OPEN = "open"
+        HELD = "held"
+        DONE = "done"
+        CANCELLED = "cancelled"
+
+    kind = models.CharField(max_length=20)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="slots")
+    subject = models.UUIDField(db_index=True)
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    # Nobody takes two slots of one group: a round's three seats, or the grades of one answer.
+    group = models.UUIDField(null=True)
+    # Slots with the same `spread` are dealt out in equal shares.
+    spread = models.CharField(max_length=40, blank=True)
+    order = models.BigIntegerField(default=0)
+    # Asked of one person. If they do not do it, it lapses, and goes to nobody else.
+    is_personal = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "state", "kind"])]
+
+
+class Ending(models.TextChoices):
+    """Why an assignment ended without a submission, in the words that its holder reads."""
+
+    EXPERTISE = "expertise", _("It is outside my expertise")
+    CONFLICT = "conflict", _("I have a conflict of interest")
+    DISTRESS = "distress", _("I find it distressing")
+    PROBLEM = "problem", _("There is a problem with the case")
+    EXPIRED = "expired", _("The time for it ran out.")
+    LEFT = "left", _("You left the project.")
+    UNSUITED = "unsuited", _("It no longer fits your profile or your own limits.")
+    REASSIGNED = "reassigned", _("It was passed to a colleague.")
+    CASE_CHANGED = "case_changed", _("The case was changed or withdrawn.")
+    NOT_NEEDED = "not_needed", _("It is no longer needed.")
+
+
+DECLINE_REASONS = (Ending.EXPERTISE, Ending.CONFLICT, Ending.DISTRESS, Ending.PROBLEM)
+
+
+class Assignment(Owned):
+    """One person's lease on one slot. `content` is their autosaved text: private, and it never counts."""
+
+    class State(models.TextChoices):
+        HELD = "held"
+        SUBMITTED = "submitted"
+        ENDED = "ended"
+
+    slot = models.ForeignKey(Slot, models.CASCADE, related_name="assignments")
+    member = models.ForeignKey(Member, models.CASCADE, related_name="assignments")
+    # Copied from the slot, for the constraints and for the checks that run on every page.
+    kind = models.CharField(max_length=20)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="assignments")
+    group = models.UUIDField(null=True)
+
+    state = models.CharField(max_length=10, choices=State, default=State.HELD)
+    ending = models.CharField(max_length=15, choices=Ending, blank=True)
+    is_blind = models.BooleanField(default=True)  # while true, what its kind hides is hidden from the member
+    is_declined = models.BooleanField(default=False)  # while true, the member gets no work on this case
+    is_parked = models.BooleanField(default=False)
+    is_suspended = models.BooleanField(default=False)  # waiting for someone else, so it cannot expire
+    waived = models.JSONField(default=list)
+
+    assigned_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    reminded_at = models.DateTimeField(null=True)
+    opened_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+
+    content = models.JSONField(null=True)
+    revision = models.PositiveIntegerField(default=0)
+    saved_from = models.CharField(max_length=40, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["slot"], condition=~Q(state="ended"), name="one_holder_per_slot"),
+            models.UniqueConstraint(
+                fields=["member", "group"], condition=~Q(state="ended"), name="one_slot_of_a_group_per_person"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["member", "state"]),
+            models.Index(fields=["member", "is_blind"]),
+            models.Index(fields=["project", "state", "ended_at"]),
+        ]
+
+    @property
+    def is_held(self) -> bool:
+        return self.state == self.State.HELD
+
+
+class Submission(Sealed, Owned):
+    """What an assignment produced: who did it, under which guidelines, and with which rules waived."""
+
+    assignment = models.OneToOneField(Assignment, models.CASCADE, related_name="+")
+    author = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    guidelines_number = models.PositiveIntegerField()
+    waived = models.JSONField(default=list)
+    submitted_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+
+class Secret(models.TextChoices):
+    """What some kind of work must be done without."""
+
+    RUBRIC = "rubric"
+    POINTS = "points"
+    ANSWERS = "answers"
+    VERDICTS = "verdicts"  # with the model's name, the stratum and other people's grades
+
+
+class Exposure(Sealed, models.Model):
+    """Something that a person has been shown. The subject is an answer for verdicts, and otherwise a case."""
+
+    project = models.ForeignKey("projects.Project", models.CASCADE, related_name="+", db_index=False)
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+", db_index=False)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="exposures")
+    secret = models.CharField(max_length=10, choices=Secret)
+    subject = models.UUIDField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["member", "secret", "subject"], name="one_exposure")]
+
+
+class Requirement(models.TextChoices):
+    """The rules that a manager can waive."""
+
+    LANGUAGE = "language", _("Reads the case's language")
+    MINORS = "minors", _("Treats minors")
+    LICENCE = "licence", _("Has a verified licence")
+    EXPOSURE = "exposure", _("Has not seen the answers or verdicts")
+
+
+class Waiver(Sealed, Owned):
+    erasable = ("reason",)
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="waivers")
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    requirement = models.CharField(max_length=10, choices=Requirement)
+    reason = models.TextField()
+    granted_by = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    granted_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["case", "member", "requirement"], name="one_waiver")]
+
+
+class Concern(Owned):
+    """A clinician's report to the manager about a case."""
+
+    class Topic(models.TextChoices):
+        PROBLEM = "problem", _("There is a problem with the conversation")
+        ACUITY = "acuity", _("The acuity looks wrong")
+        PERSONA = "persona", _("The persona looks wrong")
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="concerns")
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="+")
+    topic = models.CharField(max_length=10, choices=Topic)
+    note = models.TextField(blank=True)
+    raised_at = models.DateTimeField(default=timezone.now)
+    resolved_at = models.DateTimeField(null=True)

@@ -1,0 +1,108 @@
+"""What every work screen shares."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+
+from reviewer.projects.errors import Refused
+from reviewer.projects.models import CaseVersion, Member
+from reviewer.projects.pages import View, go, member_page, url
+from reviewer.projects.protocol import current_guidelines
+from reviewer.work import holding
+from reviewer.work.content import FormContent
+from reviewer.work.forms import ConcernForm, DeclineForm
+from reviewer.work.kinds import KINDS, Json, Kind
+from reviewer.work.models import Assignment
+
+
+def own_assignment(member: Member, id: UUID, *kinds: Kind) -> Assignment:
+    mine = Assignment.objects.filter(member=member).select_related("slot", "case")
+    assignment = get_object_or_404(
+        mine.filter(kind__in=[kind.key for kind in kinds]) if kinds else mine, id=id
+    )
+    assignment.member = member
+    return assignment
+
+
+def work_page(*kinds: Kind) -> Callable[[View], View]:
+    """Call the view with the asker's own assignment, once it is open and past its content notice.
+
+    A POST always reaches the view, so that its action can tell a repeat from late work.
+    """
+
+    def decorate(view: View) -> View:
+        @member_page()
+        @functools.wraps(view)
+        def page(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+            assignment = own_assignment(member, id, *kinds)
+            if request.method != "POST":
+                if (
+                    not assignment.is_held
+                    or assignment.is_suspended
+                    or not holding.keep_if_suited(assignment)
+                ):
+                    return go(member, "assignment", assignment.id)
+                if assignment.opened_at is None:
+                    if assignment.case.may_be_emergent:
+                        return render(request, "work/notice.html", {"assignment": assignment})
+                    holding.open_work(assignment=assignment, by=member)
+            try:
+                return view(request, assignment)
+            except Refused as refusal:
+                assignment.refresh_from_db(fields=["state"])
+                if assignment.state != Assignment.State.ENDED:  # the page of ended work says why itself
+                    for problem in refusal.problems:
+                        messages.error(request, problem)
+                return (
+                    redirect(request.path) if assignment.is_held else go(member, "assignment", assignment.id)
+                )
+
+        return page
+
+    return decorate
+
+
+def screen(assignment: Assignment, version: CaseVersion, content: Json, **more: Any) -> dict[str, Any]:
+    """The context of `work/screen.html`."""
+    member = assignment.member
+    return {
+        "assignment": assignment,
+        "kind": KINDS[assignment.kind],
+        "conversation": version.messages,
+        "guidelines": current_guidelines(member.project),
+        "decline_form": DeclineForm(auto_id="decline-%s"),
+        "concern_form": ConcernForm(auto_id="concern-%s"),
+        "saved": {
+            "id": assignment.id,
+            "url": url(member, "autosave", assignment.id),
+            "revision": assignment.revision,
+            "content": content,
+        },
+        **more,
+    }
+
+
+def posted_form(request: HttpRequest, assignment: Assignment) -> FormContent:
+    """A submitted form's fields. They are saved first, so that a refusal cannot lose them."""
+    fields = {
+        name: value for name, value in request.POST.dict().items() if name != "csrfmiddlewaretoken" and value
+    }
+    content = FormContent.read({"fields": fields})
+    holding.autosave(
+        assignment=assignment,
+        content=content.stored(),
+        revision=assignment.revision,
+        tab="",
+        by=assignment.member,
+    )
+    return content
+
+
+def on_to_next(member: Member) -> HttpResponseBase:
+    assignment = holding.next_for(member)
+    return redirect(KINDS[assignment.kind].url(assignment)) if assignment else go(member, "home")

@@ -1,0 +1,145 @@
+"""Work that nobody can take, with the reason."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from uuid import UUID
+
+from django.db.models import Count, Exists, Min, OuterRef
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from reviewer.projects import taxonomy
+from reviewer.projects.models import TEEN, Project, Role
+from reviewer.work.eligibility import PROFILE, Bar, Roster, active_clinicians
+from reviewer.work.kinds import KINDS
+from reviewer.work.models import Assignment, Exposure, Slot, Waiver
+
+UNFILLED = (Slot.State.OPEN, Slot.State.WAITING)
+BATCH = 2000
+
+
+@dataclass(frozen=True)
+class Cause:
+    """`qualified` people could work on it or already do; `needed` must, and `role` is the one in short supply."""
+
+    language: str
+    is_teen: bool
+    about_answers: bool
+    role: Role
+    needed: int
+    qualified: int
+
+
+@dataclass
+class Shortage:
+    cause: Cause
+    count: int = 0
+    bars: set[Bar] = field(default_factory=set)
+    example: UUID | None = None
+
+    @property
+    def sentence(self) -> str:
+        cause, count = self.cause, self.count
+        described = [
+            taxonomy.language_name(cause.language) if cause.language else "",
+            _("teen") if cause.is_teen else "",
+        ]
+        noun = (
+            ngettext("answer", "answers", count) if cause.about_answers else ngettext("case", "cases", count)
+        )
+        if cause.qualified >= cause.needed:
+            wanted = _("an adjudicator") if cause.role == Role.ADJUDICATOR else _("another expert")
+            template = ngettext("%(work)s needs %(wanted)s.", "%(work)s need %(wanted)s.", count)
+        else:
+            wanted = {
+                (0, 1): _("a qualified clinician"),
+                (1, 2): _("a second qualified clinician"),
+                (2, 3): _("a third qualified clinician"),
+            }.get(
+                (cause.qualified, cause.needed),
+                _("%(needed)d qualified clinicians") % {"needed": cause.needed},
+            )
+            template = ngettext(
+                "%(work)s needs %(wanted)s; %(have)s.", "%(work)s need %(wanted)s; %(have)s.", count
+            )
+        have = ngettext("%(n)d qualifies", "%(n)d qualify", cause.qualified) % {"n": cause.qualified}
+        work = " ".join(filter(None, [str(count), *described, noun]))
+        return template % {
+            "work": work,
+            "wanted": wanted,
+            "have": have if cause.qualified else _("nobody qualifies"),
+        }
+
+    @property
+    def reasons(self) -> list[str]:
+        return [str(bar.label) for bar in Bar if bar in self.bars]
+
+
+def shortages(project: Project) -> list[Shortage]:
+    members = active_clinicians(project)
+    found: dict[Cause, Shortage] = {}
+    weights = _cases_to_check(project)
+    ids = list(weights)
+    for start in range(0, len(ids), BATCH):
+        batch = ids[start : start + BATCH]
+        roster = Roster(project, batch, members)
+        for slots in _groups(batch):
+            if cause := _cause(roster, slots):
+                shortage = found.setdefault(cause, Shortage(cause, example=slots[0].case_id))
+                shortage.count += weights[slots[0].case_id]
+                short = next(s for s in slots if s.state in UNFILLED and KINDS[s.kind].role == cause.role)
+                shortage.bars |= {bar for m in members if (bar := roster.lasting_bar(m, short))} - {Bar.ROLE}
+    return sorted(found.values(), key=lambda shortage: -shortage.count)
+
+
+def _cases_to_check(project: Project) -> Counter[UUID]:
+    """Each case with unfilled work, and how many it stands for.
+
+    Untouched cases with the same labels have the same answer, so one of them stands for all.
+    """
+    unfilled = Slot.objects.filter(project=project, state__in=UNFILLED)
+    touched = Exists(Assignment.objects.filter(case=OuterRef("case")))
+    for model in (Exposure, Waiver):
+        touched |= Exists(model.objects.filter(case=OuterRef("case")))  # type: ignore[misc]
+    dealt = Slot.objects.filter(project=project, state__in=UNFILLED).exclude(spread="")
+    weights = Counter(
+        set(unfilled.filter(touched).values_list("case", flat=True))
+        | set(dealt.values_list("case", flat=True))
+    )
+    alike = unfilled.filter(~touched, state=Slot.State.WAITING).exclude(case__in=dealt.values("case"))
+    sizes = dict(
+        alike.values(*(f"case__{name}" for name in PROFILE))
+        .annotate(first=Min("case__position"), cases=Count("case"))
+        .values_list("first", "cases")
+    )
+    for case, position in alike.filter(case__position__in=sizes).values_list("case", "case__position"):
+        weights[case] = sizes[position]
+    return weights
+
+
+def _groups(cases: Sequence[UUID]) -> Iterator[list[Slot]]:
+    groups = defaultdict(list)
+    slots = Slot.objects.filter(case__in=cases, is_personal=False).exclude(state=Slot.State.CANCELLED)
+    for slot in slots.select_related("case").order_by("order"):
+        groups[slot.group or slot.id].append(slot)
+    return (slots for slots in groups.values() if any(slot.state in UNFILLED for slot in slots))
+
+
+def _cause(roster: Roster, slots: Sequence[Slot]) -> Cause | None:
+    """Slots can go to different people only if every k of them have at least k candidates between them."""
+    candidates = {slot: roster.candidates(slot) for slot in slots if slot.state in UNFILLED}
+    for size in range(1, len(candidates) + 1):
+        for some in combinations(candidates, size):
+            if len(set().union(*(candidates[slot] for slot in some))) < size:
+                kind, case = KINDS[some[0].kind], some[0].case
+                return Cause(
+                    language=taxonomy.base_language(case.language),
+                    is_teen=case.persona == TEEN,
+                    about_answers=kind.equal_shares,
+                    role=kind.role,
+                    needed=len(slots),
+                    qualified=len(slots) - len(candidates) + len(set().union(*candidates.values())),
+                )
+    return None

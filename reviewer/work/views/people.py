@@ -1,0 +1,107 @@
+"""The manager's pages about people."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.forms import model_to_dict
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from reviewer.projects import members
+from reviewer.projects.forms import InvitationForm, ProfileForm
+from reviewer.projects.models import Member, Role
+from reviewer.projects.pages import absolute, back, go, member_page, posted, problems_shown_on, url
+from reviewer.work import cohort
+from reviewer.work.models import Assignment
+
+
+def _person(member: Member, id: UUID) -> Member:
+    return get_object_or_404(Member, project=member.project, is_operator=False, id=id)
+
+
+def show_invitations(
+    request: HttpRequest, member: Member, invited: list[tuple[Member, str]]
+) -> HttpResponseBase:
+    """Only hashes are stored, so the links are shown once, on the next page."""
+    request.session[f"invitations:{member.project_id}"] = [
+        {"email": person.email, "url": absolute(request, reverse("invitation", args=[token]))}
+        for person, token in invited
+    ]
+    return go(member, "people")
+
+
+@member_page(Role.MANAGER)
+def people(request: HttpRequest, member: Member) -> HttpResponseBase:
+    everyone = (
+        Member.objects.filter(project=member.project, is_operator=False)
+        .select_related("user")
+        .annotate(
+            held=Count("assignments", filter=Q(assignments__state=Assignment.State.HELD)),
+            done=Count("assignments", filter=Q(assignments__state=Assignment.State.SUBMITTED)),
+        )
+        .order_by("status", "user__name", "email")
+    )
+    links = request.session.pop(f"invitations:{member.project_id}", [])
+    return render(request, "work/people.html", {"people": everyone, "links": links})
+
+
+@member_page(Role.MANAGER)
+def invite(request: HttpRequest, member: Member) -> HttpResponseBase:
+    form = InvitationForm(
+        posted(request), project=member.project, initial={"roles": [Role.EXPERT], "languages": ["en"]}
+    )
+    if form.is_valid():
+        with problems_shown_on(form):
+            data = form.cleaned_data
+            invited = members.invite(email=data["email"], roles=data["roles"], profile=data, by=member)
+            return show_invitations(request, member, [invited])
+    return render(request, "work/person.html", {"form": form})
+
+
+@member_page(Role.MANAGER)
+def person(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    them = _person(member, id)
+    initial = {**model_to_dict(them), "verified": them.verified_at is not None}
+    form = ProfileForm(posted(request), project=member.project, initial=initial)
+    if form.is_valid():
+        with problems_shown_on(form):
+            members.change_member(
+                member=them, roles=form.cleaned_data["roles"], profile=form.cleaned_data, by=member
+            )
+            messages.success(request, _("Saved."))
+            return go(member, "home" if them == member and not them.is_manager else "people")
+    return render(request, "work/person.html", {"form": form, "person": _person(member, id)})
+
+
+@member_page(Role.MANAGER)
+@require_POST
+def invite_again(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    them = _person(member, id)
+    return show_invitations(
+        request, member, [members.invite(email=them.email, roles=them.roles, profile={}, by=member)]
+    )
+
+
+@member_page()
+@require_POST
+def pause(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    members.set_paused(member=_person(member, id), paused="resume" not in request.POST, by=member)
+    return back(request, url(member, "home"))
+
+
+@member_page()
+@require_POST
+def remove(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    them = _person(member, id)
+    cohort.remove_member(member=them, by=member)
+    if them == member:
+        messages.success(request, _("You have left the project. Thank you for your work."))
+        return redirect("start")
+    messages.success(
+        request, _("%(name)s no longer has access. Their submitted work stands.") % {"name": them.name}
+    )
+    return go(member, "people")
