@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import lzma
 import re
 import zipfile
 import zlib
@@ -14,6 +15,8 @@ from benchmark.formats.records import FormatError
 
 MAX_BYTES = 1024**3
 _SPACE = re.compile(r"[\s\ufeff]*")  # files joined end to end bring their byte-order marks along
+_JSON_START = re.compile(r'[\s\ufeff]*(\[\s*)?\{\s*"')
+_DAMAGED = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 def unpack(data: bytes) -> bytes:
@@ -23,7 +26,9 @@ def unpack(data: bytes) -> bytes:
         if data.startswith(b"PK\x03\x04"):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 return _bounded(archive.open(_data_member(archive)))
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
+    except FormatError:
+        raise
+    except _DAMAGED as error:
         raise FormatError(f"The archive cannot be unpacked: {error}.") from error
     return data
 
@@ -38,11 +43,18 @@ def _bounded(stream: IO[bytes] | gzip.GzipFile) -> bytes:
 
 
 def _data_member(archive: zipfile.ZipFile) -> str:
-    paths = map(PurePosixPath, archive.namelist())
-    found = [str(p) for p in paths if p.suffix.lower() in (".json", ".jsonl") and not p.name.startswith(".")]
+    files = [n for n in archive.namelist() if not (n.endswith("/") or PurePosixPath(n).name.startswith("."))]
+    found = [name for name in files if name.lower().endswith((".json", ".jsonl"))]
+    found = found or [name for name in files if _starts_like_json(archive, name)]
     if len(found) != 1:
         raise FormatError(f"The archive holds {len(found)} JSON or JSONL files, and must hold exactly one.")
     return found[0]
+
+
+def _starts_like_json(archive: zipfile.ZipFile, name: str) -> bool:
+    with archive.open(name) as member:
+        start = member.read(1024)
+    return bool(_JSON_START.match(start.decode(json.detect_encoding(start), errors="replace")))
 
 
 def decode(data: bytes) -> str:
