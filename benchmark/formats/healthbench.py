@@ -30,7 +30,7 @@ def read(row: Field) -> CaseRecord:
 
 def read_criterion(item: Field) -> CriterionRecord:
     text, points = item["criterion"].text(), item["points"].points()
-    extra = item.without("criterion", "points", "criteria_met", "explanation")
+    extra = item.without("criterion", "points")
     return CriterionRecord(text, points, _tagged(item["tags"], "axis").label(), extra)
 
 

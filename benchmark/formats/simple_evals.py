@@ -2,7 +2,14 @@
 
 from benchmark.formats import healthbench
 from benchmark.formats.fields import Field, read_all
-from benchmark.formats.records import AnswerRecord, CaseRecord, Json, ResultsFile, VerdictRecord
+from benchmark.formats.records import (
+    AnswerRecord,
+    CaseRecord,
+    CriterionRecord,
+    Json,
+    ResultsFile,
+    VerdictRecord,
+)
 
 
 def recognises(document: Json) -> bool:
@@ -23,7 +30,7 @@ def read(document: Json) -> ResultsFile:
 
 
 def _answer(row: Field) -> AnswerRecord:
-    criteria = row["rubric_items"].rubric(healthbench.read_criterion)
+    criteria = row["rubric_items"].rubric(_criterion)
     if not criteria:
         row["rubric_items"].refuse("there are no criteria.")
     completion = [item.message() for item in row["completion"].items()]
@@ -40,6 +47,12 @@ def _answer(row: Field) -> AnswerRecord:
     verdicts = [_verdict(item) for item in row["rubric_items"].items()]
     source_id = row["completion_id"].identifier() if row["completion_id"].value else ""
     return AnswerRecord(case, completion[0]["content"], verdicts, source_id)
+
+
+def _criterion(item: Field) -> CriterionRecord:
+    """The verdict belongs to the answer, and must not be exported with the case."""
+    criterion = item.without("criteria_met", "explanation")
+    return healthbench.read_criterion(Field(criterion, item.place, item.path))
 
 
 def _verdict(item: Field) -> VerdictRecord | None:
