@@ -5,7 +5,7 @@ import json
 import re
 
 from benchmark.formats.fields import Field
-from benchmark.formats.records import Json
+from benchmark.formats.records import FormatError, Json
 
 SPEAKERS = {
     **dict.fromkeys(["user", "human", "patient", "client"], "user"),
@@ -33,7 +33,7 @@ def _listed(text: str, place: str) -> object:
             return json.loads(json.dumps(parse(text)))
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             continue
-    Field(text, place).refuse("this starts like a list of messages, but is not valid JSON.")
+    raise FormatError(f"{place}: this starts like a list of messages, but is not valid JSON.")
 
 
 def _labelled(text: str, place: str) -> list[Json]:
