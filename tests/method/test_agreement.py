@@ -147,3 +147,12 @@ def test_a_metric_is_either_not_estimable_or_inside_an_interval_of_some_width(st
         if figure != Figure():
             assert least <= figure.low <= figure.value <= figure.high <= 1
             assert figure.low < figure.high
+
+
+def test_each_stratum_costs_a_degree_of_freedom():
+    found = judge_agreement([stratum(50, *["YN YN"] * 4)] * 3)
+    assert found.sensitivity.effective_n == approx(for_small_samples(12, df=12 - 3))
+
+
+def test_an_answer_graded_twice_counts_once_in_the_cannot_tell_rate():
+    assert judge_agreement([stratum(10, "YN Y? YN", "YN YN")]).cannot_tell_rate == approx(0.5 / 4)

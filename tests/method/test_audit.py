@@ -172,3 +172,9 @@ def test_reliability_uses_only_criteria_with_two_definite_grades():
     found = audit([AGREED, answer("YNN", "YNN YY?"), answer("YNN", "YNN YNN")])
     # YY, NY, YY, NN, NN: 5 Yes, 5 No, and one disagreement.
     assert found.reliability == Reliability(approx(1 - 9 * 1 / 25), units=5, values=10)
+
+
+def test_several_judges_count_as_their_mean():
+    # x is (1 + 0.6) / 2 and (0 + 0.4) / 2, and so is y: λ is 1, and nothing is left to correct.
+    found = audit([answer("YYN YNN", "YYN YNN"), answer("NNN NYN", "NNN NYN")], judge_mean=0.7)
+    assert found.corrected_score.value == approx(0.7)
