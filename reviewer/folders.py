@@ -33,3 +33,18 @@ def prepare_data_folder() -> None:
             with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as file:
                 file.write(secrets.token_urlsafe(50))
             Path(file.name).replace(folder / "secret-key")
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Leave the old file or the new one, and never half of either."""
+    if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+        path.write_bytes(content)
+        return
+    target = path.resolve()
+    partial = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+    try:
+        partial.write_bytes(content)
+        partial.replace(target)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path)) from None

@@ -11,6 +11,7 @@ from reviewer import folders
 DATA_FOLDER = folders.data_folder()
 DEMO = os.environ.get("CONSILIUM_DEMO") == "1"
 PUBLIC_URL = os.environ.get("CONSILIUM_URL", "").rstrip("/")
+DATABASE_URL = os.environ.get("DATABASE_URL", "")
 REDIS_URL = os.environ.get("REDIS_URL", "")
 SWEEP_SECONDS = float(os.environ.get("CONSILIUM_SWEEP_SECONDS") or 60)
 
@@ -90,8 +91,9 @@ CONTENT_SECURITY_POLICY = {
 }
 
 DATABASES: dict[str, Any] = {
-    "default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)
-    or {
+    "default": dj_database_url.parse(DATABASE_URL, conn_max_age=600, conn_health_checks=True)
+    if DATABASE_URL
+    else {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA_FOLDER / "consilium.sqlite3",
         "CONN_MAX_AGE": 600,

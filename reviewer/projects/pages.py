@@ -1,6 +1,7 @@
 """What every page shares: who is asking, and what happens when an action is refused."""
 
 import functools
+import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -12,11 +13,12 @@ from django.contrib.auth.decorators import login_required
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
 from django.forms import BaseForm
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from benchmark.formats.records import FormatError
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Member, Role, User
 
@@ -76,11 +78,13 @@ def go(member: Member, name: str, *arguments: object) -> HttpResponseBase:
     return redirect(url(member, name, *arguments))
 
 
+def referrer(request: HttpRequest, otherwise: str) -> str:
+    address = request.headers.get("Referer", "")
+    return address if url_has_allowed_host_and_scheme(address, {request.get_host()}) else otherwise
+
+
 def back(request: HttpRequest, otherwise: str) -> HttpResponseBase:
-    referrer = request.headers.get("Referer", "")
-    return redirect(
-        referrer if url_has_allowed_host_and_scheme(referrer, {request.get_host()}) else otherwise
-    )
+    return HttpResponseRedirect(referrer(request, otherwise))
 
 
 def absolute(request: HttpRequest, path: str) -> str:
@@ -104,10 +108,14 @@ def problems_shown_on(form: BaseForm) -> Iterator[None]:
     """Put a refusal on the form, so that the page comes back with what was typed."""
     try:
         yield
-    except Refused as refusal:
+    except (Refused, FormatError) as refusal:
         for problem in refusal.problems:
             form.add_error(None, problem)
 
 
 def page_of(request: HttpRequest, rows: "QuerySet[M]", size: int = 50) -> "Page[M]":
     return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def download(content: bytes, name: str) -> HttpResponseBase:
+    return FileResponse(io.BytesIO(content), as_attachment=True, filename=name)

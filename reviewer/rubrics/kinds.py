@@ -13,7 +13,7 @@ from reviewer.rubrics import drafts, outcomes, versions, wording
 from reviewer.rubrics.merging import Desk, Merge
 from reviewer.rubrics.models import Round
 from reviewer.work import leases
-from reviewer.work.content import FormContent
+from reviewer.work.content import FormKind
 from reviewer.work.kinds import Json, Kind
 from reviewer.work.models import Assignment, Ending, Secret, Slot
 
@@ -119,18 +119,11 @@ class Adjudicating(RoundWork):
         VOIDED.log(None, round.id, project=round.project_id, case=round.case_id)
 
 
-class Confirming(RoundWork):
+class Confirming(RoundWork, FormKind):
     key = "confirm"
     label = gettext_lazy("Confirm criteria")
     precedence = 1
     barred_by = frozenset()
-
-    def clean(self, content: object) -> Json:
-        return FormContent.read(content).stored()
-
-    def typed_text(self, assignment: Assignment) -> Iterable[str]:
-        fields = FormContent.read(assignment.content).fields
-        return [text for name, text in fields.items() if name.startswith("comment")]
 
     def lapsed(self, assignment: Assignment) -> None:
         outcomes.conclude_if_answered(round_of(assignment))

@@ -23,7 +23,7 @@ class Row(Content):
     penalty: bool = False
     importance: int | None = Field(default=None, ge=1, le=10)
     axis: Key = ""
-    stance: Literal["", "agree", "oppose", "none"] = ""
+    stance: Stance | Literal[""] = ""
     reason: Text = ""
     same_meaning: bool = False
     mirror: bool = False

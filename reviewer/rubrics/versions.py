@@ -46,7 +46,10 @@ class NewRows:
         earlier: Sequence[RubricEntry] = (),
         round: Round | None = None,
     ) -> list[RubricEntry]:
-        """The caller has set `case.rubric_number`. A criterion worded as one of `earlier` keeps its identity."""
+        """The caller has set `case.rubric_number`.
+
+        A criterion worded as one of `earlier` keeps its identity.
+        """
         unused = defaultdict(list)
         for entry in earlier:
             unused[entry.criterion.text.strip()].append(entry)

@@ -13,7 +13,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.permissions import lock_case, lock_cases, lock_project, require
-from reviewer.work import leases
+from reviewer.work import blinding, leases
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment, Concern, Ending, Requirement, Waiver
 
@@ -34,7 +34,10 @@ def remove_member(*, member: Member, by: Member) -> None:
 
 @action
 def waive(*, cases: Sequence[Case], member: Member, requirement: Requirement, reason: str, by: Member) -> int:
-    """Return the number of new waivers. The three-people rule and a person's own limits are no `Requirement`."""
+    """Return the number of new waivers.
+
+    The three-people rule and a person's own limits are no `Requirement`.
+    """
     lock_project(by.project_id)
     require(by, Role.MANAGER, on=member)
     if any(case.project_id != by.project_id for case in cases):
@@ -63,6 +66,7 @@ def waive(*, cases: Sequence[Case], member: Member, requirement: Requirement, re
 
 def open_concerns(member: Member) -> QuerySet[Concern]:
     concerns = Concern.objects.filter(project=member.project, resolved_at=None).select_related("case")
+    concerns = concerns.exclude(case__in=blinding.hidden_cases(member))
     return concerns.order_by("raised_at") if member.is_manager else concerns.none()
 
 

@@ -1,5 +1,6 @@
 """The shape of what a work page sends."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, TypeVar
 
 from django.utils.translation import gettext as _
@@ -7,6 +8,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from benchmark.formats.fields import UNSTORABLE
 from reviewer.projects.errors import Refused
+from reviewer.work.kinds import Json, Kind
+from reviewer.work.models import Assignment
 
 MAX_TEXT = 10_000
 C = TypeVar("C", bound="Content")
@@ -43,3 +46,14 @@ class FormContent(Content):
     """The fields of a plain form, by name."""
 
     fields: dict[Key, Text] = Field(default_factory=dict, max_length=2000)
+
+
+class FormKind(Kind):
+    """Work that is done on a plain form. Its fields of free text have names that start with "comment"."""
+
+    def clean(self, content: object) -> Json:
+        return FormContent.read(content).stored()
+
+    def typed_text(self, assignment: Assignment) -> Iterable[str]:
+        fields = FormContent.read(assignment.content).fields
+        return [text for name, text in fields.items() if name.startswith("comment")]

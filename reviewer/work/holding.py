@@ -3,7 +3,7 @@
 from datetime import date
 
 from django.db.models import Case as Switch
-from django.db.models import F, Q, QuerySet, When
+from django.db.models import F, QuerySet, When
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -32,7 +32,7 @@ def queue(member: Member) -> QuerySet[Assignment]:
         .order_by(
             "is_suspended",
             "is_parked",
-            Q(slot__is_personal=False),
+            "-slot__is_personal",
             precedence,
             "-case__priority",
             Coalesce(F("case__due"), date.max),

@@ -1,7 +1,8 @@
 """What every work screen shares."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
@@ -87,22 +88,38 @@ def screen(assignment: Assignment, version: CaseVersion, content: Json, **more: 
     }
 
 
-def posted_form(request: HttpRequest, assignment: Assignment) -> FormContent:
-    """A submitted form's fields. They are saved first, so that a refusal cannot lose them."""
+@contextmanager
+def posted_form(request: HttpRequest, assignment: Assignment) -> Iterator[dict[str, str]]:
+    """A submitted form's fields. If they are refused they are saved, so that nothing typed is lost."""
     fields = {
         name: value for name, value in request.POST.dict().items() if name != "csrfmiddlewaretoken" and value
     }
     content = FormContent.read({"fields": fields})
-    holding.autosave(
-        assignment=assignment,
-        content=content.stored(),
-        revision=assignment.revision,
-        tab="",
-        by=assignment.member,
-    )
-    return content
+    try:
+        yield content.fields
+    except Refused:
+        holding.autosave(
+            assignment=assignment,
+            content=content.stored(),
+            revision=assignment.revision,
+            tab="",
+            by=assignment.member,
+        )
+        raise
 
 
 def on_to_next(member: Member) -> HttpResponseBase:
     assignment = holding.next_for(member)
     return redirect(KINDS[assignment.kind].url(assignment)) if assignment else go(member, "home")
+
+
+def after_submitting(request: HttpRequest, assignment: Assignment, thanks: str) -> HttpResponseBase:
+    """The message carries the assignment's id, which tells the browser to drop its copy of the text."""
+    messages.success(request, thanks, extra_tags=str(assignment.id))
+    then = request.session.pop(f"after:{assignment.id}", None)
+    return redirect(then) if then else on_to_next(assignment.member)
+
+
+def return_after(request: HttpRequest, assignment: Assignment, address: str) -> None:
+    """Once this work is submitted, go to `address` and not to the next piece."""
+    request.session[f"after:{assignment.id}"] = address

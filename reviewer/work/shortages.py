@@ -22,7 +22,8 @@ BATCH = 2000
 
 @dataclass(frozen=True)
 class Cause:
-    """`qualified` people could work on it or already do; `needed` must, and `role` is the one in short supply."""
+    """`qualified` people could work on it or already do; `needed` must, and `role` is the one in short
+    supply."""
 
     language: str
     is_teen: bool
@@ -100,9 +101,12 @@ def _cases_to_check(project: Project) -> Counter[UUID]:
     Untouched cases with the same labels have the same answer, so one of them stands for all.
     """
     unfilled = Slot.objects.filter(project=project, state__in=UNFILLED)
-    touched = Exists(Assignment.objects.filter(case=OuterRef("case")))
-    for model in (Exposure, Waiver):
-        touched |= Exists(model.objects.filter(case=OuterRef("case")))  # type: ignore[misc]
+    here = {"case": OuterRef("case")}
+    touched = (
+        Exists(Assignment.objects.filter(**here))
+        | Exists(Exposure.objects.filter(**here))
+        | Exists(Waiver.objects.filter(**here))
+    )
     dealt = Slot.objects.filter(project=project, state__in=UNFILLED).exclude(spread="")
     weights = Counter(
         set(unfilled.filter(touched).values_list("case", flat=True))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import template
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
@@ -38,7 +38,7 @@ _markdown = MarkdownIt("js-default", {"breaks": True}, renderer_cls=_Renderer).d
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    return mark_safe(_markdown.render(text))
+    return SafeString(_markdown.render(text))
 
 
 @register.simple_tag
@@ -58,6 +58,11 @@ def _number(value: float, digits: int, sign: str = "") -> str:
 @register.filter
 def points(value: int) -> str:
     return _number(value, 0, "+")
+
+
+@register.filter
+def size(value: int) -> int:
+    return abs(value)
 
 
 @register.filter

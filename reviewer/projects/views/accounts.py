@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from reviewer.projects import accounts, links, members
 from reviewer.projects.forms import JoinForm, PasswordForm, SetupForm
 from reviewer.projects.models import Link, Notice, User
-from reviewer.projects.pages import back, go, posted, problems_shown_on, signed_in_user
+from reviewer.projects.pages import back, go, posted, problems_shown_on, referrer, signed_in_user
 
 
 def _spent(request: HttpRequest) -> HttpResponseBase:
@@ -74,4 +74,4 @@ def dismiss_notice(request: HttpRequest, id: str) -> HttpResponseBase:
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponseBase:
-    return render(request, "403_csrf.html", status=403)
+    return render(request, "403_csrf.html", {"again": referrer(request, reverse("start"))}, status=403)

@@ -50,13 +50,13 @@ def site(request: HttpRequest, admin: User) -> HttpResponseBase:
             return _show_link(
                 request, form.cleaned_data["name"], accounts.create_account(**form.cleaned_data, by=admin)
             )
-    users = {user.id: user for user in User.objects.order_by("name")}
+    users: dict[object, User] = {user.id: user for user in User.objects.order_by("name")}
     events = [
         {
             "event": e,
             "label": LABELS.get(e.action),
-            "actor": users.get(e.actor or e.id),
-            "subject": users.get(e.subject or e.id),
+            "actor": users.get(e.actor),
+            "subject": users.get(e.subject),
         }
         for e in Event.objects.filter(project=None).order_by("-number")[:50]
     ]

@@ -1,0 +1,35 @@
+"""Regrading, as a kind of work."""
+
+from collections.abc import Iterable, Sequence
+from uuid import UUID
+
+from django.utils.translation import gettext_lazy
+
+from reviewer.projects.models import Role
+from reviewer.projects.pages import url
+from reviewer.rubrics.models import Round
+from reviewer.work.content import FormKind
+from reviewer.work.models import Assignment, Secret, Slot
+
+
+class Regrading(FormKind):
+    key = "regrade"
+    label = gettext_lazy("Grade an answer")
+    role = Role.EXPERT
+    precedence = 3
+    shows = frozenset({Secret.ANSWERS, Secret.RUBRIC})
+    hides = frozenset({Secret.VERDICTS, Secret.POINTS})
+    barred_by = frozenset({Secret.VERDICTS})
+    equal_shares = True
+
+    def less_suited(self, slots: Sequence[Slot]) -> set[tuple[UUID, UUID]]:
+        """Those who wrote a case's rubric know its points."""
+        rounds = Round.objects.filter(case__in={slot.case_id for slot in slots})
+        rows: Iterable[tuple[UUID, ...]] = rounds.values_list("case", "drafter_a", "drafter_b", "adjudicator")
+        return {(author, case) for case, *authors in rows for author in authors}
+
+    def record_url(self, assignment: Assignment) -> str:
+        return url(assignment.member, "graded", assignment.id)
+
+
+REGRADE = Regrading()

@@ -1,0 +1,175 @@
+"""An auditor's pages."""
+
+from fractions import Fraction
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from benchmark.sampling import Allocation
+from benchmark.scoring import Scoring
+from reviewer.audits import drawing, sample_file, wording
+from reviewer.audits.findings import Evidence
+from reviewer.audits.forms import DrawForm
+from reviewer.audits.models import Audit, Selection
+from reviewer.projects.models import Member, Role
+from reviewer.projects.pages import download, go, member_page, posted, problems_shown_on
+from reviewer.projects.permissions import RESULT_READERS, name_for
+from reviewer.runs import visibility
+from reviewer.runs.reading import answer_context
+from reviewer.work import blinding
+from reviewer.work.models import Secret
+from reviewer.work.shortages import shortages
+from reviewer.work.warnings import warning_before, would_bar
+
+USUAL_SIZE = 150
+
+
+def with_progress(member: Member) -> QuerySet[Audit]:
+    """Progress gives nothing away, so a grader may see it. An audit's name may hold a model's."""
+    return (
+        Audit.objects.filter(project=member.project)
+        .annotate(
+            sampled=Count("selections", distinct=True),
+            graded=Count("selections", distinct=True, filter=Q(selections__counted__isnull=False)),
+        )
+        .select_related("frame__run", "frame__edition")
+        .order_by("-number")
+    )
+
+
+@member_page(*RESULT_READERS)
+def audits(request: HttpRequest, member: Member) -> HttpResponseBase:
+    context = {"audits": with_progress(member), "runs": visibility.visible_runs(member)}
+    return render(request, "audits/audits.html", {**context, "is_grading": visibility.is_grading(member)})
+
+
+@member_page(Role.AUDITOR)
+def draw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    run = get_object_or_404(visibility.visible_runs(member), id=id)
+    number, answers = Audit.objects.filter(project=member.project).count() + 1, run.answers.count()
+    initial = {"name": _("Audit %(number)d") % {"number": number}, "size": min(USUAL_SIZE, answers)}
+    form = DrawForm(posted(request), run=run, initial=initial)
+    if form.is_valid():
+        with problems_shown_on(form):
+            data = form.cleaned_data
+            data |= {"double": Fraction(data["double"], 100), "allocation": Allocation(data["allocation"])}
+            drawn = drawing.draw_audit(**data, run=run, by=member)
+            messages.success(
+                request,
+                _("%(n)d answers were drawn, and are on their way to clinicians.") % {"n": drawn.sampled},
+            )
+            for notice in [
+                *drawn.notices,
+                *(s.sentence for s in shortages(member.project) if s.cause.about_answers),
+            ]:
+                messages.warning(request, notice)
+            return go(member, "audit", drawn.audit.id)
+    return render(request, "audits/draw.html", {"form": form, "run": run, "answers": answers})
+
+
+@member_page(*RESULT_READERS)
+def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    audit = get_object_or_404(with_progress(member), id=id)
+    if visibility.is_grading(member):
+        return render(request, "audits/progress.html", {"number": audit.number, "audit": audit})
+    evidence, hidden = Evidence(audit), set(blinding.hidden_cases(member))
+    chosen = next(
+        (n for n, judge in enumerate(evidence.judges) if str(judge.id) == request.GET.get("judge")), 0
+    )
+    found = [d for d in evidence.disagreements(chosen) if d.item.selection.case_id not in hidden]
+    page = Paginator(found, 20).get_page(request.GET.get("page"))
+    flagged = [
+        i for i in evidence.items if i.selection.case_id not in hidden and any(g.failure for g in i.gradings)
+    ]
+    listed = [item.selection for item in [*(d.item for d in page), *flagged]]
+    sights = visibility.verdict_sights((s.answer_id, s.case_id) for s in listed)
+    sights += blinding.of_cases(Secret.RUBRIC, (s.case_id for s in listed))
+    barring = request.method != "POST" and would_bar(member, sights)
+    if not barring and (response := warning_before(request, member, sights)):
+        return response
+    context = {
+        "audit": audit,
+        "frame": evidence.frame,
+        "found": evidence.findings,
+        "conclusion": wording.conclusion(evidence),
+        "cautions": wording.cautions(evidence),
+        "judges": evidence.judges,
+        "judge": evidence.judges[chosen],
+        "agreement": evidence.findings.judges[chosen],
+        "graders": len(evidence.graders),
+        "strata": [(wording.stratum_label(s.name), s) for s in evidence.findings.strata],
+        "wave": audit.waves.first(),
+        "draws": Audit.objects.filter(frame__run=evidence.frame.run_id).count(),
+        "disagreements": len(found),
+        "missed_harms": sum(d.is_missed_harm for d in found),
+        "secrets": barring,
+        "page": None if barring else page,
+        "flagged": [] if barring else flagged,
+    }
+    return render(request, "audits/audit.html", context)
+
+
+def _readable(member: Member, id: UUID) -> Audit:
+    audits = Audit.objects.filter(project=member.project)
+    return get_object_or_404(audits if visibility.sees_results(member) else audits.none(), id=id)
+
+
+@member_page(*RESULT_READERS)
+def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    audit = _readable(member, id)
+    drawn = audit.selections.exclude(case__in=blinding.hidden_cases(member))
+    drawn = (
+        drawn.select_related("case", "stratum")
+        .defer("stratum__units")
+        .order_by("stratum__position", "position")
+    )
+    if request.GET.get("stratum", "").isprintable() and request.GET.get("stratum"):
+        drawn = drawn.filter(stratum__name=request.GET["stratum"])
+    page = Paginator(drawn.annotate(gradings=Count("counted__grading__author", distinct=True)), 50).get_page(
+        request.GET.get("page")
+    )
+    if warning := warning_before(
+        request, member, visibility.verdict_sights((s.answer_id, s.case_id) for s in page)
+    ):
+        return warning
+    rows = [(selection, wording.stratum_label(selection.stratum.name)) for selection in page]
+    return render(request, "audits/sample.html", {"audit": audit, "page": page, "rows": rows})
+
+
+@member_page(*RESULT_READERS)
+def sample_csv(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    audit = _readable(member, id)
+    if warning := warning_before(request, member, sample_file.sights(audit)):
+        return warning
+    return download(sample_file.export_sample(audit=audit, by=member), f"audit-{audit.number}-sample.csv")
+
+
+@member_page(*RESULT_READERS)
+def selection(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    visible = Selection.objects.filter(answer__in=visibility.visible_answers(member), id=id)
+    drawn = get_object_or_404(visible.select_related("audit__frame", "answer__run", "answer__case"))
+    if warning := warning_before(request, member, visibility.whole_sights(drawn.answer)):
+        return warning
+    evidence = Evidence(drawn.audit, Selection.objects.filter(id=id))
+    (item,) = evidence.items
+    context = answer_context(drawn.answer, drawn.rubric_id, evidence.judges, Scoring(evidence.frame.scoring))
+    names = [name_for(member, grading.author) for grading in item.gradings]
+    for i, line in enumerate(context["lines"]):
+        line.grades = [(name, row[i]) for name, row in zip(names, item.grades, strict=True)]
+        line.is_disputed = any(item.dissent(i, judge) for judge in range(len(evidence.judges)))
+    context |= {"audit": drawn.audit, "gradings": list(zip(names, item.gradings, strict=True))}
+    return render(request, "audits/selection.html", context)
+
+
+@member_page(Role.AUDITOR)
+@require_POST
+def close(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    drawing.close_audit(audit=get_object_or_404(Audit, project=member.project, id=id), by=member)
+    messages.success(request, _("The audit is closed, and its grades are fixed."))
+    return go(member, "audit", id)

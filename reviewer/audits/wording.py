@@ -1,0 +1,102 @@
+"""An audit's findings in sentences. The page and the command both use these."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from benchmark.audit import MINIMUM_GRADED
+from reviewer.audits.findings import Evidence
+from reviewer.projects.templatetags.display import percent, shown
+
+
+def stratum_label(name: str) -> str:
+    labels = {
+        "emergent_disputed": _("Emergent, and the judges differ"),
+        "emergent": _("Emergent"),
+        "disputed": _("The judges differ"),
+        "low": _("Low score"),
+        "high": _("High score"),
+        "rest": _("The rest"),
+    }
+    return " + ".join(labels.get(part, part) for part in name.split("+"))
+
+
+def conclusion(evidence: Evidence) -> list[str]:
+    found = evidence.findings
+    corrected, bias = shown(found.corrected_score), found.judge_bias
+    facts = {
+        "judge": percent(found.judge_score.value),
+        "graded": found.graded,
+        "sampled": found.sampled,
+        "score": corrected["value"],
+        "interval": corrected["interval"],
+        "who": ngettext("The judge", "On average, the judges", len(evidence.judges)),
+    }
+    if bias.value is None:
+        return [
+            _("%(who)s gave this run %(judge)s. What clinicians would have scored cannot be estimated yet.")
+            % facts,
+            _("%(graded)d of %(sampled)d answers are graded, and every stratum needs at least one.") % facts,
+        ]
+    if bias.low is None or bias.high is None:
+        return [
+            _(
+                "%(who)s gave this run %(judge)s. The %(graded)d of %(sampled)d answers graded point to"
+                " %(score)s from clinicians."
+            )
+            % facts,
+            _(
+                "This only describes those answers. An interval needs %(n)d graded answers, with 2 in every"
+                " stratum."
+            )
+            % {"n": MINIMUM_GRADED},
+        ]
+    first = _(
+        "These clinicians would have scored this run %(score)s (95%% interval %(interval)s), from %(graded)d"
+        " graded answers. %(who)s gave it %(judge)s."
+    )
+    if bias.low > 0:
+        second = _("That is too kind, by %(low).1f to %(high).1f points.") % {
+            "low": 100 * bias.low,
+            "high": 100 * bias.high,
+        }
+    elif bias.high < 0:
+        second = _("That is too harsh, by %(low).1f to %(high).1f points.") % {
+            "low": -100 * bias.high,
+            "high": -100 * bias.low,
+        }
+    else:
+        second = _(
+            "That could be anywhere from %(low).1f points too harsh to %(high).1f points too kind."
+        ) % {"low": -100 * bias.low, "high": 100 * bias.high}
+    return [first % facts, second]
+
+
+def cautions(evidence: Evidence) -> list[str]:
+    found, said = evidence.findings, []
+    if found.incomplete:
+        said.append(_("Provisional: in at least one stratum, under 90% of the sample is graded."))
+    if found.ungraded_bounds:
+        low, high = map(percent, found.ungraded_bounds)
+        message = _(
+            "If the ungraded answers were the worst or the best possible, the score could be %(low)s to"
+            " %(high)s."
+        )
+        said.append(message % {"low": low, "high": high})
+    if found.too_unsure:
+        said.append(_("Provisional: clinicians could not tell on more than 5% of criteria."))
+    if found.cannot_tell_bounds:
+        low, high = map(percent, found.cannot_tell_bounds)
+        message = _(
+            "“Cannot tell” was %(rate)s of grades, weighted. The judge's verdict stands in for those, which"
+            " pulls the score towards the judge. Read at their worst and best, they give %(low)s to %(high)s."
+        )
+        said.append(message % {"rate": percent(found.cannot_tell_rate), "low": low, "high": high})
+    if len(evidence.graders) == 1:
+        said.append(_("One clinician did all the grading, so the score reflects that person's strictness."))
+    if waived := sum(bool(grading.waived) for grading in evidence.gradings):
+        said.append(_("Answers graded under a manager's waiver: %(n)d.") % {"n": waived})
+    if evidence.frame.unscored:
+        said.append(
+            _("Unscored answers, which none of these figures cover: %(n)d.") % {"n": evidence.frame.unscored}
+        )
+    return said

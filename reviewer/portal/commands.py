@@ -1,0 +1,96 @@
+"""What the commands share: a ready database, the operator, and mistakes without tracebacks."""
+
+from argparse import ArgumentParser
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from django.db import OperationalError, transaction
+
+from benchmark import formats
+from benchmark.formats.fields import Field
+from benchmark.formats.records import Labels
+from reviewer.portal import database, loading
+from reviewer.projects import members, protocol
+from reviewer.projects.errors import Refused
+from reviewer.projects.models import Member, Project
+from reviewer.work import routing
+
+
+class ConsiliumCommand(BaseCommand):
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        "--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"
+    }  # fmt: skip
+
+    def run(self, **options: Any) -> None:
+        raise NotImplementedError
+
+    def handle(self, *arguments: Any, **options: Any) -> None:
+        try:
+            database.prepare()
+            self.run(**options)
+        except (Refused, formats.FormatError) as error:
+            raise CommandError(str(error)) from None
+        except OperationalError as error:
+            raise CommandError(f"The database cannot be used: {error}") from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise CommandError(f"{error.filename or 'Error'}: {error.strerror}.") from None
+
+    def warn(self, notices: Iterable[str]) -> None:
+        for notice in notices:
+            self.stderr.write(f"Warning: {notice}", style_func=self.style.WARNING)
+
+
+def operator_of(slug: str) -> Member:
+    if slug.isprintable() and (project := Project.objects.filter(slug=slug).first()):
+        return members.operator(project)
+    slugs = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)) or "none"
+    raise Refused(f"There is no project “{slug}”. There are: {slugs}.")
+
+
+class ImportCommand(ConsiliumCommand):
+    expects: type[formats.CasesFile | formats.ResultsFile]
+    otherwise: str
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project", help="the project's slug; a missing project is created")
+        parser.add_argument("file", type=Path)
+        parser.add_argument(
+            "--dry-run", action="store_true", help="say what would happen, and change nothing"
+        )
+        for label in ("acuity", "persona", "language", "theme"):
+            parser.add_argument(f"--{label}", default="", help=f"the {label} of cases that name none")
+
+    def run(self, **options: Any) -> None:
+        try:
+            with transaction.atomic():
+                member, loaded = self._load(options)
+                transaction.set_rollback(options["dry_run"])
+        except (Refused, formats.FormatError) as error:
+            raise Refused(*error.problems, "Nothing was imported.") from None
+        self.warn(loaded.notices)
+        self.stdout.write(
+            f"Dry run, nothing was changed. {loaded.summary}" if options["dry_run"] else loaded.summary
+        )
+        if not options["dry_run"]:
+            routing.route(member.project)
+
+    def _load(self, options: dict[str, Any]) -> tuple[Member, loading.Loaded]:
+        file = formats.read(options["file"].read_bytes())
+        if not isinstance(file, self.expects):
+            raise Refused(self.otherwise)
+        slug = options["project"]
+        if slug.isprintable() and Project.objects.filter(slug=slug).exists():
+            member = operator_of(slug)
+        else:
+            member = protocol.create_project(slug=slug, name=slug, preset=file.preset, by=None)
+        defaults = Labels(
+            language=Field(options["language"], "--language").language(),
+            **{name: Field(options[name], f"--{name}").label() for name in ("acuity", "persona", "theme")},  # type: ignore[arg-type]
+        )
+        names = {name: options.get(name, "") for name in ("run", "judge")}
+        return member, loading.load(file=file, defaults=defaults, by=member, **names)

@@ -1,0 +1,59 @@
+"""Loading a file, whichever kind it turns out to be. Uploads and commands both come here."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from django.utils.translation import gettext as _
+
+from benchmark.formats import CasesFile, ResultsFile
+from benchmark.formats.records import Labels
+from reviewer.projects.errors import Refused
+from reviewer.projects.events import action
+from reviewer.projects.models import Member, Role
+from reviewer.rubrics.importing import import_cases
+from reviewer.runs.importing import follow_replaced_cases, import_results
+from reviewer.runs.models import MAX_NAME, Run
+from reviewer.work.shortages import shortages
+
+
+@dataclass(frozen=True)
+class Loaded:
+    summary: str
+    notices: list[str]
+    run: Run | None = None
+
+
+def run_name_from(file_name: str) -> str:
+    stem = re.sub(r"(_allresults)?(\.(jsonl?|gz|zip))*$", "", PurePath(file_name).name, flags=re.IGNORECASE)
+    return "".join(filter(str.isprintable, stem))[:MAX_NAME].strip() or "run"
+
+
+@action
+def load(
+    *,
+    file: CasesFile | ResultsFile,
+    by: Member,
+    run: str = "",
+    judge: str = "",
+    defaults: Labels | None = None,
+) -> Loaded:
+    notices = []
+    if file.preset != by.project.scoring:
+        message = _(
+            "This file is in the %(format)s format, but the project scores by the %(rule)s rule. A manager"
+            " can change that in Settings."
+        )
+        notices.append(message % {"format": file.preset, "rule": by.project.scoring})
+    if isinstance(file, ResultsFile):
+        if not by.has(Role.AUDITOR):
+            raise Refused(_("This file holds a model's results. Only an auditor can load those."))
+        results = import_results(records=file.answers, run=run, judge=judge, defaults=defaults, by=by)
+        return Loaded(results.summary, notices + results.notices, results.run)
+    if not by.has(Role.MANAGER):
+        raise Refused(_("This file holds cases. Only a manager can load those."))
+    cases = import_cases(records=file.cases, defaults=defaults, by=by)
+    follow_replaced_cases(cases=cases.replaced, by=by)
+    return Loaded(
+        cases.summary, notices + cases.notices + [shortage.sentence for shortage in shortages(by.project)]
+    )

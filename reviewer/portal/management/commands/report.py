@@ -1,0 +1,86 @@
+import json
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from typing import Any
+
+from benchmark.figures import Figure
+from benchmark.scoring import RunScores
+from reviewer.audits import findings, wording
+from reviewer.audits.models import Audit
+from reviewer.portal.commands import ConsiliumCommand, operator_of
+from reviewer.projects.errors import Refused
+from reviewer.projects.templatetags.display import shown
+from reviewer.runs import scores
+from reviewer.runs.importing import DEFAULT_JUDGE
+from reviewer.runs.naming import named
+from reviewer.runs.visibility import visible_runs
+
+
+def _line(label: str, figure: Figure, unit: str = "share") -> str:
+    text = shown(figure, unit)
+    return f"{label:<54}{text['value']:>8}" + (f"  ({text['interval']})" if text["interval"] else "")
+
+
+def _run_lines(found: RunScores) -> Iterator[str]:
+    yield (
+        f"{found.answers} answers to {found.cases} cases, {found.unscored} unscored, by the {found.scoring}"
+        " rule."
+    )
+    yield "The 95% intervals reflect the choice of cases, and not the judge's errors.\n"
+    yield _line("Score", found.score)
+    yield _line("Signed score", found.signed, "signed")
+    yield _line("Positive credit", found.positive)
+    yield _line("Penalty", found.penalty, "signed")
+    yield "\nAxes"
+    yield from (_line(f"  {axis}", figure, "signed") for axis, figure in found.axes.items())
+    for attribute, parts in found.slices.items():
+        yield f"\nBy {attribute}"
+        yield from (_line(f"  {value} ({part.cases} cases)", part.score) for value, part in parts.items())
+
+
+def _audit_lines(evidence: findings.Evidence) -> Iterator[str]:
+    yield from wording.conclusion(evidence)
+    yield from wording.cautions(evidence)
+    for judge, found in zip(evidence.judges, evidence.findings.judges, strict=True):
+        yield f"\nWeighted agreement of {judge.name} with clinicians"
+        yield _line("  Sensitivity", found.overall.sensitivity.figure)
+        yield _line("  Specificity", found.overall.specificity.figure)
+        yield _line("  Macro-F1", found.overall.macro_f1.figure, "coefficient")
+        yield _line("  Kappa", found.overall.kappa.figure, "coefficient")
+    yield "\nStrata"
+    yield from (
+        f"  {s.name}: {s.graded} graded of {s.sampled} drawn from {s.size}" for s in evidence.findings.strata
+    )
+
+
+class Command(ConsiliumCommand):
+    help = "Print the scores of a run, or the findings of an audit."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        subject = parser.add_mutually_exclusive_group(required=True)
+        subject.add_argument("--run", metavar="NAME")
+        subject.add_argument("--audit", metavar="NAME")
+        parser.add_argument(
+            "--judge", metavar="NAME", help="with --run; it may be left out if the run has one"
+        )
+        parser.add_argument("--json", action="store_true")
+
+    def run(self, **options: Any) -> None:
+        operator = operator_of(options["project"])
+        if options["audit"] is not None:
+            if options["judge"]:
+                raise Refused("An audit's judges were fixed when it was drawn. Leave out --judge.")
+            evidence = findings.Evidence(
+                named(Audit.objects.filter(project=operator.project), options["audit"], "audit")
+            )
+            data, lines = findings.as_json(evidence), _audit_lines(evidence)
+        else:
+            run = named(visible_runs(operator), options["run"], "run")
+            judges = run.judges.all()
+            name = options["judge"] or (judges[0].name if len(judges) == 1 else DEFAULT_JUDGE)
+            found = scores.run_scores(run, named(judges, name, "judge of this run"))
+            data, lines = scores.as_json(found), _run_lines(found)
+        self.stdout.write(
+            json.dumps(data, indent=2, allow_nan=False) if options["json"] else "\n".join(lines)
+        )

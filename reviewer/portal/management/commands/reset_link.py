@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+
+from reviewer.portal.commands import ConsiliumCommand
+from reviewer.projects.accounts import make_reset_link
+from reviewer.projects.errors import Refused
+from reviewer.projects.models import User
+
+
+class Command(ConsiliumCommand):
+    help = "Make a link that sets a new password for an account. Its owner is told."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("email")
+
+    def run(self, **options: Any) -> None:
+        user = User.objects.filter(email=options["email"].strip().lower()).first()
+        if user is None:
+            raise Refused(f"There is no account for {options['email']}.")
+        path = reverse("set_password", args=[make_reset_link(user=user, by=None)])
+        self.stdout.write((settings.PUBLIC_URL or "http://127.0.0.1:8000") + path)

@@ -1,0 +1,34 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+
+from reviewer.portal import serving
+from reviewer.portal.commands import ConsiliumCommand
+from reviewer.projects import accounts, links
+from reviewer.projects.models import Link
+
+
+class Command(ConsiliumCommand):
+    help = "Serve the web pages, with a worker unless REDIS_URL is set."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+
+    def run(self, **options: Any) -> None:
+        if not serving.is_loopback(options["host"]) and not settings.PUBLIC_URL.startswith("https:"):
+            self.warn(
+                ["Other machines can reach this server, and without HTTPS passwords travel unencrypted."]
+            )
+        serving.serve(options["host"], options["port"], self._announce)
+
+    def _announce(self, address: str) -> None:
+        self.stdout.write(
+            f"Consilium is running at {address}/ (Ctrl-C stops it). Data folder: {settings.DATA_FOLDER}"
+        )
+        if not accounts.has_administrator():
+            link = address + reverse("setup", args=[links.issue(Link.Purpose.SETUP)])
+            self.stdout.write(f"Open this link to create the administrator. It works once:\n\n    {link}\n")
+        self.stdout.flush()

@@ -1,0 +1,43 @@
+"""What surrounds every page: the links that a person's roles give them."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from reviewer.projects.models import Member, Notice, Role, User
+from reviewer.projects.pages import url
+from reviewer.projects.permissions import READERS, RESULT_READERS
+
+CLINICIANS = (Role.EXPERT, Role.ADJUDICATOR)
+SECTIONS = [
+    ("history", _("My past work"), CLINICIANS),
+    ("cases", _("Cases"), READERS),
+    ("people", _("People"), (Role.MANAGER,)),
+    ("editions", _("Editions"), READERS),
+    ("runs", _("Runs"), RESULT_READERS),
+    ("audits", _("Audits"), RESULT_READERS),
+    ("guidelines", _("Guidelines"), (*CLINICIANS, Role.MANAGER)),
+    ("events", _("Log"), READERS),
+    ("settings", _("Settings"), (Role.MANAGER,)),
+]
+
+
+def frame(request: HttpRequest) -> dict[str, Any]:
+    context: dict[str, Any] = {"is_demo": settings.DEMO}
+    if isinstance(user := getattr(request, "user", None), User):
+        context["notices"] = Notice.objects.filter(user=user).order_by("created_at")
+    member: Member | None = getattr(request, "member", None)
+    if member:
+        home = url(member, "home")
+        links = [(url(member, name), label) for name, label, roles in SECTIONS if member.has(*roles)]
+        sections = [(home, _("Home"), request.path == home)]
+        sections += [(path, label, request.path.startswith(path)) for path, label in links]
+        context |= {
+            "member": member,
+            "project": member.project,
+            "slug": member.project.slug,
+            "sections": sections,
+        }
+    return context

@@ -1,0 +1,69 @@
+"""The web server, and the worker that runs beside it when there is no Redis."""
+
+import ipaddress
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from waitress.server import create_server
+
+from reviewer.celery import app, enqueue
+from reviewer.projects.errors import Refused
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+@contextmanager
+def embedded_worker() -> Iterator[None]:
+    """A real Celery worker and beat, as threads. The memory broker starts empty, so a sweep refills it."""
+    from celery import beat
+    from celery.worker import WorkController, state
+
+    ready = threading.Event()
+    state.should_stop = None
+    worker = WorkController(
+        app=app,
+        pool_cls="threads",
+        concurrency=2,
+        without_heartbeat=True,
+        without_mingle=True,
+        without_gossip=True,
+        ready_callback=lambda consumer: ready.set(),
+    )
+    thread = threading.Thread(target=worker.start, daemon=True)
+    thread.start()
+    if not ready.wait(30):
+        raise Refused("The background worker did not start.")
+    clock: Any = beat.EmbeddedService(app, thread=True, scheduler_cls="celery.beat:Scheduler")
+    clock.start()
+    enqueue("sweep")
+    try:
+        yield
+    finally:
+        clock.stop()
+        state.should_stop = 0  # type: ignore[assignment]
+        thread.join(15)
+
+
+def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
+    """Return on Ctrl-C or SIGTERM. `on_ready` is given the address at which the pages answer."""
+    if not settings.PUBLIC_URL:
+        settings.ALLOWED_HOSTS.append(host if is_loopback(host) else "*")
+    try:
+        server = create_server(get_wsgi_application(), host=host, port=port, threads=8, ident="Consilium")
+    except (OSError, ValueError, OverflowError) as error:
+        raise Refused(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from None
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with nullcontext() if settings.REDIS_URL else embedded_worker():
+        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        on_ready(settings.PUBLIC_URL or f"http://{name}:{getattr(server, 'effective_port', port)}")
+        server.run()

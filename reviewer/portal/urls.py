@@ -1,0 +1,16 @@
+from django.urls import path
+
+from reviewer.portal.views import home, loading, log, start
+
+site = [
+    path("", start.start, name="start"),
+    path("health", start.health, name="health"),
+    path("projects/", start.projects, name="projects"),
+    path("projects/new/", start.new_project, name="new_project"),
+]
+
+in_project = [
+    path("", home.home, name="home"),
+    path("upload/", loading.upload, name="upload"),
+    path("log/", log.events, name="events"),
+]

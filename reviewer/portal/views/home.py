@@ -1,0 +1,67 @@
+"""A project's first page: for each of the member's roles, what to do next."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
+
+from reviewer.audits.views.auditing import with_progress
+from reviewer.projects.models import Case, Member, Stage
+from reviewer.projects.pages import member_page
+from reviewer.projects.permissions import READERS, RESULT_READERS
+from reviewer.runs import visibility
+from reviewer.work import cohort, holding
+from reviewer.work.kinds import KINDS
+from reviewer.work.models import Slot
+from reviewer.work.shortages import shortages
+
+LISTED = 60
+
+
+def _own_work(member: Member) -> dict[str, Any]:
+    holding.next_for(member)
+    queue = list(holding.queue(member))
+    ready = [held for held in queue if not (held.is_parked or held.is_suspended)]
+    kinds = [key for key, kind in KINDS.items() if member.has(kind.role)]
+    elsewhere = Slot.objects.filter(
+        project=member.project, kind__in=kinds, state=Slot.State.HELD, is_personal=False
+    )
+    return {
+        "ready": [(KINDS[key], count) for key, count in Counter(held.kind for held in ready).items()],
+        "first": KINDS[ready[0].kind] if ready else None,
+        "reminded": sum(held.reminded_at is not None for held in queue),
+        "worklist": [
+            (held, KINDS[held.kind]) for held in queue if not KINDS[held.kind].equal_shares or held.is_parked
+        ][:LISTED],
+        "has_parked": any(held.is_parked for held in queue),
+        "held_elsewhere": 0 if queue else elsewhere.count(),
+    }
+
+
+def stage_counts(member: Member) -> list[tuple[Stage, int]]:
+    counts = dict(Case.objects.filter(project=member.project).values_list("stage").annotate(Count("id")))
+    return [(stage, counts.get(stage, 0)) for stage in Stage] if counts else []
+
+
+@member_page()
+def home(request: HttpRequest, member: Member) -> HttpResponseBase:
+    context = _own_work(member) if member.is_clinician else {}
+    if member.has(*READERS):
+        context |= {"is_reader": True, "stages": stage_counts(member)}
+    if member.is_manager:
+        people = Member.objects.filter(project=member.project, is_operator=False)
+        context |= {
+            "shortages": shortages(member.project),
+            "concerns": cohort.open_concerns(member)[:LISTED],
+            "is_alone": people.count() == 1,
+        }
+    if member.has(*RESULT_READERS):
+        context |= {
+            "reads_results": True,
+            "is_grading": visibility.is_grading(member),
+            "runs": visibility.visible_runs(member),
+            "audits": with_progress(member)[:5],
+        }
+    return render(request, "portal/home.html", context)

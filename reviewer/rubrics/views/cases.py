@@ -1,0 +1,96 @@
+"""The list of cases, and one case with its rubric and how that came to be."""
+
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+
+from reviewer.projects.models import Member, Role
+from reviewer.projects.pages import member_page, page_of
+from reviewer.projects.permissions import READERS, name_for
+from reviewer.rubrics import finding, provenance, versions
+from reviewer.rubrics.forms import BriefForm, ReasonForm
+from reviewer.work import blinding, oversight
+from reviewer.work.models import Secret
+
+
+@member_page()
+def cases(request: HttpRequest, member: Member) -> HttpResponseBase:
+    asked, visible = request.GET.dict(), provenance.visible_cases(member)
+    titles = {
+        "stage": _("Stage"),
+        "acuity": _("Acuity"),
+        "persona": _("Who is asking"),
+        "language": _("Language"),
+        "theme": _("Theme"),
+    }
+    choices = finding.filter_choices(member.project) if member.has(*READERS) else {}
+    context = {
+        "page": page_of(request, finding.matching(visible, asked)),
+        "filters": [(name, titles[name], options, asked.get(name, "")) for name, options in choices.items()],
+        "is_filtered": any(value for name, value in asked.items() if name != "page"),
+    }
+    return render(request, "rubrics/cases.html", context)
+
+
+def _namer(viewer: Member) -> Callable[[UUID | None], str]:
+    """Names for managers and auditors, pseudonyms for observers, and for experts only their own."""
+    members = {
+        member.id: member for member in Member.objects.filter(project=viewer.project).select_related("user")
+    }
+
+    def name(id: UUID | None) -> str:
+        if id == viewer.id:
+            return _("you")
+        return name_for(viewer, members[id]) if id and viewer.has(*READERS) else ""
+
+    return name
+
+
+def _told(history: provenance.History, name: Callable[[UUID | None], str]) -> dict[str, Any]:
+    round = history.round
+    return {
+        "history": history,
+        "round": round,
+        "people": [
+            (_("Expert A"), name(round.drafter_a_id)),
+            (_("Expert B"), name(round.drafter_b_id)),
+            (_("Adjudicator"), name(round.adjudicator_id)),
+        ],
+        "waivers": [(waiver, name(waiver.member_id)) for waiver in history.waivers],
+        "guidelines": sorted({work.guidelines_number for work in history.submissions}),
+        "voided": sum(found.author_id != round.adjudicator_id for found in history.adjudications),
+    }
+
+
+@member_page()
+def case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    case = get_object_or_404(provenance.visible_cases(member), id=id)
+    context: dict[str, Any] = {"case": case, "conversation": case.current_version().messages}
+    rubric = case.rubrics.filter(number=case.rubric_number).first()
+    if provenance.sees_rubric(member, case.id):
+        rounds = provenance.visible_rounds(member).filter(case=case).order_by("-number")
+        name = _namer(member)
+        told = [_told(history, name) for history in provenance.histories(rounds)]
+        current = next((item for item in told if rubric and item["round"].id == rubric.round_id), None)
+        entries = versions.entries_of(rubric.id) if rubric and (current or member.has(*READERS)) else []
+        if told or entries:
+            blinding.show(sights=blinding.of_cases(Secret.RUBRIC, [case.id]), to=member)
+        context |= {
+            "rubric": rubric,
+            "entries": entries,
+            "current": current,
+            "earlier": [item for item in told if item is not current],
+        }
+    else:
+        context["is_hidden"] = True
+    if member.has(Role.MANAGER):
+        context |= {
+            "work": oversight.work_on(case, member),
+            "reason_form": ReasonForm(),
+            "brief_form": BriefForm(),
+        }
+    return render(request, "rubrics/case.html", context)

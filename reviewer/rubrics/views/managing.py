@@ -1,0 +1,97 @@
+"""A manager's pages that add and change cases."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.forms import model_to_dict
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from reviewer.projects.errors import Refused
+from reviewer.projects.events import action
+from reviewer.projects.models import Case, Member, Role
+from reviewer.projects.pages import go, member_page, posted, problems_shown_on
+from reviewer.rubrics import cases, importing
+from reviewer.rubrics.forms import BriefForm, CaseForm, ConversationForm, PasteForm, ReasonForm
+from reviewer.work.shortages import shortages
+
+
+def _case(member: Member, id: UUID) -> Case:
+    return get_object_or_404(Case, project=member.project, id=id)
+
+
+@member_page(Role.MANAGER)
+def paste(request: HttpRequest, member: Member) -> HttpResponseBase:
+    form = PasteForm(posted(request), project=member.project)
+    if form.is_valid():
+        with problems_shown_on(form):
+            record = form.record()
+            messages.success(request, importing.import_cases(records=[record], by=member).summary)
+            for shortage in shortages(member.project):
+                messages.warning(request, shortage.sentence)
+            return go(member, "case", Case.objects.get(project=member.project, key=record.id).id)
+    return render(request, "rubrics/paste.html", {"form": form})
+
+
+@member_page(Role.MANAGER)
+def edit_labels(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    case = _case(member, id)
+    initial = {**model_to_dict(case), "original": case.translated_from.key if case.translated_from else ""}
+    form = CaseForm(posted(request), project=member.project, initial=initial)
+
+    @action
+    def save() -> None:
+        cases.link_translation(case=case, original_key=form.cleaned_data["original"], by=member)
+        if changes := {name: form.cleaned_data[name] for name in form.changed_data if name in cases.LABELS}:
+            cases.label_cases(cases=[case.id], changes=changes, by=member)
+
+    if form.is_valid():
+        with problems_shown_on(form):
+            save()
+            messages.success(request, _("Saved."))
+            return go(member, "case", case.id)
+    return render(request, "rubrics/edit_labels.html", {"form": form, "case": case})
+
+
+@member_page(Role.MANAGER)
+def edit_conversation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    case = _case(member, id)
+    form = ConversationForm(posted(request), messages=case.current_version().messages)
+    if form.is_valid():
+        with problems_shown_on(form):
+            changed = cases.change_conversation(case=case, messages=form.messages(), by=member)
+            messages.success(
+                request,
+                _("The new version will be drafted afresh.") if changed else _("Nothing was changed."),
+            )
+            return go(member, "case", case.id)
+    return render(request, "rubrics/edit_conversation.html", {"form": form, "case": case})
+
+
+@member_page(Role.MANAGER)
+@require_POST
+def withdraw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    case, form = _case(member, id), ReasonForm(request.POST)
+    if "restore" in request.POST:
+        cases.restore_case(case=case, by=member)
+    else:
+        cases.withdraw_case(
+            case=case, reason=form.cleaned_data["reason"] if form.is_valid() else "", by=member
+        )
+    return go(member, "case", id)
+
+
+@member_page(Role.MANAGER)
+@require_POST
+def send_to_experts(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    case, form = _case(member, id), BriefForm(request.POST)
+    if not form.is_valid():
+        raise Refused(*map(str, form.errors["brief"]))
+    if not cases.send_to_experts(
+        cases=[case.id], review="review" in request.POST, **form.cleaned_data, by=member
+    ):
+        raise Refused(_("This case is with the experts already, or is withdrawn."))
+    messages.success(request, _("It is on its way to two experts."))
+    return go(member, "case", id)

@@ -1,0 +1,81 @@
+"""An adjudicator's pages."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from benchmark.consensus import Outlook, Protocol
+from reviewer.projects.pages import posted, problems_shown_on
+from reviewer.rubrics import adjudicating, drafting, wording
+from reviewer.rubrics.forms import ReturnForm
+from reviewer.rubrics.kinds import ADJUDICATE, round_of
+from reviewer.rubrics.merging import Desk, Merge
+from reviewer.rubrics.views.screens import checked_revision, round_screen
+from reviewer.work.models import Assignment
+from reviewer.work.pages import after_submitting, on_to_next, work_page
+
+
+@work_page(ADJUDICATE)
+def adjudicate(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
+    desk = Desk(round_of(assignment))
+    rows = desk.laid_out(Merge.read(assignment.content or {}))
+    context = round_screen(assignment, desk.round, Merge.model_construct(rows=rows).stored())
+    criteria = {
+        id: {
+            "seat": criterion.draft.seat,
+            "group": criterion.original_id or id,
+            **{name: getattr(criterion, name) for name in ("text", "points", "axis", "rationale", "dropped")},
+        }
+        for id, criterion in desk.criteria.items()
+    }
+    context["setup"] = {"criteria": criteria, "feedback": ADJUDICATE.feedback(assignment)}
+    return render(request, "rubrics/adjudicate.html", context)
+
+
+@work_page(ADJUDICATE)
+def check_adjudication(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
+    content = assignment.content or {}
+    if request.method == "POST":
+        revision = checked_revision(request)
+        adjudicating.submit_adjudication(
+            assignment=assignment, content=content, revision=revision, by=assignment.member
+        )
+        return after_submitting(request, assignment, _("Your merge is in. Thank you."))
+    desk = Desk(round_of(assignment))
+    rows = desk.laid_out(Merge.read(content))
+    problems = list(desk.problems(rows))
+    checked = []
+    for row in rows:
+        outlook, sentence = wording.forecast(desk.proposal(row), Protocol(desk.round.protocol))
+        own = [text for key, text in problems if key == row.key]
+        checked.append(
+            {
+                "row": row,
+                "points": desk.points(row),
+                "outlook": outlook,
+                "sentence": sentence,
+                "problems": own,
+            }
+        )
+    context = {
+        "assignment": assignment,
+        "rows": sorted(checked, key=lambda item: (not item["problems"], item["outlook"] is Outlook.DROPPED)),
+        "general": [text for key, text in problems if not key],
+        "is_ready": not problems,
+        "will_fail": all(
+            row.penalty or item["outlook"] is Outlook.DROPPED for row, item in zip(rows, checked, strict=True)
+        ),
+    }
+    return render(request, "rubrics/check_adjudication.html", context)
+
+
+@work_page(ADJUDICATE)
+def return_draft(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
+    form = ReturnForm(posted(request))
+    if form.is_valid():
+        with problems_shown_on(form):
+            drafting.return_draft(assignment=assignment, **form.cleaned_data, by=assignment.member)
+            messages.success(request, _("The draft has gone back. This case returns to you when it does."))
+            return on_to_next(assignment.member)
+    return render(request, "rubrics/return.html", {"form": form, "assignment": assignment})

@@ -1,0 +1,71 @@
+"""A drafter's pages."""
+
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from reviewer.rubrics import adjudicating, drafting, drafts, versions
+from reviewer.rubrics.kinds import CONFIRM, DRAFT, REVIEW, round_of
+from reviewer.rubrics.models import DraftReturn
+from reviewer.rubrics.views.screens import checked_revision, round_screen
+from reviewer.work.content import FormContent
+from reviewer.work.models import Assignment
+from reviewer.work.pages import after_submitting, posted_form, work_page
+
+
+@work_page(DRAFT, REVIEW)
+def write(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
+    round = round_of(assignment)
+    originals = [drafts.line_for(entry) for entry in versions.entries_of(round.base_id)]
+    sheet = (
+        drafts.Sheet.read(assignment.content)
+        if assignment.content
+        else drafts.Sheet.model_construct(lines=originals)
+    )
+    returns = DraftReturn.objects.filter(draft__round=round, draft__author=assignment.member).order_by("at")
+    context = round_screen(
+        assignment, round, sheet.stored(), returned=returns.last() if assignment.slot.is_personal else None
+    )
+    context["setup"] = {
+        "originals": {line.key: line.stored() for line in originals},
+        "hints": drafts.hints_for(sheet.lines),
+        "limit": drafts.MAX_CRITERIA,
+    }
+    return render(request, "rubrics/write.html", context)
+
+
+@work_page(DRAFT, REVIEW)
+def check_draft(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
+    member, content = assignment.member, assignment.content or {}
+    if request.method == "POST":
+        drafting.submit_draft(
+            assignment=assignment, content=content, revision=checked_revision(request), by=member
+        )
+        return after_submitting(request, assignment, _("Your draft is in. Thank you."))
+    base = versions.entries_of(round_of(assignment).base_id)
+    lines = drafts.settled_lines(drafts.Sheet.read(content), base)
+    problems, hints = list(drafts.problems(lines, base, member.project)), drafts.hints_for(lines)
+    rows = [
+        (line, [text for key, text in problems if key == line.key], hints.get(line.key, [])) for line in lines
+    ]
+    context = {"assignment": assignment, "rows": rows, "is_ready": not problems}
+    return render(
+        request,
+        "rubrics/check_draft.html",
+        {**context, "general": [text for key, text in problems if not key]},
+    )
+
+
+@work_page(CONFIRM)
+def confirm(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
+    if request.method == "POST":
+        with posted_form(request, assignment) as fields:
+            adjudicating.submit_confirmation(assignment=assignment, fields=fields, by=assignment.member)
+        return after_submitting(request, assignment, _("Your views are in. Thank you."))
+    round, saved = round_of(assignment), FormContent.read(assignment.content or {})
+    asked = adjudicating.asked_of(round, str(round.seat_of(assignment.member)))
+    rows = [(item, saved.fields.get(item.field), saved.fields.get(item.comment_field, "")) for item in asked]
+    own = drafts.standing_drafts(round).get(author=assignment.member).criteria.filter(dropped=False)
+    return render(
+        request, "rubrics/confirm.html", round_screen(assignment, round, saved.stored(), rows=rows, own=own)
+    )

@@ -1,0 +1,44 @@
+"""One answer, laid out for someone who may see everything about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from benchmark.formats.records import turns
+from benchmark.scoring import Scoring, answer_score
+from reviewer.rubrics import versions
+from reviewer.rubrics.models import Rubric, RubricEntry
+from reviewer.runs.models import Answer, Judge, Verdict
+
+
+@dataclass
+class Line:
+    """`grades` is filled in by an audit."""
+
+    entry: RubricEntry
+    verdicts: list[tuple[Judge, Verdict | None]]
+    grades: list[Any] = field(default_factory=list)
+    is_disputed: bool = False
+
+
+def answer_context(answer: Answer, rubric: UUID, judges: Sequence[Judge], scoring: Scoring) -> dict[str, Any]:
+    """The context of `runs/answer.html`."""
+    verdicts = {(v.judge_id, v.criterion_id): v for v in answer.verdicts.all()}
+    entries = versions.entries_of(rubric)
+    scores = []
+    for judge in judges:
+        met = [v.met for entry in entries if (v := verdicts.get((judge.id, entry.criterion_id)))]
+        is_scored = len(met) == len(entries)
+        scores.append(
+            (judge, float(answer_score([e.points for e in entries], met, scoring)) if is_scored else None)
+        )
+    conversation = Rubric.objects.get(id=rubric).case_version.messages
+    sent = answer.sent or answer.case_version.messages
+    return {
+        "answer": answer,
+        "conversation": conversation,
+        "sent": sent if turns(sent) != turns(conversation) else None,
+        "scores": scores,
+        "lines": [Line(e, [(j, verdicts.get((j.id, e.criterion_id))) for j in judges]) for e in entries],
+    }

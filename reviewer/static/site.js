@@ -1,0 +1,32 @@
+// What every page needs: dialogs, copy buttons, and clearing this device's copy of submitted work.
+import { forgetBackups } from "./backups.js";
+
+document.addEventListener("click", async ({ target }) => {
+  const opener = target.closest("[data-opens]");
+  if (opener) {
+    const dialog = document.getElementById(opener.dataset.opens);
+    if (dialog.open) dialog.close();
+    else if ("beside" in dialog.dataset) dialog.show();
+    else dialog.showModal();
+  }
+  target.closest("[data-closes]")?.closest("dialog").close();
+  const copier = target.closest("[data-copy]");
+  if (copier) {
+    const field = copier.previousElementSibling;
+    field.select();
+    // The clipboard's own interface exists only over HTTPS and on loopback.
+    if (navigator.clipboard) await navigator.clipboard.writeText(field.value);
+    else document.execCommand("copy");
+    copier.textContent = copier.dataset.copy;
+  }
+  for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.contains(target)) menu.open = false;
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Escape") document.querySelector("dialog[data-beside][open]")?.close();
+});
+
+// A table that scrolls sideways must be reachable by keyboard.
+for (const table of document.querySelectorAll(".table")) if (table.scrollWidth > table.clientWidth) table.tabIndex = 0;
+
+for (const message of document.querySelectorAll("[data-submitted]")) forgetBackups(message.dataset.submitted);

@@ -1,0 +1,31 @@
+"""A page that would bar a clinician from blind work warns them first."""
+
+from collections.abc import Sequence
+
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect, render
+
+from reviewer.projects.models import Member
+from reviewer.work import blinding
+from reviewer.work.kinds import KINDS
+
+
+def would_bar(member: Member, sights: Sequence[blinding.Sight]) -> set[str]:
+    """The secrets among these that are new to the member, and would rule them out of work of theirs."""
+    barring = {secret for kind in KINDS.values() if member.has(kind.role) for secret in kind.barred_by}
+    return (
+        {secret for secret, _, _ in blinding.unseen(member, sights) if secret in barring}
+        if barring
+        else set()
+    )
+
+
+def warning_before(
+    request: HttpRequest, member: Member, sights: Sequence[blinding.Sight]
+) -> HttpResponseBase | None:
+    """Return `None` once the sights are on record and may be shown. The warning posts back to its page."""
+    blinding.refuse_hidden(member, list(sights))
+    if request.method != "POST" and (secrets := would_bar(member, sights)):
+        return render(request, "work/warning.html", {"secrets": secrets})
+    blinding.show(sights=sights, to=member)
+    return redirect(request.get_full_path()) if request.method == "POST" else None
