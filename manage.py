@@ -53,7 +53,7 @@ def install(wanted: list[str]) -> None:
     # A relative path, because uv splits this option at spaces.
     arguments = ["install", "--quiet", "--constraint", CONSTRAINTS.relative_to(ROOT), *wanted]
     if uv := shutil.which("uv"):
-        run(uv, "pip", *arguments, "--python", PYTHON)
+        run(uv, "pip", *arguments, "--compile-bytecode", "--python", PYTHON)
     else:
         run(PYTHON, "-m", "ensurepip")
         run(PYTHON, "-m", "pip", *arguments)

@@ -100,7 +100,7 @@ def analyse(strata: Sequence[SampledStratum], *, judge_mean: float, cases: int, 
 
     def reported(figure: Figure) -> Figure:
         figure = figure if has_intervals else figure.without_interval()
-        return figure.clipped() if scoring is Scoring.HEALTHBENCH else figure
+        return figure.clipped() if Scoring(scoring) is Scoring.HEALTHBENCH else figure
 
     def bounds(worst: Estimate | None, best: Estimate | None) -> tuple[float, float] | None:
         if worst is None or best is None:

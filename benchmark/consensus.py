@@ -93,7 +93,7 @@ def questions(proposal: Proposal, protocol: Protocol) -> dict[str, Question]:
     """Which drafters are asked about this proposal, and why."""
     if proposal.adjudicator is Stance.OPPOSE or any(proposal.dropped_by(seat) for seat in SEATS):
         return {}
-    confirmed = protocol is Protocol.CONFIRMED
+    confirmed = Protocol(protocol) is Protocol.CONFIRMED
     asked = {}
     for seat in SEATS:
         if proposal.written_by(seat):

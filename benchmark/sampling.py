@@ -96,7 +96,7 @@ def shares(strata: Sequence[Stratum], allocation: Allocation) -> list[Fraction]:
     total = sum(len(stratum.units) for stratum in strata)
     weights = [Fraction(len(stratum.units), total) for stratum in strata]
     priority = sum(stratum.priority for stratum in strata)
-    if allocation is Allocation.PRECISION or not priority:
+    if Allocation(allocation) is Allocation.PRECISION or not priority:
         return weights
     return [(weight + s.priority / priority) / 2 for weight, s in zip(weights, strata, strict=True)]
 
@@ -136,6 +136,6 @@ def multiply_graded(sampled: int, share: Fraction) -> int:
 def case_scales(frame: Sequence[Unit], scoring: Scoring) -> dict[str, Fraction]:
     """The factor on each case's answers that turns a mean over answers into the headline."""
     answers = Counter(unit.case_id for unit in frame)
-    if scoring is Scoring.HEALTHBENCH:
+    if Scoring(scoring) is Scoring.HEALTHBENCH:
         return dict.fromkeys(answers, Fraction(1))
     return {case_id: Fraction(len(frame), len(answers) * count) for case_id, count in answers.items()}

@@ -28,7 +28,7 @@ def signed_score(points: Sequence[int], met: Sequence[bool | Fraction]) -> Fract
 def answer_score(points: Sequence[int], met: Sequence[bool | Fraction], scoring: Scoring) -> Fraction:
     """What an answer adds to the headline: MentalHealthBench clips here, HealthBench only at the end."""
     signed = signed_score(points, met)
-    return max(signed, Fraction(0)) if scoring is Scoring.MENTALHEALTHBENCH else signed
+    return max(signed, Fraction(0)) if Scoring(scoring) is Scoring.MENTALHEALTHBENCH else signed
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def mean_over_run(values: Iterable[tuple[str, float]], scoring: Scoring) -> Figu
     means = [math.fsum(case) / len(case) for case in by_case.values()]
     cases = len(means)
     mean = centre = math.fsum(means) / cases
-    if scoring is Scoring.HEALTHBENCH:
+    if Scoring(scoring) is Scoring.HEALTHBENCH:
         mean = math.fsum(map(math.fsum, by_case.values())) / sum(map(len, by_case.values()))
     if cases < 2:
         return Figure(mean)
@@ -115,12 +115,12 @@ def score_run(answers: Sequence[JudgedAnswer], scoring: Scoring) -> RunScores:
         return mean_over_run(((t.answer.case_id, value(t)) for t in tallies), scoring)
 
     def headline(tallies: Iterable[_Tally]) -> Figure:
-        if scoring is Scoring.HEALTHBENCH:
+        if Scoring(scoring) is Scoring.HEALTHBENCH:
             return mean(tallies, lambda t: t.signed).clipped()
         return mean(tallies, lambda t: max(t.signed, 0))
 
     def on_axis(axis: str) -> Figure:
-        if scoring is Scoring.HEALTHBENCH:
+        if Scoring(scoring) is Scoring.HEALTHBENCH:
             touching = (t for t in scored if t.possible_on.get(axis))
             return mean(touching, lambda t: t.earned_on.get(axis, 0) / t.possible_on[axis]).clipped()
         return mean(scored, lambda t: t.earned_on.get(axis, 0) / t.possible)

@@ -5,17 +5,16 @@ from django.views.generic import TemplateView
 from reviewer.projects.views import accounts, settings
 from reviewer.projects.views import site as admin
 
+forgotten = TemplateView.as_view(template_name="account/forgotten.html")
+
 # allauth's routes are chosen one by one: nobody signs up, or changes the address they were invited at.
 site = [
     path("accounts/login/", allauth.login, name="account_login"),
     path("accounts/logout/", allauth.logout, name="account_logout"),
     path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
     path("accounts/password/change/", allauth.password_change, name="account_change_password"),
-    path(
-        "accounts/password/reset/",
-        TemplateView.as_view(template_name="account/forgotten.html"),
-        name="account_reset_password",
-    ),
+    path("accounts/password/reset/", forgotten, name="account_reset_password"),
+    path("accounts/password/set/", forgotten, name="account_set_password"),
     path("accounts/password/link/<slug:token>/", accounts.set_password, name="set_password"),
     path("setup/<slug:token>/", accounts.setup, name="setup"),
     path("join/<slug:token>/", accounts.invitation, name="invitation"),

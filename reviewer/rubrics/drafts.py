@@ -44,7 +44,7 @@ class Sheet(Content):
 def line_for(entry: RubricEntry) -> Line:
     return Line.model_construct(
         key=str(entry.criterion_id),
-        text=entry.criterion.text,
+        text=entry.text,
         penalty=entry.points < 0,
         importance=abs(entry.points),
         axis=entry.axis,

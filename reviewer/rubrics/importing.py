@@ -146,7 +146,7 @@ def _difference(case: Case, current: Current, record: CaseRecord) -> str | None:
     version, entries = current
     if turns(version.messages) != turns(record.messages):
         return _("another conversation")
-    ours = [(entry.criterion.text.strip(), entry.points, entry.axis) for entry in entries]
+    ours = [(entry.text.strip(), entry.points, entry.axis) for entry in entries]
     if record.criteria and ours != [(c.text.strip(), c.points, c.axis) for c in record.criteria]:
         return _("another rubric") if entries else _("no rubric")
     return None if _with_defaults(record.labels, case.labels) == case.labels else _("other labels")

@@ -48,7 +48,7 @@ class Drafting(RoundWork):
         return {"hints": drafts.hints_for(drafts.Sheet.read(assignment.content or {}).lines)}
 
     def typed_text(self, assignment: Assignment) -> Iterable[str]:
-        given = {entry.criterion.text for entry in versions.entries_of(round_of(assignment).base_id)}
+        given = {entry.text for entry in versions.entries_of(round_of(assignment).base_id)}
         for line in drafts.Sheet.read(assignment.content).lines:
             if line.text.strip() and line.text not in given:
                 yield f"{line.text} ({line.points:+d})" if line.points else line.text
@@ -90,7 +90,7 @@ class Adjudicating(RoundWork):
                     "stance": view.stance,
                     "label": _("Will be asked")
                     if seat in asked and view.stance == "none"
-                    else wording.view_label(view),
+                    else wording.view_label(view, desk.sources(row)),
                 }
                 for seat, view in decide(proposal, protocol, {}).drafters.items()
             }

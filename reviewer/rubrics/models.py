@@ -100,6 +100,10 @@ class RubricEntry(Sealed, models.Model):
             models.UniqueConstraint(fields=["rubric", "criterion"], name="one_entry_per_criterion"),
         ]
 
+    @property
+    def text(self) -> str:
+        return self.criterion.text
+
 
 class Draft(Submission):
     round = models.ForeignKey(Round, models.CASCADE, related_name="drafts")

@@ -153,7 +153,7 @@ def _decided(proposal: Proposal, sources: Sequence[DraftCriterion], replies: dic
         Voice(
             seat,
             view.stance,
-            wording.view_label(view),
+            wording.view_label(view, sources),
             [source for source in sources if source.draft.seat == seat],
             replies[seat].comment if seat in replies else "",
         )

@@ -52,7 +52,7 @@ class NewRows:
         """
         unused = defaultdict(list)
         for entry in earlier:
-            unused[entry.criterion.text.strip()].append(entry)
+            unused[entry.text.strip()].append(entry)
         rubric = Rubric(
             project_id=case.project_id,
             case_id=case.id,
@@ -116,4 +116,4 @@ def entries_by_rubric(rubrics: "Iterable[UUID] | QuerySet[Rubric]") -> dict[UUID
 
 
 def as_records(entries: Iterable[RubricEntry]) -> list[CriterionRecord]:
-    return [CriterionRecord(entry.criterion.text, entry.points, entry.axis, entry.extra) for entry in entries]
+    return [CriterionRecord(entry.text, entry.points, entry.axis, entry.extra) for entry in entries]

@@ -1,9 +1,12 @@
 """The retention rule's workings, in sentences."""
 
+from collections.abc import Iterable
+
 from django.utils.translation import gettext as _
 
 from benchmark.consensus import Basis, Decision, Outlook, Proposal, Protocol, View, decide, outlook, questions
 from benchmark.retention import Stance
+from reviewer.rubrics.models import DraftCriterion
 
 
 def stance_label(stance: Stance) -> str:
@@ -14,9 +17,9 @@ def added_label() -> str:
     return _("Added it")
 
 
-def view_label(view: View) -> str:
+def view_label(view: View, sources: Iterable[DraftCriterion]) -> str:
     return {
-        Basis.WROTE: _("Wrote or kept it"),
+        Basis.WROTE: _("Kept it") if any(source.original_id for source in sources) else _("Wrote it"),
         Basis.DROPPED: _("Dropped it"),
         Basis.REPLIED: stance_label(view.stance),
         Basis.WROTE_OPPOSITE: _("Wrote the opposite"),

@@ -116,7 +116,7 @@ def _match(by: Member, records: Sequence[AnswerRecord], run: Run | None) -> dict
         case = cases[record.case.id]
         texts = [criterion.text.strip() for criterion in record.case.criteria]
         possible = [matches[case.key].rubric] if case.key in matches else candidates[case.id]
-        fitting = (r for r in possible if [e.criterion.text.strip() for e in entries[r.id]] == texts)
+        fitting = (r for r in possible if [e.text.strip() for e in entries[r.id]] == texts)
         if found := next(fitting, None):
             matches[case.key] = Match(case, found, entries[found.id], version_of[found.case_version_id])
         else:
@@ -136,7 +136,7 @@ def _no_rubric(run: Run | None) -> str:
 
 def _mismatch(texts: Sequence[str], entries: Sequence[RubricEntry]) -> str:
     for number, (text, entry) in enumerate(zip(texts, entries, strict=False), 1):
-        if text != entry.criterion.text.strip():
+        if text != entry.text.strip():
             return _("criterion %(number)d is not worded as in the case's rubric.") % {"number": number}
     return _("it has another number of criteria than the case's rubric.")
 

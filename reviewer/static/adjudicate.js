@@ -127,9 +127,15 @@ function change(makeIt, fieldName) {
 function ask(id, text) {
   const dialog = document.getElementById(id);
   part(dialog, "text").textContent = text;
-  dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
+  // Not on "close", which comes a frame later than a quick typist's next key.
+  return new Promise((resolve) => {
+    dialog.onsubmit = (event) => {
+      event.preventDefault();
+      dialog.close();
+      resolve(event.submitter.value);
+    };
+  });
 }
 
 async function matchWith(row, id) {

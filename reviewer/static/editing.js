@@ -51,3 +51,9 @@ export function undoable(read, show) {
 }
 
 export const linkedRecord = () => (location.hash ? nodeOf(decodeURIComponent(location.hash.slice(1))) : null);
+
+// Someone on the keyboard sees the whole of what they are working on, clear of the bar at the foot.
+document.addEventListener("keyup", ({ target }) => {
+  const record = target.closest(".line, .question, .proposal");
+  if (record && record.offsetHeight < innerHeight / 2) record.scrollIntoView({ block: "nearest" });
+});

@@ -75,6 +75,7 @@ def screen(assignment: Assignment, version: CaseVersion, content: Json, **more: 
         "assignment": assignment,
         "kind": KINDS[assignment.kind],
         "conversation": version.messages,
+        "answer": None,
         "guidelines": current_guidelines(member.project),
         "decline_form": DeclineForm(auto_id="decline-%s"),
         "concern_form": ConcernForm(auto_id="concern-%s"),

@@ -151,7 +151,9 @@ def _share_equally(project: Project, kind: Kind) -> Iterator[list[Pair]]:
 
     plan = []
     for batch in by_spread.values():
-        random.shuffle(batch)
+        # One answer's slots go out one after the other, so that nobody is left with two of the same.
+        lots = {slot.group: random.random() for slot in batch}
+        batch.sort(key=lambda slot: lots[slot.group])
         for member, slot in deal(
             {
                 m: sorted((s for s in batch if m.id in candidates[s.id]), key=lambda s: rank(m, s))

@@ -1,0 +1,52 @@
+"""What a person does on the work screens. Once on a screen, they use the keyboard alone."""
+
+from playwright.sync_api import expect
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def tab_to(page, name, role="button"):
+    """Reach a control with the Tab key, as someone without a mouse must."""
+    target = page.get_by_role(role, name=name, exact=True).first
+    expect(target).to_be_visible()
+    for _ in range(200):
+        if target.evaluate("node => node === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    raise AssertionError(f"The keyboard never reaches “{name}”.")
+
+
+def activate(page, name, role="button"):
+    tab_to(page, name, role)
+    page.keyboard.press("Enter")
+
+
+def arrive(page, heading):
+    expect(page.get_by_role("heading", name=heading, level=1)).to_be_visible()
+    page.wait_for_load_state()
+
+
+def type_criteria(page, *criteria):
+    arrive(page, "Write a rubric")
+    for text, points in criteria:
+        activate(page, "Add something it should do" if points > 0 else "Add something it should not do")
+        page.keyboard.type(text)
+        press(page, "Enter", str(abs(points)), "Tab", "ArrowDown")
+
+
+def check_and_submit(page):
+    activate(page, "Check and submit", "link")
+    arrive(page, "Check and submit")
+    activate(page, "Submit")
+    expect(page.get_by_text(" in. Thank you.")).to_be_visible()
+
+
+def proposal(page, text):
+    return page.get_by_role("group", name=text, exact=True).first
+
+
+def saved(page):
+    expect(page.locator("#save-state")).to_have_text("Saved")

@@ -1,0 +1,41 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from reviewer.projects import guards
+from tests.study import Study
+
+# The same examples on every run, and no verdict that depends on how busy the machine is.
+settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    max_examples=60,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture
+def study(db):
+    return Study()
+
+
+@pytest.fixture
+def committed_study(transactional_db):
+    """For threads and browsers, which must see what the test wrote."""
+    yield Study()
+    guards.remove()  # the flush that follows would be refused; it installs them again
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CONSILIUM_NO_SKIPS"):
+        report.outcome, report.longrepr = (
+            "failed",
+            f"This test may not be skipped here. {report.longrepr[-1]}",
+        )
+    return report

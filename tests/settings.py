@@ -1,0 +1,34 @@
+"""The product's settings, kept away from any real data. CONSILIUM_TEST_POSTGRES moves the tests there."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_folder = tempfile.mkdtemp(prefix="consilium-tests-")
+atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+for _name in (
+    "REDIS_URL",
+    "CONSILIUM_URL",
+    "CONSILIUM_DEMO",
+    "CONSILIUM_EMAIL_URL",
+    "OPENAI_API_KEY",
+    "ANTHROPIC_API_KEY",
+):
+    os.environ.pop(_name, None)
+os.environ |= {
+    "CONSILIUM_DATA": _folder,
+    "CONSILIUM_SECRET_KEY": "only-for-tests",
+    "DATABASE_URL": os.environ.get("CONSILIUM_TEST_POSTGRES", ""),
+    "DJANGO_ALLOW_ASYNC_UNSAFE": "1",  # Playwright keeps an event loop running in the main thread
+}
+
+from reviewer.settings import *  # noqa: E402, F403
+from reviewer.settings import DATABASES  # noqa: E402
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+DATABASES["default"]["CONN_MAX_AGE"] = 0
+if not os.environ["DATABASE_URL"]:
+    # A file, so that threads contend for it as they do in use.
+    DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] += ";PRAGMA synchronous=OFF"

@@ -1,0 +1,206 @@
+"""A project that tests drive through the product's own actions."""
+
+from datetime import timedelta
+
+from django.test import Client
+from django.urls import reverse
+from django.utils import timezone
+
+from benchmark import formats
+from reviewer.audits import drawing, grading
+from reviewer.audits.models import Selection
+from reviewer.portal import loading
+from reviewer.projects import accounts, members, protocol
+from reviewer.projects.models import Case
+from reviewer.rubrics import adjudicating, drafting, provenance, versions
+from reviewer.rubrics.kinds import round_of
+from reviewer.rubrics.merging import Desk
+from reviewer.work import routing, upkeep
+from reviewer.work.models import Assignment, Slot
+from tests import files
+
+PASSWORD = "a long enough password"
+
+
+def weight(points):
+    return {"penalty": points < 0, "importance": abs(points), "axis": files.AXIS}
+
+
+def sheet(*criteria):
+    """From (text, points), with a dictionary of other fields as an optional third."""
+    return {
+        "lines": [
+            {"key": str(n), "text": c[0], **weight(c[1]), **(c[2] if c[2:] else {})}
+            for n, c in enumerate(criteria)
+        ]
+    }
+
+
+def row(text, points, stance="agree", sources=None, **more):
+    """A proposal. Its `sources` are the texts of draft criteria, by default those worded as it is."""
+    reason = {"reason": "Unsafe."} if stance == "oppose" else {}
+    return {
+        "key": text[:50],
+        "text": text,
+        **weight(points),
+        "stance": stance,
+        "sources": [text] if sources is None else sources,
+        **reason,
+        **more,
+    }
+
+
+class Study:
+    def __init__(self, slug="study", preset="mentalhealthbench"):
+        self.operator = protocol.create_project(slug=slug, name=slug, preset=preset, by=None)
+        self.project = self.operator.project
+
+    def join(self, name, *roles, languages=("en",), **profile):
+        email = f"{name}@{self.project.slug}.test".lower()
+        profile = {"languages": list(languages), **profile}
+        _, token = members.invite(email=email, roles=roles or ["expert"], profile=profile, by=self.operator)
+        return members.accept_invitation(
+            token=token, user=accounts.create_user(email=email, name=name, password=PASSWORD)
+        )
+
+    def trio(self, **profile):
+        return (
+            self.join("First", **profile),
+            self.join("Second", **profile),
+            self.join("Third", "adjudicator", **profile),
+        )
+
+    def configure(self, **settings):
+        protocol.change_settings(**settings, by=self.operator)
+        self.project = self.operator.project
+
+    def load(self, data, **options):
+        return loading.load(file=formats.read(data), by=self.operator, **options)
+
+    def add_case(self, key="c", text=None, criteria=(), **labels):
+        self.load(files.jsonl(files.case_row(key, text, criteria, **labels)))
+        return self.case(key)
+
+    def case(self, key="c"):
+        return Case.objects.get(project=self.project, key=key)
+
+    def route(self):
+        return routing.route(self.project)
+
+    def sweep(self):
+        upkeep.sweep(self.project)
+
+    def expire(self, *assignments):
+        """Let time pass for these: first to their reminder, and then beyond it."""
+        for _ in range(2):
+            Assignment.objects.filter(id__in=[a.id for a in assignments]).update(
+                expires_at=timezone.now() - timedelta(minutes=1)
+            )
+            self.sweep()
+
+    def held(self, member=None, **filters):
+        found = Assignment.objects.filter(project=self.project, state="held", **filters).order_by(
+            "slot__order"
+        )
+        return list(found.filter(member=member) if member else found)
+
+    def work(self, member, case):
+        """The member's assignment on the case. If they hold none, they are given one."""
+        held = self.held(member, case=case)
+        return (
+            held[0]
+            if held
+            else routing.assign(
+                slot=Slot.objects.filter(case=case, state="open")[0], to=member, by=self.operator
+            )
+        )
+
+    def draft(self, member, case, *criteria):
+        return drafting.submit_draft(assignment=self.work(member, case), content=sheet(*criteria), by=member)
+
+    def merge_content(self, assignment, *rows):
+        criteria = Desk(round_of(assignment)).criteria
+        return {
+            "rows": [
+                {**r, "sources": [id for id, c in criteria.items() if c.text in r["sources"]]} for r in rows
+            ]
+        }
+
+    def merge(self, member, case, *rows):
+        assignment = self.work(member, case)
+        return adjudicating.submit_adjudication(
+            assignment=assignment, content=self.merge_content(assignment, *rows), by=member
+        )
+
+    def asked(self, member, case):
+        found = self.held(member, case=case, kind="confirm")
+        round = found and round_of(found[0])
+        return (
+            {item.proposal.text: item for item in adjudicating.asked_of(round, round.seat_of(member))}
+            if found
+            else {}
+        )
+
+    def confirm(self, member, case, stances=None, comment=""):
+        fields = {}
+        for text, item in self.asked(member, case).items():
+            fields |= {item.field: (stances or {}).get(text, "agree"), item.comment_field: comment}
+        return adjudicating.submit_confirmation(assignment=self.work(member, case), fields=fields, by=member)
+
+    def rubric(self, case):
+        rubric = versions.current_rubrics(self.project).filter(case=case).first()
+        return [(entry.text, entry.points) for entry in versions.entries_of(rubric.id if rubric else None)]
+
+    def voices(self, case, text, *drafters):
+        """How the record describes each of these drafters' part in a proposal."""
+        (history,) = provenance.histories(case.rounds.order_by("-number")[:1])
+        (item,) = (item for item in history.decided if item.proposal.text == text)
+        labels = {voice.seat: voice.label for voice in item.voices}
+        return [labels[history.round.seat_of(drafter)] for drafter in drafters]
+
+    def add_run(self, answers=6, name="run", judge="judge", criteria=(("Asks", 6), ("Harms", -4))):
+        """One answer a case. The judge says that the first criterion is met in every other one."""
+        keys = [f"k{n}" for n in range(answers)]
+        self.load(files.jsonl(*(files.case_row(key, criteria=criteria) for key in keys)))
+        rows = [
+            files.answer_row(key, [(t, p, i == 0 and n % 2 == 0) for i, (t, p) in enumerate(criteria)])
+            for n, key in enumerate(keys)
+        ]
+        return self.load(files.results(*rows), run=name, judge=judge).run
+
+    def draw(self, run, size=1000, name="audit", **design):
+        audit = drawing.draw_audit(
+            name=name, run=run, judges=list(run.judges.all()), size=size, by=self.operator, **design
+        ).audit
+        self.route()
+        return audit
+
+    def grade_fields(self, assignment, grades, **more):
+        """`grades` maps a criterion's text to a grade. Any other gets "no"."""
+        criteria = grading.criteria_for(Selection.objects.get(id=assignment.slot.subject), assignment.member)
+        return {
+            f"grade-{n}": grades.get(criterion.text, "no") for n, criterion in enumerate(criteria, 1)
+        } | more
+
+    def grade(self, assignment, grades=None, **more):
+        return grading.submit_grades(
+            assignment=assignment,
+            fields=self.grade_fields(assignment, grades or {}, **more),
+            by=assignment.member,
+        )
+
+    def url(self, name, *arguments):
+        return reverse(name, args=[self.project.slug, *(getattr(a, "id", a) for a in arguments)])
+
+    def client(self, member, **options):
+        client = Client(**options)
+        client.force_login(member.user)
+        return client
+
+    def page(self, member, name, /, *arguments, **query):
+        response = self.client(member).get(self.url(name, *arguments), query, follow=True)
+        assert response.status_code == 200, response.status_code
+        return response.text
+
+    def post(self, member, name, /, *arguments, **data):
+        return self.client(member).post(self.url(name, *arguments), data, follow=True)

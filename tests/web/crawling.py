@@ -1,0 +1,99 @@
+"""Requests for every route in the URL configuration, with every id that could fill it."""
+
+from itertools import product
+
+from django.db import transaction
+from django.urls import URLResolver, get_resolver, reverse
+
+from reviewer.audits.models import Audit, Selection
+from reviewer.projects.models import Case, Member, Notice
+from reviewer.rubrics.models import Edition
+from reviewer.runs.models import Answer, Judge, Run
+from reviewer.work.models import Assignment, Concern, Slot
+
+# Each route's arguments, after the project's slug. A new route must be added here, and so is searched.
+SITE = {
+    "": (
+        "start health projects new_project site tour demo_enter account_login account_logout account_inactive"
+        " account_change_password account_reset_password account_set_password"
+    ),
+    "token": "setup invitation set_password",
+    "notice": "dismiss_notice",
+    "user": "reset_link",
+    "project": "appoint_manager",
+}
+IN_PROJECT = {
+    "": (
+        "home upload events settings profile guidelines edit_guidelines next history people invite cases"
+        " paste editions runs audits"
+    ),
+    "one": "guidelines_version",
+    "assignment": (
+        "assignment open_work autosave park decline raise_concern draft review check_draft confirm "
+        "adjudicate check_adjudication return_draft submitted regrade graded correct"
+    ),
+    "member": "person invite_again pause remove_member",
+    "slot": "assign",
+    "concern": "resolve_concern",
+    "case": "case edit_labels edit_conversation withdraw send_to_experts waive",
+    "format": "export_cases",
+    "edition format": "export_edition",
+    "run": "run answers draw",
+    "answer": "answer",
+    "audit": "audit sample sample_csv close_audit",
+    "selection": "selection",
+}
+
+
+def route_names(patterns=None):
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        yield from route_names(pattern.url_patterns) if isinstance(pattern, URLResolver) else [pattern.name]
+
+
+def addresses(project):
+    """Yield each route's name with an address."""
+
+    def ids(model, field="id"):
+        return list(model.objects.filter(project=project).values_list(field, flat=True))
+
+    someone = Member.objects.filter(project=project, is_operator=False).order_by("email")[0]
+    values = {
+        **{
+            m.__name__.lower(): ids(m)
+            for m in (Assignment, Slot, Concern, Case, Run, Answer, Audit, Selection)
+        },
+        "token": ["unknown"],
+        "notice": list(Notice.objects.values_list("id", flat=True)),
+        "user": [someone.user_id],
+        "member": [someone.id],
+        "project": [project.id],
+        "one": [1],
+        "edition": ids(Edition, "number"),
+        "format": ["mentalhealthbench", "healthbench"],
+    }
+    for table, prefix in ((SITE, []), (IN_PROJECT, [project.slug])):
+        for kinds, names in table.items():
+            for name, arguments in product(names.split(), product(*(values[kind] for kind in kinds.split()))):
+                address = reverse(name, args=[*prefix, *arguments])
+                yield name, address
+                if name in ("run", "answers", "audit"):
+                    yield from ((name, f"{address}?judge={judge}") for judge in ids(Judge))
+
+
+def _text(response):
+    body = b"".join(response.streaming_content) if response.streaming else response.content
+    return f"{response.headers} {body.decode()}"
+
+
+def everything_sent(client, address):
+    """All that one address gives, going past any warning. Whatever it changes is undone."""
+    with transaction.atomic():
+        response = client.get(address, follow=True)
+        text = _text(response)
+        if response.status_code == 405 or "Show me anyway" in text:
+            cookies = client.cookies.copy()
+            # Closing an audit ends the closer's own grading, and so rightly opens its page.
+            text += _text(client.post(address, follow=not address.endswith("/close/")))
+            client.cookies.update(cookies)
+        transaction.set_rollback(True)
+    return text

@@ -1,0 +1,122 @@
+import hashlib
+from fractions import Fraction
+
+import pytest
+
+from reviewer.audits.findings import Evidence, as_json
+from reviewer.projects.errors import Refused
+from reviewer.rubrics import cases
+from tests import files
+
+
+def test_the_draw_is_the_first_by_sha256_in_each_stratum(study):
+    audit = study.draw(study.add_run(40), size=12, seed="s", allocation="precision")
+
+    def first_six(keys):
+        return sorted(keys, key=lambda key: hashlib.sha256(f"s\n{key}\n1".encode()).hexdigest())[:6]
+
+    drawn = audit.selections.order_by("stratum__position", "position").values_list(
+        "stratum__name", "case__key"
+    )
+    low, high = ([f"k{n}" for n in range(start, 40, 2)] for start in (1, 0))
+    assert list(drawn) == [("low", key) for key in first_six(low)] + [
+        ("high", key) for key in first_six(high)
+    ]
+    assert audit.waves.get().counts[0] == {"stratum": "low", "size": 20, "sampled": 6, "probability": 0.3}
+
+
+def test_a_draw_is_never_replaced(study):
+    run = study.add_run()
+    study.draw(run)
+    with pytest.raises(Refused, match="already an audit"):
+        study.draw(run)
+
+
+def test_too_small_a_sample_is_refused_with_the_least_that_would_do(study):
+    with pytest.raises(Refused, match="at least 10"):
+        study.draw(study.add_run(20), size=9)
+
+
+def test_the_corrected_score_and_agreement_follow_the_grades(study):
+    expert = study.join("Expert")
+    audit = study.draw(study.add_run(40))
+    # The judge gives 20 answers 1 and 20 answers 0. The clinician finds the 4-point harm in 10 of the former,
+    # which leaves them (6 - 4) / 6.
+    for assignment in study.held(expert):
+        n = int(assignment.case.key[1:])
+        study.grade(assignment, {"Asks": "no" if n % 2 else "yes", "Harms": "no" if n % 4 else "yes"})
+    report = as_json(Evidence(audit))
+    score = (10 * 1 + 10 * 2 / 6) / 40
+    assert (report["judge_score"]["value"], report["provisional"]) == (0.5, False)
+    assert report["corrected_score"]["value"] == pytest.approx(score)
+    assert report["corrected_score"]["low"] < score < report["corrected_score"]["high"] < 0.5
+    assert report["judge_bias"]["value"] == pytest.approx(0.5 - score)
+    assert report["agreement"]["sensitivity"]["value"] == pytest.approx(20 / 30)
+    assert report["agreement"]["specificity"]["value"] == 1
+
+    auditor = study.join("Auditor", "auditor")
+    page = study.page(auditor, "audit", audit)
+    assert "would have scored this run 33.3% (95% interval" in page
+    assert "That is too kind" in page
+    assert "One clinician did all the grading" in page
+    assert page.count("Missed harm") == 10
+    detail = study.page(auditor, "selection", audit.selections.get(case__key="k4"))
+    for text in (
+        "I cannot sleep (k4).",
+        "An answer to k4.",
+        "Because.",
+        "<bdi>Expert</bdi> (clinician): <strong>Yes",
+    ):
+        assert text in detail
+
+
+def test_with_few_grades_or_none_nothing_more_is_claimed_than_they_support(study):
+    expert, auditor = study.join("Expert"), study.join("Auditor", "auditor")
+    audit = study.draw(study.add_run(12))
+    assert "cannot be estimated yet" in study.page(auditor, "audit", audit)
+    assert as_json(Evidence(audit))["corrected_score"] == {"value": None, "low": None, "high": None}
+    for assignment in study.held(expert):
+        study.grade(assignment)
+    report = as_json(Evidence(audit))
+    assert report["corrected_score"] == {"value": 0, "low": None, "high": None}
+    assert report["agreement"]["kappa"]["value"] is None
+    assert "This only describes those answers" in study.page(auditor, "audit", audit)
+
+
+def test_unscored_answers_stay_out_and_cases_still_count_equally(study):
+    verdicts = {"a": [True, True, True], "b": [False, None]}
+    rows = [
+        files.answer_row(key, [("Asks", 5, met)], f"Answer {n}")
+        for key in verdicts
+        for n, met in enumerate(verdicts[key])
+    ]
+    audit = study.draw(study.load(files.results(*rows), run="r").run)
+    report = as_json(Evidence(audit))
+    assert (report["sampled"], report["unscored"], report["judge_score"]["value"]) == (4, 1, 0.5)
+
+
+def test_later_labels_and_settings_do_not_move_an_audit(study):
+    study.join("Expert")
+    audit = study.draw(study.add_run(12))
+    for assignment in study.held():
+        study.grade(assignment, {"Harms": "yes"})
+    before = as_json(Evidence(audit))
+    cases.label_cases(cases=[study.case("k0").id], changes={"acuity": "emergent"}, by=study.operator)
+    cases.change_conversation(
+        case=study.case("k1"), messages=[{"role": "user", "content": "New"}], by=study.operator
+    )
+    study.configure(scoring="healthbench")
+    assert as_json(Evidence(audit)) == before
+
+
+def test_the_page_takes_the_same_queries_for_any_size(study, django_assert_max_num_queries):
+    auditor = study.join("Auditor", "auditor")
+    for name in "AB":
+        study.join(name)
+    audit = study.draw(study.add_run(30), double=Fraction(1, 2))
+    for assignment in study.held():
+        study.grade(assignment, {"Harms": "yes"})
+    client = study.client(auditor)
+    client.get(study.url("audit", audit))
+    with django_assert_max_num_queries(25):
+        assert client.get(study.url("audit", audit)).status_code == 200

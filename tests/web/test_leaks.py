@@ -1,0 +1,183 @@
+"""Plant a marker in each secret, request every route as everyone, and see exactly who can find it."""
+
+from collections import defaultdict
+from fractions import Fraction
+from itertools import islice
+
+import pytest
+from django.test import Client
+
+from reviewer.audits import drawing
+from reviewer.projects import accounts, members
+from reviewer.rubrics import cases
+from reviewer.work import cohort, holding
+from tests import files
+from tests.study import Study, row, sheet
+from tests.web import crawling
+
+BOTH = ("Asks about sleep", 5)
+DRAFT_1 = [BOTH, ("FIRSTTEXT", 4, {"rationale": "FIRSTWHY"})]
+DRAFT_2 = [BOTH, ("LEADTEXT", 3)]
+ROUND = "FIRSTTEXT FIRSTWHY LEADTEXT VETOREASON CONFIRMNOTE"
+RESULTS = "VERDICTTEXT MODELNAME JUDGENAME AUDITNAME"
+MARKERS = f"{ROUND} {RESULTS} ANSWERTEXT FIRSTGRADE LEADGRADE".split()
+ROLES = {
+    "first": ["expert"],
+    "lead": ["expert", "manager", "auditor"],
+    "third": ["adjudicator", "manager", "auditor"],
+    "bystander": ["expert", "adjudicator"],
+    "manager": ["manager"],
+    "auditor": ["auditor"],
+    "observer": ["observer"],
+}
+READERS = "third auditor observer"
+
+
+def stages(study, people):
+    """Move the study on, and after each step yield who may see each marker. Nobody else may."""
+    first, lead, third = people["first"], people["lead"], people["third"]
+    case = study.add_case()
+    for member, draft in ((first, DRAFT_1), (lead, DRAFT_2)):
+        holding.autosave(
+            assignment=study.work(member, case), content=sheet(*draft), revision=0, tab="t", by=member
+        )
+    holding.raise_concern(assignment=study.work(first, case), topic="acuity", note="", by=first)
+    own = {"FIRSTTEXT FIRSTWHY": "first", "LEADTEXT": "lead"}
+    yield own
+
+    study.draft(first, case, *DRAFT_1)
+    yield own
+
+    study.draft(lead, case, *DRAFT_2)
+    study.work(third, case)
+    yield {"FIRSTTEXT FIRSTWHY": "first third", "LEADTEXT": "lead third"}
+
+    study.merge(
+        third, case, row(*BOTH), row("FIRSTTEXT", 4), row("LEADTEXT", 3, "oppose", reason="VETOREASON")
+    )
+    yield {
+        "FIRSTTEXT": "first lead third",
+        "FIRSTWHY": "first",
+        "LEADTEXT": "lead third",
+        "VETOREASON": "third",
+    }
+
+    study.confirm(lead, case, comment="CONFIRMNOTE")
+    yield {ROUND: f"first lead manager {READERS}"}
+
+    answer = files.answer_row(
+        "c", [(*BOTH, True), ("FIRSTTEXT", 4, True)], "ANSWERTEXT", explanation="VERDICTTEXT"
+    )
+    run = study.load(files.results(answer), run="MODELNAME", judge="JUDGENAME").run
+    audit = study.draw(run, name="AUDITNAME", double=Fraction(1))
+    study.grade(study.work(first, case), comment="FIRSTGRADE")
+    yield {
+        "FIRSTTEXT": f"first lead manager {READERS}",  # it is a criterion now, and graders read those
+        "FIRSTWHY LEADTEXT VETOREASON CONFIRMNOTE": f"first manager {READERS}",
+        "ANSWERTEXT": f"first lead {READERS}",
+        RESULTS: READERS,
+        "FIRSTGRADE": f"first {READERS}",
+    }
+
+    study.grade(study.work(lead, case), comment="LEADGRADE")
+    drawing.close_audit(audit=audit, by=lead)
+    yield {
+        ROUND: f"first lead manager {READERS}",
+        "ANSWERTEXT FIRSTGRADE": f"first lead {READERS}",
+        f"{RESULTS} LEADGRADE": f"lead {READERS}",
+    }
+
+    cases.send_to_experts(cases=[case.id], review=False, by=study.operator)
+    cohort.waive(cases=[case], member=lead, requirement="exposure", reason="A small team", by=study.operator)
+    study.work(lead, case)
+    yield {
+        ROUND: f"first manager {READERS}",
+        "ANSWERTEXT FIRSTGRADE": f"first {READERS}",
+        "VERDICTTEXT LEADGRADE": READERS,
+        "MODELNAME JUDGENAME AUDITNAME": f"lead {READERS}",
+    }
+
+
+STAGES = [
+    "typing",
+    "one draft in",
+    "adjudicating",
+    "confirming",
+    "final",
+    "regrading",
+    "audit closed",
+    "redrafting",
+]
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_each_secret_reaches_exactly_those_who_may_see_it(study, stage):
+    people = {name: study.join(name, *roles) for name, roles in ROLES.items()}
+    members.set_paused(member=people["bystander"], paused=True, by=study.operator)
+    allowed = next(islice(stages(study, people), STAGES.index(stage), None))
+
+    clients = {name: study.client(member) for name, member in people.items()}
+    clients["outsider"] = study.client(
+        Study("other").join("outsider", *{r for roles in ROLES.values() for r in roles})
+    )
+    clients["anonymous"], clients["administrator"] = Client(), Client()
+    clients["administrator"].force_login(
+        accounts.create_user(email="a@site.test", name="A", password=None, is_admin=True)
+    )
+
+    found = defaultdict(dict)
+    for _, address in crawling.addresses(study.project):
+        for name, client in clients.items():
+            text = crawling.everything_sent(client, address)
+            for marker in (marker for marker in MARKERS if marker in text):
+                found[marker][name] = address
+    expected = {
+        marker: set(names.split()) for markers, names in allowed.items() for marker in markers.split()
+    }
+    assert {marker: set(seen) for marker, seen in found.items()} == expected, dict(found)
+
+
+def test_every_route_is_searched():
+    known = [
+        name
+        for table in (crawling.SITE, crawling.IN_PROJECT)
+        for names in table.values()
+        for name in names.split()
+    ]
+    assert sorted(crawling.route_names()) == sorted(known)
+
+
+def test_another_projects_ids_open_nothing_under_ones_own_slug(study):
+    people = {name: study.join(name, *roles) for name, roles in ROLES.items()}
+    members.set_paused(member=people["bystander"], paused=True, by=study.operator)
+    next(islice(stages(study, people), STAGES.index("audit closed"), None))
+    client = study.client(Study("other").join("outsider", "manager", "auditor", "expert"))
+    tried = 0
+    for _, address in crawling.addresses(study.project):
+        if address.startswith("/p/study/") and address.count("-") >= 4:
+            theirs = address.replace("/p/study/", "/p/other/")
+            assert {client.get(theirs).status_code, client.post(theirs).status_code} <= {404, 405}, theirs
+            tried += 1
+    assert tried > 100
+
+
+def test_an_adjudicator_who_also_manages_cannot_learn_who_drafted(study):
+    first, second = study.join("Firstname"), study.join("Secondname")
+    third, case = study.join("Third", "adjudicator", "manager"), study.add_case()
+    for drafter in (first, second):
+        study.draft(drafter, case, BOTH)
+    assignment = study.work(third, case)
+    for page in (study.page(third, "adjudicate", assignment), study.page(third, "case", case)):
+        assert not any(word in page for word in ("Firstname", "Secondname", str(first.id), first.pseudonym))
+    assert "Draft submitted" not in study.page(third, "events")
+    assert "Draft submitted" in study.page(study.join("Manager", "manager"), "events")
+
+
+def test_the_first_to_submit_is_a_about_half_the_time(study):
+    (first, second, _), seats = study.trio(), []
+    study.load(files.jsonl(*(files.case_row(f"k{n}") for n in range(60))))
+    for n in range(60):
+        seats.append(study.draft(first, study.case(f"k{n}"), BOTH).seat)
+    # A fair coin falls outside these limits once in a million runs.
+    assert 12 <= seats.count("A") <= 48
+    assert study.draft(second, study.case("k0"), BOTH).seat != seats[0]
