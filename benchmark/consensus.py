@@ -89,6 +89,14 @@ class Decision:
         return is_retained(self.stances)
 
 
+# A drafter's view of their own criterion, given their reply on the one that contradicts it.
+_OWN_GIVEN_OPPOSITE = {
+    Stance.OPPOSE: View(Stance.AGREE, Basis.WROTE),
+    Stance.NONE: View(Stance.NONE, Basis.WITHDREW),
+    Stance.AGREE: View(Stance.OPPOSE, Basis.WITHDREW),
+}
+
+
 def questions(proposal: Proposal, protocol: Protocol) -> dict[str, Question]:
     """Which drafters are asked about this proposal, and why."""
     if proposal.adjudicator is Stance.OPPOSE or any(proposal.dropped_by(seat) for seat in SEATS):
@@ -127,8 +135,8 @@ def decide(
         elif reply is Stance.OPPOSE:
             views[seat] = View(Stance.OPPOSE, Basis.REPLIED)
         elif proposal.written_by(seat):
-            withdrew = proposal.in_conflict and opposite.get(seat, Stance.OPPOSE) is not Stance.OPPOSE
-            views[seat] = View(Stance.NONE, Basis.WITHDREW) if withdrew else View(Stance.AGREE, Basis.WROTE)
+            on_opposite = opposite.get(seat, Stance.OPPOSE) if proposal.in_conflict else Stance.OPPOSE
+            views[seat] = _OWN_GIVEN_OPPOSITE[on_opposite]
         elif reply is not None:
             views[seat] = View(reply, Basis.REPLIED)
         elif proposal.in_conflict:

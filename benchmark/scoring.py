@@ -10,6 +10,7 @@ from fractions import Fraction
 from benchmark.figures import Figure, t_interval
 
 UNKNOWN = "unknown"
+THIN = 30  # a slice of fewer cases is marked
 
 
 class Scoring(StrEnum):

@@ -1,1 +1,3 @@
 """The web application, its commands and its background work."""
+
+__version__ = "0.1.0"

@@ -10,6 +10,7 @@ from kombu.exceptions import OperationalError
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "reviewer.settings")
 logger = logging.getLogger(__name__)
+MAIN_QUEUE = "celery"
 
 app = Celery("consilium")
 app.conf.update(
@@ -35,12 +36,12 @@ else:
 app.autodiscover_tasks()
 
 
-def enqueue(task: str, *arguments: object) -> None:
+def enqueue(task: str, *arguments: object, queue: str = MAIN_QUEUE) -> None:
     """Send a task once the transaction commits. If the broker is down, the next sweep does the work."""
 
     def send() -> None:
         try:
-            app.send_task(task, [str(argument) for argument in arguments], ignore_result=True)
+            app.send_task(task, [str(argument) for argument in arguments], queue=queue, ignore_result=True)
         except OperationalError as error:
             logger.warning("The broker did not take the task %s: %s", task, error)
 

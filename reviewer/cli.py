@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from reviewer import folders
+from reviewer import __version__, folders
 
 COMMANDS = {
     "demo": "Open the example project.",
@@ -13,7 +13,7 @@ COMMANDS = {
     "import_results": "Load a model's answers and a judge's verdicts.",
     "sample": "Draw answers for clinicians to regrade.",
     "report": "Print the scores of a run, or the findings of an audit.",
-    "export": "Write a project's cases, or an audit's sample, to a file.",
+    "export": "Write a project's cases or provenance, or an audit's sample, to a file.",
     "reset_link": "Make a link that sets a new password for an account.",
     "worker": "Run background work from Redis.",
     "beat": "Schedule the periodic sweep on Redis.",
@@ -26,6 +26,9 @@ def main() -> None:
     if command in ("help", "-h", "--help") and len(sys.argv) <= 2:
         print("Usage: consilium COMMAND [--help]\n")
         print("\n".join(f"  {name:16}{purpose}" for name, purpose in COMMANDS.items()))
+        return
+    if command in ("version", "--version"):
+        print(f"Consilium {__version__}")
         return
     if command == "test":
         sys.exit(_run_tests(sys.argv[2:]))

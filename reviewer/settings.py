@@ -2,7 +2,7 @@
 
 import os
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 
@@ -13,6 +13,7 @@ DEMO = os.environ.get("CONSILIUM_DEMO") == "1"
 PUBLIC_URL = os.environ.get("CONSILIUM_URL", "").rstrip("/")
 DATABASE_URL = os.environ.get("DATABASE_URL", "")
 REDIS_URL = os.environ.get("REDIS_URL", "")
+MATCHING_MODEL = os.environ.get("CONSILIUM_MATCHING_MODEL", "")
 SWEEP_SECONDS = float(os.environ.get("CONSILIUM_SWEEP_SECONDS") or 60)
 
 DEBUG = False
@@ -127,6 +128,15 @@ ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*", "password2*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+
+_mail = urlsplit(os.environ.get("CONSILIUM_EMAIL_URL", ""))
+SENDS_EMAIL = bool(_mail.hostname and PUBLIC_URL)  # every message holds a link
+EMAIL_USE_SSL, EMAIL_USE_TLS = _mail.scheme == "smtps", _mail.scheme == "submission"
+EMAIL_HOST = _mail.hostname or ""
+EMAIL_PORT = _mail.port or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = os.environ.get("CONSILIUM_EMAIL_FROM") or f"consilium@{urlsplit(PUBLIC_URL).hostname}"
 
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = "UTC"

@@ -26,6 +26,7 @@ from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.rubrics.models import Rubric
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.naming import checked_name
+from reviewer.runs.reading import with_other_prompts
 from reviewer.runs.scores import Scored, scored_answers
 from reviewer.work import leases
 from reviewer.work.models import Ending, Slot
@@ -99,6 +100,7 @@ def draw_audit(
         seed_was_chosen=bool(seed),
         cases=len(scales),
         unscored=len(answers) - len(scored),
+        other_prompts=with_other_prompts(run),
         judge_mean=float(sum(scales[unit.case_id] * unit.score for unit in scored) / len(scored)),
         hash=digest([design, [[stratum.name, stratum.units] for stratum in stored]]),
         **design,
@@ -168,6 +170,7 @@ def _frozen(answer: Scored, rubric_digest: str) -> dict[str, Any]:
 def _offer(audit: Audit, selections: Sequence[Selection]) -> int:
     """Put each selection in the pool, less the gradings that it already has. Returns how many those are."""
     cases = lock_cases(selection.case_id for selection in selections)
+    likeness = dict(audit.selections.values_list("answer", "answer__likeness"))
     earlier = defaultdict(list)
     standing = Grading.objects.filter(answer__in=audit.selections.values("answer"), successor=None)
     for found in standing.select_related("selection").order_by("submitted_at"):
@@ -186,6 +189,7 @@ def _offer(audit: Audit, selections: Sequence[Selection]) -> int:
                 cases[selection.case_id],
                 selection.id,
                 group=selection.answer_id,
+                sight=likeness[selection.answer_id],
                 spread=str(selection.stratum_id),
                 order=secrets.randbits(62),
             )

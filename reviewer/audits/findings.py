@@ -76,7 +76,8 @@ class Evidence:
         }
 
         self.items = []
-        for selection in selections.select_related("case").order_by("stratum__position", "position"):
+        listed = selections.select_related("case", "answer").defer("answer__text", "answer__sent")
+        for selection in listed.order_by("stratum__position", "position"):
             rubric, gradings = entries[selection.rubric_id], list(standing[selection.id].values())
             judged = [[met[selection.answer_id, j.id, e.criterion_id] for e in rubric] for j in self.judges]
             graded = [[grades[grading.id, e.criterion_id] for e in rubric] for grading in gradings]

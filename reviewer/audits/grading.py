@@ -104,7 +104,7 @@ def why_not_correctable(grading: Grading) -> str:
     if grading.selection.audit.closed_at:
         return _("The audit is closed, so these grades are fixed.")
     seen = Exposure.objects.filter(
-        member=grading.author_id, secret=Secret.VERDICTS, subject=grading.answer_id
+        member=grading.author_id, secret=Secret.VERDICTS, subject=grading.answer.likeness
     )
     if Requirement.EXPOSURE not in grading.waived and seen.exists():
         return _("You have since seen how this answer was judged, so a correction would not be blind.")

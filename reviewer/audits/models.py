@@ -34,6 +34,9 @@ class Frame(Sealed, Owned):
     double = models.CharField(max_length=60)  # the share that two clinicians grade, as an exact fraction
     cases = models.PositiveIntegerField()
     unscored = models.PositiveIntegerField()
+    other_prompts = (
+        models.PositiveIntegerField()
+    )  # answers to a prompt that was not their case's conversation
     judge_mean = models.FloatField()
     hash = models.CharField(max_length=64)
 

@@ -19,7 +19,7 @@ COLUMNS = ("case_id", "answer_no", "stratum", "stratum_size", "stratum_sampled")
 
 def sights(audit: Audit) -> list[blinding.Sight]:
     """A stratum tells how the judge scored the answer."""
-    return visibility.verdict_sights(audit.selections.values_list("answer", "case"))
+    return visibility.verdict_sights(audit.selections.values_list("answer__likeness", "case"))
 
 
 @action

@@ -1,12 +1,13 @@
 from django.urls import path
 
-from reviewer.audits.views import auditing, regrading
+from reviewer.audits.views import auditing, flags, regrading
 
 in_project = [
     path("work/<uuid:id>/grade/", regrading.regrade, name="regrade"),
     path("work/<uuid:id>/graded/", regrading.graded, name="graded"),
     path("work/<uuid:id>/correct/", regrading.correct, name="correct"),
     path("runs/<uuid:id>/audit/", auditing.draw, name="draw"),
+    path("cases/flagged/", flags.flagged_criteria, name="flagged_criteria"),
     path("audits/", auditing.audits, name="audits"),
     path("audits/<uuid:id>/", auditing.audit, name="audit"),
     path("audits/<uuid:id>/sample/", auditing.sample, name="sample"),

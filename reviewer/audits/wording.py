@@ -21,6 +21,16 @@ def stratum_label(name: str) -> str:
 
 
 def conclusion(evidence: Evidence) -> list[str]:
+    found, said = evidence.findings, _finding(evidence)
+    if found.too_unsure and found.corrected_score.value is not None:
+        borrowed = _(
+            "The judge's own verdicts stand in for %(rate)s of the grades, where clinicians could not tell."
+        )
+        said.append(borrowed % {"rate": percent(found.cannot_tell_rate, 0)})
+    return said
+
+
+def _finding(evidence: Evidence) -> list[str]:
     found = evidence.findings
     corrected, bias = shown(found.corrected_score), found.judge_bias
     facts = {
@@ -95,6 +105,12 @@ def cautions(evidence: Evidence) -> list[str]:
         said.append(_("One clinician did all the grading, so the score reflects that person's strictness."))
     if waived := sum(bool(grading.waived) for grading in evidence.gradings):
         said.append(_("Answers graded under a manager's waiver: %(n)d.") % {"n": waived})
+    if evidence.frame.other_prompts:
+        message = _(
+            "For %(n)d of the run's answers, the model was sent another prompt than the case's conversation."
+            " Clinicians read the case's, so some disagreement may come from that and not from the judge."
+        )
+        said.append(message % {"n": evidence.frame.other_prompts})
     if evidence.frame.unscored:
         said.append(
             _("Unscored answers, which none of these figures cover: %(n)d.") % {"n": evidence.frame.unscored}

@@ -53,7 +53,7 @@ def load(
     if not by.has(Role.MANAGER):
         raise Refused(_("This file holds cases. Only a manager can load those."))
     cases = import_cases(records=file.cases, defaults=defaults, by=by)
-    follow_replaced_cases(cases=cases.replaced, by=by)
+    cases.notices += follow_replaced_cases(cases=cases.replaced, by=by)
     return Loaded(
         cases.summary, notices + cases.notices + [shortage.sentence for shortage in shortages(by.project)]
     )

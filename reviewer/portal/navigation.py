@@ -13,6 +13,7 @@ from reviewer.projects.permissions import READERS, RESULT_READERS
 CLINICIANS = (Role.EXPERT, Role.ADJUDICATOR)
 SECTIONS = [
     ("history", _("My past work"), CLINICIANS),
+    ("progress", _("Progress"), (Role.MANAGER,)),
     ("cases", _("Cases"), READERS),
     ("people", _("People"), (Role.MANAGER,)),
     ("editions", _("Editions"), READERS),

@@ -56,11 +56,13 @@ def embedded_worker() -> Iterator[None]:
 
 def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
     """Return on Ctrl-C or SIGTERM. `on_ready` is given the address at which the pages answer."""
+    if not 0 <= port <= 65535:
+        raise Refused(f"{port} is not a port: they go up to 65535.")
     if not settings.PUBLIC_URL:
         settings.ALLOWED_HOSTS.append(host if is_loopback(host) else "*")
     try:
         server = create_server(get_wsgi_application(), host=host, port=port, threads=8, ident="Consilium")
-    except (OSError, ValueError, OverflowError) as error:
+    except (OSError, ValueError) as error:
         raise Refused(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with nullcontext() if settings.REDIS_URL else embedded_worker():

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviewer.portal.views import home, loading, log, start
+from reviewer.portal.views import home, loading, log, progress, start
 
 site = [
     path("", start.start, name="start"),
@@ -12,5 +12,6 @@ site = [
 in_project = [
     path("", home.home, name="home"),
     path("upload/", loading.upload, name="upload"),
+    path("progress/", progress.progress, name="progress"),
     path("log/", log.events, name="events"),
 ]

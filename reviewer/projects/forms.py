@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.password_validation import validate_password
 from django.forms.renderers import TemplatesSetting
 from django.utils.translation import gettext_lazy as _
@@ -16,6 +17,19 @@ ROLE_CHOICES = [
     (Role.MANAGER, _("Manager: invites people and loads cases")),
     (Role.AUDITOR, _("Auditor: loads results, draws audits and reads them")),
     (Role.OBSERVER, _("Observer: reads results under pseudonyms, and changes nothing")),
+]
+ENCODINGS = [
+    ("", _("Unicode (usual)")),
+    ("cp1252", _("Western European Windows")),
+    ("cp1250", _("Central European Windows")),
+    ("cp1251", _("Cyrillic Windows")),
+    ("cp1254", _("Turkish Windows")),
+    ("cp1256", _("Arabic Windows")),
+    ("gb18030", _("Chinese, simplified")),
+    ("big5", _("Chinese, traditional")),
+    ("cp932", _("Japanese")),
+    ("cp949", _("Korean")),
+    ("mac_roman", _("Western European Mac")),
 ]
 
 
@@ -131,6 +145,11 @@ class InvitationForm(ProfileForm):
     )
 
 
+class RollForm(forms.Form):
+    file = forms.FileField(label=_("Spreadsheet"), help_text=_("XLSX or CSV."))
+    encoding = forms.ChoiceField(label=_("Encoding, for a CSV file"), choices=ENCODINGS, required=False)
+
+
 class LimitsForm(forms.Form):
     avoided_acuities = ticks(_("Do not send me cases that are"))
     avoided_themes = ticks(_("Do not send me cases about"))
@@ -141,9 +160,12 @@ class LimitsForm(forms.Form):
         max_value=1000,
         required=False,
     )
+    wants_digest = forms.BooleanField(label=_("E-mail me once a day while work is waiting"), required=False)
 
     def __init__(self, data: Any, *, project: Project, **options: Any) -> None:
         super().__init__(data, **options)
+        if not settings.SENDS_EMAIL:
+            del self.fields["wants_digest"]
         offer(self, "avoided_acuities", taxonomy.choices(project, "acuity"))
         offer(self, "avoided_themes", taxonomy.choices(project, "theme"))
 

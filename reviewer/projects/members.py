@@ -60,7 +60,9 @@ def _log_profile(event: EventType, member: Member, by: Member) -> None:
 
 
 @action
-def invite(*, email: str, roles: Sequence[str], profile: Mapping[str, Any], by: Member) -> tuple[Member, str]:
+def invite(
+    *, email: str, roles: Sequence[str], profile: Mapping[str, Any], by: Member, name: str = ""
+) -> tuple[Member, str]:
     """Return the member and their link's token. Someone who left comes back as the same member."""
     lock_project(by.project_id)
     require(by, Role.MANAGER)
@@ -70,7 +72,7 @@ def invite(*, email: str, roles: Sequence[str], profile: Mapping[str, Any], by: 
     )
     if member.status == Member.Status.ACTIVE:
         raise Refused(_("%(email)s is already a member.") % {"email": email})
-    member.status = Member.Status.INVITED
+    member.status, member.invited_name = Member.Status.INVITED, name or member.invited_name
     _set_profile(member, roles, profile, by)
     _log_profile(INVITED, member, by)
     return member, links.issue(Link.Purpose.INVITATION, member=member)
@@ -132,12 +134,13 @@ def set_own_limits(
     avoided_themes: Sequence[str],
     emergent_per_day: int | None,
     by: Member,
+    wants_digest: bool = True,
 ) -> None:
     lock_project(by.project_id)
     require(by)
     by.avoided_acuities, by.avoided_themes = list(avoided_acuities), list(avoided_themes)
-    by.emergent_per_day = emergent_per_day
-    by.save(update_fields=["avoided_acuities", "avoided_themes", "emergent_per_day"])
+    by.emergent_per_day, by.wants_digest = emergent_per_day, wants_digest
+    by.save(update_fields=["avoided_acuities", "avoided_themes", "emergent_per_day", "wants_digest"])
     LIMITS_SET.log(by, by.id, content=[by.avoided_acuities, by.avoided_themes, emergent_per_day])
     enqueue("reconsider", by.project_id)
 

@@ -99,6 +99,7 @@ class Member(Owned):
 
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="memberships")
     email = models.EmailField(blank=True)
+    invited_name = models.CharField(max_length=150, blank=True)
     pseudonym = models.CharField(max_length=20, default=new_pseudonym)
     status = models.CharField(max_length=10, choices=Status, default=Status.INVITED)
     is_operator = models.BooleanField(default=False)
@@ -120,6 +121,7 @@ class Member(Owned):
     avoided_acuities = models.JSONField(default=list, blank=True)
     avoided_themes = models.JSONField(default=list, blank=True)
     emergent_per_day = models.PositiveSmallIntegerField(null=True, blank=True)
+    wants_digest = models.BooleanField(default=True)
     paused = models.BooleanField(default=False)
     # Set when their work expires, so that no more piles up until they come back.
     absent = models.BooleanField(default=False)

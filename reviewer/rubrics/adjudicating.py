@@ -68,12 +68,20 @@ def submit_adjudication(
 
     round.adjudicator = by
     outcomes.set_state(round, Round.State.CONFIRMING)
-    asked = {seat for row in rows for seat in questions(desk.proposal(row), Protocol(round.protocol))}
+    ask_drafters(round)
+    return adjudication
+
+
+def ask_drafters(round: Round) -> None:
+    """Ask each drafter who has something to confirm. If there is none, the round ends."""
+    adjudication = outcomes.adjudication_of(round)
+    proposals = outcomes.rule_inputs(round, list(adjudication.proposals.all())).values()
+    asked = {seat for proposal in proposals for seat in questions(proposal, Protocol(round.protocol))}
+    asked -= set(adjudication.confirmations.values_list("seat", flat=True))
     for drafter in Member.objects.filter(id__in=[round.drafter_ids[seat] for seat in asked]):
         if drafter.has(Role.EXPERT):
-            leases.request(CONFIRM, held.case, round.id, of=drafter, days=by.project.confirmation_days)
+            leases.request(CONFIRM, round.case, round.id, of=drafter, days=round.project.confirmation_days)
     outcomes.conclude_if_answered(round)
-    return adjudication
 
 
 @dataclass(frozen=True)

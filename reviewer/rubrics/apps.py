@@ -7,4 +7,5 @@ class RubricsConfig(AppConfig):
     name = "reviewer.rubrics"
 
     def ready(self) -> None:
-        import_module("reviewer.rubrics.kinds")  # makes them known to the router
+        for registering in ("kinds", "suggesting"):
+            import_module(f"{self.name}.{registering}")

@@ -16,6 +16,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Role, Stage
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.rubrics import rounds, versions
+from reviewer.rubrics.models import Round
 
 LABELLED = EventType("cases.labelled", gettext_lazy("Cases' labels changed"))
 REWORDED = EventType("case.changed", gettext_lazy("Conversation changed"))
@@ -87,11 +88,13 @@ def change_conversation(*, case: Case, messages: Sequence[Json], by: Member) -> 
 
 
 @action
-def send_to_experts(*, cases: Iterable[UUID], review: bool, by: Member, brief: str = "") -> int:
+def send_to_experts(
+    *, cases: Iterable[UUID], review: bool, by: Member, brief: str = "", flagged: rounds.Flagged | None = None
+) -> int:
     """Start a review of each case's rubric, or a fresh draft. Returns how many were in a state to go."""
     stages = (Stage.FINAL,) if review else (Stage.FINAL, Stage.FAILED)
     ready = [case for case in _lock(cases, by) if case.stage in stages]
-    rounds.start(ready, by=by, review=review, brief=brief.strip())
+    rounds.start(ready, by=by, review=review, brief=brief.strip(), flagged=flagged)
     return len(ready)
 
 
@@ -115,7 +118,10 @@ def restore_case(*, case: Case, by: Member) -> None:
         case.stage, case.withdrawn_because = Stage.FINAL, ""
         case.save(update_fields=["stage", "withdrawn_because"])
         RESTORED.log(by, case=case.id)
-        if not case.rubric_number:
+        last = case.rounds.filter(case_version__number=case.version_number).order_by("number").last()
+        if last and last.state == Round.State.CANCELLED:
+            rounds.resume(last, by=by)
+        elif not case.rubric_number:
             rounds.start([case], by=by)
 
 

@@ -3,14 +3,17 @@
 from collections.abc import Mapping
 
 from django.db import connection
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.db.models.expressions import RawSQL
+from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from benchmark.scoring import UNKNOWN
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Case, CaseVersion, Project, Stage
 
 LABELS = ("acuity", "persona", "language", "theme")
+UNFINISHED = (Stage.DRAFTING, Stage.ADJUDICATING, Stage.CONFIRMING)
 _TAGGED = "SELECT c.id FROM projects_case c, json_each(c.tags) WHERE json_each.value = %s"
 
 
@@ -20,8 +23,8 @@ def matching(cases: QuerySet[Case], asked: Mapping[str, str]) -> QuerySet[Case]:
     for name in ("stage", *LABELS):
         if value := asked.get(name):
             cases = cases.filter(**{name: "" if value == UNKNOWN else value})
-    if asked.get("holdout"):
-        cases = cases.filter(is_holdout=True)
+    only = {"holdout": Q(is_holdout=True), "overdue": Q(stage__in=UNFINISHED, due__lt=timezone.now().date())}
+    cases = cases.filter(only.get(asked.get("only", ""), Q()))
     if tag := asked.get("tag"):
         if connection.features.supports_json_field_contains:
             cases = cases.filter(tags__contains=[tag])
@@ -50,4 +53,5 @@ def filter_choices(project: Project) -> dict[str, list[tuple[str, str]]]:
     return {
         "stage": [(key, str(label)) for key, label in Stage.choices],
         **{kind: [*choices[kind], unknown] for kind in LABELS},
+        "only": [("holdout", _("Holdouts")), ("overdue", _("Overdue"))],
     }

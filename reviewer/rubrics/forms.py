@@ -74,6 +74,36 @@ class CaseForm(LabelsForm):
     )
 
 
+class BulkLabelsForm(LabelsForm):
+    blank = _("Leave as it is")
+
+    priority = forms.TypedChoiceField(
+        label=_("Priority"), choices=[("", blank), *PRIORITIES], coerce=int, required=False
+    )
+    due = day(_("Due"))
+    is_holdout = forms.TypedChoiceField(
+        label=_("Private holdout"),
+        choices=[("", blank), ("yes", _("Yes")), ("no", _("No"))],
+        coerce="yes".__eq__,
+        required=False,
+    )
+    add_tag = forms.CharField(label=_("Add a tag"), max_length=100, required=False)
+    remove_tag = forms.CharField(label=_("Remove a tag"), max_length=100, required=False)
+
+    def clean(self) -> None:
+        if not self.has_changed():
+            raise forms.ValidationError(_("Choose something to change."))
+
+    def arguments(self) -> dict[str, Any]:
+        """For `cases.label_cases`."""
+        changes = {name: self.cleaned_data[name] for name in self.changed_data}
+        return {
+            "add_tag": changes.pop("add_tag", ""),
+            "remove_tag": changes.pop("remove_tag", ""),
+            "changes": changes,
+        }
+
+
 class ConversationForm(forms.Form):
     """One field a message, so that a speaker's label inside a message can never split it."""
 

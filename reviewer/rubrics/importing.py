@@ -56,6 +56,10 @@ def import_cases(
     """`defaults` fill labels that a record leaves unknown. `provisional` cases come from a results file."""
     project = by.project = lock_project(by.project_id)
     require(by, Role.AUDITOR if provisional else Role.MANAGER)
+    if defaults and (
+        unknown := _unknown_labels(project, CaseRecord("", [], labels=defaults, place=_("The default")))
+    ):
+        raise Refused(*unknown)
     digests = {record.id: _digest(record) for record in records}
     known = {case.key: case for case in Case.objects.filter(project=project) if case.key in digests}
     known = {case.key: case for case in lock_cases(case.id for case in known.values()).values()}

@@ -98,7 +98,8 @@ class Adjudicating(RoundWork):
         for key, problem in desk.problems(rows):
             if key:
                 told[key]["problems"].append(problem)
-        return {"rows": told}
+        suggestions = [pair for pair in desk.round.suggestions if all(id in desk.criteria for id in pair)]
+        return {"rows": told, "suggestions": suggestions}
 
     def typed_text(self, assignment: Assignment) -> Iterable[str]:
         # The drafts are not theirs to see any more, so wording that was merely copied stays out.

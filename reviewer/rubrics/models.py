@@ -30,6 +30,8 @@ class Round(Owned):
     number = models.PositiveIntegerField()
     base = models.ForeignKey("Rubric", models.CASCADE, null=True, related_name="+")
     brief = models.TextField(blank=True)
+    flagged = models.JSONField(default=list)  # ids of the base's criteria that graders found flawed
+    suggestions = models.JSONField(default=list)  # pairs of ids of draft criteria
     protocol = models.CharField(max_length=20)
     state = models.CharField(max_length=15, choices=State, default=State.DRAFTING)
     # Each is filled in when that person submits.

@@ -1,6 +1,7 @@
 """Starting and cancelling rounds. Each function expects its cases to be locked, or new."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from uuid import UUID
 
 from django.db.models import Count
 from django.utils import timezone
@@ -8,7 +9,7 @@ from django.utils.translation import gettext_lazy
 
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Member, Stage
-from reviewer.rubrics import versions
+from reviewer.rubrics import adjudicating, outcomes, versions
 from reviewer.rubrics.kinds import ADJUDICATE, drafting_kind
 from reviewer.rubrics.models import Round
 from reviewer.work import leases
@@ -16,16 +17,25 @@ from reviewer.work.models import Ending, Slot
 
 STARTED = EventType("round.started", gettext_lazy("Sent to two experts"))
 CANCELLED = EventType("round.cancelled", gettext_lazy("Round cancelled"))
+RESUMED = EventType("round.resumed", gettext_lazy("Round resumed"))
 BATCH = 900
+Flagged = Mapping[UUID, Sequence[UUID]]  # criteria, by case
 
 
-def start(cases: Sequence[Case], *, by: Member, review: bool = False, brief: str = "") -> None:
+def start(
+    cases: Sequence[Case],
+    *,
+    by: Member,
+    review: bool = False,
+    brief: str = "",
+    flagged: Flagged | None = None,
+) -> None:
     """Open a round on each case: two drafts now, and an adjudication that waits for them."""
     for first in range(0, len(cases), BATCH):
-        _start(cases[first : first + BATCH], by, review, brief)
+        _start(cases[first : first + BATCH], by, review, brief, flagged or {})
 
 
-def _start(cases: Sequence[Case], by: Member, review: bool, brief: str) -> None:
+def _start(cases: Sequence[Case], by: Member, review: bool, brief: str, flagged: Flagged) -> None:
     project = by.project
     current = dict(versions.current_versions(project).filter(case__in=cases).values_list("case", "id"))
     bases = (
@@ -43,6 +53,7 @@ def _start(cases: Sequence[Case], by: Member, review: bool, brief: str) -> None:
             number=earlier.get(case.id, 0) + 1,
             base_id=bases.get(case.id),
             brief=brief,
+            flagged=[str(id) for id in flagged.get(case.id, ())],
             protocol=project.protocol,
         )
         rounds.append(round)
@@ -59,7 +70,7 @@ def _start(cases: Sequence[Case], by: Member, review: bool, brief: str) -> None:
 
 
 def cancel_open(case: Case, *, by: Member) -> Round | None:
-    """What was submitted stays on the record, and counts for nothing."""
+    """What was submitted stays on the record, and counts only if the round is resumed."""
     round = case.rounds.filter(ended_at=None).first()
     if round:
         leases.cancel(Slot.objects.filter(subject=round.id), Ending.CASE_CHANGED, by=by)
@@ -68,3 +79,20 @@ def cancel_open(case: Case, *, by: Member) -> Round | None:
         round.save()
         CANCELLED.log(by, round.id, case=case.id)
     return round
+
+
+def resume(round: Round, *, by: Member) -> None:
+    """Carry on with a round that a withdrawal cancelled. A new one would waste its drafts, and could
+    ask someone who has read them to draft blind."""
+    has_drafts = all(round.drafter_ids.values())
+    stage = Round.State.CONFIRMING if round.adjudicator_id else Round.State.ADJUDICATING
+    round.ended_at = None
+    outcomes.set_state(round, stage if has_drafts else Round.State.DRAFTING)
+    leases.reopen(round.id, round.project_id, waiting=[] if has_drafts else [ADJUDICATE])
+    RESUMED.log(by, round.id, case=round.case_id)
+    if round.adjudicator is None:
+        return
+    if round.adjudicator.status == Member.Status.LEFT:
+        ADJUDICATE.abandoned(outcomes.adjudication_of(round).assignment)
+    else:
+        adjudicating.ask_drafters(round)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviewer.rubrics.views import cases, editions, managing, merging, records, writing
+from reviewer.rubrics.views import bulk, cases, editions, managing, merging, quality, records, writing
 
 in_project = [
     path("work/<uuid:id>/write/", writing.write, name="draft"),
@@ -19,6 +19,13 @@ in_project = [
     path("cases/<uuid:id>/conversation/", managing.edit_conversation, name="edit_conversation"),
     path("cases/<uuid:id>/withdraw/", managing.withdraw, name="withdraw"),
     path("cases/<uuid:id>/send/", managing.send_to_experts, name="send_to_experts"),
+    path("cases/change/", bulk.bulk, name="bulk"),
+    path("editions/consensus/", quality.consensus, name="consensus"),
+    path("editions/provenance.jsonl", quality.provenance_file, name="provenance"),
+    path("editions/<int:number>/", quality.edition, name="edition"),
+    path("editions/<int:number>/data-sheet.md", quality.datasheet_file, name="datasheet"),
+    path("editions/<int:number>/provenance.jsonl", quality.provenance_file, name="edition_provenance"),
+    path("editions/<int:number>/against/<int:other>/", quality.compare_editions, name="compare_editions"),
     path("editions/", editions.editions, name="editions"),
     path("editions/<int:number>/<slug:format>.jsonl", editions.export_cases, name="export_edition"),
 ]

@@ -14,12 +14,15 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Role
 from reviewer.projects.permissions import lock_project, require
+from reviewer.projects.templatetags.display import percent
 from reviewer.rubrics import versions
 from reviewer.rubrics.editions import freeze_edition
 from reviewer.rubrics.importing import import_cases
 from reviewer.rubrics.models import Rubric, RubricEntry
-from reviewer.runs.models import Answer, Judge, Run, Verdict
+from reviewer.runs.models import Answer, Judge, Run, Verdict, likeness_of
 from reviewer.runs.naming import checked_name
+from reviewer.runs.scores import run_scores
+from reviewer.runs.visibility import sees_results
 
 IMPORTED = EventType("results.imported", gettext_lazy("Answers and verdicts loaded"))
 REPINNED = EventType("run.repinned", gettext_lazy("Run moved to another edition"))
@@ -81,6 +84,9 @@ def import_results(
         stored, cases=len(made.added), notices=made.notices + _warnings(records, matches)
     )
     answers, result.answers = _answers(stored, records, matches)
+    elsewhere = Answer.objects.filter(project=project).exclude(run=stored).values("likeness")
+    if result.answers and not stored.answers.exclude(likeness__in=elsewhere).exists():
+        result.notices.append(_("Every one of these answers is already here, under another run name."))
     judged_by = Judge.objects.get_or_create(project=project, name=judge_name)[0]
     judged_by.runs.add(stored)
     verdicts = _new_verdicts(stored, judged_by, records, answers, matches)
@@ -191,6 +197,7 @@ def _answers(
                 case_version_id=match.version.id,
                 number=number,
                 text=record.text,
+                likeness=likeness_of(match.case.id, record.text),
                 sent=[] if as_the_case else list(record.case.messages),
                 source_id=record.source_id,
             )
@@ -245,16 +252,36 @@ def _new_verdicts(
 
 
 @action
-def follow_replaced_cases(*, cases: Sequence[Case], by: Member) -> None:
-    """Score runs on the real cases that have replaced provisional ones. Audits keep their frames."""
+def follow_replaced_cases(*, cases: Sequence[Case], by: Member) -> list[str]:
+    """Score runs on the real cases that have replaced provisional ones, and say how that moves them.
+
+    Audits keep their frames.
+    """
     if not (replaced := {case.id for case in cases}):
-        return
+        return []
     current = dict(versions.current_rubrics(by.project).values_list("case", "id"))
-    for run in Run.objects.filter(project=by.project).select_related("edition").order_by("created_at"):
+    notices = []
+    for run in (
+        Run.objects.filter(project=by.project).select_related("edition", "project").order_by("created_at")
+    ):
         answered: set[UUID] = set(run.answers.values_list("case", flat=True))
-        if answered & replaced:
-            pinned = dict(run.edition.entries.values_list("case", "rubric"))
-            rubrics = {case: (current if case in replaced else pinned)[case] for case in answered}
-            run.edition = freeze_edition(by=by, including=rubrics)
-            run.save(update_fields=["edition"])
-            REPINNED.log(by, run.id, edition=run.edition.number)
+        if not answered & replaced:
+            continue
+        before = {judge: run_scores(run, judge) for judge in run.judges.all()}
+        pinned = dict(run.edition.entries.values_list("case", "rubric"))
+        rubrics = {case: (current if case in replaced else pinned)[case] for case in answered}
+        run.edition = freeze_edition(by=by, including=rubrics)
+        run.save(update_fields=["edition"])
+        REPINNED.log(by, run.id, edition=run.edition.number)
+        for judge, old in before.items():
+            new = run_scores(run, judge)
+            if (old.score, old.unscored) != (new.score, new.unscored):
+                message = _(
+                    "With these rubrics, “%(judge)s” scores the run “%(run)s” %(new)s, and no longer %(old)s."
+                    " Unscored answers: %(n)d."
+                )
+                moved = {"old": percent(old.score.value), "new": percent(new.score.value), "n": new.unscored}
+                notices.append(message % {"judge": judge.name, "run": run.name, **moved})
+    if notices and not sees_results(by):
+        return [_("These rubrics differ from those in the results file, so the scores of runs have changed.")]
+    return notices

@@ -1,3 +1,5 @@
+import uuid
+
 from django.db import models
 from django.utils import timezone
 
@@ -5,6 +7,10 @@ from reviewer.projects.models import Case, CaseVersion, Member, Owned, Project, 
 from reviewer.rubrics.models import Criterion, Edition
 
 MAX_NAME = 100
+
+
+def likeness_of(case: uuid.UUID, text: str) -> uuid.UUID:
+    return uuid.uuid5(case, text.strip())
 
 
 class Run(Owned):
@@ -29,6 +35,8 @@ class Answer(Sealed, Owned):
     case_version = models.ForeignKey(CaseVersion, models.CASCADE, related_name="+")
     number = models.PositiveIntegerField()
     text = models.TextField()
+    # The same for the same words on the same case. Whoever has seen one judged is not blind to another.
+    likeness = models.UUIDField()
     sent = models.JSONField(default=list)
     source_id = models.CharField(max_length=200, blank=True)
 

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
+from django.db.models import F, OuterRef, Subquery, UUIDField
+
 from benchmark.formats.records import turns
 from benchmark.scoring import Scoring, answer_score
+from reviewer.projects.models import CaseVersion
 from reviewer.rubrics import versions
 from reviewer.rubrics.models import Rubric, RubricEntry
-from reviewer.runs.models import Answer, Judge, Verdict
+from reviewer.runs.models import Answer, Judge, Run, Verdict
 
 
 @dataclass
@@ -42,3 +45,15 @@ def answer_context(answer: Answer, rubric: UUID, judges: Sequence[Judge], scorin
         "scores": scores,
         "lines": [Line(e, [(j, verdicts.get((j.id, e.criterion_id))) for j in judges]) for e in entries],
     }
+
+
+def with_other_prompts(run: Run) -> int:
+    """How many of a run's answers were given to something other than the conversation that graders read."""
+    pinned = run.edition.entries.filter(case=OuterRef("case")).values("rubric__case_version")
+    doubtful = run.answers.annotate(pinned=Subquery(pinned, output_field=UUIDField())).exclude(
+        sent=[], case_version=F("pinned")
+    )
+    rows = list(doubtful.values_list("sent", "case_version", "pinned"))
+    wordings = CaseVersion.objects.filter(id__in={id for row in rows for id in row[1:]})
+    messages = dict(wordings.values_list("id", "messages"))
+    return sum(turns(sent or messages[own]) != turns(messages[shown]) for sent, own, shown in rows)

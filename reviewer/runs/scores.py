@@ -17,6 +17,7 @@ class Scored:
     """One answer, with each judge's verdicts on its rubric."""
 
     id: UUID
+    likeness: UUID
     number: int
     case: Case
     rubric: UUID
@@ -36,14 +37,14 @@ def scored_answers(run: Run, judges: Sequence[Judge]) -> list[Scored]:
         met.append({(answer, criterion): value for answer, criterion, value in rows})
     cases = {case.id: case for case in Case.objects.filter(id__in=run.answers.values("case"))}
     found = []
-    for id, case_id, number in run.answers.values_list("id", "case", "number"):
+    for id, likeness, case_id, number in run.answers.values_list("id", "likeness", "case", "number"):
         case, rubric = cases[case_id], rubric_of[case_id]
         criteria, points, axes = zip(*rubrics[rubric], strict=True)
         judged = [
             JudgedAnswer(case.key, points, axes, [verdicts.get((id, c)) for c in criteria], case.attributes)
             for verdicts in met
         ]
-        found.append(Scored(id, number, case, rubric, judged))
+        found.append(Scored(id, likeness, number, case, rubric, judged))
     return sorted(found, key=lambda answer: (answer.case.position, answer.number))
 
 

@@ -5,7 +5,7 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
-from benchmark.scoring import UNKNOWN, Scoring, answer_score
+from benchmark.scoring import THIN, UNKNOWN, Scoring, answer_score
 from reviewer.projects.models import Member
 from reviewer.projects.pages import as_id, member_page
 from reviewer.projects.permissions import RESULT_READERS
@@ -14,8 +14,6 @@ from reviewer.runs.models import Judge, Run
 from reviewer.runs.reading import answer_context
 from reviewer.work import blinding
 from reviewer.work.warnings import warning_before
-
-THIN_SLICE = 30
 
 
 @member_page(*RESULT_READERS)
@@ -35,7 +33,7 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     run, judge = _run_and_judge(request, member, id)
     found = scores.run_scores(run, judge)
     slices = {attribute: parts for attribute, parts in found.slices.items() if set(parts) != {UNKNOWN}}
-    context = {"run": run, "judge": judge, "scores": found, "slices": slices, "thin": THIN_SLICE}
+    context = {"run": run, "judge": judge, "scores": found, "slices": slices, "thin": THIN}
     return render(request, "runs/run.html", context)
 
 
@@ -51,7 +49,9 @@ def answers(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         and (not attribute or (answer.case.attributes.get(attribute) or UNKNOWN) == value)
     ]
     page = Paginator(listed, 50).get_page(request.GET.get("page"))
-    if warning := warning_before(request, member, visibility.verdict_sights((a.id, a.case.id) for a in page)):
+    if warning := warning_before(
+        request, member, visibility.verdict_sights((a.likeness, a.case.id) for a in page)
+    ):
         return warning
     rows = []
     for answer in page:

@@ -32,10 +32,14 @@ def visible_answers(member: Member) -> QuerySet[Answer]:
 
 
 def verdict_sights(answers: Iterable[tuple[UUID, UUID]]) -> list[blinding.Sight]:
-    """What is given away by the score, model or stratum of each (answer, case)."""
+    """What is given away by the score, model or stratum of each (answer's likeness, case)."""
     return [(Secret.VERDICTS, case, answer) for answer, case in answers]
 
 
 def whole_sights(answer: Answer) -> list[blinding.Sight]:
     case = answer.case_id
-    return [(Secret.VERDICTS, case, answer.id), (Secret.ANSWERS, case, case), (Secret.RUBRIC, case, case)]
+    return [
+        (Secret.VERDICTS, case, answer.likeness),
+        (Secret.ANSWERS, case, case),
+        (Secret.RUBRIC, case, case),
+    ]

@@ -3,7 +3,7 @@ import { autosave, embedded, newKey } from "./autosave.js";
 import { copyOf, field, fill, isTyping, linkedRecord, nodeOf, part, setParagraphs, take, undoable } from "./editing.js";
 
 const sheet = document.getElementById("sheet");
-const { originals, limit, hints: firstHints } = embedded("setup");
+const { originals, flagged, limit, hints: firstHints } = embedded("setup");
 let { lines } = embedded("saved").content;
 let hints = firstHints;
 
@@ -32,6 +32,7 @@ function build(line) {
   const node = copyOf("line");
   const isOriginal = line.key in originals;
   part(node, "verdict").hidden = !isOriginal;
+  part(node, "flagged").hidden = !flagged.includes(line.key);
   part(node, "rationale").open = Boolean(line.rationale);
   for (const name of ["flip", "remove"]) node.querySelector(`[data-do=${name}]`).hidden = isOriginal;
   field(node, "text").placeholder = field(node, "text").dataset[listOf(line.penalty)];

@@ -115,7 +115,7 @@ class Roster:
         exposed = any(
             (member.id, s, subject) in self._seen
             for s in kind.barred_by
-            for subject in (slot.case_id, slot.group)
+            for subject in (slot.case_id, slot.sight)
         )
         return [*unmet(member, slot.case, kind, self.project), *([Bar.EXPOSURE] if exposed else [])]
 

@@ -163,6 +163,18 @@ def cancel(slots: QuerySet[Slot], ending: Ending, *, by: Member | None = None) -
     unfinished.update(state=Slot.State.CANCELLED)
 
 
+def reopen(subject: UUID, project: UUID, *, waiting: Sequence[Kind]) -> None:
+    """Undo `cancel` and `settle`. Slots of the `waiting` kinds are not offered yet."""
+    done = Assignment.objects.filter(slot__subject=subject, state=Assignment.State.SUBMITTED)
+    done.update(is_blind=True)
+    slots = Slot.objects.filter(subject=subject, state=Slot.State.CANCELLED, is_personal=False).exclude(
+        id__in=done.values("slot")
+    )
+    slots.filter(kind__in=[kind.key for kind in waiting]).update(state=Slot.State.WAITING)
+    slots.update(state=Slot.State.OPEN)
+    enqueue("route", project)
+
+
 def _stop(assignments: QuerySet[Assignment], ending: Ending, by: Member | None) -> None:
     if rows := list(assignments.values_list("id", "project", "case")):
         declined = ending in DECLINE_REASONS

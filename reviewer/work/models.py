@@ -22,6 +22,8 @@ class Slot(Owned):
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     # Nobody takes two slots of one group: a round's three seats, or the grades of one answer.
     group = models.UUIDField(null=True)
+    # Besides its case, the subject of any `Exposure` that bars someone from it.
+    sight = models.UUIDField(null=True)
     # Slots with the same `spread` are dealt out in equal shares.
     spread = models.CharField(max_length=40, blank=True)
     order = models.BigIntegerField(default=0)
@@ -124,7 +126,10 @@ class Secret(models.TextChoices):
 
 
 class Exposure(Sealed, models.Model):
-    """Something that a person has been shown. The subject is an answer for verdicts, and otherwise a case."""
+    """Something that a person has been shown.
+
+    The subject is an answer's likeness for verdicts, and otherwise a case.
+    """
 
     project = models.ForeignKey("projects.Project", models.CASCADE, related_name="+", db_index=False)
     member = models.ForeignKey(Member, models.CASCADE, related_name="+", db_index=False)
@@ -174,3 +179,29 @@ class Concern(Owned):
     note = models.TextField(blank=True)
     raised_at = models.DateTimeField(default=timezone.now)
     resolved_at = models.DateTimeField(null=True)
+
+
+class Job(Owned):
+    """A unit of background work (see `jobs`).
+
+    `error` names an exception's type, since its text could be a case's.
+    """
+
+    class State(models.TextChoices):
+        DUE = "due"
+        DONE = "done"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=20)
+    subject = models.UUIDField()
+    occasion = models.CharField(max_length=40, blank=True)
+    state = models.CharField(max_length=10, choices=State, default=State.DUE)
+    due_at = models.DateTimeField(default=timezone.now)
+    holder = models.UUIDField(null=True)
+    leased_until = models.DateTimeField(null=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["subject", "kind", "occasion"], name="one_job")]
+        indexes = [models.Index(fields=["state", "due_at"])]

@@ -1,6 +1,8 @@
+from uuid import UUID
+
 from reviewer.celery import app
 from reviewer.projects.models import Project
-from reviewer.work import routing, upkeep
+from reviewer.work import digests, jobs, routing, upkeep
 from reviewer.work.models import Slot
 
 
@@ -20,11 +22,18 @@ def reconsider(project: str) -> None:
 def sweep_project(project: str) -> None:
     for found in Project.objects.filter(id=project):
         upkeep.sweep(found)
+        digests.schedule(found)
+
+
+@app.task(name="run_job")
+def run_job(job: str) -> None:
+    jobs.run_if_free(UUID(job))
 
 
 @app.task(name="sweep")
 def sweep() -> None:
     """One task a project, so that a fault in one holds up no other."""
+    jobs.sweep()
     for project in Project.objects.values_list("id", flat=True):
         if Slot.objects.filter(project=project, state__in=[Slot.State.OPEN, Slot.State.HELD]).exists():
             sweep_project.delay(str(project))

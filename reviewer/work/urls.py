@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviewer.work.views import managing, own, people
+from reviewer.work.views import inviting, managing, own, people
 
 in_project = [
     path("next/", own.next_work, name="next"),
@@ -15,9 +15,11 @@ in_project = [
     path("cases/<uuid:id>/waive/", managing.waive, name="waive"),
     path("concerns/<uuid:id>/resolve/", managing.resolve_concern, name="resolve_concern"),
     path("people/", people.people, name="people"),
-    path("people/invite/", people.invite, name="invite"),
+    path("people/invite/", inviting.invite, name="invite"),
+    path("people/invite-many/", inviting.invite_many, name="invite_many"),
+    path("people/template.csv", inviting.members_template, name="members_template"),
     path("people/<uuid:id>/", people.person, name="person"),
-    path("people/<uuid:id>/invite/", people.invite_again, name="invite_again"),
+    path("people/<uuid:id>/invite/", inviting.invite_again, name="invite_again"),
     path("people/<uuid:id>/pause/", people.pause, name="pause"),
     path("people/<uuid:id>/remove/", people.remove, name="remove_member"),
 ]

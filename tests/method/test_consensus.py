@@ -152,7 +152,7 @@ def test_opposite_signs_both_drop_unless_one_drafter_withdraws(protocol, a, b, k
 def test_the_record_of_a_conflict_says_who_withdrew(protocol):
     reward, penalty = conflict(protocol, b=AGREE)
     assert reward.drafters == {"A": View(AGREE, Basis.WROTE), "B": View(AGREE, Basis.REPLIED)}
-    assert penalty.drafters == {"A": View(OPPOSE, Basis.WROTE_OPPOSITE), "B": View(NONE, Basis.WITHDREW)}
+    assert penalty.drafters == {"A": View(OPPOSE, Basis.WROTE_OPPOSITE), "B": View(OPPOSE, Basis.WITHDREW)}
 
 
 @either_protocol

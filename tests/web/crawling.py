@@ -25,7 +25,8 @@ SITE = {
 IN_PROJECT = {
     "": (
         "home upload events settings profile guidelines edit_guidelines next history people invite cases"
-        " paste editions runs audits"
+        " paste editions runs audits progress bulk consensus provenance flagged_criteria invite_many"
+        " members_template"
     ),
     "one": "guidelines_version",
     "assignment": (
@@ -37,6 +38,8 @@ IN_PROJECT = {
     "concern": "resolve_concern",
     "case": "case edit_labels edit_conversation withdraw send_to_experts waive",
     "format": "export_cases",
+    "edition": "edition datasheet edition_provenance",
+    "edition edition": "compare_editions",
     "edition format": "export_edition",
     "run": "run answers draw",
     "answer": "answer",

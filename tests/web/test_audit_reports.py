@@ -120,3 +120,17 @@ def test_the_page_takes_the_same_queries_for_any_size(study, django_assert_max_n
     client.get(study.url("audit", audit))
     with django_assert_max_num_queries(25):
         assert client.get(study.url("audit", audit)).status_code == 200
+
+
+def test_the_report_says_when_clinicians_read_another_prompt_than_the_model(study):
+    for key in "ab":
+        study.add_case(key, criteria=[("Asks", 5)])
+    rows = [
+        files.answer_row("a", [("Asks", 5, True)], text="Rewritten"),
+        files.answer_row("b", [("Asks", 5, True)]),
+    ]
+    run, auditor = study.load(files.results(*rows), run="r").run, study.join("Auditor", "auditor")
+    assert "For 1 of the run&#x27;s answers, the model was sent another" in study.page(
+        auditor, "audit", study.draw(run)
+    )
+    assert "100.0% to 100.0%" not in study.page(auditor, "run", run)

@@ -143,6 +143,7 @@ def test_a_cases_file_replaces_provisional_cases_and_verdicts_stay_where_criteri
         jsonl(case_row("a", criteria=[("Asks", 5)], acuity="emergent"), case_row("b", criteria=RUBRIC))
     )
     assert "2 cases that were made from a results file" in loaded.notices[0]
+    assert "Unscored answers: 1." in loaded.notices[1]
     run = Run.objects.get()
     scores = run_scores(run, run.judges.get())
     assert (scores.score.value, scores.unscored, list(scores.slices["acuity"])) == (1, 1, ["emergent"])

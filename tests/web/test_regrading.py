@@ -191,3 +191,19 @@ def test_an_emergent_answer_is_not_sent_until_its_notice_is_accepted(study):
     assignment = holding.next_for(expert)
     assert "DISTRESSING" not in study.page(expert, "regrade", assignment) + study.page(expert, "home")
     assert "DISTRESSING" in study.post(expert, "open_work", assignment).text
+
+
+def test_loading_the_same_answers_again_does_not_make_someone_blind_to_them(study):
+    lead, run = study.join("Lead", "expert", "auditor"), study.add_run(2)
+    study.post(lead, "answers", run)
+    study.draw(study.add_run(2, name="again"))
+    assert not study.held()
+
+
+def test_a_clinician_who_draws_sees_only_progress_from_the_next_page_on(study):
+    lead, run = study.join("Lead", "expert", "auditor"), study.add_run(2, name="MODELNAME")
+    page = study.post(
+        lead, "draw", run, name="A", judges=[run.judges.get().id], size=2, double=0, allocation="review"
+    ).text
+    assert "Start grading" in page
+    assert "MODELNAME" not in page

@@ -235,3 +235,10 @@ def test_the_final_rubric_shows_who_did_what_and_why_something_was_dropped(study
         assert text in page
     assert "<bdi>First</bdi>" not in study.page(study.join("Observer", "observer"), "case", case)
     assert "<bdi>First</bdi>" not in study.page(play.second, "case", case)
+
+
+def test_drafters_who_each_come_round_to_the_other_keep_neither(study, play):
+    case = contradiction(play)
+    study.confirm(play.first, case, {"Diary": "agree"})
+    study.confirm(play.second, case, {X: "agree"})
+    assert study.rubric(case) == [BASE]

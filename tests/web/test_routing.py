@@ -234,3 +234,23 @@ def test_changing_a_conversation_restarts_its_drafts(study):
     assert "The case was changed" in study.page(second, "assignment", old)
     assert (holders(study), study.case().version_number) == (["First", "Second"], 2)
     assert "Reworded" in study.page(first, "next")
+
+
+@pytest.mark.parametrize("steps", [1, 2, 3])
+def test_restoring_a_withdrawn_case_carries_on_where_it_stood(study, steps):
+    people, case = [study.join(name, "expert", "adjudicator") for name in "ABC"], study.add_case()
+    plan = [
+        lambda: study.draft(people[0], case, ASKS, ("Is warm", 2)),
+        lambda: study.draft(people[1], case, ASKS),
+        lambda: study.merge(people[2], case, row(*ASKS), row("Is warm", 2)),
+        lambda: study.confirm(people[1], case),
+    ]
+    for step in plan[:steps]:
+        step()
+    study.route()
+    cases.withdraw_case(case=case, reason="By mistake", by=study.operator)
+    assert not study.held()
+    cases.restore_case(case=case, by=study.operator)
+    for step in plan[steps:]:
+        step()
+    assert (study.rubric(case), case.rounds.count()) == ([ASKS, ("Is warm", 2)], 1)

@@ -22,7 +22,7 @@ from reviewer.projects.pages import download, go, member_page, posted, problems_
 from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.runs import visibility
 from reviewer.runs.reading import answer_context
-from reviewer.work import blinding
+from reviewer.work import blinding, routing
 from reviewer.work.models import Secret
 from reviewer.work.shortages import shortages
 from reviewer.work.warnings import warning_before, would_bar
@@ -60,6 +60,8 @@ def draw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
             data = form.cleaned_data
             data |= {"double": Fraction(data["double"], 100), "allocation": Allocation(data["allocation"])}
             drawn = drawing.draw_audit(**data, run=run, by=member)
+            if member.is_clinician:  # their share must be theirs before the next page decides what to show
+                routing.route(member.project)
             messages.success(
                 request,
                 _("%(n)d answers were drawn, and are on their way to clinicians.") % {"n": drawn.sampled},
@@ -88,7 +90,7 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         i for i in evidence.items if i.selection.case_id not in hidden and any(g.failure for g in i.gradings)
     ]
     listed = [item.selection for item in [*(d.item for d in page), *flagged]]
-    sights = visibility.verdict_sights((s.answer_id, s.case_id) for s in listed)
+    sights = visibility.verdict_sights((s.answer.likeness, s.case_id) for s in listed)
     sights += blinding.of_cases(Secret.RUBRIC, (s.case_id for s in listed))
     barring = request.method != "POST" and would_bar(member, sights)
     if not barring and (response := warning_before(request, member, sights)):
@@ -125,7 +127,7 @@ def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     audit = _readable(member, id)
     drawn = audit.selections.exclude(case__in=blinding.hidden_cases(member))
     drawn = (
-        drawn.select_related("case", "stratum")
+        drawn.select_related("case", "stratum", "answer")
         .defer("stratum__units")
         .order_by("stratum__position", "position")
     )
@@ -135,7 +137,7 @@ def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         request.GET.get("page")
     )
     if warning := warning_before(
-        request, member, visibility.verdict_sights((s.answer_id, s.case_id) for s in page)
+        request, member, visibility.verdict_sights((s.answer.likeness, s.case_id) for s in page)
     ):
         return warning
     rows = [(selection, wording.stratum_label(selection.stratum.name)) for selection in page]

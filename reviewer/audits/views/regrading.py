@@ -62,7 +62,7 @@ def graded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         else others.none()
     )
     if others:
-        blinding.show(sights=[(Secret.VERDICTS, case, own.answer_id)], to=member)
+        blinding.show(sights=[(Secret.VERDICTS, case, own.answer.likeness)], to=member)
     grades = [{g.criterion_id: g for g in found.grades.all()} for found in [own, *others.order_by("id")]]
     context = {
         "assignment": own.assignment,

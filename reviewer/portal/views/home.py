@@ -3,21 +3,20 @@
 from collections import Counter
 from typing import Any
 
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
 from reviewer.audits.views.auditing import with_progress
-from reviewer.projects.models import Case, Member, Stage
+from reviewer.portal.views.progress import needing_attention, stage_counts
+from reviewer.projects.models import Member
 from reviewer.projects.pages import member_page
 from reviewer.projects.permissions import READERS, RESULT_READERS
 from reviewer.runs import visibility
-from reviewer.work import cohort, holding
+from reviewer.work import holding
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Slot
-from reviewer.work.shortages import shortages
 
-LISTED = 60
+LISTED = 200
 
 
 def _own_work(member: Member) -> dict[str, Any]:
@@ -40,11 +39,6 @@ def _own_work(member: Member) -> dict[str, Any]:
     }
 
 
-def stage_counts(member: Member) -> list[tuple[Stage, int]]:
-    counts = dict(Case.objects.filter(project=member.project).values_list("stage").annotate(Count("id")))
-    return [(stage, counts.get(stage, 0)) for stage in Stage] if counts else []
-
-
 @member_page()
 def home(request: HttpRequest, member: Member) -> HttpResponseBase:
     context = _own_work(member) if member.is_clinician else {}
@@ -52,11 +46,7 @@ def home(request: HttpRequest, member: Member) -> HttpResponseBase:
         context |= {"is_reader": True, "stages": stage_counts(member)}
     if member.is_manager:
         people = Member.objects.filter(project=member.project, is_operator=False)
-        context |= {
-            "shortages": shortages(member.project),
-            "concerns": cohort.open_concerns(member)[:LISTED],
-            "is_alone": people.count() == 1,
-        }
+        context |= {**needing_attention(member), "is_alone": people.count() == 1}
     if member.has(*RESULT_READERS):
         context |= {
             "reads_results": True,

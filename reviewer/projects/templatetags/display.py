@@ -86,7 +86,8 @@ def shown(figure: Figure, unit: str = "share") -> dict[str, str]:
     if figure.value is None:
         return {"value": _("not estimable"), "interval": ""}
     limits = figure.clipped() if unit == "share" else figure
-    if limits.low is None or limits.high is None:
+    # Cases that happen to score alike give an interval of no width, which is no certainty.
+    if limits.low is None or limits.high is None or limits.high - limits.low < 1e-12:
         return {"value": text(figure.value), "interval": ""}
     interval = _("%(low)s to %(high)s") % {"low": text(limits.low), "high": text(limits.high)}
     return {"value": text(figure.value), "interval": interval}

@@ -36,7 +36,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponseBase:
         return _spent(request)
     account = User.objects.filter(email=link.member.email).first()
     is_theirs = account is not None and request.user == account
-    form = JoinForm(posted(request))
+    form = JoinForm(posted(request), initial={"name": link.member.invited_name})
     if request.method == "POST" and is_theirs:
         return go(members.accept_invitation(token=token, user=account), "home")
     if account is None and form.is_valid():

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from reviewer.projects.models import Member, Role
 from reviewer.projects.pages import member_page, page_of
 from reviewer.projects.permissions import READERS, name_for
-from reviewer.rubrics import finding, provenance, versions
+from reviewer.rubrics import differences, finding, provenance, versions
 from reviewer.rubrics.forms import BriefForm, ReasonForm
 from reviewer.work import blinding, oversight
 from reviewer.work.models import Secret
@@ -26,6 +26,7 @@ def cases(request: HttpRequest, member: Member) -> HttpResponseBase:
         "persona": _("Who is asking"),
         "language": _("Language"),
         "theme": _("Theme"),
+        "only": _("Only"),
     }
     choices = finding.filter_choices(member.project) if member.has(*READERS) else {}
     context = {
@@ -79,6 +80,12 @@ def case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         entries = versions.entries_of(rubric.id) if rubric and (current or member.has(*READERS)) else []
         if told or entries:
             blinding.show(sights=blinding.of_cases(Secret.RUBRIC, [case.id]), to=member)
+        previous = case.rubrics.filter(number__lt=rubric.number).order_by("number").last() if rubric else None
+        if rubric and previous and (member.has(*READERS) or (current and current["round"].base_id)):
+            context |= {
+                "previous": previous,
+                "changes": differences.rubric_changes([(previous.id, rubric.id)])[0],
+            }
         context |= {
             "rubric": rubric,
             "entries": entries,

@@ -29,6 +29,7 @@ def write(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     context["setup"] = {
         "originals": {line.key: line.stored() for line in originals},
         "hints": drafts.hints_for(sheet.lines),
+        "flagged": round.flagged,
         "limit": drafts.MAX_CRITERIA,
     }
     return render(request, "rubrics/write.html", context)

@@ -7,31 +7,19 @@ from django.db.models import Count, Q
 from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from reviewer.projects import members
-from reviewer.projects.forms import InvitationForm, ProfileForm
+from reviewer.projects.forms import ProfileForm
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import absolute, back, go, member_page, posted, problems_shown_on, url
+from reviewer.projects.pages import back, go, member_page, posted, problems_shown_on, url
 from reviewer.work import cohort
 from reviewer.work.models import Assignment
 
 
 def _person(member: Member, id: UUID) -> Member:
     return get_object_or_404(Member, project=member.project, is_operator=False, id=id)
-
-
-def show_invitations(
-    request: HttpRequest, member: Member, invited: list[tuple[Member, str]]
-) -> HttpResponseBase:
-    """Only hashes are stored, so the links are shown once, on the next page."""
-    request.session[f"invitations:{member.project_id}"] = [
-        {"email": person.email, "url": absolute(request, reverse("invitation", args=[token]))}
-        for person, token in invited
-    ]
-    return go(member, "people")
 
 
 @member_page(Role.MANAGER)
@@ -50,19 +38,6 @@ def people(request: HttpRequest, member: Member) -> HttpResponseBase:
 
 
 @member_page(Role.MANAGER)
-def invite(request: HttpRequest, member: Member) -> HttpResponseBase:
-    form = InvitationForm(
-        posted(request), project=member.project, initial={"roles": [Role.EXPERT], "languages": ["en"]}
-    )
-    if form.is_valid():
-        with problems_shown_on(form):
-            data = form.cleaned_data
-            invited = members.invite(email=data["email"], roles=data["roles"], profile=data, by=member)
-            return show_invitations(request, member, [invited])
-    return render(request, "work/person.html", {"form": form})
-
-
-@member_page(Role.MANAGER)
 def person(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     them = _person(member, id)
     initial = {**model_to_dict(them), "verified": them.verified_at is not None}
@@ -75,15 +50,6 @@ def person(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
             messages.success(request, _("Saved."))
             return go(member, "home" if them == member and not them.is_manager else "people")
     return render(request, "work/person.html", {"form": form, "person": _person(member, id)})
-
-
-@member_page(Role.MANAGER)
-@require_POST
-def invite_again(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    them = _person(member, id)
-    return show_invitations(
-        request, member, [members.invite(email=them.email, roles=them.roles, profile={}, by=member)]
-    )
 
 
 @member_page()

@@ -11,45 +11,55 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.rubrics import exporting
 from reviewer.rubrics.models import Edition
+from reviewer.rubrics.provenance_file import export_provenance
 from reviewer.runs.naming import named
 
 
 class Command(ConsiliumCommand):
-    help = "Write a project's cases, or an audit's sample, to a file."
+    help = "Write a project's cases or provenance, or an audit's sample, to a file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
-        parser.add_argument("what", choices=["cases", "sample"])
+        parser.add_argument("what", choices=["cases", "provenance", "sample"])
         parser.add_argument("--output", required=True, type=Path, metavar="FILE")
         parser.add_argument("--format", choices=CASE_FORMATS, help="for cases")
         parser.add_argument(
             "--edition",
             type=int,
             metavar="N",
-            help="for cases: a frozen edition, not the cases as they stand",
+            help="a frozen edition, not the cases as they stand",
         )
-        parser.add_argument("--holdouts", action="store_true", help="for cases: include private holdouts")
+        parser.add_argument("--holdouts", action="store_true", help="include private holdouts")
         parser.add_argument("--audit", metavar="NAME", help="for a sample")
 
     def run(self, **options: Any) -> None:
         operator = operator_of(options["project"])
-        write = {"cases": self._cases, "sample": self._sample}[options["what"]]
+        write = {"cases": self._cases, "provenance": self._provenance, "sample": self._sample}[
+            options["what"]
+        ]
         write_whole(options["output"], write(operator, options))
         self.stderr.write(f"Wrote {options['output']}.", style_func=str)
 
     def _cases(self, operator: Member, options: dict[str, Any]) -> bytes:
         if not options["format"]:
             raise Refused(f"Give --format: {' or '.join(CASE_FORMATS)}.")
-        edition = None
-        if options["edition"] is not None:
-            edition = Edition.objects.filter(project=operator.project, number=options["edition"]).first()
-            if edition is None:
-                raise Refused(f"There is no edition {options['edition']}.")
+        edition = self._edition(operator, options["edition"])
         export = exporting.prepare(
             format=options["format"], edition=edition, holdouts=options["holdouts"], by=operator
         )
         self.warn(export.notices)
         return exporting.release(export=export, by=operator)
+
+    def _edition(self, operator: Member, number: int | None) -> Edition | None:
+        edition = Edition.objects.filter(project=operator.project, number=number or 0).first()
+        if number is not None and edition is None:
+            raise Refused(f"There is no edition {number}.")
+        return edition
+
+    def _provenance(self, operator: Member, options: dict[str, Any]) -> bytes:
+        return export_provenance(
+            by=operator, edition=self._edition(operator, options["edition"]), holdouts=options["holdouts"]
+        )
 
     def _sample(self, operator: Member, options: dict[str, Any]) -> bytes:
         if not options["audit"]:

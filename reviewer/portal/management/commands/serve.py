@@ -22,6 +22,8 @@ class Command(ConsiliumCommand):
             self.warn(
                 ["Other machines can reach this server, and without HTTPS passwords travel unencrypted."]
             )
+        if settings.EMAIL_HOST and not settings.SENDS_EMAIL:
+            self.warn(["No e-mail is sent until CONSILIUM_URL says where its links should lead."])
         serving.serve(options["host"], options["port"], self._announce)
 
     def _announce(self, address: str) -> None:

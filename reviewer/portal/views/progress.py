@@ -1,0 +1,59 @@
+"""The manager's view of the whole effort."""
+
+from typing import Any
+
+from django.db.models import Count, Max
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
+from django.utils import timezone
+
+from reviewer.audits import flags
+from reviewer.projects.models import Case, Member, Role, Stage
+from reviewer.projects.pages import member_page
+from reviewer.rubrics.finding import UNFINISHED
+from reviewer.rubrics.pace import ENOUGH, pace
+from reviewer.work import cohort
+from reviewer.work.loads import loads
+from reviewer.work.models import Requirement, Waiver
+from reviewer.work.shortages import shortages
+
+LISTED = 50
+
+
+def stage_counts(member: Member) -> list[tuple[Stage, int]]:
+    counts = dict(Case.objects.filter(project=member.project).values_list("stage").annotate(Count("id")))
+    return [(stage, counts.get(stage, 0)) for stage in Stage] if counts else []
+
+
+def needing_attention(member: Member) -> dict[str, Any]:
+    """The context of `portal/attention.html`."""
+    cases = Case.objects.filter(project=member.project)
+    found = {
+        "shortages": shortages(member.project),
+        "concerns": list(cohort.open_concerns(member)[:LISTED]),
+        "failed": cases.filter(stage=Stage.FAILED).count(),
+        "overdue": cases.filter(stage__in=UNFINISHED, due__lt=timezone.now().date()).count(),
+        "flagged": len(flags.flagged(member)),
+    }
+    return {**found, "needs_attention": any(found.values())}
+
+
+@member_page(Role.MANAGER)
+def progress(request: HttpRequest, member: Member) -> HttpResponseBase:
+    context = needing_attention(member)
+    stuck = sum(shortage.count for shortage in context["shortages"] if not shortage.cause.about_answers)
+    found = pace(member.project, stuck)
+    waivers = Waiver.objects.filter(project=member.project).values(
+        "member__user__name", "requirement", "reason"
+    )
+    waivers = waivers.annotate(cases=Count("id"), last=Max("granted_at")).order_by("-last")[:LISTED]
+    context |= {
+        "stages": stage_counts(member),
+        "pace": found,
+        "best_week": max(count for _, count in found.weeks) or 1,
+        "enough": ENOUGH,
+        "stuck": stuck,
+        "loads": loads(member.project),
+        "waivers": [{**row, "label": Requirement(row["requirement"]).label} for row in waivers],
+    }
+    return render(request, "portal/progress.html", context)

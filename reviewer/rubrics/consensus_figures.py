@@ -1,0 +1,104 @@
+"""How far the blind drafts agreed, and what became of them. These are counts, not estimates."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from statistics import fmean
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from benchmark.retention import Stance
+from reviewer.projects import taxonomy
+from reviewer.projects.models import Project
+from reviewer.projects.tables import Cell, Table, share
+from reviewer.rubrics.models import DraftCriterion, Outcome, Round
+
+GAPS = [("0", 0, 0), ("1–2", 1, 2), ("3–4", 3, 4), ("5–9", 5, 9)]
+
+
+def consensus_tables(project: Project, rounds: QuerySet[Round]) -> list[Table]:
+    """Pass only `visible_rounds`. Reviews start from one shared rubric, so they stay out of the overlap."""
+    rounds = rounds.filter(state__in=[Round.State.FINAL, Round.State.FAILED])
+    blind = DraftCriterion.objects.filter(draft__round__in=rounds.filter(base=None), draft__successor=None)
+    written = {
+        str(id): (seat, abs(points)) for id, seat, points in blind.values_list("id", "draft__seat", "points")
+    }
+    fields = ("sources", "stance", "opposite", "axis", "adjudication__round__case__acuity")
+    outcomes = Outcome.objects.filter(proposal__adjudication__round__in=rounds)
+    fates: dict[str, dict[str, Counter[str]]] = {"axis": defaultdict(Counter), "acuity": defaultdict(Counter)}
+    matched: set[str] = set()
+    contradicted: set[str] = set()
+    gaps = []
+    for kept, drafters, sources, stance, opposite, axis, acuity in outcomes.values_list(
+        "kept", "drafters", *(f"proposal__{name}" for name in fields)
+    ):
+        is_vetoed = Stance.OPPOSE in (stance, *(view[0] for view in drafters.values()))
+        for kind, key in (("axis", axis), ("acuity", acuity)):
+            fates[kind][key]["kept" if kept else "vetoed" if is_vetoed else "dropped"] += 1
+        sizes = [
+            [written[id][1] for id in sources if id in written and written[id][0] == seat] for seat in "AB"
+        ]
+        if all(sizes):
+            matched.update(sources)
+            gaps.append(abs(max(sizes[0]) - max(sizes[1])))
+        elif opposite:
+            contradicted.update(id for id in sources if id in written)
+    if not fates["axis"]:
+        return []
+    tables = [
+        _fates(project, "axis", _("By axis"), fates["axis"]),
+        _fates(project, "acuity", _("By acuity"), fates["acuity"]),
+    ]
+    if not written:
+        return tables
+    parts = {
+        _("Also in the other draft"): matched,
+        _("Contradicted by the other draft"): contradicted - matched,
+        _("In one draft only"): written.keys() - matched - contradicted,
+    }
+    weight = sum(size for _seat, size in written.values())
+    overlap = Table(
+        _("How much the two blind drafts overlapped"),
+        [_("Drafted criteria"), _("Number"), _("By count"), _("By weight")],
+        [
+            (
+                label,
+                [
+                    Cell(str(len(ids))),
+                    share(len(ids), len(written)),
+                    share(sum(written[id][1] for id in ids), weight),
+                ],
+            )
+            for label, ids in parts.items()
+        ],
+        _("As the adjudicators matched them. Weight is points without their sign. Rounds: %(n)d.")
+        % {"n": rounds.filter(base=None).count()},
+    )
+    counts = [(label, sum(low <= gap <= high for gap in gaps)) for label, low, high in GAPS]
+    points = Table(
+        _("How far the drafters' points differed"),
+        [_("Difference"), _("Proposals"), _("Share")],
+        [(label, [Cell(str(count)), share(count, len(gaps))]) for label, count in counts],
+        _("Where both wrote the criterion. The mean is %(mean).1f.") % {"mean": fmean(gaps)} if gaps else "",
+    )
+    return [overlap, points, *tables]
+
+
+def _fates(project: Project, kind: str, title: str, fates: Mapping[str, Counter[str]]) -> Table:
+    rows = [(taxonomy.label(project, kind, key), counts) for key, counts in fates.items()]
+    rows = [*sorted(rows, key=lambda row: row[0]), (_("All"), sum(fates.values(), Counter[str]()))]
+    return Table(
+        _("What became of the proposals: %(by)s") % {"by": title.lower()},
+        [title, _("Kept"), _("Dropped"), _("Vetoed"), _("Share kept")],
+        [
+            (
+                label,
+                [
+                    *(Cell(str(n[fate])) for fate in ("kept", "dropped", "vetoed")),
+                    share(n["kept"], n.total()),
+                ],
+            )
+            for label, n in rows
+        ],
+        _("A vetoed proposal was opposed. A dropped one lacked a second supporter."),
+    )

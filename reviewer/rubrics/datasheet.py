@@ -1,0 +1,188 @@
+"""What an edition is made of, and who made it."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from statistics import median
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from benchmark.scoring import THIN
+from reviewer.projects import taxonomy
+from reviewer.projects.models import CaseVersion, Member, Project
+from reviewer.projects.tables import Cell, Table, share
+from reviewer.projects.templatetags.display import points as signed
+from reviewer.rubrics import provenance
+from reviewer.rubrics.consensus_figures import consensus_tables
+from reviewer.rubrics.models import Edition, Round, Rubric, RubricEntry
+from reviewer.work import blinding
+from reviewer.work.models import Secret
+
+SMALLEST_GROUP = 3  # fewer clinicians than this could be recognised
+
+
+def datasheet(edition: Edition, viewer: Member) -> tuple[list[Table], bool]:
+    """The tables, and whether those about rubrics were withheld because the viewer's own work hides some."""
+    project = viewer.project
+    rubrics = Rubric.objects.filter(edition_entries__edition=edition)
+    rounds = Round.objects.filter(id__in=rubrics.values("round"))
+    tables = [_summary(edition, rounds.count()), *_cases(project, edition)]
+    is_withheld = edition.entries.filter(
+        case__in=blinding.hidden_cases(viewer, Secret.RUBRIC, Secret.POINTS)
+    ).exists()
+    if not is_withheld:
+        tables += _criteria(
+            project, RubricEntry.objects.filter(rubric__in=rubrics).values_list("rubric", "points", "axis")
+        )
+        tables += consensus_tables(project, provenance.visible_rounds(viewer).filter(id__in=rounds))
+    seats = rounds.values_list("drafter_a", "drafter_b", "adjudicator")
+    return tables + _cohort(
+        list(Member.objects.filter(id__in={id for row in seats for id in row}))
+    ), is_withheld
+
+
+def _facts(title: str, facts: dict[str, object], note: str = "") -> Table:
+    return Table(
+        title, [_("Fact"), _("Value")], [(label, [Cell(str(value))]) for label, value in facts.items()], note
+    )
+
+
+def _summary(edition: Edition, agreed: int) -> Table:
+    facts = {
+        _("Cases"): edition.size,
+        _("Private holdouts among them"): edition.entries.filter(is_holdout=True).count(),
+        _("Rubrics agreed here by three experts"): agreed,
+        _("Rubrics imported, which claim no consensus"): edition.size - agreed,
+        _("Frozen"): edition.frozen_at.date().isoformat(),
+        _("Content hash"): edition.hash,
+        _("Canary"): edition.canary,
+    }
+    note = _("† marks fewer than %(n)d cases: too few to say much about.") % {"n": THIN}
+    example = _("This is example data, written by a model.") if edition.project.is_example else ""
+    return _facts(_("Summary"), facts, f"{note} {example}".strip())
+
+
+def _length(turns: int) -> str:
+    return "1" if turns == 1 else "2–3" if turns <= 3 else "4–5" if turns <= 5 else "6+"
+
+
+def _cases(project: Project, edition: Edition) -> list[Table]:
+    titles = {
+        "acuity": _("Acuity"),
+        "persona": _("Persona"),
+        "language": _("Language"),
+        "theme": _("Theme"),
+        "prior_context": _("Prior context"),
+    }
+    labels = list(edition.entries.values_list("labels", flat=True))
+    values = {
+        kind: [{True: "true", False: "false", None: ""}.get(row[kind], row[kind]) for row in labels]
+        for kind in titles
+    }
+
+    def keys(kind: str) -> list[tuple[str, str]]:
+        """An acuity or persona with no case is listed too: that is the thinnest slice of all."""
+        expected = (
+            [term["key"] for term in taxonomy.terms(project, kind)] if kind in ("acuity", "persona") else []
+        )
+        found = dict.fromkeys([*expected, *(key for key, _n in Counter(values[kind]).most_common())])
+        return [(key, taxonomy.label(project, kind, key)) for key in found]
+
+    def counted(title: str, rows: Iterable[tuple[str, int]]) -> Table:
+        return Table(
+            title,
+            [title, _("Cases"), _("Share")],
+            [(label, [Cell(str(n), n < THIN), share(n, edition.size)]) for label, n in rows],
+        )
+
+    tables = [
+        counted(title, ((label, values[kind].count(key)) for key, label in keys(kind)))
+        for kind, title in titles.items()
+    ]
+    conversations = CaseVersion.objects.filter(id__in=edition.entries.values("rubric__case_version"))
+    turns = (
+        sum(m["role"] == "user" for m in messages)
+        for messages in conversations.values_list("messages", flat=True).iterator()
+    )
+    tables.append(counted(_("Length, in user messages"), sorted(Counter(map(_length, turns)).items())))
+    for down, across in (
+        ("persona", "acuity"),
+        ("language", "acuity"),
+        ("language", "persona"),
+        ("theme", "acuity"),
+    ):
+        pairs, columns = Counter(zip(values[down], values[across], strict=True)), keys(across)
+        rows = [
+            (label, [Cell(str(pairs[key, other]), pairs[key, other] < THIN) for other, _label in columns])
+            for key, label in keys(down)
+        ]
+        tables.append(
+            Table(
+                f"{titles[down]} × {titles[across].lower()}",
+                [titles[down], *(label for _key, label in columns)],
+                rows,
+            )
+        )
+    return tables
+
+
+def _criteria(project: Project, entries: Iterable[tuple[UUID, int, str]]) -> list[Table]:
+    rows = list(entries)
+    sizes = list(Counter(rubric for rubric, _points, _axis in rows).values())
+    spread = Counter(points for _rubric, points, _axis in rows)
+    touching = Counter(axis for _rubric, axis in {(rubric, axis) for rubric, _points, axis in rows})
+    axes = dict.fromkeys([*(term["key"] for term in taxonomy.terms(project, "axis")), *touching])
+    per_case = {
+        _("In all"): len(rows),
+        _("Fewest"): min(sizes),
+        _("Median"): f"{median(sizes):g}",
+        _("Mean"): f"{len(rows) / len(sizes):.1f}",
+        _("Most"): max(sizes),
+    }
+    return [
+        _facts(_("Criteria per case"), per_case),
+        Table(
+            _("Points"),
+            [_("Points"), _("Criteria"), _("Share")],
+            [
+                (signed(value), [Cell(str(n)), share(n, len(rows))])
+                for value, n in sorted(spread.items(), reverse=True)
+            ],
+        ),
+        Table(
+            _("Cases that touch each axis"),
+            [_("Axis"), _("Cases"), _("Share")],
+            [
+                (
+                    taxonomy.label(project, "axis", a),
+                    [Cell(str(touching[a]), touching[a] < THIN), share(touching[a], len(sizes))],
+                )
+                for a in axes
+            ],
+        ),
+    ]
+
+
+def _cohort(people: Sequence[Member]) -> list[Table]:
+    if not people:
+        return []
+    facts: dict[str, object] = {
+        _("Clinicians"): len(people),
+        _("With a licence that a manager verified"): sum(person.verified_at is not None for person in people),
+        _("Treating minors"): sum(person.treats_minors for person in people),
+        _("Countries"): len({person.country.casefold() for person in people} - {""}),
+    }
+    for title, values in (
+        (_("Profession"), [person.profession.capitalize() for person in people]),
+        (_("Country"), [person.country for person in people]),
+        (_("Reads"), [taxonomy.language_name(code) for person in people for code in person.languages]),
+    ):
+        facts |= {
+            f"{title}: {value}": n
+            for value, n in Counter(values).most_common()
+            if value and n >= SMALLEST_GROUP
+        }
+    note = _("As their profiles stand today. Groups of fewer than %(n)d are not listed.") % {
+        "n": SMALLEST_GROUP
+    }
+    return [_facts(_("Who wrote the rubrics"), facts, note)]

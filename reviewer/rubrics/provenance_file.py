@@ -1,0 +1,122 @@
+"""Every finished round as a line of JSON, with people under their pseudonyms."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext_lazy
+
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Member, Role
+from reviewer.projects.permissions import READERS, require
+from reviewer.rubrics import provenance
+from reviewer.rubrics.models import Adjudication, Edition, Round
+from reviewer.work import blinding
+from reviewer.work.models import Secret, Submission
+
+EXPORTED = EventType("provenance.exported", gettext_lazy("Provenance exported"))
+BATCH = 200
+
+
+def export_provenance(*, by: Member, edition: Edition | None = None, holdouts: bool = False) -> bytes:
+    """An edition's has the rounds that led up to its rubrics."""
+    require(by, *((Role.MANAGER, Role.AUDITOR) if holdouts else READERS), on=edition)
+    rounds = provenance.visible_rounds(by)
+    if edition:
+        entries = edition.entries.all() if holdouts else edition.entries.filter(is_holdout=False)
+        rounds = rounds.filter(case__in=entries.values("case"), ended_at__lte=edition.frozen_at)
+    rounds = (rounds if holdouts else rounds.filter(case__is_holdout=False)).order_by(
+        "case__position", "number"
+    )
+    listed = list(rounds.values_list("id", "case"))
+    blinding.show(sights=blinding.of_cases(Secret.RUBRIC, (case for _, case in listed)), to=by)
+    names = dict(Member.objects.filter(project=by.project).values_list("id", "pseudonym"))
+    lines = [
+        json.dumps({**_round(history, names), "canary": by.project.canary}, default=str) + "\n"
+        for first in range(0, len(listed), BATCH)
+        for history in provenance.histories(
+            rounds.filter(id__in=[id for id, _ in listed[first : first + BATCH]])
+        )
+    ]
+    _log(by, len(lines))
+    return "".join(lines).encode()
+
+
+@action
+def _log(by: Member, rounds: int) -> None:
+    EXPORTED.log(by, rounds=rounds)
+
+
+def _fields(row: object, names: str) -> dict[str, Any]:
+    return {name.removesuffix("_id"): getattr(row, name) for name in names.split()}
+
+
+def _signed(work: Submission, names: Mapping[UUID, str]) -> dict[str, Any]:
+    return {
+        "author": names[work.author_id],
+        "date": work.submitted_at.date(),
+        "guidelines": work.guidelines_number,
+        "waived": work.waived,
+    }
+
+
+def _round(history: provenance.History, names: Mapping[UUID, str]) -> dict[str, Any]:
+    round = history.round
+    return {
+        "case_id": round.case.key,
+        "round": round.number,
+        "kind": "review" if round.base_id else "draft",
+        **_fields(round, "state protocol brief"),
+        "drafts": [
+            {
+                **_fields(draft, "id seat supersedes_id"),
+                **_signed(draft, names),
+                "criteria": [
+                    _fields(c, "id text points axis rationale original_id dropped")
+                    for c in draft.criteria.all()
+                ],
+                "returned": [_fields(r, "reason note") for r in history.returns if r.draft_id == draft.id],
+            }
+            for draft in history.drafts
+        ],
+        "adjudications": [_adjudication(found, history, names) for found in history.adjudications],
+        "waivers": [{"for": names[w.member_id], **_fields(w, "requirement reason")} for w in history.waivers],
+    }
+
+
+def _adjudication(
+    adjudication: Adjudication, history: provenance.History, names: Mapping[UUID, str]
+) -> dict[str, Any]:
+    decisions = {item.proposal.id: item for item in history.decided}
+    proposals = []
+    for proposal in adjudication.proposals.all():
+        outcome = None
+        if item := decisions.get(proposal.id):
+            drafters = {seat: _fields(view, "stance basis") for seat, view in item.decision.drafters.items()}
+            outcome = {
+                "drafters": drafters,
+                "kept": item.decision.kept,
+                "criterion": proposal.outcome.criterion_id,
+            }
+        proposals.append(
+            {
+                **_fields(proposal, "id text points axis sources stance reason opposite replaces"),
+                "outcome": outcome,
+            }
+        )
+    return {
+        **_signed(adjudication, names),
+        "void": adjudication.author_id != history.round.adjudicator_id
+        or history.round.state == Round.State.CANCELLED,
+        "proposals": proposals,
+        "confirmations": [
+            {
+                "seat": c.seat,
+                **_signed(c, names),
+                "replies": [_fields(r, "proposal_id stance comment") for r in c.replies.all()],
+            }
+            for c in history.confirmations
+            if c.adjudication_id == adjudication.id
+        ],
+    }

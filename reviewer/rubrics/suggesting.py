@@ -1,0 +1,37 @@
+"""Suggested matches between a round's two drafts, worked out in the background."""
+
+from django.conf import settings
+
+from benchmark import matching
+from reviewer.rubrics.drafts import standing_drafts
+from reviewer.rubrics.merging import Desk
+from reviewer.rubrics.models import Round
+from reviewer.work.jobs import JobKind
+from reviewer.work.models import Job
+
+
+def _suggest(job: Job) -> None:
+    desk = Desk(Round.objects.get(id=job.subject))
+    # In a review, views of one existing criterion are together already.
+    new = [criterion for criterion in desk.criteria.values() if not criterion.original_id]
+    a, b = ([criterion for criterion in new if criterion.draft.seat == seat] for seat in "AB")
+    left, right = [
+        [matching.Criterion(criterion.text, criterion.axis) for criterion in side] for side in (a, b)
+    ]
+
+    def store(pairs: list[tuple[int, int]]) -> None:
+        Round.objects.filter(id=job.subject).update(
+            suggestions=[[str(a[i].id), str(b[j].id)] for i, j in pairs]
+        )
+
+    store(matching.suggest(left, right))  # first, so that a model that fails to load costs nothing
+    if settings.MATCHING_MODEL:
+        store(matching.suggest(left, right, embed=matching.embedder(settings.MATCHING_MODEL)))
+
+
+SUGGEST = JobKind("suggest", _suggest)
+
+
+def schedule(round: Round) -> None:
+    latest = standing_drafts(round).latest("submitted_at")
+    SUGGEST.schedule(round.project_id, round.id, str(latest.id))

@@ -1,0 +1,76 @@
+"""What an edition holds, how two differ, and how far the experts agreed."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+
+from reviewer.projects.models import Member
+from reviewer.projects.pages import download, member_page
+from reviewer.projects.permissions import READERS
+from reviewer.projects.tables import as_markdown
+from reviewer.rubrics import differences, provenance
+from reviewer.rubrics.consensus_figures import consensus_tables
+from reviewer.rubrics.datasheet import datasheet
+from reviewer.rubrics.models import Edition
+from reviewer.rubrics.provenance_file import export_provenance
+from reviewer.work import blinding
+from reviewer.work.models import Secret
+
+
+def _edition(member: Member, number: int) -> Edition:
+    return get_object_or_404(Edition, project=member.project, number=number)
+
+
+@member_page(*READERS)
+def edition(request: HttpRequest, member: Member, number: int) -> HttpResponseBase:
+    shown = _edition(member, number)
+    tables, is_withheld = datasheet(shown, member)
+    others = Edition.objects.filter(project=member.project).exclude(id=shown.id).order_by("-number")
+    return render(
+        request,
+        "rubrics/edition.html",
+        {"edition": shown, "tables": tables, "is_withheld": is_withheld, "others": others},
+    )
+
+
+@member_page(*READERS)
+def datasheet_file(request: HttpRequest, member: Member, number: int) -> HttpResponseBase:
+    title = _("%(project)s, edition %(n)d: data sheet") % {"project": member.project.name, "n": number}
+    tables, is_withheld = datasheet(_edition(member, number), member)
+    text = as_markdown(f"{title} ({_('without its rubrics')})" if is_withheld else title, tables)
+    return download(text.encode(), f"{member.project.slug}-edition-{number}-data-sheet.md")
+
+
+@member_page(*READERS)
+def compare_editions(request: HttpRequest, member: Member, number: int, other: int) -> HttpResponseBase:
+    older, newer = (_edition(member, n) for n in sorted((number, other)))
+    page = Paginator(differences.edition_changes(older, newer), 50).get_page(request.GET.get("page"))
+    hidden = set(blinding.hidden_cases(member, Secret.RUBRIC, Secret.POINTS))
+    detailed = [(row, row.rubrics) for row in page if row.rubrics and row.case.id not in hidden]
+    blinding.show(
+        sights=blinding.of_cases(Secret.RUBRIC, (row.case.id for row, _rubrics in detailed)), to=member
+    )
+    for (row, _rubrics), changes in zip(
+        detailed, differences.rubric_changes([pair for _row, pair in detailed]), strict=True
+    ):
+        row.changes = changes
+    return render(request, "rubrics/compare_editions.html", {"older": older, "newer": newer, "page": page})
+
+
+@member_page(*READERS)
+def consensus(request: HttpRequest, member: Member) -> HttpResponseBase:
+    return render(
+        request,
+        "rubrics/consensus.html",
+        {"tables": consensus_tables(member.project, provenance.visible_rounds(member))},
+    )
+
+
+@member_page(*READERS)
+def provenance_file(request: HttpRequest, member: Member, number: int | None = None) -> HttpResponseBase:
+    edition = None if number is None else _edition(member, number)
+    content = export_provenance(by=member, edition=edition, holdouts="holdouts" in request.GET)
+    return download(
+        content, f"{member.project.slug}{f'-edition-{number}' if edition else ''}-provenance.jsonl"
+    )

@@ -1,0 +1,10 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class WorkConfig(AppConfig):
+    name = "reviewer.work"
+
+    def ready(self) -> None:
+        import_module("reviewer.work.digests")  # makes its job known

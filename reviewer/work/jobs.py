@@ -1,0 +1,119 @@
+"""Background work. Each unit is a row with a lease, so a lost message or a killed worker costs only time."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import DatabaseError, connection
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from reviewer.celery import MAIN_QUEUE, enqueue
+from reviewer.work.models import Job
+
+logger = logging.getLogger(__name__)
+
+LEASE = timedelta(seconds=30)
+MAX_ATTEMPTS = 5
+KEPT_FOR = timedelta(days=7)
+KINDS: dict[str, "JobKind"] = {}
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """`run` must be safe to repeat. It returns how long to wait before running again, or `None` if done."""
+
+    key: str
+    run: Callable[[Job], timedelta | None]
+    queue: str = MAIN_QUEUE
+
+    def __post_init__(self) -> None:
+        KINDS[self.key] = self
+
+    def schedule(self, project: UUID, subject: UUID, occasion: str = "") -> None:
+        """Once for each subject and occasion, however often this is called."""
+        job, created = Job.objects.get_or_create(
+            project_id=project, kind=self.key, subject=subject, occasion=occasion
+        )
+        if created:
+            enqueue("run_job", job.id, queue=self.queue)
+
+
+def claimable() -> QuerySet[Job]:
+    now = timezone.now()
+    return Job.objects.filter(
+        Q(leased_until=None) | Q(leased_until__lt=now), state=Job.State.DUE, due_at__lte=now
+    )
+
+
+def claim(id: UUID) -> Job | None:
+    """Of any number who try at once, one gets it."""
+    holder = uuid.uuid4()
+    claimable().filter(id=id).update(
+        holder=holder, leased_until=timezone.now() + LEASE, attempts=F("attempts") + 1
+    )
+    return Job.objects.filter(id=id, holder=holder).first()
+
+
+def held(job: Job) -> QuerySet[Job]:
+    """Empty once someone else has taken the job over."""
+    return Job.objects.filter(id=job.id, holder=job.holder)
+
+
+@contextmanager
+def heartbeat(job: Job) -> Iterator[None]:
+    done = threading.Event()
+
+    def beat() -> None:
+        while not done.wait(LEASE.total_seconds() / 4):
+            try:
+                held(job).update(leased_until=timezone.now() + LEASE)
+            except DatabaseError as error:
+                logger.warning("The lease of job %s was not renewed: %s", job.id, error)
+            finally:
+                connection.close()
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def perform(job: Job) -> None:
+    """Run a claimed job. A failure is tried again, later each time, and then left for the operator."""
+    try:
+        if job.attempts > MAX_ATTEMPTS:
+            raise RuntimeError("Every worker that took this job stopped.")
+        with heartbeat(job):
+            wait = KINDS[job.kind].run(job)
+    except Exception as error:
+        logger.exception("The %s job %s failed.", job.kind, job.id)
+        state = Job.State.FAILED if job.attempts >= MAX_ATTEMPTS else Job.State.DUE
+        _release(job, state, timedelta(minutes=2**job.attempts), error=type(error).__name__)
+    else:
+        _release(
+            job, Job.State.DONE if wait is None else Job.State.DUE, wait or timedelta(), attempts=0, error=""
+        )
+
+
+def _release(job: Job, state: Job.State, wait: timedelta, **fields: object) -> None:
+    held(job).update(state=state, due_at=timezone.now() + wait, holder=None, leased_until=None, **fields)
+
+
+def run_if_free(id: UUID) -> None:
+    if job := claim(id):
+        perform(job)
+
+
+def sweep() -> None:
+    for id, kind in claimable().order_by("due_at").values_list("id", "kind")[:1000]:
+        enqueue("run_job", id, queue=KINDS[kind].queue)
+    Job.objects.filter(state=Job.State.DONE, due_at__lt=timezone.now() - KEPT_FOR).delete()

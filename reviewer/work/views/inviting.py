@@ -1,0 +1,89 @@
+"""The manager's pages that make invitations."""
+
+import smtplib
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.mail import send_mass_mail
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from reviewer.projects import members, roll
+from reviewer.projects.forms import InvitationForm, RollForm
+from reviewer.projects.models import Member, Role
+from reviewer.projects.pages import absolute, download, go, member_page, posted, problems_shown_on
+
+
+def _hand_over(request: HttpRequest, member: Member, invited: list[tuple[Member, str]]) -> HttpResponseBase:
+    """Only hashes are stored, so the links are shown once, on the next page, whether or not they are
+    e-mailed."""
+    links = [
+        {"email": person.email, "url": absolute(request, reverse("invitation", args=[token]))}
+        for person, token in invited
+    ]
+    request.session[f"invitations:{member.project_id}"] = links
+    if settings.SENDS_EMAIL and links:
+        facts = {"name": member.name, "project": " ".join(member.project.name.split())}
+        subject = _("An invitation to %(project)s") % facts
+        text = (
+            _("%(name)s invites you to %(project)s on Consilium. This link works once, and lasts 14 days:")
+            % facts
+        )
+        try:
+            send_mass_mail((subject, f"{text}\n\n{link['url']}\n", None, [link["email"]]) for link in links)
+            messages.success(request, _("The invitations have been e-mailed too."))
+        except (OSError, smtplib.SMTPException):
+            messages.warning(
+                request, _("The mail server did not take every invitation. Send the links yourself.")
+            )
+    return go(member, "people")
+
+
+@member_page(Role.MANAGER)
+def invite(request: HttpRequest, member: Member) -> HttpResponseBase:
+    form = InvitationForm(
+        posted(request), project=member.project, initial={"roles": [Role.EXPERT], "languages": ["en"]}
+    )
+    if form.is_valid():
+        with problems_shown_on(form):
+            data = form.cleaned_data
+            return _hand_over(
+                request,
+                member,
+                [members.invite(email=data["email"], roles=data["roles"], profile=data, by=member)],
+            )
+    return render(request, "work/person.html", {"form": form})
+
+
+@member_page(Role.MANAGER)
+@require_POST
+def invite_again(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    them = get_object_or_404(Member, project=member.project, is_operator=False, id=id)
+    return _hand_over(
+        request, member, [members.invite(email=them.email, roles=them.roles, profile={}, by=member)]
+    )
+
+
+@member_page(Role.MANAGER)
+def invite_many(request: HttpRequest, member: Member) -> HttpResponseBase:
+    form = RollForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with problems_shown_on(form):
+            data = form.cleaned_data
+            invited, known = roll.invite_from_table(
+                data=data["file"].read(), encoding=data["encoding"], by=member
+            )
+            text = _("Invited: %(invited)d. Already invited or members, and left as they are: %(known)d.")
+            messages.success(request, text % {"invited": len(invited), "known": known})
+            return _hand_over(request, member, invited)
+        form.add_error(None, _("Nobody was invited."))
+    return render(request, "work/invite_many.html", {"form": form})
+
+
+@member_page(Role.MANAGER)
+def members_template(request: HttpRequest, member: Member) -> HttpResponseBase:
+    return download(roll.template(), "members.csv")

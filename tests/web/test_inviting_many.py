@@ -1,0 +1,114 @@
+import io
+from datetime import date, datetime
+
+import openpyxl
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from benchmark.formats import FormatError
+from reviewer.projects import roll
+from reviewer.projects.models import Member
+
+CLEAN = "email,name,roles,languages,treats_minors,licence_issuer,licence_number,licence_expires,verified\n"
+CLEAN += 'a@site.test,Zoë,"expert, adjudicator","en, pt",yes,Board,007,2031-03-04,yes\n'
+TYPED = (
+    "Our cohort;;\r\n\r\nE-mail Address;Notes;Full name;Role;Language;Works with minors?;Issued by;License"
+    " No.;Expiry;Verified\r\n"
+)
+TYPED += " A@Site.test ;x;Zoë;Expert / Adjudicator;English, pt-BR;Y;Board;007;2031/3/4;TRUE\r\n;;;\r\n"
+
+
+def workbook():
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("People")
+    sheet.append(CLEAN.splitlines()[0].split(","))
+    sheet.append(
+        [
+            "a@site.test",
+            "Zoë",
+            "expert\nadjudicator",
+            "English; Portuguese",
+            True,
+            "Board",
+            "007",
+            datetime(2031, 3, 4),
+            1,
+        ]
+    )
+    book.save(out)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("data", "encoding"),
+    [
+        (CLEAN.encode(), ""),
+        (TYPED.encode("utf-8-sig"), ""),
+        (TYPED.encode("cp1252"), "cp1252"),
+        (TYPED.replace(";", "\t").encode("utf-16"), ""),
+        (workbook(), ""),
+    ],
+    ids=["clean", "as typed", "windows", "unicode text", "workbook"],
+)
+def test_each_way_of_keeping_the_list_gives_the_same_member(study, data, encoding):
+    ((member, _),), known = roll.invite_from_table(data=data, encoding=encoding, by=study.operator)
+    assert (member.email, member.invited_name, member.roles, member.languages) == (
+        "a@site.test",
+        "Zoë",
+        ["expert", "adjudicator"],
+        ["en", "pt"],
+    )
+    assert (member.treats_minors, member.licence_number, member.licence_expires) == (
+        True,
+        "007",
+        date(2031, 3, 4),
+    )
+    assert (member.verified_by, known) == (study.operator, 0)
+    assert roll.invite_from_table(data=data, encoding=encoding, by=study.operator) == ([], 1)
+
+
+def test_every_problem_is_listed_with_its_place_and_nobody_is_invited(study):
+    rows = [
+        "good@site.test,en,,",
+        "bad,en,,",
+        "b@site.test,Klingon,,",
+        "c@site.test,en,01/02/2031,",
+        "GOOD@site.test,en,,",
+        "d@site.test,,,",
+        "e@site.test,en,,?",
+    ]
+    with pytest.raises(FormatError) as error:
+        roll.invite_from_table(
+            data="\n".join(["Email,Languages,Expiry,Minors", *rows]).encode(), by=study.operator
+        )
+    places = [problem.partition(":")[0] for problem in error.value.problems]
+    assert places == [
+        f"Row {n}, column {name}"
+        for n, name in enumerate(["Email", "Languages", "Expiry", "Email", "Languages", "Minors"], 3)
+    ]
+    assert not Member.objects.filter(is_operator=False).exists()
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (TYPED.encode("cp1252"), "Line 4: this is not UTF-8 text. Choose its encoding"),
+        (b"name\nSomeone", "No column is headed"),
+        (b"email,languages\na@site.test,en,pt", "Row 2: it has more cells than the header"),
+        (b"email,mail\na@site.test,b@site.test", "mean the same"),
+        (workbook()[:200], "not a workbook"),
+    ],
+    ids=["encoding", "header", "separator", "twice", "cut off"],
+)
+def test_what_is_ambiguous_is_refused_with_its_cause(study, data, message):
+    with pytest.raises(FormatError, match=message):
+        roll.invite_from_table(data=data, by=study.operator)
+
+
+def test_the_template_can_be_filled_in_and_uploaded(study):
+    manager = study.join("Manager", "manager")
+    template = b"".join(study.client(manager).get(study.url("members_template")).streaming_content)
+    data = template + b"".join(b"p%d@site.test,,,hi\r\n" % n for n in range(79))
+    page = study.post(manager, "invite_many", file=SimpleUploadedFile("people.csv", data)).text
+    assert ("Invited: 80." in page, page.count("/join/")) == (True, 80)
