@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+from reviewer.projects.bulk import batches
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.models import Case, Member, Owned, Project, Role, User
 
@@ -34,7 +35,7 @@ def lock_case(case: UUID) -> Case:
 def lock_cases(cases: Iterable[UUID]) -> dict[UUID, Case]:
     ids = sorted(set(cases))
     rows = Case.objects.select_for_update(no_key=True).order_by("id")
-    return {case.id: case for i in range(0, len(ids), 900) for case in rows.filter(id__in=ids[i : i + 900])}
+    return {case.id: case for some in batches(ids) for case in rows.filter(id__in=some)}
 
 
 def name_for(viewer: Member, member: Member) -> str:

@@ -11,6 +11,7 @@ from benchmark.formats.fields import Field
 from benchmark.formats.records import FormatError, Json, turns
 from reviewer.celery import enqueue
 from reviewer.projects import taxonomy
+from reviewer.projects.bulk import batches
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Role, Stage
@@ -25,7 +26,6 @@ RESTORED = EventType("case.restored", gettext_lazy("Case restored"))
 LINKED = EventType("case.linked", gettext_lazy("Case linked to its original"))
 
 LABELS = ("acuity", "persona", "language", "theme", "prior_context", "priority", "due", "is_holdout")
-BATCH = 900
 
 
 def _lock(cases: Iterable[UUID], by: Member) -> list[Case]:
@@ -42,22 +42,27 @@ def label_cases(
     *, cases: Iterable[UUID], changes: Mapping[str, Any], by: Member, add_tag: str = "", remove_tag: str = ""
 ) -> int:
     """Set any of `LABELS`. Work whose holder no longer qualifies is then taken back."""
-    locked = _lock(cases, by)
+    by.project = lock_project(by.project_id)
+    require(by, Role.MANAGER)
+    ids = sorted(set(cases))
+    rows = Case.objects.select_for_update(no_key=True).order_by("id").values_list("id", "project", "tags")
+    locked = [row for some in batches(ids) for row in rows.filter(id__in=some)]
+    if any(project != by.project_id for _id, project, _tags in locked):
+        raise NotPermitted
     if unknown := set(changes) - set(LABELS):
         raise ValueError(f"These are not labels: {sorted(unknown)}")
     for kind in ("acuity", "persona", "theme"):
         if changes.get(kind) and changes[kind] not in dict(taxonomy.choices(by.project, kind)):
             raise Refused(_("The project has no label “%(key)s”.") % {"key": changes[kind]})
     retagged: dict[tuple[str, ...], list[UUID]] = {}
-    for case in locked:
-        tags = tuple(tag for tag in dict.fromkeys([*case.tags, add_tag]) if tag and tag != remove_tag)
-        retagged.setdefault(tags, []).append(case.id)
-    for tags, ids in retagged.items():
-        for first in range(0, len(ids), BATCH):
-            Case.objects.filter(id__in=ids[first : first + BATCH]).update(tags=list(tags), **changes)
+    for id, _project, had in locked:
+        tags = tuple(tag for tag in dict.fromkeys([*had, add_tag]) if tag and tag != remove_tag)
+        retagged.setdefault(tags, []).append(id)
+    for tags, alike in retagged.items():
+        for some in batches(alike):
+            Case.objects.filter(id__in=some).update(tags=list(tags), **changes)
     if locked:
-        only = locked[0].id if len(locked) == 1 else None
-        content = [[case.id for case in locked], add_tag, remove_tag]
+        only, content = ids[0] if len(ids) == 1 else None, [ids, add_tag, remove_tag]
         LABELLED.log(by, case=only, content=content, changes=dict(changes), count=len(locked))
         enqueue("reconsider", by.project_id)
     return len(locked)

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.digests import digest
+from reviewer.projects import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Role, Stage
@@ -47,7 +48,7 @@ def freeze_edition(*, by: Member, name: str = "", including: Mapping[UUID, UUID]
         size=len(cases),
         frozen_by=by,
     )
-    EditionEntry.objects.bulk_create(
+    entries = (
         EditionEntry(
             project_id=project.id,
             edition_id=edition.id,
@@ -58,5 +59,6 @@ def freeze_edition(*, by: Member, name: str = "", including: Mapping[UUID, UUID]
         )
         for case in cases
     )
+    bulk.insert(list(entries))
     FROZEN.log(by, edition.id, number=number, hash=hash, cases=len(cases))
     return edition

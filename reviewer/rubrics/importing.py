@@ -12,7 +12,7 @@ from benchmark.digests import digest
 from benchmark.formats.fields import at_most
 from benchmark.formats.records import CaseRecord, Labels, turns
 from reviewer.celery import enqueue
-from reviewer.projects import taxonomy
+from reviewer.projects import bulk, taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Project, Role, Stage
@@ -100,7 +100,7 @@ def import_cases(
             result.added.append(case)
         case.imported_digest = "" if provisional else digests[record.id]
     result.criteria = len(rows.entries)
-    Case.objects.bulk_create(result.added)
+    bulk.insert(result.added)
     for case in result.replaced:
         case.save()
     rows.save()

@@ -7,6 +7,7 @@ from django.db.models import Count
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
+from reviewer.projects import bulk
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Member, Stage
 from reviewer.rubrics import adjudicating, outcomes, versions
@@ -18,7 +19,6 @@ from reviewer.work.models import Ending, Slot
 STARTED = EventType("round.started", gettext_lazy("Sent to two experts"))
 CANCELLED = EventType("round.cancelled", gettext_lazy("Round cancelled"))
 RESUMED = EventType("round.resumed", gettext_lazy("Round resumed"))
-BATCH = 900
 Flagged = Mapping[UUID, Sequence[UUID]]  # criteria, by case
 
 
@@ -31,37 +31,37 @@ def start(
     flagged: Flagged | None = None,
 ) -> None:
     """Open a round on each case: two drafts now, and an adjudication that waits for them."""
-    for first in range(0, len(cases), BATCH):
-        _start(cases[first : first + BATCH], by, review, brief, flagged or {})
-
-
-def _start(cases: Sequence[Case], by: Member, review: bool, brief: str, flagged: Flagged) -> None:
-    project = by.project
-    current = dict(versions.current_versions(project).filter(case__in=cases).values_list("case", "id"))
-    bases = (
-        dict(versions.current_rubrics(project).filter(case__in=cases).values_list("case", "id"))
-        if review
-        else {}
-    )
-    earlier = dict(Round.objects.filter(case__in=cases).values_list("case").annotate(Count("id")))
+    if not cases:
+        return
+    project, ids = by.project, [case.id for case in cases]
+    current: dict[UUID, UUID] = {}
+    bases: dict[UUID, UUID] = {}
+    earlier: dict[UUID, int] = {}
+    for some in bulk.batches(ids):
+        current.update(versions.current_versions(project).filter(case__in=some).values_list("case", "id"))
+        earlier.update(Round.objects.filter(case__in=some).values_list("case").annotate(Count("id")))
+        if review:
+            bases.update(versions.current_rubrics(project).filter(case__in=some).values_list("case", "id"))
+        # Once experts work on a case, a file may no longer replace it.
+        Case.objects.filter(id__in=some).exclude(stage=Stage.DRAFTING).update(
+            stage=Stage.DRAFTING, is_provisional=False
+        )
     rounds, slots = [], []
     for case in cases:
         round = Round(
-            project=project,
-            case=case,
+            project_id=project.id,
+            case_id=case.id,
             case_version_id=current[case.id],
             number=earlier.get(case.id, 0) + 1,
             base_id=bases.get(case.id),
             brief=brief,
-            flagged=[str(id) for id in flagged.get(case.id, ())],
+            flagged=[str(id) for id in (flagged or {}).get(case.id, ())],
             protocol=project.protocol,
         )
         rounds.append(round)
         slots += [leases.new_slot(drafting_kind(round), case, round.id, group=round.id) for _ in range(2)]
         slots.append(leases.new_slot(ADJUDICATE, case, round.id, group=round.id, state=Slot.State.WAITING))
-    Round.objects.bulk_create(rounds)
-    # Once experts work on a case, a file may no longer replace it.
-    Case.objects.filter(id__in=current).update(stage=Stage.DRAFTING, is_provisional=False)
+    bulk.insert(rounds)
     leases.offer(slots)
     only = cases[0].id if len(cases) == 1 else None
     STARTED.log(

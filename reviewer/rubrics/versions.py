@@ -10,6 +10,7 @@ from django.db.models import F, QuerySet
 
 from benchmark.digests import digest
 from benchmark.formats.records import CriterionRecord, Json, turns
+from reviewer.projects import bulk
 from reviewer.projects.models import Case, CaseVersion, Project
 from reviewer.rubrics.models import Criterion, Round, Rubric, RubricEntry
 
@@ -86,10 +87,8 @@ class NewRows:
         return entries
 
     def save(self) -> None:
-        CaseVersion.objects.bulk_create(self.versions)
-        Rubric.objects.bulk_create(self.rubrics)
-        Criterion.objects.bulk_create(self.criteria)
-        RubricEntry.objects.bulk_create(self.entries)
+        for rows in (self.versions, self.rubrics, self.criteria, self.entries):
+            bulk.insert(rows)
 
 
 def current_rubrics(project: Project) -> QuerySet[Rubric]:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy, ngettext
 
 from benchmark.formats.fields import at_most
 from benchmark.formats.records import AnswerRecord, CaseRecord, Labels, turns
+from reviewer.projects import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Role
@@ -90,7 +91,8 @@ def import_results(
     judged_by = Judge.objects.get_or_create(project=project, name=judge_name)[0]
     judged_by.runs.add(stored)
     verdicts = _new_verdicts(stored, judged_by, records, answers, matches)
-    result.verdicts = len(Verdict.objects.bulk_create(verdicts, batch_size=2000))
+    bulk.insert(verdicts)
+    result.verdicts = len(verdicts)
     if result.answers or verdicts:
         content = [
             [[answer.id, answer.text] for answer in answers],
@@ -212,7 +214,9 @@ def _answers(
             problems.append(message % {"place": record.case.place, "id": record.case.id, "run": run.name})
     if problems:
         raise Refused(*at_most(problems))
-    return answers, 0 if stored else len(Answer.objects.bulk_create(answers, batch_size=500))
+    new = [] if stored else answers
+    bulk.insert(new)
+    return answers, len(new)
 
 
 def _new_verdicts(

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer.celery import enqueue
+from reviewer.projects import bulk
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Guidelines, Member
@@ -31,7 +32,7 @@ def new_slot(kind: Kind, case: Case, subject: UUID, **fields: Any) -> Slot:
     return Slot(
         project_id=case.project_id,
         kind=kind.key,
-        case=case,
+        case_id=case.id,
         subject=subject,
         **{"order": case.position, **fields},
     )
@@ -52,7 +53,7 @@ def new_assignment(member: Member, slot: Slot, expires_at: datetime) -> Assignme
 def offer(slots: Sequence[Slot]) -> None:
     """Put work in the pool."""
     if slots:
-        Slot.objects.bulk_create(slots)
+        bulk.insert(slots)
         enqueue("route", slots[0].project_id)
 
 

@@ -1,6 +1,7 @@
 from uuid import UUID
 
 from reviewer.celery import app
+from reviewer.projects import bulk
 from reviewer.projects.models import Project
 from reviewer.work import digests, jobs, routing, upkeep
 from reviewer.work.models import Slot
@@ -34,6 +35,7 @@ def run_job(job: str) -> None:
 def sweep() -> None:
     """One task a project, so that a fault in one holds up no other."""
     jobs.sweep()
+    bulk.refresh_statistics()
     for project in Project.objects.values_list("id", flat=True):
         if Slot.objects.filter(project=project, state__in=[Slot.State.OPEN, Slot.State.HELD]).exists():
             sweep_project.delay(str(project))

@@ -1,5 +1,5 @@
 import io
-from datetime import date, datetime
+from datetime import date
 
 import openpyxl
 import pytest
@@ -32,7 +32,7 @@ def workbook():
             True,
             "Board",
             "007",
-            datetime(2031, 3, 4),
+            date(2031, 3, 4),
             1,
         ]
     )

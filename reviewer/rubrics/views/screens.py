@@ -21,7 +21,7 @@ def round_screen(assignment: Assignment, round: Round, content: Json, **more: An
         content,
         round=round,
         axes=taxonomy.terms(round.project, "axis"),
-        importances=range(10, 0, -1),
+        importances=range(1, 11),
         original=original.current_version().messages if original else None,
         **more,
     )
