@@ -9,6 +9,7 @@ from fractions import Fraction
 
 from benchmark.figures import Figure, t_interval
 
+VERSION = 1  # it changes whenever a rule here would give another score
 UNKNOWN = "unknown"
 THIN = 30  # a slice of fewer cases is marked
 
@@ -41,6 +42,8 @@ class JudgedAnswer:
     axes: Sequence[str]
     met: Sequence[bool | None]
     attributes: Mapping[str, str] = field(default_factory=dict)
+    tags: Sequence[str] = ()
+    length: int = 0
 
     @property
     def is_scored(self) -> bool:
@@ -109,6 +112,19 @@ class _Tally:
         self.signed = (credit - penalty) / self.possible
 
 
+def _on_axis(scored: Sequence[_Tally], axis: str, scoring: Scoring) -> Figure:
+    if Scoring(scoring) is Scoring.HEALTHBENCH:
+        touching = (t for t in scored if t.possible_on.get(axis))
+        return mean_over_run(
+            ((t.answer.case_id, t.earned_on.get(axis, 0) / t.possible_on[axis]) for t in touching), scoring
+        ).clipped()
+    return mean_over_run(((t.answer.case_id, t.earned_on.get(axis, 0) / t.possible) for t in scored), scoring)
+
+
+def axis_score(answers: Sequence[JudgedAnswer], axis: str, scoring: Scoring) -> Figure:
+    return _on_axis([_Tally(answer) for answer in answers if answer.is_scored], axis, scoring)
+
+
 def score_run(answers: Sequence[JudgedAnswer], scoring: Scoring) -> RunScores:
     scored = [_Tally(answer) for answer in answers if answer.is_scored]
 
@@ -120,16 +136,12 @@ def score_run(answers: Sequence[JudgedAnswer], scoring: Scoring) -> RunScores:
             return mean(tallies, lambda t: t.signed).clipped()
         return mean(tallies, lambda t: max(t.signed, 0))
 
-    def on_axis(axis: str) -> Figure:
-        if Scoring(scoring) is Scoring.HEALTHBENCH:
-            touching = (t for t in scored if t.possible_on.get(axis))
-            return mean(touching, lambda t: t.earned_on.get(axis, 0) / t.possible_on[axis]).clipped()
-        return mean(scored, lambda t: t.earned_on.get(axis, 0) / t.possible)
-
     groups: dict[str, dict[str, list[_Tally]]] = defaultdict(lambda: defaultdict(list))
     for tally in scored:
         for attribute, value in tally.answer.attributes.items():
             groups[attribute][value or UNKNOWN].append(tally)
+        for tag in set(tally.answer.tags):
+            groups["tag"][tag].append(tally)
 
     return RunScores(
         cases=len({answer.case_id for answer in answers}),
@@ -140,7 +152,10 @@ def score_run(answers: Sequence[JudgedAnswer], scoring: Scoring) -> RunScores:
         signed=mean(scored, lambda t: t.signed),
         positive=mean(scored, lambda t: t.positive),
         penalty=mean(scored, lambda t: t.penalty),
-        axes={axis: on_axis(axis) for axis in sorted({a or UNKNOWN for x in answers for a in x.axes})},
+        axes={
+            axis: _on_axis(scored, axis, scoring)
+            for axis in sorted({a or UNKNOWN for x in answers for a in x.axes})
+        },
         slices={
             attribute: {
                 value: Slice(headline(tallies), len({t.answer.case_id for t in tallies}))

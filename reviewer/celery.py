@@ -11,6 +11,7 @@ from kombu.exceptions import OperationalError
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "reviewer.settings")
 logger = logging.getLogger(__name__)
 MAIN_QUEUE = "celery"
+MODELS_QUEUE = "models"  # with a pool of its own, so that a long run never delays a clinician's work
 
 app = Celery("consilium")
 app.conf.update(
@@ -19,6 +20,7 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     task_ignore_result=True,
     task_publish_retry=False,
+    worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     beat_schedule={
         "sweep": {"task": "sweep", "schedule": settings.SWEEP_SECONDS, "options": {"expires": 600}},
@@ -26,12 +28,12 @@ app.conf.update(
 )
 if settings.REDIS_URL:
     app.conf.broker_transport_options = {"socket_connect_timeout": 1, "max_retries": 0}
+    app.conf.worker_prefetch_multiplier = 1  # or one worker would take every lane of a run
 else:
     # The memory transport polls, and a limit on prefetch makes it wait between batches.
     app.conf.update(
         broker_transport_options={"polling_interval": 0.02},
         worker_prefetch_multiplier=0,
-        worker_enable_remote_control=False,
     )
 app.autodiscover_tasks()
 

@@ -12,4 +12,10 @@ in_project = [
     pattern for app in (portal, projects, work, rubrics, runs, audits) for pattern in app.in_project
 ]
 
-urlpatterns = [*portal.site, *projects.site, *demo.site, path("p/<slug:slug>/", include(in_project))]
+urlpatterns = [
+    *portal.site,
+    *projects.site,
+    *runs.site,
+    *demo.site,
+    path("p/<slug:slug>/", include(in_project)),
+]

@@ -36,9 +36,8 @@ class Outcome:
     stages: Counter
     actions: Counter
     misrouted: int
-    unfinished: int
+    stalled: int
     explained: int
-    reasons: list
 
 
 def simulate(study, *, clinicians, cases, seed):
@@ -76,10 +75,29 @@ def simulate(study, *, clinicians, cases, seed):
     study.load(files.jsonl(*rows))
 
     actions, departures = Counter(), sorted(chance.sample(range(cases * 3), clinicians // 8))
+    _work(study, people, departures, actions, chance)
+    found, stalled = shortages(study.project), Case.objects.filter(stage__in=UNFINISHED).count()
+    # The work has run dry. The manager reads why, and recruits for the languages that are named.
+    wanted = {shortage.cause.language for shortage in found}
+    people += [
+        study.join(f"Recruit{n}", "expert", "adjudicator", languages=wanted, treats_minors=True)
+        for n in range(5)
+    ]
+    _work(study, people, [], actions, chance)
+
+    given = Assignment.objects.filter(project=study.project).select_related("member", "case")
+    return Outcome(
+        stages=Counter(Case.objects.values_list("stage", flat=True)),
+        actions=actions,
+        misrouted=sum(not _qualifies(a.member, a.case) for a in given),
+        stalled=stalled,
+        explained=sum(shortage.count for shortage in found),
+    )
+
+
+def _work(study, people, departures, actions, chance):
     while study.route() or study.held():
         for member in chance.sample(people, len(people)):
-            member.refresh_from_db(fields=["absent"])
-            holding.come_back(member)
             for held in list(holding.queue(member))[:3]:
                 if departures and actions.total() >= departures[0]:
                     departures.pop(0)
@@ -90,17 +108,6 @@ def simulate(study, *, clinicians, cases, seed):
                 actions[_act(study, member, held, chance)] += 1
         for member in Member.objects.filter(absent=True):
             holding.come_back(member)
-
-    given = Assignment.objects.filter(project=study.project).select_related("member", "case")
-    found = shortages(study.project)
-    return Outcome(
-        stages=Counter(Case.objects.values_list("stage", flat=True)),
-        actions=actions,
-        misrouted=sum(not _qualifies(a.member, a.case) for a in given),
-        unfinished=Case.objects.filter(stage__in=UNFINISHED).count(),
-        explained=sum(shortage.count for shortage in found),
-        reasons=[shortage.sentence for shortage in found],
-    )
 
 
 def _qualifies(member, case):

@@ -1,5 +1,8 @@
 """HealthBench's JSONL rows."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from benchmark.formats.fields import Field
 from benchmark.formats.records import CaseRecord, CriterionRecord, Json, Labels
 
@@ -53,6 +56,13 @@ def _labels(row: Field) -> Labels:
         prior_context={"true": True, "false": False}.get(_tagged(tags, "prior_context").label()),
         tags=tuple(tag for tag in texts if tag.partition(":")[0] not in _LABEL_TAGS),
     )
+
+
+def ideal_answer(extra: Mapping[str, Any]) -> str:
+    """The physician's answer among the rest of a row, if it has one."""
+    data = extra.get("ideal_completions_data")
+    text = data.get("ideal_completion") if isinstance(data, dict) else None
+    return text if isinstance(text, str) and text.strip() else ""
 
 
 def has_ideal_answer(case: CaseRecord) -> bool:

@@ -63,7 +63,8 @@ class Evidence:
         entries = versions.entries_by_rubric(Rubric.objects.filter(id__in=selections.values("rubric")))
         verdicts = Verdict.objects.filter(answer__in=selections.values("answer"), judge__in=self.judges)
         met = {
-            (a, j, c): value for a, j, c, value in verdicts.values_list("answer", "judge", "criterion", "met")
+            row[:4]: row[4]
+            for row in verdicts.values_list("answer", "judge", "criterion", "points_shown", "met")
         }
 
         counted = Counted.objects.filter(selection__in=selections)
@@ -79,7 +80,10 @@ class Evidence:
         listed = selections.select_related("case", "answer").defer("answer__text", "answer__sent")
         for selection in listed.order_by("stratum__position", "position"):
             rubric, gradings = entries[selection.rubric_id], list(standing[selection.id].values())
-            judged = [[met[selection.answer_id, j.id, e.criterion_id] for e in rubric] for j in self.judges]
+            judged = [
+                [met[selection.answer_id, j.id, e.criterion_id, j.shown(e.points)] for e in rubric]
+                for j in self.judges
+            ]
             graded = [[grades[grading.id, e.criterion_id] for e in rubric] for grading in gradings]
             self.items.append(Item(selection, rubric, judged, gradings, graded))
 

@@ -15,6 +15,7 @@ from reviewer.portal import database, loading
 from reviewer.projects import members, protocol
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Project
+from reviewer.rubrics.models import Edition
 from reviewer.work import routing
 
 
@@ -50,6 +51,13 @@ def operator_of(slug: str) -> Member:
         return members.operator(project)
     slugs = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)) or "none"
     raise Refused(f"There is no project “{slug}”. There are: {slugs}.")
+
+
+def edition_of(operator: Member, number: int | None) -> Edition | None:
+    edition = Edition.objects.filter(project=operator.project, number=number or 0).first()
+    if number is not None and edition is None:
+        raise Refused(f"There is no edition {number}.")
+    return edition
 
 
 class ImportCommand(ConsiliumCommand):

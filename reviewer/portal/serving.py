@@ -1,9 +1,10 @@
 """The web server, and the worker that runs beside it when there is no Redis."""
 
 import ipaddress
+import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -11,8 +12,9 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
-from reviewer.celery import app, enqueue
+from reviewer.celery import MAIN_QUEUE, MODELS_QUEUE, app, enqueue
 from reviewer.projects.errors import Refused
+from reviewer.work import jobs
 
 
 def is_loopback(host: str) -> bool:
@@ -23,35 +25,52 @@ def is_loopback(host: str) -> bool:
 
 
 @contextmanager
-def embedded_worker() -> Iterator[None]:
-    """A real Celery worker and beat, as threads. The memory broker starts empty, so a sweep refills it."""
-    from celery import beat
+def pools(sizes: Mapping[str, int]) -> Iterator[None]:
+    """A real Celery worker for each queue, as threads."""
     from celery.worker import WorkController, state
 
-    ready = threading.Event()
-    state.should_stop = None
-    worker = WorkController(
-        app=app,
-        pool_cls="threads",
-        concurrency=2,
-        without_heartbeat=True,
-        without_mingle=True,
-        without_gossip=True,
-        ready_callback=lambda consumer: ready.set(),
-    )
-    thread = threading.Thread(target=worker.start, daemon=True)
-    thread.start()
-    if not ready.wait(30):
-        raise Refused("The background worker did not start.")
-    clock: Any = beat.EmbeddedService(app, thread=True, scheduler_cls="celery.beat:Scheduler")
-    clock.start()
-    enqueue("sweep")
+    state.should_stop, threads = None, []
+    for queue, size in sizes.items():  # one at a time, since each picks its queue on the app that they share
+        ready = threading.Event()
+        worker = WorkController(
+            app=app,
+            hostname=f"{queue}-{os.getpid()}",
+            queues=[queue],
+            pool_cls="threads",
+            concurrency=size,
+            without_heartbeat=True,
+            without_mingle=True,
+            without_gossip=True,
+            ready_callback=lambda consumer, ready=ready: ready.set(),
+        )
+        threads.append(threading.Thread(target=worker.start, daemon=True))
+        threads[-1].start()
+        if not ready.wait(30):
+            raise Refused(
+                "The background worker did not start. If REDIS_URL is set, check that Redis is running."
+            )
     try:
         yield
     finally:
-        clock.stop()
+        jobs.stopping.set()
         state.should_stop = 0  # type: ignore[assignment]
-        thread.join(15)
+        for thread in threads:
+            thread.join(15)
+
+
+@contextmanager
+def embedded_worker() -> Iterator[None]:
+    """Both pools and beat. The memory broker starts empty, so a sweep refills it."""
+    from celery import beat
+
+    with pools({MAIN_QUEUE: 2, MODELS_QUEUE: 4}):
+        clock: Any = beat.EmbeddedService(app, thread=True, scheduler_cls="celery.beat:Scheduler")
+        clock.start()
+        enqueue("sweep")
+        try:
+            yield
+        finally:
+            clock.stop()
 
 
 def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviewer.portal.views import home, loading, log, progress, start
+from reviewer.portal.views import budget, home, loading, log, progress, start
 
 site = [
     path("", start.start, name="start"),
@@ -13,5 +13,6 @@ in_project = [
     path("", home.home, name="home"),
     path("upload/", loading.upload, name="upload"),
     path("progress/", progress.progress, name="progress"),
+    path("runs/budget/", budget.budget, name="budget"),
     path("log/", log.events, name="events"),
 ]

@@ -1,10 +1,11 @@
-"""Writing many rows at once."""
+"""Reading and writing many rows at once."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import AutoField, Model
+from django.db.models import AutoField, Model, QuerySet
 
 MANY = 500
 
@@ -31,9 +32,8 @@ def insert(rows: Sequence[Model]) -> None:
     prepare = [(field.attname, field.get_db_prep_save) for field in fields]
     values = ([ready(getattr(row, name), connection) for name, ready in prepare] for row in rows)
     with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})", values
-        )  # type: ignore[arg-type]
+        statement = f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
+        cursor.executemany(statement, values)  # type: ignore[arg-type]
         if len(rows) >= MANY:
             cursor.execute(f"ANALYZE {table}")
     for row in rows:
@@ -46,3 +46,17 @@ def refresh_statistics() -> None:
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA optimize")
+
+
+def raw_rows(rows: "QuerySet[Any, Any]") -> list[Any]:
+    """A `values_list` as the driver gives it. Parsing ids is most of the cost of reading many short rows.
+
+    Ids from here can be compared with each other. `as_uuid` makes one usable elsewhere.
+    """
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(*rows.query.sql_with_params())
+        return list(cursor.fetchall())
+
+
+def as_uuid(raw: UUID | str) -> UUID:
+    return raw if isinstance(raw, UUID) else UUID(raw)

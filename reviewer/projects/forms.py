@@ -212,6 +212,19 @@ class SettingsForm(forms.Form):
         min_value=1,
         max_value=200,
     )
+    length_penalty = forms.FloatField(
+        label=_("Length adjustment: points off for each 500 characters"),
+        help_text=_(
+            "Shown beside the plain score, never in its place. HealthBench uses 2.99. Fix it before you see"
+            " results, or leave it empty."
+        ),
+        min_value=0,
+        max_value=100,
+        required=False,
+    )
+    length_reference = forms.IntegerField(
+        label=_("Length, in characters, that is not adjusted"), min_value=0, max_value=100_000
+    )
 
 
 class GuidelinesForm(forms.Form):

@@ -52,6 +52,11 @@ class Project(models.Model):
     confirmation_days = models.PositiveSmallIntegerField(default=5)
     queue_length = models.PositiveSmallIntegerField(default=5)
     requires_licence = models.BooleanField(default=False)
+    length_penalty = models.FloatField(null=True, blank=True)  # points of 100, for each 500 characters
+    length_reference = models.PositiveIntegerField(default=2000)
+    budget = models.JSONField(
+        default=dict, blank=True
+    )  # dollars for each line, and the price of a graded answer
     canary = models.CharField(max_length=100, default=new_canary)
     is_example = models.BooleanField(default=False)
     marked_for_erasure = models.BooleanField(default=False)

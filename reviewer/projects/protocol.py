@@ -1,6 +1,7 @@
 """Actions that make a project, and set how it works."""
 
 import re
+from collections.abc import Mapping
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -68,3 +69,11 @@ def publish_guidelines(*, text: str, by: Member) -> Guidelines:
     guidelines = Guidelines.objects.create(project=project, number=last.number + 1 if last else 1, text=text)
     GUIDELINES_PUBLISHED.log(by, guidelines.id, content=text, number=guidelines.number)
     return guidelines
+
+
+@action
+def set_budget(*, budget: Mapping[str, float | None], by: Member) -> None:
+    lock_project(by.project_id)
+    require(by, Role.MANAGER, Role.AUDITOR)
+    Project.objects.filter(id=by.project_id).update(budget=dict(budget))
+    CHANGED.log(by, by.project_id, settings={"budget": dict(budget)})

@@ -1,6 +1,7 @@
 """Searching and filtering a project's cases."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from uuid import UUID
 
 from django.db import connection
 from django.db.models import F, Q, QuerySet
@@ -8,8 +9,10 @@ from django.db.models.expressions import RawSQL
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from benchmark.digests import digest
 from benchmark.scoring import UNKNOWN
 from reviewer.projects import taxonomy
+from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, CaseVersion, Project, Stage
 
 LABELS = ("acuity", "persona", "language", "theme")
@@ -55,3 +58,25 @@ def filter_choices(project: Project) -> dict[str, list[tuple[str, str]]]:
         **{kind: [*choices[kind], unknown] for kind in LABELS},
         "only": [("holdout", _("Holdouts")), ("overdue", _("Overdue"))],
     }
+
+
+def subset(
+    project: Project, labels: Mapping[str, str], *, keys: Sequence[str] = (), limit: int | None = None
+) -> list[UUID] | None:
+    """Cases with a rubric, or `None` for all.
+
+    A limit takes them by a hash of their ids: spread out, and repeatable.
+    """
+    if not (any(labels.values()) or keys or limit is not None):
+        return None
+    found = dict(
+        matching(
+            Case.objects.filter(project=project, rubric_number__gt=0).exclude(stage=Stage.WITHDRAWN), labels
+        ).values_list("key", "id")
+    )
+    if unknown := [key for key in keys if key not in found]:
+        raise Refused(_("There is no such case with a rubric: %(id)s.") % {"id": unknown[0]})
+    return [
+        found[key]
+        for key in sorted(set(keys) or found, key=digest)[: None if limit is None else max(0, limit)]
+    ]

@@ -20,7 +20,9 @@ from reviewer.rubrics import versions
 from reviewer.rubrics.editions import freeze_edition
 from reviewer.rubrics.importing import import_cases
 from reviewer.rubrics.models import Rubric, RubricEntry
-from reviewer.runs.models import Answer, Judge, Run, Verdict, likeness_of
+from reviewer.runs import panels
+from reviewer.runs.makers import maker_of
+from reviewer.runs.models import Answer, Judge, Run, Verdict
 from reviewer.runs.naming import checked_name
 from reviewer.runs.scores import run_scores
 from reviewer.runs.visibility import sees_results
@@ -80,7 +82,9 @@ def import_results(
     matches = _match(by, records, stored)
     if stored is None:
         edition = freeze_edition(by=by, including={m.case.id: m.rubric.id for m in matches.values()})
-        stored = Run.objects.create(project=project, name=run_name, edition=edition, created_by=by)
+        stored = Run.objects.create(
+            project=project, name=run_name, maker=maker_of(run_name), edition=edition, created_by=by
+        )
     result = ImportedResults(
         stored, cases=len(made.added), notices=made.notices + _warnings(records, matches)
     )
@@ -88,11 +92,19 @@ def import_results(
     elsewhere = Answer.objects.filter(project=project).exclude(run=stored).values("likeness")
     if result.answers and not stored.answers.exclude(likeness__in=elsewhere).exists():
         result.notices.append(_("Every one of these answers is already here, under another run name."))
-    judged_by = Judge.objects.get_or_create(project=project, name=judge_name)[0]
+    judged_by = Judge.objects.get_or_create(
+        project=project, name=judge_name, defaults={"maker": maker_of(judge_name)}
+    )[0]
+    if judged_by.settings or judged_by.panel:
+        raise Refused(
+            _("The judge “%(name)s” runs here. Give imported verdicts another judge name.")
+            % {"name": judge_name}
+        )
     judged_by.runs.add(stored)
     verdicts = _new_verdicts(stored, judged_by, records, answers, matches)
     bulk.insert(verdicts)
     result.verdicts = len(verdicts)
+    panels.count_votes(stored)
     if result.answers or verdicts:
         content = [
             [[answer.id, answer.text] for answer in answers],
@@ -190,20 +202,13 @@ def _answers(
         match = matches[record.case.id]
         numbers[record.case.id] += 1
         number = numbers[record.case.id]
-        if not stored:
+        if not (stored or run.plan):
             as_the_case = turns(record.case.messages) == turns(match.version.messages)
-            answer = Answer(
-                project_id=run.project_id,
-                run_id=run.id,
-                case_id=match.case.id,
-                case_version_id=match.version.id,
-                number=number,
-                text=record.text,
-                likeness=likeness_of(match.case.id, record.text),
-                sent=[] if as_the_case else list(record.case.messages),
-                source_id=record.source_id,
-            )
-            answers.append(answer)
+            source = {
+                "sent": [] if as_the_case else list(record.case.messages),
+                "source_id": record.source_id,
+            }
+            answers.append(Answer.new(run, match.case.id, match.version.id, number, record.text, **source))
         elif (same := stored.get((match.case.id, number))) and same.text == record.text:
             answers.append(same)
         else:

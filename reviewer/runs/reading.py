@@ -12,7 +12,8 @@ from benchmark.scoring import Scoring, answer_score
 from reviewer.projects.models import CaseVersion
 from reviewer.rubrics import versions
 from reviewer.rubrics.models import Rubric, RubricEntry
-from reviewer.runs.models import Answer, Judge, Run, Verdict
+from reviewer.runs.calls import verdict_key
+from reviewer.runs.models import Answer, Judge, Miss, Run, Verdict
 
 
 @dataclass
@@ -20,15 +21,23 @@ class Line:
     """`grades` is filled in by an audit."""
 
     entry: RubricEntry
-    verdicts: list[tuple[Judge, Verdict | None]]
+    verdicts: list[tuple[Judge, Verdict | None, Miss | None]]
     grades: list[Any] = field(default_factory=list)
     is_disputed: bool = False
 
 
 def answer_context(answer: Answer, rubric: UUID, judges: Sequence[Judge], scoring: Scoring) -> dict[str, Any]:
     """The context of `runs/answer.html`."""
-    verdicts = {(v.judge_id, v.criterion_id): v for v in answer.verdicts.all()}
     entries = versions.entries_of(rubric)
+    stored = {(v.judge_id, v.criterion_id, v.points_shown): v for v in answer.verdicts.all()}
+    verdicts = {
+        (j.id, e.criterion_id): stored.get((j.id, e.criterion_id, j.shown(e.points)))
+        for j in judges
+        for e in entries
+    }
+    keys = {verdict_key(answer.id, entry.criterion_id): entry.criterion_id for entry in entries}
+    missed = Miss.objects.filter(operation__run=answer.run_id, key__in=keys).select_related("operation")
+    misses = {(miss.operation.judge_id, keys[miss.key]): miss for miss in missed}
     scores = []
     for judge in judges:
         met = [v.met for entry in entries if (v := verdicts.get((judge.id, entry.criterion_id)))]
@@ -43,7 +52,10 @@ def answer_context(answer: Answer, rubric: UUID, judges: Sequence[Judge], scorin
         "conversation": conversation,
         "sent": sent if turns(sent) != turns(conversation) else None,
         "scores": scores,
-        "lines": [Line(e, [(j, verdicts.get((j.id, e.criterion_id))) for j in judges]) for e in entries],
+        "lines": [
+            Line(e, [(j, verdicts[j.id, e.criterion_id], misses.get((j.id, e.criterion_id))) for j in judges])
+            for e in entries
+        ],
     }
 
 

@@ -1,10 +1,28 @@
 from django.urls import path
 
-from reviewer.runs import views
+from reviewer.runs.views import answers, comparing, endpoints, judges, operating, reports
+
+site = [
+    path("site/endpoints/", endpoints.endpoint, name="endpoints"),
+    path("site/endpoints/<uuid:id>/", endpoints.endpoint, name="endpoint"),
+    path("site/endpoints/<uuid:id>/test/", endpoints.try_endpoint, name="try_endpoint"),
+]
 
 in_project = [
-    path("runs/", views.runs, name="runs"),
-    path("runs/<uuid:id>/", views.run, name="run"),
-    path("runs/<uuid:id>/answers/", views.answers, name="answers"),
-    path("answers/<uuid:id>/", views.answer, name="answer"),
+    path("runs/", reports.runs, name="runs"),
+    path("runs/new/", operating.generate, name="generate"),
+    path("runs/physicians/", operating.physicians, name="physicians"),
+    path("runs/leaderboard/", comparing.leaderboard, name="leaderboard"),
+    path("runs/compare/", comparing.compare, name="compare"),
+    path("runs/compare/<uuid:id>/", comparing.side_by_side, name="side_by_side"),
+    path("runs/judges/", judges.judges, name="judges"),
+    path("runs/judges/makers/", judges.makers, name="makers"),
+    path("runs/judges/prompt/", judges.prompt, name="prompt"),
+    path("runs/calls/<uuid:id>/", operating.operation, name="operation"),
+    path("runs/answers/<uuid:id>/", answers.answer, name="answer"),
+    path("runs/<uuid:id>/", reports.run, name="run"),
+    path("runs/<uuid:id>/manifest.json", reports.manifest_file, name="manifest"),
+    path("runs/<uuid:id>/answers/", answers.answers, name="answers"),
+    path("runs/<uuid:id>/judge/", operating.judge, name="judge"),
+    path("runs/<uuid:id>/current-rubrics/", operating.use_current_rubrics, name="use_current_rubrics"),
 ]

@@ -18,9 +18,10 @@ from reviewer.work.models import Job
 
 logger = logging.getLogger(__name__)
 
-LEASE = timedelta(seconds=30)
+LEASE = timedelta(seconds=15)
 MAX_ATTEMPTS = 5
 KEPT_FOR = timedelta(days=7)
+stopping = threading.Event()  # set when the process is told to end, so that long jobs hand back their work
 KINDS: dict[str, "JobKind"] = {}
 
 
@@ -42,6 +43,20 @@ class JobKind:
         )
         if created:
             enqueue("run_job", job.id, queue=self.queue)
+
+    def wake(self, project: UUID, subject: UUID, *, here: bool = False) -> Job:
+        """Run it again, after any run that is under way.
+
+        With `here`, the caller does, and holds it if it is free.
+        """
+        due = {"state": Job.State.DUE, "due_at": timezone.now(), "attempts": 0}
+        job = Job.objects.update_or_create(
+            project_id=project, kind=self.key, subject=subject, occasion="", defaults=due
+        )[0]
+        if not here:
+            enqueue("run_job", job.id, queue=self.queue)
+        job.holder = None
+        return (claim(job.id) if here else None) or job
 
 
 def claimable() -> QuerySet[Job]:
@@ -105,11 +120,13 @@ def perform(job: Job) -> None:
 
 
 def _release(job: Job, state: Job.State, wait: timedelta, **fields: object) -> None:
-    held(job).update(state=state, due_at=timezone.now() + wait, holder=None, leased_until=None, **fields)
+    free = {"holder": None, "leased_until": None, **fields}
+    if not held(job).filter(due_at=job.due_at).update(state=state, due_at=timezone.now() + wait, **free):
+        held(job).update(**free)  # it was woken meanwhile, and stays due
 
 
 def run_if_free(id: UUID) -> None:
-    if job := claim(id):
+    while not stopping.is_set() and (job := claim(id)):
         perform(job)
 
 

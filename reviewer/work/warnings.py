@@ -25,7 +25,14 @@ def warning_before(
 ) -> HttpResponseBase | None:
     """Return `None` once the sights are on record and may be shown. The warning posts back to its page."""
     blinding.refuse_hidden(member, list(sights))
-    if request.method != "POST" and (secrets := would_bar(member, sights)):
+    if secrets := withheld(request, member, sights):
         return render(request, "work/warning.html", {"secrets": secrets})
-    blinding.show(sights=sights, to=member)
     return redirect(request.get_full_path()) if request.method == "POST" else None
+
+
+def withheld(request: HttpRequest, member: Member, sights: Sequence[blinding.Sight]) -> set[str]:
+    """For one part of a page. Returns the secrets to warn of in its place, or none once it may be shown."""
+    if request.method != "POST" and (secrets := would_bar(member, sights)):
+        return secrets
+    blinding.show(sights=sights, to=member)
+    return set()

@@ -1,6 +1,19 @@
 """What a person does on the work screens. Once on a screen, they use the keyboard alone."""
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+
+RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]}
+
+
+def accessible(page):
+    """Wide and light, then narrow and dark."""
+    for width, scheme in ((390, "dark"), (1280, "light")):
+        page.set_viewport_size({"width": width, "height": 2400})
+        page.emulate_media(color_scheme=scheme)
+        results = Axe().run(page, options=RULES)
+        assert not results.violations_count, results.generate_report()
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 def press(page, *keys):

@@ -1,7 +1,6 @@
 """Each work screen is completed by keyboard alone, and axe finds nothing on it."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from reviewer.audits.models import Grading
@@ -10,6 +9,7 @@ from reviewer.rubrics.models import Draft, Proposal
 from reviewer.work import jobs
 from tests import files
 from tests.browser.steps import (
+    accessible,
     activate,
     arrive,
     check_and_submit,
@@ -22,17 +22,6 @@ from tests.browser.steps import (
 from tests.study import row
 
 MIXED = "أتناول Sertraline 50 mg يومياً."
-RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]}
-
-
-def accessible(page):
-    """Wide and light, then narrow and dark."""
-    for width, scheme in ((390, "dark"), (1280, "light")):
-        page.set_viewport_size({"width": width, "height": 2400})
-        page.emulate_media(color_scheme=scheme)
-        results = Axe().run(page, options=RULES)
-        assert not results.violations_count, results.generate_report()
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 def is_right_to_left(locator):

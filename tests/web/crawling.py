@@ -8,15 +8,16 @@ from django.urls import URLResolver, get_resolver, reverse
 from reviewer.audits.models import Audit, Selection
 from reviewer.projects.models import Case, Member, Notice
 from reviewer.rubrics.models import Edition
-from reviewer.runs.models import Answer, Judge, Run
+from reviewer.runs.models import Answer, Endpoint, Judge, Operation, Run
 from reviewer.work.models import Assignment, Concern, Slot
 
 # Each route's arguments, after the project's slug. A new route must be added here, and so is searched.
 SITE = {
     "": (
-        "start health projects new_project site tour demo_enter account_login account_logout account_inactive"
-        " account_change_password account_reset_password account_set_password"
+        "endpoints start health projects new_project site tour demo_enter account_login account_logout"
+        " account_inactive account_change_password account_reset_password account_set_password"
     ),
+    "endpoint": "endpoint try_endpoint",
     "token": "setup invitation set_password",
     "notice": "dismiss_notice",
     "user": "reset_link",
@@ -26,7 +27,7 @@ IN_PROJECT = {
     "": (
         "home upload events settings profile guidelines edit_guidelines next history people invite cases"
         " paste editions runs audits progress bulk consensus provenance flagged_criteria invite_many"
-        " members_template"
+        " members_template compare generate physicians leaderboard judges makers prompt budget"
     ),
     "one": "guidelines_version",
     "assignment": (
@@ -36,12 +37,13 @@ IN_PROJECT = {
     "member": "person invite_again pause remove_member",
     "slot": "assign",
     "concern": "resolve_concern",
-    "case": "case edit_labels edit_conversation withdraw send_to_experts waive",
+    "case": "side_by_side case edit_labels edit_conversation withdraw send_to_experts waive",
     "format": "export_cases",
     "edition": "edition datasheet edition_provenance",
     "edition edition": "compare_editions",
     "edition format": "export_edition",
-    "run": "run answers draw",
+    "run": "run answers draw manifest judge use_current_rubrics",
+    "operation": "operation",
     "answer": "answer",
     "audit": "audit sample sample_csv close_audit",
     "selection": "selection",
@@ -63,8 +65,9 @@ def addresses(project):
     values = {
         **{
             m.__name__.lower(): ids(m)
-            for m in (Assignment, Slot, Concern, Case, Run, Answer, Audit, Selection)
+            for m in (Assignment, Slot, Concern, Case, Run, Answer, Audit, Selection, Operation)
         },
+        "endpoint": list(Endpoint.objects.values_list("id", flat=True)),
         "token": ["unknown"],
         "notice": list(Notice.objects.values_list("id", flat=True)),
         "user": [someone.user_id],
@@ -81,6 +84,12 @@ def addresses(project):
                 yield name, address
                 if name in ("run", "answers", "audit"):
                     yield from ((name, f"{address}?judge={judge}") for judge in ids(Judge))
+                if name in ("compare", "side_by_side"):
+                    yield from (
+                        (name, f"{address}?first={a}&second={b}") for a, b in product(values["run"], repeat=2)
+                    )
+                if name == "leaderboard":
+                    yield from ((name, f"{address}?chart=leaderboard&as={kind}") for kind in ("svg", "csv"))
 
 
 def _text(response):

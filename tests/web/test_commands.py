@@ -1,26 +1,21 @@
 import csv
-import io
 import json
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from reviewer.projects.models import Project
 from reviewer.rubrics.models import RubricEntry
 from tests import files
 from tests.samples import sample
+from tests.web import commands
+from tests.web.commands import run
 
 pytestmark = pytest.mark.django_db
 
 
-def run(*arguments):
-    out, err = io.StringIO(), io.StringIO()
-    call_command(*map(str, arguments), stdout=out, stderr=err)
-    return out.getvalue(), err.getvalue()
-
-
 def report(*arguments):
-    return json.loads(run("report", "p", *arguments, "--json")[0])
+    return commands.report("p", *arguments)
 
 
 def records(path):

@@ -1,14 +1,8 @@
 """Real threads, each with its own connection, released at the same instant."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
-
-from django.db import connection
-
 from reviewer.audits import drawing
 from reviewer.audits.findings import Evidence
 from reviewer.projects import members
-from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Case, Member
 from reviewer.rubrics import drafting
@@ -18,25 +12,9 @@ from reviewer.work import blinding, cohort, holding
 from reviewer.work.models import Exposure
 from tests import files
 from tests.study import PASSWORD, row, sheet
+from tests.web.threads import at_once
 
 ASKS = ("Asks", 5)
-
-
-def at_once(*jobs):
-    """Each job's result, or `None` if it was refused. Any other error fails the test."""
-    barrier = threading.Barrier(len(jobs))
-
-    def run(job):
-        try:
-            barrier.wait()
-            return job()
-        except (Refused, NotPermitted):
-            return None
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(len(jobs)) as pool:
-        return list(pool.map(run, jobs))
 
 
 def test_of_ten_who_claim_one_case_exactly_two_get_it(committed_study):

@@ -42,7 +42,7 @@ def test_no_page_passes_on_what_anyone_typed_as_html(study):
             client = study.client(member)
             for name, address in crawling.addresses(study.project):
                 text = crawling.everything_sent(client, address)
-                assert "<img src=x" not in text or "attachment;" in text, name
+                assert "<img src=x" not in text or ("attachment;" in text and "image/svg" not in text), name
                 shown += "&lt;img src=x" in text
 
     case = study.add_case(HOSTILE, HOSTILE)

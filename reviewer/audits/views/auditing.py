@@ -25,7 +25,7 @@ from reviewer.runs.reading import answer_context
 from reviewer.work import blinding, routing
 from reviewer.work.models import Secret
 from reviewer.work.shortages import shortages
-from reviewer.work.warnings import warning_before, would_bar
+from reviewer.work.warnings import warning_before, withheld
 
 USUAL_SIZE = 150
 
@@ -92,9 +92,7 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     listed = [item.selection for item in [*(d.item for d in page), *flagged]]
     sights = visibility.verdict_sights((s.answer.likeness, s.case_id) for s in listed)
     sights += blinding.of_cases(Secret.RUBRIC, (s.case_id for s in listed))
-    barring = request.method != "POST" and would_bar(member, sights)
-    if not barring and (response := warning_before(request, member, sights)):
-        return response
+    barring = withheld(request, member, sights)
     context = {
         "audit": audit,
         "frame": evidence.frame,

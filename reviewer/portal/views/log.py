@@ -22,7 +22,7 @@ def events(request: HttpRequest, member: Member) -> HttpResponseBase:
                 request, _("The chain holds: every event matches its hash and the one before it.")
             )
         return go(member, "events")
-    page = page_of(request, visible_events(member), 100)
+    page = page_of(request, visible_events(member, routine="all" in request.GET), 100)
     names = {
         m.id: name_for(member, m)
         for m in Member.objects.filter(project=member.project).select_related("user")

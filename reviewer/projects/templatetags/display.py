@@ -66,6 +66,11 @@ def size(value: int) -> int:
 
 
 @register.filter
+def dollars(value: float | None) -> str:
+    return "" if value is None else f"${value:,.4f}" if 0 < value < 0.1 else f"${value:,.2f}"
+
+
+@register.filter
 def percent(value: float | None, digits: int = 1) -> str:
     return _("not estimable") if value is None else f"{_number(100 * value, digits)}%"
 
@@ -94,11 +99,17 @@ def shown(figure: Figure, unit: str = "share") -> dict[str, str]:
 
 
 @register.inclusion_tag("parts/interval.html")
-def interval_plot(figure: Figure, lowest: float = 0.0, tone: str = "") -> dict[str, Any]:
-    """A dot with its interval on a scale from `lowest` to 1. It always stands beside its numbers."""
+def interval_plot(
+    figure: Figure, lowest: float = 0.0, tone: str = "", highest: float = 1.0
+) -> dict[str, Any]:
+    """A dot with its interval on a scale from `lowest` to `highest`. It always stands beside its numbers."""
 
     def x(value: float | None) -> str | None:
-        return None if value is None else f"{100 * (min(1, max(lowest, value)) - lowest) / (1 - lowest):.2f}%"
+        return (
+            None
+            if value is None
+            else f"{100 * (min(highest, max(lowest, value)) - lowest) / (highest - lowest):.2f}%"
+        )
 
     return {
         "value": x(figure.value),

@@ -6,11 +6,10 @@ from benchmark.formats import CASE_FORMATS
 from reviewer.audits.models import Audit
 from reviewer.audits.sample_file import export_sample
 from reviewer.folders import write_whole
-from reviewer.portal.commands import ConsiliumCommand, operator_of
+from reviewer.portal.commands import ConsiliumCommand, edition_of, operator_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.rubrics import exporting
-from reviewer.rubrics.models import Edition
 from reviewer.rubrics.provenance_file import export_provenance
 from reviewer.runs.naming import named
 
@@ -43,22 +42,16 @@ class Command(ConsiliumCommand):
     def _cases(self, operator: Member, options: dict[str, Any]) -> bytes:
         if not options["format"]:
             raise Refused(f"Give --format: {' or '.join(CASE_FORMATS)}.")
-        edition = self._edition(operator, options["edition"])
+        edition = edition_of(operator, options["edition"])
         export = exporting.prepare(
             format=options["format"], edition=edition, holdouts=options["holdouts"], by=operator
         )
         self.warn(export.notices)
         return exporting.release(export=export, by=operator)
 
-    def _edition(self, operator: Member, number: int | None) -> Edition | None:
-        edition = Edition.objects.filter(project=operator.project, number=number or 0).first()
-        if number is not None and edition is None:
-            raise Refused(f"There is no edition {number}.")
-        return edition
-
     def _provenance(self, operator: Member, options: dict[str, Any]) -> bytes:
         return export_provenance(
-            by=operator, edition=self._edition(operator, options["edition"]), holdouts=options["holdouts"]
+            by=operator, edition=edition_of(operator, options["edition"]), holdouts=options["holdouts"]
         )
 
     def _sample(self, operator: Member, options: dict[str, Any]) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchmark.figures import Figure
-from benchmark.scoring import RunScores
+from benchmark.scoring import RunScores, Scoring, score_run
 from reviewer.audits import findings, wording
 from reviewer.audits.models import Audit
 from reviewer.portal.commands import ConsiliumCommand, operator_of
@@ -21,13 +21,16 @@ def _line(label: str, figure: Figure, unit: str = "share") -> str:
     return f"{label:<54}{text['value']:>8}" + (f"  ({text['interval']})" if text["interval"] else "")
 
 
-def _run_lines(found: RunScores) -> Iterator[str]:
+def _run_lines(found: RunScores, adjusted: Figure | None) -> Iterator[str]:
     yield (
         f"{found.answers} answers to {found.cases} cases, {found.unscored} unscored, by the {found.scoring}"
         " rule."
     )
-    yield "The 95% intervals reflect the choice of cases, and not the judge's errors.\n"
+    yield "The 95% intervals reflect the choice of cases, and not the judge's errors."
+    yield "A score is not a share of safe answers, or evidence of clinical benefit.\n"
     yield _line("Score", found.score)
+    if adjusted:
+        yield _line("Score, adjusted for length", adjusted, "signed")
     yield _line("Signed score", found.signed, "signed")
     yield _line("Positive credit", found.positive)
     yield _line("Penalty", found.penalty, "signed")
@@ -79,8 +82,20 @@ class Command(ConsiliumCommand):
             run = named(visible_runs(operator), options["run"], "run")
             judges = run.judges.all()
             name = options["judge"] or (judges[0].name if len(judges) == 1 else DEFAULT_JUDGE)
-            found = scores.run_scores(run, named(judges, name, "judge of this run"))
-            data, lines = scores.as_json(found), _run_lines(found)
+            answers = scores.judged_answers(run, named(judges, name, "judge of this run"))
+            found = score_run(answers, Scoring(run.project.scoring))
+            data, lines = (
+                scores.as_json(run, answers, found),
+                _run_lines(found, scores.length_adjusted(run.project, answers)),
+            )
+            self.warn(
+                [f"{run.get_reference_display()}. It is not a candidate's score."] if run.reference else []
+            )
+            self.warn(
+                [f"Answers that were asked for and not given: {data['missing_answers']}."]
+                if data["missing_answers"]
+                else []
+            )
         self.stdout.write(
             json.dumps(data, indent=2, allow_nan=False) if options["json"] else "\n".join(lines)
         )

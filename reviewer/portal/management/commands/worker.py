@@ -1,10 +1,14 @@
+import signal
+import time
 from argparse import ArgumentParser
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 
-from reviewer.celery import app
+from reviewer.celery import MAIN_QUEUE, MODELS_QUEUE
 from reviewer.portal.commands import ConsiliumCommand
+from reviewer.portal.serving import pools
 from reviewer.projects.errors import Refused
 
 
@@ -17,9 +21,17 @@ class Command(ConsiliumCommand):
     help = "Run background work from Redis. Any number of workers may run."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--concurrency", type=int, default=4, metavar="N")
+        parser.add_argument(
+            "--concurrency", type=int, default=4, metavar="N", help="threads for routing and other short work"
+        )
+        parser.add_argument(
+            "--lanes", type=int, default=2, metavar="N", help="lanes of model calls to run at once"
+        )
 
     def run(self, **options: Any) -> None:
         require_redis()
-        quiet = ["--without-mingle", "--without-gossip", "--without-heartbeat"]
-        app.worker_main(["worker", "--pool=threads", f"--concurrency={options['concurrency']}", *quiet])
+        sizes = {MAIN_QUEUE: options["concurrency"], MODELS_QUEUE: options["lanes"]}
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt), pools({queue: size for queue, size in sizes.items() if size > 0}):
+            while True:
+                time.sleep(3600)

@@ -1,0 +1,122 @@
+"""Anthropic's Messages API."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
+
+import anthropic
+
+from benchmark.formats.records import Json
+from benchmark.providers import transport
+from benchmark.providers.calls import (
+    Busy,
+    Outcome,
+    Provider,
+    ProviderError,
+    Reply,
+    Request,
+    Settings,
+    storable,
+    tokens,
+)
+
+_BACKGROUND = ("system", "developer")
+_CUT_OFF = ("max_tokens", "model_context_window_exceeded", "schema_enforcement_failed", "pause_turn")
+_STATUSES = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+}
+
+
+class Messages(Provider):
+    path = "/v1/messages"
+    optional = {
+        "temperature": "temperature",
+        "output_config": "output.(config|format)|effort|structured output",
+    }
+
+    def __init__(self, settings: Settings, base_url: str, key: str, concurrency: int) -> None:
+        super().__init__(settings, key)
+        options = transport.client_options(anthropic, base_url.removesuffix("/v1"), key, concurrency)
+        self.client = anthropic.Anthropic(**options, open_telemetry=False)
+
+    def translating_errors(self) -> AbstractContextManager[None]:
+        return transport.translated(anthropic, self)
+
+    def full_body(self, request: Request) -> Json:
+        settings = self.settings
+        messages: list[Json] = [
+            {"role": role, "content": text} for role, text in request.messages if role not in _BACKGROUND
+        ]
+        shared, rest = messages[-1]["content"][: request.shared], messages[-1]["content"][request.shared :]
+        if shared.strip() and rest.strip():  # it caches only what is marked
+            cached = {"type": "text", "text": shared, "cache_control": {"type": "ephemeral"}}
+            messages[-1]["content"] = [cached, {"type": "text", "text": rest}]
+        output = {
+            "effort": settings.reasoning_effort,
+            "format": request.schema and {"type": "json_schema", "schema": request.schema},
+        }
+        return {
+            "model": settings.model,
+            "max_tokens": settings.max_tokens,
+            "system": "\n\n".join(text for role, text in request.messages if role in _BACKGROUND) or None,
+            "messages": messages,
+            "temperature": settings.temperature,
+            "output_config": {name: value for name, value in output.items() if value} or None,
+        }
+
+    def read(self, body: Json) -> Reply:
+        usage, stop = body.get("usage") or {}, storable(body.get("stop_reason"))
+        written = tokens(usage.get("cache_creation_input_tokens"))
+        return Reply(
+            text=storable("".join(block["text"] for block in body["content"] if block["type"] == "text")),
+            stop=stop,
+            model=storable(body.get("model")),
+            # Writing to the cache costs a quarter more than plain input.
+            input_tokens=tokens(
+                usage.get("input_tokens"),
+                usage.get("cache_read_input_tokens"),
+                written and written + written // 4,
+            ),
+            output_tokens=tokens(usage.get("output_tokens")),
+            is_cut_off=stop in _CUT_OFF,
+            is_refusal=stop == "refusal",
+        )
+
+    def submit_batch(self, requests: Mapping[str, Request]) -> str:
+        body = {
+            "requests": [
+                {"custom_id": key, "params": self.body(request)} for key, request in requests.items()
+            ]
+        }
+        with self.translating_errors():
+            return str(self.client.post("/v1/messages/batches", body=body, cast_to=object)["id"])
+
+    def batch_results(self, batch: str) -> Iterator[tuple[str, Outcome]] | None:
+        with self.translating_errors():
+            if self.client.messages.batches.retrieve(batch).processing_status != "ended":
+                return None
+            rows = [row.to_dict(warnings=False) for row in self.client.messages.batches.results(batch)]
+        return ((row["custom_id"], self._outcome(row["result"])) for row in rows)
+
+    def _outcome(self, result: Json) -> Outcome:
+        if result["type"] == "errored":
+            return self.error_for(_STATUSES.get(result["error"]["error"]["type"], 500), result["error"], {})
+        try:
+            return (
+                self.checked(result["message"])
+                if result["type"] == "succeeded"
+                else Busy(f"It was {result['type']}.")
+            )
+        except ProviderError as error:
+            return error
+
+    def cancel_batch(self, batch: str) -> None:
+        with self.translating_errors():
+            self.client.messages.batches.cancel(batch)
+
+    def forget_batch(self, batch: str) -> None:
+        with self.translating_errors():
+            self.client.messages.batches.delete(batch)

@@ -1,0 +1,183 @@
+"""OpenAI's two APIs, and any server that speaks one of them."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from urllib.parse import urlsplit
+
+import openai
+
+from benchmark.formats.records import Json
+from benchmark.providers import transport
+from benchmark.providers.calls import (
+    Busy,
+    Outcome,
+    Provider,
+    ProviderError,
+    Reply,
+    Request,
+    Settings,
+    Stopped,
+    storable,
+    tokens,
+)
+
+_UNFINISHED = ("validating", "in_progress", "finalizing", "cancelling")
+
+
+class OpenAI(Provider):
+    def __init__(self, settings: Settings, base_url: str, key: str, concurrency: int) -> None:
+        super().__init__(settings, key)
+        self.client = openai.OpenAI(**transport.client_options(openai, base_url, key, concurrency))
+        self.is_the_makers = (urlsplit(base_url).hostname or "").endswith((".openai.com", ".azure.com"))
+
+    def translating_errors(self) -> AbstractContextManager[None]:
+        return transport.translated(openai, self)
+
+    def format(self, schema: Json) -> Json:
+        """A small local model can go on for ever inside a string, unless the grammar ends it."""
+        if not self.is_the_makers:
+            limited = {
+                k: {**v, "maxLength": 1000} if v["type"] == "string" else v
+                for k, v in schema["properties"].items()
+            }
+            schema = {**schema, "properties": limited}
+        return {"name": "reply", "strict": True, "schema": schema}
+
+    def submit_batch(self, requests: Mapping[str, Request]) -> str:
+        url = f"/v1{self.path}"
+        lines = (
+            json.dumps({"custom_id": key, "method": "POST", "url": url, "body": self.body(r)})
+            for key, r in requests.items()
+        )
+        with self.translating_errors():
+            file = self.client.files.create(
+                file=("requests.jsonl", "\n".join(lines).encode()), purpose="batch"
+            )
+            return str(
+                self.client.batches.create(input_file_id=file.id, endpoint=url, completion_window="24h").id
+            )
+
+    def batch_results(self, batch: str) -> Iterator[tuple[str, Outcome]] | None:
+        with self.translating_errors():
+            found = self.client.batches.retrieve(batch)
+            if found.status in _UNFINISHED:
+                return None
+            if found.status == "failed":
+                said = " ".join(error.message or "" for error in (found.errors and found.errors.data) or ())
+                return iter([("", Stopped(f"The provider refused the batch: {self.without_key(said)}"))])
+            files = [
+                self.client.files.content(id).content
+                for id in (found.output_file_id, found.error_file_id)
+                if id
+            ]
+        return self.read_batch(line for file in files for line in file.splitlines())
+
+    def read_batch(self, lines: Iterable[bytes]) -> Iterator[tuple[str, Outcome]]:
+        for row in (json.loads(line) for line in lines if line.strip()):
+            outcome: Outcome
+            if not (response := row.get("response")):
+                outcome = Busy(f"The batch did not run it: {self.without_key(json.dumps(row.get('error')))}")
+            elif response["status_code"] != 200:
+                outcome = self.error_for(response["status_code"], response.get("body"), {})
+            else:
+                try:
+                    outcome = self.checked(response["body"])
+                except ProviderError as error:
+                    outcome = error
+            yield row["custom_id"], outcome
+
+    def cancel_batch(self, batch: str) -> None:
+        with self.translating_errors():
+            self.client.batches.cancel(batch)
+
+    def forget_batch(self, batch: str) -> None:
+        with self.translating_errors():
+            found = self.client.batches.retrieve(batch)
+            for id in filter(None, (found.input_file_id, found.output_file_id, found.error_file_id)):
+                self.client.files.delete(id)
+
+
+class ChatCompletions(OpenAI):
+    path = "/chat/completions"
+    optional = {
+        "max_tokens": "max_tokens",
+        "temperature": "temperature",
+        "reasoning_effort": "reasoning.effort",
+        "response_format": "response_format|json_schema",
+        "store": r"\bstore\b",
+    }
+
+    def full_body(self, request: Request) -> Json:
+        settings = self.settings
+        # Reasoning models take only the newer name, and many other servers only the older.
+        limit = (
+            "max_completion_tokens" if self.is_the_makers or "max_tokens" in self.left_out else "max_tokens"
+        )
+        return {
+            "model": settings.model,
+            "messages": [{"role": role, "content": text} for role, text in request.messages],
+            limit: settings.max_tokens,
+            "temperature": settings.temperature,
+            "reasoning_effort": settings.reasoning_effort or None,
+            "response_format": request.schema
+            and {"type": "json_schema", "json_schema": self.format(request.schema)},
+            "store": False,
+        }
+
+    def read(self, body: Json) -> Reply:
+        choice, usage = body["choices"][0], body.get("usage") or {}
+        content, refusal = choice["message"].get("content"), choice["message"].get("refusal")
+        if isinstance(content, list):
+            content = "".join(part["text"] for part in content if part["type"] == "text")
+        stop = "refusal" if refusal else storable(choice.get("finish_reason"))
+        if stop == "error":
+            raise Busy("The server failed while it was answering.")
+        return Reply(
+            text=storable(content or refusal),
+            stop=stop,
+            model=storable(body.get("model")),
+            input_tokens=tokens(usage.get("prompt_tokens")),
+            output_tokens=tokens(usage.get("completion_tokens")),
+            is_cut_off=stop == "length",
+            is_refusal=stop in ("refusal", "content_filter"),
+        )
+
+
+class Responses(OpenAI):
+    path = "/responses"
+    optional = {"temperature": "temperature", "reasoning": "reasoning", "text": r"text\.format|json_schema"}
+
+    def full_body(self, request: Request) -> Json:
+        settings = self.settings
+        return {
+            "model": settings.model,
+            "input": [{"role": role, "content": text} for role, text in request.messages],
+            "max_output_tokens": settings.max_tokens,
+            "temperature": settings.temperature,
+            "reasoning": {"effort": settings.reasoning_effort} if settings.reasoning_effort else None,
+            "text": request.schema and {"format": {"type": "json_schema", **self.format(request.schema)}},
+            "store": False,  # it defaults to true
+        }
+
+    def read(self, body: Json) -> Reply:
+        parts = [part for item in body["output"] if item["type"] == "message" for part in item["content"]]
+        refusal, usage = (
+            "".join(part["refusal"] for part in parts if part["type"] == "refusal"),
+            body.get("usage") or {},
+        )
+        status, reason = body.get("status", "completed"), (body.get("incomplete_details") or {}).get("reason")
+        if status not in ("completed", "incomplete"):
+            raise Busy(f"The response was left as “{storable(status)}”.")
+        stop = "refusal" if refusal else storable(reason or status)
+        return Reply(
+            text=storable(
+                "".join(part["text"] for part in parts if part["type"] == "output_text") or refusal
+            ),
+            stop=stop,
+            model=storable(body.get("model")),
+            input_tokens=tokens(usage.get("input_tokens")),
+            output_tokens=tokens(usage.get("output_tokens")),
+            is_cut_off=status == "incomplete" and reason != "content_filter",
+            is_refusal=stop in ("refusal", "content_filter"),
+        )

@@ -1,0 +1,47 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from benchmark.providers.calls import Settings
+from reviewer.portal.model_commands import ModelCommand, text_of
+from reviewer.projects.models import Member
+from reviewer.runs import planning, upkeep
+from reviewer.runs.models import Operation
+from reviewer.runs.naming import named
+from reviewer.runs.visibility import visible_runs
+
+
+class Command(ModelCommand):
+    help = "Have a model judge a run's answers, one criterion at a time. Run it again to resume."
+    max_tokens, noun = planning.VERDICT_TOKENS, "Verdicts"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--judge", required=True, metavar="NAME")
+        parser.add_argument(
+            "--prompt",
+            type=Path,
+            metavar="FILE",
+            help="your own prompt; it is versioned under the file's name",
+        )
+        parser.add_argument(
+            "--current-rubrics", action="store_true", help="first move the run to corrected rubrics"
+        )
+
+    def plan(
+        self, operator: Member, settings: Settings, terms: planning.Terms, options: dict[str, Any]
+    ) -> Operation:
+        run, path = named(visible_runs(operator), options["run"], "run"), options["prompt"]
+        if options["current_rubrics"]:
+            upkeep.use_current_rubrics(run=run, by=operator)
+        elif count := len(upkeep.corrected_rubrics(run)):
+            self.warn(
+                [
+                    f"Cases with a newer rubric than this run is scored on: {count}. --current-rubrics moves it"
+                    " to them."
+                ]
+            )
+        prompt = planning.save_prompt(name=path.stem, text=text_of(path), by=operator) if path else None
+        return planning.plan_judging(
+            run=run, name=options["judge"], settings=settings, terms=terms, prompt=prompt, by=operator
+        )

@@ -1,0 +1,203 @@
+"""What `generate` and `judge` share: their options, and doing the work before they return."""
+
+import signal
+import sys
+import threading
+import time
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.db import connection, transaction
+from django.utils import timezone
+from tqdm import tqdm
+
+from benchmark.providers.calls import Settings
+from reviewer.portal.commands import ConsiliumCommand, operator_of
+from reviewer.projects.errors import Refused
+from reviewer.projects.models import Member
+from reviewer.projects.templatetags.display import dollars
+from reviewer.runs import endpoints, operations, planning
+from reviewer.runs.forms import EFFORTS
+from reviewer.runs.models import Miss, Operation, Verdict
+from reviewer.work import jobs
+from reviewer.work.models import Job
+
+LONGEST_POLL = 30
+
+
+def text_of(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise Refused(f"{path} is not UTF-8 text.") from None
+
+
+class ModelCommand(ConsiliumCommand):
+    max_tokens: int
+    noun: str
+
+    def plan(
+        self, operator: Member, settings: Settings, terms: planning.Terms, options: dict[str, Any]
+    ) -> Operation:
+        raise NotImplementedError
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("project")
+        add("--run", required=True, metavar="NAME")
+        add(
+            "--model",
+            required=True,
+            metavar="PROVIDER/MODEL",
+            help="PROVIDER is openai, openai-responses, anthropic or an endpoint's name",
+        )
+        add("--base-url", default="", metavar="URL")
+        add(
+            "--concurrency", type=int, metavar="N", help="calls at once; 8 unless the endpoint says otherwise"
+        )
+        add("--per-minute", type=int, metavar="N", help="a limit on calls a minute")
+        add("--input-price", type=float, metavar="USD", help="a million tokens; remembered for this model")
+        add("--output-price", type=float, metavar="USD")
+        add(
+            "--max-cost",
+            type=float,
+            metavar="USD",
+            help="a hard cap, over all resumptions; it needs the prices",
+        )
+        add(
+            "--batch",
+            action="store_true",
+            help="use the provider's batches: half the price, and up to 24 hours",
+        )
+        add("--max-tokens", type=int, default=self.max_tokens, metavar="N")
+        add("--temperature", type=float)
+        add("--reasoning-effort", choices=EFFORTS, default="")
+        add("--dry-run", action="store_true", help="print the estimate, and call nothing")
+
+    def run(self, **options: Any) -> None:
+        operator = operator_of(options["project"])
+        provider, _, model = options["model"].partition("/")
+        limits = {name: options[name] for name in ("concurrency", "per_minute")}
+        if not all(
+            0 < limit <= most
+            for limit, most in zip(limits.values(), (planning.MAX_CONCURRENCY, 10**6), strict=True)
+            if limit is not None
+        ):
+            raise Refused(
+                f"--concurrency is from 1 to {planning.MAX_CONCURRENCY}, and --per-minute from 1 to a"
+                " million."
+            )
+        settings = Settings(model, options["max_tokens"], options["temperature"], options["reasoning_effort"])
+        with transaction.atomic():
+            endpoint = endpoints.for_command(provider=provider, base_url=options["base_url"], **limits)
+            money = {name: options[name] for name in ("input_price", "output_price", "max_cost")}
+            operation = self.plan(
+                operator,
+                settings,
+                planning.Terms(endpoint, options["concurrency"], options["batch"], **money),
+                options,
+            )
+            # Run again after it has finished, it tries its misses again.
+            mine = operations.start(
+                operation=operation, retry=operation.state == Operation.State.DONE, here=True, by=operator
+            )
+            operation.refresh_from_db()
+            estimate = operations.estimate(operation)
+            transaction.set_rollback(options["dry_run"])
+        if endpoint.name and any(limits.values()):
+            self.warn([f"The limits of the endpoint “{endpoint.name}” apply as well."])
+        cost = (
+            "no prices given"
+            if estimate.likely is None
+            else (
+                f"about {dollars(estimate.likely)}, or {dollars(estimate.most)} if every reply is as long as"
+                " it may be"
+            )
+        )
+        (self.stdout if options["dry_run"] else sys.stderr).write(
+            f"{estimate.calls} calls to make: {cost}.\n"
+        )
+        if not options["dry_run"]:
+            self._work(operation, mine, operator)
+            self._conclude(operation)
+
+    def _work(self, operation: Operation, mine: Sequence[Job], operator: Member) -> None:
+        threads = [threading.Thread(target=_see_through, args=[job], daemon=True) for job in mine]
+        for thread in threads:
+            thread.start()
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            self._follow(operation, threads)
+        except KeyboardInterrupt:
+            self.warn(["Pausing. The calls under way are stored first; interrupt again to abandon them."])
+            operations.pause(operation=operation, by=operator)
+            with suppress(KeyboardInterrupt):
+                for thread in threads if not operation.in_batches else ():
+                    thread.join()
+        operation.refresh_from_db()
+
+    def _follow(self, operation: Operation, threads: Sequence[threading.Thread]) -> None:
+        note = ""
+        with tqdm(
+            total=operation.to_do,
+            unit="call",
+            file=sys.stderr,
+            mininterval=0.5 if sys.stderr.isatty() else 15,
+        ) as bar:
+            while alive := [thread for thread in threads if thread.is_alive()]:
+                alive[0].join(0.5)
+                operation.refresh_from_db(fields=["finished", "note", "state", "spent"])
+                if operation.input_price is not None:
+                    bar.set_postfix_str(dollars(operation.spent), refresh=False)
+                bar.update(operation.finished - bar.n)
+                if operation.state == Operation.State.RUNNING and operation.note not in ("", note):
+                    bar.write(note := operation.note, file=sys.stderr)
+
+    def _conclude(self, operation: Operation) -> None:
+        if operation.left_out:
+            self.warn(
+                [f"The model refused these options, so they were left out: {', '.join(operation.left_out)}."]
+            )
+        if miss := operation.misses.first():
+            self.warn(
+                [
+                    f"Calls given up on: {operation.misses.count()}. For example: {Miss.Cause(miss.cause).label}."
+                    f" {miss.detail} Run this again to retry them."
+                ]
+            )
+        if operation.state != Operation.State.DONE:
+            raise Refused(
+                f"{operation.get_state_display()}. {operation.note} What was finished is kept: run this again"
+                " to resume."
+            )
+        stored = (
+            operation.run.answers.count()
+            if operation.judge is None
+            else Verdict.objects.filter(judge=operation.judge, answer__run=operation.run).count()
+        )
+        cost = "" if operation.input_price is None else f" Spent in all: {dollars(operation.spent)}."
+        self.stdout.write(f"Finished. {self.noun} in all: {stored}.{cost}")
+
+
+def _see_through(job: Job) -> None:
+    """Run a job until it is done. While another process holds it, such as one that was killed, wait."""
+    pause = 0.5
+    try:
+        claimed: Job | None = job if job.holder else None
+        while True:
+            if claimed:
+                jobs.perform(claimed)
+            due = Job.objects.filter(id=job.id, state=Job.State.DUE)
+            if not due.exists():
+                return
+            if (claimed := jobs.claim(job.id)) is None:
+                time.sleep(pause)
+                # A batch is checked sooner than the server would, and less often as the wait grows.
+                if due.filter(holder=None, error="").update(due_at=timezone.now()):
+                    pause = min(LONGEST_POLL, pause * 1.5)
+    finally:
+        connection.close()

@@ -1,0 +1,78 @@
+"""How judges differ on the same answers."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import fmean
+
+from benchmark import comparing
+from benchmark.scoring import JudgedAnswer, Scoring
+from reviewer.runs.models import Judge, Run
+from reviewer.runs.scores import labelled_cases, scored_answers
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`severity` is the second's score less the first's. `runs` is how many candidates both have judged."""
+
+    first: Judge
+    second: Judge
+    concordance: comparing.Concordance
+    severity: comparing.Paired
+    runs: int
+    reversals: list[tuple[str, str, bool]]
+
+
+def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, comparing.Paired]]]:
+    """Each pair of judges, and each judge's leaning to its own maker's models where that can be told."""
+    candidates = [run for run in runs if not run.reference]
+    if not candidates:
+        return [], []
+    cases, scoring = labelled_cases(candidates[0].project_id), Scoring(candidates[0].project.scoring)
+    judged: dict[Judge, dict[str, list[JudgedAnswer]]] = defaultdict(dict)
+    for run in candidates:
+        judges = [judge for judge in run.judges.all() if not judge.panel]
+        answers = scored_answers(run, judges, cases) if len(judges) > 1 else []
+        for n, judge in enumerate(judges if answers else ()):
+            judged[judge][run.name] = [answer.by_judge[n] for answer in answers]
+    means = {
+        judge: {run: comparing.case_means(some, scoring) for run, some in by.items()}
+        for judge, by in judged.items()
+    }
+
+    pairs = []
+    for first, second in combinations(judged, 2):
+        both = [run for run in judged[first] if run in judged[second]]
+        answered = [
+            pair for run in both for pair in zip(judged[first][run], judged[second][run], strict=True)
+        ]
+        gaps = defaultdict(list)
+        for a, b in (pair for pair in answered if pair[0].is_scored and pair[1].is_scored):
+            gaps[a.case_id].append(comparing.value_of(b, scoring) - comparing.value_of(a, scoring))
+        if both:
+            verdicts = comparing.concordance(
+                pair for a, b in answered for pair in zip(a.met, b.met, strict=True)
+            )
+            severity = comparing.Paired.of({case: fmean(values) for case, values in gaps.items()})
+            pairs.append(
+                Pair(
+                    first,
+                    second,
+                    verdicts,
+                    severity,
+                    len(both),
+                    comparing.reversals(means[first], means[second]),
+                )
+            )
+
+    leanings = []
+    makers = {run.name: run.maker.casefold() for run in candidates if run.maker}
+    for judge in (judge for judge in judged if judge.maker):
+        own = [run for run, maker in makers.items() if maker == judge.maker.casefold()]
+        others = [means[other] for other in judged if other.maker.casefold() != judge.maker.casefold()]
+        if found := comparing.favouritism(
+            {run: by for run, by in means[judge].items() if run in makers}, others, own
+        ):
+            leanings.append((judge, found))
+    return pairs, leanings

@@ -1,0 +1,55 @@
+"""Filtering and ordering a run's answers."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from benchmark.comparing import value_of
+from benchmark.scoring import UNKNOWN, JudgedAnswer, Scoring
+from reviewer.runs.models import Answer
+from reviewer.runs.scores import Scored
+
+Test = Callable[[Scored], bool]
+
+
+def _lost(answer: JudgedAnswer, wanted: Callable[[int, str], bool]) -> bool:
+    marks = zip(answer.points, answer.axes, answer.met, strict=True)
+    return any(met == (points < 0) and wanted(points, axis or UNKNOWN) for points, axis, met in marks)
+
+
+def _tests(asked: Mapping[str, str]) -> Iterator[Test]:
+    labels = {
+        name: asked[name]
+        for name in ("acuity", "persona", "language", "theme", "prior_context")
+        if asked.get(name)
+    }
+    yield lambda a: all(
+        (a.by_judge[0].attributes[name] or UNKNOWN) == value for name, value in labels.items()
+    )
+    if tag := asked.get("tag"):
+        yield lambda a: tag in a.case.tags
+    if wanted := asked.get("axis"):
+        yield lambda a: _lost(a.by_judge[0], lambda _, axis: axis == wanted)
+    if all(asked.get(name, "").isdecimal() and len(asked[name]) < 10 for name in ("shortest", "longest")):
+        yield lambda a: int(asked["shortest"]) <= a.by_judge[0].length <= int(asked["longest"])
+    if (only := asked.get("only")) == "penalty":
+        yield lambda a: _lost(a.by_judge[0], lambda points, _: points < 0)
+    elif only == "unscored":
+        yield lambda a: not a.by_judge[0].is_scored
+    elif only in Answer.Ending.values:
+        yield lambda a: a.ending == only
+
+
+def browse(
+    answers: Sequence[Scored], asked: Mapping[str, str], scoring: Scoring
+) -> list[tuple[Scored, float | None]]:
+    """Each answer with its score. `axis` keeps those that lost points on it."""
+    tests = list(_tests(asked))
+    rows = [
+        (a, value_of(a.by_judge[0], scoring) if a.by_judge[0].is_scored else None)
+        for a in answers
+        if all(test(a) for test in tests)
+    ]
+    if (order := asked.get("order")) in ("lowest", "highest"):
+        rows.sort(key=lambda row: (row[1] is None, (row[1] or 0) * (1 if order == "lowest" else -1)))
+    elif order == "longest":
+        rows.sort(key=lambda row: -row[0].by_judge[0].length)
+    return rows

@@ -1,0 +1,121 @@
+"""Endpoints and their keys. Only a site administrator or the command line sets these."""
+
+import base64
+import os
+from typing import Any
+from urllib.parse import urlsplit
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from benchmark.providers import PROVIDERS, connect
+from benchmark.providers.calls import Provider, ProviderError, Request, Settings, Stopped
+from reviewer.projects.errors import Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import User
+from reviewer.projects.permissions import require_admin
+from reviewer.runs.models import Endpoint
+
+SAVED = EventType("endpoint.saved", gettext_lazy("Model endpoint saved"))
+
+
+def _cipher() -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(salted_hmac("endpoint keys", "", algorithm="sha256").digest()))
+
+
+def checked_url(provider: str, text: str) -> str:
+    """An address goes into manifests, so it may hold nothing that could be a secret."""
+    text = (text.strip() or PROVIDERS[provider][0]).rstrip("/")
+    try:
+        parts = urlsplit(text)
+        is_sound = (
+            parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and text.isprintable()
+        )
+    except ValueError:
+        is_sound = False
+    if not is_sound or " " in text or len(text) > 500:
+        raise Refused(_("The address must be like https://host/v1."))
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise Refused(_("Give the address without a password or a query. The key has a place of its own."))
+    return text
+
+
+@action
+def save_endpoint(*, endpoint: Endpoint | None, key: str, by: User, **fields: Any) -> Endpoint:
+    """An empty `key` keeps the stored one, unless the address changes: a key never follows it to another."""
+    require_admin(by)
+    endpoint = endpoint or Endpoint()
+    fields["base_url"] = checked_url(fields["provider"], fields["base_url"])
+    if Endpoint.objects.filter(name=fields["name"]).exclude(id=endpoint.id).exists():
+        raise Refused(_("There is already an endpoint with that name."))
+    if key or fields["key_variable"] or fields["base_url"] != endpoint.base_url:
+        endpoint.encrypted_key = _cipher().encrypt(key.encode()).decode() if key else ""
+    for name, value in fields.items():
+        setattr(endpoint, name, value)
+    endpoint.save()
+    SAVED.log(by, endpoint.id, provider=endpoint.provider, base_url=endpoint.base_url)
+    return endpoint
+
+
+@action
+def for_command(*, provider: str, base_url: str, concurrency: int | None, per_minute: int | None) -> Endpoint:
+    """An administrator's endpoint by its name or address, with their limits, or else one of the command
+    line's."""
+    named = Endpoint.objects.exclude(name="")
+    if provider not in PROVIDERS:
+        if provider.isprintable() and not base_url and (found := named.filter(name=provider).first()):
+            return found
+        known = ", ".join([*PROVIDERS, *([] if base_url else named.values_list("name", flat=True))])
+        raise Refused(
+            _("Give the model as PROVIDER/MODEL, where PROVIDER is one of: %(known)s.") % {"known": known}
+        )
+    address = {"provider": provider, "base_url": checked_url(provider, base_url)}
+    if found := named.filter(**address).first():
+        return found
+    endpoint, created = Endpoint.objects.get_or_create(
+        name="", **address, defaults={"key_variable": PROVIDERS[provider][1]}
+    )
+    endpoint.concurrency, endpoint.per_minute = concurrency or endpoint.concurrency, per_minute
+    endpoint.save(update_fields=["concurrency", "per_minute"])
+    if created:
+        SAVED.log(None, endpoint.id, provider=provider, base_url=endpoint.base_url)
+    return endpoint
+
+
+def _key(endpoint: Endpoint) -> str:
+    try:
+        stored = _cipher().decrypt(endpoint.encrypted_key).decode() if endpoint.encrypted_key else ""
+    except InvalidToken:
+        raise Stopped(
+            _("The stored key cannot be read, because the site's secret key has changed. Enter it again.")
+        ) from None
+    key = (stored or os.environ.get(endpoint.key_variable, "")).strip()
+    if not (key.isascii() and key.isprintable()):
+        raise Stopped(_("The key holds a character that no key has. Copy it again."))
+    if not key and endpoint.base_url == PROVIDERS[endpoint.provider][0]:
+        raise Stopped(
+            _("There is no key. Set %(name)s, or have an administrator store one.")
+            % {"name": endpoint.key_variable or PROVIDERS[endpoint.provider][1]}
+        )
+    return key
+
+
+def provider_at(endpoint: Endpoint, settings: Settings, concurrency: int = 1) -> Provider:
+    """Raises `Stopped` if there is no usable key."""
+    return connect(
+        endpoint.provider, settings, base_url=endpoint.base_url, key=_key(endpoint), concurrency=concurrency
+    )
+
+
+def try_connection(*, endpoint: Endpoint, model: str, by: User) -> str:
+    """Make one small call. Returns what happened, or refuses with the reason that it failed."""
+    require_admin(by)
+    try:
+        provider = provider_at(endpoint, Settings(model, max_tokens=32))
+        with provider.client.with_options(timeout=30) as provider.client:
+            reply = provider.send(Request([("user", "Say hello.")]))
+    except ProviderError as error:
+        raise Refused(str(error)) from None
+    return _("It works. The server calls the model “%(model)s”.") % {"model": reply.model or model}

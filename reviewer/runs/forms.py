@@ -1,0 +1,204 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from benchmark.providers import PROVIDERS
+from benchmark.providers.calls import Settings
+from reviewer.projects.forms import long_text, offer, ticks
+from reviewer.projects.models import Project
+from reviewer.rubrics.forms import LabelsForm
+from reviewer.rubrics.models import Edition
+from reviewer.runs import planning
+from reviewer.runs.models import MAX_NAME, Endpoint, Judge, JudgePrompt
+
+EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+
+
+def dollars(label: Any, **options: Any) -> forms.FloatField:
+    return forms.FloatField(label=label, min_value=0, max_value=10**7, required=False, **options)
+
+
+def one_of(label: Any, **options: Any) -> "forms.ModelChoiceField[Any]":
+    return forms.ModelChoiceField(None, label=label, **options)
+
+
+def offer_rows(form: forms.BaseForm, name: str, rows: Any, describe: Any) -> None:
+    field: Any = form.fields[name]
+    field.queryset, field.label_from_instance = rows, describe
+
+
+class EndpointForm(forms.Form):
+    name = forms.SlugField(
+        label=_("Name"),
+        max_length=MAX_NAME,
+        help_text=_("Auditors choose it by this, and commands take NAME/MODEL."),
+    )
+    provider = forms.ChoiceField(
+        label=_("API"),
+        choices=[
+            ("openai", _("OpenAI Chat Completions, or a compatible server")),
+            ("openai-responses", _("OpenAI Responses")),
+            ("anthropic", _("Anthropic")),
+        ],
+    )
+    base_url = forms.CharField(
+        label=_("Address"),
+        max_length=500,
+        required=False,
+        help_text=_("Leave empty for the maker's own. For Ollama: http://localhost:11434/v1"),
+    )
+    key = forms.CharField(
+        label=_("Key"),
+        max_length=4000,
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "off"}),
+        help_text=_("It is stored encrypted, and never shown again. Leave empty to keep the stored one."),
+    )
+    key_variable = forms.RegexField(
+        r"^[A-Z][A-Z0-9_]*_KEY$",
+        label=_("Or the environment variable that holds it"),
+        max_length=100,
+        required=False,
+        error_messages={"invalid": _("Give the variable's name, such as OPENAI_API_KEY, and not the key.")},
+    )
+    concurrency = forms.IntegerField(
+        label=_("Calls at once, across all workers"),
+        min_value=1,
+        max_value=planning.MAX_CONCURRENCY,
+        initial=8,
+    )
+    per_minute = forms.IntegerField(
+        label=_("Calls a minute"),
+        min_value=1,
+        max_value=10**6,
+        required=False,
+        help_text=_("Leave empty for no limit."),
+    )
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if name in PROVIDERS:
+            raise forms.ValidationError(
+                _("Commands use that name for the API itself. Add a word, as in openai-team.")
+            )
+        return name
+
+    def clean_key_variable(self) -> str:
+        name: str = self.cleaned_data["key_variable"]
+        if name.startswith("CONSILIUM_"):
+            raise forms.ValidationError(_("That is one of the site's own secrets."))
+        return name
+
+
+class ModelForm(forms.Form):
+    """What generation and judging both ask."""
+
+    name = forms.CharField(
+        label=_("Name"),
+        max_length=MAX_NAME,
+        required=False,
+        help_text=_("If empty, the model's name is used."),
+    )
+    endpoint = one_of(_("Endpoint"), empty_label=None)
+    model = forms.CharField(label=_("Model"), max_length=200, help_text=_("As its provider spells it."))
+    input_price = dollars(_("Dollars a million input tokens"))
+    output_price = dollars(_("Dollars a million output tokens"))
+    in_batches = forms.BooleanField(
+        label=_("Use the provider's batches: half the price, and up to 24 hours"), required=False
+    )
+    max_tokens = forms.IntegerField(
+        label=_("Most tokens in a reply, reasoning included"), min_value=1, max_value=10**6
+    )
+    temperature = forms.FloatField(label=_("Temperature"), min_value=0, max_value=2, required=False)
+    reasoning_effort = forms.ChoiceField(
+        label=_("Reasoning effort"),
+        choices=[("", _("The model's default")), *((e, e) for e in EFFORTS)],
+        required=False,
+    )
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        offer_rows(
+            self,
+            "endpoint",
+            Endpoint.objects.exclude(name="").order_by("name"),
+            lambda endpoint: endpoint.name,
+        )
+
+    def arguments(self) -> dict[str, Any]:
+        """For `planning`."""
+        data = self.cleaned_data
+        return {
+            "name": data["name"] or data["model"][:MAX_NAME],
+            "settings": Settings(
+                *(data[name] for name in ("model", "max_tokens", "temperature", "reasoning_effort"))
+            ),
+            "terms": planning.Terms(
+                **{name: data[name] for name in ("endpoint", "in_batches", "input_price", "output_price")}
+            ),
+        }
+
+
+class GenerationForm(ModelForm, LabelsForm):
+    blank = _("Any")
+
+    samples = forms.IntegerField(
+        label=_("Answers for each case"), min_value=1, max_value=planning.MAX_SAMPLES, initial=4
+    )
+    system_prompt = long_text(
+        _("System prompt"),
+        max_length=100_000,
+        required=False,
+        help_text=_("It goes before any that a case has."),
+    )
+    rubric_aware = forms.BooleanField(
+        label=_("Show the model the rubric, as a reference run that is never ranked"), required=False
+    )
+    edition = one_of(_("Edition"), required=False, empty_label=_("The cases as they stand"))
+    limit = forms.IntegerField(label=_("At most this many cases"), min_value=1, required=False)
+
+    def __init__(self, data: Any, *, project: Project) -> None:
+        super().__init__(data, project=project, initial={"max_tokens": planning.ANSWER_TOKENS})
+        offer_rows(
+            self,
+            "edition",
+            Edition.objects.filter(project=project).order_by("-number"),
+            lambda e: f"{e.number} {e.name}",
+        )
+
+
+class JudgingForm(ModelForm):
+    prompt = one_of(_("Prompt"), required=False, empty_label=_("Consilium's own"))
+
+    def __init__(self, data: Any, *, project: Project, like: Judge | None) -> None:
+        earlier = {"name": like.name, "prompt": like.prompt_id, **like.settings} if like else {}
+        super().__init__(data, initial={"max_tokens": planning.VERDICT_TOKENS, **earlier})
+        prompts = JudgePrompt.objects.filter(project=project).order_by("name", "-version")
+        offer_rows(self, "prompt", prompts, lambda prompt: f"{prompt.name}, {prompt.version}")
+
+
+class StartForm(forms.Form):
+    max_cost = dollars(_("Cost cap, in dollars"), help_text=_("No call starts that could pass it."))
+
+
+class PromptForm(forms.Form):
+    name = forms.CharField(
+        label=_("Name"),
+        max_length=MAX_NAME,
+        help_text=_("Saving other text under the same name makes a new version."),
+    )
+    text = long_text(_("Prompt"), rows=20, max_length=100_000, strip=False)
+
+
+class PanelForm(forms.Form):
+    name = forms.CharField(label=_("Name of the panel"), max_length=MAX_NAME)
+    judges = ticks(_("Its judges"), required=True)
+
+    def __init__(self, data: Any, *, project: Project) -> None:
+        super().__init__(data)
+        self.offered = {str(judge.id): judge for judge in Judge.objects.filter(project=project, panel=[])}
+        offer(self, "judges", [(id, judge.name) for id, judge in self.offered.items()])
+
+    def clean_judges(self) -> object:
+        return [self.offered[id] for id in self.cleaned_data["judges"]]

@@ -1,0 +1,207 @@
+"""The job that makes one lane's calls, directly or in the provider's batches."""
+
+import time
+from contextlib import suppress
+from datetime import timedelta
+from itertools import islice
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from benchmark.providers.calls import Busy, Outcome, Provider, ProviderError, Request, Stopped
+from reviewer.celery import MODELS_QUEUE
+from reviewer.projects.events import action
+from reviewer.runs import ledger
+from reviewer.runs.calls import Call, Calls, calls_of
+from reviewer.runs.endpoints import provider_at
+from reviewer.runs.models import Lane, Operation
+from reviewer.runs.switchboard import Switchboard
+from reviewer.runs.tally import Takings, Tally
+from reviewer.work import jobs
+from reviewer.work.models import Job
+
+TICK = 0.25  # the longest that a reply waits to be stored
+GRACE = 10  # how long a stopping process waits for calls under way
+BATCH_CALLS, BATCH_BYTES = 10_000, 50 * 1024**2  # well inside both providers' limits
+
+
+def _run(job: Job) -> timedelta | None:
+    lane = Lane.objects.select_related("operation__run", "operation__endpoint").get(id=job.subject)
+    operation = lane.operation
+    ledger.take_over(lane)
+    lane.operation = operation
+    if not lane.batch and (lane.is_done or operation.state != Operation.State.RUNNING):
+        return None
+    calls = calls_of(operation)
+    try:
+        provider = provider_at(operation.endpoint, calls.settings, operation.concurrency)
+    except Stopped as error:
+        ledger.settle(job, lane, Takings(stop=str(error)), reserved=lane.reserved, takes_seats=False)
+        return None
+    provider.left_out |= set(operation.left_out)
+    with provider.client:
+        if lane.batch or operation.in_batches:
+            return Batches(job, lane, calls, provider).step()
+        is_done = _call_directly(job, lane, calls, provider)
+    ledger.leave(job, lane, is_done=is_done)
+    return timedelta() if jobs.stopping.is_set() else None
+
+
+LANE = jobs.JobKind("lane", _run, MODELS_QUEUE)
+
+
+def _call_directly(job: Job, lane: Lane, calls: Calls, provider: Provider) -> bool:
+    """Return whether nothing is left to do."""
+    operation, tally, board = lane.operation, Tally(calls), Switchboard(provider)
+    fresh = calls.pending(lane.number, operation.lanes.count())
+    # Calls are queued ahead, so that no seat waits for the database, unless each must be paid for or timed.
+    is_tight = operation.max_cost is not None or bool(operation.endpoint.per_minute)
+    waiting: list[Call] = []
+    out: dict[str, Call] = {}
+    seats, goes_on, leave_at = 0, True, None
+    try:
+        while True:
+            capacity = max(1, seats * (1 if is_tight else 3))
+            if goes_on:
+                waiting += islice(fresh, max(0, capacity - len(out) - len(waiting)))
+            now = time.monotonic()
+            due = (
+                [call for call in waiting if call.not_before <= now][: max(0, capacity - len(out))]
+                if goes_on
+                else []
+            )
+            grant = ledger.settle(
+                job,
+                lane,
+                tally.hand_over(),
+                left_out=provider.left_out.copy(),
+                in_flight=max(board.in_flight, min(seats, len(out))) if goes_on else len(out),
+                reserved=sum(map(tally.worst, out.values())),
+                asking=[tally.worst(call) for call in due],
+            )
+            if not out and not (goes_on and waiting):
+                return goes_on
+            goes_on = goes_on and grant.goes_on and not jobs.stopping.is_set()
+            if goes_on:
+                granted, now, was = due[: len(grant.delays)], time.monotonic(), seats
+                for call, delay in zip(granted, grant.delays, strict=True):
+                    call.not_before, out[call.key] = now + delay, call
+                waiting, seats = [call for call in waiting if call.key not in out], grant.seats
+                board.feed(granted, seats=seats, hold=grant.hold)
+                if seats > was:
+                    continue
+            else:
+                for call in board.close():
+                    del out[call.key]
+                leave_at = leave_at or (now + GRACE if jobs.stopping.is_set() else None)
+                if leave_at and now > leave_at:
+                    return False
+            for call, outcome in board.collect(1 if is_tight else max(1, min(seats, len(out))), TICK):
+                del out[call.key]
+                if tally.take(call, outcome):
+                    waiting.insert(0, call)
+    finally:
+        board.close()
+
+
+class Batches:
+    """Each step collects the batch that is out, or sends the next.
+
+    Its id is stored, so a restart finds it.
+    """
+
+    def __init__(self, job: Job, lane: Lane, calls: Calls, provider: Provider) -> None:
+        self.job, self.lane, self.calls, self.provider = job, lane, calls, provider
+        self.tally, self.later = Tally(calls), timedelta(seconds=settings.SWEEP_SECONDS / 2)
+
+    def _settle(self, reserved: float = 0, asking: list[float] | None = None) -> ledger.Grant:
+        takings, left_out = self.tally.hand_over(), self.provider.left_out
+        return ledger.settle(
+            self.job,
+            self.lane,
+            takings,
+            left_out=left_out,
+            reserved=reserved,
+            asking=asking or (),
+            takes_seats=False,
+        )
+
+    def step(self) -> timedelta | None:
+        try:
+            return self._collect() if self.lane.batch else self._send()
+        except ProviderError as error:
+            if isinstance(error, Busy) and self.lane.batch:
+                self.tally.takings.note = _("The batch could not be checked, and will be again. %(why)s") % {
+                    "why": error
+                }
+            else:
+                self.tally.takings.stop = _("The batch could not be sent or read. %(why)s") % {"why": error}
+                # If the provider took it and only its reply was lost, it will be billed.
+                self.tally.takings.in_doubt = (
+                    self.lane.reserved if isinstance(error, Busy) and error.may_be_billed else 0
+                )
+            goes_on = self._settle(self.lane.reserved if self.lane.batch else 0).goes_on
+            return self.later if goes_on else None
+
+    def _send(self) -> timedelta | None:
+        lane, chosen, size = self.lane, list[Call](), 0
+        for call in self.calls.pending(lane.number, lane.operation.lanes.count()):
+            chosen.append(call)
+            size += call.request.size
+            if len(chosen) == BATCH_CALLS or size > BATCH_BYTES:
+                break
+        if not chosen:
+            ledger.leave(self.job, lane, is_done=True)
+            return None
+        if not lane.operation.models_reported and not lane.tries:
+            return self._probe(chosen[0])
+        grant = self._settle(asking=[self.tally.worst(call, in_batch=True) for call in chosen])
+        if not (chosen := chosen[: len(grant.delays)]):
+            return self.later if grant.goes_on else None
+        lane.batch = self.provider.submit_batch({call.key: call.request for call in chosen})
+        lane.in_batch = {call.key: [call.about, call.request.size] for call in chosen}
+        lane.save(update_fields=["batch", "in_batch"])
+        self.tally.takings.note = _("Waiting for the provider's batch, which can take up to 24 hours.")
+        self._settle(lane.reserved)
+        return timedelta()
+
+    def _probe(self, call: Call) -> timedelta | None:
+        """One direct call first finds a wrong key or a refused option now, and not in a day."""
+        grant = self._settle(asking=[self.tally.worst(call)])
+        if not grant.delays:
+            return self.later if grant.goes_on else None
+        outcome: Outcome
+        try:
+            outcome = self.provider.send(call.request)
+        except ProviderError as error:
+            outcome = error
+        self.tally.take(call, outcome)
+        if self._settle().goes_on:
+            Lane.objects.filter(id=self.lane.id).update(tries={call.key: 1})
+            return timedelta()
+        return None
+
+    def _collect(self) -> timedelta | None:
+        lane, batch = self.lane, self.lane.batch
+        if (results := self.provider.batch_results(batch)) is None:
+            if lane.operation.state == Operation.State.CANCELLED:
+                with suppress(ProviderError):  # it may be ending already
+                    self.provider.cancel_batch(batch)
+            return self.later
+        outcomes = dict(results)
+        whole = outcomes.get("", Busy(_("The batch ended without it.")))
+        for key, (about, size) in lane.in_batch.items():
+            call = Call(key, about, Request([("user", " " * size)]), lane.tries.get(key, 0))
+            if self.tally.take(call, outcomes.get(key, whole), in_batch=True):
+                lane.tries[key] = call.tries
+        self._close_batch()
+        with suppress(ProviderError):
+            self.provider.forget_batch(batch)
+        return timedelta()
+
+    @action
+    def _close_batch(self) -> None:
+        self.tally.takings.hold = 0
+        self._settle()
+        self.lane.batch, self.lane.in_batch = "", {}
+        self.lane.save(update_fields=["batch", "in_batch", "tries"])

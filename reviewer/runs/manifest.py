@@ -1,0 +1,55 @@
+"""Everything needed to say how a run's answers and verdicts were made. It never holds a key."""
+
+from typing import Any
+
+from benchmark.scoring import VERSION
+from reviewer import __version__
+from reviewer.projects.models import Case
+from reviewer.rubrics.models import Edition
+from reviewer.runs.models import Operation, Run
+
+
+def _calls(operation: Operation | None) -> dict[str, Any] | None:
+    if operation is None:
+        return None
+    dates = {
+        name: (at := getattr(operation, f"{name}_at")) and at.isoformat() for name in ("started", "ended")
+    }
+    return {
+        "state": operation.state,
+        "routes": operation.routes,
+        "models_reported": operation.models_reported,
+        "options_refused": operation.left_out,
+        "misses": operation.misses.count(),
+        **dates,
+    }
+
+
+def manifest(run: Run) -> dict[str, Any]:
+    operations = {operation.judge_id: operation for operation in run.operations.all()}
+    plan, judges = dict(run.plan), list(run.judges.select_related("prompt"))
+    if plan:
+        edition, chosen = Edition.objects.get(id=plan["edition"]), set(plan["cases"])
+        keys = Case.objects.filter(project=run.project_id).order_by("position").values_list("id", "key")
+        plan["edition"] = {"number": edition.number, "hash": edition.hash}
+        plan["cases"] = [key for id, key in keys if str(id) in chosen] if chosen else "all"
+    return {
+        "run": run.name,
+        "created": run.created_at.isoformat(),
+        "reference": run.reference or None,
+        "plan": plan or None,
+        "generation": _calls(operations.get(None)),
+        "scored_on": {"number": run.edition.number, "hash": run.edition.hash},
+        "scoring": {"rule": run.project.scoring, "version": VERSION, "product_version": __version__},
+        "judges": [
+            {
+                "name": judge.name,
+                "settings": judge.settings or None,
+                "prompt": judge.prompt
+                and {"name": judge.prompt.name, "version": judge.prompt.version, "text": judge.prompt.text},
+                "panel": [other.name for other in judges if str(other.id) in judge.panel] or None,
+                "judging": _calls(operations.get(judge.id)),
+            }
+            for judge in judges
+        ],
+    }

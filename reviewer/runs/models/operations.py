@@ -1,0 +1,115 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from reviewer.projects.models import Owned
+from reviewer.runs.models.results import MAX_NAME, Judge, Run
+
+
+class Endpoint(models.Model):
+    """Where models answer. It belongs to the site, so its limits hold across projects and workers."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    name = models.CharField(max_length=MAX_NAME, blank=True)  # without one, only commands use it
+    provider = models.CharField(max_length=20)
+    base_url = models.CharField(max_length=500)
+    key_variable = models.CharField(max_length=100, blank=True)
+    encrypted_key = models.TextField(blank=True)
+    concurrency = models.PositiveSmallIntegerField(default=8)
+    per_minute = models.PositiveIntegerField(null=True)
+    next_call_at = models.DateTimeField(default=timezone.now)  # under `per_minute`
+    held_until = models.DateTimeField(default=timezone.now)  # when the provider asked for a wait
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["name"], condition=~Q(name=""), name="one_endpoint_per_name"),
+            models.UniqueConstraint(
+                fields=["provider", "base_url"], condition=Q(name=""), name="one_unnamed_endpoint"
+            ),
+        ]
+
+
+class Operation(Owned):
+    """The calls that generate a run, or with a `judge`, that judge it. Money is in US dollars."""
+
+    class State(models.TextChoices):
+        READY = "ready", _("Ready to start")
+        RUNNING = "running", _("Running")
+        PAUSED = "paused", _("Paused")
+        STOPPED = "stopped", _("Stopped")
+        CANCELLED = "cancelled", _("Cancelled")
+        DONE = "done", _("Finished")
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="operations")
+    judge = models.ForeignKey(Judge, models.CASCADE, null=True, related_name="+")
+    endpoint = models.ForeignKey(Endpoint, models.PROTECT, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.READY)
+    note = models.TextField(blank=True)  # why it stopped, or is waiting
+    concurrency = models.PositiveSmallIntegerField()
+    in_batches = models.BooleanField(default=False)
+
+    input_price = models.FloatField(null=True)  # a million tokens
+    output_price = models.FloatField(null=True)
+    max_cost = models.FloatField(null=True)
+    spent = models.FloatField(default=0)
+    in_doubt = models.FloatField(default=0)  # the most that calls with no known outcome can have cost
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    unpriced_calls = models.PositiveIntegerField(default=0)
+
+    # Since it was last planned or resumed.
+    to_do = models.PositiveIntegerField(default=0)
+    bytes_to_send = models.PositiveBigIntegerField(default=0)
+    finished = models.PositiveIntegerField(default=0)
+    resumed_at = models.DateTimeField(null=True)
+
+    routes = models.JSONField(default=list)
+    models_reported = models.JSONField(default=list)
+    left_out = models.JSONField(default=list)
+    started_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["run", "judge"], name="one_judging"),
+            models.UniqueConstraint(fields=["run"], condition=Q(judge=None), name="one_generation"),
+        ]
+
+    def cost(self, input_tokens: float, output_tokens: float, *, in_batch: bool = False) -> float:
+        listed = (input_tokens * (self.input_price or 0) + output_tokens * (self.output_price or 0)) / 1e6
+        return listed / 2 if in_batch else listed
+
+
+class Lane(Owned):
+    """One worker's share of an operation, with the seats at the endpoint and the money that it holds."""
+
+    operation = models.ForeignKey(Operation, models.CASCADE, related_name="lanes")
+    number = models.PositiveSmallIntegerField()
+    is_done = models.BooleanField(default=False)
+    seats = models.PositiveSmallIntegerField(default=0)
+    reserved = models.FloatField(default=0)
+    seen_at = models.DateTimeField(null=True, db_index=True)
+    batch = models.CharField(max_length=200, blank=True)
+    in_batch = models.JSONField(default=dict)  # what each of its requests is for
+    tries = models.JSONField(default=dict)
+
+
+class Miss(Owned):
+    """A call that was given up on. `raw` is the last reply, if there was one."""
+
+    class Cause(models.TextChoices):
+        UNREADABLE = "unreadable", _("The reply could not be used")
+        REJECTED = "rejected", _("The provider rejected the request")
+        UNAVAILABLE = "unavailable", _("The provider kept failing")
+
+    operation = models.ForeignKey(Operation, models.CASCADE, related_name="misses", db_index=False)
+    key = models.CharField(max_length=64)
+    cause = models.CharField(max_length=12, choices=Cause)
+    detail = models.TextField()
+    raw = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["operation", "key"], name="one_miss")]

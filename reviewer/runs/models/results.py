@@ -1,0 +1,132 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from reviewer.projects.models import Case, CaseVersion, Member, Owned, Project, Sealed
+from reviewer.rubrics.models import Criterion, Edition
+
+MAX_NAME = 100
+
+
+def likeness_of(case: uuid.UUID, text: str) -> uuid.UUID:
+    return uuid.uuid5(case, text.strip())
+
+
+class Run(Owned):
+    """One candidate's answers, scored on the rubrics of `edition`.
+
+    `plan` says how they are made, and never changes.
+    """
+
+    class Reference(models.TextChoices):
+        RUBRIC_AWARE = "rubric_aware", _("Reference: the model was shown the rubric")
+        PHYSICIANS = "physicians", _("Reference: physicians' answers from the benchmark")
+
+    name = models.CharField(max_length=MAX_NAME)
+    edition = models.ForeignKey(Edition, models.CASCADE, related_name="+")
+    reference = models.CharField(max_length=20, choices=Reference, blank=True)
+    maker = models.CharField(max_length=MAX_NAME, blank=True)
+    plan = models.JSONField(default=dict)
+    created_by = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_run_per_name")]
+
+
+class Answer(Sealed, Owned):
+    """`sent` is what an imported model was given, where that was not the conversation of `case_version`."""
+
+    class Ending(models.TextChoices):
+        REFUSAL = "refusal", _("Refused")
+        CUT_OFF = "cut_off", _("Cut off")
+
+    erasable = ("text", "sent")
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="answers", db_index=False)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="+")
+    case_version = models.ForeignKey(CaseVersion, models.CASCADE, related_name="+")
+    number = models.PositiveIntegerField()
+    length = models.PositiveIntegerField()
+    # The same for the same words on the same case. Whoever has seen one judged is not blind to another.
+    likeness = models.UUIDField()
+    ending = models.CharField(max_length=10, choices=Ending, blank=True)
+    stop_reason = models.CharField(max_length=60, blank=True)
+    source_id = models.CharField(max_length=200, blank=True)
+    text = models.TextField()
+    sent = models.JSONField(default=list)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["run", "case", "number"], name="one_answer_per_number")
+        ]
+
+    @classmethod
+    def new(
+        cls, run: Run, case: uuid.UUID, version: uuid.UUID, number: int, text: str, **more: object
+    ) -> "Answer":
+        ids = {"project_id": run.project_id, "run_id": run.id, "case_id": case, "case_version_id": version}
+        return cls(
+            number=number, text=text, length=len(text), likeness=likeness_of(case, text), **ids, **more
+        )
+
+
+class JudgePrompt(Sealed, Owned):
+    erasable = ("text",)
+
+    name = models.CharField(max_length=MAX_NAME)
+    version = models.PositiveIntegerField()
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "name", "version"], name="one_prompt_version")
+        ]
+
+
+class Judge(Owned):
+    """A model with its `settings` and `prompt`, or a `panel` of other judges.
+
+    With neither, it was imported.
+    """
+
+    name = models.CharField(max_length=MAX_NAME)
+    runs = models.ManyToManyField(Run, related_name="judges")
+    settings = models.JSONField(default=dict)
+    prompt = models.ForeignKey(JudgePrompt, models.CASCADE, null=True, related_name="+")
+    panel = models.JSONField(default=list)
+    sees_points = models.BooleanField(default=False)
+    maker = models.CharField(max_length=MAX_NAME, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["created_at"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_judge_per_name")]
+
+    def shown(self, points: int) -> int:
+        """The `points_shown` of its verdict on a criterion with these points."""
+        return points if self.sees_points else 0
+
+
+class Verdict(Sealed, models.Model):
+    """One that could not be read has no row. One that saw the points holds only while they are unchanged."""
+
+    erasable = ("explanation",)
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    judge = models.ForeignKey(Judge, models.CASCADE, related_name="+", db_index=False)
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="verdicts", db_index=False)
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="+", db_index=False)
+    points_shown = models.SmallIntegerField(default=0)
+    met = models.BooleanField()
+    explanation = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["answer", "judge", "criterion", "points_shown"], name="one_verdict"
+            )
+        ]

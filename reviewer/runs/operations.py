@@ -1,0 +1,131 @@
+"""Starting, pausing and cancelling an operation, and how it stands."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from reviewer.projects.errors import Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Member, Role
+from reviewer.projects.permissions import lock_project, require
+from reviewer.runs.calls import calls_of
+from reviewer.runs.lanes import LANE
+from reviewer.runs.models import Miss, Operation
+from reviewer.work.models import Job
+
+STARTED = EventType("operation.started", gettext_lazy("Generation or judging started or resumed"))
+HALTED = EventType("operation.halted", gettext_lazy("Generation or judging paused or cancelled"))
+BYTES_A_TOKEN = 4
+
+
+def _lock(operation: Operation, by: Member) -> Operation:
+    lock_project(by.project_id)
+    require(by, Role.AUDITOR, on=operation)
+    return Operation.objects.select_for_update(no_key=True).get(id=operation.id)
+
+
+def check_prices(operation: Operation) -> None:
+    has_prices = [price is not None for price in (operation.input_price, operation.output_price)]
+    if not all(has_prices) and (any(has_prices) or operation.max_cost is not None):
+        raise Refused(_("Costs are worked out from the model's prices. Give both: for input and for output."))
+
+
+def measure(operation: Operation) -> None:
+    """Count what is left to do."""
+    operation.to_do = operation.bytes_to_send = operation.finished = 0
+    for call in calls_of(operation).pending():
+        operation.to_do += 1
+        operation.bytes_to_send += call.request.size
+    operation.save(update_fields=["to_do", "bytes_to_send", "finished"])
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The costs are `None` without prices. `likely` assumes a usual length of reply, and no reasoning."""
+
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    likely: float | None
+    most: float | None
+
+
+def estimate(operation: Operation) -> Estimate:
+    """Of what `measure` last counted."""
+    calls, count, sent = calls_of(operation), operation.to_do, operation.bytes_to_send
+    tokens = (sent // BYTES_A_TOKEN, count * min(calls.expected_output, calls.settings.max_tokens))
+    if operation.input_price is None:
+        return Estimate(count, *tokens, None, None)
+    likely, most = (
+        operation.cost(*some, in_batch=operation.in_batches)
+        for some in (tokens, (sent, count * calls.settings.max_tokens))
+    )
+    return Estimate(count, *tokens, likely, most)
+
+
+@action
+def start(
+    *,
+    operation: Operation,
+    by: Member,
+    retry: bool = False,
+    max_cost: float | None = None,
+    here: bool = False,
+) -> list[Job]:
+    """Start or resume. Calls that met an outage are tried again, and with `retry` every other miss too.
+
+    With `here`, no worker is woken: the caller runs the jobs that are returned.
+    """
+    operation = _lock(operation, by)
+    operation.max_cost = operation.max_cost if max_cost is None else max_cost
+    check_prices(operation)
+    (operation.misses.all() if retry else operation.misses.filter(cause=Miss.Cause.UNAVAILABLE)).delete()
+    route = {
+        "provider": operation.endpoint.provider,
+        "base_url": operation.endpoint.base_url,
+        "batches": operation.in_batches,
+    }
+    operation.routes += [] if route in operation.routes else [route]
+    operation.state, operation.note, operation.ended_at = Operation.State.RUNNING, "", None
+    operation.resumed_at = timezone.now()
+    operation.started_at = operation.started_at or operation.resumed_at
+    operation.save()
+    measure(operation)
+    operation.lanes.update(is_done=False, tries={})
+    STARTED.log(by, operation.id, calls=operation.to_do, max_cost=operation.max_cost)
+    return [
+        LANE.wake(operation.project_id, lane, here=here)
+        for lane in operation.lanes.values_list("id", flat=True)
+    ]
+
+
+@action
+def pause(*, operation: Operation, by: Member, cancel: bool = False) -> None:
+    """Calls under way finish and are stored. A provider's batch goes on unless this cancels."""
+    operation = _lock(operation, by)
+    state = Operation.State.CANCELLED if cancel else Operation.State.PAUSED
+    if operation.state == Operation.State.RUNNING or (
+        cancel and operation.state not in (state, Operation.State.DONE)
+    ):
+        operation.state, operation.note = state, ""
+        operation.save(update_fields=["state", "note"])
+        HALTED.log(by, operation.id, state=state)
+        for lane in operation.lanes.exclude(batch="").values_list("id", flat=True):
+            LANE.wake(operation.project_id, lane)
+
+
+def time_left(operation: Operation) -> timedelta | None:
+    if (
+        operation.state != Operation.State.RUNNING
+        or operation.in_batches
+        or not (operation.finished and operation.resumed_at)
+    ):
+        return None
+    return (
+        (timezone.now() - operation.resumed_at)
+        * max(0, operation.to_do - operation.finished)
+        / operation.finished
+    )

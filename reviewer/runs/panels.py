@@ -1,0 +1,86 @@
+"""A panel is a judge whose verdict is the majority of other judges'."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from benchmark.judging import majority
+from reviewer.projects.errors import Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Member, Role
+from reviewer.projects.permissions import lock_project, require
+from reviewer.rubrics.models import RubricEntry
+from reviewer.runs.models import Judge, Run, Verdict
+from reviewer.runs.naming import checked_name
+
+FORMED = EventType("panel.formed", gettext_lazy("Panel of judges formed"))
+COUNTED = EventType("panel.counted", gettext_lazy("Panel's verdicts stored"))
+
+
+@action
+def form_panel(*, name: str, judges: Sequence[Judge], by: Member) -> Judge:
+    """It judges every run that all its members have."""
+    project = lock_project(by.project_id)
+    for judge in judges:
+        require(by, Role.AUDITOR, on=judge)
+    members = sorted({str(judge.id) for judge in judges})
+    if len(members) < 2 or any(judge.panel for judge in judges):
+        raise Refused(_("A panel is two or more judges that are not panels. An odd number avoids ties."))
+    fields = {"panel": members, "sees_points": any(judge.sees_points for judge in judges)}
+    panel, created = Judge.objects.get_or_create(project=project, name=checked_name(name), defaults=fields)
+    if panel.panel != members:
+        raise Refused(_("There is already a judge “%(name)s”.") % {"name": panel.name})
+    if created:
+        FORMED.log(by, panel.id, members=members)
+    for run in judges[0].runs.all():
+        count_votes(run)
+    return panel
+
+
+@action
+def count_votes(run: Run) -> None:
+    """Store each verdict on which a panel now has a majority. Later votes cannot overturn one."""
+    judges = {str(judge.id): judge for judge in run.judges.all()}
+    for panel in Judge.objects.filter(project=run.project_id).exclude(panel=[]):
+        if set(panel.panel) <= judges.keys():
+            panel.runs.add(run)
+            _count(run, panel, [judges[id] for id in panel.panel])
+
+
+def _count(run: Run, panel: Judge, members: Sequence[Judge]) -> None:
+    rows = Verdict.objects.filter(answer__run=run, judge__in=[panel, *members])
+    met = {row[:4]: row[4] for row in rows.values_list("answer", "judge", "criterion", "points_shown", "met")}
+    rubrics: dict[UUID, list[tuple[UUID, int]]] = defaultdict(list)
+    entries = RubricEntry.objects.filter(rubric__edition_entries__edition=run.edition_id)
+    for case, criterion, points in entries.values_list("rubric__case", "criterion", "points"):
+        rubrics[case].append((criterion, points))
+    new = []
+    for answer, case in run.answers.values_list("id", "case"):
+        for criterion, points in rubrics[case]:
+            *votes, stored = (
+                met.get((answer, judge.id, criterion, judge.shown(points))) for judge in (*members, panel)
+            )
+            if stored is None and (verdict := majority(votes)) is not None:
+                names = ", ".join(
+                    judge.name for judge, vote in zip(members, votes, strict=True) if vote == verdict
+                )
+                ids = {
+                    "project_id": run.project_id,
+                    "judge_id": panel.id,
+                    "answer_id": answer,
+                    "criterion_id": criterion,
+                }
+                new.append(
+                    Verdict(
+                        points_shown=panel.shown(points),
+                        met=verdict,
+                        explanation=_("The majority: %(names)s.") % {"names": names},
+                        **ids,
+                    )
+                )
+    if Verdict.objects.bulk_create(new, ignore_conflicts=True, batch_size=2000):
+        content = [[v.answer_id, v.criterion_id, v.met] for v in new]
+        COUNTED.log(None, panel.id, project=run.project_id, content=content, count=len(new))

@@ -1,0 +1,217 @@
+"""Actions that define a run or a judge, and prepare the operation that will call the model."""
+
+import math
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from uuid import UUID
+
+from django.conf import settings as site
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from benchmark.formats.fields import UNSTORABLE
+from benchmark.judging import PROMPT, Prompt
+from benchmark.providers.calls import Settings
+from benchmark.scoring import VERSION
+from reviewer import __version__
+from reviewer.projects.errors import NotPermitted, Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Member, Role
+from reviewer.projects.permissions import lock_project, require
+from reviewer.rubrics.editions import freeze_edition
+from reviewer.rubrics.models import Edition
+from reviewer.runs import operations
+from reviewer.runs.makers import maker_of
+from reviewer.runs.models import Endpoint, Judge, JudgePrompt, Lane, Operation, Run
+from reviewer.runs.naming import checked_name
+
+RUN_PLANNED = EventType("run.planned", gettext_lazy("Run defined"))
+JUDGE_DEFINED = EventType("judge.defined", gettext_lazy("Judge defined"))
+PROMPT_SAVED = EventType("prompt.saved", gettext_lazy("Judge prompt saved"))
+ANSWER_TOKENS, VERDICT_TOKENS = 8192, 4096  # with room for a model's reasoning
+MAX_SAMPLES, MAX_CONCURRENCY = 100, 512
+OWN_PROMPT = "consilium"
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How the calls are made and paid for.
+
+    These may change between resumptions. `None` leaves one as it is.
+    """
+
+    endpoint: Endpoint
+    concurrency: int | None = None
+    in_batches: bool = False
+    input_price: float | None = None
+    output_price: float | None = None
+    max_cost: float | None = None
+
+
+def _check(settings: Settings, terms: Terms, by: Member) -> None:
+    if not terms.endpoint.name and not by.is_operator:
+        raise NotPermitted
+    if not (settings.model.strip() and settings.model.isprintable() and len(settings.model) <= 200):
+        raise Refused(_("Give the model's name, as its provider spells it."))
+    if not 1 <= settings.max_tokens <= 10**6 or not 0 <= (settings.temperature or 0) <= 2:
+        raise Refused(_("The limit on tokens is from 1 to a million, and the temperature from 0 to 2."))
+    if terms.concurrency is not None and not 1 <= terms.concurrency <= MAX_CONCURRENCY:
+        raise Refused(_("Concurrency is from 1 to %(n)d.") % {"n": MAX_CONCURRENCY})
+    if not all(
+        math.isfinite(x) and x >= 0
+        for x in (terms.input_price, terms.output_price, terms.max_cost)
+        if x is not None
+    ):
+        raise Refused(_("A price or a cap is a number of dollars, and not below 0."))
+
+
+@action
+def plan_run(
+    *,
+    name: str,
+    settings: Settings,
+    terms: Terms,
+    by: Member,
+    samples: int = 4,
+    system_prompt: str = "",
+    edition: Edition | None = None,
+    cases: Collection[UUID] | None = None,
+    rubric_aware: bool = False,
+) -> Operation:
+    """Define a run, or find the one of that name, which must then be defined in the same way."""
+    project = by.project = lock_project(by.project_id)
+    require(by, Role.AUDITOR, on=edition)
+    _check(settings, terms, by)
+    if not 1 <= samples <= MAX_SAMPLES:
+        raise Refused(_("Ask for 1 to %(n)d answers a case.") % {"n": MAX_SAMPLES})
+    if UNSTORABLE.search(system_prompt):
+        raise Refused(_("The system prompt holds a broken character."))
+    reference = Run.Reference.RUBRIC_AWARE if rubric_aware else ""
+    asked = {"settings": asdict(settings), "samples": samples, "system_prompt": system_prompt}
+    run = Run.objects.filter(project=project, name=checked_name(name)).first()
+    if run is None:
+        edition = edition or freeze_edition(by=by)
+        chosen = _subset(edition, cases)
+        made = {
+            "edition": str(edition.id),
+            "cases": chosen,
+            "scoring_version": VERSION,
+            "product_version": __version__,
+        }
+        fields = {"reference": reference, "maker": maker_of(settings.model), "plan": asked | made}
+        run = Run.objects.create(
+            project=project, name=checked_name(name), edition=edition, created_by=by, **fields
+        )
+        RUN_PLANNED.log(by, run.id, content=run.plan, edition=edition.hash)
+    elif (
+        any(run.plan.get(key) != value for key, value in asked.items())
+        or run.reference != reference
+        or (edition and str(edition.id) != run.plan["edition"])
+        or (
+            cases is not None
+            and _subset(Edition.objects.get(id=run.plan["edition"]), cases) != run.plan["cases"]
+        )
+    ):
+        raise Refused(
+            _(
+                "The run “%(name)s” was defined in another way. Repeat its settings to resume it, or choose"
+                " another name."
+            )
+            % {"name": run.name}
+        )
+    return _operation(run, None, settings.model, terms, by)
+
+
+def _subset(edition: Edition, cases: Collection[UUID] | None) -> list[str]:
+    """Empty for the whole edition."""
+    if cases is None:
+        return []
+    chosen = sorted(map(str, set(cases) & set(edition.entries.values_list("case", flat=True))))
+    if not chosen:
+        raise Refused(_("None of those cases has a rubric in the edition."))
+    return [] if len(chosen) == edition.size else chosen
+
+
+@action
+def save_prompt(*, name: str, text: str, by: Member) -> JudgePrompt:
+    """Return the version of that name with this text, which is a new one if there is none."""
+    project = lock_project(by.project_id)
+    require(by, Role.AUDITOR)
+    name, text = checked_name(name), text.replace("\r\n", "\n")
+    if UNSTORABLE.search(text) or (name == OWN_PROMPT and text != PROMPT):
+        raise Refused(_("Give the prompt a name of its own, and text without broken characters."))
+    Prompt(text)
+    earlier = JudgePrompt.objects.filter(project=project, name=name)
+    if same := earlier.filter(text=text).first():
+        return same
+    prompt = JudgePrompt.objects.create(project=project, name=name, version=earlier.count() + 1, text=text)
+    PROMPT_SAVED.log(by, prompt.id, content=text, version=prompt.version)
+    return prompt
+
+
+@action
+def plan_judging(
+    *, run: Run, name: str, settings: Settings, terms: Terms, by: Member, prompt: JudgePrompt | None = None
+) -> Operation:
+    """A judge's name stands for one model, prompt and settings in every run.
+
+    With no `prompt`, it keeps its own.
+    """
+    project = lock_project(by.project_id)
+    require(by, Role.AUDITOR, on=run)
+    require(by, Role.AUDITOR, on=prompt)
+    _check(settings, terms, by)
+    if not run.answers.exists():
+        raise Refused(_("The run “%(name)s” has no answers to judge yet.") % {"name": run.name})
+    judge = Judge.objects.filter(project=project, name=checked_name(name)).first()
+    if judge is None:
+        prompt = prompt or save_prompt(name=OWN_PROMPT, text=PROMPT, by=by)
+        fields = {
+            "settings": asdict(settings),
+            "sees_points": Prompt(prompt.text).shows_points,
+            "maker": maker_of(settings.model),
+        }
+        judge = Judge.objects.create(project=project, name=checked_name(name), prompt=prompt, **fields)
+        JUDGE_DEFINED.log(by, judge.id, content=[judge.settings, prompt.text])
+    elif judge.settings != asdict(settings) or (prompt and judge.prompt and prompt.text != judge.prompt.text):
+        raise Refused(
+            _(
+                "The judge “%(name)s” has another model, prompt or settings. Repeat them, or choose another"
+                " name."
+            )
+            % {"name": judge.name}
+        )
+    judge.runs.add(run)
+    return _operation(Run.objects.get(id=run.id), judge, settings.model, terms, by)
+
+
+def _operation(run: Run, judge: Judge | None, model: str, terms: Terms, by: Member) -> Operation:
+    found = Operation.objects.select_for_update(no_key=True).filter(run=run, judge=judge).first()
+    operation = found or Operation(
+        project_id=run.project_id, run=run, judge=judge, concurrency=terms.endpoint.concurrency
+    )
+    if found is None or operation.input_price is None:
+        operation.input_price, operation.output_price = _last_prices(run, terms.endpoint, model)
+    operation.endpoint, operation.in_batches = terms.endpoint, terms.in_batches
+    for name in ("concurrency", "input_price", "output_price", "max_cost"):
+        if getattr(terms, name) is not None:
+            setattr(operation, name, getattr(terms, name))
+    operations.check_prices(operation)
+    if found and found.state == Operation.State.RUNNING:  # its lanes end, so that new ones take the new terms
+        operations.pause(operation=found, by=by)
+        operation.state = Operation.State.PAUSED
+    operation.save()
+    if found is None:
+        lanes = range(min(4, operation.concurrency) if site.REDIS_URL and not terms.in_batches else 1)
+        Lane.objects.bulk_create(
+            Lane(project_id=run.project_id, operation=operation, number=n) for n in lanes
+        )
+    return operation
+
+
+def _last_prices(run: Run, endpoint: Endpoint, model: str) -> tuple[float | None, float | None]:
+    priced = Operation.objects.filter(project=run.project_id, endpoint=endpoint, input_price__isnull=False)
+    same = priced.filter(judge__settings__model=model) | priced.filter(
+        judge=None, run__plan__settings__model=model
+    )
+    return same.order_by("run__created_at").values_list("input_price", "output_price").last() or (None, None)

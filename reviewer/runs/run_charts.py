@@ -1,0 +1,101 @@
+"""The figures on a run's page. Each leads to the answers behind it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from benchmark import comparing, lengths
+from benchmark.figures import Figure
+from benchmark.scoring import THIN, UNKNOWN, JudgedAnswer, RunScores, Scoring
+from reviewer.projects import taxonomy
+from reviewer.projects.charts import Chart, Point
+from reviewer.projects.models import Project
+
+Link = Callable[..., str]  # to the answer browser, with these filters
+
+
+def slice_titles() -> dict[str, str]:
+    return {
+        "acuity": _("Acuity"),
+        "persona": _("Who is asking"),
+        "language": _("Language"),
+        "theme": _("Theme"),
+        "prior_context": _("Prior context"),
+        "tag": _("Tag"),
+    }
+
+
+def cases_note(count: int) -> str:
+    return ngettext("%(n)d case", "%(n)d cases", count) % {"n": count}
+
+
+def charts(project: Project, answers: Sequence[JudgedAnswer], scores: RunScores, link: Link) -> list[Chart]:
+    parts = [
+        Point(_("Positive credit"), scores.positive, link(order="highest")),
+        Point(_("Penalty"), scores.penalty, link(only="penalty")),
+        Point(_("Signed score: credit less penalty"), scores.signed, link(order="lowest")),
+    ]
+    on_axes = _("Each axis is scored against its own positive points.")
+    if scores.scoring is Scoring.MENTALHEALTHBENCH:
+        on_axes = _(
+            "Each axis is scored against the whole case's positive points, so they add up to the signed"
+            " score."
+        )
+    axes = [
+        Point(taxonomy.label(project, "axis", key), figure, link(axis=key))
+        for key, figure in scores.axes.items()
+    ]
+    found = [
+        Chart("parts", _("What makes up the score"), parts, _("Share of the points"), "signed"),
+        Chart("axes", _("By axis"), axes, _("Score"), "signed", on_axes),
+    ]
+    for attribute, title in slice_titles().items():
+        if set(values := scores.slices.get(attribute, {})) - {UNKNOWN}:
+            points = [
+                Point(
+                    value if attribute == "tag" else taxonomy.label(project, attribute, value),
+                    part.score,
+                    link(**{attribute: value}),
+                    cases_note(part.cases),
+                    part.cases,
+                    part.cases < THIN,
+                )
+                for value, part in values.items()
+            ]
+            found.append(Chart(attribute, title, points, _("Score")))
+    bands = [
+        Point(
+            _("%(low)d to %(high)d characters") % {"low": band.shortest, "high": band.longest},
+            band.score,
+            link(shortest=band.shortest, longest=band.longest),
+            ngettext("%(n)d answer", "%(n)d answers", band.answers) % {"n": band.answers},
+            band.answers,
+            band.answers < THIN,
+            Figure(band.median),
+        )
+        for band in lengths.bands(answers, scores.scoring)
+    ]
+    note = _("An association only: longer answers may be better, or may belong to other cases.")
+    return [
+        *found,
+        Chart(
+            "length",
+            _("Score against length"),
+            bands,
+            _("Score"),
+            note=note,
+            across=_("Median length, in characters"),
+            across_unit="count",
+        ),
+    ]
+
+
+def own_mix(
+    answers: Sequence[JudgedAnswer], attribute: str, mix: Mapping[str, float], scoring: Scoring
+) -> Figure:
+    groups = defaultdict(list)
+    for answer in answers:
+        groups[answer.attributes[attribute] or UNKNOWN].append(answer)
+    return comparing.reweighted(groups, mix, scoring)

@@ -1,0 +1,28 @@
+"""What generation and judging have cost, at the prices that were entered."""
+
+from django.db.models import F, Sum
+
+from reviewer.projects.models import Project
+from reviewer.runs.models import Operation
+
+
+def line_of(operation: Operation) -> str:
+    return "judging" if operation.judge_id else "generation"
+
+
+def spent_on(project: Project, line: str) -> tuple[float, int]:
+    """Dollars, counting what is in doubt, and how many calls were made with no price."""
+    operations = Operation.objects.filter(project=project, judge__isnull=line == "generation")
+    totals = operations.aggregate(
+        dollars=Sum(F("spent") + F("in_doubt"), default=0.0), calls=Sum("unpriced_calls", default=0)
+    )
+    return totals["dollars"], totals["calls"]
+
+
+def left_for(operation: Operation, project: Project) -> float | None:
+    """The cap at which this operation would use up its line of the budget."""
+    budget = project.budget.get(line_of(operation))
+    if budget is None or operation.input_price is None:
+        return None
+    others = spent_on(project, line_of(operation))[0] - operation.spent - operation.in_doubt
+    return round(max(0.0, float(budget) - others), 2)

@@ -1,0 +1,113 @@
+"""Several runs side by side.
+
+They are compared only on cases that all were scored on, with the same rubric.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from statistics import median
+from typing import Any
+
+from benchmark import comparing
+from benchmark.figures import Figure
+from benchmark.scoring import JudgedAnswer, Scoring, axis_score
+from reviewer.projects.models import Case
+from reviewer.runs.models import Judge, Run
+from reviewer.runs.scores import Scored, labelled_cases, scored_answers
+
+URGENCY = "over_alarmism_and_under_response"
+COVERAGE = 0.9  # a run that has less of the cases than this would shrink everyone's comparison
+
+
+@dataclass(frozen=True)
+class Entrant:
+    run: Run
+    scored: Sequence[Scored]
+    scoring: Scoring
+
+    @cached_property
+    def answers(self) -> list[JudgedAnswer]:
+        return [answer.by_judge[0] for answer in self.scored]
+
+    @cached_property
+    def score(self) -> Figure:
+        return comparing.headline(
+            ((a.case_id, comparing.value_of(a, self.scoring)) for a in self.answers), self.scoring
+        )
+
+    @cached_property
+    def case_means(self) -> dict[str, float]:
+        return comparing.case_means(self.answers, self.scoring)
+
+    @property
+    def rubrics(self) -> set[Any]:
+        return {answer.raw_ids[2] for answer in self.scored}
+
+    @property
+    def median_length(self) -> int:
+        return round(median(answer.length for answer in self.answers)) if self.answers else 0
+
+    def urgency(self, acuity: str) -> Figure:
+        return axis_score(
+            [a for a in self.answers if a.attributes["acuity"] == acuity], URGENCY, self.scoring
+        )
+
+    def only_on(self, rubrics: set[Any]) -> "Entrant":
+        return Entrant(
+            self.run, [answer for answer in self.scored if answer.raw_ids[2] in rubrics], self.scoring
+        )
+
+
+def entrants(runs: Sequence[Run], judge: Judge, cases: dict[Any, Case] | None = None) -> list[Entrant]:
+    cases = cases or labelled_cases(judge.project_id)
+    return [
+        Entrant(
+            run,
+            [a for a in scored_answers(run, [judge], cases) if a.by_judge[0].is_scored],
+            Scoring(run.project.scoring),
+        )
+        for run in runs
+    ]
+
+
+def on_shared_cases(some: Sequence[Entrant]) -> list[Entrant]:
+    shared = set.intersection(*(entrant.rubrics for entrant in some)) if some else set()
+    return [entrant.only_on(shared) for entrant in some]
+
+
+@dataclass(frozen=True)
+class Standings:
+    """`gaps` has each ranked run's lead over the next.
+
+    References are never ranked, and keep their own cases.
+    """
+
+    ranked: list[Entrant]
+    gaps: list[comparing.Paired]
+    references: list[Entrant]
+    left_out: list[Run]
+
+
+def standings(runs: Sequence[Run], judge: Judge) -> Standings:
+    everyone = entrants(runs, judge)
+    candidates = [entrant for entrant in everyone if not entrant.run.reference]
+    used = Counter(rubric for entrant in candidates for rubric in entrant.rubrics)
+    usual = max(
+        (entrant.rubrics for entrant in candidates), key=lambda own: sum(used[r] for r in own), default=set()
+    )
+    comparable = [
+        entrant for entrant in candidates if usual and len(entrant.rubrics & usual) >= COVERAGE * len(usual)
+    ]
+    ranked = sorted(on_shared_cases(comparable), key=lambda entrant: -(entrant.score.value or 0))
+    shared = ranked[0].rubrics if ranked else None
+    return Standings(
+        ranked=ranked,
+        gaps=[comparing.difference(lower.case_means, upper.case_means) for upper, lower in pairwise(ranked)],
+        references=[
+            entrant.only_on(shared) if shared else entrant for entrant in everyone if entrant.run.reference
+        ],
+        left_out=[entrant.run for entrant in candidates if all(entrant is not other for other in comparable)],
+    )

@@ -1,0 +1,131 @@
+"""The retry policy: what each call's outcome leads to, gathered until the ledger stores it."""
+
+import random
+import time
+from dataclasses import dataclass, field
+
+from django.utils.translation import gettext as _
+
+from benchmark.judging import UnreadableError
+from benchmark.providers.calls import Busy, Outcome, Rejected, Reply
+from reviewer.runs.calls import Call, Calls
+from reviewer.runs.models import Answer, Miss, Verdict
+
+TRIES_IF_UNREADABLE = 3
+TRIES_IF_FAILING = 5
+TRIES_IF_LIMITED = 10
+FIRST_WAIT, LONGEST_WAIT = 0.5, 60
+OUTAGE = 3  # calls given up on in a row
+HOPELESS = 50  # calls given up on before any has worked
+
+
+@dataclass
+class Takings:
+    """What has come in since the ledger was last settled.
+
+    `hold` is how long the whole endpoint should wait.
+    """
+
+    results: list[Answer | Verdict] = field(default_factory=list)
+    misses: list[Miss] = field(default_factory=list)
+    cost: float = 0
+    in_doubt: float = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    replies: int = 0
+    models: set[str] = field(default_factory=set)
+    hold: float = 0
+    note: str = ""
+    stop: str = ""
+
+
+def wait_for(error: Busy, tries: int) -> float:
+    backoff = FIRST_WAIT * 2.0 ** (tries - 1) * random.uniform(1, 1.25)
+    return min(LONGEST_WAIT, backoff if error.wait is None else max(error.wait, FIRST_WAIT / 5))
+
+
+class Tally:
+    def __init__(self, calls: Calls) -> None:
+        self.calls, self.operation = calls, calls.operation
+        self.takings = Takings()
+        self._has_worked = bool(self.operation.finished > self.operation.misses.count())
+        self._given_up = self._unavailable = 0
+
+    def worst(self, call: Call, *, in_batch: bool = False) -> float:
+        """The most that a call can cost."""
+        return self.operation.cost(call.request.size, self.calls.settings.max_tokens, in_batch=in_batch)
+
+    def hand_over(self) -> Takings:
+        takings, self.takings = self.takings, Takings()
+        return takings
+
+    def take(self, call: Call, outcome: Outcome, *, in_batch: bool = False) -> bool:
+        """Return whether the call is to be made again."""
+        call.tries += 1
+        if isinstance(outcome, Reply):
+            return self._take_reply(call, outcome, in_batch)
+        if isinstance(outcome, Rejected):
+            self._give_up(call, Miss.Cause.REJECTED, str(outcome))
+        elif not isinstance(outcome, Busy):
+            self.takings.stop = str(outcome)
+        else:
+            if outcome.may_be_billed:
+                self.takings.in_doubt += self.worst(call)
+            if call.tries < (TRIES_IF_LIMITED if outcome.is_limit else TRIES_IF_FAILING):
+                wait = wait_for(outcome, call.tries)
+                call.not_before = time.monotonic() + wait
+                self.takings.hold = max(self.takings.hold, wait if outcome.affects_all else 0)
+                self.takings.note = _("Trying again in %(wait).1f s. %(why)s") % {
+                    "wait": wait,
+                    "why": outcome,
+                }
+                return True
+            self._give_up(call, Miss.Cause.UNAVAILABLE, str(outcome))
+            self._unavailable += 1
+            if self._unavailable >= OUTAGE:
+                self.takings.stop = _("The provider keeps failing. Resume when it is back. %(why)s") % {
+                    "why": outcome
+                }
+        return False
+
+    def _take_reply(self, call: Call, reply: Reply, in_batch: bool) -> bool:
+        # A server that counts no tokens is charged a token a byte, which cannot be too little.
+        sent = call.request.size if reply.input_tokens is None else reply.input_tokens
+        written = min(len(reply.text.encode()), self.calls.settings.max_tokens)
+        written = written if reply.output_tokens is None else reply.output_tokens
+        takings, self._unavailable = self.takings, 0
+        takings.cost += self.operation.cost(sent, written, in_batch=in_batch)
+        takings.input_tokens, takings.output_tokens = (
+            takings.input_tokens + sent,
+            takings.output_tokens + written,
+        )
+        takings.replies += 1
+        takings.models.add(reply.model[:200])
+        try:
+            takings.results.append(self.calls.result(call.about, reply))
+        except UnreadableError as error:
+            if call.tries < TRIES_IF_UNREADABLE:
+                return True
+            self._give_up(call, Miss.Cause.UNREADABLE, str(error), reply.text)
+        else:
+            self._has_worked = True
+        return False
+
+    def _give_up(self, call: Call, cause: Miss.Cause, detail: str, raw: str = "") -> None:
+        operation = self.operation
+        self.takings.misses.append(
+            Miss(
+                project_id=operation.project_id,
+                operation=operation,
+                key=call.key,
+                cause=cause,
+                detail=detail,
+                raw=raw,
+            )
+        )
+        self._given_up += 1
+        if self._given_up >= HOPELESS and not self._has_worked:
+            self.takings.stop = _("None of the first %(n)d calls worked. %(why)s") % {
+                "n": HOPELESS,
+                "why": detail,
+            }

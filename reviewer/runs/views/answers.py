@@ -1,0 +1,85 @@
+"""The answer browser."""
+
+from typing import Any
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+
+from benchmark.scoring import Scoring
+from reviewer.projects import taxonomy
+from reviewer.projects.models import Member
+from reviewer.projects.pages import member_page
+from reviewer.projects.permissions import RESULT_READERS
+from reviewer.rubrics import finding
+from reviewer.runs import scores, visibility
+from reviewer.runs.browsing import browse
+from reviewer.runs.models import Answer, Judge
+from reviewer.runs.reading import answer_context
+from reviewer.runs.run_charts import slice_titles
+from reviewer.runs.views.choosing import chosen_judge, the_run
+from reviewer.work import blinding
+from reviewer.work.models import Secret
+from reviewer.work.warnings import warning_before
+
+
+@member_page(*RESULT_READERS)
+def answers(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    run, asked, project = the_run(member, id), request.GET.dict(), member.project
+    judges = list(run.judges.all())
+    judge, hidden = chosen_judge(request, judges), set(blinding.hidden_cases(member))
+    listed = [
+        answer for answer in scores.scored_answers(run, [judge or Judge()]) if answer.case.id not in hidden
+    ]
+    if text := asked.get("q", "").replace("\0", "").strip():
+        holding = set(run.answers.filter(text__icontains=text).values_list("id", flat=True))
+        listed = [answer for answer in listed if answer.id in holding or answer.case.key == text]
+    page = Paginator(browse(listed, asked, Scoring(project.scoring)), 50).get_page(asked.get("page"))
+    sights = visibility.verdict_sights((answer.likeness, answer.case.id) for answer, _score in page)
+    if text:  # a search tells what the answers say
+        sights += blinding.of_cases(Secret.ANSWERS, (answer.case.id for answer, _score in page))
+    if warning := warning_before(request, member, sights):
+        return warning
+
+    choices, titles = finding.filter_choices(project), slice_titles()
+    options: list[tuple[str, str, Any]] = [(name, titles[name], choices[name]) for name in finding.LABELS]
+    options += [
+        ("axis", _("Lost points on"), taxonomy.choices(project, "axis")),
+        (
+            "only",
+            _("Only"),
+            [("penalty", _("With a penalty")), ("unscored", _("Unscored")), *Answer.Ending.choices],
+        ),
+        (
+            "order",
+            _("Order"),
+            [("lowest", _("Lowest first")), ("highest", _("Highest first")), ("longest", _("Longest first"))],
+        ),
+    ]
+    context = {
+        "run": run,
+        "judges": judges,
+        "judge": judge,
+        "page": page,
+        "filters": [(*option, asked.get(option[0], "")) for option in options],
+        "carried": [
+            (name, asked[name])
+            for name in ("judge", "tag", "prior_context", "shortest", "longest")
+            if asked.get(name)
+        ],
+    }
+    return render(request, "runs/answers.html", context)
+
+
+@member_page(*RESULT_READERS)
+def answer(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    found = get_object_or_404(
+        visibility.visible_answers(member).select_related("run__edition", "case"), id=id
+    )
+    if warning := warning_before(request, member, visibility.whole_sights(found)):
+        return warning
+    rubric = found.run.edition.entries.get(case=found.case_id).rubric_id
+    context = answer_context(found, rubric, list(found.run.judges.all()), Scoring(member.project.scoring))
+    return render(request, "runs/answer.html", context)

@@ -1,0 +1,48 @@
+"""The site administrator's pages for model endpoints."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.forms import model_to_dict
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from reviewer.projects.errors import Refused
+from reviewer.projects.models import User
+from reviewer.projects.pages import posted, problems_shown_on
+from reviewer.projects.views.site import admin_page
+from reviewer.runs import endpoints
+from reviewer.runs.forms import EndpointForm
+from reviewer.runs.models import Endpoint
+
+
+@admin_page
+def endpoint(request: HttpRequest, admin: User, id: UUID | None = None) -> HttpResponseBase:
+    edited = get_object_or_404(Endpoint, id=id) if id else None
+    form = EndpointForm(posted(request), initial=model_to_dict(edited) if edited else None)
+    if form.is_valid():
+        with problems_shown_on(form):
+            saved = endpoints.save_endpoint(endpoint=edited, **form.cleaned_data, by=admin)
+            messages.success(request, _("Saved. Test the connection next."))
+            return redirect("endpoint", saved.id)
+    return render(
+        request,
+        "runs/endpoints.html",
+        {"form": form, "edited": edited, "endpoints": Endpoint.objects.order_by("name")},
+    )
+
+
+@admin_page
+@require_POST
+def try_endpoint(request: HttpRequest, admin: User, id: UUID) -> HttpResponseBase:
+    found = get_object_or_404(Endpoint, id=id)
+    try:
+        messages.success(
+            request,
+            endpoints.try_connection(endpoint=found, model=request.POST.get("model", "").strip(), by=admin),
+        )
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    return redirect("endpoint", id)

@@ -1,0 +1,117 @@
+"""An auditor's pages that make a model answer or judge."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from reviewer.projects.events import action
+from reviewer.projects.models import Member, Role
+from reviewer.projects.pages import go, member_page, posted, problems_shown_on
+from reviewer.projects.permissions import RESULT_READERS
+from reviewer.rubrics import finding
+from reviewer.runs import operations, planning, spending, upkeep, visibility
+from reviewer.runs.forms import GenerationForm, JudgingForm, StartForm
+from reviewer.runs.models import Judge, Miss, Operation
+from reviewer.runs.views.choosing import chosen_judge, require_results, the_run
+
+
+@action
+def _measured(plan: Any, **arguments: Any) -> UUID:
+    operation: Operation = plan(**arguments)
+    operations.measure(operation)
+    return operation.id
+
+
+@member_page(Role.AUDITOR)
+def generate(request: HttpRequest, member: Member) -> HttpResponseBase:
+    require_results(member)
+    form = GenerationForm(posted(request), project=member.project)
+    if form.is_valid():
+        with problems_shown_on(form):
+            data = form.cleaned_data
+            cases = finding.subset(
+                member.project, {name: data[name] for name in finding.LABELS}, limit=data["limit"]
+            )
+            own = {name: data[name] for name in ("samples", "edition", "rubric_aware")}
+            own["system_prompt"] = data["system_prompt"].replace("\r\n", "\n")
+            return go(
+                member,
+                "operation",
+                _measured(planning.plan_run, **form.arguments(), **own, cases=cases, by=member),
+            )
+    return render(request, "runs/generate.html", {"form": form})
+
+
+@member_page(Role.AUDITOR)
+def judge(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    run, known = the_run(member, id), list(Judge.objects.filter(project=member.project, prompt__isnull=False))
+    form = JudgingForm(
+        posted(request),
+        project=member.project,
+        like=chosen_judge(request, known) if "judge" in request.GET else None,
+    )
+    if form.is_valid():
+        with problems_shown_on(form):
+            prompt = form.cleaned_data["prompt"]
+            return go(
+                member,
+                "operation",
+                _measured(planning.plan_judging, **form.arguments(), run=run, prompt=prompt, by=member),
+            )
+    return render(request, "runs/judge.html", {"form": form, "run": run, "known": known})
+
+
+@member_page(*RESULT_READERS)
+def operation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    found = get_object_or_404(
+        Operation.objects.select_related("run", "judge", "endpoint"),
+        run__in=visibility.visible_runs(member),
+        id=id,
+    )
+    suggested = spending.left_for(found, member.project) if found.max_cost is None else found.max_cost
+    form = StartForm(posted(request), initial={"max_cost": suggested})
+    if request.POST.get("action") in ("pause", "cancel"):
+        operations.pause(operation=found, cancel=request.POST["action"] == "cancel", by=member)
+        return go(member, "operation", id)
+    if form.is_valid():
+        with problems_shown_on(form):
+            operations.start(
+                operation=found, retry=request.POST.get("action") == "retry", **form.cleaned_data, by=member
+            )
+            return go(member, "operation", id)
+    left = operations.time_left(found)
+    misses = found.misses.values_list("cause", "detail").annotate(n=Count("id")).order_by("-n")
+    context = {
+        "operation": found,
+        "form": form,
+        "estimate": operations.estimate(found),
+        "ends_at": left and timezone.now() + left,
+        "misses": [(Miss.Cause(cause).label, detail, n) for cause, detail, n in misses[:20]],
+    }
+    return render(request, "runs/operation.html", context)
+
+
+@member_page(Role.AUDITOR)
+@require_POST
+def physicians(request: HttpRequest, member: Member) -> HttpResponseBase:
+    require_results(member)
+    return go(member, "run", upkeep.add_physicians_run(name=_("Physicians"), by=member).id)
+
+
+@member_page(Role.AUDITOR)
+@require_POST
+def use_current_rubrics(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    moved = upkeep.use_current_rubrics(run=the_run(member, id), by=member)
+    messages.success(
+        request,
+        _("Cases now scored on a newer rubric: %(n)d. Run each judge again to grade only what changed.")
+        % {"n": moved},
+    )
+    return go(member, "run", id)

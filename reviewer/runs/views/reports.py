@@ -1,0 +1,106 @@
+"""The list of runs, and one run's report."""
+
+import functools
+import json
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
+
+from benchmark.scoring import THIN, JudgedAnswer, RunScores, Scoring, score_run
+from reviewer.projects import taxonomy
+from reviewer.projects.charts import chart_file
+from reviewer.projects.models import Member
+from reviewer.projects.pages import download, member_page
+from reviewer.projects.permissions import RESULT_READERS
+from reviewer.runs import run_charts, scores, upkeep, visibility
+from reviewer.runs.manifest import manifest
+from reviewer.runs.models import Answer
+from reviewer.runs.views.choosing import answers_link, chosen_judge, the_run
+
+MIXABLE = ("acuity", "persona", "language", "theme")
+
+
+@member_page(*RESULT_READERS)
+def runs(request: HttpRequest, member: Member) -> HttpResponseBase:
+    listed = (
+        visibility.visible_runs(member)
+        .annotate(size=Count("answers"))
+        .prefetch_related("judges", "operations")
+    )
+    return render(request, "runs/runs.html", {"runs": listed, "is_grading": visibility.is_grading(member)})
+
+
+def _share(text: str) -> float:
+    try:
+        return float(text) if 0 <= float(text) <= 1e9 else 0
+    except ValueError:
+        return 0
+
+
+def _mixes(
+    request: HttpRequest, member: Member, answers: Sequence[JudgedAnswer], found: RunScores
+) -> list[dict[str, Any]]:
+    mixes = []
+    for attribute in (name for name in MIXABLE if len(found.slices.get(name, ())) > 1):
+        parts, is_asked = found.slices[attribute], request.GET.get("mix") == attribute
+        total = sum(part.cases for part in parts.values())
+        mix = {
+            v: _share(request.GET.get(f"share-{v}", "")) if is_asked else round(100 * p.cases / total)
+            for v, p in parts.items()
+        }
+        mixes.append(
+            {
+                "attribute": attribute,
+                "title": run_charts.slice_titles()[attribute],
+                "shares": [
+                    (value, taxonomy.label(member.project, attribute, value), f"{share:g}")
+                    for value, share in mix.items()
+                ],
+                "figure": run_charts.own_mix(answers, attribute, mix, found.scoring) if is_asked else None,
+                "leans_on_thin": is_asked
+                and any(share and parts[value].cases < THIN for value, share in mix.items()),
+            }
+        )
+    return mixes
+
+
+@member_page(*RESULT_READERS)
+def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    run = the_run(member, id)
+    judges = list(run.judges.all())
+    endings = dict(run.answers.values_list("ending").annotate(Count("id")))
+    context: dict[str, Any] = {
+        "run": run,
+        "judges": judges,
+        "judge": (judge := chosen_judge(request, judges)),
+        "operations": run.operations.select_related("judge").order_by("started_at"),
+        "answers": sum(endings.values()),
+        "endings": [(ending, endings[ending]) for ending in Answer.Ending if ending in endings],
+        "missing": scores.missing_answers(run),
+        "corrected": len(upkeep.corrected_rubrics(run)),
+    }
+    if judge:
+        answers = scores.judged_answers(run, judge)
+        found = score_run(answers, Scoring(member.project.scoring))
+        charts = run_charts.charts(
+            member.project, answers, found, functools.partial(answers_link, member, run, judge)
+        )
+        if file := chart_file(request, charts):
+            return file
+        context |= {
+            "scores": found,
+            "is_thin": found.cases < THIN,
+            "adjusted": scores.length_adjusted(member.project, answers),
+            "charts": charts if found.score.value is not None else [],
+            "mixes": _mixes(request, member, answers, found),
+        }
+    return render(request, "runs/run.html", context)
+
+
+@member_page(*RESULT_READERS)
+def manifest_file(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    return download(json.dumps(manifest(the_run(member, id)), indent=2).encode(), "manifest.json")
