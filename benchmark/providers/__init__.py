@@ -1,6 +1,6 @@
 """Calls to language models, through their makers' SDKs. Those are slow to import, so each loads on use."""
 
-from benchmark.providers.calls import Provider, Settings
+from benchmark.providers.calls import TIMEOUT, Provider, Settings
 
 __all__ = ["PROVIDERS", "connect"]
 
@@ -12,13 +12,15 @@ PROVIDERS = {
 }
 
 
-def connect(provider: str, settings: Settings, *, base_url: str, key: str, concurrency: int = 1) -> Provider:
+def connect(
+    provider: str, settings: Settings, *, base_url: str, key: str, timeout: float = TIMEOUT
+) -> Provider:
     if provider == "anthropic":
         from benchmark.providers.anthropic_api import Messages
 
-        return Messages(settings, base_url, key, concurrency)
+        return Messages(settings, base_url, key, timeout)
     from benchmark.providers.openai_api import ChatCompletions, Responses
 
     return {"openai": ChatCompletions, "openai-responses": Responses}[provider](
-        settings, base_url, key, concurrency
+        settings, base_url, key, timeout
     )

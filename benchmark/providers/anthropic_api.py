@@ -1,5 +1,6 @@
 """Anthropic's Messages API."""
 
+import functools
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 
@@ -37,10 +38,10 @@ class Messages(Provider):
         "output_config": "output.(config|format)|effort|structured output",
     }
 
-    def __init__(self, settings: Settings, base_url: str, key: str, concurrency: int) -> None:
+    def __init__(self, settings: Settings, base_url: str, key: str, timeout: float) -> None:
         super().__init__(settings, key)
-        options = transport.client_options(anthropic, base_url.removesuffix("/v1"), key, concurrency)
-        self.client = anthropic.Anthropic(**options, open_telemetry=False)
+        make = functools.partial(anthropic.Anthropic, open_telemetry=False)
+        self.clients = transport.Clients(anthropic, make, base_url.removesuffix("/v1"), key, timeout)
 
     def translating_errors(self) -> AbstractContextManager[None]:
         return transport.translated(anthropic, self)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 from benchmark.formats.fields import UNSTORABLE
@@ -39,7 +40,7 @@ class Request:
     schema: Json | None = None
     shared: int = 0
 
-    @property
+    @cached_property
     def size(self) -> int:
         """In bytes, with an allowance for framing. No tokenizer makes more tokens than that."""
         return sum(len(text.encode()) + 16 for _, text in self.messages) + (400 if self.schema else 16)
@@ -115,11 +116,18 @@ class Provider:
 
     path: ClassVar[str]
     optional: ClassVar[Mapping[str, str]]  # a field of the body, and how an error would name it
-    client: Any
+    clients: Any
 
     def __init__(self, settings: Settings, key: str) -> None:
         self.settings, self._key = settings, key
         self.left_out: set[str] = set()
+
+    @property
+    def client(self) -> Any:
+        return self.clients.mine()
+
+    def close(self) -> None:
+        self.clients.close()
 
     def full_body(self, request: Request) -> Json:
         raise NotImplementedError

@@ -1,27 +1,44 @@
 """What the two makers' SDKs have in common: how they are set up, and how they fail."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import httpx2
 
-from benchmark.providers.calls import TIMEOUT, Busy, Provider
+from benchmark.providers.calls import Busy, Provider
 
 
-def client_options(sdk: Any, base_url: str, key: str, concurrency: int) -> dict[str, Any]:
-    """Everything is passed, so that nothing comes from the environment unasked.
+class Clients:
+    """An SDK client and a kept-alive connection for each thread: a shared pool's lock costs throughput.
 
-    A redirect is not followed, since it would take conversations to an address that nobody chose.
+    Everything is passed, so that no key or address comes from the environment unasked. A redirect is not
+    followed, since it would take conversations to an address that nobody chose.
     """
-    limits = httpx2.Limits(max_connections=concurrency + 2, max_keepalive_connections=concurrency + 2)
-    return {
-        "base_url": base_url,
-        "api_key": key or "none",  # the SDKs insist on one, and local servers ignore it
-        "max_retries": 0,
-        "timeout": httpx2.Timeout(TIMEOUT, connect=10),
-        "http_client": sdk.DefaultHttpxClient(limits=limits, follow_redirects=False),
-    }
+
+    def __init__(self, sdk: Any, make: Callable[..., Any], base_url: str, key: str, timeout: float) -> None:
+        self._sdk, self._make = sdk, make
+        self._options = {
+            "base_url": base_url,
+            "api_key": key or "none",  # the SDKs insist on one, and local servers ignore it
+            "max_retries": 0,
+            "timeout": httpx2.Timeout(timeout, connect=10),
+        }
+        self._trust = httpx2.create_ssl_context()  # slow to make, so they share it
+        self._own = threading.local()
+        self._all: list[Any] = []
+
+    def mine(self) -> Any:
+        if not hasattr(self._own, "client"):
+            connection = self._sdk.DefaultHttpxClient(verify=self._trust, follow_redirects=False)
+            self._own.client = self._make(**self._options, http_client=connection)
+            self._all.append(self._own.client)
+        return self._own.client
+
+    def close(self) -> None:
+        for client in self._all:
+            client.close()
 
 
 @contextmanager

@@ -125,22 +125,23 @@ class ModelCommand(ConsiliumCommand):
             self._conclude(operation)
 
     def _work(self, operation: Operation, mine: Sequence[Job], operator: Member) -> None:
-        threads = [threading.Thread(target=_see_through, args=[job], daemon=True) for job in mine]
-        for thread in threads:
-            thread.start()
+        # Events, because an interrupted `Thread.join` can mark its thread as ended when it is not.
+        ends = [threading.Event() for _ in mine]
+        for job, end in zip(mine, ends, strict=True):
+            threading.Thread(target=_see_through, args=[job, end], daemon=True).start()
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            self._follow(operation, threads)
+            self._follow(operation, ends)
         except KeyboardInterrupt:
             self.warn(["Pausing. The calls under way are stored first; interrupt again to abandon them."])
             operations.pause(operation=operation, by=operator)
             with suppress(KeyboardInterrupt):
-                for thread in threads if not operation.in_batches else ():
-                    thread.join()
+                for end in ends if not operation.in_batches else ():
+                    end.wait()
         operation.refresh_from_db()
 
-    def _follow(self, operation: Operation, threads: Sequence[threading.Thread]) -> None:
+    def _follow(self, operation: Operation, ends: Sequence[threading.Event]) -> None:
         note = ""
         with tqdm(
             total=operation.to_do,
@@ -148,8 +149,8 @@ class ModelCommand(ConsiliumCommand):
             file=sys.stderr,
             mininterval=0.5 if sys.stderr.isatty() else 15,
         ) as bar:
-            while alive := [thread for thread in threads if thread.is_alive()]:
-                alive[0].join(0.5)
+            while alive := [end for end in ends if not end.is_set()]:
+                alive[0].wait(0.5)
                 operation.refresh_from_db(fields=["finished", "note", "state", "spent"])
                 if operation.input_price is not None:
                     bar.set_postfix_str(dollars(operation.spent), refresh=False)
@@ -183,7 +184,7 @@ class ModelCommand(ConsiliumCommand):
         self.stdout.write(f"Finished. {self.noun} in all: {stored}.{cost}")
 
 
-def _see_through(job: Job) -> None:
+def _see_through(job: Job, end: threading.Event) -> None:
     """Run a job until it is done. While another process holds it, such as one that was killed, wait."""
     pause = 0.5
     try:
@@ -201,3 +202,4 @@ def _see_through(job: Job) -> None:
                     pause = min(LONGEST_POLL, pause * 1.5)
     finally:
         connection.close()
+        end.set()

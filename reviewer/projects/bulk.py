@@ -15,7 +15,7 @@ def batches(ids: Sequence[UUID]) -> Iterator[Sequence[UUID]]:
     return (ids[first : first + 5000] for first in range(0, len(ids), 5000))
 
 
-def insert(rows: Sequence[Model]) -> None:
+def insert(rows: Sequence[Model], *, unless_present: bool = False) -> None:
     """As `bulk_create`, but with one prepared statement. Rows with a serial id are not told theirs.
 
     A large insert also refreshes the table's statistics. Without them the planner reads a whole
@@ -33,8 +33,9 @@ def insert(rows: Sequence[Model]) -> None:
     values = ([ready(getattr(row, name), connection) for name, ready in prepare] for row in rows)
     with connection.cursor() as cursor:
         statement = f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
+        statement += " ON CONFLICT DO NOTHING" if unless_present else ""
         cursor.executemany(statement, values)  # type: ignore[arg-type]
-        if len(rows) >= MANY:
+        if len(rows) >= MANY and not unless_present:
             cursor.execute(f"ANALYZE {table}")
     for row in rows:
         row._state.adding = False

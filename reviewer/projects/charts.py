@@ -52,7 +52,8 @@ class Scale:
     def at(self, value: float | None) -> str | None:
         if value is None:
             return None
-        return f"{self.start + (self.end - self.start) * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]):.1f}"
+        part = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return f"{self.start + (self.end - self.start) * part:.1f}"
 
     def marks(self, figure: Figure) -> dict[str, str | None]:
         return {"at": self.at(figure.value), "low": self.at(figure.low), "high": self.at(figure.high)}

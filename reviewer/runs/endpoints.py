@@ -2,6 +2,7 @@
 
 import base64
 import os
+from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.providers import PROVIDERS, connect
-from benchmark.providers.calls import Provider, ProviderError, Request, Settings, Stopped
+from benchmark.providers.calls import TIMEOUT, Provider, ProviderError, Request, Settings, Stopped
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import User
@@ -102,10 +103,10 @@ def _key(endpoint: Endpoint) -> str:
     return key
 
 
-def provider_at(endpoint: Endpoint, settings: Settings, concurrency: int = 1) -> Provider:
+def provider_at(endpoint: Endpoint, settings: Settings, timeout: float = TIMEOUT) -> Provider:
     """Raises `Stopped` if there is no usable key."""
     return connect(
-        endpoint.provider, settings, base_url=endpoint.base_url, key=_key(endpoint), concurrency=concurrency
+        endpoint.provider, settings, base_url=endpoint.base_url, key=_key(endpoint), timeout=timeout
     )
 
 
@@ -113,8 +114,7 @@ def try_connection(*, endpoint: Endpoint, model: str, by: User) -> str:
     """Make one small call. Returns what happened, or refuses with the reason that it failed."""
     require_admin(by)
     try:
-        provider = provider_at(endpoint, Settings(model, max_tokens=32))
-        with provider.client.with_options(timeout=30) as provider.client:
+        with closing(provider_at(endpoint, Settings(model, max_tokens=32), timeout=30)) as provider:
             reply = provider.send(Request([("user", "Say hello.")]))
     except ProviderError as error:
         raise Refused(str(error)) from None

@@ -1,7 +1,7 @@
 """The job that makes one lane's calls, directly or in the provider's batches."""
 
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import timedelta
 from itertools import islice
 
@@ -34,12 +34,12 @@ def _run(job: Job) -> timedelta | None:
         return None
     calls = calls_of(operation)
     try:
-        provider = provider_at(operation.endpoint, calls.settings, operation.concurrency)
+        provider = provider_at(operation.endpoint, calls.settings)
     except Stopped as error:
         ledger.settle(job, lane, Takings(stop=str(error)), reserved=lane.reserved, takes_seats=False)
         return None
     provider.left_out |= set(operation.left_out)
-    with provider.client:
+    with closing(provider):
         if lane.batch or operation.in_batches:
             return Batches(job, lane, calls, provider).step()
         is_done = _call_directly(job, lane, calls, provider)

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from reviewer.projects import bulk
 from reviewer.projects.events import EventType, action
 from reviewer.runs import panels
 from reviewer.runs.models import Answer, Endpoint, Lane, Miss, Operation, Verdict
@@ -99,13 +100,10 @@ def settle(
 
 def _store(operation: Operation, takings: Takings, left_out: Collection[str]) -> None:
     # A worker that lost its lease may bring what its successor has stored meanwhile.
-    answers = Answer.objects.bulk_create(
-        [r for r in takings.results if isinstance(r, Answer)], ignore_conflicts=True
-    )
-    verdicts = Verdict.objects.bulk_create(
-        [r for r in takings.results if isinstance(r, Verdict)], ignore_conflicts=True
-    )
-    Miss.objects.bulk_create(takings.misses, ignore_conflicts=True)
+    answers = [result for result in takings.results if isinstance(result, Answer)]
+    verdicts = [result for result in takings.results if isinstance(result, Verdict)]
+    for rows in (answers, verdicts, takings.misses):
+        bulk.insert(rows, unless_present=True)
     operation.finished += len(takings.results) + len(takings.misses)
     operation.spent += takings.cost
     operation.in_doubt += takings.in_doubt

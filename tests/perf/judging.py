@@ -25,7 +25,8 @@ def rubric():
     return score
 
 samples = [Sample(input="x", metadata={"prompts": json.loads(line)}) for line in open(sys.argv[1])]
-eval(Task(dataset=samples, solver=[], scorer=rubric()), model="openai-api/local/m", model_base_url=sys.argv[2],
+task = Task(dataset=samples, solver=[], scorer=rubric())
+eval(task, model="openai-api/local/m", model_base_url=sys.argv[2],
      max_connections=64, display="none", log_dir=sys.argv[3])
 """
 

@@ -72,9 +72,11 @@ from benchmark.providers.calls import Settings
 from reviewer.portal.commands import operator_of
 from reviewer.runs import endpoints, models, operations, planning
 by = operator_of("p")
-terms = planning.Terms(endpoints.for_command(provider="openai", base_url="{}", concurrency=6, per_minute=None))
+endpoint = endpoints.for_command(provider="openai", base_url="{}", concurrency=6, per_minute=None)
+terms = planning.Terms(endpoint)
 run, settings = models.Run.objects.get(), Settings("m", 100)
-operations.start(operation=planning.plan_judging(run=run, name="j", settings=settings, terms=terms, by=by), by=by)
+operation = planning.plan_judging(run=run, name="j", settings=settings, terms=terms, by=by)
+operations.start(operation=operation, by=by)
 """
 
 

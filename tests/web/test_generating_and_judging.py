@@ -199,7 +199,7 @@ def test_a_lasting_failure_stops_the_run_and_resuming_repeats_no_finished_call(
 @pytest.mark.parametrize("batch", [[], ["--batch"]], ids=["direct", "in batches"])
 def test_the_cap_is_never_passed_and_raising_it_resumes(study, provider, batch):
     options = ("--max-tokens", 20, "--input-price", 0, "--output-price", 10_000, *batch)  # $0.20 a call
-    with pytest.raises(CommandError, match="cost cap of .0.55"):
+    with pytest.raises(CommandError, match=r"cost cap of \$0\.55"):
         provider.call("generate", *options, "--max-cost", 0.55)
     made = 4 if batch else 2
     assert (len(provider.requests), Operation.objects.get().spent) == (

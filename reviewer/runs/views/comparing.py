@@ -105,7 +105,7 @@ def leaderboard(request: HttpRequest, member: Member) -> HttpResponseBase:
 
 def _two(request: HttpRequest, member: Member) -> tuple[Run, Run, list[Judge], Judge]:
     first, second = (the_run(member, as_id(request.GET.get(name))) for name in ("first", "second"))
-    judges = list(first.judges.filter(runs=second))
+    judges = list(first.judges.filter(id__in=second.judges.values("id")))
     if (judge := chosen_judge(request, judges)) is None:
         raise Http404
     return first, second, judges, judge
