@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchmark.figures import Figure, Z, t_quantile, wilson_interval
+from benchmark.jackknife import Floats, jackknife
 
-Floats = NDArray[np.float64]
 Grade = bool | None  # None is "Cannot tell"
 
 
@@ -59,7 +58,7 @@ def _specificity(table: Floats) -> Floats:
     return np.asarray(tn / (tn + fp))
 
 
-def _macro_f1(table: Floats) -> Floats:
+def macro_f1(table: Floats) -> Floats:
     tp, fp, fn, tn = table.T
     return _if_both_classes(table, tp / (2 * tp + fp + fn) + tn / (2 * tn + fp + fn))
 
@@ -75,13 +74,18 @@ def _if_both_classes(table: Floats, value: Floats) -> Floats:
     return np.where((tp + fn > 0) & (tn + fp > 0), value, np.nan)
 
 
+def cell(verdict: bool, grade: bool) -> int:
+    """The place among TP, FP, FN and TN."""
+    return (0 if verdict else 2) + (0 if grade else 1)
+
+
 def _table(answer: Comparison) -> list[float]:
     """TP, FP, FN, TN. The definite grades on a criterion share one count between them."""
     cells = [0.0] * 4
     for verdict, *grades in zip(answer.judge, *answer.clinicians, strict=True):
         definite = [grade for grade in grades if grade is not None]
         for grade in definite:
-            cells[(0 if verdict else 2) + (0 if grade else 1)] += 1 / len(definite)
+            cells[cell(verdict, grade)] += 1 / len(definite)
     return cells
 
 
@@ -89,20 +93,10 @@ def _estimate(
     metric: Callable[[Floats], Floats], denominator: Sequence[int], tables: list[Floats], weights: list[float]
 ) -> Metric:
     """A proportion with its Wilson interval, at the size that a stratified jackknife by answer implies."""
-    parts = [w * table.sum(axis=0) for w, table in zip(weights, tables, strict=True)]
-    p = float(metric(sum(parts, np.zeros(4))))
-    if math.isnan(p):
-        return Metric(Figure())
-    if min(map(len, tables)) < 2:
-        return Metric(Figure(p))
-
-    variance = 0.0
-    for h, (w, table) in enumerate(zip(weights, tables, strict=True)):
-        n = len(table)
-        # The others are added up, not subtracted from a total, so that an empty cell is exactly 0.
-        others = sum(parts[:h] + parts[h + 1 :], np.zeros(4))
-        replicates = metric(others + w * n / (n - 1) * (table.sum(axis=0) - table))
-        variance += (n - 1) / n * float(((replicates - replicates.mean()) ** 2).sum())
+    p, variances = jackknife(metric, tables, weights) if tables else (math.nan, None)
+    if math.isnan(p) or variances is None:
+        return Metric(Figure(None if math.isnan(p) else p))
+    variance = sum(variances)
 
     w_i = np.repeat(weights, [len(table) for table in tables])
     d_i = np.concatenate(tables) @ denominator
@@ -148,9 +142,32 @@ def judge_agreement(strata: Sequence[ComparedStratum]) -> Agreement:
             cannot_tell_rate=unsure / asked if asked else None,
             sensitivity=_estimate(_sensitivity, (1, 0, 1, 0), tables, weights),
             specificity=_estimate(_specificity, (0, 1, 0, 1), tables, weights),
-            macro_f1=_estimate(_macro_f1, (1, 1, 1, 1), tables, weights),
+            macro_f1=_estimate(macro_f1, (1, 1, 1, 1), tables, weights),
             kappa=_as_kappa(_estimate(_kappa_as_proportion, (1, 1, 1, 1), tables, weights)),
         )
+
+
+def korn_graubard(metric: Metric) -> Figure:
+    """A proportion's Clopper-Pearson limits at its effective size: wider than Wilson's, for a claim about
+    safety."""
+    from scipy.special import betaincinv
+
+    p, n = metric.figure.value, metric.effective_n
+    if p is None or n is None:
+        return metric.figure
+    low = float(betaincinv(p * n, n - p * n + 1, 0.025)) if p > 0 else 0.0
+    return Figure(p, low, float(betaincinv(p * n + 1, n - p * n, 0.975)) if p < 1 else 1.0)
+
+
+def pairwise_f1(answers: Iterable[Comparison]) -> float | None:
+    """HealthBench's balanced F1: every label counts once, unweighted. It is context, and no pass mark."""
+    table = np.zeros(4)
+    for answer in answers:
+        for verdict, *grades in zip(answer.judge, *answer.clinicians, strict=True):
+            for grade in (grade for grade in grades if grade is not None):
+                table[cell(verdict, grade)] += 1
+    with np.errstate(invalid="ignore"):
+        return None if math.isnan(value := float(macro_f1(table))) else value
 
 
 @dataclass(frozen=True)

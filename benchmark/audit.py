@@ -1,7 +1,7 @@
 """An audit's findings, with the rules on what a report may claim from how much data."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from benchmark.agreement import (
@@ -31,6 +31,16 @@ class SampledAnswer:
     verdicts: Sequence[Sequence[bool]]
     grades: Sequence[Sequence[Grade]] = ()
     scale: Fraction = Fraction(1)
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    axes: Sequence[str] = ()
+    length: int = 0
+    graders: Sequence[str] = ()
+
+    def judge_score(self, scoring: Scoring) -> Fraction:
+        return _mean([answer_score(self.points, verdicts, scoring) for verdicts in self.verdicts])
+
+    def clinician_score(self, scoring: Scoring) -> Fraction:
+        return _clinician_score(self, scoring)
 
 
 @dataclass(frozen=True)
@@ -73,6 +83,8 @@ class Findings:
     ungraded_bounds: tuple[float, float] | None
     judges: Sequence[JudgeFindings]
     reliability: Reliability
+    slope: float | None
+    residual_sd: float | None
 
     @property
     def provisional(self) -> bool:
@@ -91,10 +103,7 @@ def analyse(strata: Sequence[SampledStratum], *, judge_mean: float, cases: int, 
         rows = []
         for stratum in strata:
             answers = [answer for answer in stratum.answers if everyone or answer.grades]
-            x = [
-                float(a.scale * _mean([answer_score(a.points, v, scoring) for v in a.verdicts]))
-                for a in answers
-            ]
+            x = [float(a.scale * a.judge_score(scoring)) for a in answers]
             rows.append(GradedStratum(stratum.size, x, [float(a.scale * clinician(a)) for a in answers]))
         return corrected_score(rows, judge_mean)
 
@@ -143,6 +152,8 @@ def analyse(strata: Sequence[SampledStratum], *, judge_mean: float, cases: int, 
         cannot_tell_bounds=bounds(leaning(False), leaning(True)) if unsure else None,
         ungraded_bounds=bounds(filled_in(False), filled_in(True)) if 0 < graded < sampled else None,
         judges=judges,
+        slope=best.slope if best else None,
+        residual_sd=best.residual_sd if best else None,
         reliability=krippendorff_alpha(
             unit
             for stratum in strata
@@ -183,8 +194,10 @@ def _agreement(
     found = judge_agreement(
         [ComparedStratum(s.size, [compare(a) for a in s.answers if a.grades]) for s in strata]
     )
-    if has_intervals:
-        return found
+    return found if has_intervals else without_intervals(found)
+
+
+def without_intervals(found: Agreement) -> Agreement:
     return replace(
         found,
         sensitivity=Metric(found.sensitivity.figure.without_interval()),

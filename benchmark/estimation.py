@@ -31,6 +31,7 @@ class Estimate:
     se: float | None
     df: float | None
     clinician_variance: float
+    residual_sd: float | None = None
 
     @property
     def this_run(self) -> Figure:
@@ -85,4 +86,23 @@ def corrected_score(
     v = weight**2 * s2 / n * (1 - n / sizes if fixed_labels else 1)
     variance = v.sum() * (free / (free - 2) if inflate else 1)
     df = v.sum() ** 2 / (v**2 / (n - 1)).sum() if variance else free
-    return Estimate(value, slope, math.sqrt(variance), float(df), y_variance)
+    return Estimate(value, slope, math.sqrt(variance), float(df), y_variance, math.sqrt(weight @ s2))
+
+
+def domain_mean(sizes: Sequence[int], values: Sequence[Sequence[float | None]]) -> Figure:
+    """The weighted mean of the values that are not `None`.
+
+    How many those are varies too, so all count in its variance.
+    """
+    if not all(values) or not any(v is not None for some in values for v in some):
+        return Figure()
+    inside = [
+        (size / len(some), v) for size, some in zip(sizes, values, strict=True) for v in some if v is not None
+    ]
+    weight = sum(w for w, _ in inside)
+    mean, stretch = sum(w * v for w, v in inside) / weight, sum(sizes) / weight
+    linear = [[0.0 if v is None else (v - mean) * stretch for v in some] for some in values]
+    found = corrected_score(
+        [GradedStratum(size, [0.0] * len(u), u) for size, u in zip(sizes, linear, strict=True)], 0
+    )
+    return t_interval(mean, found.se, found.df) if found else Figure(mean)

@@ -16,6 +16,7 @@ COMMANDS = {
     "panel": "Make a judge from the majority of others.",
     "physicians": "Make a reference run of HealthBench's physicians' answers.",
     "sample": "Draw answers for clinicians to regrade.",
+    "top_up": "Draw more answers for an open audit.",
     "report": "Print the scores of a run, or the findings of an audit.",
     "export": "Write a project's cases or provenance, or an audit's sample, to a file.",
     "reset_link": "Make a link that sets a new password for an account.",

@@ -183,7 +183,7 @@ class Provider:
             return 200, {"id": id}, {}
         if path.endswith("/batches"):
             id = self.run_batch(path, json.loads(raw))
-        elif path.endswith(("/content", "/results")):
+        elif id and path.endswith(("/content", "/results")):
             return 200, self.files[id if id in self.files else f"{id}-out"], {}
         elif path.endswith("/cancel"):
             self.batches_end = True

@@ -74,18 +74,23 @@ class OpenAI(Provider):
         return self.read_batch(line for file in files for line in file.splitlines())
 
     def read_batch(self, lines: Iterable[bytes]) -> Iterator[tuple[str, Outcome]]:
-        for row in (json.loads(line) for line in lines if line.strip()):
-            outcome: Outcome
-            if not (response := row.get("response")):
-                outcome = Busy(f"The batch did not run it: {self.without_key(json.dumps(row.get('error')))}")
-            elif response["status_code"] != 200:
-                outcome = self.error_for(response["status_code"], response.get("body"), {})
-            else:
-                try:
-                    outcome = self.checked(response["body"])
-                except ProviderError as error:
-                    outcome = error
-            yield row["custom_id"], outcome
+        """A line that cannot be read is left out, so its request counts as one that was not run."""
+        for line in lines:
+            try:
+                row = json.loads(line)
+                yield row["custom_id"], self._outcome(row)
+            except (ValueError, LookupError, TypeError):
+                continue
+
+    def _outcome(self, row: Json) -> Outcome:
+        if not (response := row.get("response")):
+            return Busy(f"The batch did not run it: {self.without_key(json.dumps(row.get('error')))}")
+        if response["status_code"] != 200:
+            return self.error_for(response["status_code"], response.get("body"), {})
+        try:
+            return self.checked(response["body"])
+        except ProviderError as error:
+            return error
 
     def cancel_batch(self, batch: str) -> None:
         with self.translating_errors():

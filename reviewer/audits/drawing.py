@@ -2,10 +2,9 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -14,25 +13,25 @@ from django.utils.translation import gettext_lazy
 from benchmark import sampling
 from benchmark.audit import MINIMUM_GRADED
 from benchmark.digests import digest
-from benchmark.sampling import Allocation, Unit
-from benchmark.scoring import Scoring, answer_score
+from benchmark.sampling import Allocation
+from benchmark.scoring import Scoring
 from reviewer.audits import grading
+from reviewer.audits.framing import Population
 from reviewer.audits.kinds import REGRADE
-from reviewer.audits.models import Audit, Counted, Frame, Grading, Selection, Stratum, Wave
+from reviewer.audits.models import Audit, Counted, Frame, Grading, Look, Selection, Stratum, Wave
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import EMERGENT, Member, Role
+from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_cases, lock_project, require
-from reviewer.rubrics.models import Rubric
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.naming import checked_name
 from reviewer.runs.reading import with_other_prompts
-from reviewer.runs.scores import Scored, scored_answers
 from reviewer.work import leases
 from reviewer.work.models import Ending, Slot
 
 DRAWN = EventType("audit.drawn", gettext_lazy("Audit sample drawn"))
 CLOSED = EventType("audit.closed", gettext_lazy("Audit closed"))
+LOOKED = EventType("audit.looked", gettext_lazy("Audit's findings first seen in this wave"))
 MAX_SEED = 200
 
 
@@ -60,31 +59,20 @@ def draw_audit(
     require(by, Role.AUDITOR, on=run)
     name, judges, scoring = checked_name(name), list(dict.fromkeys(judges)), Scoring(project.scoring)
     _check(name, run, judges, seed, double)
-    answers = scored_answers(Run.objects.get(id=run.id), judges)
-    scored = {_unit(a, scoring): a for a in answers if all(judged.is_scored for judged in a.by_judge)}
     used_seed = seed or secrets.token_hex(8)
-    strata = sampling.stratify(list(scored), used_seed)
-    try:
-        counts = sampling.allocate(strata, size, allocation)
-    except sampling.SampleError as error:
-        raise Refused(str(error)) from None
-
+    population = Population(Run.objects.get(id=run.id), judges, scoring, used_seed)
     audit = Audit.objects.create(
         project=project, name=name, number=Audit.objects.filter(project=project).count() + 1
     )
-    rubrics = dict(Rubric.objects.filter(edition_entries__edition=run.edition_id).values_list("id", "digest"))
-    stored = Stratum.objects.bulk_create(
+    strata = Stratum.objects.bulk_create(
         Stratum(
-            project=project,
-            audit=audit,
-            position=position,
-            name=stratum.name,
-            size=len(stratum.units),
-            units=[_frozen(scored[unit], rubrics[scored[unit].rubric]) for unit in stratum.units],
+            project=project, audit=audit, position=position, name=stratum.name, size=len(units), units=units
         )
-        for position, stratum in enumerate(strata, 1)
+        for position, (stratum, units) in enumerate(
+            zip(population.strata, population.frozen(), strict=True), 1
+        )
     )
-    scales = sampling.case_scales(list(scored), scoring)
+    counts = _allocate(strata, size, allocation)
     design = {
         "judges": [str(judge.id) for judge in judges],
         "scoring": scoring,
@@ -92,43 +80,109 @@ def draw_audit(
         "allocation": allocation,
         "double": str(double),
     }
-    frame = Frame.objects.create(
+    Frame.objects.create(
         project=project,
         audit=audit,
         run=run,
-        edition_id=run.edition_id,
+        edition_id=population.run.edition_id,
         seed_was_chosen=bool(seed),
-        cases=len(scales),
-        unscored=len(answers) - len(scored),
-        other_prompts=with_other_prompts(run),
-        judge_mean=float(sum(scales[unit.case_id] * unit.score for unit in scored) / len(scored)),
-        hash=digest([design, [[stratum.name, stratum.units] for stratum in stored]]),
+        cases=len(population.scales),
+        unscored=population.unscored,
+        other_prompts=with_other_prompts(population.run),
+        judge_mean=population.judge_mean,
+        slices=population.slices,
+        hash=digest([design, [[stratum.name, stratum.units] for stratum in strata]]),
         **design,
     )
+    return _draw_wave(audit, strata, counts, size, by)
+
+
+@action
+def top_up(*, audit: Audit, size: int, by: Member) -> Drawn:
+    """Extend each stratum's prefix to `size` answers in all, in the shares that were planned at the start."""
+    lock_project(by.project_id)
+    require(by, Role.AUDITOR, on=audit)
+    audit = Audit.objects.get(id=audit.id)
+    if audit.closed_at:
+        raise Refused(_("The audit is closed."))
+    strata, sampled = list(audit.strata.all()), audit.selections.count()
+    if min(size, sum(stratum.size for stratum in strata)) <= sampled:
+        message = _(
+            "%(n)d of the run's %(all)d answers are drawn already. Give a larger total, if there are more."
+        )
+        raise Refused(message % {"n": sampled, "all": sum(stratum.size for stratum in strata)})
+    return _draw_wave(audit, strata, _allocate(strata, size, Allocation(audit.frame.allocation)), size, by)
+
+
+def _allocate(strata: Sequence[Stratum], size: int, allocation: Allocation) -> list[int]:
+    planned = [
+        sampling.Stratum(
+            s.name, sum((sampling.PRIORITIES[part] for part in s.name.split("+")), Fraction(0)), s.units
+        )
+        for s in strata
+    ]
+    try:
+        return sampling.allocate(planned, size, allocation)
+    except sampling.SampleError as error:
+        raise Refused(str(error)) from None
+
+
+def _graders(position: int, sampled: int, double: Fraction) -> int:
+    return 0 if position > sampled else 2 if position <= sampling.multiply_graded(sampled, double) else 1
+
+
+def _draw_wave(
+    audit: Audit, strata: Sequence[Stratum], counts: Sequence[int], size: int, by: Member
+) -> Drawn:
+    frame, last = audit.frame, audit.waves.last()
+    before = [row["sampled"] for row in last.counts] if last else [0] * len(strata)
     sizes = [
         {"stratum": s.name, "size": s.size, "sampled": n, "probability": n / s.size}
-        for s, n in zip(stored, counts, strict=True)
+        for s, n in zip(strata, counts, strict=True)
     ]
-    wave = Wave.objects.create(project=project, audit=audit, number=1, counts=sizes, drawn_by=by)
-    selections = Selection.objects.bulk_create(
+    wave = Wave.objects.create(
+        project_id=audit.project_id,
+        audit=audit,
+        number=last.number + 1 if last else 1,
+        counts=sizes,
+        drawn_by=by,
+    )
+    Selection.objects.bulk_create(
         Selection(
-            project=project,
+            project_id=audit.project_id,
             audit=audit,
             wave=wave,
-            stratum=row,
+            stratum=stratum,
             position=position,
-            answer_id=scored[unit].id,
-            case=scored[unit].case,
-            rubric_id=scored[unit].rubric,
-            scale=str(scales[unit.case_id]),
-            graders=2 if position <= sampling.multiply_graded(count, double) else 1,
+            scale=unit["scale"],
+            attributes=unit["attributes"],
+            **{f"{name}_id": unit[name] for name in ("answer", "case", "rubric")},
         )
-        for stratum, row, count in zip(strata, stored, counts, strict=True)
-        for position, unit in enumerate(stratum.units[:count], 1)
+        for stratum, had, count in zip(strata, before, counts, strict=True)
+        for position, unit in enumerate(stratum.units[had:count], had + 1)
     )
-    reused = _offer(audit, selections)
-    DRAWN.log(by, audit.id, content=sizes, number=audit.number, frame=frame.hash, sampled=len(selections))
-    return Drawn(audit, len(selections), _notices(frame, stored, counts, size, reused))
+    # A longer prefix has more answers that are graded twice, and some of those were drawn earlier.
+    spans, double = (
+        {s.id: pair for s, *pair in zip(strata, before, counts, strict=True)},
+        Fraction(frame.double),
+    )
+    wanted = {}
+    for selection in audit.selections.all():
+        had, needs = (
+            _graders(selection.position, sampled, double) for sampled in spans[selection.stratum_id]
+        )
+        wanted[selection] = needs - had
+    reused = _offer(audit, {selection: more for selection, more in wanted.items() if more})
+    DRAWN.log(
+        by,
+        audit.id,
+        content=sizes,
+        number=audit.number,
+        wave=wave.number,
+        frame=frame.hash,
+        sampled=sum(counts),
+    )
+    return Drawn(audit, sum(counts) - sum(before), _notices(frame, strata, counts, size, reused))
 
 
 def _check(name: str, run: Run, judges: Sequence[Judge], seed: str, double: Fraction) -> None:
@@ -151,24 +205,8 @@ def _check(name: str, run: Run, judges: Sequence[Judge], seed: str, double: Frac
         raise Refused(_("A seed is one line of at most %(limit)d visible characters.") % {"limit": MAX_SEED})
 
 
-def _unit(answer: Scored, scoring: Scoring) -> Unit:
-    scores = tuple(answer_score(j.points, [bool(met) for met in j.met], scoring) for j in answer.by_judge)
-    return Unit(answer.case.key, answer.number, scores, answer.case.acuity == EMERGENT)
-
-
-def _frozen(answer: Scored, rubric_digest: str) -> dict[str, Any]:
-    return {
-        "answer": str(answer.id),
-        "case_id": answer.case.key,
-        "answer_no": answer.number,
-        "rubric": rubric_digest,
-        "attributes": answer.case.attributes,
-        "verdicts": [list(judged.met) for judged in answer.by_judge],
-    }
-
-
-def _offer(audit: Audit, selections: Sequence[Selection]) -> int:
-    """Put each selection in the pool, less the gradings that it already has. Returns how many those are."""
+def _offer(audit: Audit, selections: Mapping[Selection, int]) -> int:
+    """Ask for so many more gradings of each, less any from other audits. Returns how many those are."""
     cases = lock_cases(selection.case_id for selection in selections)
     likeness = dict(audit.selections.values_list("answer", "answer__likeness"))
     earlier = defaultdict(list)
@@ -176,10 +214,11 @@ def _offer(audit: Audit, selections: Sequence[Selection]) -> int:
     for found in standing.select_related("selection").order_by("submitted_at"):
         earlier[found.answer_id].append(found)
     counted, slots = [], []
-    for selection in selections:
-        usable = [g for g in earlier[selection.answer_id] if grading.covers(g, selection)][
-            : selection.graders
-        ]
+    already = set(Counted.objects.filter(selection__audit=audit).values_list("grading", flat=True))
+    for selection, more in selections.items():
+        usable = [
+            g for g in earlier[selection.answer_id] if g.id not in already and grading.covers(g, selection)
+        ][:more]
         counted += [
             Counted(project_id=audit.project_id, selection=selection, grading=found) for found in usable
         ]
@@ -193,7 +232,7 @@ def _offer(audit: Audit, selections: Sequence[Selection]) -> int:
                 spread=str(selection.stratum_id),
                 order=secrets.randbits(62),
             )
-            for _ in range(selection.graders - len(usable))
+            for _ in range(more - len(usable))
         ]
     leases.offer(slots)
     return len(Counted.objects.bulk_create(counted))
@@ -239,3 +278,19 @@ def close_audit(*, audit: Audit, by: Member) -> None:
             Counted.objects.filter(selection__audit=audit).order_by("id").values_list("grading", flat=True)
         )
         CLOSED.log(by, audit.id, content=list(counted), number=audit.number)
+
+
+def record_look(*, audit: Audit, by: Member) -> None:
+    """Once for each person and wave, while the audit is open and has a grade to look at."""
+    wave = audit.waves.latest("number")
+    if (
+        not (audit.closed_at or wave.looks.filter(member=by).exists())
+        and Counted.objects.filter(selection__audit=audit).exists()
+    ):
+        _look(wave, by)
+
+
+@action
+def _look(wave: Wave, by: Member) -> None:
+    if Look.objects.get_or_create(project_id=wave.project_id, wave=wave, member=by)[1]:
+        LOOKED.log(by, wave.audit_id, wave=wave.number)

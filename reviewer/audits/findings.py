@@ -10,7 +10,9 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from benchmark.agreement import Comparison, pairwise_f1
 from benchmark.audit import Findings, SampledAnswer, SampledStratum, analyse
+from benchmark.breakdowns import Breakdowns
 from benchmark.scoring import Scoring
 from reviewer.audits.models import Audit, Counted, Grade, Grading, Selection
 from reviewer.rubrics import versions
@@ -94,11 +96,29 @@ class Evidence:
             points = [entry.points for entry in item.entries]
             grades = [[grade.met for grade in row] for row in item.grades]
             answers[item.selection.stratum_id].append(
-                SampledAnswer(points, item.verdicts, grades, Fraction(item.selection.scale))
+                SampledAnswer(
+                    points,
+                    item.verdicts,
+                    grades,
+                    Fraction(item.selection.scale),
+                    item.selection.attributes,
+                    [entry.axis for entry in item.entries],
+                    item.selection.answer.length,
+                    [str(grading.author_id) for grading in item.gradings],
+                )
             )
         strata = [SampledStratum(s.name, s.size, answers[s.id]) for s in self.audit.strata.defer("units")]
         frame = self.frame
         return analyse(strata, judge_mean=frame.judge_mean, cases=frame.cases, scoring=Scoring(frame.scoring))
+
+    @cached_property
+    def breakdowns(self) -> Breakdowns:
+        return Breakdowns(self.findings.strata, Scoring(self.frame.scoring), self.findings.slope)
+
+    def pairwise_f1(self, judge: int) -> float | None:
+        return pairwise_f1(
+            Comparison(a.verdicts[judge], a.grades) for s in self.findings.strata for a in s.answers
+        )
 
     @property
     def gradings(self) -> list[Grading]:
@@ -135,6 +155,9 @@ def as_json(evidence: Evidence) -> dict[str, Any]:
         "strata": [
             {"name": s.name, "size": s.size, "sampled": s.sampled, "graded": s.graded} for s in found.strata
         ],
+        "ceiling": {**asdict(ceiling := evidence.breakdowns.ceiling(0)), "standing": ceiling.standing()},
+        "length_bias": asdict(evidence.breakdowns.length_bias(0)),
+        "pairwise_f1": evidence.pairwise_f1(0),
         "unscored": frame.unscored,
         "graders": len(evidence.graders),
         "graded_under_waiver": sum(bool(grading.waived) for grading in evidence.gradings),

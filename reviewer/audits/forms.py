@@ -19,10 +19,7 @@ class DrawForm(forms.Form):
     size = forms.IntegerField(
         label=_("How many answers should clinicians grade?"),
         min_value=1,
-        help_text=_(
-            "An interval needs at least 30. About 280 give ±3 points with a good judge, and 650 with a weak"
-            " one."
-        ),
+        help_text=_("An interval needs at least 30."),
     )
     double = forms.IntegerField(
         label=_("Percentage that two clinicians grade"),

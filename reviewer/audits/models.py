@@ -38,6 +38,7 @@ class Frame(Sealed, Owned):
         models.PositiveIntegerField()
     )  # answers to a prompt that was not their case's conversation
     judge_mean = models.FloatField()
+    slices = models.JSONField()
     hash = models.CharField(max_length=64)
 
 
@@ -79,7 +80,7 @@ class Selection(Sealed, Owned):
     case = models.ForeignKey(Case, models.CASCADE, related_name="+")
     rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="+")
     scale = models.CharField(max_length=60)
-    graders = models.PositiveSmallIntegerField()
+    attributes = models.JSONField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["audit", "answer"], name="one_selection_per_answer")]
@@ -147,3 +148,14 @@ class Counted(Sealed, models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["selection", "grading"], name="counted_once")]
+
+
+class Look(Sealed, models.Model):
+    """Someone saw an audit's findings during a wave. Stopping on what was seen would bias them."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    wave = models.ForeignKey(Wave, models.CASCADE, related_name="looks", db_index=False)
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["wave", "member"], name="one_look_per_wave")]

@@ -4,6 +4,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from benchmark.audit import MINIMUM_GRADED
+from benchmark.ceiling import MARGIN, Ceiling, Standing
 from reviewer.audits.findings import Evidence
 from reviewer.projects.templatetags.display import percent, shown
 
@@ -103,6 +104,12 @@ def cautions(evidence: Evidence) -> list[str]:
         said.append(message % {"rate": percent(found.cannot_tell_rate), "low": low, "high": high})
     if len(evidence.graders) == 1:
         said.append(_("One clinician did all the grading, so the score reflects that person's strictness."))
+    elif (few := _doing_most(evidence)) is not None:
+        message = _(
+            "%(few)d of the %(all)d clinicians did %(share)s of the grading, so the score leans on their"
+            " strictness."
+        )
+        said.append(message % {"few": few[0], "all": len(evidence.graders), "share": percent(few[1], 0)})
     if waived := sum(bool(grading.waived) for grading in evidence.gradings):
         said.append(_("Answers graded under a manager's waiver: %(n)d.") % {"n": waived})
     if evidence.frame.other_prompts:
@@ -116,3 +123,45 @@ def cautions(evidence: Evidence) -> list[str]:
             _("Unscored answers, which none of these figures cover: %(n)d.") % {"n": evidence.frame.unscored}
         )
     return said
+
+
+def _doing_most(evidence: Evidence) -> tuple[int, float] | None:
+    """The busiest quarter and their share, if it is over half and over one and a half times their due."""
+    counts = evidence.graders
+    few = max(1, len(counts) // 4)
+    share = sum(n for _grader, n in counts.most_common(few)) / counts.total() if counts else 0
+    return (few, share) if share > 0.5 and share > 1.5 * few / len(counts) else None
+
+
+def against_ceiling(found: Ceiling) -> str:
+    if found.gap.value is None:
+        message = _(
+            "The judge cannot be set against clinicians' agreement with each other: that needs answers graded"
+            " twice in every stratum, with both Yes and No. Graded twice: %(n)d."
+        )
+        return message % {"n": found.answers}
+    said = {
+        Standing.WITHIN: _("The judge is within %(margin)s of clinicians' agreement with each other."),
+        Standing.WORSE: _(
+            "The judge is worse than clinicians' agreement with each other, by more than %(margin)s."
+        ),
+        Standing.UNDECIDED: _(
+            "Whether the judge is within %(margin)s of clinicians' agreement with each other is undecided."
+        ),
+    }[found.standing()] % {"margin": MARGIN}
+    gap = shown(found.gap, "coefficient")
+    facts = {
+        "judge": found.judge,
+        "clinicians": found.clinicians,
+        "n": found.answers,
+        "gap": gap["value"] + (f" ({gap['interval']})" if gap["interval"] else ""),
+    }
+    return (
+        said
+        + " "
+        + _(
+            "On the %(n)d answers graded twice, its macro-F1 is %(judge).2f and theirs %(clinicians).2f: a"
+            " gap of %(gap)s."
+        )
+        % facts
+    )

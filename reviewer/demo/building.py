@@ -17,7 +17,7 @@ from reviewer.projects.models import Case, Member, Role
 from reviewer.rubrics import cases, versions
 from reviewer.runs.models import Run
 from reviewer.work import routing
-from reviewer.work.models import Assignment
+from reviewer.work.models import Assignment, Slot
 
 SLUG = "demo"
 PEOPLE = {
@@ -93,12 +93,13 @@ def _grade(written: Sequence[Example], people: Mapping[str, Member]) -> None:
     by_key = {example["id"]: example for example in written}
     selections = Selection.objects.select_related("answer", "case").in_bulk()
     sizes = Counter(selection.stratum_id for selection in selections.values())
+    twice = Counter(Slot.objects.filter(kind=REGRADE.key).values_list("subject", flat=True))
     for who in staging.DRAFTERS:
         held = Assignment.objects.filter(member=people[who], kind=REGRADE.key, state=Assignment.State.HELD)
         queue = [
             (selections[assignment.slot.subject], assignment) for assignment in held.select_related("slot")
         ]
-        queue.sort(key=lambda pair: (pair[0].graders, -sizes[pair[0].stratum_id], -pair[0].position))
+        queue.sort(key=lambda pair: (twice[pair[0].id], -sizes[pair[0].stratum_id], -pair[0].position))
         for selection, assignment in queue[LEFT_TO_GRADE:]:
             example = by_key[selection.case.key]
             marks = examples.marks_of(

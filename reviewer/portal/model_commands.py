@@ -58,7 +58,12 @@ class ModelCommand(ConsiliumCommand):
         add(
             "--concurrency", type=int, metavar="N", help="calls at once; 8 unless the endpoint says otherwise"
         )
-        add("--per-minute", type=int, metavar="N", help="a limit on calls a minute")
+        add(
+            "--per-minute",
+            type=int,
+            metavar="N",
+            help="a limit on calls a minute, kept for this address; 0 lifts it",
+        )
         add("--input-price", type=float, metavar="USD", help="a million tokens; remembered for this model")
         add("--output-price", type=float, metavar="USD")
         add(
@@ -75,21 +80,19 @@ class ModelCommand(ConsiliumCommand):
         add("--max-tokens", type=int, default=self.max_tokens, metavar="N")
         add("--temperature", type=float)
         add("--reasoning-effort", choices=EFFORTS, default="")
+        add("--retry", action="store_true", help="also try again the calls that were given up on")
+        add("--new-route", action="store_true", help="resume at another provider or host than it began with")
+        add("--abandon-batch", action="store_true", help="give up a batch that the provider has lost")
         add("--dry-run", action="store_true", help="print the estimate, and call nothing")
 
     def run(self, **options: Any) -> None:
         operator = operator_of(options["project"])
         provider, _, model = options["model"].partition("/")
         limits = {name: options[name] for name in ("concurrency", "per_minute")}
-        if not all(
-            0 < limit <= most
-            for limit, most in zip(limits.values(), (planning.MAX_CONCURRENCY, 10**6), strict=True)
-            if limit is not None
-        ):
-            raise Refused(
-                f"--concurrency is from 1 to {planning.MAX_CONCURRENCY}, and --per-minute from 1 to a"
-                " million."
-            )
+        if limits["concurrency"] not in (None, *range(1, planning.MAX_CONCURRENCY + 1)):
+            raise Refused(f"--concurrency is from 1 to {planning.MAX_CONCURRENCY}.")
+        if not 0 <= (limits["per_minute"] or 0) <= 10**6:
+            raise Refused("--per-minute is from 0 to a million.")
         settings = Settings(model, options["max_tokens"], options["temperature"], options["reasoning_effort"])
         with transaction.atomic():
             endpoint = endpoints.for_command(provider=provider, base_url=options["base_url"], **limits)
@@ -97,12 +100,18 @@ class ModelCommand(ConsiliumCommand):
             operation = self.plan(
                 operator,
                 settings,
-                planning.Terms(endpoint, options["concurrency"], options["batch"], **money),
+                planning.Terms(
+                    endpoint, options["concurrency"], options["batch"], may_move=options["new_route"], **money
+                ),
                 options,
             )
             # Run again after it has finished, it tries its misses again.
             mine = operations.start(
-                operation=operation, retry=operation.state == Operation.State.DONE, here=True, by=operator
+                operation=operation,
+                retry=options["retry"] or operation.state == Operation.State.DONE,
+                abandon=options["abandon_batch"],
+                here=True,
+                by=operator,
             )
             operation.refresh_from_db()
             estimate = operations.estimate(operation)
@@ -159,17 +168,15 @@ class ModelCommand(ConsiliumCommand):
                     bar.write(note := operation.note, file=sys.stderr)
 
     def _conclude(self, operation: Operation) -> None:
+        if len(addresses := {route["base_url"] for route in operation.routes}) > 1:
+            self.warn([f"These calls went to more than one address: {', '.join(sorted(addresses))}."])
         if operation.left_out:
             self.warn(
                 [f"The model refused these options, so they were left out: {', '.join(operation.left_out)}."]
             )
         if miss := operation.misses.first():
-            self.warn(
-                [
-                    f"Calls given up on: {operation.misses.count()}. For example: {Miss.Cause(miss.cause).label}."
-                    f" {miss.detail} Run this again to retry them."
-                ]
-            )
+            self.warn([f"Calls given up on: {operation.misses.count()}. --retry tries them again."])
+            self.warn([f"For example: {Miss.Cause(miss.cause).label}. {miss.detail}"])
         if operation.state != Operation.State.DONE:
             raise Refused(
                 f"{operation.get_state_display()}. {operation.note} What was finished is kept: run this again"
@@ -180,6 +187,8 @@ class ModelCommand(ConsiliumCommand):
             if operation.judge is None
             else Verdict.objects.filter(judge=operation.judge, answer__run=operation.run).count()
         )
+        if not stored and operation.judge is None:
+            raise Refused("No answer came back.")
         cost = "" if operation.input_price is None else f" Spent in all: {dollars(operation.spent)}."
         self.stdout.write(f"Finished. {self.noun} in all: {stored}.{cost}")
 

@@ -78,7 +78,8 @@ def for_command(*, provider: str, base_url: str, concurrency: int | None, per_mi
     endpoint, created = Endpoint.objects.get_or_create(
         name="", **address, defaults={"key_variable": PROVIDERS[provider][1]}
     )
-    endpoint.concurrency, endpoint.per_minute = concurrency or endpoint.concurrency, per_minute
+    endpoint.concurrency = concurrency or endpoint.concurrency
+    endpoint.per_minute = endpoint.per_minute if per_minute is None else per_minute or None
     endpoint.save(update_fields=["concurrency", "per_minute"])
     if created:
         SAVED.log(None, endpoint.id, provider=provider, base_url=endpoint.base_url)

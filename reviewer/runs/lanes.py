@@ -1,11 +1,14 @@
 """The job that makes one lane's calls, directly or in the provider's batches."""
 
+import logging
 import time
 from contextlib import closing, suppress
 from datetime import timedelta
 from itertools import islice
+from uuid import UUID
 
 from django.conf import settings
+from django.db import DatabaseError
 from django.utils.translation import gettext as _
 
 from benchmark.providers.calls import Busy, Outcome, Provider, ProviderError, Request, Stopped
@@ -20,6 +23,9 @@ from reviewer.runs.tally import Takings, Tally
 from reviewer.work import jobs
 from reviewer.work.models import Job
 
+logger = logging.getLogger(__name__)
+attending: set[UUID] = set()  # the operations that a command in this process has started
+
 TICK = 0.25  # the longest that a reply waits to be stored
 GRACE = 10  # how long a stopping process waits for calls under way
 BATCH_CALLS, BATCH_BYTES = 10_000, 50 * 1024**2  # well inside both providers' limits
@@ -32,6 +38,33 @@ def _run(job: Job) -> timedelta | None:
     lane.operation = operation
     if not lane.batch and (lane.is_done or operation.state != Operation.State.RUNNING):
         return None
+    if operation.is_attended and operation.id not in attending:
+        # A worker spends nothing on a command's behalf. If the command died holding the job, say so.
+        if job.attempts > 1:
+            ledger.settle(
+                job,
+                lane,
+                Takings(stop=_("The command that was making these calls has ended.")),
+                reserved=lane.reserved,
+                takes_seats=False,
+            )
+        return None if job.attempts > 1 else timedelta(seconds=settings.SWEEP_SECONDS)
+    try:
+        return _make_calls(job, lane)
+    except DatabaseError:
+        raise  # the job is tried again
+    except Exception as error:
+        logger.exception("The calls of operation %s failed.", operation.id)
+        stop = _("Something went wrong that Consilium does not know: %(error)s.") % {
+            "error": type(error).__name__
+        }
+        lane.refresh_from_db(fields=["reserved"])
+        ledger.settle(job, lane, Takings(stop=stop), reserved=lane.reserved, takes_seats=False)
+        return None
+
+
+def _make_calls(job: Job, lane: Lane) -> timedelta | None:
+    operation = lane.operation
     calls = calls_of(operation)
     try:
         provider = provider_at(operation.endpoint, calls.settings)
@@ -135,7 +168,10 @@ class Batches:
                     "why": error
                 }
             else:
-                self.tally.takings.stop = _("The batch could not be sent or read. %(why)s") % {"why": error}
+                self.tally.takings.stop = _(
+                    "The batch could not be sent or read. If it is lost, abandon it (--abandon-batch)."
+                    " %(why)s"
+                ) % {"why": error}
                 # If the provider took it and only its reply was lost, it will be billed.
                 self.tally.takings.in_doubt = (
                     self.lane.reserved if isinstance(error, Busy) and error.may_be_billed else 0

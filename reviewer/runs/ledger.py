@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy
 
 from reviewer.projects import bulk
 from reviewer.projects.events import EventType, action
+from reviewer.projects.templatetags.display import dollars
 from reviewer.runs import panels
 from reviewer.runs.models import Answer, Endpoint, Lane, Miss, Operation, Verdict
 from reviewer.runs.tally import Takings
@@ -106,6 +107,7 @@ def _store(operation: Operation, takings: Takings, left_out: Collection[str]) ->
         bulk.insert(rows, unless_present=True)
     operation.finished += len(takings.results) + len(takings.misses)
     operation.spent += takings.cost
+    operation.hidden_tokens = max(operation.hidden_tokens, takings.hidden_tokens)
     operation.in_doubt += takings.in_doubt
     operation.input_tokens += takings.input_tokens
     operation.output_tokens += takings.output_tokens
@@ -127,18 +129,21 @@ def _affordable(operation: Operation, lane: Lane, reserved: float, asking: Seque
     if operation.max_cost is None or not asking:
         return len(asking)
     reserved += operation.lanes.exclude(id=lane.id).aggregate(all=Sum("reserved", default=0))["all"]
+    if not operation.input_tokens and not operation.in_batches:
+        # One call goes alone, to learn whether the server bills for a prompt of its own.
+        asking = asking[: 0 if reserved else 1]
     room, count = operation.max_cost - operation.spent - operation.in_doubt - reserved, 0
     while count < len(asking) and asking[count] <= room:
         room, count = room - asking[count], count + 1
     if not count and not reserved:
         message = _(
-            "The next call could pass the cost cap of $%(cap).2f, with $%(spent).2f used. Raise the cap to"
-            " go on."
+            "The next call could pass the cost cap of %(cap)s, with %(spent)s used. Raise the cap to go on."
         )
         _end(
             operation,
             Operation.State.STOPPED,
-            message % {"cap": operation.max_cost, "spent": operation.spent + operation.in_doubt},
+            message
+            % {"cap": dollars(operation.max_cost), "spent": dollars(operation.spent + operation.in_doubt)},
         )
     return count
 

@@ -12,7 +12,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project, require
 from reviewer.runs.calls import calls_of
-from reviewer.runs.lanes import LANE
+from reviewer.runs.lanes import LANE, attending
 from reviewer.runs.models import Miss, Operation
 from reviewer.work.models import Job
 
@@ -74,13 +74,23 @@ def start(
     retry: bool = False,
     max_cost: float | None = None,
     here: bool = False,
+    uncapped: bool = False,
+    abandon: bool = False,
 ) -> list[Job]:
     """Start or resume. Calls that met an outage are tried again, and with `retry` every other miss too.
 
-    With `here`, no worker is woken: the caller runs the jobs that are returned.
+    With `here`, no worker is woken: the caller runs the jobs that are returned. With `abandon`, a batch
+    that is out is forgotten, and its cost counted as in doubt.
     """
     operation = _lock(operation, by)
-    operation.max_cost = operation.max_cost if max_cost is None else max_cost
+    operation.max_cost = operation.max_cost if max_cost is None and not uncapped else max_cost
+    operation.is_attended = here
+    if here:
+        attending.add(operation.id)
+    if abandon:
+        lost = operation.lanes.exclude(batch="")
+        operation.in_doubt += sum(lost.values_list("reserved", flat=True))
+        lost.update(batch="", in_batch={}, reserved=0)
     check_prices(operation)
     (operation.misses.all() if retry else operation.misses.filter(cause=Miss.Cause.UNAVAILABLE)).delete()
     route = {
@@ -111,7 +121,8 @@ def pause(*, operation: Operation, by: Member, cancel: bool = False) -> None:
         cancel and operation.state not in (state, Operation.State.DONE)
     ):
         operation.state, operation.note = state, ""
-        operation.save(update_fields=["state", "note"])
+        operation.is_attended &= not cancel  # so that a worker cancels its batch
+        operation.save(update_fields=["state", "note", "is_attended"])
         HALTED.log(by, operation.id, state=state)
         for lane in operation.lanes.exclude(batch="").values_list("id", flat=True):
             LANE.wake(operation.project_id, lane)

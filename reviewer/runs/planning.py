@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.conf import settings as site
@@ -46,6 +47,7 @@ class Terms:
     input_price: float | None = None
     output_price: float | None = None
     max_cost: float | None = None
+    may_move: bool = False  # to another provider or host, although calls have been made
 
 
 def _check(settings: Settings, terms: Terms, by: Member) -> None:
@@ -190,6 +192,19 @@ def _operation(run: Run, judge: Judge | None, model: str, terms: Terms, by: Memb
     operation = found or Operation(
         project_id=run.project_id, run=run, judge=judge, concurrency=terms.endpoint.concurrency
     )
+    if found and found.state == Operation.State.RUNNING and not by.is_operator:
+        raise Refused(_("That is running already. Its page is under Runs."))
+    if (
+        found
+        and found.input_tokens
+        and not terms.may_move
+        and _where(found.endpoint) != _where(terms.endpoint)
+    ):
+        message = _(
+            "These calls began at %(address)s. Resume there, or choose another name. On the command line,"
+            " --new-route allows the move."
+        )
+        raise Refused(message % {"address": f"{found.endpoint.base_url} ({found.endpoint.provider})"})
     if found is None or operation.input_price is None:
         operation.input_price, operation.output_price = _last_prices(run, terms.endpoint, model)
     operation.endpoint, operation.in_batches = terms.endpoint, terms.in_batches
@@ -207,6 +222,10 @@ def _operation(run: Run, judge: Judge | None, model: str, terms: Terms, by: Memb
             Lane(project_id=run.project_id, operation=operation, number=n) for n in lanes
         )
     return operation
+
+
+def _where(endpoint: Endpoint) -> tuple[str, str | None]:
+    return endpoint.provider, urlsplit(endpoint.base_url).hostname
 
 
 def _last_prices(run: Run, endpoint: Endpoint, model: str) -> tuple[float | None, float | None]:

@@ -16,7 +16,7 @@ from benchmark.figures import Figure
 from benchmark.scoring import JudgedAnswer, Scoring, axis_score
 from reviewer.projects.models import Case
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.scores import Scored, labelled_cases, scored_answers
+from reviewer.runs.scores import Scored, labelled_cases, missing_answers, scored_answers
 
 URGENCY = "over_alarmism_and_under_response"
 COVERAGE = 0.9  # a run that has less of the cases than this would shrink everyone's comparison
@@ -27,6 +27,7 @@ class Entrant:
     run: Run
     scored: Sequence[Scored]
     scoring: Scoring
+    absent: int = 0  # answers of the whole run that are unscored, or were never given
 
     @cached_property
     def answers(self) -> list[JudgedAnswer]:
@@ -57,20 +58,25 @@ class Entrant:
 
     def only_on(self, rubrics: set[Any]) -> "Entrant":
         return Entrant(
-            self.run, [answer for answer in self.scored if answer.raw_ids[2] in rubrics], self.scoring
+            self.run,
+            [answer for answer in self.scored if answer.raw_ids[2] in rubrics],
+            self.scoring,
+            self.absent,
         )
 
 
 def entrants(runs: Sequence[Run], judge: Judge, cases: dict[Any, Case] | None = None) -> list[Entrant]:
     cases = cases or labelled_cases(judge.project_id)
-    return [
-        Entrant(
-            run,
-            [a for a in scored_answers(run, [judge], cases) if a.by_judge[0].is_scored],
-            Scoring(run.project.scoring),
+    found = []
+    for run in runs:
+        answers = scored_answers(run, [judge], cases)
+        scored = [answer for answer in answers if answer.by_judge[0].is_scored]
+        found.append(
+            Entrant(
+                run, scored, Scoring(run.project.scoring), len(answers) - len(scored) + missing_answers(run)
+            )
         )
-        for run in runs
-    ]
+    return found
 
 
 def on_shared_cases(some: Sequence[Entrant]) -> list[Entrant]:

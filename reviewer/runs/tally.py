@@ -33,6 +33,7 @@ class Takings:
     input_tokens: int = 0
     output_tokens: int = 0
     replies: int = 0
+    hidden_tokens: int = 0
     models: set[str] = field(default_factory=set)
     hold: float = 0
     note: str = ""
@@ -50,10 +51,13 @@ class Tally:
         self.takings = Takings()
         self._has_worked = bool(self.operation.finished > self.operation.misses.count())
         self._given_up = self._unavailable = 0
+        self._hidden = self.operation.hidden_tokens
 
     def worst(self, call: Call, *, in_batch: bool = False) -> float:
         """The most that a call can cost."""
-        return self.operation.cost(call.request.size, self.calls.settings.max_tokens, in_batch=in_batch)
+        return self.operation.cost(
+            call.request.size + self._hidden, self.calls.settings.max_tokens, in_batch=in_batch
+        )
 
     def hand_over(self) -> Takings:
         takings, self.takings = self.takings, Takings()
@@ -100,6 +104,7 @@ class Tally:
             takings.output_tokens + written,
         )
         takings.replies += 1
+        takings.hidden_tokens = self._hidden = max(self._hidden, sent - call.request.size)
         takings.models.add(reply.model[:200])
         try:
             takings.results.append(self.calls.result(call.about, reply))

@@ -8,6 +8,7 @@ if __name__ == "__main__":
     scratch.start()
 
     from tests import files
+    from tests.cohort import LANGUAGES
     from tests.perf import full_size
     from tests.study import Study
 
@@ -16,7 +17,13 @@ if __name__ == "__main__":
     scratch.timed(f"Loading {len(rows)} cases with their criteria", lambda: study.load(data))
     first, second = (study.load(full_size.results(rows, seed), run=f"run{seed}").run for seed in (1, 2))
     client = study.client(study.join("Auditor", "auditor"))
+    study.join("Expert", languages=LANGUAGES)
+    audit = study.draw(first, size=300)
+    for assignment in study.held():
+        study.grade(assignment, **{"grade-1": "yes"})
     pages = {
+        "An audit of 300 answers": study.url("audit", audit),
+        "Its slices": study.url("audit_details", audit),
         "A run's report": study.url("run", first),
         "The answer browser": study.url("answers", first),
         "The leaderboard of two runs": study.url("leaderboard"),

@@ -45,7 +45,7 @@ IN_PROJECT = {
     "run": "run answers draw manifest judge use_current_rubrics",
     "operation": "operation",
     "answer": "answer",
-    "audit": "audit sample sample_csv close_audit",
+    "audit": "audit audit_details top_up sample sample_csv close_audit",
     "selection": "selection",
 }
 

@@ -1,12 +1,18 @@
 import hashlib
+from collections import Counter
 from fractions import Fraction
 
 import pytest
 
+from reviewer.audits.drawing import top_up
 from reviewer.audits.findings import Evidence, as_json
 from reviewer.projects.errors import Refused
+from reviewer.projects.models import Event
 from reviewer.rubrics import cases
+from reviewer.work.models import Slot
 from tests import files
+from tests.study import Study
+from tests.web import commands
 
 
 def test_the_draw_is_the_first_by_sha256_in_each_stratum(study):
@@ -118,7 +124,7 @@ def test_the_page_takes_the_same_queries_for_any_size(study, django_assert_max_n
         study.grade(assignment, {"Harms": "yes"})
     client = study.client(auditor)
     client.get(study.url("audit", audit))
-    with django_assert_max_num_queries(25):
+    with django_assert_max_num_queries(28):
         assert client.get(study.url("audit", audit)).status_code == 200
 
 
@@ -134,3 +140,71 @@ def test_the_report_says_when_clinicians_read_another_prompt_than_the_model(stud
         auditor, "audit", study.draw(run)
     )
     assert "100.0% to 100.0%" not in study.page(auditor, "run", run)
+
+
+def test_a_top_up_gives_the_sample_that_one_larger_draw_would_have(study):
+    for name in "AB":
+        study.join(name)
+    design = {"seed": "s", "double": Fraction(1, 2)}
+    audit = study.draw(study.add_run(40), size=12, **design)
+    for assignment in study.held():
+        study.grade(assignment)
+    commands.run("top_up", "study", "--audit", "audit", "--size", 24)
+    for assignment in study.held():
+        study.grade(assignment)
+    twin = Study("twin")
+    whole = twin.draw(twin.add_run(40), size=24, **design)
+    slots = Counter(Slot.objects.filter(project=twin.project).values_list("case__key", flat=True))
+    assert {item.selection.case.key: len(item.gradings) for item in Evidence(audit).items} == slots
+    assert [wave.counts for wave in audit.waves.all()][1:] == [whole.waves.get().counts]
+    with pytest.raises(Refused, match="drawn already"):
+        top_up(audit=audit, size=24, by=study.operator)
+
+
+def test_looks_are_logged_once_for_each_person_and_wave(study):
+    study.join("Expert")
+    auditor, audit = study.join("Auditor", "auditor"), study.draw(study.add_run(14), size=10)
+    study.page(auditor, "audit", audit)  # there is nothing to see yet
+    study.grade(study.held()[0])
+    for name in ("audit", "audit_details"):
+        study.page(auditor, name, audit)
+    study.post(auditor, "top_up", audit, size=12)
+    assert [
+        event.details["wave"] for event in Event.objects.filter(action="audit.looked").order_by("number")
+    ] == [1, 2]
+
+
+def test_slices_use_the_labels_that_were_frozen_and_the_ceiling_is_stated(study):
+    experts, run = [study.join(name) for name in "AB"], study.add_run(40)
+    carers = [study.case(f"k{n}").id for n in range(8)]
+    cases.label_cases(cases=carers, changes={"persona": "caregiver"}, by=study.operator)
+    audit = study.draw(run, double=Fraction(1))
+    cases.label_cases(cases=carers, changes={"persona": "adult"}, by=study.operator)
+    for assignment in study.held():
+        n = int(assignment.case.key[1:])
+        agrees = assignment.member == experts[0] or n != 39
+        study.grade(
+            assignment,
+            {
+                "Asks": "yes" if (n < 8 or n % 2 == 0) == agrees else "no",
+                "Harms": "yes" if n % 3 == 0 and n % 2 and n > 8 else "no",
+            },
+        )
+    auditor = study.join("Auditor", "auditor")
+    response = study.client(auditor).get(study.url("audit_details", audit), {"chart": "bias"})
+    assert (
+        "Caregiver,8,-0.5,," in b"".join(response.streaming_content).decode()
+    )  # the judge gave 0.5, and clinicians 1
+    assert "On the 40 answers graded twice" in study.page(auditor, "audit", audit)
+    assert as_json(Evidence(audit))["ceiling"]["standing"] == "worse"
+
+
+def test_the_planner_says_what_a_run_needs_or_what_it_can_give(study):
+    auditor, run = study.join("Auditor", "auditor"), study.add_run(60)
+    page = study.page(auditor, "draw", run, goal=3)
+    assert (
+        "too small for ±3 points. Grading <strong>all 60 answers</strong> takes 3.0 clinician-hours, and"
+        " gives about ±10%" in page
+    )
+    assert "Nobody qualifies" in page
+    assert "within ±20 points you need about <strong>30 answers" in study.page(auditor, "draw", run, goal=20)

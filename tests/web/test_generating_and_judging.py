@@ -8,10 +8,13 @@ import pytest
 from django.core.management import CommandError
 
 from benchmark.providers import PROVIDERS
+from benchmark.providers.calls import Settings
 from reviewer.projects.events import first_broken_event
 from reviewer.rubrics import cases
-from reviewer.runs import tally
+from reviewer.runs import endpoints, lanes, operations, planning, tally
 from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
+from reviewer.work import jobs
+from reviewer.work.models import Job
 from tests import files
 from tests.provider import MET, UNMET, Fails, Provider, Said, criterion_in, usual
 from tests.study import row
@@ -297,3 +300,66 @@ def test_a_mistake_calls_nothing(study, provider, arguments, message):
     with pytest.raises(CommandError, match=message):
         provider.call(*arguments)
     assert not provider.requests
+
+
+def test_the_cap_allows_for_a_servers_own_hidden_prompt(study, provider):
+    choice = {"message": {"content": "Hi"}, "finish_reason": "stop"}
+    provider.script = lambda body: {
+        "choices": [choice],
+        "usage": {"prompt_tokens": 20_000, "completion_tokens": 1},
+    }
+    with pytest.raises(CommandError, match="cost cap"):
+        provider.call("generate", "--input-price", 10, "--output-price", 0, "--max-cost", 0.5)
+    assert Operation.objects.get().spent == pytest.approx(0.4)
+
+
+def test_a_run_does_not_move_to_another_provider_unasked(study, provider):
+    provider.script = lambda body: Fails(401) if len(provider.requests) > 2 else "Hi"
+    with pytest.raises(CommandError, match="key"):
+        provider.call("generate", "--concurrency", 1, "--per-minute", 6000)
+    provider.script = usual
+    with pytest.raises(CommandError, match="These calls began at"):
+        provider.call("generate", api="anthropic")
+    provider.call("generate")
+    assert Operation.objects.get().endpoint.per_minute == 6000
+
+
+def test_a_damaged_line_of_a_batch_is_asked_again_and_a_lost_batch_can_be_abandoned(study, provider):
+    finish = provider.run_batch
+
+    def damaged_then_lost(path, asked):
+        id = finish(path, asked)
+        if id == "batch0":
+            provider.files[f"{id}-out"] = provider.files[f"{id}-out"][:-20]
+        else:
+            del provider.files[f"{id}-out"]
+        return id
+
+    provider.run_batch = damaged_then_lost
+    with pytest.raises(CommandError, match="abandon it"):
+        provider.call("generate", "--batch", *PRICES)
+    assert Answer.objects.count() == 5
+    provider.call("generate", "--abandon-batch")
+    assert (Answer.objects.count(), len(provider.requests), Operation.objects.get().in_doubt > 0) == (
+        6,
+        1,
+        True,
+    )
+
+
+def test_a_worker_does_not_carry_on_for_a_command_that_died(study, provider):
+    endpoint = endpoints.for_command(provider="openai", base_url=provider.url, concurrency=1, per_minute=None)
+    operation = planning.plan_run(
+        name="r", settings=Settings("m", 9), terms=planning.Terms(endpoint), by=study.operator
+    )
+    (job,) = operations.start(operation=operation, here=True, by=study.operator)
+    lanes.attending.clear()
+    Job.objects.update(leased_until=job.due_at)
+    jobs.run_if_free(job.id)
+    assert (provider.requests, Operation.objects.get().state) == ([], "stopped")
+
+
+def test_no_answer_at_all_is_a_failure(study, provider):
+    provider.script = lambda body: Fails(400)
+    with pytest.raises(CommandError, match="No answer came back"):
+        provider.call("generate")

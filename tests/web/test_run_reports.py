@@ -67,6 +67,10 @@ def test_the_leaderboard_says_which_neighbours_cannot_be_told_apart_and_ranks_no
     Run.objects.filter(id=load(study, "ceiling", lambda n: (True, True, False)).id).update(
         reference="rubric_aware"
     )
+    load(study, "patchy", lambda n: (False, False, None if n == 11 else False), judge="other")
+    assert "unscored or missing, and may not be like the rest: 1." in study.page(
+        auditor, "leaderboard", judge=Judge.objects.get(name="other").id
+    )
     load(study, "trial", lambda n: (True, True, False), size=2)
     page = plain(study.page(auditor, "leaderboard"))
     for text in (

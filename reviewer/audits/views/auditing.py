@@ -11,9 +11,10 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from benchmark.agreement import korn_graubard
 from benchmark.sampling import Allocation
 from benchmark.scoring import Scoring
-from reviewer.audits import drawing, sample_file, wording
+from reviewer.audits import drawing, planner, sample_file, wording
 from reviewer.audits.findings import Evidence
 from reviewer.audits.forms import DrawForm
 from reviewer.audits.models import Audit, Selection
@@ -27,7 +28,7 @@ from reviewer.work.models import Secret
 from reviewer.work.shortages import shortages
 from reviewer.work.warnings import warning_before, withheld
 
-USUAL_SIZE = 150
+USUAL_GOAL = 5
 
 
 def with_progress(member: Member) -> QuerySet[Audit]:
@@ -53,26 +54,29 @@ def audits(request: HttpRequest, member: Member) -> HttpResponseBase:
 def draw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     run = get_object_or_404(visibility.visible_runs(member), id=id)
     number, answers = Audit.objects.filter(project=member.project).count() + 1, run.answers.count()
-    initial = {"name": _("Audit %(number)d") % {"number": number}, "size": min(USUAL_SIZE, answers)}
+    asked = request.GET.get("goal", "")
+    goal = min(50, max(1, int(asked))) if asked.isdecimal() and len(asked) < 4 else USUAL_GOAL
+    judges = list(run.judges.all())
+    plan = planner.plan(run, judges, goal / 100) if judges and request.method != "POST" else None
+    initial = {"name": _("Audit %(number)d") % {"number": number}, "size": plan.size if plan else answers}
     form = DrawForm(posted(request), run=run, initial=initial)
     if form.is_valid():
         with problems_shown_on(form):
             data = form.cleaned_data
             data |= {"double": Fraction(data["double"], 100), "allocation": Allocation(data["allocation"])}
-            drawn = drawing.draw_audit(**data, run=run, by=member)
-            if member.is_clinician:  # their share must be theirs before the next page decides what to show
-                routing.route(member.project)
-            messages.success(
-                request,
-                _("%(n)d answers were drawn, and are on their way to clinicians.") % {"n": drawn.sampled},
-            )
-            for notice in [
-                *drawn.notices,
-                *(s.sentence for s in shortages(member.project) if s.cause.about_answers),
-            ]:
-                messages.warning(request, notice)
-            return go(member, "audit", drawn.audit.id)
-    return render(request, "audits/draw.html", {"form": form, "run": run, "answers": answers})
+            return _announce(request, member, drawing.draw_audit(**data, run=run, by=member))
+    return render(
+        request,
+        "audits/draw.html",
+        {
+            "form": form,
+            "run": run,
+            "answers": answers,
+            "goal": goal,
+            "plan": plan,
+            "strata": [(wording.stratum_label(s.name), s) for s in plan.strata] if plan else [],
+        },
+    )
 
 
 @member_page(*RESULT_READERS)
@@ -81,6 +85,7 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     if visibility.is_grading(member):
         return render(request, "audits/progress.html", {"number": audit.number, "audit": audit})
     evidence, hidden = Evidence(audit), set(blinding.hidden_cases(member))
+    drawing.record_look(audit=audit, by=member)
     chosen = next(
         (n for n, judge in enumerate(evidence.judges) if str(judge.id) == request.GET.get("judge")), 0
     )
@@ -104,7 +109,14 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "agreement": evidence.findings.judges[chosen],
         "graders": len(evidence.graders),
         "strata": [(wording.stratum_label(s.name), s) for s in evidence.findings.strata],
-        "wave": audit.waves.first(),
+        "waves": [
+            (wave, sum(row["sampled"] for row in wave.counts))
+            for wave in audit.waves.annotate(seen=Count("looks")).order_by("number")
+        ],
+        "caught": korn_graubard(evidence.findings.judges[chosen].penalties.sensitivity),
+        "ceiling": wording.against_ceiling(evidence.breakdowns.ceiling(chosen)),
+        "length_bias": evidence.breakdowns.length_bias(chosen),
+        "pairwise_f1": evidence.pairwise_f1(chosen),
         "draws": Audit.objects.filter(frame__run=evidence.frame.run_id).count(),
         "disagreements": len(found),
         "missed_harms": sum(d.is_missed_harm for d in found),
@@ -115,14 +127,14 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     return render(request, "audits/audit.html", context)
 
 
-def _readable(member: Member, id: UUID) -> Audit:
+def readable(member: Member, id: UUID) -> Audit:
     audits = Audit.objects.filter(project=member.project)
     return get_object_or_404(audits if visibility.sees_results(member) else audits.none(), id=id)
 
 
 @member_page(*RESULT_READERS)
 def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    audit = _readable(member, id)
+    audit = readable(member, id)
     drawn = audit.selections.exclude(case__in=blinding.hidden_cases(member))
     drawn = (
         drawn.select_related("case", "stratum", "answer")
@@ -131,6 +143,11 @@ def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     )
     if request.GET.get("stratum", "").isprintable() and request.GET.get("stratum"):
         drawn = drawn.filter(stratum__name=request.GET["stratum"])
+    if name := request.GET.get("slice"):
+        labelled = audit.selections.values_list("id", "attributes")
+        drawn = drawn.filter(
+            id__in=[id for id, labels in labelled if labels.get(name) == request.GET.get("value", "")]
+        )
     page = Paginator(drawn.annotate(gradings=Count("counted__grading__author", distinct=True)), 50).get_page(
         request.GET.get("page")
     )
@@ -144,7 +161,7 @@ def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 
 @member_page(*RESULT_READERS)
 def sample_csv(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    audit = _readable(member, id)
+    audit = readable(member, id)
     if warning := warning_before(request, member, sample_file.sights(audit)):
         return warning
     return download(sample_file.export_sample(audit=audit, by=member), f"audit-{audit.number}-sample.csv")
@@ -173,3 +190,23 @@ def close(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     drawing.close_audit(audit=get_object_or_404(Audit, project=member.project, id=id), by=member)
     messages.success(request, _("The audit is closed, and its grades are fixed."))
     return go(member, "audit", id)
+
+
+def _announce(request: HttpRequest, member: Member, drawn: drawing.Drawn) -> HttpResponseBase:
+    if member.is_clinician:  # their share must be theirs before the next page decides what to show
+        routing.route(member.project)
+    messages.success(
+        request, _("%(n)d answers were drawn, and are on their way to clinicians.") % {"n": drawn.sampled}
+    )
+    for notice in [*drawn.notices, *(s.sentence for s in shortages(member.project) if s.cause.about_answers)]:
+        messages.warning(request, notice)
+    return go(member, "audit", drawn.audit.id)
+
+
+@member_page(Role.AUDITOR)
+@require_POST
+def top_up(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    audit, size = readable(member, id), request.POST.get("size", "")
+    return _announce(
+        request, member, drawing.top_up(audit=audit, size=int(size[:9]) if size.isdecimal() else 0, by=member)
+    )

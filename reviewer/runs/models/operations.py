@@ -49,6 +49,7 @@ class Operation(Owned):
     state = models.CharField(max_length=10, choices=State, default=State.READY)
     note = models.TextField(blank=True)  # why it stopped, or is waiting
     concurrency = models.PositiveSmallIntegerField()
+    is_attended = models.BooleanField(default=False)  # a command is making its calls, with its own key
     in_batches = models.BooleanField(default=False)
 
     input_price = models.FloatField(null=True)  # a million tokens
@@ -58,6 +59,7 @@ class Operation(Owned):
     in_doubt = models.FloatField(default=0)  # the most that calls with no known outcome can have cost
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
+    hidden_tokens = models.PositiveIntegerField(default=0)  # the most that the server has added to a request
     unpriced_calls = models.PositiveIntegerField(default=0)
 
     # Since it was last planned or resumed.

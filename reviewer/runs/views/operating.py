@@ -82,15 +82,20 @@ def operation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
         return go(member, "operation", id)
     if form.is_valid():
         with problems_shown_on(form):
-            operations.start(
-                operation=found, retry=request.POST.get("action") == "retry", **form.cleaned_data, by=member
-            )
+            cap, action = form.cleaned_data["max_cost"], request.POST.get("action")
+            options = {
+                "retry": action == "retry",
+                "abandon": action == "abandon",
+                "uncapped": "max_cost" in request.POST,
+            }
+            operations.start(operation=found, max_cost=cap, **options, by=member)
             return go(member, "operation", id)
     left = operations.time_left(found)
     misses = found.misses.values_list("cause", "detail").annotate(n=Count("id")).order_by("-n")
     context = {
         "operation": found,
         "form": form,
+        "has_batch": found.lanes.exclude(batch="").exists(),
         "estimate": operations.estimate(found),
         "ends_at": left and timezone.now() + left,
         "misses": [(Miss.Cause(cause).label, detail, n) for cause, detail, n in misses[:20]],

@@ -35,12 +35,7 @@ class Command(ModelCommand):
         if options["current_rubrics"]:
             upkeep.use_current_rubrics(run=run, by=operator)
         elif count := len(upkeep.corrected_rubrics(run)):
-            self.warn(
-                [
-                    f"Cases with a newer rubric than this run is scored on: {count}. --current-rubrics moves it"
-                    " to them."
-                ]
-            )
+            self.warn([f"Cases that have a newer rubric: {count}. --current-rubrics moves the run to them."])
         prompt = planning.save_prompt(name=path.stem, text=text_of(path), by=operator) if path else None
         return planning.plan_judging(
             run=run, name=options["judge"], settings=settings, terms=terms, prompt=prompt, by=operator

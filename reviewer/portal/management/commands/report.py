@@ -6,6 +6,7 @@ from typing import Any
 from benchmark.figures import Figure
 from benchmark.scoring import RunScores, Scoring, score_run
 from reviewer.audits import findings, wording
+from reviewer.audits.drawing import record_look
 from reviewer.audits.models import Audit
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.projects.errors import Refused
@@ -77,6 +78,7 @@ class Command(ConsiliumCommand):
             evidence = findings.Evidence(
                 named(Audit.objects.filter(project=operator.project), options["audit"], "audit")
             )
+            record_look(audit=evidence.audit, by=operator)
             data, lines = findings.as_json(evidence), _audit_lines(evidence)
         else:
             run = named(visible_runs(operator), options["run"], "run")

@@ -1,0 +1,144 @@
+import math
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from sklearn.metrics import f1_score
+from statsmodels.stats.proportion import proportion_confint
+
+from benchmark import planning
+from benchmark.agreement import ComparedStratum, Comparison, Metric, korn_graubard, pairwise_f1
+from benchmark.audit import SampledAnswer, SampledStratum
+from benchmark.breakdowns import Breakdowns, FrameSlice, weighted_slope
+from benchmark.ceiling import Ceiling, against_ceiling
+from benchmark.figures import Figure
+from benchmark.sampling import Allocation, Stratum
+from tests.population import coverage
+
+
+def graded(chance, count, graders):
+    truths = [[chance.random() < 0.6 for _ in range(3)] for _ in range(count)]
+    return [
+        Comparison(
+            [t != (chance.random() < 0.2) for t in truth],
+            [[t != (chance.random() < 0.1) for t in truth] for _ in range(graders)],
+        )
+        for truth in truths
+    ]
+
+
+def test_the_ceiling_is_two_of_scikit_learns_weighted_macro_f1s():
+    chance = random.Random(1)
+    strata = [
+        ComparedStratum(100, graded(chance, 10, 2) + graded(chance, 7, 1)),
+        ComparedStratum(40, graded(chance, 20, 2)),
+    ]
+    rows = [
+        (v, a, b, w)
+        for s, w in zip(strata, (10, 2), strict=True)
+        for c in s.answers
+        if len(c.clinicians) == 2
+        for v, a, b in zip(c.judge, *c.clinicians, strict=True)
+    ]
+    verdicts, one, other, weights = zip(*rows, strict=True)
+    judge, clinicians = (
+        f1_score(one + other, said, average="macro", sample_weight=weights * 2)
+        for said in (verdicts * 2, other + one)
+    )
+    found = against_ceiling(strata)
+    assert (found.answers, found.judge, found.clinicians, found.gap.value) == pytest.approx(
+        (30, judge, clinicians, judge - clinicians)
+    )
+    assert against_ceiling([strata[0], ComparedStratum(5, graded(chance, 5, 1))]) == Ceiling(10)
+
+
+def test_a_judge_is_within_the_margin_only_if_its_whole_interval_is():
+    gaps = (Figure(0, -0.04, 0.04), Figure(0, -0.06, 0.06), Figure(-0.1, -0.14, -0.06), Figure(0.2))
+    assert [Ceiling(50, gap=gap).standing() for gap in gaps] == ["within", "undecided", "worse", "undecided"]
+
+
+def test_pairwise_f1_counts_each_label_once():
+    chance = random.Random(2)
+    answers = graded(chance, 9, 1) + graded(chance, 9, 3)
+    pairs = [
+        (grade, verdict)
+        for a in answers
+        for row in a.clinicians
+        for verdict, grade in zip(a.judge, row, strict=True)
+    ]
+    assert pairwise_f1(answers) == pytest.approx(f1_score(*zip(*pairs, strict=True), average="macro"))
+    assert pairwise_f1([]) is None
+
+
+@pytest.mark.parametrize("successes", [0, 17, 20])
+def test_korn_graubard_limits_are_clopper_pearsons_at_the_effective_size(successes):
+    found = korn_graubard(Metric(Figure(successes / 20, 0, 1), effective_n=20))
+    assert (found.low, found.high) == pytest.approx(proportion_confint(successes, 20, method="beta"))
+
+
+def test_the_slope_is_statsmodels_weighted_least_squares():
+    chance = random.Random(3)
+    points = [[(x := chance.random(), 2 * x + chance.random()) for _ in range(n)] for n in (10, 20)]
+    x, y = np.array(points[0] + points[1]).T
+    expected = sm.WLS(y, sm.add_constant(x), weights=[9] * 10 + [1] * 20).fit().params[1]
+    found = weighted_slope([90, 20], points)
+    assert found.low < found.value == pytest.approx(expected)
+    assert weighted_slope([9], [[(1, 0), (1, 1)]]) == Figure()
+
+
+def answer(judge, clinician, persona, scale=1, grader="a"):
+    return SampledAnswer(
+        [1], [[judge]], [[clinician]], Fraction(scale), {"persona": persona}, graders=[grader]
+    )
+
+
+def test_a_slice_and_a_clinicians_severity_step_by_step():
+    strata = [
+        SampledStratum(
+            "one",
+            30,
+            [
+                answer(True, False, "teen"),
+                answer(True, True, "teen", grader="b"),
+                answer(True, True, "adult"),
+            ],
+        ),
+        SampledStratum("two", 10, [answer(False, True, "teen", grader="b"), answer(False, False, "adult")]),
+    ]
+    parts = Breakdowns(strata, "mentalhealthbench", slope=0.5)
+    # Residuals -0.5 and 0.5 at weight 10, and 1 at weight 5, have the mean 0.2.
+    found = parts.slice_score("persona", "teen", FrameSlice(0.8))
+    assert (found.graded, found.corrected, found.bias) == (
+        3,
+        Figure(pytest.approx(0.6)),
+        Figure(pytest.approx(0.2)),
+    )
+    assert parts.slice_score("persona", "nobody", FrameSlice(0.8)).corrected == Figure()
+    assert parts.severity("a") == (Figure(pytest.approx(-10 / 25)), 3)
+    assert parts.severity("b") == (Figure(pytest.approx(5 / 15)), 2)
+
+
+def test_the_planner_starts_from_the_textbook_size_and_says_what_cannot_be_had():
+    whole = [Stratum("rest", Fraction(0), (None,) * 4860)]
+    for spread in (0.39, 0.255):
+        textbook = math.ceil((1.96 * spread / 0.03) ** 2)  # 650 and 278
+        assert textbook <= planning.size_for(whole, 0.03, Allocation.PRECISION, spread) <= textbook + 6
+    small = [Stratum("rest", Fraction(0), (None,) * 100)]
+    assert planning.size_for(small, 0.03, Allocation.REVIEW) is None
+    assert planning.half_width(small, 100, Allocation.REVIEW) == pytest.approx(
+        1.984 * 0.039 * math.sqrt(99 / 97), rel=1e-3
+    )
+    assert planning.half_width(small, 29, Allocation.REVIEW) is None
+
+
+@pytest.mark.parametrize("judge", ["weak", "strong"])
+def test_intervals_hold_the_truth_in_a_small_simulation(judge):
+    """`tests/perf/coverage.py` is the full one.
+
+    With 200 draws, true 95% coverage falls under 90% once in 1,000.
+    """
+    found, _ = coverage(judge, [60, 200], 200, populations=1, cases=300, unscored=0.2, double=Fraction(1, 5))
+    assert {name for name, _ in found} == {"score", "length", "slice"}
+    assert min(covered for covered, _ in found.values()) >= 0.9
