@@ -1,5 +1,6 @@
 """One set of settings for both ways to run. DATABASE_URL and REDIS_URL decide which."""
 
+import gc
 import os
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -7,6 +8,9 @@ from urllib.parse import unquote, urlsplit
 import dj_database_url
 
 from reviewer import folders
+
+# A report makes many short-lived objects. At the default threshold, collecting takes a third of its time.
+gc.set_threshold(50_000, 10, 10)
 
 DATA_FOLDER = folders.data_folder()
 DEMO = os.environ.get("CONSILIUM_DEMO") == "1"
