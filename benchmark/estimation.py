@@ -105,4 +105,9 @@ def domain_mean(sizes: Sequence[int], values: Sequence[Sequence[float | None]]) 
     found = corrected_score(
         [GradedStratum(size, [0.0] * len(u), u) for size, u in zip(sizes, linear, strict=True)], 0
     )
-    return t_interval(mean, found.se, found.df) if found else Figure(mean)
+    if found is None or found.se is None or found.df is None or len(inside) < 2:
+        return Figure(mean)
+    # The mean was fitted to the domain's own answers, and its strata's zeros add no information. Without
+    # this allowance, intervals on about 35 answers held the truth 92% of the time.
+    free = len(inside) - 1
+    return t_interval(mean, found.se * math.sqrt(len(inside) / free), min(found.df, free))

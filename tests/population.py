@@ -95,12 +95,12 @@ class Population:
         )
         return (self.y[first, chosen] + self.y[second, chosen]) / 2
 
-    def audits(self, seed, sizes, double=Fraction(0)):
+    def audits(self, seed, sizes, double, allocation):
         """For each size: the corrected score, that of the teen slice, and the length bias."""
         rng, strata = np.random.default_rng(seed), sampling.stratify(self.units, str(seed))
         whole = [len(stratum.units) for stratum in strata]
         for size in sizes:
-            counts = sampling.allocate(strata, size, Allocation.REVIEW)
+            counts = sampling.allocate(strata, size, allocation)
             drawn = [
                 np.array([self.index[u.case_id, u.answer_no] for u in s.units[:n]])
                 for s, n in zip(strata, counts, strict=True)
@@ -135,13 +135,23 @@ class Population:
             yield size, intervals
 
 
-def coverage(judge, sizes, replications, *, populations=4, double=Fraction(0), peers=None, **options):
+def coverage(
+    judge,
+    sizes,
+    replications,
+    *,
+    populations=4,
+    double=Fraction(0),
+    allocation=Allocation.REVIEW,
+    peers=None,
+    **options,
+):
     """{(method, size): (share of intervals that hold the truth, mean width)}, and the judge's accuracy."""
     found = defaultdict(list)
     for p in range(populations):
         population = Population(judge, p, **options)
         for seed in range(p * replications, p * replications + replications // populations):
-            for size, intervals in population.audits(seed, sizes, double):
+            for size, intervals in population.audits(seed, sizes, double, allocation):
                 rng = np.random.default_rng([seed, size])
                 chosen = rng.choice(len(population.units), size, replace=False)
                 y = population.grade(rng, chosen)

@@ -5,9 +5,11 @@
 
 import sys
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 
+from benchmark.sampling import Allocation
 from tests.population import JUDGES, clinicians_only, coverage
 
 SIZES = (60, 150, 300, 600)
@@ -37,9 +39,9 @@ if __name__ == "__main__":
 
     replications = int(sys.argv[1]) if sys.argv[1:] else 1000
     peers = {"simple random": clinicians_only} | ({"ppi_mean_ci": ppi} if find_spec("ppi_py") else {})
-    for judge in JUDGES:
-        found, accuracy = coverage(judge, SIZES, replications, peers=peers)
-        show(f"The {judge} judge", found, accuracy)
+    for judge, allocation in product(JUDGES, Allocation):
+        found, accuracy = coverage(judge, SIZES, replications, allocation=allocation, peers=peers)
+        show(f"The {judge} judge, {allocation} allocation", found, accuracy)
         for peer in peers:
             print(
                 f"  Clinicians' work saved at 300 against {peer}:"
