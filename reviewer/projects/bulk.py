@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.models import AutoField, Model, QuerySet
 
 MANY = 500
@@ -45,7 +45,8 @@ def refresh_statistics() -> None:
     """For tables that grow a row at a time. PostgreSQL does this by itself."""
     connection = connections[DEFAULT_DB_ALIAS]
     if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
+        # In a transaction, which waits for the write lock. By itself it fails at once if another has it.
+        with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("PRAGMA optimize")
 
 

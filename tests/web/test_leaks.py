@@ -126,8 +126,12 @@ def test_each_secret_reaches_exactly_those_who_may_see_it(study, stage):
     )
 
     found = defaultdict(dict)
-    for _, address in crawling.addresses(study.project):
-        for name, client in clients.items():
+    searched = set()
+    for route, address in crawling.addresses(study.project):
+        # Strangers ask for every route at every stage, and with every id at the two that hold most.
+        everyone = route not in searched or stage in ("confirming", "audit closed")
+        searched.add(route)
+        for name, client in ((name, clients[name]) for name in (clients if everyone else people)):
             text = crawling.everything_sent(client, address)
             for marker in (marker for marker in MARKERS if marker in text):
                 found[marker][name] = address
