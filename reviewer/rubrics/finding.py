@@ -20,13 +20,17 @@ UNFINISHED = (Stage.DRAFTING, Stage.ADJUDICATING, Stage.CONFIRMING)
 _TAGGED = "SELECT c.id FROM projects_case c, json_each(c.tags) WHERE json_each.value = %s"
 
 
+def overdue() -> Q:
+    return Q(stage__in=UNFINISHED, due__lt=timezone.now().date())
+
+
 def matching(cases: QuerySet[Case], asked: Mapping[str, str]) -> QuerySet[Case]:
     """The search reads ids and conversations only, so it cannot be used to probe a draft or an answer."""
     asked = {name: value.replace("\0", "").strip() for name, value in asked.items()}
     for name in ("stage", *LABELS):
         if value := asked.get(name):
             cases = cases.filter(**{name: "" if value == UNKNOWN else value})
-    only = {"holdout": Q(is_holdout=True), "overdue": Q(stage__in=UNFINISHED, due__lt=timezone.now().date())}
+    only = {"holdout": Q(is_holdout=True), "overdue": overdue()}
     cases = cases.filter(only.get(asked.get("only", ""), Q()))
     if tag := asked.get("tag"):
         if connection.features.supports_json_field_contains:

@@ -41,13 +41,7 @@ def _run(job: Job) -> timedelta | None:
     if operation.is_attended and operation.id not in attending:
         # A worker spends nothing on a command's behalf. If the command died holding the job, say so.
         if job.attempts > 1:
-            ledger.settle(
-                job,
-                lane,
-                Takings(stop=_("The command that was making these calls has ended.")),
-                reserved=lane.reserved,
-                takes_seats=False,
-            )
+            _stop(job, lane, _("The command that was making these calls has ended."))
         return None if job.attempts > 1 else timedelta(seconds=settings.SWEEP_SECONDS)
     try:
         return _make_calls(job, lane)
@@ -59,8 +53,12 @@ def _run(job: Job) -> timedelta | None:
             "error": type(error).__name__
         }
         lane.refresh_from_db(fields=["reserved"])
-        ledger.settle(job, lane, Takings(stop=stop), reserved=lane.reserved, takes_seats=False)
+        _stop(job, lane, stop)
         return None
+
+
+def _stop(job: Job, lane: Lane, why: str) -> None:
+    ledger.settle(job, lane, Takings(stop=why), reserved=lane.reserved, takes_seats=False)
 
 
 def _make_calls(job: Job, lane: Lane) -> timedelta | None:
@@ -69,7 +67,7 @@ def _make_calls(job: Job, lane: Lane) -> timedelta | None:
     try:
         provider = provider_at(operation.endpoint, calls.settings)
     except Stopped as error:
-        ledger.settle(job, lane, Takings(stop=str(error)), reserved=lane.reserved, takes_seats=False)
+        _stop(job, lane, str(error))
         return None
     provider.left_out |= set(operation.left_out)
     with closing(provider):

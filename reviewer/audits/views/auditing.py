@@ -23,6 +23,7 @@ from reviewer.projects.pages import download, go, member_page, posted, problems_
 from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.runs import visibility
 from reviewer.runs.reading import answer_context
+from reviewer.runs.views.choosing import the_run
 from reviewer.work import blinding, routing
 from reviewer.work.models import Secret
 from reviewer.work.shortages import shortages
@@ -52,7 +53,7 @@ def audits(request: HttpRequest, member: Member) -> HttpResponseBase:
 
 @member_page(Role.AUDITOR)
 def draw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    run = get_object_or_404(visibility.visible_runs(member), id=id)
+    run = the_run(member, id)
     number, answers = Audit.objects.filter(project=member.project).count() + 1, run.answers.count()
     asked = request.GET.get("goal", "")
     goal = min(50, max(1, int(asked))) if asked.isdecimal() and len(asked) < 4 else USUAL_GOAL

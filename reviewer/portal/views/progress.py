@@ -5,12 +5,11 @@ from typing import Any
 from django.db.models import Count, Max
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
-from django.utils import timezone
 
 from reviewer.audits import flags
 from reviewer.projects.models import Case, Member, Role, Stage
 from reviewer.projects.pages import member_page
-from reviewer.rubrics.finding import UNFINISHED
+from reviewer.rubrics.finding import overdue
 from reviewer.rubrics.pace import ENOUGH, pace
 from reviewer.work import cohort
 from reviewer.work.loads import loads
@@ -32,7 +31,7 @@ def needing_attention(member: Member) -> dict[str, Any]:
         "shortages": shortages(member.project),
         "concerns": list(cohort.open_concerns(member)[:LISTED]),
         "failed": cases.filter(stage=Stage.FAILED).count(),
-        "overdue": cases.filter(stage__in=UNFINISHED, due__lt=timezone.now().date()).count(),
+        "overdue": cases.filter(overdue()).count(),
         "flagged": len(flags.flagged(member)),
     }
     return {**found, "needs_attention": any(found.values())}
