@@ -28,10 +28,12 @@ def is_loopback(host: str) -> bool:
 def pools(sizes: Mapping[str, int]) -> Iterator[None]:
     """A real Celery worker for each queue, as threads."""
     from celery.worker import WorkController, state
+    from kombu.asynchronous import set_event_loop
 
     state.should_stop, threads = None, []
     for queue, size in sizes.items():  # one at a time, since each picks its queue on the app that they share
         ready = threading.Event()
+        set_event_loop(None)  # or it would share the last worker's, which only one thread may use
         worker = WorkController(
             app=app,
             hostname=f"{queue}-{os.getpid()}",
