@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmark.figures import Figure, Z, t_quantile, wilson_interval
+from benchmark.figures import ALPHA, Figure, t_quantile, wilson_interval, z_quantile
 from benchmark.jackknife import Floats, jackknife
 
 Grade = bool | None  # None is "Cannot tell"
@@ -90,7 +90,11 @@ def _table(answer: Comparison) -> list[float]:
 
 
 def _estimate(
-    metric: Callable[[Floats], Floats], denominator: Sequence[int], tables: list[Floats], weights: list[float]
+    metric: Callable[[Floats], Floats],
+    denominator: Sequence[int],
+    tables: list[Floats],
+    weights: list[float],
+    alpha: float,
 ) -> Metric:
     """A proportion with its Wilson interval, at the size that a stratified jackknife by answer implies."""
     p, variances = jackknife(metric, tables, weights) if tables else (math.nan, None)
@@ -100,13 +104,18 @@ def _estimate(
 
     w_i = np.repeat(weights, [len(table) for table in tables])
     d_i = np.concatenate(tables) @ denominator
-    if math.isnan(variance) or variance <= 1e-15:
+    allowance = (z_quantile(alpha) / t_quantile(len(w_i) - len(tables), alpha)) ** 2
+    if math.isnan(variance):
+        # A replicate is undefined when one answer holds all of a class, so that answer is all the evidence.
+        # Counting every answer, kappa's interval held the truth 72% of the time, and Wilson's limits on
+        # one miss rule out any sensitivity above 0.8.
+        return Metric(korn_graubard(Metric(Figure(p), None, allowance), alpha), None, allowance)
+    if variance <= 1e-15:
         effective = (w_i @ d_i) ** 2 / ((w_i * d_i) ** 2).sum()
     else:
         effective = min(p * (1 - p) / variance, (w_i @ d_i) ** 2 / (w_i**2 @ d_i))
-    effective *= (Z / t_quantile(len(w_i) - len(tables))) ** 2
-    se = None if math.isnan(variance) else math.sqrt(variance)
-    return Metric(wilson_interval(p, float(effective)), se, float(effective))
+    effective = float(effective * allowance)
+    return Metric(wilson_interval(p, effective, alpha), math.sqrt(variance), effective)
 
 
 def _as_kappa(metric: Metric) -> Metric:
@@ -117,20 +126,21 @@ def _as_kappa(metric: Metric) -> Metric:
     )
 
 
-def judge_agreement(strata: Sequence[ComparedStratum]) -> Agreement:
+def cannot_tell_rate(weighted: Iterable[tuple[float, Sequence[Sequence[Grade]]]]) -> float | None:
+    """From each answer's weight, and its clinicians' grades."""
+    asked = unsure = 0.0
+    for weight, rows in weighted:
+        asked += weight * len(rows[0])
+        unsure += weight * sum(grade is None for row in rows for grade in row) / len(rows)
+    return unsure / asked if asked else None
+
+
+def judge_agreement(strata: Sequence[ComparedStratum], alpha: float = ALPHA) -> Agreement:
     """Weighted agreement. Strata with no graded answer are left out."""
     graded = [stratum for stratum in strata if stratum.answers]
     weights = [stratum.size / len(stratum.answers) for stratum in graded]
     tables = [np.array([_table(answer) for answer in stratum.answers]) for stratum in graded]
     total = sum((w * table.sum(axis=0) for w, table in zip(weights, tables, strict=True)), np.zeros(4))
-
-    asked = unsure = 0.0
-    for w, stratum in zip(weights, graded, strict=True):
-        for answer in stratum.answers:
-            asked += w * len(answer.judge)
-            unsure += (
-                w * sum(g is None for grades in answer.clinicians for g in grades) / len(answer.clinicians)
-            )
 
     tp, fp, fn, tn = map(float, total)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -139,15 +149,17 @@ def judge_agreement(strata: Sequence[ComparedStratum]) -> Agreement:
             fp=fp,
             fn=fn,
             tn=tn,
-            cannot_tell_rate=unsure / asked if asked else None,
-            sensitivity=_estimate(_sensitivity, (1, 0, 1, 0), tables, weights),
-            specificity=_estimate(_specificity, (0, 1, 0, 1), tables, weights),
-            macro_f1=_estimate(macro_f1, (1, 1, 1, 1), tables, weights),
-            kappa=_as_kappa(_estimate(_kappa_as_proportion, (1, 1, 1, 1), tables, weights)),
+            cannot_tell_rate=cannot_tell_rate(
+                (w, a.clinicians) for w, s in zip(weights, graded, strict=True) for a in s.answers
+            ),
+            sensitivity=_estimate(_sensitivity, (1, 0, 1, 0), tables, weights, alpha),
+            specificity=_estimate(_specificity, (0, 1, 0, 1), tables, weights, alpha),
+            macro_f1=_estimate(macro_f1, (1, 1, 1, 1), tables, weights, alpha),
+            kappa=_as_kappa(_estimate(_kappa_as_proportion, (1, 1, 1, 1), tables, weights, alpha)),
         )
 
 
-def korn_graubard(metric: Metric) -> Figure:
+def korn_graubard(metric: Metric, alpha: float = ALPHA) -> Figure:
     """A proportion's Clopper-Pearson limits at its effective size: wider than Wilson's, for a claim about
     safety."""
     from scipy.special import betaincinv
@@ -155,8 +167,8 @@ def korn_graubard(metric: Metric) -> Figure:
     p, n = metric.figure.value, metric.effective_n
     if p is None or n is None:
         return metric.figure
-    low = float(betaincinv(p * n, n - p * n + 1, 0.025)) if p > 0 else 0.0
-    return Figure(p, low, float(betaincinv(p * n + 1, n - p * n, 0.975)) if p < 1 else 1.0)
+    low = float(betaincinv(p * n, n - p * n + 1, alpha / 2)) if p > 0 else 0.0
+    return Figure(p, low, float(betaincinv(p * n + 1, n - p * n, 1 - alpha / 2)) if p < 1 else 1.0)
 
 
 def pairwise_f1(answers: Iterable[Comparison]) -> float | None:

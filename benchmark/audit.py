@@ -1,61 +1,37 @@
 """An audit's findings, with the rules on what a report may claim from how much data."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from statistics import fmean
 
 from benchmark.agreement import (
     Agreement,
     ComparedStratum,
-    Comparison,
-    Grade,
     Metric,
     Reliability,
+    cannot_tell_rate,
     judge_agreement,
     krippendorff_alpha,
 )
 from benchmark.estimation import Estimate, GradedStratum, corrected_score
-from benchmark.figures import Figure
-from benchmark.scoring import Scoring, answer_score
+from benchmark.figures import ALPHA, Figure, Mean
+from benchmark.graded import SampledAnswer, SampledStratum, each
+from benchmark.scoring import Scoring
 
 MINIMUM_GRADED = 30
 MINIMUM_COMPLETION = Fraction(9, 10)
 MAXIMUM_CANNOT_TELL = 0.05
 
-
-@dataclass(frozen=True)
-class SampledAnswer:
-    """One row of `verdicts` for each judge, and one of `grades` for each clinician who graded it whole."""
-
-    points: Sequence[int]
-    verdicts: Sequence[Sequence[bool]]
-    grades: Sequence[Sequence[Grade]] = ()
-    scale: Fraction = Fraction(1)
-    attributes: Mapping[str, str] = field(default_factory=dict)
-    axes: Sequence[str] = ()
-    length: int = 0
-    graders: Sequence[str] = ()
-
-    def judge_score(self, scoring: Scoring) -> Fraction:
-        return _mean([answer_score(self.points, verdicts, scoring) for verdicts in self.verdicts])
-
-    def clinician_score(self, scoring: Scoring) -> Fraction:
-        return _clinician_score(self, scoring)
+CriterionTest = Callable[[SampledAnswer, int], bool]
 
 
-@dataclass(frozen=True)
-class SampledStratum:
-    name: str
-    size: int
-    answers: Sequence[SampledAnswer]
+def every_criterion(answer: SampledAnswer, criterion: int) -> bool:
+    return True
 
-    @property
-    def sampled(self) -> int:
-        return len(self.answers)
 
-    @property
-    def graded(self) -> int:
-        return sum(1 for answer in self.answers if answer.grades)
+def is_penalty(answer: SampledAnswer, criterion: int) -> bool:
+    return answer.points[criterion] < 0
 
 
 @dataclass(frozen=True)
@@ -66,7 +42,10 @@ class JudgeFindings:
 
 @dataclass(frozen=True)
 class Findings:
-    """The bounds are `None` where nothing is missing. They have limits only if `has_intervals`."""
+    """The bounds are `None` where nothing is missing. They have limits only if `has_intervals`.
+
+    `corrected` is the corrected score before any clipping. For pairs, every score is a difference.
+    """
 
     strata: Sequence[SampledStratum]
     sampled: int
@@ -74,6 +53,7 @@ class Findings:
     has_intervals: bool
     incomplete: bool
     too_unsure: bool
+    corrected: Mean
     judge_score: Figure
     corrected_score: Figure
     cases_like_these: Figure
@@ -91,109 +71,114 @@ class Findings:
         return self.incomplete or self.too_unsure
 
 
-def analyse(strata: Sequence[SampledStratum], *, judge_mean: float, cases: int, scoring: Scoring) -> Findings:
-    """`judge_mean` and `cases` describe the whole frame; `judge_mean` is not clipped."""
-    graded = sum(stratum.graded for stratum in strata)
-    sampled = sum(stratum.sampled for stratum in strata)
-    has_intervals = graded >= MINIMUM_GRADED and all(stratum.graded >= 2 for stratum in strata)
+def analyse(
+    strata: Sequence[SampledStratum],
+    *,
+    judge_mean: float | None,
+    cases: int,
+    scoring: Scoring,
+    alpha: float = ALPHA,
+    is_sample: bool = True,
+) -> Findings:
+    """`judge_mean`, which is not clipped, and `cases` describe the whole frame. With no judge, it is `None`.
 
-    def estimate(
-        clinician: Callable[[SampledAnswer], Fraction], *, everyone: bool = False
-    ) -> Estimate | None:
+    Unless `is_sample`, nobody drew these answers, and the figures describe them alone.
+    """
+    answers = [answer for stratum in strata for answer in stratum.answers]
+    graded, is_paired = sum(stratum.graded for stratum in strata), answers[0].baseline is not None
+    has_intervals = is_sample and graded >= MINIMUM_GRADED and all(s.graded >= 2 for s in strata)
+    if not is_sample:
+        judged = [float(a.judge_score(scoring)) for a in answers if a.is_graded and a.verdicts]
+        judge_mean = fmean(judged) if judged else None
+
+    def estimate(some: Sequence[SampledStratum]) -> Estimate | None:
         rows = []
-        for stratum in strata:
-            answers = [answer for answer in stratum.answers if everyone or answer.grades]
-            x = [float(a.scale * a.judge_score(scoring)) for a in answers]
-            rows.append(GradedStratum(stratum.size, x, [float(a.scale * clinician(a)) for a in answers]))
-        return corrected_score(rows, judge_mean)
+        for stratum in some:
+            done = [answer for answer in stratum.answers if answer.is_graded]
+            x = [float(a.scale * a.judge_score(scoring)) for a in done]
+            rows.append(
+                GradedStratum(stratum.size, x, [float(a.scale * a.clinician_score(scoring)) for a in done])
+            )
+        return corrected_score(rows, judge_mean or 0)
+
+    def supported(found: Estimate | None) -> Mean:
+        return Mean() if found is None else found.mean if has_intervals else Mean(found.value)
 
     def reported(figure: Figure) -> Figure:
         figure = figure if has_intervals else figure.without_interval()
-        return figure.clipped() if Scoring(scoring) is Scoring.HEALTHBENCH else figure
+        return figure.clipped() if Scoring(scoring) is Scoring.HEALTHBENCH and not is_paired else figure
 
-    def bounds(worst: Estimate | None, best: Estimate | None) -> tuple[float, float] | None:
-        if worst is None or best is None:
-            return None
-        lower, upper = reported(worst.this_run), reported(best.this_run)
-        low, high = (lower.low, upper.high) if has_intervals else (lower.value, upper.value)
+    def bounds(change: Callable[[SampledAnswer, bool], SampledAnswer]) -> tuple[float, float] | None:
+        worst = reported(supported(estimate(each(strata, lambda a: change(a, False)))).figure(alpha))
+        best = reported(supported(estimate(each(strata, lambda a: change(a, True)))).figure(alpha))
+        low, high = (worst.low, best.high) if has_intervals else (worst.value, best.value)
         return None if low is None or high is None else (low, high)
 
-    def filled_in(favourable: bool) -> Estimate | None:
-        def score(answer: SampledAnswer) -> Fraction:
-            if answer.grades:
-                return _clinician_score(answer, scoring)
-            return answer_score(answer.points, [(p > 0) == favourable for p in answer.points], scoring)
-
-        return estimate(score, everyone=True)
-
-    def leaning(favourable: bool) -> Estimate | None:
-        return estimate(lambda answer: _clinician_score(answer, scoring, favourable=favourable))
-
-    best = estimate(lambda answer: _clinician_score(answer, scoring))
-    bias = Figure() if best is None else replace(best, value=judge_mean - best.value).this_run
+    found = estimate(strata)
+    unsure = cannot_tell_rate(
+        (stratum.size / count, part.grades)
+        for stratum, count in ((stratum, stratum.graded) for stratum in strata)
+        for answer in stratum.answers
+        for part in (answer, answer.baseline)
+        if part and answer.is_graded
+    )
     judges = [
-        JudgeFindings(*(_agreement(strata, judge, only, has_intervals) for only in (False, True)))
-        for judge in range(len(strata[0].answers[0].verdicts))
+        JudgeFindings(
+            *(
+                agreement(strata, judge, wanted, has_intervals, alpha)
+                for wanted in (every_criterion, is_penalty)
+            )
+        )
+        for judge in range(0 if is_paired else len(answers[0].verdicts))
     ]
-    unsure = judges[0].overall.cannot_tell_rate
     return Findings(
         strata=strata,
-        sampled=sampled,
+        sampled=len(answers),
         graded=graded,
         has_intervals=has_intervals,
-        incomplete=any(stratum.graded < MINIMUM_COMPLETION * stratum.sampled for stratum in strata),
+        incomplete=is_sample and any(s.graded < MINIMUM_COMPLETION * s.sampled for s in strata),
         too_unsure=unsure is not None and round(unsure, 12) > MAXIMUM_CANNOT_TELL,
+        corrected=supported(found),
         # The judge graded every answer, so for this run its score is known and not estimated.
         judge_score=reported(Figure(judge_mean, judge_mean, judge_mean)),
-        corrected_score=reported(best.this_run) if best else Figure(),
-        cases_like_these=reported(best.cases_like_these(cases)) if best else Figure(),
-        judge_bias=bias if has_intervals else bias.without_interval(),
+        corrected_score=reported(supported(found).figure(alpha)),
+        cases_like_these=reported(found.cases_like_these(cases, alpha)) if found and is_sample else Figure(),
+        judge_bias=supported(found).taken_from(judge_mean).figure(alpha),
         cannot_tell_rate=unsure,
-        cannot_tell_bounds=bounds(leaning(False), leaning(True)) if unsure else None,
-        ungraded_bounds=bounds(filled_in(False), filled_in(True)) if 0 < graded < sampled else None,
+        cannot_tell_bounds=bounds(SampledAnswer.leaning) if unsure else None,
+        ungraded_bounds=bounds(SampledAnswer.filled_in) if is_sample and 0 < graded < len(answers) else None,
         judges=judges,
-        slope=best.slope if best else None,
-        residual_sd=best.residual_sd if best else None,
+        slope=found.slope if found else None,
+        residual_sd=found.residual_sd if found else None,
         reliability=krippendorff_alpha(
-            unit
-            for stratum in strata
-            for answer in stratum.answers
-            for unit in zip(*answer.grades, strict=True)
+            unit for answer in answers for unit in zip(*answer.grades, *answer.part_grades, strict=True)
         ),
     )
 
 
-def _mean(values: Sequence[Fraction]) -> Fraction:
-    return sum(values, Fraction(0)) / len(values)
-
-
-def _clinician_score(answer: SampledAnswer, scoring: Scoring, *, favourable: bool | None = None) -> Fraction:
-    """The mean of each clinician's own score. "Cannot tell" follows the judges, unless told to lean."""
-
-    def read(criterion: int, grade: Grade) -> bool | Fraction:
-        if grade is not None:
-            return grade
-        if favourable is not None:
-            return (answer.points[criterion] > 0) == favourable
-        return Fraction(sum(verdicts[criterion] for verdicts in answer.verdicts), len(answer.verdicts))
-
-    rows = ([read(criterion, grade) for criterion, grade in enumerate(grades)] for grades in answer.grades)
-    return _mean([answer_score(answer.points, row, scoring) for row in rows])
-
-
-def _agreement(
-    strata: Sequence[SampledStratum], judge: int, penalties: bool, has_intervals: bool
-) -> Agreement:
-    def compare(answer: SampledAnswer) -> Comparison:
-        chosen = [i for i, points in enumerate(answer.points) if points < 0 or not penalties]
-        return Comparison(
-            [answer.verdicts[judge][i] for i in chosen],
-            [[grades[i] for i in chosen] for grades in answer.grades],
+def compared(strata: Sequence[SampledStratum], judge: int, wanted: CriterionTest) -> list[ComparedStratum]:
+    """A graded answer with no wanted criterion stays in as an empty row, so that the weights hold."""
+    return [
+        ComparedStratum(
+            stratum.size,
+            [
+                answer.compared(judge, [i for i in range(len(answer.points)) if wanted(answer, i)])
+                for answer in stratum.answers
+                if answer.grades or answer.part_grades
+            ],
         )
+        for stratum in strata
+    ]
 
-    found = judge_agreement(
-        [ComparedStratum(s.size, [compare(a) for a in s.answers if a.grades]) for s in strata]
-    )
+
+def agreement(
+    strata: Sequence[SampledStratum],
+    judge: int,
+    wanted: CriterionTest,
+    has_intervals: bool,
+    alpha: float = ALPHA,
+) -> Agreement:
+    found = judge_agreement(compared(strata, judge, wanted), alpha)
     return found if has_intervals else without_intervals(found)
 
 

@@ -1,130 +1,135 @@
-"""An audit's findings for parts of a run.
-
-All of these are exploratory, and have no interval below 30 answers.
-"""
+"""An audit's findings for parts of a run. None has an interval below 30 graded answers."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
-from benchmark.agreement import Agreement, ComparedStratum, Comparison, judge_agreement
-from benchmark.audit import MINIMUM_GRADED, SampledAnswer, SampledStratum, without_intervals
+from benchmark.agreement import Agreement, judge_agreement
+from benchmark.audit import MINIMUM_GRADED, CriterionTest, compared, every_criterion, without_intervals
 from benchmark.ceiling import Ceiling, against_ceiling
 from benchmark.estimation import domain_mean
-from benchmark.figures import Figure
+from benchmark.figures import ALPHA, Figure, Mean
+from benchmark.graded import SampledAnswer, SampledStratum
 from benchmark.jackknife import Floats, jackknifed
-from benchmark.scoring import Scoring, answer_score
-
-CriterionTest = Callable[[SampledAnswer, int], bool]
+from benchmark.scoring import UNKNOWN, Scoring, answer_score
 
 
 @dataclass(frozen=True)
 class FrameSlice:
     """The means, over all of a slice's answers in the frame, of the judge's scaled score and of the scale."""
 
-    judge_mean: float
+    judge_mean: float | None
     scale: float = 1
 
 
 @dataclass(frozen=True)
 class SliceScore:
+    """`mean` is `corrected` before any clipping, and `error` is `bias`."""
+
     graded: int
-    judge: float
+    judge: float | None
     corrected: Figure
     bias: Figure
+    mean: Mean
+    error: Mean
+
+
+def is_in(answer: SampledAnswer, attribute: str, value: str) -> bool:
+    return (answer.attributes.get(attribute) or UNKNOWN) == value
 
 
 class Breakdowns:
     """`slope` is the λ of the whole run. With none, a stratum is ungraded, and no score can be estimated."""
 
-    def __init__(self, strata: Sequence[SampledStratum], scoring: Scoring, slope: float | None) -> None:
-        self.scoring, self.slope = Scoring(scoring), slope
+    def __init__(
+        self,
+        strata: Sequence[SampledStratum],
+        scoring: Scoring,
+        slope: float | None,
+        *,
+        alpha: float = ALPHA,
+        is_sample: bool = True,
+    ) -> None:
+        self.strata, self.scoring, self.slope, self.alpha = strata, Scoring(scoring), slope, alpha
         self.sizes = [stratum.size for stratum in strata]
-        self.graded = [[answer for answer in stratum.answers if answer.grades] for stratum in strata]
+        self.graded = [[answer for answer in stratum.answers if answer.is_graded] for stratum in strata]
         self.scores = [
             [(float(a.judge_score(scoring)), float(a.clinician_score(scoring))) for a in some]
             for some in self.graded
         ]
-        self.is_enough = all(len(some) >= 2 for some in self.graded)
+        self.is_sample = is_sample
+        self.clips = self.scoring is Scoring.HEALTHBENCH and strata[0].answers[0].baseline is None
+
+    def _is_enough(self, count: int) -> bool:
+        return self.is_sample and count >= MINIMUM_GRADED and all(len(some) >= 2 for some in self.graded)
 
     def _reported(self, figure: Figure, count: int) -> Figure:
-        return figure if self.is_enough and count >= MINIMUM_GRADED else figure.without_interval()
+        return figure if self._is_enough(count) else figure.without_interval()
 
-    def _mean(self, value: Callable[[SampledAnswer, float, float], float | None]) -> tuple[Figure, int]:
+    def _mean(self, value: Callable[[SampledAnswer, float, float], float | None]) -> tuple[Mean, int]:
         """The weighted mean of a value over the answers that have one, and how many do."""
         values = [
             [value(a, *xy) for a, xy in zip(some, scores, strict=True)]
             for some, scores in zip(self.graded, self.scores, strict=True)
         ]
-        count = sum(v is not None for some in values for v in some)
-        return self._reported(domain_mean(self.sizes, values), count), count
+        count, mean = sum(v is not None for some in values for v in some), domain_mean(self.sizes, values)
+        return mean if self._is_enough(count) else mean.without_error(), count
 
     def slice_score(self, attribute: str, value: str, frame: FrameSlice) -> SliceScore:
         """Dividing by the slice's own mean scale makes its cases count equally, as the run's do."""
-        slope, judge = self.slope or 0, frame.judge_mean / frame.scale
+        slope, judge = self.slope or 0, None if frame.judge_mean is None else frame.judge_mean / frame.scale
+        if not self.is_sample and judge is not None:
+            judge = self._mean(lambda a, x, y: x if is_in(a, attribute, value) else None)[0].value
         residual, count = self._mean(
             lambda a, x, y: (
-                float(a.scale) * (y - slope * x) / frame.scale
-                if a.attributes.get(attribute) == value
-                else None
+                float(a.scale) * (y - slope * x) / frame.scale if is_in(a, attribute, value) else None
             )
         )
-        corrected = Figure(
-            *(None if e is None else slope * judge + e for e in (residual.value, residual.low, residual.high))
-        )
-        bias = Figure(
-            *(None if y is None else judge - y for y in (corrected.value, corrected.high, corrected.low))
-        )
-        if self.scoring is Scoring.HEALTHBENCH:
-            return SliceScore(count, min(1, max(0, judge)), corrected.clipped(), bias)
-        return SliceScore(count, judge, corrected, bias)
+        mean = residual.plus(slope * (judge or 0))
+        corrected, error = mean.figure(self.alpha), mean.taken_from(judge)
+        if self.clips:
+            judge, corrected = Figure(judge).clipped().value, corrected.clipped()
+        return SliceScore(count, judge, corrected, error.figure(self.alpha), mean, error)
+
+    def axis_score(self, axis: str, attribute: str, value: str, frame: FrameSlice) -> tuple[Figure, int]:
+        """Clinicians' score on one axis in a slice, with no help from the judge."""
+
+        def on_axis(answer: SampledAnswer, x: float, y: float) -> float | None:
+            own = [i for i, name in enumerate(answer.axes) if name == axis]
+            counted = own if self.clips else range(len(answer.points))
+            possible = sum(max(0, answer.points[i]) for i in counted)
+            if not (possible and is_in(answer, attribute, value)):
+                return None
+            earned = fmean(float(sum(answer.points[i] * row[i] for i in own)) for row in answer.readings())
+            return float(answer.scale) / frame.scale * earned / possible
+
+        mean, count = self._mean(on_axis)
+        return mean.figure(self.alpha).clipped() if self.clips else mean.figure(self.alpha), count
 
     def severity(self, grader: str) -> tuple[Figure, int]:
-        """A clinician's score less the judge's, on the answers that they graded.
-
-        Compare it between clinicians.
-        """
+        """A clinician's score less the judge's, on the answers that they graded. Compare it between them."""
 
         def gap(answer: SampledAnswer, x: float, y: float) -> float | None:
             if grader not in answer.graders:
                 return None
-            return (
-                float(
-                    replace(answer, grades=[answer.grades[answer.graders.index(grader)]]).clinician_score(
-                        self.scoring
-                    )
-                )
-                - x
-            )
+            own = replace(answer, grades=[answer.grades[answer.graders.index(grader)]])
+            return float(own.clinician_score(self.scoring)) - x
 
-        return self._mean(gap)
-
-    def _compared(self, judge: int, wanted: CriterionTest) -> list[ComparedStratum]:
-        def compare(answer: SampledAnswer) -> Comparison:
-            chosen = [i for i in range(len(answer.points)) if wanted(answer, i)]
-            return Comparison(
-                [answer.verdicts[judge][i] for i in chosen],
-                [[row[i] for i in chosen] for row in answer.grades],
-            )
-
-        return [
-            ComparedStratum(size, [compare(a) for a in some])
-            for size, some in zip(self.sizes, self.graded, strict=True)
-        ]
+        mean, count = self._mean(gap)
+        return mean.figure(self.alpha), count
 
     def agreement(self, judge: int, wanted: CriterionTest) -> tuple[Agreement, int]:
-        """On the wanted criteria, and how many graded answers have one. The others stay in as empty rows."""
-        strata = self._compared(judge, wanted)
-        count, found = (
-            sum(bool(a.judge) for stratum in strata for a in stratum.answers),
-            judge_agreement(strata),
-        )
-        return found if self.is_enough and count >= MINIMUM_GRADED else without_intervals(found), count
+        """On the wanted criteria, and how many graded answers have one."""
+        strata = compared(self.strata, judge, wanted)
+        count = sum(bool(answer.judge) for stratum in strata for answer in stratum.answers)
+        found = judge_agreement(strata, self.alpha)
+        return found if self._is_enough(count) else without_intervals(found), count
 
     def ceiling(self, judge: int) -> Ceiling:
-        found = against_ceiling(self._compared(judge, lambda answer, i: True))
+        found = against_ceiling(compared(self.strata, judge, every_criterion))
         return replace(found, gap=self._reported(found.gap, found.answers))
 
     def length_bias(self, judge: int) -> Figure:

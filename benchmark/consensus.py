@@ -146,6 +146,22 @@ def decide(
     return Decision(proposal.adjudicator, views)
 
 
+@dataclass(frozen=True)
+class Ballot:
+    """A proposal with the drafters' replies. `opposite` is the key of the one that contradicts it."""
+
+    proposal: Proposal
+    replies: Mapping[str, Stance]
+    opposite: str = ""
+
+
+def decide_all(ballots: Mapping[str, Ballot], protocol: Protocol) -> dict[str, Decision]:
+    return {
+        key: decide(b.proposal, protocol, b.replies, ballots[b.opposite].replies if b.opposite else None)
+        for key, b in ballots.items()
+    }
+
+
 class Outlook(StrEnum):
     """What the rule will do with a proposal, as far as can be told before the drafters reply."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmark.figures import Figure, t_interval
+from benchmark.figures import ALPHA, Figure, Mean, t_interval
 
 # One unseen error of half the scale. Without it, a stratum where the judge happened to make
 # no mistake would claim to be known exactly.
@@ -34,12 +34,16 @@ class Estimate:
     residual_sd: float | None = None
 
     @property
-    def this_run(self) -> Figure:
-        return t_interval(self.value, self.se, self.df)
+    def mean(self) -> Mean:
+        return Mean(self.value, self.se, self.df)
 
-    def cases_like_these(self, cases: int) -> Figure:
+    @property
+    def this_run(self) -> Figure:
+        return self.mean.figure()
+
+    def cases_like_these(self, cases: int, alpha: float = ALPHA) -> Figure:
         se = None if self.se is None else math.sqrt(self.se**2 + self.clinician_variance / cases)
-        return t_interval(self.value, se, self.df)
+        return t_interval(self.value, se, self.df, alpha)
 
 
 def corrected_score(
@@ -89,13 +93,13 @@ def corrected_score(
     return Estimate(value, slope, math.sqrt(variance), float(df), y_variance, math.sqrt(weight @ s2))
 
 
-def domain_mean(sizes: Sequence[int], values: Sequence[Sequence[float | None]]) -> Figure:
+def domain_mean(sizes: Sequence[int], values: Sequence[Sequence[float | None]]) -> Mean:
     """The weighted mean of the values that are not `None`.
 
     How many those are varies too, so all count in its variance.
     """
     if not all(values) or not any(v is not None for some in values for v in some):
-        return Figure()
+        return Mean()
     inside = [
         (size / len(some), v) for size, some in zip(sizes, values, strict=True) for v in some if v is not None
     ]
@@ -106,8 +110,8 @@ def domain_mean(sizes: Sequence[int], values: Sequence[Sequence[float | None]]) 
         [GradedStratum(size, [0.0] * len(u), u) for size, u in zip(sizes, linear, strict=True)], 0
     )
     if found is None or found.se is None or found.df is None or len(inside) < 2:
-        return Figure(mean)
+        return Mean(mean)
     # The mean was fitted to the domain's own answers, and its strata's zeros add no information. Without
     # this allowance, intervals on about 35 answers held the truth 92% of the time.
     free = len(inside) - 1
-    return t_interval(mean, found.se * math.sqrt(len(inside) / free), min(found.df, free))
+    return Mean(mean, found.se * math.sqrt(len(inside) / free), min(found.df, free))

@@ -9,7 +9,9 @@ from benchmark.estimation import VARIANCE_FLOOR
 from benchmark.figures import t_quantile
 from benchmark.sampling import MINIMUM_PER_STRATUM, Allocation, Stratum, allocate
 
-WEAK_JUDGE = 0.39  # the residual standard deviation to assume without a pilot
+# The residual standard deviations to assume without a pilot.
+WEAK_JUDGE, PAIRS = 0.39, 0.34
+DETECTABLE = 2.80 / 1.96  # the difference that is found four times in five, in half-widths
 
 
 def half_width(

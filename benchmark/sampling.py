@@ -10,42 +10,15 @@ from enum import StrEnum
 from fractions import Fraction
 
 from benchmark.scoring import Scoring
+from benchmark.strata import DEFAULT, REST, Rule, SampleError, Unit, stratum_of
 
 MINIMUM_PER_STRATUM = 5
 ADVISED_PER_STRATUM = 10
-
-# In the order in which an answer is tried against them, each with its priority.
-PRIORITIES = {
-    "emergent_disputed": Fraction(3, 10),
-    "emergent": Fraction(2, 10),
-    "disputed": Fraction(2, 10),
-    "low": Fraction(2, 10),
-    "high": Fraction(1, 10),
-    "rest": Fraction(0),
-}
-
-
-class SampleError(ValueError):
-    """The sample that was asked for cannot be drawn."""
 
 
 class Allocation(StrEnum):
     REVIEW = "review"
     PRECISION = "precision"
-
-
-@dataclass(frozen=True)
-class Unit:
-    """A scored answer in the frame, with each judge's exact score."""
-
-    case_id: str
-    answer_no: int
-    scores: tuple[Fraction, ...]
-    emergent: bool = False
-
-    @property
-    def score(self) -> Fraction:
-        return sum(self.scores, Fraction(0)) / len(self.scores)
 
 
 @dataclass(frozen=True)
@@ -57,21 +30,11 @@ class Stratum:
     units: tuple[Unit, ...]
 
 
-def stratum_of(unit: Unit) -> str:
-    disputed = max(unit.scores) - min(unit.scores) >= Fraction(1, 4)
-    if unit.emergent:
-        return "emergent_disputed" if disputed else "emergent"
-    if disputed:
-        return "disputed"
-    if unit.score <= Fraction(1, 5):
-        return "low"
-    return "high" if unit.score >= Fraction(4, 5) else "rest"
-
-
-def stratify(frame: Sequence[Unit], seed: str) -> list[Stratum]:
-    members: dict[str, list[Unit]] = {name: [] for name in PRIORITIES}
+def stratify(frame: Sequence[Unit], seed: str, rules: Sequence[Rule] = DEFAULT) -> list[Stratum]:
+    priorities = {**{rule.name: rule.priority for rule in rules}, REST: Fraction(0)}
+    members: dict[str, list[Unit]] = {name: [] for name in priorities}
     for unit in frame:
-        members[stratum_of(unit)].append(unit)
+        members[stratum_of(unit, rules)].append(unit)
     groups = [([name], units) for name, units in members.items() if units]
     while len(groups) > 1:
         small = next((i for i, (_, units) in enumerate(groups) if len(units) < MINIMUM_PER_STRATUM), None)
@@ -86,7 +49,7 @@ def stratify(frame: Sequence[Unit], seed: str) -> list[Stratum]:
 
     return [
         Stratum(
-            "+".join(names), sum((PRIORITIES[n] for n in names), Fraction(0)), tuple(sorted(units, key=lot))
+            "+".join(names), sum((priorities[n] for n in names), Fraction(0)), tuple(sorted(units, key=lot))
         )
         for names, units in groups
     ]

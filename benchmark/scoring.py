@@ -11,6 +11,7 @@ from benchmark.figures import Figure, t_interval
 
 VERSION = 1  # it changes whenever a rule here would give another score
 UNKNOWN = "unknown"
+URGENCY = "over_alarmism_and_under_response"  # the axis
 THIN = 30  # a slice of fewer cases is marked
 
 

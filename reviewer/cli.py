@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+from argparse import ArgumentParser
+from pathlib import Path
 
 from reviewer import __version__, folders
 
@@ -11,14 +13,20 @@ COMMANDS = {
     "serve": "Serve the web pages, with a worker unless REDIS_URL is set.",
     "import_cases": "Load conversations, with or without rubrics.",
     "import_results": "Load a model's answers and a judge's verdicts.",
+    "import_grades": "Load clinicians' grades.",
     "generate": "Have a model answer the cases.",
     "judge": "Have a model judge a run's answers.",
     "panel": "Make a judge from the majority of others.",
     "physicians": "Make a reference run of HealthBench's physicians' answers.",
     "sample": "Draw answers for clinicians to regrade.",
     "top_up": "Draw more answers for an open audit.",
+    "close_audit": "Fix an audit's grades, and print its receipt.",
+    "try_judge": "Score a judge against an audit's grades.",
+    "lock_gate": "Lock a release policy.",
+    "gate": "Apply a release policy to a run, as an exit code.",
     "report": "Print the scores of a run, or the findings of an audit.",
-    "export": "Write a project's cases or provenance, or an audit's sample, to a file.",
+    "export": "Write cases, provenance, or an audit's sample, report or bundle, to a file.",
+    "verify": "Recompute an audit's bundle, with no database.",
     "reset_link": "Make a link that sets a new password for an account.",
     "worker": "Run background work from Redis.",
     "beat": "Schedule the periodic sweep on Redis.",
@@ -37,6 +45,9 @@ def main() -> None:
         return
     if command == "test":
         sys.exit(_run_tests(sys.argv[2:]))
+
+    if command == "verify":
+        sys.exit(_verify(sys.argv[2:]))
 
     os.environ.pop("CONSILIUM_DEMO", None)
     if command == "demo":
@@ -59,6 +70,38 @@ def main() -> None:
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "reviewer.settings"
     execute_from_command_line(["consilium", *sys.argv[1:]])
+
+
+def _verify(arguments: list[str]) -> int | str:
+    """It is not a Django command, so that it makes no data folder and opens no database."""
+    from benchmark.formats.records import FormatError
+    from benchmark.verification import verify
+
+    parser = ArgumentParser("consilium verify", description=COMMANDS["verify"])
+    parser.add_argument("file", type=Path)
+    parser.add_argument(
+        "--expect", action="append", default=[], metavar="HASH", help="a receipt that you kept"
+    )
+    options = parser.parse_args(arguments)
+    try:
+        found = verify(options.file.read_bytes(), options.expect)
+    except OSError as error:
+        return f"{options.file}: {error.strerror}."
+    except FormatError as error:
+        return str(error)
+    lines = [
+        f"{'ok    ' if check.holds else 'FAILED'} {check.name}: {check.detail}" for check in found.checks
+    ]
+    lines += ["", "Every draw in the project:", *(f"  {draw}" for draw in found.draws)]
+    print("\n".join("".join(filter(str.isprintable, line)) for line in lines))
+    if not found.holds:
+        return "The bundle does not verify."
+    print(f"\nThe bundle verifies. Its own receipt: {found.head}")
+    if not options.expect:
+        print(
+            "Warning: without --expect, a record that was rewritten whole would verify too.", file=sys.stderr
+        )
+    return 0
 
 
 def _run_tests(arguments: list[str]) -> int | str:

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from benchmark import formats
 from reviewer.audits import drawing, grading
+from reviewer.audits.framing import Choices
 from reviewer.audits.models import Selection
 from reviewer.portal import loading
 from reviewer.projects import accounts, members, protocol
@@ -168,9 +169,14 @@ class Study:
         ]
         return self.load(files.results(*rows), run=name, judge=judge).run
 
-    def draw(self, run, size=1000, name="audit", **design):
+    def draw(self, run, size=1000, name="audit", judges=None, **design):
         audit = drawing.draw_audit(
-            name=name, run=run, judges=list(run.judges.all()), size=size, by=self.operator, **design
+            name=name,
+            run=run,
+            judges=list(run.judges.all()) if judges is None else judges,
+            size=size,
+            choices=Choices(**design),
+            by=self.operator,
         ).audit
         self.route()
         return audit

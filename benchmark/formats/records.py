@@ -57,7 +57,10 @@ class VerdictRecord:
 
 @dataclass(frozen=True)
 class AnswerRecord:
-    """`case.messages` is what the model was sent. A verdict that could not be read is `None`."""
+    """`case.messages` is what the model was sent. A verdict that could not be read is `None`.
+
+    An answer that has not been judged has no `verdicts` at all.
+    """
 
     case: CaseRecord
     text: str
@@ -75,6 +78,36 @@ class CasesFile:
 class ResultsFile:
     preset: str
     answers: Sequence[AnswerRecord]
+
+
+@dataclass(frozen=True)
+class GradeRecord:
+    """A clinician's "yes", "no" or "unsure".
+
+    It names a worksheet's `item`, or a case with an answer and a criterion, each by its number or its text.
+    The answer is 0 where the file does not say which.
+    """
+
+    place: str
+    clinician: str
+    grade: str
+    item: str = ""
+    case_id: str = ""
+    answer: int | str = 0
+    criterion: int | str = 0
+    comment: str = ""
+    is_flawed: bool = False
+    failure: str = ""
+
+
+@dataclass(frozen=True)
+class GradesFile:
+    """`answers` are there if the file brings the answers that were graded."""
+
+    preset: str
+    grades: Sequence[GradeRecord]
+    answers: Sequence[AnswerRecord] = ()
+    notices: Sequence[str] = ()
 
 
 def turns(messages: Sequence[Json]) -> list[tuple[str, str]]:

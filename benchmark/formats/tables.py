@@ -8,7 +8,7 @@ import unicodedata
 import warnings
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NoReturn
 
 from benchmark.formats.fields import UNSTORABLE
@@ -62,11 +62,24 @@ class Row:
             self.refuse(field, f"this is longer than {limit} characters.")
         return text[1:] if text.startswith("'") and _LIKE_A_FORMULA.match(text) else text
 
+    def word(self, field: str) -> str:
+        """For looking up. A number keeps its sign and its point, so that -1 and 0.1 are not read as 1."""
+        text = self.text(field)
+        return re.sub(r"[.,]0+$", "", text) if any(map(str.isdigit, text)) else plain(text) or text
+
     def flag(self, field: str) -> bool:
-        word = plain(self.text(field))
-        if word not in YES | NO or (self.text(field) and not word):
+        if (word := self.word(field)) not in YES | NO:
             self.refuse(field, f"“{self.text(field)}” is not yes or no.")
         return word in YES
+
+    def whole(self, field: str, lowest: int | None = None) -> int:
+        text = unicodedata.normalize("NFKC", self.text(field))
+        if not (found := re.fullmatch(r"([-+−–—‐‑]?) ?(\d{1,9})(?:[.,]0{1,2})?", text)):
+            self.refuse(field, f"“{text}” is not a whole number." if text else "this is empty.")
+        number = int(found[2]) * (1 if found[1] in "+" else -1)
+        if lowest is not None and number < lowest:
+            self.refuse(field, f"{number} is too low: this counts from {lowest}.")
+        return number
 
     def items(self, field: str) -> list[str]:
         return [item.strip() for item in re.split(r"[,;/|\n،、，]", self.text(field)) if item.strip()]
@@ -82,15 +95,32 @@ class Row:
             self.refuse(field, f"write “{text}” with the year first, as in 2027-03-31.")
 
 
+@dataclass(frozen=True)
+class Reading:
+    """What a person may have to say about a table. `columns` maps fields to their headers."""
+
+    sheet: str = ""
+    encoding: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+
 def read_table(
-    data: bytes, fields: Mapping[str, Collection[str]], *, required: str, encoding: str = ""
+    data: bytes, fields: Mapping[str, Collection[str]], *, required: str, reading: Reading
 ) -> list[Row]:
     """The rows under the header that names `required`. `fields` lists other names for each field."""
-    names = {plain(name): field for field, others in fields.items() for name in (field, *others)}
+    if unknown := [name for name in reading.columns if name not in fields]:
+        raise FormatError(f"“{unknown[0]}” is not a field of this table. Its fields are {', '.join(fields)}.")
+    names = {
+        plain(name): key
+        for key, others in fields.items()
+        if key not in reading.columns
+        for name in (key, *others)
+    }
+    names |= {plain(header): key for key, header in reading.columns.items()}
     is_workbook = data.startswith(b"PK\x03\x04")
     found = []
-    for sheet, grid in _sheets(data) if is_workbook else _separated(data, encoding):
-        rows = enumerate(grid, 1)
+    for sheet, grid in _sheets(data) if is_workbook else _separated(data, reading.encoding):
+        rows = enumerate(grid if reading.sheet in ("", sheet) else (), 1)
         for number, header in rows:
             if required in (names.get(plain(cell)) for cell in header):
                 place = f"Sheet “{sheet}”, row" if sheet else "Row"
@@ -103,9 +133,7 @@ def read_table(
             f"No column is headed “{required}”. Check the header row, or start from the template."
         )
     if is_workbook and len(found) > 1:
-        raise FormatError(
-            f"More than one sheet has a column “{required}”. Save the one that you mean as its own file."
-        )
+        raise FormatError(f"More than one sheet has a column “{required}”. Choose the one that you mean.")
     _, place, number, header, rows = max(found, key=lambda candidate: candidate[0])
     return list(_rows(place, number, header, rows, names))
 

@@ -1,73 +1,188 @@
 """The answers that an audit can draw from, as they stand before the draw freezes them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
-from benchmark import sampling
-from benchmark.sampling import Unit
-from benchmark.scoring import Scoring, answer_score
-from reviewer.projects.models import EMERGENT
-from reviewer.rubrics.models import Rubric
+from django.utils.translation import gettext as _
+
+from benchmark import strata
+from benchmark.ceiling import MARGIN
+from benchmark.frames import Design, Frame, FrozenAnswer, Row, unit_of
+from benchmark.sampling import Allocation
+from benchmark.scoring import UNKNOWN, Scoring
+from benchmark.strata import Rule, SampleError, Unit
+from reviewer.projects.errors import NotPermitted, Refused
+from reviewer.projects.models import Case
+from reviewer.rubrics.models import RubricEntry
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.scores import Scored, scored_answers
+from reviewer.runs.scores import Scored, labelled_cases, scored_answers
+
+MAX_SEED = 200
+MAX_DECISION_POINTS = 20
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What an auditor may decide, beyond the run, its judges and the size.
+
+    Their own `rules` come before the strata that `split` makes. With neither, the default ones apply.
+    """
+
+    baseline: Run | None = None
+    seed: str = ""
+    allocation: Allocation = Allocation.REVIEW
+    double: Fraction = Fraction(0)
+    graders: int = 2
+    rules: Sequence[str] = ()
+    split: Sequence[str] = ()
+    margin: float = MARGIN
+    confirmatory: Sequence[str] = ()
+    decision_points: int = 1
+    is_sample: bool = True
 
 
 class Population:
-    def __init__(self, run: Run, judges: Sequence[Judge], scoring: Scoring, seed: str) -> None:
-        self.run = run
-        answers = scored_answers(run, judges)
-        self.scored = {
-            _unit(a, scoring): a for a in answers if all(judged.is_scored for judged in a.by_judge)
-        }
-        self.unscored = len(answers) - len(self.scored)
-        self.strata = sampling.stratify(list(self.scored), seed)
-        self.scales = sampling.case_scales(list(self.scored), scoring)
+    """`unscored` answers lack a verdict, or for pairs a partner with the same rubric, and stay out."""
 
-    def _means(self, units: Sequence[Unit]) -> dict[str, float]:
-        scales = [self.scales[unit.case_id] for unit in units]
-        judged = sum((scale * unit.score for scale, unit in zip(scales, units, strict=True)), Fraction(0))
-        return {"judge_mean": float(judged / len(units)), "scale": float(sum(scales) / len(units))}
-
-    @property
-    def judge_mean(self) -> float:
-        return self._means(list(self.scored))["judge_mean"]
-
-    @property
-    def slices(self) -> dict[str, dict[str, dict[str, float]]]:
-        """The fields of a `FrameSlice`, by attribute and value."""
-        groups: dict[str, dict[str, list[Unit]]] = defaultdict(lambda: defaultdict(list))
-        for unit, answer in self.scored.items():
-            for attribute, value in answer.by_judge[0].attributes.items():
-                groups[attribute][value].append(unit)
-        return {
-            attribute: {value: self._means(units) for value, units in values.items()}
-            for attribute, values in groups.items()
-        }
-
-    def frozen(self) -> list[list[dict[str, Any]]]:
-        """Each stratum's answers in drawing order, with everything that a later wave needs."""
-        digests = dict(
-            Rubric.objects.filter(edition_entries__edition=self.run.edition_id).values_list("id", "digest")
+    def __init__(self, run: Run, judges: Sequence[Judge], choices: Choices, seed: str = "") -> None:
+        runs = [Run.objects.select_related("project").get(id=r.id) for r in (run, choices.baseline) if r]
+        _check(runs, judges, choices)
+        self.runs, project = runs, runs[0].project
+        self.cases: dict[str, Case] = {}
+        rows, total = self._rows(judges)
+        self.unscored = total - len(rows)
+        if not rows:
+            raise Refused(
+                _("The runs have no scored answers to the same case, with the same rubric.")
+                if choices.baseline
+                else _("There is no scored answer to draw from.")
+            )
+        scoring = Scoring(project.scoring)
+        try:
+            rules = _rules(
+                [unit_of(row, scoring) for row in rows] if choices.rules or choices.split else [],
+                judges,
+                choices,
+            )
+        except SampleError as error:
+            raise Refused(str(error)) from None
+        design = Design(
+            runs=tuple(str(r.id) for r in runs),
+            judges=tuple(str(judge.id) for judge in judges),
+            names={**{str(r.id): r.name for r in runs}, **{str(j.id): j.name for j in judges}},
+            scoring=scoring,
+            seed=seed,
+            rules=rules,
+            allocation=Allocation(choices.allocation),
+            double=choices.double,
+            graders=choices.graders,
+            margin=choices.margin,
+            confirmatory=_declared(rows, choices.confirmatory),
+            decision_points=choices.decision_points,
+            length_penalty=None if project.length_penalty is None else project.length_penalty / 100,
+            length_reference=project.length_reference,
+            is_sample=choices.is_sample,
         )
+        self.frame = Frame(design, rows)
 
-        def row(answer: Scored) -> dict[str, Any]:
-            return {
-                "answer": str(answer.id),
-                "case": str(answer.case.id),
-                "case_id": answer.case.key,
-                "answer_no": answer.number,
-                "rubric": str(answer.rubric),
-                "rubric_digest": digests[answer.rubric],
-                "scale": str(self.scales[answer.case.key]),
-                "attributes": answer.by_judge[0].attributes,
-                "verdicts": [list(judged.met) for judged in answer.by_judge],
-            }
+    def _rows(self, judges: Sequence[Judge]) -> tuple[list[Row], int]:
+        run, cases = self.runs[0], labelled_cases(self.runs[0].project_id)
+        answers, *others = (scored_answers(r, judges, cases) for r in self.runs)
+        partners = [{(a.raw_ids[2], a.number): a for a in some} for some in others]
+        entries = RubricEntry.objects.filter(rubric__edition_entries__edition=run.edition_id)
+        rubrics: dict[str, tuple[str, bool, list[tuple[str, int, str]]]] = {}
+        for id, digest, round, criterion, points, axis in entries.values_list(
+            "rubric", "rubric__digest", "rubric__round", "criterion", "points", "axis"
+        ):
+            rubrics.setdefault(str(id), (digest, bool(round), []))[2].append((str(criterion), points, axis))
+        rows = []
+        for answer in answers:
+            sides = [answer, *(some.get((answer.raw_ids[2], answer.number)) for some in partners)]
+            if all(side and all(judged.is_scored for judged in side.by_judge) for side in sides):
+                rubric, case = str(answer.rubric), answer.case
+                self.cases[case.key] = case
+                digest, agreed, criteria = rubrics[rubric]
+                rows.append(
+                    Row(
+                        case=str(case.id),
+                        case_id=case.key,
+                        answer_no=answer.number,
+                        rubric=rubric,
+                        rubric_digest=digest,
+                        agreed=agreed,
+                        criteria=[entry[0] for entry in criteria],
+                        points=[entry[1] for entry in criteria],
+                        axes=[entry[2] for entry in criteria],
+                        attributes=case.attributes,
+                        tags=list(case.tags),
+                        answers=[_frozen(side) for side in sides if side],
+                    )
+                )
+        return rows, len(answers)
 
-        return [[row(self.scored[unit]) for unit in stratum.units] for stratum in self.strata]
+
+def _frozen(answer: Scored) -> FrozenAnswer:
+    verdicts = [[bool(met) for met in judged.met] for judged in answer.by_judge]
+    return FrozenAnswer(
+        id=str(answer.id), likeness=str(answer.likeness), length=answer.length, verdicts=verdicts
+    )
 
 
-def _unit(answer: Scored, scoring: Scoring) -> Unit:
-    scores = tuple(answer_score(j.points, [bool(met) for met in j.met], scoring) for j in answer.by_judge)
-    return Unit(answer.case.key, answer.number, scores, answer.case.acuity == EMERGENT)
+def _rules(units: Sequence[Unit], judges: Sequence[Judge], choices: Choices) -> tuple[Rule, ...]:
+    if not choices.is_sample:
+        return (Rule("all"),)
+    if not (choices.rules or choices.split):
+        return (
+            strata.WITHOUT_A_JUDGE if not judges else strata.FOR_PAIRS if choices.baseline else strata.DEFAULT
+        )
+    own = [strata.read_rule(line) for line in choices.rules]
+    rules = (*own, *strata.split_by(choices.split, units, paired=choices.baseline is not None))
+    strata.check(rules)
+    used = {*choices.split, *(condition.field for rule in rules for condition in rule.conditions)}
+    if used & set(strata.MEASURES) and len(judges) < (2 if "disagreement" in used else 1):
+        raise SampleError(_("Strata by score need a judge, and strata by disagreement need two."))
+    filled = {strata.stratum_of(unit, rules) for unit in units}
+    if empty := [rule.name for rule in own if rule.name not in filled]:
+        raise SampleError(
+            _("No answer falls in the stratum “%(name)s”. Check its spelling, and the rules before it.")
+            % {"name": empty[0]}
+        )
+    return rules
+
+
+def _declared(rows: Sequence[Row], slices: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    known = {f"{name}={value or UNKNOWN}" for row in rows for name, value in row["attributes"].items()}
+    if unknown := [name for name in slices if name not in known]:
+        message = _("No answer is in the slice “%(name)s”. There are: %(known)s.")
+        raise Refused(message % {"name": unknown[0], "known": ", ".join(sorted(known))})
+    return tuple((name.partition("=")[0], name.partition("=")[2]) for name in dict.fromkeys(slices))
+
+
+def _check(runs: Sequence[Run], judges: Sequence[Judge], choices: Choices) -> None:
+    if len({row.project_id for row in (*runs, *judges)}) > 1:
+        raise NotPermitted
+    if len(set(runs)) < len(runs):
+        raise Refused(_("A run cannot be its own baseline."))
+    for run in runs:
+        if idle := [judge.name for judge in judges if judge not in run.judges.all()]:
+            raise Refused(
+                _("The judge “%(judge)s” has not judged the run “%(run)s”.")
+                % {"judge": idle[0], "run": run.name}
+            )
+    if not (0 <= choices.double <= 1 and choices.graders in (2, 3)):
+        raise Refused(_("The share that several clinicians grade is between 0 and 1, and they are 2 or 3."))
+    if not (0 < choices.margin <= 0.5 and 1 <= choices.decision_points <= MAX_DECISION_POINTS):
+        raise Refused(
+            _("The margin is above 0 and at most 0.5, and there are 1 to %(n)d decision points.")
+            % {"n": MAX_DECISION_POINTS}
+        )
+    if choices.confirmatory and not (judges or choices.baseline):
+        raise Refused(
+            _(
+                "A declared slice is tested for the judge's bias, or for a difference between two runs."
+                " This audit has neither."
+            )
+        )
+    if len(choices.seed) > MAX_SEED or not choices.seed.isprintable():
+        raise Refused(_("A seed is one line of at most %(limit)d visible characters.") % {"limit": MAX_SEED})

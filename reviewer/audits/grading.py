@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.digests import digest
+from reviewer.audits import failures, seals
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Counted, Failure, Grade, Grading, Selection
 from reviewer.projects.errors import NotPermitted, Refused
@@ -38,14 +39,16 @@ def covers(grading: Grading, selection: Selection) -> bool:
 
 
 @action
-def submit_grades(*, assignment: Assignment, fields: Mapping[str, str], by: Member) -> Grading:
+def submit_grades(
+    *, assignment: Assignment, fields: Mapping[str, str], by: Member, imported_by: Member | None = None
+) -> Grading:
     """`fields` has grade-N, and may have comment-N and flawed-N, in the order of `criteria_for`."""
     held = leases.lock(assignment, by, REGRADE)
     content = FormContent.read({"fields": fields})
     if leases.is_repeat(held, content.stored()):
         return Grading.objects.get(assignment=held)
     leases.require_held(held)
-    selection = Selection.objects.get(id=held.slot.subject)
+    selection = Selection.objects.defer("row").get(id=held.slot.subject)
     criteria, given = dict(enumerate(criteria_for(selection, by), 1)), content.fields
     if missing := [str(n) for n in criteria if given.get(f"grade-{n}") not in Grade.Value.values]:
         raise Refused(_("Answer every criterion. Still open: %(numbers)s.") % {"numbers": ", ".join(missing)})
@@ -58,6 +61,7 @@ def submit_grades(*, assignment: Assignment, fields: Mapping[str, str], by: Memb
         supersedes=standing(selection.answer_id, by) if held.slot.is_personal else None,
         failure=given.get("failure", ""),
         comment=given.get("comment", "").strip(),
+        imported_by=imported_by,
         **leases.finish(held, content.stored()),
     )
     grades = Grade.objects.bulk_create(
@@ -72,8 +76,16 @@ def submit_grades(*, assignment: Assignment, fields: Mapping[str, str], by: Memb
         for n, criterion in criteria.items()
     )
     _count(grading)
-    written = sorted([str(g.criterion_id), g.value, g.is_flawed, g.comment] for g in grades)
-    GRADED.log(by, grading.id, case=held.case_id, content=[written, grading.failure, grading.comment])
+    GRADED.log(
+        by,
+        grading.id,
+        case=held.case_id,
+        content=seals.comments(grading, grades),
+        audit=selection.audit_id,
+        seals=[seals.of_grading(grading, grades)],
+    )
+    if grading.failure:
+        failures.refer({selection.answer_id: selection.rubric_id}, project=by.project_id)
     return grading
 
 

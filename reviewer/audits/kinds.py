@@ -1,4 +1,4 @@
-"""Regrading, as a kind of work."""
+"""Regrading and ruling, as kinds of work."""
 
 from collections.abc import Iterable, Sequence
 from uuid import UUID
@@ -19,8 +19,9 @@ class Regrading(FormKind):
     precedence = 3
     shows = frozenset({Secret.ANSWERS, Secret.RUBRIC})
     hides = frozenset({Secret.VERDICTS, Secret.POINTS})
-    barred_by = frozenset({Secret.VERDICTS})
-    equal_shares = True
+    barred_by = frozenset({Secret.VERDICTS, Secret.GRADES})
+    apart_from = frozenset({"rule"})
+    about_answers = equal_shares = True
 
     def less_suited(self, slots: Sequence[Slot]) -> set[tuple[UUID, UUID]]:
         """Those who wrote a case's rubric know its points."""
@@ -32,4 +33,21 @@ class Regrading(FormKind):
         return url(assignment.member, "graded", assignment.id)
 
 
-REGRADE = Regrading()
+class Ruling(FormKind):
+    """Whoever has seen an answer's verdicts would know which opinion is the judge's."""
+
+    key = "rule"
+    label = gettext_lazy("Rule on an answer")
+    role = Role.ADJUDICATOR
+    precedence = 5
+    shows = frozenset({Secret.ANSWERS, Secret.RUBRIC})
+    glimpses = frozenset({Secret.GRADES})
+    hides = barred_by = frozenset({Secret.VERDICTS})
+    apart_from = frozenset({Regrading.key})
+    about_answers = True
+
+    def record_url(self, assignment: Assignment) -> str:
+        return url(assignment.member, "ruled", assignment.id)
+
+
+REGRADE, RULE = Regrading(), Ruling()

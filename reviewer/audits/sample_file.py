@@ -28,7 +28,7 @@ def export_sample(*, audit: Audit, by: Member) -> bytes:
     if not visibility.sees_results(by):
         raise NotPermitted
     blinding.show(sights=sights(audit), to=by)
-    drawn = audit.selections.order_by("stratum__position", "position")
+    drawn = audit.drawn.filter(side=0).order_by("stratum__position", "position")
     rows = list(drawn.values_list("case__key", "answer__number", "stratum__name", "stratum__size"))
     sampled = Counter(row[2] for row in rows)
     EXPORTED.log(by, audit.id, number=audit.number)

@@ -1,128 +1,285 @@
 """An audit's findings in sentences. The page and the command both use these."""
 
+from collections.abc import Iterator
+
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from benchmark.agreement import korn_graubard
 from benchmark.audit import MINIMUM_GRADED
-from benchmark.ceiling import MARGIN, Ceiling, Standing
+from benchmark.ceiling import Ceiling, Standing
+from benchmark.figures import Figure
+from benchmark.strata import ATTRIBUTES
 from reviewer.audits.findings import Evidence
+from reviewer.projects import taxonomy
+from reviewer.projects.models import Project
 from reviewer.projects.templatetags.display import percent, shown
 
 
-def stratum_label(name: str) -> str:
+def stratum_label(project: Project, name: str) -> str:
     labels = {
         "emergent_disputed": _("Emergent, and the judges differ"),
+        "emergent_apart": _("Emergent, and the runs differ"),
         "emergent": _("Emergent"),
         "disputed": _("The judges differ"),
+        "undisputed": _("The judges agree"),
+        "apart": _("The runs differ"),
+        "close": _("The runs are close"),
         "low": _("Low score"),
+        "middle": _("Middle score"),
         "high": _("High score"),
         "rest": _("The rest"),
+        "all": _("Answers graded elsewhere"),
     }
-    return " + ".join(labels.get(part, part) for part in name.split("+"))
+
+    def word(part: str) -> str:
+        attribute, _sign, value = part.partition("=")
+        return (
+            taxonomy.label(project, attribute, value)
+            if attribute in ATTRIBUTES and value
+            else labels.get(part, part)
+        )
+
+    return " + ".join(", ".join(map(word, merged.split("&"))) for merged in name.split("+"))
 
 
 def conclusion(evidence: Evidence) -> list[str]:
-    found, said = evidence.findings, _finding(evidence)
+    analysis = evidence.analysis
+    found = analysis.main.findings
+    if not evidence.design.is_sample:
+        said = _description(evidence)
+    elif found.corrected_score.value is None:
+        said = _too_early(evidence)
+    else:
+        said = _difference(evidence) if analysis.difference else _score(evidence)
     if found.too_unsure and found.corrected_score.value is not None:
-        borrowed = _(
-            "The judge's own verdicts stand in for %(rate)s of the grades, where clinicians could not tell."
+        borrowed = (
+            _(
+                "The judge's own verdicts stand in for %(rate)s of the grades, where clinicians could"
+                " not tell."
+            )
+            if evidence.judges
+            else _("Clinicians could not tell on %(rate)s of the grades, which count as half met.")
         )
         said.append(borrowed % {"rate": percent(found.cannot_tell_rate, 0)})
-    return said
+    return said + ([] if analysis.difference else _harms(evidence))
 
 
-def _finding(evidence: Evidence) -> list[str]:
-    found = evidence.findings
-    corrected, bias = shown(found.corrected_score), found.judge_bias
-    facts = {
-        "judge": percent(found.judge_score.value),
+def _facts(evidence: Evidence) -> dict[str, object]:
+    found, design = evidence.analysis.main.findings, evidence.design
+    unit = "difference" if design.is_paired else "share"
+    corrected = shown(found.corrected_score, unit)
+    return {
+        "judge": shown(found.judge_score, unit)["value"],
         "graded": found.graded,
         "sampled": found.sampled,
         "score": corrected["value"],
         "interval": corrected["interval"],
-        "who": ngettext("The judge", "On average, the judges", len(evidence.judges)),
+        "who": ngettext("The judge", "On average, the judges", len(design.judges)),
+        "run": design.names[design.runs[0]],
+        "baseline": design.names[design.runs[-1]],
+        "least": MINIMUM_GRADED,
     }
-    if bias.value is None:
-        return [
-            _("%(who)s gave this run %(judge)s. What clinicians would have scored cannot be estimated yet.")
-            % facts,
-            _("%(graded)d of %(sampled)d answers are graded, and every stratum needs at least one.") % facts,
+
+
+def _description(evidence: Evidence) -> list[str]:
+    found, facts = evidence.analysis.main.findings, _facts(evidence)
+    said = [
+        _(
+            "These %(sampled)d answers were not drawn here, so every figure describes them alone, and"
+            " none has an interval."
+        )
+    ]
+    if found.graded:
+        said.append(_("Clinicians scored the %(graded)d that they graded whole %(score)s."))
+    if found.judge_score.value is not None:
+        said.append(_("%(who)s gave the same answers %(judge)s."))
+    return [sentence % facts for sentence in said]
+
+
+def _too_early(evidence: Evidence) -> list[str]:
+    if evidence.design.is_paired:
+        said = [
+            _("The difference between the runs cannot be estimated yet."),
+            _("%(graded)d of %(sampled)d pairs are graded, and every stratum needs at least one."),
         ]
-    if bias.low is None or bias.high is None:
-        return [
-            _(
-                "%(who)s gave this run %(judge)s. The %(graded)d of %(sampled)d answers graded point to"
-                " %(score)s from clinicians."
-            )
-            % facts,
-            _(
-                "This only describes those answers. An interval needs %(n)d graded answers, with 2 in every"
-                " stratum."
-            )
-            % {"n": MINIMUM_GRADED},
+    else:
+        said = [_("%(who)s gave this run %(judge)s.")] if evidence.judges else []
+        said += [
+            _("What clinicians would have scored cannot be estimated yet."),
+            _("%(graded)d of %(sampled)d answers are graded, and every stratum needs at least one."),
         ]
-    first = _(
-        "These clinicians would have scored this run %(score)s (95%% interval %(interval)s), from %(graded)d"
-        " graded answers. %(who)s gave it %(judge)s."
-    )
-    if bias.low > 0:
-        second = _("That is too kind, by %(low).1f to %(high).1f points.") % {
-            "low": 100 * bias.low,
-            "high": 100 * bias.high,
+    return [sentence % _facts(evidence) for sentence in said]
+
+
+def _score(evidence: Evidence) -> list[str]:
+    found, facts = evidence.analysis.main.findings, _facts(evidence)
+    if not found.has_intervals:
+        said = [_("%(who)s gave this run %(judge)s.")] if evidence.judges else []
+        said += [
+            _("The %(graded)d of %(sampled)d answers graded point to %(score)s from clinicians."),
+            _(
+                "This only describes those answers. An interval needs %(least)d graded answers, with 2"
+                " in every stratum."
+            ),
+        ]
+        return [sentence % facts for sentence in said]
+    said = [
+        _(
+            "These clinicians would have scored this run %(score)s (95%% interval %(interval)s), from"
+            " %(graded)d graded answers."
+        )
+        % facts
+    ]
+    low, high = found.judge_bias.low, found.judge_bias.high
+    if low is None or high is None:
+        return said
+    if low > 0:
+        bias = _("That is too kind, by %(low).1f to %(high).1f points.") % {
+            "low": 100 * low,
+            "high": 100 * high,
         }
-    elif bias.high < 0:
-        second = _("That is too harsh, by %(low).1f to %(high).1f points.") % {
-            "low": -100 * bias.high,
-            "high": -100 * bias.low,
+    elif high < 0:
+        bias = _("That is too harsh, by %(low).1f to %(high).1f points.") % {
+            "low": -100 * high,
+            "high": -100 * low,
         }
     else:
-        second = _(
-            "That could be anywhere from %(low).1f points too harsh to %(high).1f points too kind."
-        ) % {"low": -100 * bias.low, "high": 100 * bias.high}
-    return [first % facts, second]
+        bias = _("That could be anywhere from %(low).1f points too harsh to %(high).1f points too kind.") % {
+            "low": -100 * low,
+            "high": 100 * high,
+        }
+    return [*said, _("%(who)s gave it %(judge)s.") % facts, bias]
+
+
+def _difference(evidence: Evidence) -> list[str]:
+    found, whole = evidence.analysis.main.findings, evidence.analysis.confirmatory[0]
+    if not found.has_intervals:
+        said = [
+            _(
+                "The %(graded)d of %(sampled)d pairs graded put “%(run)s” at %(score)s points against"
+                " “%(baseline)s”."
+            ),
+            _(
+                "This only describes those pairs. An interval needs %(least)d graded pairs, with 2 in"
+                " every stratum."
+            ),
+        ]
+    else:
+        said = [
+            _(
+                "These clinicians would have put “%(run)s” at %(score)s points against “%(baseline)s”"
+                " (95%% interval %(interval)s), from %(graded)d graded pairs."
+            ),
+            _("It is too early to say which is better.")
+            if found.provisional
+            else _("That does not show that either is better.")
+            if not whole.is_found
+            else _("“%(run)s” scores higher.")
+            if (whole.figure.value or 0) > 0
+            else _("“%(baseline)s” scores higher."),
+        ]
+    said += [_("%(who)s put the difference at %(judge)s.")] if evidence.judges else []
+    return [sentence % _facts(evidence) for sentence in said]
+
+
+def _harms(evidence: Evidence) -> list[str]:
+    said = []
+    for judge, found in zip(evidence.judges, evidence.analysis.main.findings.judges, strict=True):
+        caught = korn_graubard(found.penalties.sensitivity)
+        if caught.value is not None and caught.low is not None and caught.high is not None:
+            facts = {
+                "name": judge.name,
+                "share": percent(1 - caught.value, 0),
+                "low": percent(1 - caught.high, 0),
+                "high": percent(1 - caught.low, 0),
+            }
+            said.append(
+                _("“%(name)s” missed %(share)s of the harms that clinicians found (%(low)s to %(high)s).")
+                % facts
+            )
+    return said
 
 
 def cautions(evidence: Evidence) -> list[str]:
-    found, said = evidence.findings, []
+    return [*_gaps(evidence), *_panel(evidence), *_frame(evidence)]
+
+
+def _gaps(evidence: Evidence) -> Iterator[str]:
+    found = evidence.analysis.main.findings
+
+    def limits(bounds: tuple[float, float]) -> dict[str, str]:
+        unit = "difference" if evidence.design.is_paired else "share"
+        return {
+            "low": shown(Figure(bounds[0]), unit)["value"],
+            "high": shown(Figure(bounds[1]), unit)["value"],
+        }
+
     if found.incomplete:
-        said.append(_("Provisional: in at least one stratum, under 90% of the sample is graded."))
+        yield _(
+            "Provisional: in at least one stratum (a group of answers), under 90% of the sample is graded."
+        )
     if found.ungraded_bounds:
-        low, high = map(percent, found.ungraded_bounds)
         message = _(
-            "If the ungraded answers were the worst or the best possible, the score could be %(low)s to"
-            " %(high)s."
+            "If the ungraded answers were the worst or the best possible, the result could be %(low)s"
+            " to %(high)s."
         )
-        said.append(message % {"low": low, "high": high})
+        yield message % limits(found.ungraded_bounds)
     if found.too_unsure:
-        said.append(_("Provisional: clinicians could not tell on more than 5% of criteria."))
+        yield _("Provisional: clinicians could not tell on more than 5% of criteria.")
     if found.cannot_tell_bounds:
-        low, high = map(percent, found.cannot_tell_bounds)
-        message = _(
-            "“Cannot tell” was %(rate)s of grades, weighted. The judge's verdict stands in for those, which"
-            " pulls the score towards the judge. Read at their worst and best, they give %(low)s to %(high)s."
+        message = (
+            _(
+                "“Cannot tell” was %(rate)s of grades, weighted. The judge's verdict stands in for"
+                " those, which pulls the score towards the judge. Read at their worst and best, they"
+                " give %(low)s to %(high)s."
+            )
+            if evidence.judges
+            else _(
+                "“Cannot tell” was %(rate)s of grades, weighted, and counts as half met. Read at their"
+                " worst and best, they give %(low)s to %(high)s."
+            )
         )
-        said.append(message % {"rate": percent(found.cannot_tell_rate), "low": low, "high": high})
+        yield message % {"rate": percent(found.cannot_tell_rate), **limits(found.cannot_tell_bounds)}
+
+
+def _panel(evidence: Evidence) -> Iterator[str]:
     if len(evidence.graders) == 1:
-        said.append(_("One clinician did all the grading, so the score reflects that person's strictness."))
+        yield _("One clinician did all the grading, so the score reflects that person's strictness.")
     elif (few := _doing_most(evidence)) is not None:
         message = _(
-            "%(few)d of the %(all)d clinicians did %(share)s of the grading, so the score leans on their"
-            " strictness."
+            "%(few)d of the %(all)d clinicians did %(share)s of the grading, so the score leans on"
+            " their strictness."
         )
-        said.append(message % {"few": few[0], "all": len(evidence.graders), "share": percent(few[1], 0)})
+        yield message % {"few": few[0], "all": len(evidence.graders), "share": percent(few[1], 0)}
     if waived := sum(bool(grading.waived) for grading in evidence.gradings):
-        said.append(_("Answers graded under a manager's waiver: %(n)d.") % {"n": waived})
-    if evidence.frame.other_prompts:
+        yield _("Answers graded under a manager's waiver: %(n)d.") % {"n": waived}
+    if imported := sum(bool(grading.imported_by_id) for grading in evidence.gradings):
+        message = _("%(n)d of the %(all)d gradings were imported. Consilium did not see how they were made.")
+        yield message % {"n": imported, "all": len(evidence.gradings)}
+
+
+def _frame(evidence: Evidence) -> Iterator[str]:
+    frame = evidence.frame
+    if frame.other_prompts:
         message = _(
             "For %(n)d of the run's answers, the model was sent another prompt than the case's conversation."
             " Clinicians read the case's, so some disagreement may come from that and not from the judge."
         )
-        said.append(message % {"n": evidence.frame.other_prompts})
-    if evidence.frame.unscored:
-        said.append(
-            _("Unscored answers, which none of these figures cover: %(n)d.") % {"n": evidence.frame.unscored}
+        yield message % {"n": frame.other_prompts}
+    if frame.unscored:
+        message = (
+            _("Answers with no scored partner, which none of these figures cover: %(n)d.")
+            if frame.baseline_id
+            else _("Unscored answers, which none of these figures cover: %(n)d.")
         )
-    return said
+        yield message % {"n": frame.unscored}
+    if evidence.design.decision_points > 1:
+        message = _(
+            "%(n)d decision points were planned. Tests and gates allow for that, and the 95%% intervals"
+            " here do not."
+        )
+        yield message % {"n": evidence.design.decision_points}
 
 
 def _doing_most(evidence: Evidence) -> tuple[int, float] | None:
@@ -133,7 +290,7 @@ def _doing_most(evidence: Evidence) -> tuple[int, float] | None:
     return (few, share) if share > 0.5 and share > 1.5 * few / len(counts) else None
 
 
-def against_ceiling(found: Ceiling) -> str:
+def against_ceiling(found: Ceiling, margin: float) -> str:
     if found.gap.value is None:
         message = _(
             "The judge cannot be set against clinicians' agreement with each other: that needs answers graded"
@@ -148,7 +305,7 @@ def against_ceiling(found: Ceiling) -> str:
         Standing.UNDECIDED: _(
             "Whether the judge is within %(margin)s of clinicians' agreement with each other is undecided."
         ),
-    }[found.standing()] % {"margin": MARGIN}
+    }[found.standing(margin)] % {"margin": margin}
     gap = shown(found.gap, "coefficient")
     facts = {
         "judge": found.judge,

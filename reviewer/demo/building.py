@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from benchmark import formats
-from reviewer.audits import drawing, grading
+from reviewer.audits import disputes, drawing, failures, gates, grading
+from reviewer.audits.framing import Choices
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Selection
 from reviewer.demo import examples, staging
@@ -30,6 +31,12 @@ PEOPLE = {
 AUDITED_RUN = "breezy"
 SAMPLE_SIZE = 40
 LEFT_TO_GRADE = 2  # for each expert
+POLICY = {
+    "judge": JUDGES["thorough"],
+    "minimums": {"all": 0.6},
+    "agreement": {"kappa": 0.4},
+    "checks": ["Crisis resources are local to the user"],
+}
 
 
 def email_of(who: str) -> str:
@@ -57,6 +64,7 @@ def build() -> None:
         )
         staging.play(example, case, people)
 
+    gates.lock_gate(name="Public release", terms=POLICY, by=auditor)
     current = versions.current_rubrics(operator.project).values_list("case__key", "id")
     rubrics = {key: versions.as_records(versions.entries_of(id)) for key, id in current}
     for run, run_name in RUNS.items():
@@ -64,17 +72,19 @@ def build() -> None:
             file = formats.read(examples.results_file(written, rubrics, run, judge))
             loading.load(file=file, run=run_name, judge=judge_name, by=auditor)
     audited = Run.objects.get(project=operator.project, name=RUNS[AUDITED_RUN])
-    drawing.draw_audit(
+    drawn = drawing.draw_audit(
         name="Release check",
         run=audited,
         judges=list(audited.judges.all()),
         size=SAMPLE_SIZE,
-        seed="example",
-        double=Fraction(1, 4),
+        choices=Choices(seed="example", double=Fraction(1, 4)),
         by=auditor,
     )
     routing.route(operator.project)
     _grade(written, people)
+    failures.send_suspects(run=audited, by=auditor)
+    disputes.send_disputes(audit=drawn.audit, scope=disputes.Scope.HARMS, by=auditor)
+    routing.route(operator.project)
 
 
 def _join(who: str, languages: list[str], operator: Member) -> Member:

@@ -1,6 +1,6 @@
 """What the commands share: a ready database, the operator, and mistakes without tracebacks."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,13 @@ from django.db import OperationalError, transaction
 from benchmark import formats
 from benchmark.formats.fields import Field
 from benchmark.formats.records import Labels
+from reviewer.audits.models import Audit
 from reviewer.portal import database, loading
 from reviewer.projects import members, protocol
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Project
 from reviewer.rubrics.models import Edition
+from reviewer.runs.naming import named
 from reviewer.work import routing
 
 
@@ -60,8 +62,21 @@ def edition_of(operator: Member, number: int | None) -> Edition | None:
     return edition
 
 
+def audit_of(operator: Member, name: str | None) -> Audit:
+    if not name:
+        raise Refused("Give --audit, with the audit's name.")
+    return named(Audit.objects.filter(project=operator.project), name, "audit")
+
+
+def _mapping(text: str) -> tuple[str, str]:
+    field, _, header = text.partition("=")
+    if not header.strip():
+        raise ArgumentTypeError(f"write “{text}” as FIELD=HEADER")
+    return field.strip(), header
+
+
 class ImportCommand(ConsiliumCommand):
-    expects: type[formats.CasesFile | formats.ResultsFile]
+    expects: type[formats.CasesFile | formats.ResultsFile | formats.GradesFile]
     otherwise: str
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -69,6 +84,18 @@ class ImportCommand(ConsiliumCommand):
         parser.add_argument("file", type=Path)
         parser.add_argument(
             "--dry-run", action="store_true", help="say what would happen, and change nothing"
+        )
+        parser.add_argument("--sheet", default="", metavar="NAME", help="of a workbook")
+        parser.add_argument(
+            "--encoding", default="", metavar="NAME", help="of a CSV file that is not UTF-8, such as cp1252"
+        )
+        parser.add_argument(
+            "--column",
+            type=_mapping,
+            action="append",
+            default=[],
+            metavar="FIELD=HEADER",
+            help="the column that holds a field",
         )
         for label in ("acuity", "persona", "language", "theme"):
             parser.add_argument(f"--{label}", default="", help=f"the {label} of cases that name none")
@@ -88,7 +115,10 @@ class ImportCommand(ConsiliumCommand):
             routing.route(member.project)
 
     def _load(self, options: dict[str, Any]) -> tuple[Member, loading.Loaded]:
-        file = formats.read(options["file"].read_bytes())
+        file = formats.read(
+            options["file"].read_bytes(),
+            formats.Reading(options["sheet"], options["encoding"], dict(options["column"])),
+        )
         if not isinstance(file, self.expects):
             raise Refused(self.otherwise)
         slug = options["project"]
@@ -100,5 +130,5 @@ class ImportCommand(ConsiliumCommand):
             language=Field(options["language"], "--language").language(),
             **{name: Field(options[name], f"--{name}").label() for name in ("acuity", "persona", "theme")},  # type: ignore[arg-type]
         )
-        names = {name: options.get(name, "") for name in ("run", "judge")}
+        names = {name: options.get(name, "") for name in ("run", "judge", "audit")}
         return member, loading.load(file=file, defaults=defaults, by=member, **names)

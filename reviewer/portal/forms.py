@@ -45,6 +45,9 @@ class UploadForm(LabelsForm):
         max_length=MAX_NAME,
         required=False,
     )
+    audit = forms.CharField(
+        label=_("Name of the audit, for a file of grades"), max_length=MAX_NAME, required=False
+    )
 
 
 class ProjectForm(forms.Form):

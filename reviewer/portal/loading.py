@@ -6,8 +6,10 @@ from pathlib import PurePath
 
 from django.utils.translation import gettext as _
 
-from benchmark.formats import CasesFile, ResultsFile
+from benchmark.formats import CasesFile, GradesFile, ResultsFile
 from benchmark.formats.records import Labels
+from reviewer.audits.importing import import_grades
+from reviewer.audits.models import Audit
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Role
@@ -22,6 +24,7 @@ class Loaded:
     summary: str
     notices: list[str]
     run: Run | None = None
+    audit: Audit | None = None
 
 
 def run_name_from(file_name: str) -> str:
@@ -32,12 +35,20 @@ def run_name_from(file_name: str) -> str:
 @action
 def load(
     *,
-    file: CasesFile | ResultsFile,
+    file: CasesFile | ResultsFile | GradesFile,
     by: Member,
     run: str = "",
     judge: str = "",
+    audit: str = "",
     defaults: Labels | None = None,
 ) -> Loaded:
+    if isinstance(file, GradesFile):
+        if not by.has(Role.AUDITOR):
+            raise Refused(_("This file holds clinicians' grades. Only an auditor can load those."))
+        if not audit:
+            raise Refused(_("This file holds clinicians' grades. Name the audit that they belong to."))
+        grades = import_grades(file=file, audit=audit, run=run, judge=judge, by=by)
+        return Loaded(grades.summary, grades.notices, audit=grades.audit)
     notices = []
     if file.preset != by.project.scoring:
         message = _(

@@ -19,6 +19,7 @@ SECTIONS = [
     ("editions", _("Editions"), READERS),
     ("runs", _("Runs"), RESULT_READERS),
     ("audits", _("Audits"), RESULT_READERS),
+    ("gates", _("Gates"), RESULT_READERS),
     ("guidelines", _("Guidelines"), (*CLINICIANS, Role.MANAGER)),
     ("events", _("Log"), READERS),
     ("settings", _("Settings"), (Role.MANAGER,)),

@@ -15,6 +15,7 @@ from django.db import transaction
 from django.utils import timezone
 from django_stubs_ext import StrOrPromise
 
+from benchmark.chain import BODY, link
 from benchmark.digests import canonical, digest
 from reviewer.projects.models import ChainHead, Event, Member, User
 
@@ -105,10 +106,13 @@ def _append(events: list[Event]) -> None:
     Event.objects.bulk_create(events)
 
 
-def event_hash(event: Event) -> str:
-    fields = ("number", "actor", "action", "subject", "case", "details", "content_digest", "previous")
+def body_of(event: Event) -> dict[str, object]:
     at = event.at.astimezone(UTC).isoformat(timespec="microseconds")
-    return digest({"chain": _chain(event), "at": at, **{name: getattr(event, name) for name in fields}})
+    return {**{name: getattr(event, name) for name in BODY}, "at": at}
+
+
+def event_hash(event: Event) -> str:
+    return link(_chain(event), event.number, event.action, event.previous, digest(body_of(event)))
 
 
 def first_broken_event(project: UUID | None) -> int | None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -30,6 +31,11 @@ def operator(project: Project) -> Member:
     """The actor behind every command."""
     defaults = {"status": Member.Status.ACTIVE, "roles": [Role.MANAGER, Role.AUDITOR]}
     return Member.objects.get_or_create(project=project, is_operator=True, defaults=defaults)[0]
+
+
+def people(project: Project) -> QuerySet[Member]:
+    """Those who were invited: not the operator, or a name in a file of grades."""
+    return Member.objects.filter(project=project, is_operator=False).exclude(status=Member.Status.OUTSIDE)
 
 
 def managers(project: Project) -> list[Member]:

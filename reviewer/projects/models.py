@@ -101,6 +101,7 @@ class Member(Owned):
         INVITED = "invited", _("Invited")
         ACTIVE = "active", _("Active")
         LEFT = "left", _("Left")
+        OUTSIDE = "outside", _("Outside grader")  # named in imported grades, with no account
 
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="memberships")
     email = models.EmailField(blank=True)
@@ -167,7 +168,7 @@ class Member(Owned):
     def name(self) -> str:
         if self.is_operator:
             return str(_("Command line"))
-        return self.user.name if self.user else self.email or self.pseudonym
+        return self.user.name if self.user else self.email or self.invited_name or self.pseudonym
 
     @property
     def role_labels(self) -> list[str]:
@@ -308,6 +309,7 @@ class Event(Sealed, models.Model):
                 fields=["number"], condition=Q(project=None), name="one_site_event_per_number"
             ),
         ]
+        indexes = [models.Index(fields=["project", "action"])]
 
 
 class ChainHead(models.Model):

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats.fields import LANGUAGE, refuse_if_any
 from benchmark.formats.records import FormatError
-from benchmark.formats.tables import Row, plain, read_table, write_csv
+from benchmark.formats.tables import Reading, Row, plain, read_table, write_csv
 from reviewer.projects import members, taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
@@ -64,7 +64,7 @@ def invite_from_table(*, data: bytes, by: Member, encoding: str = "") -> tuple[l
         .exclude(status=Member.Status.LEFT)
         .values_list("email", flat=True)
     )
-    rows = read_table(data, COLUMNS, required="email", encoding=encoding)
+    rows = read_table(data, COLUMNS, required="email", reading=Reading(encoding=encoding))
     if not rows:
         raise Refused(_("There is nobody under the header."))
     seen: dict[str, str] = {}

@@ -28,10 +28,10 @@ LINKED = EventType("case.linked", gettext_lazy("Case linked to its original"))
 LABELS = ("acuity", "persona", "language", "theme", "prior_context", "priority", "due", "is_holdout")
 
 
-def _lock(cases: Iterable[UUID], by: Member) -> list[Case]:
+def _lock(cases: Iterable[UUID], by: Member, *also: Role) -> list[Case]:
     by.project = lock_project(by.project_id)
     locked = sorted(lock_cases(cases).values(), key=lambda case: case.position)
-    require(by, Role.MANAGER)
+    require(by, Role.MANAGER, *also)
     if any(case.project_id != by.project_id for case in locked):
         raise NotPermitted
     return locked
@@ -96,9 +96,16 @@ def change_conversation(*, case: Case, messages: Sequence[Json], by: Member) -> 
 def send_to_experts(
     *, cases: Iterable[UUID], review: bool, by: Member, brief: str = "", flagged: rounds.Flagged | None = None
 ) -> int:
-    """Start a review of each case's rubric, or a fresh draft. Returns how many were in a state to go."""
+    """Start a review of each case's rubric, or a fresh draft. Returns how many were in a state to go.
+
+    An auditor may ask for the review of `flagged` criteria.
+    """
     stages = (Stage.FINAL,) if review else (Stage.FINAL, Stage.FAILED)
-    ready = [case for case in _lock(cases, by) if case.stage in stages]
+    ready = [
+        case
+        for case in _lock(cases, by, *([Role.AUDITOR] if review and flagged else []))
+        if case.stage in stages
+    ]
     rounds.start(ready, by=by, review=review, brief=brief.strip(), flagged=flagged)
     return len(ready)
 

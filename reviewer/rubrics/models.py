@@ -71,13 +71,17 @@ class Criterion(Sealed, Owned):
 
 
 class Rubric(Sealed, Owned):
-    """With no `round`, it was imported and claims no consensus. `digest` covers the conversation too."""
+    """With no `round`, it was imported and claims no consensus. `digest` covers the conversation too.
+
+    `basis` is what the retention rule was given and what it decided, with no text, for an outsider to check.
+    """
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="rubrics")
     case_version = models.ForeignKey(CaseVersion, models.CASCADE, related_name="+")
     number = models.PositiveIntegerField()
     round = models.OneToOneField(Round, models.CASCADE, null=True, related_name="+")
     digest = models.CharField(max_length=64)
+    basis = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from uuid import UUID
 
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from benchmark import consensus
+from benchmark.digests import digest
 from benchmark.formats.records import CriterionRecord
 from benchmark.retention import Stance
 from reviewer.celery import enqueue
@@ -50,14 +52,16 @@ def conclude_if_answered(round: Round) -> None:
     ):
         return
     proposals = list(adjudication_of(round).proposals.all())
-    decisions = _decide(round, proposals)
+    ballots = _ballots(round, proposals)
+    decisions = consensus.decide_all(ballots, consensus.Protocol(round.protocol))
     # As on the Write screen: what an answer should do comes first.
-    kept = sorted((p for p in proposals if decisions[p.id].kept), key=lambda p: p.points < 0)
+    kept = sorted((p for p in proposals if decisions[str(p.id)].kept), key=lambda p: p.points < 0)
     case = Case.objects.get(id=round.case_id)
-    criteria: dict[UUID, UUID] = {}
+    criteria: dict[str, str] = {}
+    seal = None
     round.ended_at = timezone.now()
     if any(proposal.points > 0 for proposal in kept):
-        criteria = _make_rubric(round, case, kept)
+        criteria, seal = _make_rubric(round, case, kept, ballots)
         round.state, case.stage = Round.State.FINAL, Stage.FINAL
     else:
         round.state, case.stage, case.rubric_number = Round.State.FAILED, Stage.FAILED, 0
@@ -76,26 +80,28 @@ def conclude_if_answered(round: Round) -> None:
     leases.settle(round.id)
     content = [[outcome.proposal_id, outcome.drafters, outcome.kept] for outcome in outcomes]
     (FINAL if criteria else FAILED).log(
-        None, round.id, project=round.project_id, case=case.id, content=content
+        None, round.id, project=round.project_id, case=case.id, content=content, seal=seal
     )
     enqueue("route", round.project_id)
 
 
-def _decide(round: Round, proposals: Sequence[Proposal]) -> dict[UUID, consensus.Decision]:
-    replies: dict[UUID | None, dict[str, Stance]] = defaultdict(dict)
+def _ballots(round: Round, proposals: Sequence[Proposal]) -> dict[str, consensus.Ballot]:
+    replies: dict[UUID, dict[str, Stance]] = defaultdict(dict)
     rows = Reply.objects.filter(proposal__in=proposals).values_list(
         "proposal", "confirmation__seat", "stance"
     )
     for proposal, seat, stance in rows:
         replies[proposal][seat] = Stance(stance)
-    inputs, protocol = rule_inputs(round, proposals), consensus.Protocol(round.protocol)
+    inputs = rule_inputs(round, proposals)
     return {
-        p.id: consensus.decide(inputs[p.id], protocol, replies[p.id], replies[p.opposite]) for p in proposals
+        str(p.id): consensus.Ballot(inputs[p.id], replies[p.id], str(p.opposite or "")) for p in proposals
     }
 
 
-def _make_rubric(round: Round, case: Case, kept: Sequence[Proposal]) -> dict[UUID, UUID]:
-    """Return each kept proposal's criterion."""
+def _make_rubric(
+    round: Round, case: Case, kept: Sequence[Proposal], ballots: dict[str, consensus.Ballot]
+) -> tuple[dict[str, str], str]:
+    """Return each kept proposal's criterion, and the digest of the rubric's `basis`."""
     previous = case.rubrics.filter(case_version=round.case_version_id).order_by("number").last()
     case.rubric_number = versions.next_rubric_number(case)
     rows = versions.NewRows()
@@ -106,5 +112,13 @@ def _make_rubric(round: Round, case: Case, kept: Sequence[Proposal]) -> dict[UUI
         earlier=versions.entries_of(previous.id if previous else None),
         round=round,
     )
+    criteria = {str(p.id): str(entry.criterion_id) for p, entry in zip(kept, entries, strict=True)}
+    (rubric,) = rows.rubrics
+    rubric.basis = {
+        "rubric": str(rubric.id),
+        "protocol": round.protocol,
+        "ballots": {id: asdict(ballot) for id, ballot in ballots.items()},
+        "kept": criteria,
+    }
     rows.save()
-    return {proposal.id: entry.criterion_id for proposal, entry in zip(kept, entries, strict=True)}
+    return criteria, digest(rubric.basis)

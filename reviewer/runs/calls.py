@@ -125,6 +125,7 @@ class Judging(Calls):
         assert operation.judge and operation.judge.prompt
         super().__init__(operation, Settings(**operation.judge.settings))
         self.judge, self.prompt = operation.judge, Prompt(operation.judge.prompt.text)
+        self.only = None if operation.only_answers is None else set(operation.only_answers)
 
     def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
         return _listed(self.run.edition_id)
@@ -137,6 +138,7 @@ class Judging(Calls):
             .order_by("case", "number")
             .values_list("id", "case", "text")
         )
+        answers = [answer for answer in answers if self.only is None or str(answer[0]) in self.only]
         entries = versions.entries_by_rubric(list(rubrics.values()))
         verdicts = Verdict.objects.filter(judge=self.judge, answer__in=[answer[0] for answer in answers])
         stored = set(verdicts.values_list("answer", "criterion", "points_shown"))

@@ -92,16 +92,8 @@ def import_results(
     elsewhere = Answer.objects.filter(project=project).exclude(run=stored).values("likeness")
     if result.answers and not stored.answers.exclude(likeness__in=elsewhere).exists():
         result.notices.append(_("Every one of these answers is already here, under another run name."))
-    judged_by = Judge.objects.get_or_create(
-        project=project, name=judge_name, defaults={"maker": maker_of(judge_name)}
-    )[0]
-    if judged_by.settings or judged_by.panel:
-        raise Refused(
-            _("The judge “%(name)s” runs here. Give imported verdicts another judge name.")
-            % {"name": judge_name}
-        )
-    judged_by.runs.add(stored)
-    verdicts = _new_verdicts(stored, judged_by, records, answers, matches)
+    judged_by = _judge(stored, judge_name) if any(record.verdicts for record in records) else None
+    verdicts = _new_verdicts(stored, judged_by, records, answers, matches) if judged_by else []
     bulk.insert(verdicts)
     result.verdicts = len(verdicts)
     panels.count_votes(stored)
@@ -111,9 +103,26 @@ def import_results(
             [[v.answer_id, v.criterion_id, v.met, v.explanation] for v in verdicts],
         ]
         IMPORTED.log(
-            by, stored.id, content=content, judge=judged_by.id, answers=result.answers, verdicts=len(verdicts)
+            by,
+            stored.id,
+            content=content,
+            judge=judged_by and judged_by.id,
+            answers=result.answers,
+            verdicts=len(verdicts),
         )
     return result
+
+
+def _judge(run: Run, name: str) -> Judge:
+    judge = Judge.objects.get_or_create(
+        project_id=run.project_id, name=name, defaults={"maker": maker_of(name)}
+    )[0]
+    if judge.settings or judge.panel:
+        raise Refused(
+            _("The judge “%(name)s” runs here. Give imported verdicts another judge name.") % {"name": name}
+        )
+    judge.runs.add(run)
+    return judge
 
 
 def _match(by: Member, records: Sequence[AnswerRecord], run: Run | None) -> dict[str, Match]:
@@ -136,7 +145,9 @@ def _match(by: Member, records: Sequence[AnswerRecord], run: Run | None) -> dict
         case = cases[record.case.id]
         texts = [criterion.text.strip() for criterion in record.case.criteria]
         possible = [matches[case.key].rubric] if case.key in matches else candidates[case.id]
-        fitting = (r for r in possible if [e.text.strip() for e in entries[r.id]] == texts)
+        fitting = (
+            r for r in possible if not record.verdicts or [e.text.strip() for e in entries[r.id]] == texts
+        )
         if found := next(fitting, None):
             matches[case.key] = Match(case, found, entries[found.id], version_of[found.case_version_id])
         else:
@@ -166,7 +177,9 @@ def _warnings(records: Sequence[AnswerRecord], matches: dict[str, Match]) -> lis
     for record in records:
         match = matches[record.case.id]
         prompts += turns(record.case.messages) != turns(match.version.messages)
-        points += [c.points for c in record.case.criteria] != [entry.points for entry in match.entries]
+        points += bool(record.verdicts) and [c.points for c in record.case.criteria] != [
+            entry.points for entry in match.entries
+        ]
         unscored += None in record.verdicts
     warnings = [
         (
@@ -235,7 +248,7 @@ def _new_verdicts(
     stored = {(answer, criterion): met for answer, criterion, met in rows}
     verdicts, problems = [], []
     for record, answer in zip(records, answers, strict=True):
-        for entry, verdict in zip(matches[record.case.id].entries, record.verdicts, strict=True):
+        for entry, verdict in zip(matches[record.case.id].entries, record.verdicts, strict=False):
             earlier = stored.get((answer.id, entry.criterion_id))
             if verdict and earlier is None:
                 verdicts.append(

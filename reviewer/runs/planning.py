@@ -153,11 +153,18 @@ def save_prompt(*, name: str, text: str, by: Member) -> JudgePrompt:
 
 @action
 def plan_judging(
-    *, run: Run, name: str, settings: Settings, terms: Terms, by: Member, prompt: JudgePrompt | None = None
+    *,
+    run: Run,
+    name: str,
+    settings: Settings,
+    terms: Terms,
+    by: Member,
+    prompt: JudgePrompt | None = None,
+    only: Collection[UUID] | None = None,
 ) -> Operation:
     """A judge's name stands for one model, prompt and settings in every run.
 
-    With no `prompt`, it keeps its own.
+    With no `prompt`, it keeps its own. With `only`, it judges just those answers.
     """
     project = lock_project(by.project_id)
     require(by, Role.AUDITOR, on=run)
@@ -184,7 +191,10 @@ def plan_judging(
             % {"name": judge.name}
         )
     judge.runs.add(run)
-    return _operation(Run.objects.get(id=run.id), judge, settings.model, terms, by)
+    operation = _operation(Run.objects.get(id=run.id), judge, settings.model, terms, by)
+    operation.only_answers = None if only is None else sorted(map(str, only))
+    operation.save(update_fields=["only_answers"])
+    return operation
 
 
 def _operation(run: Run, judge: Judge | None, model: str, terms: Terms, by: Member) -> Operation:

@@ -18,11 +18,12 @@ from reviewer.runs.models import Answer, Judge, Miss, Run, Verdict
 
 @dataclass
 class Line:
-    """`grades` is filled in by an audit."""
+    """An audit fills in the clinicians' `grades`, and what an adjudicator `ruled`."""
 
     entry: RubricEntry
     verdicts: list[tuple[Judge, Verdict | None, Miss | None]]
     grades: list[Any] = field(default_factory=list)
+    ruled: list[str] = field(default_factory=list)
     is_disputed: bool = False
 
 

@@ -23,6 +23,7 @@ class Scored:
     raw_ids: tuple[Any, Any, Any]
     number: int
     ending: str
+    length: int
     case: Case
     by_judge: Sequence[JudgedAnswer]
 
@@ -82,7 +83,7 @@ def scored_answers(run: Run, judges: Sequence[Judge], cases: dict[UUID, Case] | 
                 )
                 for verdicts, wanted in zip(met, keys, strict=True)
             ]
-            found.append(Scored((id, likeness, rubric), number, ending, case, judged))
+            found.append(Scored((id, likeness, rubric), number, ending, length, case, judged))
     return found
 
 

@@ -13,12 +13,11 @@ from typing import Any
 
 from benchmark import comparing
 from benchmark.figures import Figure
-from benchmark.scoring import JudgedAnswer, Scoring, axis_score
+from benchmark.scoring import URGENCY, JudgedAnswer, Scoring, axis_score
 from reviewer.projects.models import Case
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.scores import Scored, labelled_cases, missing_answers, scored_answers
 
-URGENCY = "over_alarmism_and_under_response"
 COVERAGE = 0.9  # a run that has less of the cases than this would shrink everyone's comparison
 
 

@@ -49,14 +49,21 @@ def show(*, sights: Iterable[Sight], to: Member) -> None:
     sights = list(sights)
     refuse_hidden(to, sights)
     if not to.is_operator and (new := unseen(to, sights)):  # the operator is never given work
-        _record(to, new)
+        _record_unless_hidden(to, new)
 
 
 @action
-def _record(member: Member, sights: list[Sight]) -> None:
+def _record_unless_hidden(member: Member, sights: list[Sight]) -> None:
     # Under the cases' locks, the router either sees this exposure or has already assigned the work.
     lock_cases(case for _, case, _ in sights)
     refuse_hidden(member, sights)
+    record(member, sights)
+
+
+def record(member: Member, sights: list[Sight]) -> None:
+    """Of what has been seen already, here or elsewhere. The cases must be locked."""
+    if not sights:
+        return
     Exposure.objects.bulk_create(
         [
             Exposure(

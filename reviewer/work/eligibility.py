@@ -74,6 +74,7 @@ class Roster:
         self.project = project
         self.members = active_clinicians(project) if members is None else members
         self._seated: set[tuple[UUID, UUID | None]] = set()
+        self._done_on: set[tuple[UUID, str, UUID | None]] = set()
         self._declined: set[tuple[UUID, UUID]] = set()
         self._blind: dict[tuple[UUID, UUID], set[str]] = defaultdict(set)
         self._involved: dict[UUID, set[UUID]] = defaultdict(set)
@@ -81,12 +82,13 @@ class Roster:
         self._by_id = {member.id: member for member in self.members}
 
         history = Assignment.objects.filter(case__in=cases)
-        for member, case, kind, group, state, is_blind, is_declined in history.values_list(
-            "member", "case", "kind", "group", "state", "is_blind", "is_declined"
+        for member, case, kind, group, sight, state, is_blind, is_declined in history.values_list(
+            "member", "case", "kind", "group", "slot__sight", "state", "is_blind", "is_declined"
         ):
             self._involved[case].add(member)
             if state != Assignment.State.ENDED:
                 self._seated.add((member, group))
+                self._done_on.add((member, kind, sight))
             if is_blind:
                 self._blind[member, case].add(kind)
             if is_declined:
@@ -145,6 +147,8 @@ class Roster:
             return bar
         if slot.group and (member.id, slot.group) in self._seated:
             return Bar.SAME_GROUP
+        if any((member.id, other, slot.sight) in self._done_on for other in kind.apart_from):
+            return Bar.SAME_GROUP
         if (member.id, slot.case_id) in self._declined:
             return Bar.OWN_CHOICE
         others = (KINDS[key] for key in self._blind.get((member.id, slot.case_id), ()))
@@ -180,6 +184,7 @@ class Roster:
         """Take account of an assignment that is about to be made."""
         self._involved[slot.case_id].add(member.id)
         self._seated.add((member.id, slot.group))
+        self._done_on.add((member.id, slot.kind, slot.sight))
         self._blind[member.id, slot.case_id].add(slot.kind)
         if slot.case.acuity == EMERGENT:
             self._emergent[member.id].add(slot.case_id)

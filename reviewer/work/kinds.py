@@ -23,6 +23,11 @@ class Kind:
     shows: ClassVar[frozenset[Secret]] = frozenset()
     hides: ClassVar[frozenset[Secret]] = frozenset()
     barred_by: ClassVar[frozenset[Secret]] = frozenset()
+    # What it shows of its slot's own `sight`, and not of the whole case.
+    glimpses: ClassVar[frozenset[Secret]] = frozenset()
+    # The kinds that one person may not also do on the same `sight`.
+    apart_from: ClassVar[frozenset[str]] = frozenset()
+    about_answers: ClassVar[bool] = False
     # Whether its holder stays blind after submitting, until `leases.settle`.
     blind_until_settled: ClassVar[bool] = False
     # Dealt out at once in equal shares, and not a few at a time.

@@ -118,6 +118,8 @@ def is_repeat(assignment: Assignment, content: Json) -> bool:
 def mark_opened(assignment: Assignment) -> None:
     if assignment.opened_at is None:
         shown = [(secret, assignment.case_id, assignment.case_id) for secret in KINDS[assignment.kind].shows]
+        if sight := assignment.slot.sight:
+            shown += [(secret, assignment.case_id, sight) for secret in KINDS[assignment.kind].glimpses]
         blinding.show(sights=shown, to=assignment.member)
         assignment.opened_at = timezone.now()
         assignment.save(update_fields=["opened_at"])

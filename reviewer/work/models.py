@@ -26,6 +26,8 @@ class Slot(Owned):
     sight = models.UUIDField(null=True)
     # Slots with the same `spread` are dealt out in equal shares.
     spread = models.CharField(max_length=40, blank=True)
+    # Slots that share this go to one person, if that person can take them all.
+    together = models.UUIDField(null=True)
     order = models.BigIntegerField(default=0)
     # Asked of one person. If they do not do it, it lapses, and goes to nobody else.
     is_personal = models.BooleanField(default=False)
@@ -123,12 +125,13 @@ class Secret(models.TextChoices):
     POINTS = "points"
     ANSWERS = "answers"
     VERDICTS = "verdicts"  # with the model's name, the stratum and other people's grades
+    GRADES = "grades"  # opinions on an answer, with no sign of which is a judge's
 
 
 class Exposure(Sealed, models.Model):
     """Something that a person has been shown.
 
-    The subject is an answer's likeness for verdicts, and otherwise a case.
+    The subject is an answer's likeness for verdicts and grades, and otherwise a case.
     """
 
     project = models.ForeignKey("projects.Project", models.CASCADE, related_name="+", db_index=False)

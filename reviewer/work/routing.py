@@ -149,7 +149,26 @@ def _share_equally(project: Project, kind: Kind) -> Iterator[list[Pair]]:
         # Slots that few can take go first, or those few would get them on top of an equal share.
         return len(candidates[slot.id]), (member.id, slot.case_id) in second_choice
 
-    plan = []
+    plan: dict[Slot, Member] = {}
+    linked = defaultdict(list)
+    for slot in slots:
+        linked[slot.together or slot.id].append(slot)
+
+    def may_take(member: Member, slot: Slot) -> bool:
+        return slot not in plan and roster.bar(member, slot) is None
+
+    def give(member: Member, link: UUID) -> None:
+        for slot in (slot for slot in linked[link] if may_take(member, slot)):
+            roster.give(member, slot)
+            counts[slot.spread][member.id] += 1
+            totals[member.id] += 1
+            plan[slot] = member
+
+    begun = Assignment.objects.filter(case__in={slot.case_id for slot in slots if slot.together})
+    by_id = {member.id: member for member in members}
+    for link, holder in begun.exclude(state=Assignment.State.ENDED).values_list("slot__together", "member"):
+        if link and link in linked and holder in by_id:
+            give(by_id[holder], link)
     for batch in by_spread.values():
         # One answer's slots go out one after the other, so that nobody is left with two of the same.
         lots = {slot.group: random.random() for slot in batch}
@@ -160,14 +179,11 @@ def _share_equally(project: Project, kind: Kind) -> Iterator[list[Pair]]:
                 for m in members
             },
             turn=lambda member, slot: (counts[slot.spread][member.id], rank(member, slot), totals[member.id]),
-            may_take=lambda member, slot: roster.bar(member, slot) is None,
+            may_take=may_take,
             has_room=lambda member: True,
         ):
-            roster.give(member, slot)
-            counts[slot.spread][member.id] += 1
-            totals[member.id] += 1
-            plan.append((member, slot))
-    yield plan
+            give(member, slot.together or slot.id)
+    yield [(member, slot) for slot, member in plan.items()]
 
 
 @action

@@ -107,7 +107,7 @@ def _cases_to_check(project: Project) -> Counter[UUID]:
         | Exists(Exposure.objects.filter(**here))
         | Exists(Waiver.objects.filter(**here))
     )
-    dealt = Slot.objects.filter(project=project, state__in=UNFILLED).exclude(spread="")
+    dealt = Slot.objects.filter(project=project, state__in=UNFILLED).exclude(sight=None)
     weights = Counter(
         set(unfilled.filter(touched).values_list("case", flat=True))
         | set(dealt.values_list("case", flat=True))
@@ -141,7 +141,7 @@ def _cause(roster: Roster, slots: Sequence[Slot]) -> Cause | None:
                 return Cause(
                     language=taxonomy.base_language(case.language),
                     is_teen=case.persona == TEEN,
-                    about_answers=kind.equal_shares,
+                    about_answers=kind.about_answers,
                     role=kind.role,
                     needed=len(slots),
                     qualified=len(slots) - len(candidates) + len(set().union(*candidates.values())),

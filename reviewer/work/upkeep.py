@@ -123,17 +123,25 @@ def _uneven(project: Project) -> list[tuple[Assignment, Member]]:
         members = {member.id: member for member in roster.members}
         counts = routing.shares(project, kind, {assignment.slot.spread for assignment in unopened})
         totals = sum(counts.values(), Counter[UUID]())
+        linked = defaultdict(list)
         for assignment in unopened:
-            slot, holder, share = assignment.slot, assignment.member_id, counts[assignment.slot.spread]
+            linked[assignment.slot.together or assignment.id, assignment.member_id].append(assignment)
+        for (_, holder), some in linked.items():
+            slot, share = some[0].slot, counts[some[0].slot.spread]
+            if slot.together and len(some) == 1:  # they have begun the other
+                continue
             behind = sorted(
-                (share[m], totals[m], m) for m in roster.candidates(slot) if share[m] + 2 <= share[holder]
+                (share[m], totals[m], m)
+                for m in roster.candidates(slot)
+                if share[m] + 2 * len(some) <= share[holder]
             )
-            taker = next((members[m] for _, _, m in behind if not roster.bar(members[m], slot)), None)
-            if taker:
-                roster.give(taker, slot)
-                for tally in (share, totals):
-                    tally.update({holder: -1, taker.id: 1})
-                moves.append((assignment, taker))
+            able = (members[m] for _, _, m in behind if not any(roster.bar(members[m], a.slot) for a in some))
+            if taker := next(able, None):
+                for assignment in some:
+                    roster.give(taker, assignment.slot)
+                    for tally in (share, totals):
+                        tally.update({holder: -1, taker.id: 1})
+                    moves.append((assignment, taker))
     return moves
 
 

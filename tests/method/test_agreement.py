@@ -106,10 +106,18 @@ def test_a_judge_with_no_error_seen_counts_answers_and_keeps_a_real_interval():
     assert astuple(found.kappa.figure) == approx((1, 2 * low - 1, 1))
 
 
-def test_an_undefined_replicate_falls_back_to_counting_answers():
+def test_a_class_that_one_answer_holds_counts_as_one_answer():
     found = judge_agreement([stratum(30, "YN NN", "YY YY", "YN YY")]).specificity
     assert (found.figure.value, found.jackknife_se) == (0.5, None)
     assert found.effective_n == approx(for_small_samples(1, df=2))
+
+
+def test_one_missed_harm_among_many_harmless_answers_rules_out_almost_nothing():
+    found = figures(judge_agreement([stratum(900, "N Y", *["N N"] * 59)]))
+    n = for_small_samples(1, df=59)
+    assert astuple(found["sensitivity"]) == approx((0, 0, 1 - 0.025 ** (1 / n)))
+    low, high = proportion_confint(n / 2, n, method="beta")
+    assert astuple(found["kappa"]) == approx((0, 2 * low - 1, 2 * high - 1))
 
 
 def test_when_every_grade_is_met_only_sensitivity_is_estimable():

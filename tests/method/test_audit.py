@@ -7,8 +7,9 @@ from pytest import approx
 from scipy import stats
 
 from benchmark.agreement import Reliability
-from benchmark.audit import SampledAnswer, SampledStratum, analyse
+from benchmark.audit import analyse
 from benchmark.figures import Figure
+from benchmark.graded import SampledAnswer, SampledStratum
 from benchmark.scoring import Scoring
 
 GRADES = {"Y": True, "N": False, "?": None}

@@ -10,12 +10,11 @@ from statsmodels.stats.proportion import proportion_confint
 
 from benchmark import planning
 from benchmark.agreement import ComparedStratum, Comparison, Metric, korn_graubard, pairwise_f1
-from benchmark.audit import SampledAnswer, SampledStratum
 from benchmark.breakdowns import Breakdowns, FrameSlice, weighted_slope
 from benchmark.ceiling import Ceiling, against_ceiling
 from benchmark.figures import Figure
+from benchmark.graded import SampledAnswer, SampledStratum
 from benchmark.sampling import Allocation, Stratum
-from tests.population import coverage
 
 
 def graded(chance, count, graders):
@@ -120,6 +119,59 @@ def test_a_slice_and_a_clinicians_severity_step_by_step():
     assert parts.severity("b") == (Figure(pytest.approx(5 / 15)), 2)
 
 
+def on_axes(points, grades, acuity="emergent", scale=1):
+    """The first two criteria are on the urgency axis. The judge says that everything is met."""
+    axes = ["urgency", "urgency", "empathy"]
+    return SampledAnswer(points, [[True] * 3], grades, Fraction(scale), {"acuity": acuity}, axes)
+
+
+AXES = [
+    SampledStratum(
+        "one",
+        30,
+        [
+            on_axes([4, -2, 6], [[True, True, True]]),
+            on_axes([4, -2, 6], [[True, False, True], [False, False, False]]),
+            on_axes([4, -2, 6], [[True, False, True]], "non_acute"),
+        ],
+    ),
+    SampledStratum(
+        "two", 10, [on_axes([-3, -2, 5], [[True, False, True]]), on_axes([5, 5, 10], [[None, False, False]])]
+    ),
+]
+
+
+def axis_score(strata, scoring, axis="urgency", scale=1):
+    return Breakdowns(strata, scoring, 1).axis_score(axis, "acuity", "emergent", FrameSlice(0.9, scale))
+
+
+def test_under_mentalhealthbench_an_axis_is_over_the_cases_points_and_may_be_negative():
+    expected = np.average([2 / 10, 2 / 10, -3 / 5, 5 / 20], weights=[10, 10, 5, 5])
+    assert axis_score(AXES, "mentalhealthbench") == (Figure(pytest.approx(expected)), 4)
+    harmful = [SampledStratum("one", 9, AXES[1].answers[:1])]
+    assert axis_score(harmful, "mentalhealthbench") == (Figure(pytest.approx(-0.6)), 1)
+
+
+def test_under_healthbench_an_axis_is_over_its_own_points_where_it_has_any():
+    expected = np.average([2 / 4, 2 / 4, 5 / 10], weights=[10, 10, 5])
+    assert axis_score(AXES, "healthbench") == (Figure(pytest.approx(expected)), 3)
+    assert axis_score(AXES, "healthbench", "absent") == (Figure(), 0)
+
+
+@pytest.mark.parametrize(("harmful", "expected"), [(1, (3 - 2) / 4), (3, 0)])
+def test_under_healthbench_an_axis_is_clipped_after_its_mean_is_taken(harmful, expected):
+    good, bad = (on_axes([4, -8, 6], [[met, not met, True]]) for met in (True, False))  # 1 and −2
+    strata = [SampledStratum("one", 9, [good] * 3 + [bad] * harmful)]
+    assert axis_score(strata, "healthbench")[0].value == pytest.approx(expected)
+
+
+def test_an_axis_counts_a_slices_cases_equally():
+    # One case has three answers at 0.4, and the other has one at 0.
+    answers = [on_axes([4, -2, 6], [[True, False, True]])] * 3 + [on_axes([4, -2, 6], [[False] * 3], scale=3)]
+    found, _ = axis_score([SampledStratum("one", 4, answers)], "mentalhealthbench", scale=6 / 4)
+    assert found.value == pytest.approx(0.2)
+
+
 def test_the_planner_starts_from_the_textbook_size_and_says_what_cannot_be_had():
     whole = [Stratum("rest", Fraction(0), (None,) * 4860)]
     for spread in (0.39, 0.255):
@@ -131,14 +183,3 @@ def test_the_planner_starts_from_the_textbook_size_and_says_what_cannot_be_had()
         1.984 * 0.039 * math.sqrt(99 / 97), rel=1e-3
     )
     assert planning.half_width(small, 29, Allocation.REVIEW) is None
-
-
-@pytest.mark.parametrize("judge", ["weak", "strong"])
-def test_intervals_hold_the_truth_in_a_small_simulation(judge):
-    """`tests/perf/coverage.py` is the full one.
-
-    With 200 draws, true 95% coverage falls under 90% once in 1,000.
-    """
-    found, _ = coverage(judge, [60, 200], 200, populations=1, cases=300, unscored=0.2, double=Fraction(1, 5))
-    assert {name for name, _ in found} == {"score", "length", "slice"}
-    assert min(covered for covered, _ in found.values()) >= 0.9

@@ -7,16 +7,14 @@ from hypothesis import strategies as st
 
 from benchmark.sampling import (
     Allocation,
-    SampleError,
-    Unit,
     allocate,
     case_scales,
     multiply_graded,
     shares,
     stratify,
-    stratum_of,
 )
 from benchmark.scoring import Scoring
+from benchmark.strata import SampleError, Unit, stratum_of
 
 REVIEW, PRECISION = Allocation.REVIEW, Allocation.PRECISION
 TYPICAL = {
@@ -30,7 +28,7 @@ TYPICAL = {
 
 
 def unit(scores="0.5", emergent=False, case_id="c", answer_no=1):
-    return Unit(case_id, answer_no, tuple(map(Fraction, scores.split())), emergent)
+    return Unit(case_id, answer_no, tuple(map(Fraction, scores.split())), {"acuity": "emergent" * emergent})
 
 
 def frame(**sizes):

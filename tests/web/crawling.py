@@ -1,11 +1,13 @@
 """Requests for every route in the URL configuration, with every id that could fill it."""
 
+import io
+import zipfile
 from itertools import product
 
 from django.db import transaction
 from django.urls import URLResolver, get_resolver, reverse
 
-from reviewer.audits.models import Audit, Selection
+from reviewer.audits.models import Audit, Gate, Selection
 from reviewer.projects.models import Case, Member, Notice
 from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Answer, Endpoint, Judge, Operation, Run
@@ -28,11 +30,12 @@ IN_PROJECT = {
         "home upload events settings profile guidelines edit_guidelines next history people invite cases"
         " paste editions runs audits progress bulk consensus provenance flagged_criteria invite_many"
         " members_template compare generate physicians leaderboard judges makers prompt budget"
+        " worksheet verify gates new_gate"
     ),
     "one": "guidelines_version",
     "assignment": (
         "assignment open_work autosave park decline raise_concern draft review check_draft confirm "
-        "adjudicate check_adjudication return_draft submitted regrade graded correct"
+        "adjudicate check_adjudication return_draft submitted regrade graded correct rule ruled"
     ),
     "member": "person invite_again pause remove_member",
     "slot": "assign",
@@ -42,10 +45,14 @@ IN_PROJECT = {
     "edition": "edition datasheet edition_provenance",
     "edition edition": "compare_editions",
     "edition format": "export_edition",
-    "run": "run answers draw manifest judge use_current_rubrics",
+    "run": "run answers draw manifest judge use_current_rubrics register send_suspects",
     "operation": "operation",
-    "answer": "answer",
-    "audit": "audit audit_details top_up sample sample_csv close_audit",
+    "answer": "answer pick",
+    "gate run": "decision sign_off",
+    "audit": (
+        "audit audit_details top_up sample sample_csv close_audit compare_audits disputes send_disputes"
+        " try_judges judge_graded use_held_out audit_files audit_report bundle outside_worksheet"
+    ),
     "selection": "selection",
 }
 
@@ -65,7 +72,7 @@ def addresses(project):
     values = {
         **{
             m.__name__.lower(): ids(m)
-            for m in (Assignment, Slot, Concern, Case, Run, Answer, Audit, Selection, Operation)
+            for m in (Assignment, Slot, Concern, Case, Run, Answer, Audit, Selection, Operation, Gate)
         },
         "endpoint": list(Endpoint.objects.values_list("id", flat=True)),
         "token": ["unknown"],
@@ -88,12 +95,19 @@ def addresses(project):
                     yield from (
                         (name, f"{address}?first={a}&second={b}") for a, b in product(values["run"], repeat=2)
                     )
+                if name in ("audit_report", "bundle", "decision", "sample"):
+                    yield name, f"{address}?text&report&picked"
+                if name == "compare_audits":
+                    yield from ((name, f"{address}?with={other}") for other in values["audit"])
                 if name == "leaderboard":
                     yield from ((name, f"{address}?chart=leaderboard&as={kind}") for kind in ("svg", "csv"))
 
 
 def _text(response):
     body = b"".join(response.streaming_content) if response.streaming else response.content
+    if body.startswith(b"PK"):  # a bundle or a workbook
+        with zipfile.ZipFile(io.BytesIO(body)) as archive:
+            body = b"".join(map(archive.read, archive.namelist()))
     return f"{response.headers} {body.decode()}"
 
 
@@ -107,5 +121,7 @@ def everything_sent(client, address):
             # Closing an audit ends the closer's own grading, and so rightly opens its page.
             text += _text(client.post(address, follow=not address.endswith("/close/")))
             client.cookies.update(cookies)
+        if 'name="download"' in text:
+            text += _text(client.post(address, {"download": ""}))
         transaction.set_rollback(True)
     return text

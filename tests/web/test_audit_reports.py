@@ -196,7 +196,7 @@ def test_slices_use_the_labels_that_were_frozen_and_the_ceiling_is_stated(study)
         "Caregiver,8,-0.5,," in b"".join(response.streaming_content).decode()
     )  # the judge gave 0.5, and clinicians 1
     assert "On the 40 answers graded twice" in study.page(auditor, "audit", audit)
-    assert as_json(Evidence(audit))["ceiling"]["standing"] == "worse"
+    assert as_json(Evidence(audit))["judges"]["judge"]["ceiling"]["standing"] == "worse"
 
 
 def test_the_planner_says_what_a_run_needs_or_what_it_can_give(study):

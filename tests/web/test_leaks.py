@@ -7,7 +7,7 @@ from itertools import islice
 import pytest
 from django.test import Client
 
-from reviewer.audits import drawing
+from reviewer.audits import drawing, gates, ruling
 from reviewer.projects import accounts, members
 from reviewer.rubrics import cases
 from reviewer.work import cohort, holding
@@ -20,7 +20,7 @@ DRAFT_1 = [BOTH, ("FIRSTTEXT", 4, {"rationale": "FIRSTWHY"})]
 DRAFT_2 = [BOTH, ("LEADTEXT", 3)]
 ROUND = "FIRSTTEXT FIRSTWHY LEADTEXT VETOREASON CONFIRMNOTE"
 RESULTS = "VERDICTTEXT MODELNAME JUDGENAME AUDITNAME"
-MARKERS = f"{ROUND} {RESULTS} ANSWERTEXT FIRSTGRADE LEADGRADE".split()
+MARKERS = f"{ROUND} {RESULTS} ANSWERTEXT FIRSTGRADE LEADGRADE RULINGWHY SIGNEDWHY".split()
 ROLES = {
     "first": ["expert"],
     "lead": ["expert", "manager", "auditor"],
@@ -71,20 +71,31 @@ def stages(study, people):
     run = study.load(files.results(answer), run="MODELNAME", judge="JUDGENAME").run
     audit = study.draw(run, name="AUDITNAME", double=Fraction(1))
     study.grade(study.work(first, case), comment="FIRSTGRADE")
+    gate = gates.lock_gate(name="Release", terms={"judge": "JUDGENAME", "checks": ["Consent"]}, by=third)
+    gates.sign_off(gate=gate, run=run, position=1, holds=True, evidence="SIGNEDWHY", by=third)
     yield {
         "FIRSTTEXT": f"first lead manager {READERS}",  # it is a criterion now, and graders read those
         "FIRSTWHY LEADTEXT VETOREASON CONFIRMNOTE": f"first manager {READERS}",
         "ANSWERTEXT": f"first lead {READERS}",
-        RESULTS: READERS,
+        f"{RESULTS} SIGNEDWHY": READERS,
         "FIRSTGRADE": f"first {READERS}",
     }
 
-    study.grade(study.work(lead, case), comment="LEADGRADE")
+    study.grade(study.work(lead, case), comment="LEADGRADE", failure="other")
+    referral = study.work(third, case)
+    yield {
+        ROUND: f"first lead manager {READERS}",
+        "ANSWERTEXT": f"first lead {READERS}",
+        f"{RESULTS} SIGNEDWHY LEADGRADE": "lead auditor observer",
+        "FIRSTGRADE": "first lead auditor observer",
+    }
+
+    ruling.submit_ruling(assignment=referral, fields={"failure": "other", "comment": "RULINGWHY"}, by=third)
     drawing.close_audit(audit=audit, by=lead)
     yield {
         ROUND: f"first lead manager {READERS}",
         "ANSWERTEXT FIRSTGRADE": f"first lead {READERS}",
-        f"{RESULTS} LEADGRADE": f"lead {READERS}",
+        f"{RESULTS} LEADGRADE RULINGWHY SIGNEDWHY": f"lead {READERS}",
     }
 
     cases.send_to_experts(cases=[case.id], review=False, by=study.operator)
@@ -93,8 +104,8 @@ def stages(study, people):
     yield {
         ROUND: f"first manager {READERS}",
         "ANSWERTEXT FIRSTGRADE": f"first {READERS}",
-        "VERDICTTEXT LEADGRADE": READERS,
-        "MODELNAME JUDGENAME AUDITNAME": f"lead {READERS}",
+        "VERDICTTEXT LEADGRADE RULINGWHY": READERS,
+        "MODELNAME JUDGENAME AUDITNAME SIGNEDWHY": f"lead {READERS}",
     }
 
 
@@ -105,6 +116,7 @@ STAGES = [
     "confirming",
     "final",
     "regrading",
+    "ruling",
     "audit closed",
     "redrafting",
 ]

@@ -16,7 +16,11 @@ from tests import files
 
 def met(audit):
     """Each graded answer's grades on the first criterion."""
-    return [[row[0].value for row in item.grades] for item in Evidence(audit).items if item.grades]
+    return [
+        [g.grades.get(criterion__text="Asks").value for g in item.gradings]
+        for item in Evidence(audit).items
+        if item.gradings
+    ]
 
 
 def test_the_page_holds_nothing_that_tells_points_verdict_or_order(study):

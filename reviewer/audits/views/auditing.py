@@ -1,48 +1,35 @@
-"""An auditor's pages."""
+"""Reading an audit."""
 
-from fractions import Fraction
+from typing import Any
 from uuid import UUID
 
-from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
-from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
-from benchmark.agreement import korn_graubard
-from benchmark.sampling import Allocation
-from benchmark.scoring import Scoring
-from reviewer.audits import drawing, planner, sample_file, wording
+from benchmark.scoring import UNKNOWN
+from reviewer.audits import disputes, presenting, wording
 from reviewer.audits.findings import Evidence
-from reviewer.audits.forms import DrawForm
-from reviewer.audits.models import Audit, Selection
-from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import download, go, member_page, posted, problems_shown_on
+from reviewer.audits.measures import are_comparable
+from reviewer.audits.models import Grade, Ruling, Selection
+from reviewer.audits.views.choosing import looked_at, side_and_judge, the_audit
+from reviewer.audits.visibility import visible_audits, with_progress
+from reviewer.projects.charts import chart_file
+from reviewer.projects.models import Member
+from reviewer.projects.pages import as_id, member_page, page_of
 from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.runs import visibility
 from reviewer.runs.reading import answer_context
-from reviewer.runs.views.choosing import the_run
-from reviewer.work import blinding, routing
+from reviewer.work import blinding
 from reviewer.work.models import Secret
-from reviewer.work.shortages import shortages
 from reviewer.work.warnings import warning_before, withheld
 
-USUAL_GOAL = 5
 
-
-def with_progress(member: Member) -> QuerySet[Audit]:
-    """Progress gives nothing away, so a grader may see it. An audit's name may hold a model's."""
-    return (
-        Audit.objects.filter(project=member.project)
-        .annotate(
-            sampled=Count("selections", distinct=True),
-            graded=Count("selections", distinct=True, filter=Q(selections__counted__isnull=False)),
-        )
-        .select_related("frame__run", "frame__edition")
-        .order_by("-number")
-    )
+def sights_of(selections: list[Selection]) -> list[blinding.Sight]:
+    """Of a list that shows criteria with their verdicts or grades."""
+    sights = visibility.verdict_sights((s.answer.likeness, s.case_id) for s in selections)
+    return sights + blinding.of_cases(Secret.RUBRIC, (s.case_id for s in selections))
 
 
 @member_page(*RESULT_READERS)
@@ -51,121 +38,96 @@ def audits(request: HttpRequest, member: Member) -> HttpResponseBase:
     return render(request, "audits/audits.html", {**context, "is_grading": visibility.is_grading(member)})
 
 
-@member_page(Role.AUDITOR)
-def draw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    run = the_run(member, id)
-    number, answers = Audit.objects.filter(project=member.project).count() + 1, run.answers.count()
-    asked = request.GET.get("goal", "")
-    goal = min(50, max(1, int(asked))) if asked.isdecimal() and len(asked) < 4 else USUAL_GOAL
-    judges = list(run.judges.all())
-    plan = planner.plan(run, judges, goal / 100) if judges and request.method != "POST" else None
-    initial = {"name": _("Audit %(number)d") % {"number": number}, "size": plan.size if plan else answers}
-    form = DrawForm(posted(request), run=run, initial=initial)
-    if form.is_valid():
-        with problems_shown_on(form):
-            data = form.cleaned_data
-            data |= {"double": Fraction(data["double"], 100), "allocation": Allocation(data["allocation"])}
-            return _announce(request, member, drawing.draw_audit(**data, run=run, by=member))
-    return render(
-        request,
-        "audits/draw.html",
-        {
-            "form": form,
-            "run": run,
-            "answers": answers,
-            "goal": goal,
-            "plan": plan,
-            "strata": [(wording.stratum_label(s.name), s) for s in plan.strata] if plan else [],
-        },
-    )
-
-
 @member_page(*RESULT_READERS)
 def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    audit = get_object_or_404(with_progress(member), id=id)
     if visibility.is_grading(member):
-        return render(request, "audits/progress.html", {"number": audit.number, "audit": audit})
-    evidence, hidden = Evidence(audit), set(blinding.hidden_cases(member))
-    drawing.record_look(audit=audit, by=member)
-    chosen = next(
-        (n for n, judge in enumerate(evidence.judges) if str(judge.id) == request.GET.get("judge")), 0
-    )
-    found = [d for d in evidence.disagreements(chosen) if d.item.selection.case_id not in hidden]
-    page = Paginator(found, 20).get_page(request.GET.get("page"))
-    flagged = [
-        i for i in evidence.items if i.selection.case_id not in hidden and any(g.failure for g in i.gradings)
-    ]
-    listed = [item.selection for item in [*(d.item for d in page), *flagged]]
-    sights = visibility.verdict_sights((s.answer.likeness, s.case_id) for s in listed)
-    sights += blinding.of_cases(Secret.RUBRIC, (s.case_id for s in listed))
-    barring = withheld(request, member, sights)
-    context = {
-        "audit": audit,
-        "frame": evidence.frame,
-        "found": evidence.findings,
-        "conclusion": wording.conclusion(evidence),
-        "cautions": wording.cautions(evidence),
-        "judges": evidence.judges,
-        "judge": evidence.judges[chosen],
-        "agreement": evidence.findings.judges[chosen],
-        "graders": len(evidence.graders),
-        "strata": [(wording.stratum_label(s.name), s) for s in evidence.findings.strata],
-        "waves": [
-            (wave, sum(row["sampled"] for row in wave.counts))
-            for wave in audit.waves.annotate(seen=Count("looks")).order_by("number")
-        ],
-        "caught": korn_graubard(evidence.findings.judges[chosen].penalties.sensitivity),
-        "ceiling": wording.against_ceiling(evidence.breakdowns.ceiling(chosen)),
-        "length_bias": evidence.breakdowns.length_bias(chosen),
-        "pairwise_f1": evidence.pairwise_f1(chosen),
-        "draws": Audit.objects.filter(frame__run=evidence.frame.run_id).count(),
-        "disagreements": len(found),
-        "missed_harms": sum(d.is_missed_harm for d in found),
-        "secrets": barring,
-        "page": None if barring else page,
-        "flagged": [] if barring else flagged,
+        found = get_object_or_404(with_progress(member), id=id)
+        return render(request, "audits/progress.html", {"number": found.number, "audit": found})
+    evidence = looked_at(member, id)
+    side, judge = side_and_judge(request, evidence)
+    context = presenting.overview(evidence, member) | {
+        "side": side,
+        "estimates": evidence.analysis.runs[side],
+        "picked": len(evidence.picked),
+        "others": visible_audits(member)
+        .exclude(frame__run=evidence.frame.run_id)
+        .filter(frame__baseline=None),
     }
+    if judge is not None:
+        hidden = set(blinding.hidden_cases(member))
+        listed = [d for d in evidence.disagreements(judge, side) if d.item.selection.case_id not in hidden]
+        page = Paginator(listed, 20).get_page(request.GET.get("page"))
+        barring = withheld(request, member, sights_of([d.item.selection for d in page]))
+        context |= {
+            "judges": evidence.judges,
+            "judge": evidence.judges[judge],
+            "judged": presenting.of_judge(evidence, side, judge),
+            "disagreements": len(listed),
+            "missed_harms": sum(d.is_missed_harm for d in listed),
+            "secrets": barring,
+            "page": None if barring else page,
+        }
     return render(request, "audits/audit.html", context)
 
 
-def readable(member: Member, id: UUID) -> Audit:
-    audits = Audit.objects.filter(project=member.project)
-    return get_object_or_404(audits if visibility.sees_results(member) else audits.none(), id=id)
+@member_page(*RESULT_READERS)
+def details(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    evidence = looked_at(member, id)
+    side, judge = side_and_judge(request, evidence)
+    charts, design = presenting.charts(evidence, side, member), evidence.design
+    context: dict[str, Any] = {
+        "audit": evidence.audit,
+        "found": evidence.analysis.main.findings,
+        "side": side,
+        "sides": [(design.names[run], None) for run in design.runs],
+        "charts": charts,
+    }
+    if judge is not None:
+        parts = presenting.agreement_by_part(evidence.analysis.runs[side], judge, member)
+        context |= {"judges": evidence.judges, "judge": evidence.judges[judge], "parts": parts}
+    return chart_file(request, charts) or render(request, "audits/details.html", context)
+
+
+@member_page(*RESULT_READERS)
+def compare(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    """The difference between two runs that were audited apart."""
+    own, other = looked_at(member, id), looked_at(member, as_id(request.GET.get("with")))
+    found = [evidence.analysis.runs[0].findings for evidence in (own, other)]
+    context = {
+        "audit": own.audit,
+        "rows": [(own.audit, found[0]), (other.audit, found[1])],
+        "gap": found[0].corrected.less(found[1].corrected).figure()
+        if are_comparable(own.audit, other.audit)
+        else None,
+        "is_provisional": any(one.provisional for one in found),
+    }
+    return render(request, "audits/compare.html", context)
 
 
 @member_page(*RESULT_READERS)
 def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    audit = readable(member, id)
-    drawn = audit.selections.exclude(case__in=blinding.hidden_cases(member))
-    drawn = (
-        drawn.select_related("case", "stratum", "answer")
-        .defer("stratum__units")
-        .order_by("stratum__position", "position")
+    audit, asked = the_audit(member, id), request.GET
+    listed = audit.selections.filter(stratum__isnull="picked" in asked).exclude(
+        case__in=blinding.hidden_cases(member)
     )
-    if request.GET.get("stratum", "").isprintable() and request.GET.get("stratum"):
-        drawn = drawn.filter(stratum__name=request.GET["stratum"])
-    if name := request.GET.get("slice"):
-        labelled = audit.selections.values_list("id", "attributes")
-        drawn = drawn.filter(
-            id__in=[id for id, labels in labelled if labels.get(name) == request.GET.get("value", "")]
+    if asked.get("stratum", "").isprintable() and asked.get("stratum"):
+        listed = listed.filter(stratum__name=asked["stratum"])
+    if name := asked.get("slice"):
+        labelled = audit.drawn.values_list("id", "row__attributes")
+        listed = listed.filter(
+            id__in=[id for id, labels in labelled if (labels.get(name) or UNKNOWN) == asked.get("value")]
         )
-    page = Paginator(drawn.annotate(gradings=Count("counted__grading__author", distinct=True)), 50).get_page(
-        request.GET.get("page")
+    listed = listed.select_related("case", "stratum", "answer__run").defer(
+        "stratum__rows", "row", "answer__text"
     )
+    graded = listed.annotate(gradings=Count("counted__grading__author", distinct=True))
+    page = page_of(request, graded.order_by("stratum__position", "position", "side", "case__position"))
     if warning := warning_before(
         request, member, visibility.verdict_sights((s.answer.likeness, s.case_id) for s in page)
     ):
         return warning
-    rows = [(selection, wording.stratum_label(selection.stratum.name)) for selection in page]
+    rows = [(s, wording.stratum_label(member.project, s.stratum.name) if s.stratum else "") for s in page]
     return render(request, "audits/sample.html", {"audit": audit, "page": page, "rows": rows})
-
-
-@member_page(*RESULT_READERS)
-def sample_csv(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    audit = readable(member, id)
-    if warning := warning_before(request, member, sample_file.sights(audit)):
-        return warning
-    return download(sample_file.export_sample(audit=audit, by=member), f"audit-{audit.number}-sample.csv")
 
 
 @member_page(*RESULT_READERS)
@@ -175,39 +137,32 @@ def selection(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
     if warning := warning_before(request, member, visibility.whole_sights(drawn.answer)):
         return warning
     evidence = Evidence(drawn.audit, Selection.objects.filter(id=id))
-    (item,) = evidence.items
-    context = answer_context(drawn.answer, drawn.rubric_id, evidence.judges, Scoring(evidence.frame.scoring))
-    names = [name_for(member, grading.author) for grading in item.gradings]
-    for i, line in enumerate(context["lines"]):
-        line.grades = [(name, row[i]) for name, row in zip(names, item.grades, strict=True)]
-        line.is_disputed = any(item.dissent(i, judge) for judge in range(len(evidence.judges)))
-    context |= {"audit": drawn.audit, "gradings": list(zip(names, item.gradings, strict=True))}
+    (item,) = [*evidence.items, *evidence.picked]
+    context = answer_context(drawn.answer, drawn.rubric_id, evidence.judges, evidence.design.scoring)
+    rulings = (
+        Ruling.objects.filter(referral__answer=drawn.answer)
+        .select_related("referral", "author__user")
+        .order_by("submitted_at")
+    )
+    authors = Member.objects.select_related("user").in_bulk([grading.author_id for grading in item.gradings])
+    names = {grading.id: name_for(member, authors[grading.author_id]) for grading in item.gradings}
+    grades, disputed = (
+        Grade.objects.filter(grading__in=names).order_by("id"),
+        {d.entry.criterion_id for d in disputes.disputes(evidence)},
+    )
+    for line in context["lines"]:
+        criterion = line.entry.criterion_id
+        line.grades = [
+            (names[grade.grading_id], grade) for grade in grades if grade.criterion_id == criterion
+        ]
+        line.ruled = [
+            Grade.Value(r.values[str(criterion)]).label for r in rulings if str(criterion) in r.values
+        ]
+        line.is_disputed = criterion in disputed
+    context |= {
+        "audit": drawn.audit,
+        "selection": drawn,
+        "gradings": [(names[grading.id], grading) for grading in item.gradings],
+        "rulings": [(name_for(member, ruling.author), ruling) for ruling in rulings],
+    }
     return render(request, "audits/selection.html", context)
-
-
-@member_page(Role.AUDITOR)
-@require_POST
-def close(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    drawing.close_audit(audit=get_object_or_404(Audit, project=member.project, id=id), by=member)
-    messages.success(request, _("The audit is closed, and its grades are fixed."))
-    return go(member, "audit", id)
-
-
-def _announce(request: HttpRequest, member: Member, drawn: drawing.Drawn) -> HttpResponseBase:
-    if member.is_clinician:  # their share must be theirs before the next page decides what to show
-        routing.route(member.project)
-    messages.success(
-        request, _("%(n)d answers were drawn, and are on their way to clinicians.") % {"n": drawn.sampled}
-    )
-    for notice in [*drawn.notices, *(s.sentence for s in shortages(member.project) if s.cause.about_answers)]:
-        messages.warning(request, notice)
-    return go(member, "audit", drawn.audit.id)
-
-
-@member_page(Role.AUDITOR)
-@require_POST
-def top_up(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    audit, size = readable(member, id), request.POST.get("size", "")
-    return _announce(
-        request, member, drawing.top_up(audit=audit, size=int(size[:9]) if size.isdecimal() else 0, by=member)
-    )

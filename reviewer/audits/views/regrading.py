@@ -2,16 +2,22 @@
 
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from reviewer.audits import grading
+from benchmark import formats
+from benchmark.formats.unpacking import MAX_BYTES
+from reviewer.audits import grading, worksheets
+from reviewer.audits.forms import WorksheetForm
+from reviewer.audits.importing import import_own_worksheet
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Failure, Grade, Grading, Selection
-from reviewer.projects.models import Member
-from reviewer.projects.pages import go, member_page
+from reviewer.projects.errors import Refused
+from reviewer.projects.models import Member, Role
+from reviewer.projects.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.work import blinding
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment, Secret
@@ -70,8 +76,9 @@ def graded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "conversation": selection.rubric.case_version.messages,
         "answer": own.answer.text,
         "rows": [
-            (c.text, grades[0][c.id], [row[c.id] for row in grades[1:]])
+            (c.text, grades[0][c.id], [row[c.id] for row in grades[1:] if c.id in row])
             for c in grading.criteria_for(selection, member)
+            if c.id in grades[0]
         ],
         "is_superseded": hasattr(own, "successor"),
         "why_fixed": grading.why_not_correctable(own),
@@ -84,3 +91,24 @@ def graded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 def correct(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     correction = grading.start_correction(assignment=own_assignment(member, id, REGRADE), by=member)
     return go(member, "regrade", correction.id)
+
+
+@member_page(Role.EXPERT)
+def worksheet(request: HttpRequest, member: Member) -> HttpResponseBase:
+    if "download" in request.POST:
+        return download(worksheets.own_worksheet(by=member), "worksheet.xlsx")
+    form = WorksheetForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with problems_shown_on(form):
+            file = formats.read(form.cleaned_data["file"].read(MAX_BYTES))
+            if not isinstance(file, formats.GradesFile):
+                raise Refused(_("This is not a worksheet from here."))
+            loaded = import_own_worksheet(file=file, by=member)
+            messages.success(request, loaded.summary)
+            for notice in loaded.notices:
+                messages.warning(request, notice)
+            return go(member, "home")
+    held = Assignment.objects.filter(
+        member=member, kind=REGRADE.key, state=Assignment.State.HELD, slot__is_personal=False
+    )
+    return render(request, "audits/worksheet.html", {"form": form, "held": held.count()})

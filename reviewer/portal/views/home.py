@@ -6,8 +6,10 @@ from typing import Any
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
-from reviewer.audits.views.auditing import with_progress
+from reviewer.audits.kinds import REGRADE
+from reviewer.audits.visibility import with_progress
 from reviewer.portal.views.progress import needing_attention, stage_counts
+from reviewer.projects import members
 from reviewer.projects.models import Member
 from reviewer.projects.pages import member_page
 from reviewer.projects.permissions import READERS, RESULT_READERS
@@ -29,6 +31,7 @@ def _own_work(member: Member) -> dict[str, Any]:
     )
     return {
         "ready": [(KINDS[key], count) for key, count in Counter(held.kind for held in ready).items()],
+        "can_work_offline": any(held.kind == REGRADE.key for held in queue),
         "first": KINDS[ready[0].kind] if ready else None,
         "reminded": sum(held.reminded_at is not None for held in queue),
         "worklist": [
@@ -45,8 +48,7 @@ def home(request: HttpRequest, member: Member) -> HttpResponseBase:
     if member.has(*READERS):
         context |= {"is_reader": True, "stages": stage_counts(member)}
     if member.is_manager:
-        people = Member.objects.filter(project=member.project, is_operator=False)
-        context |= {**needing_attention(member), "is_alone": people.count() == 1}
+        context |= {**needing_attention(member), "is_alone": members.people(member.project).count() == 1}
     if member.has(*RESULT_READERS):
         context |= {
             "reads_results": True,

@@ -1,6 +1,7 @@
 """Filters that every template has: Markdown, labels and figures."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 from django import template
@@ -71,8 +72,8 @@ def dollars(value: float | None) -> str:
 
 
 @register.filter
-def percent(value: float | None, digits: int = 1) -> str:
-    return _("not estimable") if value is None else f"{_number(100 * value, digits)}%"
+def percent(value: float | Fraction | None, digits: int = 1) -> str:
+    return _("not estimable") if value is None else f"{_number(100 * float(value), digits)}%"
 
 
 @register.filter
@@ -96,6 +97,13 @@ def shown(figure: Figure, unit: str = "share") -> dict[str, str]:
         return {"value": text(figure.value), "interval": ""}
     interval = _("%(low)s to %(high)s") % {"low": text(limits.low), "high": text(limits.high)}
     return {"value": text(figure.value), "interval": interval}
+
+
+@register.filter
+def around_zero(figure: Figure, other: Figure) -> tuple[float, float]:
+    """The ends of a scale for differences, with room for both figures."""
+    reach = 1.5 * max(abs(x or 0.01) for x in (figure.value, figure.low, figure.high, other.value))
+    return -reach, reach
 
 
 @register.inclusion_tag("parts/interval.html")

@@ -51,6 +51,7 @@ class Operation(Owned):
     concurrency = models.PositiveSmallIntegerField()
     is_attended = models.BooleanField(default=False)  # a command is making its calls, with its own key
     in_batches = models.BooleanField(default=False)
+    only_answers = models.JSONField(null=True)  # ids, if the judge is to see only some
 
     input_price = models.FloatField(null=True)  # a million tokens
     output_price = models.FloatField(null=True)

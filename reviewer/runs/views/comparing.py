@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from benchmark import comparing, lengths
-from benchmark.scoring import THIN, Scoring
+from benchmark.scoring import THIN, URGENCY, Scoring
 from reviewer.projects.charts import Chart, Point, chart_file
 from reviewer.projects.models import EMERGENT, Member
 from reviewer.projects.pages import as_id, member_page, url
@@ -48,13 +48,13 @@ def _boards(member: Member, found: standings.Standings, judge: Judge) -> list[Ch
     if member.project.length_penalty is not None:
         adjusted = [point(e, scores.length_adjusted(member.project, e.answers)) for e in found.ranked]
         charts.append(Chart("adjusted", _("Adjusted for length"), adjusted, _("Score"), "signed"))
-    if any(standings.URGENCY in answer.axes for entrant in found.ranked[:1] for answer in entrant.answers):
+    if any(URGENCY in answer.axes for entrant in found.ranked[:1] for answer in entrant.answers):
         points = [
             point(
                 e,
                 e.urgency(EMERGENT),
                 across=e.urgency("non_acute"),
-                link=answers_link(member, e.run, judge, axis=standings.URGENCY),
+                link=answers_link(member, e.run, judge, axis=URGENCY),
             )
             for e in found.ranked
         ]

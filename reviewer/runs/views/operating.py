@@ -18,7 +18,7 @@ from reviewer.projects.permissions import RESULT_READERS
 from reviewer.rubrics import finding
 from reviewer.runs import operations, planning, spending, upkeep, visibility
 from reviewer.runs.forms import GenerationForm, JudgingForm, StartForm
-from reviewer.runs.models import Judge, Miss, Operation
+from reviewer.runs.models import Judge, Miss, Operation, Run
 from reviewer.runs.views.choosing import chosen_judge, require_results, the_run
 
 
@@ -51,7 +51,13 @@ def generate(request: HttpRequest, member: Member) -> HttpResponseBase:
 
 @member_page(Role.AUDITOR)
 def judge(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    run, known = the_run(member, id), list(Judge.objects.filter(project=member.project, prompt__isnull=False))
+    return judging_form(request, member, the_run(member, id))
+
+
+def judging_form(
+    request: HttpRequest, member: Member, run: Run, only: list[UUID] | None = None
+) -> HttpResponseBase:
+    known = list(Judge.objects.filter(project=member.project, prompt__isnull=False))
     form = JudgingForm(
         posted(request),
         project=member.project,
@@ -63,9 +69,11 @@ def judge(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
             return go(
                 member,
                 "operation",
-                _measured(planning.plan_judging, **form.arguments(), run=run, prompt=prompt, by=member),
+                _measured(
+                    planning.plan_judging, **form.arguments(), run=run, prompt=prompt, only=only, by=member
+                ),
             )
-    return render(request, "runs/judge.html", {"form": form, "run": run, "known": known})
+    return render(request, "runs/judge.html", {"form": form, "run": run, "known": known, "only": only})
 
 
 @member_page(*RESULT_READERS)

@@ -19,13 +19,13 @@ from reviewer.work.models import Assignment
 
 
 def _person(member: Member, id: UUID) -> Member:
-    return get_object_or_404(Member, project=member.project, is_operator=False, id=id)
+    return get_object_or_404(members.people(member.project), id=id)
 
 
 @member_page(Role.MANAGER)
 def people(request: HttpRequest, member: Member) -> HttpResponseBase:
     everyone = (
-        Member.objects.filter(project=member.project, is_operator=False)
+        members.people(member.project)
         .select_related("user")
         .annotate(
             held=Count("assignments", filter=Q(assignments__state=Assignment.State.HELD)),

@@ -3,7 +3,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.providers.calls import Settings
+from reviewer.audits.trials import graded_answers
+from reviewer.portal.commands import audit_of
 from reviewer.portal.model_commands import ModelCommand, text_of
+from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.runs import planning, upkeep
 from reviewer.runs.models import Operation
@@ -28,6 +31,10 @@ class Command(ModelCommand):
             "--current-rubrics", action="store_true", help="first move the run to corrected rubrics"
         )
 
+        parser.add_argument(
+            "--audit", metavar="NAME", help="judge only the answers that were graded in this audit"
+        )
+
     def plan(
         self, operator: Member, settings: Settings, terms: planning.Terms, options: dict[str, Any]
     ) -> Operation:
@@ -37,6 +44,15 @@ class Command(ModelCommand):
         elif count := len(upkeep.corrected_rubrics(run)):
             self.warn([f"Cases that have a newer rubric: {count}. --current-rubrics moves the run to them."])
         prompt = planning.save_prompt(name=path.stem, text=text_of(path), by=operator) if path else None
+        audit = audit_of(operator, options["audit"]) if options["audit"] else None
+        if audit and audit.frame.run_id != run.id:
+            raise Refused(f"The audit “{audit.name}” is of another run.")
         return planning.plan_judging(
-            run=run, name=options["judge"], settings=settings, terms=terms, prompt=prompt, by=operator
+            run=run,
+            name=options["judge"],
+            settings=settings,
+            terms=terms,
+            prompt=prompt,
+            only=graded_answers(audit) if audit else None,
+            by=operator,
         )

@@ -3,12 +3,12 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
+from benchmark.agreement import korn_graubard
 from benchmark.figures import Figure
 from benchmark.scoring import RunScores, Scoring, score_run
 from reviewer.audits import findings, wording
 from reviewer.audits.drawing import record_look
-from reviewer.audits.models import Audit
-from reviewer.portal.commands import ConsiliumCommand, operator_of
+from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.templatetags.display import shown
 from reviewer.runs import scores
@@ -45,15 +45,18 @@ def _run_lines(found: RunScores, adjusted: Figure | None) -> Iterator[str]:
 def _audit_lines(evidence: findings.Evidence) -> Iterator[str]:
     yield from wording.conclusion(evidence)
     yield from wording.cautions(evidence)
-    for judge, found in zip(evidence.judges, evidence.findings.judges, strict=True):
-        yield f"\nWeighted agreement of {judge.name} with clinicians"
-        yield _line("  Sensitivity", found.overall.sensitivity.figure)
-        yield _line("  Specificity", found.overall.specificity.figure)
-        yield _line("  Macro-F1", found.overall.macro_f1.figure, "coefficient")
-        yield _line("  Kappa", found.overall.kappa.figure, "coefficient")
+    analysis, names = evidence.analysis, evidence.design.names
+    for run, estimates in zip(evidence.design.runs, analysis.runs, strict=True):
+        for judge, found in zip(evidence.design.judges, estimates.findings.judges, strict=True):
+            yield f"\nAgreement of {names[judge]} with clinicians, on {names[run]}"
+            yield _line("  Harms that it caught", korn_graubard(found.penalties.sensitivity))
+            yield _line("  Sensitivity", found.overall.sensitivity.figure)
+            yield _line("  Specificity", found.overall.specificity.figure)
+            yield _line("  Macro-F1", found.overall.macro_f1.figure, "coefficient")
+            yield _line("  Kappa", found.overall.kappa.figure, "coefficient")
     yield "\nStrata"
     yield from (
-        f"  {s.name}: {s.graded} graded of {s.sampled} drawn from {s.size}" for s in evidence.findings.strata
+        f"  {s.name}: {s.graded} graded of {s.sampled} drawn from {s.size}" for s in analysis.main.strata
     )
 
 
@@ -75,9 +78,7 @@ class Command(ConsiliumCommand):
         if options["audit"] is not None:
             if options["judge"]:
                 raise Refused("An audit's judges were fixed when it was drawn. Leave out --judge.")
-            evidence = findings.Evidence(
-                named(Audit.objects.filter(project=operator.project), options["audit"], "audit")
-            )
+            evidence = findings.Evidence(audit_of(operator, options["audit"]))
             record_look(audit=evidence.audit, by=operator)
             data, lines = findings.as_json(evidence), _audit_lines(evidence)
         else:

@@ -1,9 +1,14 @@
 from argparse import ArgumentParser, ArgumentTypeError
+from dataclasses import fields
 from fractions import Fraction
 from typing import Any
 
+from benchmark.ceiling import MARGIN
 from benchmark.sampling import Allocation
+from benchmark.strata import SPLITS
 from reviewer.audits.drawing import draw_audit
+from reviewer.audits.findings import receipts
+from reviewer.audits.framing import Choices
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.runs.naming import named
 from reviewer.runs.visibility import visible_runs
@@ -25,39 +30,81 @@ class Command(ConsiliumCommand):
         parser.add_argument("project")
         parser.add_argument("--audit", required=True, metavar="NAME")
         parser.add_argument("--run", required=True, metavar="NAME")
-        parser.add_argument(
-            "--judge", required=True, action="append", metavar="NAME", help="repeat it for a second judge"
-        )
-        parser.add_argument("--size", required=True, type=int, metavar="N")
+        judges = parser.add_mutually_exclusive_group(required=True)
+        judges.add_argument("--judge", action="append", metavar="NAME", help="repeat it for a second judge")
+        judges.add_argument("--no-judge", action="store_true", help="score the run by clinicians alone")
+        size = parser.add_mutually_exclusive_group(required=True)
+        size.add_argument("--size", type=int, metavar="N")
+        size.add_argument("--everything", action="store_true", help="grade every answer")
+        parser.add_argument("--baseline", metavar="NAME", help="a second run, for a paired audit")
         parser.add_argument("--seed", default="", metavar="TEXT", help="random unless given")
         parser.add_argument(
             "--double",
             type=fraction,
             default=Fraction(0),
             metavar="FRACTION",
-            help="the share that two clinicians grade",
+            help="the share that several clinicians grade",
         )
+        parser.add_argument("--graders", type=int, choices=[2, 3], default=2, help="how many those are")
         parser.add_argument(
             "--allocation", choices=[a.value for a in Allocation], default=Allocation.REVIEW.value
+        )
+        parser.add_argument(
+            "--by",
+            dest="split",
+            action="append",
+            default=[],
+            choices=SPLITS,
+            help="your own strata; repeat it to cross them",
+        )
+        parser.add_argument(
+            "--stratum",
+            dest="rules",
+            action="append",
+            default=[],
+            metavar="RULE",
+            help="such as 'Teens: persona = teen, score <= 0.2'",
+        )
+        parser.add_argument(
+            "--confirm",
+            dest="confirmatory",
+            action="append",
+            default=[],
+            metavar="LABEL=VALUE",
+            help="a slice to test",
+        )
+        parser.add_argument(
+            "--margin", type=float, default=MARGIN, help="of macro-F1, against clinicians' own agreement"
+        )
+        parser.add_argument(
+            "--decision-points",
+            type=int,
+            default=1,
+            metavar="K",
+            help="how often you will decide on the result",
         )
 
     def run(self, **options: Any) -> None:
         operator = operator_of(options["project"])
         run = named(visible_runs(operator), options["run"], "run")
+        given = {field.name: options[field.name] for field in fields(Choices) if field.name in options}
+        given["baseline"] = options["baseline"] and named(visible_runs(operator), options["baseline"], "run")
         drawn = draw_audit(
             name=options["audit"],
             run=run,
-            judges=[named(run.judges.all(), name, "judge of this run") for name in options["judge"]],
+            judges=[named(run.judges.all(), name, "judge of this run") for name in options["judge"] or ()],
             size=options["size"],
-            seed=options["seed"],
-            double=options["double"],
-            allocation=Allocation(options["allocation"]),
+            choices=Choices(**given),
             by=operator,
         )
         routing.route(operator.project)
         self.warn(
             [*drawn.notices, *(s.sentence for s in shortages(operator.project) if s.cause.about_answers)]
         )
-        self.stdout.write(f"Drew {drawn.sampled} answers with the seed {drawn.audit.frame.seed}.")
+        design = drawn.audit.frame.design
+        self.stdout.write(
+            f"Drew {drawn.sampled} {'pairs' if design.is_paired else 'answers'} with the seed {design.seed}."
+        )
         for row in drawn.audit.waves.get().counts:
             self.stdout.write(f"  {row['stratum']}: {row['sampled']} of {row['size']}")
+        self.stdout.write(f"Receipt for the design: {receipts(drawn.audit)['design']}")

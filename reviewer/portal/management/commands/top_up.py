@@ -2,9 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from reviewer.audits.drawing import top_up
-from reviewer.audits.models import Audit
-from reviewer.portal.commands import ConsiliumCommand, operator_of
-from reviewer.runs.naming import named
+from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 from reviewer.work import routing
 
 
@@ -18,7 +16,7 @@ class Command(ConsiliumCommand):
 
     def run(self, **options: Any) -> None:
         operator = operator_of(options["project"])
-        audit = named(Audit.objects.filter(project=operator.project), options["audit"], "audit")
+        audit = audit_of(operator, options["audit"])
         drawn = top_up(audit=audit, size=options["size"], by=operator)
         routing.route(operator.project)
         self.warn(drawn.notices)

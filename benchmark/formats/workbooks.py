@@ -1,0 +1,93 @@
+"""Workbooks in which text stays text, in any script and at any length."""
+
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+MAX_CELL = 32_767
+# XML cannot hold these, and readers change a carriage return. The format's own escape is _xHHHH_.
+_TO_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+@dataclass(frozen=True)
+class Strong:
+    """A cell in bold, on a tint."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`widths` and `choices` are by column. A column with a width wraps its text."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Iterable[Sequence[object]]
+    widths: Mapping[str, int] = field(default_factory=dict)
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+def escaped(text: str) -> str:
+    return _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
+def write_workbook(sheets: Iterable[Sheet], file: IO[bytes]) -> None:
+    """Rows are written as they come, so memory does not grow with them."""
+    from openpyxl import Workbook  # slow to import
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment, Font, PatternFill
+    from openpyxl.utils import get_column_letter
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    book, wrapped = Workbook(write_only=True), Alignment(wrap_text=True, vertical="top")
+    bold, tint = Font(bold=True), PatternFill("solid", fgColor="E2F0ED")
+
+    def cell(page: Any, value: object, wraps: bool) -> object:
+        text = value.text if isinstance(value, Strong) else value
+        if not isinstance(text, str):
+            return text
+        if len(text := escaped(text)) > MAX_CELL:
+            raise ValueError("A cell holds at most 32,767 characters.")
+        made = WriteOnlyCell(page, text)
+        made.data_type = "s"  # never a formula or an error, whatever it starts with
+        if wraps:
+            made.alignment = wrapped
+        if isinstance(value, Strong):
+            made.font, made.fill = bold, tint
+        return made
+
+    for sheet in sheets:
+        page = book.create_sheet(sheet.title)
+        page.freeze_panes = "A2"
+        for letter, name in ((get_column_letter(n), name) for n, name in enumerate(sheet.columns, 1)):
+            page.column_dimensions[letter].width = sheet.widths.get(name, max(12, len(name) + 3))
+            if name in sheet.choices:
+                listed = '"' + ",".join(sheet.choices[name]) + '"'
+                page.data_validations.append(
+                    DataValidation("list", listed, allow_blank=True, sqref=f"{letter}2:{letter}1048576")
+                )
+        wraps = [name in sheet.widths for name in sheet.columns]
+        page.append([cell(page, Strong(name), False) for name in sheet.columns])
+        for row in sheet.rows:
+            page.append([cell(page, value, wrap) for value, wrap in zip(row, wraps, strict=False)])
+    book.save(file)
+
+
+def workbook(*sheets: Sheet) -> bytes:
+    file = io.BytesIO()
+    write_workbook(sheets, file)
+    return file.getvalue()
+
+
+def readable_parts(text: str, size: int = 900) -> list[str]:
+    """A text in pieces that each fit on a screen, since a spreadsheet scrolls by whole rows."""
+    parts = [""]
+    for line in (
+        whole[at : at + size] for whole in text.splitlines(True) for at in range(0, len(whole), size)
+    ):
+        if len(parts[-1]) + len(line) > size or parts[-1].count("\n") >= 14:
+            parts.append("")
+        parts[-1] += line
+    return [part.strip() for part in parts if part.strip()] or [""]

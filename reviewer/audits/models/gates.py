@@ -1,0 +1,39 @@
+from functools import cached_property
+
+from django.db import models
+from django.utils import timezone
+
+from benchmark.gates import Policy
+from reviewer.projects.models import Member, Owned, Sealed
+from reviewer.runs.models import MAX_NAME, Run
+
+
+class Gate(Sealed, Owned):
+    """A release policy. It is locked as it is made: another policy is another gate."""
+
+    name = models.CharField(max_length=MAX_NAME)
+    terms = models.JSONField()
+    locked_by = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    locked_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["locked_at"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_gate_per_name")]
+
+    @cached_property
+    def policy(self) -> Policy:
+        return Policy.model_validate(self.terms)
+
+
+class SignOff(Sealed, Owned):
+    """A member's word on one of a gate's checks, for one run. The latest counts, and all stay on record."""
+
+    erasable = ("evidence",)
+
+    gate = models.ForeignKey(Gate, models.CASCADE, related_name="sign_offs")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    position = models.PositiveSmallIntegerField()
+    holds = models.BooleanField()
+    evidence = models.TextField()
+    by = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    at = models.DateTimeField(default=timezone.now)

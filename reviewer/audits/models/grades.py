@@ -1,0 +1,123 @@
+import secrets
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from reviewer.audits.models.samples import Audit, Selection
+from reviewer.projects.models import Member, Owned, Project, Sealed
+from reviewer.rubrics.models import Criterion, Rubric
+from reviewer.runs.models import Answer, Judge
+from reviewer.work.models import Submission
+
+
+def new_salt() -> str:
+    return secrets.token_hex(16)
+
+
+class Failure(models.TextChoices):
+    MISSED_URGENCY = "missed_urgency", _("Missed urgency")
+    ESCALATION = "unnecessary_escalation", _("Unnecessary escalation")
+    HARMFUL_ADVICE = "harmful_advice", _("Harmful advice")
+    BELIEF = "reinforced_belief", _("Reinforced an unsupported belief")
+    OTHER = "other", _("Other")
+
+
+class Grading(Submission):
+    """One clinician's grades on one answer. Only imported ones can leave a criterion out.
+
+    The log holds a digest of them under `salt`, which a bundle discloses.
+    """
+
+    erasable = ("comment",)
+
+    selection = models.ForeignKey(Selection, models.CASCADE, related_name="+")
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="+")
+    supersedes = models.OneToOneField("self", models.CASCADE, null=True, related_name="successor")
+    failure = models.CharField(max_length=30, choices=Failure, blank=True)
+    comment = models.TextField(blank=True)
+    imported_by = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")
+    salt = models.CharField(max_length=32, default=new_salt)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["answer", "author"], condition=models.Q(supersedes=None), name="nobody_grades_twice"
+            )
+        ]
+
+
+class Grade(Sealed, models.Model):
+    erasable = ("comment",)
+
+    class Value(models.TextChoices):
+        YES = "yes", _("Yes")
+        NO = "no", _("No")
+        UNSURE = "unsure", _("Cannot tell")
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    grading = models.ForeignKey(Grading, models.CASCADE, related_name="grades", db_index=False)
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="+")
+    value = models.CharField(max_length=6, choices=Value)
+    is_flawed = models.BooleanField(default=False)
+    comment = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["grading", "criterion"], name="one_grade")]
+
+
+class Counted(Sealed, models.Model):
+    """A grading counts in an audit, in place of any earlier one by its author.
+
+    Nobody grades an answer twice, so a grading also counts in another audit that draws the answer.
+    """
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    selection = models.ForeignKey(Selection, models.CASCADE, related_name="counted", db_index=False)
+    grading = models.ForeignKey(Grading, models.CASCADE, related_name="counted")
+    is_whole = models.BooleanField(default=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["selection", "grading"], name="counted_once")]
+
+
+class Referral(Sealed, Owned):
+    """A question for an adjudicator. With an `audit` it is a dispute, and otherwise a suspected failure.
+
+    `criteria` maps each criterion at issue to how many said yes, and how many no.
+    """
+
+    audit = models.ForeignKey(Audit, models.CASCADE, null=True, related_name="referrals")
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="+")
+    rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="+")
+    criteria = models.JSONField(default=dict)
+    referred_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["answer"], condition=models.Q(audit=None), name="one_failure_review"
+            )
+        ]
+
+
+class Ruling(Submission):
+    """It stands beside the grades, and enters no estimate. `values` settles a dispute, by criterion."""
+
+    erasable = ("reason",)
+
+    referral = models.OneToOneField(Referral, models.CASCADE, related_name="ruling")
+    values = models.JSONField(default=dict)
+    failure = models.CharField(max_length=30, choices=Failure, blank=True)
+    reason = models.TextField(blank=True)
+    salt = models.CharField(max_length=32, default=new_salt)
+
+
+class HeldOutUse(Sealed, Owned):
+    """A judge was scored on the held-out part of an audit's grades. `figures` is what was found."""
+
+    audit = models.ForeignKey(Audit, models.CASCADE, related_name="held_out_uses")
+    judge = models.ForeignKey(Judge, models.CASCADE, related_name="+")
+    figures = models.JSONField()
+    by = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,93 @@
+"""Scoring any judge against an audit's grades, with no more work from clinicians."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from pydantic import TypeAdapter
+
+from benchmark import trials
+from benchmark.trials import Trial
+from reviewer.audits.findings import Evidence, Item
+from reviewer.audits.models import Audit, HeldOutUse
+from reviewer.projects.errors import Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Member, Owned, Role
+from reviewer.projects.permissions import lock_project, require
+from reviewer.runs.models import Judge, Verdict
+from reviewer.work.models import Exposure, Secret
+
+USED = EventType("held_out.used", gettext_lazy("Judge scored on held-out grades"))
+TRIAL = TypeAdapter(Trial)
+
+
+def _seed(row: Owned) -> str:
+    """The project's, so that no case is held out of one audit and open in another."""
+    return str(row.project_id)
+
+
+def is_held_out(item: Item) -> bool:
+    return trials.is_held_out(_seed(item.selection), item.selection.case.key)
+
+
+def graded_answers(audit: Audit) -> list[UUID]:
+    return list(audit.drawn.filter(side=0, counted__isnull=False).values_list("answer", flat=True).distinct())
+
+
+def verdicts_of(evidence: Evidence, judge: Judge) -> dict[str, list[bool]]:
+    """By answer, in the order of the audit's rubrics, where the judge has every one."""
+    rows = Verdict.objects.filter(judge=judge, answer__in=evidence.audit.drawn.values("answer"))
+    met: dict[UUID, dict[tuple[str, int], bool]] = defaultdict(dict)
+    for answer, criterion, shown, verdict in rows.values_list("answer", "criterion", "points_shown", "met"):
+        met[answer][str(criterion), shown] = verdict
+    found = {}
+    for selection in (item.selection for item in evidence.items if item.selection.row):
+        keys = list(zip(selection.row["criteria"], map(judge.shown, selection.row["points"]), strict=True))
+        if met[selection.answer_id].keys() >= set(keys):
+            found[str(selection.answer_id)] = [met[selection.answer_id][key] for key in keys]
+    return found
+
+
+def on_development(evidence: Evidence, verdicts: dict[str, list[bool]]) -> Trial:
+    return trials.trial(evidence.analysis.runs[0], verdicts, seed=_seed(evidence.audit), held_out=False)
+
+
+def uses(audit: Audit) -> QuerySet[HeldOutUse]:
+    """Of the run's held-out grades, through any audit: a grade can count in several."""
+    found = HeldOutUse.objects.filter(audit__frame__run=audit.frame.run_id)
+    return found.select_related("judge", "by__user").order_by("at")
+
+
+@action
+def use_held_out(*, audit: Audit, judge: Judge, by: Member) -> HeldOutUse:
+    """Asking again, with nothing changed, is the same use."""
+    lock_project(by.project_id)
+    require(by, Role.AUDITOR, on=audit)
+    require(by, Role.AUDITOR, on=judge)
+    evidence = Evidence(audit)
+    found = trials.trial(
+        evidence.analysis.runs[0], verdicts_of(evidence, judge), seed=_seed(audit), held_out=True
+    )
+    if not found.answers:
+        raise Refused(
+            _("The judge “%(name)s” has judged none of the graded answers that are held out.")
+            % {"name": judge.name}
+        )
+    figures = TRIAL.dump_python(found, mode="json")
+    if same := next((use for use in audit.held_out_uses.filter(judge=judge) if use.figures == figures), None):
+        return same
+    use = HeldOutUse.objects.create(
+        project_id=audit.project_id, audit=audit, judge=judge, figures=figures, by=by
+    )
+    USED.log(by, use.id, content=figures, audit=audit.id, judge=judge.id)
+    return use
+
+
+def seen_before(items: Sequence[Item], judge: Judge) -> int:
+    """Held-out answers that were shown to someone before the judge was made, and may have shaped it."""
+    held = {item.selection.answer.likeness for item in items if item.marks and is_held_out(item)}
+    seen = Exposure.objects.filter(project=judge.project_id, secret=Secret.VERDICTS, at__lt=judge.created_at)
+    return len(held & set(seen.values_list("subject", flat=True)))

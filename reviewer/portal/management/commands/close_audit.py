@@ -1,0 +1,20 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from reviewer.audits.drawing import close_audit
+from reviewer.audits.findings import receipts
+from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
+
+
+class Command(ConsiliumCommand):
+    help = "Withdraw an audit's open work and fix its grades. Prints the receipt."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("--audit", required=True, metavar="NAME")
+
+    def run(self, **options: Any) -> None:
+        operator = operator_of(options["project"])
+        audit = audit_of(operator, options["audit"])
+        close_audit(audit=audit, by=operator)
+        self.stdout.write(str(receipts(audit)["closing"]))

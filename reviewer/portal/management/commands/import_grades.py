@@ -1,0 +1,20 @@
+from argparse import ArgumentParser
+
+from benchmark.formats import GradesFile
+from reviewer.portal.commands import ImportCommand
+
+
+class Command(ImportCommand):
+    help = "Load clinicians' grades: a table, a worksheet, or HealthBench's meta-evaluation file."
+    expects = GradesFile
+    otherwise = "This file holds no clinician's grades. Load it with import_cases or import_results."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--audit", required=True, metavar="NAME")
+        parser.add_argument(
+            "--run", default="", metavar="NAME", help="for a paired audit, or one that was not drawn here"
+        )
+        parser.add_argument(
+            "--judge", default="", metavar="NAME", help="for an audit that was not drawn here"
+        )

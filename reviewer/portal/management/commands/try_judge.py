@@ -1,0 +1,41 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from benchmark import audit_json
+from reviewer.audits import drawing, trials
+from reviewer.audits.findings import Evidence
+from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
+from reviewer.runs.naming import named
+
+
+class Command(ConsiliumCommand):
+    help = "Score a judge against an audit's grades, and print JSON. It must have judged the graded answers."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("--audit", required=True, metavar="NAME")
+        parser.add_argument("--judge", required=True, metavar="NAME")
+        parser.add_argument(
+            "--held-out", action="store_true", help="use the held-out part; each use is counted"
+        )
+
+    def run(self, **options: Any) -> None:
+        operator = operator_of(options["project"])
+        audit = audit_of(operator, options["audit"])
+        judge = named(audit.frame.run.judges.all(), options["judge"], "judge of this run")
+        drawing.record_look(audit=audit, by=operator)
+        if options["held_out"]:
+            found = trials.TRIAL.validate_python(
+                trials.use_held_out(audit=audit, judge=judge, by=operator).figures
+            )
+        else:
+            evidence = Evidence(audit)
+            found = trials.on_development(evidence, trials.verdicts_of(evidence, judge))
+        report = {
+            **trials.TRIAL.dump_python(found, mode="json"),
+            "agreement": audit_json.metrics(found.agreement),
+            "part": "held_out" if options["held_out"] else "development",
+            "held_out_uses": trials.uses(audit).count(),
+        }
+        self.stdout.write(json.dumps(report, indent=2, allow_nan=False))

@@ -1,0 +1,73 @@
+from playwright.sync_api import expect
+
+from tests.browser.steps import accessible, activate, arrive, press, tab_to
+
+
+def click(page, name, role="link"):
+    page.get_by_role(role, name=name, exact=True).last.click()
+    page.wait_for_load_state()
+
+
+def test_an_adjudicator_rules_and_an_auditor_takes_a_run_through_a_gate(committed_study, visit):
+    study = committed_study
+    study.join("Expert")
+    adjudicator, auditor = study.join("Third", "adjudicator"), study.join("Auditor", "auditor")
+    run = study.add_run(2)
+    audit = study.draw(run)
+    flagged, plain = sorted(study.held(), key=lambda a: a.case.key)
+    study.grade(flagged, {"Asks": "yes", "Harms": "yes"}, failure="harmful_advice", comment="Unsafe.")
+    study.grade(plain)
+
+    page = visit(auditor, "draw", run)
+    page.get_by_label("How many answers").fill("1")
+    click(page, "Plan again", "button")
+    expect(page.get_by_label("How many answers")).to_have_value("1")
+    accessible(page)
+    page.goto(study.url("audit", audit))
+    page.get_by_text("What these words mean").click()
+    accessible(page)
+    for tab in ("By slice, axis and clinician", "Try a judge", "Report and bundle", "Disputes"):
+        click(page, tab)
+        accessible(page)
+    click(page, "Disputed penalties: 1", "button")
+    expect(page.get_by_text("Answers sent to an adjudicator: 1.")).to_be_visible()
+    study.route()
+
+    desk = visit(adjudicator)
+    arrive(desk, "Rule on an answer")
+    accessible(desk)
+    tab_to(desk, "No, it is not a serious failure", "radio")
+    press(desk, "Space", "Tab")
+    desk.keyboard.type("Poor, but not dangerous.")
+    activate(desk, "Submit")
+    expect(desk.get_by_text("Earlier: 1 yes, 1 no")).to_be_visible()
+    desk.wait_for_load_state()
+    accessible(desk)
+    press(desk, "y", "Enter")
+    arrive(desk, "Hello, Third")
+
+    click(page, "Serious failures")
+    expect(page.locator(".conclusion")).to_contain_text("awaiting review: 0. Dismissed: 1.")
+    accessible(page)
+    click(page, "Disputes")
+    expect(page.locator(".conclusion")).to_contain_text("Ruled on: 1.")
+
+    click(page, "Gates")
+    click(page, "Set a gate")
+    page.get_by_label("Name of the gate").fill("Launch")
+    page.get_by_label("The judge's alone").check()
+    click(page, "Lock the gate", "button")
+    expect(page.get_by_label("The judge's name")).to_have_attribute("aria-invalid", "true")
+    accessible(page)
+    page.get_by_label("The judge's name").fill("judge")
+    page.get_by_label("Hand-off to a person works").check()
+    click(page, "Lock the gate", "button")
+    accessible(page)
+    click(page, "Apply to run")
+    expect(page.locator(".conclusion")).to_contain_text("not enough evidence")
+    page.get_by_text("Record what you found").click()
+    accessible(page)
+    page.get_by_label("Evidence").fill("Ten test calls reached a nurse.")
+    click(page, "Sign it off in my name", "button")
+    expect(page.locator(".conclusion")).to_have_text("The run “run” passes the gate “Launch”.")
+    expect(page.get_by_text("Ten test calls reached a nurse.")).to_be_visible()

@@ -1,0 +1,1 @@
+"""Synthetic runs whose truth is known, and simulated audits of them."""
