@@ -2,66 +2,59 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
-from benchmark.formats import grade_tables, healthbench, mentalhealthbench, meta_evaluation, simple_evals
-from benchmark.formats.fields import Field, read_all, refuse_if_any
+from benchmark.formats import healthbench, inspect_logs, json_kinds, mentalhealthbench, table_kinds, unpacking
+from benchmark.formats.encodings import ENCODINGS
+from benchmark.formats.fields import ENDS_WITH_ANSWER, Field
+from benchmark.formats.member_tables import MembersFile
 from benchmark.formats.records import CaseRecord, CasesFile, FormatError, GradesFile, ResultsFile
-from benchmark.formats.tables import Reading, read_table
-from benchmark.formats.unpacking import decode, json_values, unpack
+from benchmark.formats.table_kinds import TABLES, File, Survey, template
+from benchmark.formats.tables import Reading
+from benchmark.formats.unpacking import Source
 
 __all__ = [
     "CASE_FORMATS",
+    "ENCODINGS",
+    "ENDS_WITH_ANSWER",
+    "TABLES",
     "CasesFile",
+    "File",
     "FormatError",
     "GradesFile",
+    "MembersFile",
     "Reading",
     "ResultsFile",
+    "Survey",
     "read",
+    "survey",
+    "template",
     "write_cases",
 ]
 
 CASE_FORMATS = (mentalhealthbench.NAME, healthbench.NAME)
-_EXPECTED = "Consilium reads MentalHealthBench and HealthBench JSONL, and simple-evals results."
 
 
-def read(data: bytes, reading: Reading | None = None) -> CasesFile | ResultsFile | GradesFile:
-    """Read a file of cases, results or grades, plain, gzipped or zipped. Raises `FormatError`."""
-    data = data if b"xl/workbook" in data[-(2**16) :] else unpack(data)
-    if data.lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n")[:1] not in (b"", b"{", b"["):
-        try:
-            table = read_table(data, grade_tables.COLUMNS, required="grade", reading=reading or Reading())
-        except FormatError as error:
-            raise FormatError(
-                f"Line 1: this is not a JSON or JSONL file, or a table of grades. {error}"
-            ) from None
-        return grade_tables.read(table)
-    text = decode(data)
-    rows = (Field(value, place) for place, value in json_values(text))
-    first = next(rows, None)
-    if first is None:
-        raise FormatError("The file is empty.")
-    if meta_evaluation.recognises(first.mapping()):
-        return meta_evaluation.read(chain([first], rows))
-    for module in (mentalhealthbench, healthbench):
-        if module.recognises(first.mapping()):
-            cases = read_all(chain([first], rows), module.read)
-            refuse_if_any(_repeated_ids(cases))
-            return CasesFile(module.NAME, cases)
-    if not simple_evals.recognises(first.mapping()):
-        first.refuse(f"its fields are not those of a known format. {_EXPECTED}")
-    if second := next(rows, None):
-        second.refuse("a results file holds one JSON document, and a second one starts here.")
-    return simple_evals.read(first.mapping())
+def read(source: Source, reading: Reading | None = None) -> File:
+    """Read cases, results, grades or members from bytes, a path or a binary file. Raises `FormatError`."""
+    reading = reading or Reading()
+    with unpacking.opened(source) as content:
+        if isinstance(content, unpacking.Table):
+            return table_kinds.read(content.data, reading)
+        if isinstance(content, unpacking.InspectLog):
+            header = Field(content.header(), "The archive's header").mapping()
+            return inspect_logs.read(header, inspect_logs.slimmed(content.samples()))
+        return json_kinds.read(content.stream, reading.last_turn_is_answer)
 
 
-def _repeated_ids(cases: Iterable[CaseRecord]) -> list[str]:
-    first: dict[str, CaseRecord] = {}
-    return [
-        f"{case.place}: the id {case.id} was already used ({first[case.id].place.lower()})."
-        for case in cases
-        if first.setdefault(case.id, case) is not case
-    ]
+def survey(source: Source, reading: Reading | None = None) -> Survey | None:
+    """What a table looks like, even one that `read` cannot understand. `None` if the file is no table.
+
+    Raises `FormatError` only if the file cannot be opened at all.
+    """
+    with unpacking.opened(source) as content:
+        if not isinstance(content, unpacking.Table):
+            return None
+        return table_kinds.survey(content.data, reading or Reading())
 
 
 def write_cases(cases: Iterable[CaseRecord], format: str) -> Iterator[str]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, TypeVar
 
+from benchmark.formats.limits import MAX_DEPTH, MAX_TEXT
 from benchmark.formats.records import CriterionRecord, FormatError, Json
 
 T = TypeVar("T")
@@ -13,9 +14,13 @@ T = TypeVar("T")
 ROLES = ("system", "developer", "user", "assistant")
 MAX_ID_LENGTH = 200
 MAX_LABEL_LENGTH = 100
-MAX_DEPTH = 30
 MAX_PROBLEMS = 20
+GIVE_UP = 1000  # problems, after which the rest of a file is not read
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+ENDS_WITH_ANSWER = (
+    "This one ends with the assistant. To grade that turn, load the file as results and choose to take the"
+    " last turn as the answer (import_results --last-turn-is-answer)."
+)
 LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})*")
 
 
@@ -99,18 +104,33 @@ class Field:
             self["role"].expected('"system", "user" or "assistant"')
         content = self["content"]
         if isinstance(content.value, list):
-            return {
-                **self.mapping(),
-                "content": "\n".join(p["text"].text(blank=True) for p in content.items()),
-            }
+            return {**self.mapping(), "content": "\n".join(part._text_part() for part in content.items())}
         content.text(blank=True)
         return self.mapping()
+
+    def _text_part(self) -> str:
+        if isinstance(self.value, str):
+            return self.value
+        if self["text"].value is None and self["type"].value not in (None, "text"):
+            self["type"].expected("text, which is all that a message can hold here")
+        return self["text"].text(blank=True)
 
     def conversation(self) -> list[Json]:
         messages = [item.message() for item in self.items()]
         if not messages or messages[-1]["role"] != "user" or not messages[-1]["content"].strip():
-            self.refuse("a conversation must end with a message from the user.")
+            offer = f" {ENDS_WITH_ANSWER}" if messages and messages[-1]["role"] == "assistant" else ""
+            self.refuse(f"a conversation must end with a message from the user.{offer}")
         return messages
+
+    def answered(self) -> tuple[list[Json], str]:
+        """A conversation, and its last turn, which is the assistant's answer to it."""
+        messages = [item.message() for item in self.items()]
+        if [message["role"] for message in messages[-2:]] != ["user", "assistant"]:
+            self.refuse(
+                "this does not end with the user and then the assistant, so it has no answer to grade. Load"
+                " it in a file of cases."
+            )
+        return Field(messages[:-1], self.place, self.path).conversation(), messages[-1]["content"]
 
     def rubric(self, read: Callable[["Field"], CriterionRecord]) -> list[CriterionRecord]:
         criteria = [read(item) for item in self.items(optional=True)]
@@ -131,7 +151,9 @@ class Field:
 
 def _unstorable(value: Any, depth: int) -> str | None:
     if isinstance(value, str):
-        found = UNSTORABLE.search(value)
+        if len(value) > MAX_TEXT:
+            return f"holds a text of more than {MAX_TEXT:,} characters."
+        found = None if value.isascii() and "\0" not in value else UNSTORABLE.search(value)
         return f"holds the broken character U+{ord(found[0]):04X}." if found else None
     if isinstance(value, float) and not math.isfinite(value):
         return "holds a number that is not finite."
@@ -155,6 +177,8 @@ def read_all(rows: Iterable[Field], read: Callable[[Field], T]) -> list[T]:
                 records.append(read(row))
             except FormatError as error:
                 problems += error.problems
+                if len(problems) > GIVE_UP:
+                    break
     except FormatError as error:
         problems += error.problems
     refuse_if_any(problems)
@@ -163,7 +187,8 @@ def read_all(rows: Iterable[Field], read: Callable[[Field], T]) -> list[T]:
 
 def at_most(problems: list[str]) -> list[str]:
     more = len(problems) - MAX_PROBLEMS
-    return [*problems[:MAX_PROBLEMS], f"…and {more} more."] if more > 0 else problems
+    rest = f"…and {'at least ' * (len(problems) > GIVE_UP)}{more} more."
+    return [*problems[:MAX_PROBLEMS], rest] if more > 0 else problems
 
 
 def refuse_if_any(problems: list[str]) -> None:

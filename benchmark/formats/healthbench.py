@@ -23,7 +23,7 @@ def read(row: Field) -> CaseRecord:
         id=row["prompt_id"].identifier(),
         messages=row["prompt"].conversation(),
         criteria=criteria,
-        labels=_labels(row),
+        labels=read_labels(row),
         canary=row["canary"].text(optional=True),
         origin=NAME,
         extra=row.without("prompt", "rubrics") if criteria else row.without("prompt"),
@@ -45,7 +45,7 @@ def _tagged(tags: Field, prefix: str) -> Field:
     return Field(None, tags.place, tags.path)
 
 
-def _labels(row: Field) -> Labels:
+def read_labels(row: Field) -> Labels:
     tags = row["example_tags"]
     texts = [tag.text(blank=True) for tag in tags.items(optional=True)]
     return Labels(
@@ -73,7 +73,7 @@ def write(case: CaseRecord) -> Json:
     native = case.origin == NAME
     row: Json = {"prompt_id": case.id, "prompt": list(case.messages)}
     row |= case.extra if native else {"rubrics": [], "example_tags": [], "ideal_completions_data": None}
-    if _labels(Field(row, case.id)) != case.labels:
+    if read_labels(Field(row, case.id)) != case.labels:
         known = {
             name: value for name in _LABEL_TAGS if (value := getattr(case.labels, name)) not in ("", None)
         }

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from benchmark.digests import digest
+
 Json = dict[str, Any]
 
 
@@ -60,24 +62,33 @@ class AnswerRecord:
     """`case.messages` is what the model was sent. A verdict that could not be read is `None`.
 
     An answer that has not been judged has no `verdicts` at all.
+
+    A table may only point at a case that is known elsewhere. Its `case.messages` may then be empty, and a
+    criterion may have no text or 0 points. `numbers` has each criterion's place in the rubric, or 0 where
+    only its text is known. It is `None` if the criteria are the whole rubric, in order.
     """
 
     case: CaseRecord
     text: str
     verdicts: Sequence[VerdictRecord | None]
     source_id: str = ""
+    numbers: Sequence[int] | None = None
 
 
 @dataclass(frozen=True)
 class CasesFile:
     preset: str
     cases: Sequence[CaseRecord]
+    format: str = ""
+    notices: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class ResultsFile:
     preset: str
     answers: Sequence[AnswerRecord]
+    format: str = ""
+    notices: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -108,8 +119,14 @@ class GradesFile:
     grades: Sequence[GradeRecord]
     answers: Sequence[AnswerRecord] = ()
     notices: Sequence[str] = ()
+    format: str = ""
 
 
 def turns(messages: Sequence[Json]) -> list[tuple[str, str]]:
     """A conversation without its unknown fields, for comparing two."""
     return [(message["role"], message["content"]) for message in messages]
+
+
+def derived_id(messages: Sequence[Json]) -> str:
+    """For a case that was given none. The same conversation always gets the same id."""
+    return f"case-{digest(turns(messages))[:12]}"

@@ -1,5 +1,8 @@
 """The `*_allresults.json` files that simple-evals writes for HealthBench."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from benchmark.formats import healthbench
 from benchmark.formats.fields import Field, read_all
 from benchmark.formats.records import (
@@ -16,17 +19,22 @@ def recognises(document: Json) -> bool:
     return "score" in document or isinstance(document.get("metadata"), dict)
 
 
-def read(document: Json) -> ResultsFile:
+def read_answers(items: Iterable[Any]) -> list[AnswerRecord]:
+    """The items of `metadata.example_level_metadata`."""
+    return read_all((Field(item, f"Answer {n}") for n, item in enumerate(items, 1)), _answer)
+
+
+def read(document: Json, answers: list[AnswerRecord] | None) -> ResultsFile:
+    """`answers` are given if they were read as they went by."""
     metadata = document.get("metadata")
     if not isinstance(metadata, dict) or "example_level_metadata" not in metadata:
         Field(document, "The file").refuse(
             "it has totals but no answers. Load the one whose name ends in _allresults.json."
         )
     listed = Field(document, "The file")["metadata"]["example_level_metadata"]
-    rows = [Field(item.value, f"Answer {n}") for n, item in enumerate(listed.items(), 1)]
-    if not rows:
+    if not (answers := answers or read_answers(item.value for item in listed.items())):
         listed.refuse("there are no answers in it.")
-    return ResultsFile(healthbench.NAME, read_all(rows, _answer))
+    return ResultsFile(healthbench.NAME, answers, "simple-evals results")
 
 
 def _answer(row: Field) -> AnswerRecord:

@@ -1,103 +1,159 @@
-"""From a file's bytes to the JSON values in it."""
+"""From a file, perhaps gzipped or zipped, to what is in it."""
 
 import gzip
 import io
 import json
 import lzma
 import re
-import zipfile
+import sys
+import tempfile
 import zlib
 from collections.abc import Iterator
-from pathlib import PurePosixPath
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from benchmark.formats import grids, limits
+from benchmark.formats.json_text import Cursor
 from benchmark.formats.records import FormatError
 
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:  # Inspect packs with Zstandard, which zipfile reads only from 3.14
+    from backports.zstd import ZstdError, zipfile
+
 MAX_BYTES = 1024**3
-_SPACE = re.compile(r"[\s\ufeff]*")  # files joined end to end bring their byte-order marks along
-_JSON_START = re.compile(r'[\s\ufeff]*(\[\s*)?\{\s*"')
-_DAMAGED = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+Source = bytes | str | PathLike[str] | IO[bytes]
+# A table's title may start with a bracket too.
+_JSON_START = re.compile(r"[\s\ufeff]*(\Z|\{|\[\s*(\Z|[\[\]{\"]))")
+_DATA = (".json", ".jsonl", ".ndjson", ".eval", ".csv", ".tsv", ".xlsx", ".gz", ".zip")
+_NOT_DATA = re.compile(r"readme|licen[cs]e|notice|changelog", re.IGNORECASE)
+_DAMAGED = (
+    OSError,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    ZstdError,
+)
 
 
-def unpack(data: bytes) -> bytes:
+@dataclass(frozen=True)
+class JsonText:
+    stream: IO[bytes]
+
+
+@dataclass(frozen=True)
+class Table:
+    data: bytes
+
+
+@dataclass(frozen=True)
+class InspectLog:
+    archive: zipfile.ZipFile
+
+    def header(self) -> Any:
+        """A run that was interrupted has none."""
+        return self._member("header.json") if "header.json" in self.archive.namelist() else {}
+
+    def samples(self) -> Iterator[Any]:
+        """A sample that was run again is in the archive twice, and the later one counts."""
+        names = dict.fromkeys(self.archive.namelist())
+        return (self._member(n) for n in names if n.startswith("samples/") and n.endswith(".json"))
+
+    def _member(self, name: str) -> Any:
+        with _unpacking(), self.archive.open(name) as member:
+            try:
+                return Cursor(member).value()
+            except FormatError as error:
+                raise FormatError(f"The archive's {name} cannot be read. {error}") from error
+
+
+@contextmanager
+def _unpacking() -> Iterator[None]:
     try:
-        if data.startswith(b"\x1f\x8b"):
-            return _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)))
-        if data.startswith(b"PK\x03\x04"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                return _bounded(archive.open(_data_member(archive)))
+        yield
     except FormatError:
         raise
     except _DAMAGED as error:
         raise FormatError(f"The archive cannot be unpacked: {error}.") from error
-    return data
 
 
-def _bounded(stream: IO[bytes] | gzip.GzipFile) -> bytes:
-    unpacked = io.BytesIO()
-    while chunk := stream.read(1024**2):
-        if unpacked.tell() + len(chunk) > MAX_BYTES:
-            raise FormatError("The file is larger than 1 GB when unpacked. Split it into smaller ones.")
-        unpacked.write(chunk)
-    return unpacked.getvalue()
-
-
-def _data_member(archive: zipfile.ZipFile) -> str:
-    files = [n for n in archive.namelist() if not (n.endswith("/") or PurePosixPath(n).name.startswith("."))]
-    found = [name for name in files if name.lower().endswith((".json", ".jsonl"))]
-    found = found or [name for name in files if _starts_like_json(archive, name)]
-    if len(found) != 1:
-        raise FormatError(f"The archive holds {len(found)} JSON or JSONL files, and must hold exactly one.")
-    return found[0]
-
-
-def _starts_like_json(archive: zipfile.ZipFile, name: str) -> bool:
-    with archive.open(name) as member:
-        start = member.read(1024)
-    return bool(_JSON_START.match(start.decode(json.detect_encoding(start), errors="replace")))
-
-
-def decode(data: bytes) -> str:
-    encoding = json.detect_encoding(data)
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise FormatError(f"Line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
-
-
-class _RepeatedKeyError(ValueError):
-    pass
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise _RepeatedKeyError(next(key for key in keys if keys.count(key) > 1))
-    return fields
-
-
-def json_values(text: str) -> Iterator[tuple[str, Any]]:
-    """Each record with its place: one a line, indented over several lines, or in one array."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    line, counted, end = 1, 0, 0
-    while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-        line, counted = line + text.count("\n", counted, start), start
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise FormatError(
-                f"Line {line}: this is not valid JSON ({error.msg.removesuffix(' at')} "
-                f"at line {error.lineno}, column {error.colno})."
-            ) from error
-        except _RepeatedKeyError as error:
-            raise FormatError(f"Line {line}: the field {error.args[0]!r} is given twice.") from error
-        except (RecursionError, ValueError) as error:
-            raise FormatError(
-                f"Line {line}: a value is nested too deeply, or a number is too long."
-            ) from error
-        if isinstance(value, list):
-            yield from ((f"Line {line}, record {n}", item) for n, item in enumerate(value, 1))
+@contextmanager
+def opened(source: Source) -> Iterator[JsonText | Table | InspectLog]:
+    """A stream is read from its start, and is left open."""
+    with ExitStack() as stack:
+        stream: IO[bytes]
+        if isinstance(source, bytes):
+            stream = io.BytesIO(source)
+        elif isinstance(source, str | PathLike):
+            stream = stack.enter_context(Path(source).open("rb"))
         else:
-            yield f"Line {line}", value
+            stream = source
+        yield _content(stream if stream.seekable() else _copy(stream, stack), stack)
+
+
+def _content(stream: IO[bytes], stack: ExitStack) -> JsonText | Table | InspectLog:
+    for layer in range(limits.MAX_LAYERS + 1):
+        stream.seek(0, io.SEEK_END)
+        if (size := stream.tell()) and not layer:
+            _check_size(size, packed=True)
+        stream.seek(0)
+        start = stream.read(4096)
+        stream.seek(0)
+        if start.startswith(b"\x1f\x8b"):
+            with _unpacking():
+                stream = _copy(gzip.GzipFile(fileobj=stream, mode="rb"), stack)
+            continue
+        if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            with _unpacking():
+                archive = stack.enter_context(zipfile.ZipFile(stream))
+                if len(names := archive.namelist()) > limits.MAX_MEMBERS:
+                    raise FormatError(f"The archive holds more than {limits.MAX_MEMBERS:,} files.")
+                _check_size(sum(member.file_size for member in archive.infolist()))
+                if "_journal/start.json" in names or {"header.json", "summaries.json"} <= set(names):
+                    return InspectLog(archive)
+                if "content.xml" in names or "word/document.xml" in names or "Index/Document.iwa" in names:
+                    raise FormatError("The file is in a format that is not read. Save it as .xlsx or CSV.")
+                if not any(name.startswith("xl/workbook") for name in names):
+                    stream = _copy(stack.enter_context(archive.open(_data_member(names))), stack)
+                    continue
+        elif _JSON_START.match(start.decode(json.detect_encoding(start), errors="replace")):
+            return JsonText(stream)
+        grids.check_size(size)
+        stream.seek(0)
+        return Table(stream.read())
+    raise FormatError(f"The archive is packed more than {limits.MAX_LAYERS} times over. Unpack it first.")
+
+
+def _check_size(size: int, *, packed: bool = False) -> None:
+    if size > MAX_BYTES:
+        raise FormatError(
+            f"The file is larger than 1 GB{' when unpacked' * (not packed)}. Split it into smaller ones."
+        )
+
+
+def _copy(stream: IO[bytes] | gzip.GzipFile, stack: ExitStack) -> IO[bytes]:
+    copy = stack.enter_context(tempfile.SpooledTemporaryFile(16 * 1024**2))  # noqa: SIM115
+    while chunk := stream.read(1024**2):
+        _check_size(copy.tell() + len(chunk))
+        copy.write(chunk)
+    return copy
+
+
+def _data_member(names: list[str]) -> str:
+    files = [
+        name for name in names if not (name.endswith("/") or PurePosixPath(name).name.startswith((".", "~$")))
+    ]
+    found = [name for name in files if name.lower().endswith(_DATA)]
+    found = found or [name for name in files if not _NOT_DATA.match(PurePosixPath(name).name)]
+    if len(found) != 1:
+        listed = f": {', '.join(found[:5])}" if found else ""
+        raise FormatError(f"The archive must hold exactly one data file, and holds {len(found)}{listed}.")
+    return found[0]

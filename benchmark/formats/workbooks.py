@@ -4,11 +4,21 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import IO, Any
 
 MAX_CELL = 32_767
 # XML cannot hold these, and readers change a carriage return. The format's own escape is _xHHHH_.
-_TO_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_TO_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
+CONTINUES, CONTINUED = "[continues in the next row]", "[continued]"
+_SHORTEST_PIECE = 4000  # fits in a cell even if every character is escaped
+# Text that already starts with apostrophes before such a sign gets one more, so that it can be undone.
+LIKE_A_FORMULA = re.compile(r"'*[=+\-@\t\r\n＝＋－＠]")
+
+
+def as_text_cell(text: str) -> str:
+    return f"'{text}" if LIKE_A_FORMULA.match(text) else text
 
 
 @dataclass(frozen=True)
@@ -33,8 +43,38 @@ def escaped(text: str) -> str:
     return _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
+def unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
+
+
+def continues(text: str) -> bool:
+    return len(text) > _SHORTEST_PIECE and text.endswith(CONTINUES)
+
+
+def _fits(text: str) -> bool:
+    """Excel counts UTF-16 units, and openpyxl cuts the escaped text."""
+    return len(text) <= _SHORTEST_PIECE or len(escaped(text).encode("utf-16-le", "replace")) <= 2 * MAX_CELL
+
+
+def _pieces(value: object) -> list[object]:
+    text = value.text if isinstance(value, Strong) else value
+    if not isinstance(text, str):
+        return [value]
+    if text.startswith("'") and (text := as_text_cell(text)) and not isinstance(value, Strong):
+        value = text  # the reader takes one apostrophe off
+    pieces: list[object] = []
+    while not _fits(text) or continues(text):
+        size = next(n for n in (32_000, 16_000, _SHORTEST_PIECE) if _fits(text[:n] + CONTINUES))
+        pieces.append(text[:size] + CONTINUES)
+        text = CONTINUED + text[size:]
+    return [*pieces, text] if pieces else [value]
+
+
 def write_workbook(sheets: Iterable[Sheet], file: IO[bytes]) -> None:
-    """Rows are written as they come, so memory does not grow with them."""
+    """Rows are written as they come, so memory does not grow with them.
+
+    A text too long for a cell goes on in the cell below, in a row of its own. Reading joins them again.
+    """
     from openpyxl import Workbook  # slow to import
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Alignment, Font, PatternFill
@@ -48,9 +88,7 @@ def write_workbook(sheets: Iterable[Sheet], file: IO[bytes]) -> None:
         text = value.text if isinstance(value, Strong) else value
         if not isinstance(text, str):
             return text
-        if len(text := escaped(text)) > MAX_CELL:
-            raise ValueError("A cell holds at most 32,767 characters.")
-        made = WriteOnlyCell(page, text)
+        made = WriteOnlyCell(page, escaped(text))
         made.data_type = "s"  # never a formula or an error, whatever it starts with
         if wraps:
             made.alignment = wrapped
@@ -70,8 +108,18 @@ def write_workbook(sheets: Iterable[Sheet], file: IO[bytes]) -> None:
                 )
         wraps = [name in sheet.widths for name in sheet.columns]
         page.append([cell(page, Strong(name), False) for name in sheet.columns])
-        for row in sheet.rows:
-            page.append([cell(page, value, wrap) for value, wrap in zip(row, wraps, strict=False)])
+        widths = [sheet.widths.get(name) for name in sheet.columns]
+        for number, row in enumerate(sheet.rows, 2):
+            lines = [
+                sum(len(line) * 5 // (4 * width) + 1 for line in value.split("\n"))
+                for value, width in zip(row, widths, strict=False)
+                if width and isinstance(value, str)
+            ]
+            if max(lines, default=1) > 1:  # LibreOffice does not fit rows to their text
+                page.row_dimensions[number].height = min(15 * max(lines), 409)
+            for line in zip_longest(*map(_pieces, row)) if row else [()]:
+                page.append([cell(page, value, wrap) for value, wrap in zip(line, wraps, strict=False)])
+            page.row_dimensions.pop(number, None)
     book.save(file)
 
 

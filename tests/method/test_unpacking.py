@@ -34,7 +34,7 @@ def test_every_packing_gives_the_same_records(packing):
     ("members", "count"), [({"README.md": "# Cases"}, 0), ({"a.jsonl": PLAIN, "b.json": PLAIN}, 2)]
 )
 def test_a_zip_must_hold_exactly_one_data_file(members, count):
-    with pytest.raises(FormatError, match=f"holds {count} JSON or JSONL files"):
+    with pytest.raises(FormatError, match=f"exactly one data file, and holds {count}"):
         read(zipped(members))
 
 
