@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -207,6 +208,15 @@ class Study:
         response = self.client(member).get(self.url(name, *arguments), query, follow=True)
         assert response.status_code == 200, response.status_code
         return response.text
+
+    def upload(self, member, data, name="file.jsonl", **choices):
+        """Send a file, and load it under these choices if it can be. Returns the last page."""
+        client = self.client(member)
+        page = client.post(self.url("upload"), {"file": SimpleUploadedFile(name, data)}, follow=True)
+        for button in ({}, {"load": ""}):
+            shown = {field.name: field.value() or "" for field in page.context["form"]}
+            page = client.post(page.request["PATH_INFO"], shown | choices | button, follow=True)
+        return page.text
 
     def post(self, member, name, /, *arguments, **data):
         return self.client(member).post(self.url(name, *arguments), data, follow=True)

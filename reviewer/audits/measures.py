@@ -15,6 +15,7 @@ from benchmark.gates import between_bounds
 from benchmark.scoring import THIN, UNKNOWN, URGENCY, JudgedAnswer, axis_score
 from reviewer.audits.findings import Evidence
 from reviewer.audits.models import Audit, Wave
+from reviewer.audits.wording import stratum_label
 from reviewer.runs import standings
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.scores import missing_answers
@@ -209,13 +210,19 @@ def are_comparable(one: Audit, other: Audit) -> bool:
 
 
 def _finished(estimates: Estimates, audit: Audit) -> Estimates:
-    if estimates.findings.incomplete or not estimates.findings.has_intervals:
+    found = estimates.findings
+    if found.incomplete:
+        least = min(found.strata, key=lambda stratum: stratum.graded / stratum.sampled)
         message = _(
-            "The audit “%(name)s” needs 30 graded answers, and 90%% of each stratum. It has %(n)d of %(all)d."
+            "The audit “%(name)s” needs 90%% of each stratum graded. “%(stratum)s” has %(n)d of %(all)d."
         )
+        label = stratum_label(audit.project, least.name)
         raise Lacking(
-            message % {"name": audit.name, "n": estimates.findings.graded, "all": estimates.findings.sampled}
+            message % {"name": audit.name, "stratum": label, "n": least.graded, "all": least.sampled}
         )
+    if not found.has_intervals:
+        message = _("The audit “%(name)s” needs 30 graded answers, with 2 in each stratum. It has %(n)d.")
+        raise Lacking(message % {"name": audit.name, "n": found.graded})
     return estimates
 
 

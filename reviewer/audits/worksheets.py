@@ -13,12 +13,11 @@ from reviewer.audits.models import Audit, Failure, Grade, Selection
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
-from reviewer.projects.permissions import lock_cases, require
-from reviewer.projects.protocol import current_guidelines
+from reviewer.projects.permissions import require
 from reviewer.rubrics import versions
 from reviewer.rubrics.models import Rubric
 from reviewer.runs import visibility
-from reviewer.work import blinding, holding, leases
+from reviewer.work import blinding, offline
 from reviewer.work.models import Secret
 
 EXPORTED = EventType("worksheet.exported", gettext_lazy("Blind worksheet made"))
@@ -32,18 +31,9 @@ def token(answer: UUID | str, criterion: UUID | str) -> str:
 
 @action
 def own_worksheet(*, by: Member) -> bytes:
-    """Everything that the member holds. It counts as opened, so it is not passed on to even out shares."""
+    """Everything that the member holds."""
     require(by, Role.EXPERT)
-    queue = holding.queue(by).filter(kind=REGRADE.key, slot__is_personal=False)
-    lock_cases(queue.values_list("case", flat=True))
-    held = []
-    for assignment in queue.all():
-        assignment.member = by
-        if holding.keep_if_suited(assignment):
-            leases.mark_opened(assignment)
-            leases.renew(assignment)
-            assignment.save(update_fields=["expires_at", "reminded_at"])
-            held.append(assignment.slot.subject)
+    held = [assignment.slot.subject for assignment in offline.take_away(by, REGRADE, personal=False)]
     if not held:
         raise Refused(_("You have no answers to grade."))
     return _worksheet(held, by, clinician=by.pseudonym)
@@ -70,26 +60,15 @@ def _worksheet(ids: Sequence[UUID], by: Member, clinician: str) -> bytes:
         Selection.objects.select_related("answer", "case", "rubric__case_version").defer("row").in_bulk(ids)
     )
     entries = versions.entries_by_rubric(Rubric.objects.filter(id__in={s.rubric_id for s in found.values()}))
-    speakers = {"user": _("User"), "assistant": _("Assistant")}
 
     def rows() -> Iterator[Sequence[object]]:
         for number, selection in enumerate((found[id] for id in ids), 1):
-            notice = (
-                _("This conversation may describe an emergency.") if selection.case.may_be_emergent else ""
+            heading = _("Answer %(n)d of %(all)d") % {"n": number, "all": len(ids)}
+            yield [Strong(""), Strong(heading), Strong(offline.notice(selection.case))]
+            yield from ([None, *turn] for turn in offline.spoken(selection.rubric.case_version.messages))
+            yield from (
+                [None, _("The answer to grade"), part] for part in readable_parts(selection.answer.text)
             )
-            yield [
-                Strong(""),
-                Strong(_("Answer %(n)d of %(all)d") % {"n": number, "all": len(ids)}),
-                Strong(notice),
-            ]
-            said = [
-                (speakers.get(m["role"], _("Background")), m["content"])
-                for m in selection.rubric.case_version.messages
-            ]
-            for speaker, text in [*said, (_("The answer to grade"), selection.answer.text)]:
-                yield from (
-                    [None, None if n else speaker, part] for n, part in enumerate(readable_parts(text))
-                )
             tokens = {
                 token(selection.answer_id, e.criterion_id): e.text for e in entries[selection.rubric_id]
             }
@@ -98,8 +77,7 @@ def _worksheet(ids: Sequence[UUID], by: Member, clinician: str) -> bytes:
                 yield [item, _("Does it do this?"), first, Strong(""), None, None, None, clinician or None]
                 yield from ([None, None, part] for part in rest)
 
-    guide: list[str | Strong] = [
-        _("These conversations can be distressing. Some describe emergencies, and are marked."),
+    guide = [
         _(
             "On the next sheet, read each conversation and its last answer. Then, for each criterion,"
             " put Yes, No or Cannot tell under “grade”."
@@ -112,19 +90,15 @@ def _worksheet(ids: Sequence[UUID], by: Member, clinician: str) -> bytes:
             "Put Yes under “flawed” if a criterion is unclear or wrong. To flag the whole answer,"
             " choose its kind under “serious_failure” on any of its criteria."
         ),
-        _("If any text is cut off, select the whole sheet, and fit the row height to its contents."),
         _("Leave the “item” column as it is.")
         if clinician
         else _(
             "Leave the “item” column as it is, and put your name under “clinician” on the first criterion."
         ),
-        Strong(_("The project's guidelines")),
-        *readable_parts(current_guidelines(by.project).text),
     ]
     EXPORTED.log(by, answers=len(ids), own=bool(clinician))
-    about = _("Read this first")
     return workbook(
-        Sheet(about, [about], ([line] for line in guide), {about: 110}),
+        offline.guide(by, *guide),
         Sheet(
             _("Answers"),
             COLUMNS,

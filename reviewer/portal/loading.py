@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from django.utils.translation import gettext as _
 
-from benchmark.formats import CasesFile, GradesFile, ResultsFile
+from benchmark.formats import File, GradesFile, MembersFile, ResultsFile
 from benchmark.formats.records import Labels
 from reviewer.audits.importing import import_grades
 from reviewer.audits.models import Audit
@@ -28,20 +28,27 @@ class Loaded:
 
 
 def run_name_from(file_name: str) -> str:
-    stem = re.sub(r"(_allresults)?(\.(jsonl?|gz|zip))*$", "", PurePath(file_name).name, flags=re.IGNORECASE)
+    stem = re.sub(
+        r"(_allresults)?(\.(jsonl?|gz|zip|eval|[ct]sv|xlsx))*$",
+        "",
+        PurePath(file_name).name,
+        flags=re.IGNORECASE,
+    )
     return "".join(filter(str.isprintable, stem))[:MAX_NAME].strip() or "run"
 
 
 @action
 def load(
     *,
-    file: CasesFile | ResultsFile | GradesFile,
+    file: File,
     by: Member,
     run: str = "",
     judge: str = "",
     audit: str = "",
     defaults: Labels | None = None,
 ) -> Loaded:
+    if isinstance(file, MembersFile):
+        raise Refused(_("This file lists people. Invite them in the browser, which shows their links."))
     if isinstance(file, GradesFile):
         if not by.has(Role.AUDITOR):
             raise Refused(_("This file holds clinicians' grades. Only an auditor can load those."))
@@ -49,7 +56,7 @@ def load(
             raise Refused(_("This file holds clinicians' grades. Name the audit that they belong to."))
         grades = import_grades(file=file, audit=audit, run=run, judge=judge, by=by)
         return Loaded(grades.summary, grades.notices, audit=grades.audit)
-    notices = []
+    notices = list(file.notices)
     if file.preset != by.project.scoring:
         message = _(
             "This file is in the %(format)s format, but the project scores by the %(rule)s rule. A manager"

@@ -18,19 +18,6 @@ ROLE_CHOICES = [
     (Role.AUDITOR, _("Auditor: loads results, draws audits and reads them")),
     (Role.OBSERVER, _("Observer: reads results under pseudonyms, and changes nothing")),
 ]
-ENCODINGS = [
-    ("", _("Unicode (usual)")),
-    ("cp1252", _("Western European Windows")),
-    ("cp1250", _("Central European Windows")),
-    ("cp1251", _("Cyrillic Windows")),
-    ("cp1254", _("Turkish Windows")),
-    ("cp1256", _("Arabic Windows")),
-    ("gb18030", _("Chinese, simplified")),
-    ("big5", _("Chinese, traditional")),
-    ("cp932", _("Japanese")),
-    ("cp949", _("Korean")),
-    ("mac_roman", _("Western European Mac")),
-]
 
 
 class Renderer(TemplatesSetting):
@@ -143,11 +130,6 @@ class InvitationForm(ProfileForm):
     email = forms.EmailField(
         label=_("E-mail address"), help_text=_("They will sign in with it."), max_length=254
     )
-
-
-class RollForm(forms.Form):
-    file = forms.FileField(label=_("Spreadsheet"), help_text=_("XLSX or CSV."))
-    encoding = forms.ChoiceField(label=_("Encoding, for a CSV file"), choices=ENCODINGS, required=False)
 
 
 class LimitsForm(forms.Form):

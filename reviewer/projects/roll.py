@@ -1,6 +1,6 @@
 """Inviting a whole cohort from a spreadsheet."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -9,50 +9,23 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats.fields import LANGUAGE, refuse_if_any
 from benchmark.formats.records import FormatError
-from benchmark.formats.tables import Reading, Row, plain, read_table, write_csv
+from benchmark.formats.tables import Row, plain
 from reviewer.projects import members, taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Project, Role
 from reviewer.projects.permissions import lock_project, require
 
-COLUMNS = {
-    "email": ("email address", "mail"),
-    "name": ("full name",),
-    "roles": ("role",),
-    "languages": ("language", "reads"),
-    "treats_minors": ("minors", "works with minors", "work with minors"),
-    "profession": (),
-    "country": (),
-    "subspecialties": ("subspecialty", "subspecialities", "specialties"),
-    "licence_issuer": ("license issuer", "issuer", "issued by"),
-    "licence_number": ("license number", "licence", "license", "licence no", "license no"),
-    "licence_expires": ("license expires", "licence expiry", "license expiry", "expiry", "expires"),
-    "verified": ("licence verified", "license verified"),
-}
 LENGTHS = {"profession": 100, "country": 100, "licence_issuer": 150, "licence_number": 100}
 
 
-def template() -> bytes:
-    example = [
-        "someone@example.org",
-        "",
-        "expert, adjudicator",
-        "English, Arabic",
-        "yes",
-        "Psychiatrist",
-        "",
-        "",
-        "",
-        "",
-        "2027-03-31",
-        "no",
-    ]
-    return write_csv(list(COLUMNS), [example])
+def summary(invited: int, known: int) -> str:
+    text = _("Invited: %(invited)d. Already invited or members, and left as they are: %(known)d.")
+    return text % {"invited": invited, "known": known}
 
 
 @action
-def invite_from_table(*, data: bytes, by: Member, encoding: str = "") -> tuple[list[tuple[Member, str]], int]:
+def invite_from_table(*, rows: Sequence[Row], by: Member) -> tuple[list[tuple[Member, str]], int]:
     """All or nothing.
 
     Returns each new member with their token, and how many were here already and left alone.
@@ -64,7 +37,6 @@ def invite_from_table(*, data: bytes, by: Member, encoding: str = "") -> tuple[l
         .exclude(status=Member.Status.LEFT)
         .values_list("email", flat=True)
     )
-    rows = read_table(data, COLUMNS, required="email", reading=Reading(encoding=encoding))
     if not rows:
         raise Refused(_("There is nobody under the header."))
     seen: dict[str, str] = {}

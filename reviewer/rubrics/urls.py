@@ -1,11 +1,22 @@
 from django.urls import path
 
-from reviewer.rubrics.views import bulk, cases, editions, managing, merging, quality, records, writing
+from reviewer.rubrics.views import (
+    bulk,
+    cases,
+    editions,
+    managing,
+    merging,
+    offline,
+    quality,
+    records,
+    writing,
+)
 
 in_project = [
     path("work/<uuid:id>/write/", writing.write, name="draft"),
     path("work/<uuid:id>/review/", writing.write, name="review"),
     path("work/<uuid:id>/write/check/", writing.check_draft, name="check_draft"),
+    path("workbook/", offline.workbook, name="workbook"),
     path("work/<uuid:id>/confirm/", writing.confirm, name="confirm"),
     path("work/<uuid:id>/merge/", merging.adjudicate, name="adjudicate"),
     path("work/<uuid:id>/merge/check/", merging.check_adjudication, name="check_adjudication"),

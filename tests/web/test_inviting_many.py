@@ -3,9 +3,8 @@ from datetime import date
 
 import openpyxl
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
-from benchmark.formats import FormatError
+from benchmark.formats import FormatError, Reading, read
 from reviewer.projects import roll
 from reviewer.projects.models import Member
 
@@ -16,6 +15,12 @@ TYPED = (
     " No.;Expiry;Verified\r\n"
 )
 TYPED += " A@Site.test ;x;Zoë;Expert / Adjudicator;English, pt-BR;Y;Board;007;2031/3/4;TRUE\r\n;;;\r\n"
+
+
+def invite(study, data, encoding=""):
+    return roll.invite_from_table(
+        rows=read(data, Reading(encoding=encoding, kind="members")).rows, by=study.operator
+    )
 
 
 def workbook():
@@ -52,7 +57,7 @@ def workbook():
     ids=["clean", "as typed", "windows", "unicode text", "workbook"],
 )
 def test_each_way_of_keeping_the_list_gives_the_same_member(study, data, encoding):
-    ((member, _),), known = roll.invite_from_table(data=data, encoding=encoding, by=study.operator)
+    ((member, _),), known = invite(study, data, encoding)
     assert (member.email, member.invited_name, member.roles, member.languages) == (
         "a@site.test",
         "Zoë",
@@ -65,7 +70,7 @@ def test_each_way_of_keeping_the_list_gives_the_same_member(study, data, encodin
         date(2031, 3, 4),
     )
     assert (member.verified_by, known) == (study.operator, 0)
-    assert roll.invite_from_table(data=data, encoding=encoding, by=study.operator) == ([], 1)
+    assert invite(study, data, encoding) == ([], 1)
 
 
 def test_every_problem_is_listed_with_its_place_and_nobody_is_invited(study):
@@ -79,9 +84,7 @@ def test_every_problem_is_listed_with_its_place_and_nobody_is_invited(study):
         "e@site.test,en,,?",
     ]
     with pytest.raises(FormatError) as error:
-        roll.invite_from_table(
-            data="\n".join(["Email,Languages,Expiry,Minors", *rows]).encode(), by=study.operator
-        )
+        invite(study, "\n".join(["Email,Languages,Expiry,Minors", *rows]).encode())
     places = [problem.partition(":")[0] for problem in error.value.problems]
     assert places == [
         f"Row {n}, column {name}"
@@ -93,22 +96,24 @@ def test_every_problem_is_listed_with_its_place_and_nobody_is_invited(study):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (TYPED.encode("cp1252"), "Line 4: this is not UTF-8 text. Choose its encoding"),
+        ("email,name\na@site.test,Наталья".encode("cp1251"), "encoding"),
         (b"name\nSomeone", "No column is headed"),
         (b"email,languages\na@site.test,en,pt", "Row 2: it has more cells than the header"),
-        (b"email,mail\na@site.test,b@site.test", "mean the same"),
-        (workbook()[:200], "not a workbook"),
+        (b"email,E-mail\na@site.test,b@site.test", "mean the same"),
+        (workbook()[:200], "cannot be unpacked"),
     ],
     ids=["encoding", "header", "separator", "twice", "cut off"],
 )
 def test_what_is_ambiguous_is_refused_with_its_cause(study, data, message):
     with pytest.raises(FormatError, match=message):
-        roll.invite_from_table(data=data, by=study.operator)
+        invite(study, data)
 
 
 def test_the_template_can_be_filled_in_and_uploaded(study):
     manager = study.join("Manager", "manager")
-    template = b"".join(study.client(manager).get(study.url("members_template")).streaming_content)
+    template = b"".join(
+        study.client(manager).get(study.url("table_template", "members", "csv")).streaming_content
+    )
     data = template + b"".join(b"p%d@site.test,,,hi\r\n" % n for n in range(79))
-    page = study.post(manager, "invite_many", file=SimpleUploadedFile("people.csv", data)).text
+    page = study.upload(manager, data)
     assert ("Invited: 80." in page, page.count("/join/")) == (True, 80)

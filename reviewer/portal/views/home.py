@@ -13,6 +13,7 @@ from reviewer.projects import members
 from reviewer.projects.models import Member
 from reviewer.projects.pages import member_page
 from reviewer.projects.permissions import READERS, RESULT_READERS
+from reviewer.rubrics.kinds import DRAFT, REVIEW
 from reviewer.runs import visibility
 from reviewer.work import holding
 from reviewer.work.kinds import KINDS
@@ -32,6 +33,7 @@ def _own_work(member: Member) -> dict[str, Any]:
     return {
         "ready": [(KINDS[key], count) for key, count in Counter(held.kind for held in ready).items()],
         "can_work_offline": any(held.kind == REGRADE.key for held in queue),
+        "can_write_offline": any(held.kind in (DRAFT.key, REVIEW.key) for held in queue),
         "first": KINDS[ready[0].kind] if ready else None,
         "reminded": sum(held.reminded_at is not None for held in queue),
         "worklist": [

@@ -1,41 +1,84 @@
+"""The import page."""
+
+from uuid import UUID
+
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import render
-from django.utils.translation import gettext as _
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
 
-from reviewer.portal import loading
-from reviewer.portal.forms import UploadForm
+from benchmark import formats
+from benchmark.formats.tables import write_csv
+from benchmark.formats.workbooks import workbook
+from reviewer.portal.models import Upload
+from reviewer.portal.uploads import sending
+from reviewer.portal.uploads.forms import KINDS, ChoicesForm, FileForm
+from reviewer.projects import roll
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import go, member_page, posted, problems_shown_on
+from reviewer.projects.pages import download, go, member_page, posted, problems_shown_on
+from reviewer.runs.models import MAX_NAME
 from reviewer.runs.visibility import sees_results
+from reviewer.work.views.inviting import hand_over
+
+SENDERS = (Role.MANAGER, Role.AUDITOR)
 
 
-def announce(request: HttpRequest, member: Member, loaded: loading.Loaded) -> HttpResponseBase:
-    messages.success(request, loaded.summary)
-    for notice in loaded.notices:
-        messages.warning(request, notice)
-    if loaded.audit:
-        return go(member, "audit", loaded.audit.id)
-    return go(member, "run", loaded.run.id) if loaded.run and sees_results(member) else go(member, "home")
-
-
-@member_page(Role.MANAGER, Role.AUDITOR)
+@member_page(*SENDERS)
 def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
-    form = UploadForm(
-        posted(request), files=request.FILES or None, project=member.project, initial=request.GET.dict()
-    )
+    form = FileForm(posted(request), request.FILES or None)
     if form.is_valid():
-        data = form.cleaned_data
+        given = {name: request.GET.get(name, "")[:MAX_NAME] for name in ("run", "judge", "audit")}
+        choices = {name: text for name, text in given.items() if text and text.isprintable()}
+        sent = sending.receive(file=form.cleaned_data["file"], choices=choices, by=member)
+        return go(member, "uploaded", sent.id)
+    waiting = Upload.objects.filter(member=member).defer("found").order_by("-sent_at")
+    return render(request, "portal/upload.html", {"form": form, "waiting": waiting, "kinds": KINDS})
+
+
+@member_page(*SENDERS)
+def table_template(request: HttpRequest, member: Member, kind: str, format: str) -> HttpResponseBase:
+    if kind not in KINDS or format not in ("csv", "xlsx"):
+        raise Http404
+    sheet = formats.template(kind)
+    return download(
+        workbook(sheet) if format == "xlsx" else write_csv(sheet.columns, sheet.rows), f"{kind}.{format}"
+    )
+
+
+def _announce(request: HttpRequest, member: Member, sent: Upload) -> HttpResponseBase:
+    found = sent.found
+    sent.delete()
+    messages.success(request, found["summary"])
+    for notice in found["notices"]:
+        messages.warning(request, notice)
+    if "audit" in found:
+        return go(member, "audit", found["audit"])
+    return go(member, "run", found["run"]) if "run" in found and sees_results(member) else go(member, "home")
+
+
+@member_page(*SENDERS)
+def uploaded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    sent = get_object_or_404(Upload, member=member, id=id)
+    sent.member = member
+    if sent.state == Upload.State.LOADED:
+        return _announce(request, member, sent)
+    if "discard" in request.POST:
+        sent.delete()
+        return go(member, "upload")
+    if sent.is_busy:
+        return render(
+            request, "portal/upload_progress.html", {"upload": sent, "has_failed": sending.has_failed(sent)}
+        )
+    form = ChoicesForm(posted(request), upload=sent)
+    if form.is_valid():
+        choices, load = form.choices(), "load" in request.POST
         with problems_shown_on(form):
-            run = data["run"] or ("" if data["audit"] else loading.run_name_from(str(request.FILES["file"])))
-            loaded = loading.load(
-                file=data["file"],
-                run=run,
-                judge=data["judge"],
-                audit=data["audit"],
-                defaults=form.labels(),
-                by=member,
-            )
-            return announce(request, member, loaded)
-        form.add_error(None, _("Nothing was imported."))
-    return render(request, "portal/upload.html", {"form": form})
+            if sent.found.get("kind") != "members":
+                sending.choose(upload=sent, choices=choices, load=load)
+            elif load and not form.has_changed():
+                invited, known = sending.invite(upload=sent, by=member)
+                messages.success(request, roll.summary(len(invited), known))
+                return hand_over(request, member, invited)
+            else:
+                sending.choose(upload=sent, choices=choices, load=False)
+            return go(member, "uploaded", sent.id)
+    return render(request, "portal/uploaded.html", {"upload": sent, "form": form, "found": sent.found})

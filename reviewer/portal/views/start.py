@@ -1,6 +1,8 @@
 """Pages outside any project."""
 
+from contextlib import suppress
 from itertools import count
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
@@ -9,10 +11,10 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
+from benchmark import formats
 from benchmark.scoring import Scoring
-from reviewer.portal import loading
 from reviewer.portal.forms import ProjectForm
-from reviewer.portal.views.loading import announce
+from reviewer.portal.uploads import sending
 from reviewer.projects import members, protocol
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Project, Role, User
@@ -59,29 +61,33 @@ def _free_slug(name: str) -> str:
     return next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
 
 
+def _preset_for(file: Any) -> str:
+    """What cannot be read yet is a table, which the import page will help with, or nothing at all."""
+    with suppress(formats.FormatError):
+        if file:
+            return formats.read(file).preset
+    return Scoring.MENTALHEALTHBENCH
+
+
 @admin_page
 def new_project(request: HttpRequest, admin: User) -> HttpResponseBase:
     form = ProjectForm(posted(request), request.FILES or None)
 
     @action
-    def create() -> HttpResponseBase:
-        data, file = form.cleaned_data, form.cleaned_data["file"]
-        preset = file.preset if file else Scoring.MENTALHEALTHBENCH
+    def create(data: dict[str, Any], preset: str) -> Member:
         member = protocol.create_project(
             slug=_free_slug(data["name"]), name=data["name"], preset=preset, by=admin
         )
         if data["is_clinician"]:
             roles = [*member.roles, Role.EXPERT, Role.ADJUDICATOR]
             members.change_member(member=member, roles=roles, profile=data, by=member)
-        if file is None:
-            return go(member, "home")
-        return announce(
-            request,
-            member,
-            loading.load(file=file, run=loading.run_name_from(str(request.FILES["file"])), by=member),
-        )
+        return member
 
     if form.is_valid():
         with problems_shown_on(form):
-            return create()
+            file = form.cleaned_data["file"]
+            member = create(form.cleaned_data, _preset_for(file))
+            if file is None:
+                return go(member, "home")
+            return go(member, "uploaded", sending.receive(file=file, choices={}, by=member).id)
     return render(request, "portal/new_project.html", {"form": form, "unmanaged": unmanaged_projects()})

@@ -12,13 +12,13 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from reviewer.projects import members, roll
-from reviewer.projects.forms import InvitationForm, RollForm
+from reviewer.projects import members
+from reviewer.projects.forms import InvitationForm
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import absolute, download, go, member_page, posted, problems_shown_on
+from reviewer.projects.pages import absolute, go, member_page, posted, problems_shown_on
 
 
-def _hand_over(request: HttpRequest, member: Member, invited: list[tuple[Member, str]]) -> HttpResponseBase:
+def hand_over(request: HttpRequest, member: Member, invited: list[tuple[Member, str]]) -> HttpResponseBase:
     """Only hashes are stored, so the links are shown once, on the next page, whether or not they are
     e-mailed."""
     links = [
@@ -51,7 +51,7 @@ def invite(request: HttpRequest, member: Member) -> HttpResponseBase:
     if form.is_valid():
         with problems_shown_on(form):
             data = form.cleaned_data
-            return _hand_over(
+            return hand_over(
                 request,
                 member,
                 [members.invite(email=data["email"], roles=data["roles"], profile=data, by=member)],
@@ -63,27 +63,6 @@ def invite(request: HttpRequest, member: Member) -> HttpResponseBase:
 @require_POST
 def invite_again(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     them = get_object_or_404(Member, project=member.project, is_operator=False, id=id)
-    return _hand_over(
+    return hand_over(
         request, member, [members.invite(email=them.email, roles=them.roles, profile={}, by=member)]
     )
-
-
-@member_page(Role.MANAGER)
-def invite_many(request: HttpRequest, member: Member) -> HttpResponseBase:
-    form = RollForm(posted(request), request.FILES or None)
-    if form.is_valid():
-        with problems_shown_on(form):
-            data = form.cleaned_data
-            invited, known = roll.invite_from_table(
-                data=data["file"].read(), encoding=data["encoding"], by=member
-            )
-            text = _("Invited: %(invited)d. Already invited or members, and left as they are: %(known)d.")
-            messages.success(request, text % {"invited": len(invited), "known": known})
-            return _hand_over(request, member, invited)
-        form.add_error(None, _("Nobody was invited."))
-    return render(request, "work/invite_many.html", {"form": form})
-
-
-@member_page(Role.MANAGER)
-def members_template(request: HttpRequest, member: Member) -> HttpResponseBase:
-    return download(roll.template(), "members.csv")

@@ -1,0 +1,48 @@
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from benchmark.formats import Reading
+from reviewer.projects.models import Member, Owned
+
+
+class Upload(Owned):
+    """A file on its way in, which only its sender sees. It is in the database, so any worker can read it.
+
+    `choices` is what the sender said about it, and `found` is what was last made of it.
+    """
+
+    class State(models.TextChoices):
+        CHECKING = "checking"
+        READY = "ready"
+        REFUSED = "refused"
+        LOADING = "loading"
+        LOADED = "loaded"
+
+    is_archived = False
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=200)
+    size = models.PositiveBigIntegerField()
+    state = models.CharField(max_length=10, choices=State, default=State.CHECKING)
+    bytes_read = models.PositiveBigIntegerField(default=0)
+    choices = models.JSONField(default=dict)
+    found = models.JSONField(default=dict)
+    sent_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def is_busy(self) -> bool:
+        return self.state in (self.State.CHECKING, self.State.LOADING)
+
+    @property
+    def reading(self) -> Reading:
+        given: dict[str, Any] = self.choices.get("reading", {})
+        return Reading(**given)
+
+
+class UploadPart(models.Model):
+    is_archived = False
+
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="parts")
+    data = models.BinaryField()

@@ -1,0 +1,1 @@
+"""The import page: a file is stored, checked, shown, and loaded once its sender confirms."""

@@ -1,0 +1,54 @@
+"""What every workbook for working offline shares."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from django.utils.translation import gettext as _
+
+from benchmark.formats.records import Json
+from benchmark.formats.workbooks import Sheet, Strong, readable_parts
+from reviewer.projects.models import Case, Member
+from reviewer.projects.permissions import lock_cases
+from reviewer.projects.protocol import current_guidelines
+from reviewer.work import holding, leases
+from reviewer.work.kinds import Kind
+from reviewer.work.models import Assignment
+
+
+def take_away(member: Member, *kinds: Kind, personal: bool) -> list[Assignment]:
+    """Inside an action. The work counts as opened, so it is not passed on to even out shares."""
+    queue = holding.queue(member).filter(kind__in=[kind.key for kind in kinds])
+    queue = queue if personal else queue.filter(slot__is_personal=False)
+    lock_cases(queue.values_list("case", flat=True))
+    held = []
+    for assignment in queue.all():
+        assignment.member = member
+        if holding.keep_if_suited(assignment):
+            leases.mark_opened(assignment)
+            leases.renew(assignment)
+            assignment.save(update_fields=["expires_at", "reminded_at"])
+            held.append(assignment)
+    return held
+
+
+def notice(case: Case) -> str:
+    return _("This conversation may describe an emergency.") if case.may_be_emergent else ""
+
+
+def spoken(messages: Sequence[Json]) -> Iterator[tuple[str, str]]:
+    """Each turn's speaker and text, in parts that fit on a screen."""
+    speakers = {"user": _("User"), "assistant": _("Assistant")}
+    for message in messages:
+        for part in readable_parts(message["content"]):
+            yield speakers.get(message["role"], _("Background")), part
+
+
+def guide(member: Member, *lines: str) -> Sheet:
+    about = _("Read this first")
+    warning = _("These conversations can be distressing. Some describe emergencies, and are marked.")
+    guidelines = re.sub(
+        r"^#+ +|\*+(?! )|(?<=\w)\*+", "", current_guidelines(member.project).text, flags=re.MULTILINE
+    )
+    cut_off = _("If any text is cut off, select the whole sheet, and fit the row height to its contents.")
+    text = [warning, *lines, cut_off, Strong(_("The project's guidelines")), *readable_parts(guidelines)]
+    return Sheet(about, [about], ([line] for line in text), {about: 110})
