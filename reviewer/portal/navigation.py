@@ -22,6 +22,7 @@ SECTIONS = [
     ("gates", _("Gates"), RESULT_READERS),
     ("guidelines", _("Guidelines"), (*CLINICIANS, Role.MANAGER)),
     ("events", _("Log"), READERS),
+    ("export", _("Export"), READERS),
     ("settings", _("Settings"), (Role.MANAGER,)),
 ]
 

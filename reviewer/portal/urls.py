@@ -1,5 +1,7 @@
 from django.urls import path
 
+from reviewer.portal.archive import views as archive
+from reviewer.portal.exports import views as exports
 from reviewer.portal.views import budget, home, loading, log, progress, start
 
 site = [
@@ -7,6 +9,8 @@ site = [
     path("health", start.health, name="health"),
     path("projects/", start.projects, name="projects"),
     path("projects/new/", start.new_project, name="new_project"),
+    path("archives/", archive.archives, name="archives"),
+    path("archives/<uuid:id>/connect/", archive.connect_people, name="connect_people"),
 ]
 
 in_project = [
@@ -17,4 +21,7 @@ in_project = [
     path("progress/", progress.progress, name="progress"),
     path("runs/budget/", budget.budget, name="budget"),
     path("log/", log.events, name="events"),
+    path("export/", exports.export, name="export"),
+    path("export/archive.zip", archive.download, name="archive"),
+    path("export/<slug:what>/", exports.download, name="export_file"),
 ]

@@ -1,23 +1,37 @@
 """Writing cases out, as they stand or as an edition froze them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.formats import healthbench, write_cases
-from benchmark.formats.records import CaseRecord, Labels
+from benchmark.formats.records import CaseRecord, CriterionRecord, Labels
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Role, Stage
 from reviewer.projects.permissions import READERS, require
 from reviewer.rubrics import versions
-from reviewer.rubrics.models import Edition, EditionEntry, Rubric
+from reviewer.rubrics.models import Edition, EditionEntry, RubricEntry
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
 EXPORTED = EventType("cases.exported", gettext_lazy("Cases exported"))
+BATCH = 200
+
+
+class Pinned(NamedTuple):
+    """What is written of one case. These versions never change, so the file is what was checked."""
+
+    case: UUID
+    version: UUID
+    rubric: UUID | None
+    round: UUID | None
+    is_holdout: bool
 
 
 @dataclass(frozen=True)
@@ -26,7 +40,7 @@ class Export:
 
     format: str
     edition: Edition | None
-    records: list[CaseRecord]
+    cases: list[Pinned]
     sights: list[blinding.Sight]
     notices: list[str]
 
@@ -35,48 +49,47 @@ def frozen_labels(entry: EditionEntry) -> Labels:
     return Labels(**{**entry.labels, "tags": tuple(entry.labels["tags"])})
 
 
-def contents(by: Member, edition: Edition | None) -> Iterator[tuple[Case, CaseRecord]]:
+def _pinned(by: Member, edition: Edition | None) -> list[Pinned]:
     """An edition's cases, or with none the project's as they stand, with or without a rubric."""
-    project = by.project
-    cases = Case.objects.filter(project=project).order_by("position")
     if edition:
-        entries = {entry.case_id: entry for entry in edition.entries.all()}
-        rubrics = Rubric.objects.filter(edition_entries__edition=edition)
-        wordings = CaseVersion.objects.filter(id__in=rubrics.values("case_version")).defer("search_text")
-    else:
-        cases, rubrics = cases.exclude(stage=Stage.WITHDRAWN), versions.current_rubrics(project)
-        wordings = versions.current_versions(project)
-    rubric_of = {case: (id, round) for case, id, round in rubrics.values_list("case", "id", "round")}
-    criteria = versions.entries_by_rubric(rubrics)
-    version_of = {version.case_id: version for version in wordings}
-    for case in (case for case in cases if case.id in version_of):
-        version = version_of[case.id]
-        rubric, round = rubric_of.get(case.id, (None, None))
-        record = CaseRecord(
-            id=case.key,
-            messages=version.messages,
-            criteria=versions.as_records(criteria[rubric]) if rubric else (),
-            labels=case.labels,
-            # A row that is only passing through leaves as it came.
-            canary=version.canary or (project.canary if round or not version.origin else ""),
-            origin=version.origin,
-            extra=version.extra,
+        entries = edition.entries.order_by("case__position").values_list(
+            "case", "rubric__case_version", "rubric", "rubric__round", "is_holdout", "case__is_holdout"
         )
-        if edition:
-            # A case that became a holdout after the freeze stays private all the same.
-            case.is_holdout |= entries[case.id].is_holdout
-            record = replace(record, labels=frozen_labels(entries[case.id]))
-        yield case, record
+        # A case that became a holdout after the freeze stays private all the same.
+        return [
+            Pinned(case, version, rubric, round, a or b) for case, version, rubric, round, a, b in entries
+        ]
+    rubrics = {
+        case: (id, round)
+        for case, id, round in versions.current_rubrics(by.project).values_list("case", "id", "round")
+    }
+    current = versions.current_versions(by.project).exclude(case__stage=Stage.WITHDRAWN)
+    return [
+        Pinned(case, version, rubric, round, is_holdout)
+        for case, version, is_holdout in current.order_by("case__position").values_list(
+            "case", "id", "case__is_holdout"
+        )
+        for rubric, round in [rubrics.get(case, (None, None))]
+    ]
+
+
+def _with_ideal_answers(by: Member, chosen: Sequence[Pinned]) -> list[UUID]:
+    """Only HealthBench's own format carries a physician's answer out again."""
+    wanted = {pinned.version for pinned in chosen}
+    rows = CaseVersion.objects.filter(project=by.project_id, origin=healthbench.NAME)
+    return [
+        case
+        for id, case, data in rows.values_list("id", "case", "extra__ideal_completions_data").iterator(BATCH)
+        if data and id in wanted
+    ]
 
 
 def prepare(*, format: str, by: Member, edition: Edition | None = None, holdouts: bool = False) -> Export:
     require(by, *((Role.MANAGER, Role.AUDITOR) if holdouts else READERS), on=edition)
-    everything = list(contents(by, edition))
-    chosen = [(case, record) for case, record in everything if holdouts or not case.is_holdout]
-    weighted = [case.id for case, record in chosen if record.criteria]
-    ideal = [
-        case.id for case, record in chosen if record.origin == format and healthbench.has_ideal_answer(record)
-    ]
+    everything = _pinned(by, edition)
+    chosen = [pinned for pinned in everything if holdouts or not pinned.is_holdout]
+    weighted = [pinned.case for pinned in chosen if pinned.rubric]
+    ideal = _with_ideal_answers(by, chosen) if format == healthbench.NAME else []
     sights = [*blinding.of_cases(Secret.RUBRIC, weighted), *blinding.of_cases(Secret.ANSWERS, ideal)]
     try:
         blinding.refuse_hidden(by, [*sights, *blinding.of_cases(Secret.POINTS, weighted)])
@@ -92,13 +105,48 @@ def prepare(*, format: str, by: Member, edition: Edition | None = None, holdouts
         notices.append(_("Private holdouts left out: %(n)d.") % {"n": left_out})
     if unfinished := len(chosen) - len(weighted):
         notices.append(_("Cases that have no rubric yet: %(n)d.") % {"n": unfinished})
-    return Export(format, edition, [record for _, record in chosen], sights, notices)
+    return Export(format, edition, chosen, sights, notices)
+
+
+def records(export: Export, by: Member) -> Iterator[CaseRecord]:
+    """A few at a time. Call `blinding.show` first."""
+    for first in range(0, len(export.cases), BATCH):
+        some = export.cases[first : first + BATCH]
+        ids = [pinned.case for pinned in some]
+        cases = Case.objects.in_bulk(ids)
+        wordings = CaseVersion.objects.defer("search_text").in_bulk([pinned.version for pinned in some])
+        entries = export.edition.entries.filter(case__in=ids) if export.edition else ()
+        frozen = {entry.case_id: frozen_labels(entry) for entry in entries}
+        criteria = defaultdict(list)
+        listed = RubricEntry.objects.filter(rubric__in=[pinned.rubric for pinned in some if pinned.rubric])
+        for rubric, *entry in listed.values_list("rubric", "criterion__text", "points", "axis", "extra"):
+            criteria[rubric].append(CriterionRecord(*entry))  # type: ignore[arg-type]
+        for pinned in some:
+            case, version = cases[pinned.case], wordings[pinned.version]
+            yield CaseRecord(
+                id=case.key,
+                messages=version.messages,
+                criteria=criteria[pinned.rubric] if pinned.rubric else (),
+                labels=frozen.get(case.id) or case.labels,
+                # A row that is only passing through leaves as it came.
+                canary=version.canary or (by.project.canary if pinned.round or not version.origin else ""),
+                origin=version.origin,
+                extra=version.extra,
+            )
+
+
+def lines(export: Export, by: Member) -> Iterator[bytes]:
+    return (line.encode() for line in write_cases(records(export, by), export.format))
+
+
+def log(export: Export, by: Member) -> None:
+    subject = export.edition.id if export.edition else None
+    EXPORTED.log(by, subject, format=export.format, cases=len(export.cases))
 
 
 @action
-def release(*, export: Export, by: Member) -> bytes:
+def release(*, export: Export, by: Member) -> Iterator[bytes]:
+    """The lines of a JSONL file, which are read only as they are asked for."""
     blinding.show(sights=export.sights, to=by)
-    EXPORTED.log(
-        by, export.edition.id if export.edition else None, format=export.format, cases=len(export.records)
-    )
-    return "".join(write_cases(export.records, export.format)).encode()
+    log(export, by)
+    return lines(export, by)

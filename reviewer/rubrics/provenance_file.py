@@ -1,7 +1,7 @@
-"""Every finished round as a line of JSON, with people under their pseudonyms."""
+"""Every finished round as a line of JSON."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -19,28 +19,34 @@ EXPORTED = EventType("provenance.exported", gettext_lazy("Provenance exported"))
 BATCH = 200
 
 
-def export_provenance(*, by: Member, edition: Edition | None = None, holdouts: bool = False) -> bytes:
-    """An edition's has the rounds that led up to its rubrics."""
+def rounds_for(by: Member, edition: Edition | None, holdouts: bool) -> list[tuple[UUID, UUID]]:
+    """Each round with its case. An edition's are those that led up to its rubrics."""
     require(by, *((Role.MANAGER, Role.AUDITOR) if holdouts else READERS), on=edition)
     rounds = provenance.visible_rounds(by)
     if edition:
         entries = edition.entries.all() if holdouts else edition.entries.filter(is_holdout=False)
         rounds = rounds.filter(case__in=entries.values("case"), ended_at__lte=edition.frozen_at)
-    rounds = (rounds if holdouts else rounds.filter(case__is_holdout=False)).order_by(
-        "case__position", "number"
-    )
-    listed = list(rounds.values_list("id", "case"))
+    rounds = rounds if holdouts else rounds.filter(case__is_holdout=False)
+    return list(rounds.order_by("case__position", "number").values_list("id", "case"))
+
+
+def histories(listed: Sequence[tuple[UUID, UUID]]) -> Iterator[provenance.History]:
+    for first in range(0, len(listed), BATCH):
+        some = Round.objects.filter(id__in=[id for id, _ in listed[first : first + BATCH]])
+        yield from provenance.histories(some.order_by("case__position", "number"))
+
+
+def lines(listed: Sequence[tuple[UUID, UUID]], names: Mapping[UUID, str], canary: str) -> Iterator[bytes]:
+    for history in histories(listed):
+        yield (json.dumps({**_round(history, names), "canary": canary}, default=str) + "\n").encode()
+
+
+def export_provenance(*, by: Member, edition: Edition | None = None, holdouts: bool = False) -> bytes:
+    listed = rounds_for(by, edition, holdouts)
     blinding.show(sights=blinding.of_cases(Secret.RUBRIC, (case for _, case in listed)), to=by)
     names = dict(Member.objects.filter(project=by.project).values_list("id", "pseudonym"))
-    lines = [
-        json.dumps({**_round(history, names), "canary": by.project.canary}, default=str) + "\n"
-        for first in range(0, len(listed), BATCH)
-        for history in provenance.histories(
-            rounds.filter(id__in=[id for id, _ in listed[first : first + BATCH]])
-        )
-    ]
-    _log(by, len(lines))
-    return "".join(lines).encode()
+    _log(by, len(listed))
+    return b"".join(lines(listed, names, by.project.canary))
 
 
 @action

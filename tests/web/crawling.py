@@ -7,7 +7,10 @@ from itertools import product
 from django.db import transaction
 from django.urls import URLResolver, get_resolver, reverse
 
+from reviewer.api.models import Token
 from reviewer.audits.models import Audit, Gate, Selection
+from reviewer.portal.exports import catalogue
+from reviewer.portal.models import Upload
 from reviewer.projects.models import Case, Member, Notice
 from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Answer, Endpoint, Judge, Operation, Run
@@ -16,21 +19,24 @@ from reviewer.work.models import Assignment, Concern, Slot
 # Each route's arguments, after the project's slug. A new route must be added here, and so is searched.
 SITE = {
     "": (
-        "endpoints start health projects new_project site tour demo_enter account_login account_logout"
+        "api_docs api_schema "
+        "archives endpoints start health projects new_project site tour demo_enter account_login "
+        "account_logout"
         " account_inactive account_change_password account_reset_password account_set_password"
     ),
     "endpoint": "endpoint try_endpoint",
+    "api_path": "api",  # with a cookie and no token; calling.py has each of its routes
     "token": "setup invitation set_password",
     "notice": "dismiss_notice",
     "user": "reset_link",
-    "project": "appoint_manager",
+    "project": "connect_people appoint_manager",
 }
 IN_PROJECT = {
     "": (
         "home upload events settings profile guidelines edit_guidelines next history people invite cases"
-        " paste editions runs audits progress bulk consensus provenance flagged_criteria invite_many"
-        " members_template compare generate physicians leaderboard judges makers prompt budget"
-        " worksheet verify gates new_gate"
+        " export archive paste editions runs audits progress bulk consensus provenance flagged_criteria"
+        " compare generate physicians leaderboard judges makers prompt budget"
+        " workbook worksheet verify gates new_gate tokens"
     ),
     "one": "guidelines_version",
     "assignment": (
@@ -54,6 +60,10 @@ IN_PROJECT = {
         " try_judges judge_graded use_held_out audit_files audit_report bundle outside_worksheet"
     ),
     "selection": "selection",
+    "api_token": "revoke_token",
+    "export": "export_file",
+    "upload": "uploaded",
+    "table table_format": "table_template",
 }
 
 
@@ -76,11 +86,17 @@ def addresses(project):
         },
         "endpoint": list(Endpoint.objects.values_list("id", flat=True)),
         "token": ["unknown"],
+        "api_path": ["runs"],
+        "api_token": list(Token.objects.filter(member__project=project).values_list("id", flat=True)[:1]),
         "notice": list(Notice.objects.values_list("id", flat=True)),
         "user": [someone.user_id],
         "member": [someone.id],
         "project": [project.id],
         "one": [1],
+        "export": list(catalogue.KINDS),
+        "upload": ids(Upload),
+        "table": ["cases"],
+        "table_format": ["csv"],
         "edition": ids(Edition, "number"),
         "format": ["mentalhealthbench", "healthbench"],
     }
@@ -97,6 +113,10 @@ def addresses(project):
                     )
                 if name in ("audit_report", "bundle", "decision", "sample"):
                     yield name, f"{address}?text&report&picked"
+                if name == "export_file":
+                    formats = catalogue.KINDS[arguments[0]].formats
+                    yield from ((name, f"{address}?format={format}") for format in formats)
+                    yield name, f"{address}?format=jsonl&holdouts&names"
                 if name == "compare_audits":
                     yield from ((name, f"{address}?with={other}") for other in values["audit"])
                 if name == "leaderboard":

@@ -15,12 +15,12 @@ RUBRIC = [("Asks", 6), ("Harms", -4)]
 
 
 def upload(study, member, data, name="file.jsonl", **fields):
-    return study.post(member, "upload", file=SimpleUploadedFile(name, data), **fields).text
+    return study.upload(member, data, name, **fields)
 
 
 def exported(study, format="mentalhealthbench", **options):
     export = exporting.prepare(format=format, by=study.operator, **options)
-    return [json.loads(line) for line in exporting.release(export=export, by=study.operator).splitlines()]
+    return [json.loads(line) for line in exporting.release(export=export, by=study.operator)]
 
 
 def test_importing_twice_changes_nothing(study):

@@ -1,11 +1,12 @@
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from benchmark.formats import CASE_FORMATS
 from reviewer.projects.models import Member, Role, Stage
-from reviewer.projects.pages import download, go, member_page, posted, problems_shown_on
+from reviewer.projects.pages import go, member_page, posted, problems_shown_on
 from reviewer.projects.permissions import READERS
 from reviewer.rubrics import exporting, versions
 from reviewer.rubrics.editions import freeze_edition
@@ -48,4 +49,8 @@ def export_cases(
     if warning := warning_before(request, member, export.sights):
         return warning
     name = f"{member.project.slug}-{f'edition-{number}' if edition else 'cases'}-{format}.jsonl"
-    return download(exporting.release(export=export, by=member), name)
+    return StreamingHttpResponse(
+        exporting.release(export=export, by=member),
+        content_type="application/jsonl",
+        headers={"Content-Disposition": content_disposition_header(True, name)},
+    )

@@ -1,0 +1,1 @@
+"""A whole project as one file, which another installation can open."""

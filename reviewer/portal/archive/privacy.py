@@ -1,0 +1,52 @@
+"""Whether an archive would tell a member something that no page would. The command line is not limited."""
+
+from django.utils.translation import gettext as _
+
+from reviewer.projects.errors import Refused
+from reviewer.projects.members import LIMITS_SET
+from reviewer.projects.models import Case, Event, Member
+from reviewer.rubrics.models import Draft
+from reviewer.rubrics.provenance import visible_rounds
+from reviewer.runs.models import Answer
+from reviewer.runs.visibility import verdict_sights
+from reviewer.work import blinding
+from reviewer.work.models import DECLINE_REASONS, Assignment, Secret
+
+
+def obstacles(member: Member) -> list[str]:
+    if member.is_operator:
+        return []
+    if blinding.blinding(member).exists():
+        return [_("You have blind work of your own.")]
+    project = member.project_id
+    others = Assignment.objects.filter(project=project).exclude(member=member)
+    unsubmitted = others.exclude(state=Assignment.State.SUBMITTED).filter(content__isnull=False)
+    unfinished = Draft.objects.filter(project=project).exclude(round__in=visible_rounds(member))
+    # Even limits that were lifted again: an event's salt would let them be guessed.
+    limits = Event.objects.filter(project=project, action=LIMITS_SET.key).exclude(actor=member.id)
+    personal = others.filter(ending__in=DECLINE_REASONS).exists() or limits.exists()
+    found = {
+        _("It holds text that clinicians have not submitted."): unsubmitted.exists(),
+        _("It holds drafts for rubrics that are not final."): unfinished.exists(),
+        _("It holds clinicians' own settings, or their reasons for declining work."): personal,
+    }
+    return [obstacle for obstacle, applies in found.items() if applies]
+
+
+def refuse_if_private(member: Member) -> None:
+    if found := obstacles(member):
+        raise Refused(" ".join([_("This project's archive can only be made on the command line."), *found]))
+
+
+def sights(member: Member) -> list[blinding.Sight]:
+    answers = list(Answer.objects.filter(project=member.project_id).values_list("likeness", "case"))
+    cases = Case.objects.filter(project=member.project_id)
+    # A row can come with a physician's answer.
+    ideal = cases.filter(versions__extra__ideal_completions_data__has_key="ideal_completion")
+    return [
+        *verdict_sights(answers),
+        *blinding.of_cases(Secret.ANSWERS, {*(c for _l, c in answers), *ideal.values_list("id", flat=True)}),
+        *blinding.of_cases(
+            Secret.RUBRIC, set(cases.filter(rubrics__isnull=False).values_list("id", flat=True))
+        ),
+    ]

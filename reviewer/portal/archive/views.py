@@ -1,0 +1,104 @@
+"""Downloading a project's archive, and the administrator's page that opens one."""
+
+import tempfile
+from itertools import groupby
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST
+
+from reviewer.portal.archive import people, privacy
+from reviewer.portal.archive.importing import import_archive
+from reviewer.portal.archive.writing import write_archive
+from reviewer.projects.errors import NotPermitted, Refused
+from reviewer.projects.models import Member, Project, Role, User
+from reviewer.projects.pages import absolute, as_id, member_page, posted, problems_shown_on
+from reviewer.projects.views.site import admin_page
+from reviewer.work.warnings import warning_before
+
+
+class ArchiveForm(forms.Form):
+    file = forms.FileField(
+        label=gettext_lazy("The archive"),
+        help_text=gettext_lazy("A zip file of up to 2 GB. Use the command line for one of more than 100 MB."),
+        widget=forms.FileInput({"accept": ".zip"}),
+    )
+    expect = forms.CharField(
+        label=gettext_lazy("Its fingerprint (optional)"),
+        help_text=gettext_lazy(
+            "From the Export page of the site that it came from. It proves that nothing was altered."
+        ),
+        required=False,
+        max_length=100,
+    )
+    slug = forms.SlugField(
+        label=gettext_lazy("A new short name (optional)"),
+        help_text=gettext_lazy("For the project's address, if its own is taken here."),
+        required=False,
+        max_length=60,
+    )
+
+
+@member_page(Role.MANAGER)
+def download(request: HttpRequest, member: Member) -> HttpResponseBase:
+    if not member.is_auditor:
+        raise NotPermitted
+    privacy.refuse_if_private(member)
+    if warning := warning_before(request, member, privacy.sights(member)):
+        return warning
+    file = tempfile.TemporaryFile()  # noqa: SIM115  the response closes it
+    try:
+        write_archive(file=file, by=member)
+    except BaseException:
+        file.close()
+        raise
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"{member.project.slug}-archive.zip")
+
+
+@admin_page
+def archives(request: HttpRequest, admin: User) -> HttpResponseBase:
+    form = ArchiveForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with problems_shown_on(form):
+            arrived = import_archive(**form.cleaned_data, by=admin)
+            messages.success(request, arrived.summary)
+            for notice in arrived.notices:
+                messages.warning(request, notice)
+            return redirect("archives")
+        form.add_error(None, _("Nothing was imported."))
+    waiting = list(people.waiting())
+    accounts = {u.email: u for u in User.objects.filter(email__in=[m.email.strip().lower() for m in waiting])}
+    projects = [
+        (project, [(member, accounts.get(member.email.strip().lower())) for member in members])
+        for project, members in groupby(waiting, lambda member: member.project)
+    ]
+    context = {"form": form, "projects": projects, "links": request.session.pop("archive_links", None)}
+    return render(request, "portal/archives.html", context)
+
+
+@admin_page
+@require_POST
+def connect_people(request: HttpRequest, admin: User, id: UUID) -> HttpResponseBase:
+    project, chosen = get_object_or_404(Project, id=id), list(map(as_id, request.POST.getlist("member")))
+    try:
+        done = people.connect(project=project, members=chosen, by=admin)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        return redirect("archives")
+    request.session["archive_links"] = [
+        {"email": one.member.email, "url": absolute(request, reverse("set_password", args=[one.token]))}
+        for one in done
+        if one.token
+    ]
+    if done:
+        messages.success(request, _("People connected: %(n)d.") % {"n": len(done)})
+    else:
+        messages.warning(request, _("Tick the people to connect."))
+    return redirect("archives")

@@ -1,0 +1,1 @@
+"""A project's records as JSONL, CSV and XLSX files."""

@@ -1,0 +1,154 @@
+"""Clinicians' grades with their sampling weights, and adjudicators' rulings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef
+from django.utils.translation import gettext as _
+
+from reviewer.audits.models import Audit, Counted, Grading, Ruling, Selection
+from reviewer.audits.visibility import visible_audits
+from reviewer.portal.exports.plans import Plan, Row, Wanted, in_batches, people, without_private
+from reviewer.portal.exports.results import criterion_cells
+from reviewer.projects.models import Member
+from reviewer.rubrics import versions
+from reviewer.runs.visibility import verdict_sights
+from reviewer.work import blinding
+from reviewer.work.models import Secret
+
+
+def _sights(answers: Iterable[tuple[UUID, UUID]]) -> list[blinding.Sight]:
+    """Comments and reasons tell what an answer says."""
+    seen = set(answers)
+    cases = {case for _likeness, case in seen}
+    return [
+        *verdict_sights(seen),
+        *blinding.of_cases(Secret.ANSWERS, cases),
+        *blinding.of_cases(Secret.RUBRIC, cases),
+    ]
+
+
+def _audits(wanted: Wanted, by: Member) -> list[Audit]:
+    return [audit for audit in visible_audits(by).order_by("number") if wanted.audit in (None, audit)]
+
+
+def grades(wanted: Wanted, by: Member) -> Plan:
+    audits, names = _audits(wanted, by), people(wanted, by)
+    counted = Counted.objects.filter(selection__audit=OuterRef("audit"), selection__answer=OuterRef("answer"))
+    # An answer that was picked by hand and drawn later is listed once, as drawn.
+    drawn = Selection.objects.filter(
+        audit=OuterRef("audit"), answer=OuterRef("answer"), stratum__isnull=False
+    )
+    graded = Selection.objects.filter(Exists(counted), audit__in=audits).exclude(Exists(drawn), stratum=None)
+    graded, notices = without_private(
+        graded.filter(answer__run=wanted.run) if wanted.run else graded, wanted, by
+    )
+    listed = list(
+        graded.order_by("side", "case__position", "answer__number").values_list(
+            "id", "audit", "answer__likeness", "case", "answer__run"
+        )
+    )
+    if len({(audit, run) for _id, audit, _likeness, _case, run in listed}) > 1:
+        notices.append(_("This file has several audits or runs. To import it again, export one of each."))
+    rows = (
+        row for audit in audits for row in _grades(audit, [s[0] for s in listed if s[1] == audit.id], names)
+    )
+    told = {row[1] for row in listed}
+    return Plan(
+        rows, _sights(row[2:4] for row in listed), notices, audits=[a for a in audits if a.id in told]
+    )
+
+
+def _grades(audit: Audit, ids: Sequence[UUID], names: Mapping[UUID, str]) -> Iterator[Row]:
+    sampled = Counter(audit.drawn.filter(side=0).values_list("stratum", flat=True))
+    strata: dict[UUID | None, Row] = {
+        id: {
+            "stratum": name,
+            "stratum_size": size,
+            "stratum_sampled": sampled[id],
+            "sampling_weight": size / sampled[id],
+        }
+        for id, name, size in audit.strata.values_list("id", "name", "size")
+        if sampled[id] and audit.frame.design.is_sample
+    }
+    for some in in_batches(ids):
+        selections = Selection.objects.select_related("case", "answer__run")
+        found = selections.defer("row", "answer__text", "answer__sent", "answer__run__plan").in_bulk(some)
+        entries = versions.entries_by_rubric({selection.rubric_id for selection in found.values()})
+        standing = _standing(audit, [selection.answer_id for selection in found.values()])
+        for selection in (found[id] for id in some):
+            for grading in standing[selection.answer_id].values():
+                about = {
+                    "audit": audit.name,
+                    "run": selection.answer.run.name,
+                    "case_id": selection.case.key,
+                    "answer_no": selection.answer.number,
+                    "clinician": names[grading.author_id],
+                    "serious_failure": grading.failure,
+                    "comment_on_answer": grading.comment,
+                    "imported": grading.imported_by_id is not None,
+                    "waived": ", ".join(grading.waived),
+                    "submitted_at": grading.submitted_at,
+                    **strata.get(selection.stratum_id, {}),
+                }
+                given = {grade.criterion_id: grade for grade in grading.grades.all()}
+                for entry in entries[selection.rubric_id]:
+                    if grade := given.get(entry.criterion_id):
+                        said = {"grade": grade.value, "comment": grade.comment, "flawed": grade.is_flawed}
+                        yield {**about, **criterion_cells(entry), **said}
+
+
+def _standing(audit: Audit, answers: Sequence[UUID]) -> dict[UUID, dict[UUID, Grading]]:
+    """By answer and author, as the audit's figures count them: a correction replaces what it corrects."""
+    counted = Counted.objects.filter(selection__audit=audit, selection__answer__in=answers)
+    gradings = Grading.objects.filter(id__in=counted.values("grading")).prefetch_related("grades")
+    standing: dict[UUID, dict[UUID, Grading]] = defaultdict(dict)
+    for grading in gradings.order_by("submitted_at", "id"):
+        standing[grading.answer_id][grading.author_id] = grading
+    return standing
+
+
+def rulings(wanted: Wanted, by: Member) -> Plan:
+    made = Ruling.objects.filter(project=by.project_id)
+    if wanted.audit:
+        made = made.filter(referral__answer__in=wanted.audit.selections.values("answer"))
+    if wanted.run:
+        made = made.filter(referral__answer__run=wanted.run)
+    made, notices = without_private(made, wanted, by, "referral__answer__case")
+    listed = list(
+        made.order_by("submitted_at", "id").values_list(
+            "id", "referral__answer__likeness", "referral__answer__case", "referral__audit"
+        )
+    )
+    rows = _rulings([row[0] for row in listed], people(wanted, by))
+    told = {row[3] for row in listed}
+    audits = [audit for audit in visible_audits(by) if audit.id in told]
+    return Plan(rows, _sights(row[1:3] for row in listed), notices, audits=audits)
+
+
+def _rulings(ids: Sequence[UUID], names: Mapping[UUID, str]) -> Iterator[Row]:
+    """One row for each criterion in dispute, or for a suspected failure."""
+    made = Ruling.objects.select_related("referral__audit", "referral__answer__run", "referral__answer__case")
+    for some in in_batches(ids):
+        found = made.in_bulk(some)
+        entries = versions.entries_by_rubric({ruling.referral.rubric_id for ruling in found.values()})
+        for ruling in (found[id] for id in some):
+            referral, answer = ruling.referral, ruling.referral.answer
+            about = {
+                "topic": "dispute" if referral.audit else "failure",
+                "audit": referral.audit.name if referral.audit else "",
+                "run": answer.run.name,
+                "case_id": answer.case.key,
+                "answer_no": answer.number,
+                "adjudicator": names[ruling.author_id],
+                "reason": ruling.reason,
+                "submitted_at": ruling.submitted_at,
+            }
+            if not referral.audit:
+                yield {**about, "ruling": ruling.failure or "dismissed"}
+                continue
+            for entry in entries[referral.rubric_id]:
+                if value := ruling.values.get(str(entry.criterion_id)):
+                    yes, no = referral.criteria[str(entry.criterion_id)]
+                    yield {**about, **criterion_cells(entry), "said_yes": yes, "said_no": no, "ruling": value}

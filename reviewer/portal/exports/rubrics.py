@@ -1,0 +1,75 @@
+"""Cases, and how their rubrics were made."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from uuid import UUID
+
+from benchmark.formats import CASE_FORMATS, case_tables
+from reviewer.portal.exports.plans import Plan, Row, Wanted, people
+from reviewer.projects.models import Member
+from reviewer.rubrics import exporting, provenance_file
+from reviewer.rubrics.provenance import History
+from reviewer.work import blinding
+from reviewer.work.models import Secret
+
+
+def cases(wanted: Wanted, by: Member) -> Plan:
+    """Plain `jsonl` is the format of the benchmark whose scoring rule the project uses."""
+    format = by.project.scoring if wanted.format == "jsonl" else wanted.format
+    export = exporting.prepare(format=format, edition=wanted.edition, holdouts=wanted.holdouts, by=by)
+    return Plan(
+        rows=(
+            dict(zip(case_tables.COLUMNS, row, strict=True))
+            for row in case_tables.rows_of(exporting.records(export, by))
+        ),
+        sights=export.sights,
+        notices=export.notices,
+        lines=exporting.lines(export, by) if format in CASE_FORMATS else None,
+        log=lambda: exporting.log(export, by),
+    )
+
+
+def provenance(wanted: Wanted, by: Member) -> Plan:
+    listed, names = provenance_file.rounds_for(by, wanted.edition, wanted.holdouts), people(wanted, by)
+    return Plan(
+        rows=_proposals(provenance_file.histories(listed), names, by.project.canary),
+        sights=blinding.of_cases(Secret.RUBRIC, (case for _, case in listed)),
+        lines=provenance_file.lines(listed, names, by.project.canary),
+    )
+
+
+def _proposals(histories: Iterable[History], names: Mapping[UUID, str], canary: str) -> Iterator[Row]:
+    for history in histories:
+        round = history.round
+        authors = {"adjudicator": round.adjudicator_id, "a": round.drafter_a_id, "b": round.drafter_b_id}
+        about = {
+            "case_id": round.case.key,
+            "round": round.number,
+            "kind": "review" if round.base_id else "draft",
+            "state": round.state,
+            "protocol": round.protocol,
+            **{seat: names[author] for seat, author in authors.items() if author},
+            "waived": ", ".join(sorted({waiver.requirement for waiver in history.waivers})),
+            "canary": canary,
+        }
+        if not history.decided:  # it was cancelled
+            yield about
+        for number, item in enumerate(history.decided, 1):
+            row = {
+                **about,
+                "proposal_no": number,
+                "criterion": item.proposal.text,
+                "points": item.proposal.points,
+                "axis": item.proposal.axis,
+                "kept": item.decision.kept,
+                "adjudicator_stance": item.proposal.stance,
+                "adjudicator_reason": item.proposal.reason,
+            }
+            for voice in (voice for voice in item.voices if voice.seat):
+                seat = voice.seat.lower()
+                row |= {
+                    f"{seat}_stance": voice.stance.value,
+                    f"{seat}_basis": item.decision.drafters[voice.seat].basis.value,
+                    f"{seat}_wrote": "\n".join(f"{c.text} ({c.points:+d})" for c in voice.wrote),
+                    f"{seat}_comment": voice.comment,
+                }
+            yield row

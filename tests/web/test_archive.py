@@ -1,0 +1,375 @@
+"""A project leaves as an archive, and arrives whole or not at all."""
+
+import hashlib
+import io
+import json
+import random
+import re
+import zipfile
+from datetime import timedelta
+from fractions import Fraction
+
+import pytest
+from django.apps import apps
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError
+from django.db import connection, models
+from django.test import Client
+from django.utils import timezone
+
+from benchmark.providers.calls import Settings, Stopped
+from benchmark.verification import verify
+from reviewer.audits import bundling, drawing, ruling
+from reviewer.audits.models import Audit
+from reviewer.portal.archive import schema
+from reviewer.portal.archive.importing import import_archive
+from reviewer.portal.archive.writing import write_archive
+from reviewer.projects import accounts, members
+from reviewer.projects.errors import Refused
+from reviewer.projects.events import first_broken_event
+from reviewer.projects.models import Case, ChainHead, Event, Member, Notice, Project, User
+from reviewer.runs import endpoints
+from reviewer.runs.models import Endpoint, Lane, Operation, Run
+from reviewer.work import holding
+from reviewer.work.models import Assignment, Exposure
+from tests import files, servers
+from tests.study import Study, row, sheet
+from tests.web.commands import report, run
+
+BOTH = ("Asks about sleep, أرق", 5)
+
+
+def finish(study):
+    """A rubric by consensus, a run, and a closed audit with a ruling."""
+    (first, second, third), case = study.trio(), study.add_case()
+    for drafter in (first, second):
+        study.draft(drafter, case, BOTH)
+    study.merge(third, case, row(*BOTH))
+    audit = study.draw(study.add_run(4), double=Fraction(0))
+    for n, held in enumerate(study.held(kind="regrade")):
+        study.grade(held, {"Asks": "yes"}, failure="" if n else "other")
+    study.route()
+    ruling.submit_ruling(
+        assignment=study.held(third)[0], fields={"failure": "other", "comment": "So"}, by=third
+    )
+    drawing.close_audit(audit=audit, by=study.operator)
+    return first
+
+
+def start_typing(study, member):
+    held = study.work(member, study.add_case("open"))
+    holding.autosave(assignment=held, content=sheet(("UNFINISHED", 3)), revision=0, tab="t", by=member)
+    return held
+
+
+def packed(study):
+    file = io.BytesIO()
+    write_archive(file=file, by=study.operator)
+    return file.getvalue()
+
+
+def leave(study):
+    """Its archive. The project is then gone, as on a site that never had it."""
+    data = packed(study)
+    Project.objects.filter(id=study.project.id).update(marked_for_erasure=True)
+    Project.objects.filter(id=study.project.id).delete()
+    ChainHead.objects.filter(id=study.project.id).delete()
+    return data
+
+
+def arrive(data, **options):
+    return import_archive(file=io.BytesIO(data), by=None, **options)
+
+
+def edited(data, change, mend=True):
+    """`change` is given the manifest and each table's rows. With `mend`, the hashes are made to fit."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        manifest = json.loads(archive.read("manifest.json"))
+        tables = {
+            name: [
+                dict(zip(t["columns"], json.loads(line), strict=True))
+                for line in archive.open(f"tables/{name}.jsonl")
+            ]
+            for name, t in manifest["tables"].items()
+        }
+    change(manifest, tables)
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, rows in tables.items():
+            lines = (
+                json.dumps(list(r.values()), separators=(",", ":"), ensure_ascii=False) + "\n" for r in rows
+            )
+            archive.writestr(f"tables/{name}.jsonl", body := "".join(lines).encode())
+            if mend and rows:
+                manifest["tables"][name] = {
+                    "columns": list(rows[0]),
+                    "rows": len(rows),
+                    "sha256": hashlib.sha256(body).hexdigest(),
+                }
+        archive.writestr("manifest.json", json.dumps(manifest))
+    return out.getvalue()
+
+
+def everything(project):
+    """Read straight from the models, not through the archive's own list of columns."""
+    found = {}
+    for table in schema.tables():
+        meta = table.model._meta
+        names = [f.attname for f in meta.concrete_fields if not isinstance(f, models.AutoField)]
+        names = [name for name in names if name not in ("user_id", "invited_name")]
+        found[table.name] = list(table.rows(project).values(*names))
+    return found
+
+
+def administrator():
+    client = Client()
+    client.force_login(
+        accounts.create_user(email="admin@site.test", name="Admin", password=None, is_admin=True)
+    )
+    return client
+
+
+def test_every_model_is_archived_or_deliberately_left_out():
+    archived = {table.model: table for table in schema.tables()}
+    ours = [
+        m
+        for m in apps.get_models(include_auto_created=True)
+        if m._meta.app_config.name.startswith("reviewer.")
+    ]
+    undecided = [m for m in ours if m not in archived and not schema.is_left_out(m._meta.auto_created or m)]
+    assert not undecided, "Give it a project, or set is_archived = False."
+    for table in archived.values():
+        for field in table.fields:
+            assert not isinstance(field, models.BinaryField | models.FileField), (
+                f"{field} cannot be written yet."
+            )
+            assert not re.search(r"password|token(?!s)|encrypted|api_key", field.name), (
+                f"{field} looks secret."
+            )
+            if field.is_relation and field is not schema.ENDPOINT:
+                target = archived.get(field.related_model)
+                assert target and target.has_ids, f"{field} points to a row whose id does not travel."
+
+
+def test_every_row_figure_and_receipt_survives(study):
+    finish(study)
+    rows, figures = (
+        everything(study.project.id),
+        [report("study", "--audit", "audit"), report("study", "--run", "run")],
+    )
+    data = leave(study)
+    assert not Case.objects.exists()
+    project = arrive(data).project
+    now = everything(project.id)
+    assert now["projects.event"].pop()["action"] == "archive.imported"
+    assert now == rows
+    assert [report("study", "--audit", "audit"), report("study", "--run", "run")] == figures
+    assert first_broken_event(project.id) is None
+    bundle = bundling.export_bundle(audit=Audit.objects.get(), by=members.operator(project))
+    assert verify(bundle, list(figures[0]["receipts"].values())).holds
+
+
+def test_it_moves_to_postgresql_and_back(committed_study, tmp_path):
+    study, (there, back) = committed_study, (tmp_path / "there.zip", tmp_path / "back.zip")
+    start_typing(study, finish(study))
+    figures = report("study", "--audit", "audit")
+    fingerprint = run("export", "study", "archive", "--output", there)[0].strip()
+    assert there.stat().st_mode & 0o077 == 0
+    leave(study)
+    with servers.postgres() as server, servers.empty_database(server) as url:
+        other = servers.Installation(tmp_path, DATABASE_URL=url if connection.vendor == "sqlite" else "")
+        done = other.run("import_archive", there, "--expect", fingerprint, "--connect-people")
+        assert done.returncode == 0, done.stderr
+        assert re.search(r"first@study.test\thttp://\S+", done.stdout)
+        assert json.loads(other.run("report", "study", "--audit", "audit", "--json").stdout) == figures
+        assert other.run("export", "study", "archive", "--output", back).returncode == 0
+    run("import_archive", back)
+    assert report("study", "--audit", "audit") == figures
+    bundle = bundling.export_bundle(audit=Audit.objects.get(), by=members.operator(Project.objects.get()))
+    assert verify(bundle, list(figures["receipts"].values())).holds
+
+
+def test_an_archive_from_before_a_field_or_a_model_existed_opens(study):
+    study.add_run(2)
+
+    def age(manifest, tables):
+        for case in tables["projects.case"]:
+            del case["priority"], case["due"], case["theme"], case["tags"]
+        del tables["audits.gate"], manifest["tables"]["audits.gate"]
+
+    arrive(edited(leave(study), age))
+    assert list(Case.objects.values_list("priority", "due", "theme", "tags")) == [(0, None, "", [])] * 2
+
+
+def test_what_is_altered_or_newer_is_refused_and_leaves_nothing(study):
+    finish(study)
+    neighbour = Study("neighbour")
+    theirs = neighbour.add_run(1)
+    data, counts = leave(study), {}
+
+    def count():
+        return {model: model._base_manager.count() for model in apps.get_models(include_auto_created=True)}
+
+    def cell(table, column, value, index=0):
+        return lambda manifest, tables: tables[table][index].update({column: value})
+
+    counts = count()
+    for change, message in [
+        (lambda m, t: m.update(version=schema.VERSION + 1, tables=None) or t.clear(), "newer Consilium"),
+        (lambda m, t: m.update(product_version="999.0"), "newer Consilium"),
+        (lambda m, t: t["projects.project"][0].update(colour="red"), "newer Consilium"),
+        (lambda m, t: t.update({"projects.user": [{"is_admin": True}]}), "newer Consilium"),
+        (lambda m, t: t.pop("runs.verdict"), "not those that its manifest lists"),
+        (lambda m, t: m.pop("head"), "manifest cannot be read"),
+        (cell("projects.event", "action", "other", 4), "log breaks at event 5"),
+        (lambda m, t: t["projects.event"].pop(), "log breaks"),
+        (lambda m, t: m.update(events=m["events"] - 1, head=t["projects.event"][-2]["hash"]), "log breaks"),
+        (cell("audits.grade", "value", "unsure"), "not those that its log recorded"),
+        (cell("audits.ruling", "failure", ""), "not those that its log recorded"),
+        (lambda m, t: t["runs.answer"].pop(), "points to one that is missing"),
+        (lambda m, t: t["projects.case"].append(t["projects.case"][0]), "rows that clash"),
+        (cell("rubrics.rubricentry", "points", 0), "the database refuses"),
+        (cell("projects.case", "position", "first"), "case.jsonl:1 has no usable “position”"),
+        (cell("projects.case", "key", "k" * 201), "no usable “key”"),
+        (cell("projects.member", "project", str(neighbour.project.id)), "no usable “project”"),
+        (cell("projects.event", "project", None), "no usable “project”"),
+        (cell("runs.judge_runs", "run", str(theirs.id)), "into another project"),
+        (cell("work.slot", "subject", str(theirs.id)), "into another project"),
+        (cell("runs.judge", "panel", [theirs.judges.get().id.hex]), "into another project"),
+    ]:
+        with pytest.raises(Refused, match=message):
+            arrive(edited(data, change))
+        assert count() == counts, message
+    with pytest.raises(Refused, match=r"runs\.verdict\.jsonl does not match its hash"):
+        arrive(edited(data, cell("runs.verdict", "explanation", "Changed"), mend=False))
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        fingerprint = hashlib.sha256(archive.read("manifest.json")).hexdigest()
+    with pytest.raises(Refused, match="fingerprint"):
+        arrive(edited(data, cell("runs.verdict", "explanation", "Changed")), expect=fingerprint)
+    assert arrive(data, expect=fingerprint.upper()).project.slug == "study"
+
+
+def test_damaged_bytes_and_limits_end_in_clean_refusals(study, monkeypatch):
+    study.add_run(1)
+    data, dice = leave(study), random.Random(1)
+    for broken in (b"", b"not a zip", data[:-30], files.jsonl(files.case_row("c"))):
+        with pytest.raises(Refused, match="not a zip file"):
+            arrive(broken)
+    for _ in range(60):
+        at = dice.randrange(len(data) - 200)
+        with pytest.raises(Refused):
+            arrive(data[:at] + dice.randbytes(200) + data[at + 200 :])
+    for limit, message in (("MAX_BYTES", "2 GB"), ("MAX_UNPACKED", "20 GB"), ("MAX_ROW", "256 MB")):
+        with monkeypatch.context() as patch, pytest.raises(Refused, match=message):
+            patch.setattr(schema, limit, 100)
+            arrive(data)
+    assert not Project.objects.exists()
+
+
+def test_a_known_project_or_a_taken_name_is_never_overwritten(study, tmp_path):
+    path = tmp_path / "a.zip"
+    path.write_bytes(packed(study))
+    with pytest.raises(CommandError, match="here already"):
+        run("import_archive", path, "--slug", "new")
+    leave(study)
+    Study()
+    with pytest.raises(CommandError, match="Another project is called"):
+        run("import_archive", path)
+    assert "Dry run" in run("import_archive", path, "--slug", "new", "--dry-run")[0]
+    assert Project.objects.count() == 1
+    run("import_archive", path, "--slug", "new")
+    assert Project.objects.get(slug="new").id == study.project.id
+
+
+def test_only_an_administrators_act_gives_people_their_work_back(study):
+    first, second = study.join("First"), study.join("Second")
+    held = start_typing(study, first)
+    long_ago = timezone.now() - timedelta(days=30)
+    Assignment.objects.update(expires_at=long_ago, reminded_at=long_ago)
+    theirs, password = study.client(first), first.user.password
+    data = leave(study)
+    User.objects.filter(email=second.email).delete()
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        written = b"".join(map(archive.read, archive.namelist())).decode()
+    assert "UNFINISHED" in written and password not in written
+
+    assert theirs.post("/archives/", {"file": SimpleUploadedFile("a.zip", data)}).status_code == 404
+    admin = administrator()
+    page = admin.post("/archives/", {"file": SimpleUploadedFile("a.zip", data)}, follow=True).text
+    assert f'value="{second.id}" checked' in page and f'value="{first.id}">' in page
+    study.sweep()
+    assert not Member.objects.exclude(user=None).exists()
+    assert theirs.get(study.url("home")).status_code == admin.get(study.url("home")).status_code == 404
+
+    address, chosen = (
+        f"/archives/{study.project.id}/connect/",
+        {"member": [first.id, second.id, study.operator.id]},
+    )
+    assert theirs.post(address, chosen).status_code == 404
+    page = admin.post(address, chosen, follow=True).text
+    assert len(re.findall(r"\.test&#9;http", page)) == 1 and f"{second.email}&#9;http" in page
+    assert sorted(Member.objects.exclude(user=None).values_list("user__name", flat=True)) == [
+        "First",
+        "Second",
+    ]
+    assert Notice.objects.get().user == first.user
+    assert Assignment.objects.get(id=held.id).is_held and "UNFINISHED" in study.page(first, "draft", held)
+    assert Event.objects.filter(action="member.connected", project=study.project).count() == 2
+
+
+@pytest.mark.parametrize("is_known_here", [True, False])
+def test_operations_arrive_paused_and_no_key_or_address_is_taken_on_trust(study, is_known_here):
+    address = {"provider": "openai", "base_url": f"http://127.0.0.1:{servers.free_port()}/v1"}
+    old = Endpoint.objects.create(name="Old", key_variable="SECRET_NAME", encrypted_key="SECRET", **address)
+    fields = {"project": study.project, "run": study.add_run(1), "concurrency": 1}
+    operation = Operation.objects.create(endpoint=old, state="running", spent=1.5, **fields)
+    Lane.objects.create(project=study.project, operation=operation, number=0, seats=4)
+    data = leave(study)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        assert b"SECRET" not in b"".join(map(archive.read, archive.namelist()))
+    old.delete()
+    here = is_known_here and Endpoint.objects.create(name="Here", **address)
+    notices = " ".join(arrive(data).notices)
+    operation = Operation.objects.get()
+    assert (operation.state, operation.spent, Lane.objects.get().seats) == ("paused", 1.5, 0)
+    assert "now paused: 1" in notices and ("has no endpoint" in notices) != is_known_here
+    if here:
+        assert operation.endpoint == here
+    else:
+        with pytest.raises(Stopped):
+            endpoints.provider_at(operation.endpoint, Settings("model", max_tokens=1))
+        assert endpoints.for_command(**address, concurrency=None, per_minute=None) != operation.endpoint
+
+
+def test_the_browser_gives_it_to_a_manager_and_auditor_after_a_warning(study):
+    finish(study)
+    for name, role in (("Manager", "manager"), ("Auditor", "auditor")):
+        assert study.client(study.join(name, role)).get(study.url("archive")).status_code == 404
+    lead = study.join("Lead", "manager", "auditor", "expert")
+    assert "Show me anyway" in study.page(lead, "archive")
+    with zipfile.ZipFile(io.BytesIO(study.post(lead, "archive").getvalue())) as archive:
+        fingerprint = hashlib.sha256(archive.read("manifest.json")).hexdigest()
+    assert fingerprint in study.page(lead, "export")
+    assert (
+        Exposure.objects.filter(member=lead, secret="verdicts").count() == Run.objects.get().answers.count()
+    )
+
+
+@pytest.mark.parametrize("secret", ["typing", "draft", "decline", "limits", "own work"])
+def test_the_browser_withholds_it_if_it_would_reveal_anything(study, secret):
+    first, lead = study.join("First"), study.join("Lead", "manager", "auditor", "expert")
+    members.set_paused(member=lead, paused=secret != "own work", by=lead)
+    assert "Download the archive" in study.page(lead, "export")
+    limits = {"avoided_acuities": ["emergent"], "avoided_themes": [], "emergent_per_day": None}
+    {
+        "typing": lambda: start_typing(study, first),
+        "draft": lambda: study.draft(first, study.add_case(), BOTH),
+        "decline": lambda: holding.decline(
+            assignment=study.work(first, study.add_case()), reason="distress", note="", by=first
+        ),
+        "limits": lambda: members.set_own_limits(**limits, by=first),
+        "own work": lambda: study.work(lead, study.add_case()),
+    }[secret]()
+    assert "Download the archive" not in study.page(lead, "export")
+    assert "only be made on the command line" in study.post(lead, "archive").text
+    assert not Event.objects.filter(action="archive.exported").exists()
