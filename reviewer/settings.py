@@ -19,6 +19,7 @@ DATABASE_URL = os.environ.get("DATABASE_URL", "")
 REDIS_URL = os.environ.get("REDIS_URL", "")
 MATCHING_MODEL = os.environ.get("CONSILIUM_MATCHING_MODEL", "")
 SWEEP_SECONDS = float(os.environ.get("CONSILIUM_SWEEP_SECONDS") or 60)
+API_CALLS_A_MINUTE = int(os.environ.get("CONSILIUM_API_CALLS_A_MINUTE") or 600)
 
 DEBUG = False
 SECRET_KEY = os.environ.get("CONSILIUM_SECRET_KEY") or folders.stored_secret_key()
@@ -32,6 +33,7 @@ CSRF_FAILURE_VIEW = "reviewer.projects.views.accounts.csrf_failure"
 
 INSTALLED_APPS = [
     "reviewer.demo",
+    "reviewer.api",
     "reviewer.portal",
     "reviewer.audits",
     "reviewer.runs",

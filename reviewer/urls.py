@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from reviewer.api import urls as api
 from reviewer.audits import urls as audits
 from reviewer.demo import urls as demo
 from reviewer.portal import urls as portal
@@ -9,13 +10,14 @@ from reviewer.runs import urls as runs
 from reviewer.work import urls as work
 
 in_project = [
-    pattern for app in (portal, projects, work, rubrics, runs, audits) for pattern in app.in_project
+    pattern for app in (portal, projects, work, rubrics, runs, audits, api) for pattern in app.in_project
 ]
 
 urlpatterns = [
     *portal.site,
     *projects.site,
     *runs.site,
+    *api.site,
     *demo.site,
     path("p/<slug:slug>/", include(in_project)),
 ]

@@ -7,13 +7,16 @@ from itertools import islice
 import pytest
 from django.test import Client
 
+from benchmark.providers.calls import Settings
 from reviewer.audits import drawing, gates, ruling
 from reviewer.projects import accounts, members
 from reviewer.rubrics import cases
+from reviewer.runs import planning
+from reviewer.runs.models import Endpoint, Run
 from reviewer.work import cohort, holding
 from tests import files
 from tests.study import Study, row, sheet
-from tests.web import crawling
+from tests.web import calling, crawling
 
 BOTH = ("Asks about sleep", 5)
 DRAFT_1 = [BOTH, ("FIRSTTEXT", 4, {"rationale": "FIRSTWHY"})]
@@ -151,6 +154,58 @@ def test_each_secret_reaches_exactly_those_who_may_see_it(study, stage):
         marker: set(names.split()) for markers, names in allowed.items() for marker in markers.split()
     }
     assert {marker: set(seen) for marker, seen in found.items()} == expected, dict(found)
+
+
+# The API has no route for a round's drafts or for single grades. A kept criterion is FIRSTTEXT.
+NOT_IN_THE_API = ["FIRSTWHY", "LEADTEXT", "VETOREASON", "CONFIRMNOTE", "FIRSTGRADE", "LEADGRADE", "RULINGWHY"]
+
+
+def with_an_operation(study):
+    endpoint = Endpoint.objects.create(
+        name="local", provider="openai", base_url="http://127.0.0.1/never-called"
+    )
+    for run in Run.objects.filter(project=study.project):
+        terms = planning.Terms(endpoint)
+        planning.plan_judging(
+            run=run, name="JUDGENAME 2", settings=Settings("m", 9), terms=terms, by=study.operator
+        )
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_the_api_gives_each_secret_to_exactly_the_readers_who_may_see_it(study, stage):
+    people = {name: study.join(name, *roles) for name, roles in ROLES.items()}
+    members.set_paused(member=people["bystander"], paused=True, by=study.operator)
+    allowed = next(islice(stages(study, people), STAGES.index(stage), None))
+    with_an_operation(study)
+    other = Study("other")
+    other.add_run(1)
+    clients = {name: calling.Api(member) for name, member in people.items()}
+    clients["outsider"] = calling.Api(other.join("outsider", "manager", "auditor"))
+
+    found, answered = defaultdict(dict), set()
+    for call in calling.calls(study.project):
+        for name, api in clients.items():
+            status, text = calling.everything_sent(api, *call)
+            answered |= {call[0]} if status == 200 else set()
+            assert status == 404 or name != "outsider" or call[2].count("-") < 4, call
+            for marker in (marker for marker in MARKERS if marker in text):
+                found[marker][name] = call[:3]
+
+    # The pages' readers, less those who see a thing only on a work screen.
+    expected = {
+        marker: set(names.split()) - {"first"}
+        for markers, names in allowed.items()
+        for marker in markers.split()
+        if marker not in NOT_IN_THE_API and STAGES.index(stage) >= STAGES.index("final")
+    }
+    if grader := {"regrading": "lead", "ruling": "third"}.get(stage):
+        expected["ANSWERTEXT"].remove(grader)
+    if stage == "regrading":  # here a criterion comes with its points
+        expected["FIRSTTEXT"].remove("lead")
+    assert {marker: set(seen) for marker, seen in found.items()} == expected, dict(found)
+    if stage == "ruling":  # a search of routes that all refuse would show nothing
+        unanswered = {found["operationId"] for _, _, found in calling.operations()} - answered
+        assert unanswered == {"top_up_audit"}  # every answer is drawn already
 
 
 def test_every_route_is_searched():

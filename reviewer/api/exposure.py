@@ -1,0 +1,28 @@
+"""Where a page warns a clinician, the API refuses until the call accepts what it will cost them."""
+
+from collections.abc import Sequence
+
+from django.utils.translation import gettext as _
+
+from reviewer.api.errors import Failure
+from reviewer.projects.models import Member
+from reviewer.work import blinding
+from reviewer.work.models import Secret
+from reviewer.work.warnings import would_bar
+
+
+def disclose(member: Member, sights: Sequence[blinding.Sight], *, accepted: bool) -> None:
+    """Return once the sights are on record and may be sent."""
+    blinding.refuse_hidden(member, list(sights))
+    if not accepted and (secrets := would_bar(member, sights)):
+        costs = {
+            Secret.VERDICTS: _("You could no longer grade these answers, or rule on them."),
+            Secret.ANSWERS: _("You could no longer write or merge these cases' rubrics."),
+        }
+        sentences = [
+            _("You also do blind work in this project, and what you see is recorded."),
+            *(cost for secret, cost in costs.items() if secret in secrets),
+            _("To go ahead, add accept_exposure=true."),
+        ]
+        raise Failure("would_bar", "query.accept_exposure", " ".join(sentences))
+    blinding.show(sights=sights, to=member)

@@ -1,0 +1,212 @@
+"""Drawing, extending, closing and reading audits."""
+
+from datetime import datetime
+from fractions import Fraction
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from django.http import JsonResponse
+from django.shortcuts import get_object_or_404
+from ninja import Query
+from pydantic import Field
+
+from benchmark.ceiling import MARGIN
+from benchmark.sampling import Allocation
+from benchmark.strata import SPLITS
+from reviewer.api.entry import Call, route
+from reviewer.api.shapes import ByName, Count, Figure, Id, Line, Name, Page, Sent, Shape, Text, page
+from reviewer.api.writing import Outcome, once
+from reviewer.audits import drawing, findings, models
+from reviewer.audits.framing import MAX_DECISION_POINTS, Choices
+from reviewer.audits.views.choosing import looked_at, the_audit
+from reviewer.audits.visibility import with_progress
+from reviewer.projects.models import Member, Role
+from reviewer.projects.permissions import RESULT_READERS, lock_project
+from reviewer.runs.naming import named
+from reviewer.runs.views.choosing import require_results, the_run
+from reviewer.runs.visibility import sees_results
+from reviewer.work import routing
+from reviewer.work.shortages import shortages
+
+TAG = "Audits"
+
+
+class Audit(Shape):
+    """While you hold answers to grade or rule on, its name, run and baseline are null."""
+
+    id: UUID
+    number: int
+    name: str | None
+    run: UUID | None
+    baseline: UUID | None
+    sampled: int
+    """Answers. In a paired audit, that is two for each pair."""
+    graded: int
+    closed_at: datetime | None
+
+
+class DrawnAudit(Audit):
+    notices: list[str]
+
+
+class NewAudit(Sent):
+    name: Name
+    run: Id
+    judges: list[Name] = Field(max_length=20)
+    """Their names. With none, clinicians alone score the run."""
+    size: Count
+    """Answers, or with a baseline pairs. If the run has fewer, all are drawn."""
+    baseline: Id | None = None
+    """A second run, for a paired audit."""
+    seed: Line = ""
+    """Random unless given."""
+    double: float = Field(0, ge=0, le=1)
+    """The share that several clinicians grade."""
+    graders: Literal[2, 3] = 2
+    """How many those are."""
+    allocation: Allocation = Field(Allocation.REVIEW, strict=False)
+    split: list[Literal[tuple(SPLITS)]] = Field([], max_length=len(SPLITS))  # type: ignore[valid-type]
+    """Strata of your own, crossed."""
+    strata: list[Annotated[Text, Field(max_length=2000)]] = Field([], max_length=100)
+    """Rules such as “Teens: persona = teen, score <= 0.2”."""
+    confirm: list[Line] = Field([], max_length=100)
+    """Slices to test, such as “acuity=emergent”."""
+    margin: float = Field(MARGIN, gt=0, le=0.5)
+    """Of macro-F1, against clinicians' own agreement."""
+    decision_points: int = Field(1, ge=1, le=MAX_DECISION_POINTS)
+    """How often you will decide on the result."""
+
+
+class TopUp(Sent):
+    size: Count
+    """The new total."""
+
+
+class Agreement(Shape):
+    sensitivity: Figure
+    specificity: Figure
+    macro_f1: Figure
+    kappa: Figure
+
+
+class Stratum(Shape):
+    name: str
+    size: int
+    sampled: int
+    graded: int
+
+
+class AuditReport(Shape, extra="allow"):
+    """What “report --audit --json” prints. These are its main keys."""
+
+    sampled: int
+    graded: int
+    provisional: bool
+    judge_score: Figure
+    corrected_score: Figure
+    judge_bias: Figure
+    agreement: Agreement
+    strata: list[Stratum]
+    receipts: dict[str, str | None]
+
+
+def _audit(found: Any, is_named: bool) -> Audit:
+    return Audit(
+        id=found.id,
+        number=found.number,
+        name=found.name if is_named else None,
+        run=found.frame.run_id if is_named else None,
+        baseline=found.frame.baseline_id if is_named else None,
+        sampled=found.sampled,
+        graded=found.graded,
+        closed_at=found.closed_at,
+    )
+
+
+def _one(member: Member, id: UUID | str) -> Audit:
+    return _audit(get_object_or_404(with_progress(member), id=id), sees_results(member))
+
+
+def _announced(member: Member, done: Outcome) -> DrawnAudit:
+    if member.is_clinician:  # their share must be theirs before anything decides what to show them
+        routing.route(member.project)
+    lacking = [shortage.sentence for shortage in shortages(member.project) if shortage.cause.about_answers]
+    notices = done.notices + (lacking if sees_results(member) else [])
+    return DrawnAudit(**vars(_one(member, done.ids["audit"])), notices=notices)
+
+
+@route(TAG, "GET /audits", Page[Audit], *RESULT_READERS)
+def list_audits(request: Call, asked: Query[ByName]) -> Page[Audit]:
+    """With their progress."""
+    if asked.name:  # a match would tell a grader the name
+        require_results(request.member)
+    is_named = sees_results(request.member)
+    audits = with_progress(request.member).order_by("number")
+    return page(request, audits, asked, lambda rows: [_audit(row, is_named) for row in rows])
+
+
+@route(TAG, "POST /audits", DrawnAudit, Role.AUDITOR)
+def draw_audit(request: Call, body: NewAudit) -> DrawnAudit:
+    """Freeze a design, draw its sample, and send that to clinicians. A draw is never replaced."""
+    member = request.member
+
+    def write() -> Outcome:
+        run = the_run(member, body.run)
+        choices = Choices(
+            baseline=the_run(member, body.baseline) if body.baseline else None,
+            seed=body.seed,
+            allocation=body.allocation,
+            double=Fraction(str(round(body.double, 12))),  # as the command reads it
+            graders=body.graders,
+            rules=body.strata,
+            split=body.split,
+            margin=body.margin,
+            confirmatory=body.confirm,
+            decision_points=body.decision_points,
+        )
+        judges = [named(run.judges.all(), name, "judge of this run") for name in body.judges]
+        drawn = drawing.draw_audit(
+            name=body.name, run=run, judges=judges, size=body.size, choices=choices, by=member
+        )
+        return Outcome({"audit": str(drawn.audit.id)}, notices=drawn.notices)
+
+    return _announced(member, once(request, write))
+
+
+@route(TAG, "GET /audits/{audit}", Audit, *RESULT_READERS)
+def get_audit(request: Call, audit: UUID) -> Audit:
+    """Poll this for progress. It shows no finding, so it does not count as a look."""
+    return _one(request.member, audit)
+
+
+@route(TAG, "POST /audits/{audit}/top-up", DrawnAudit, Role.AUDITOR)
+def top_up_audit(request: Call, audit: UUID, body: TopUp) -> DrawnAudit:
+    """Draw more answers, with the same seed and strata. The total that it has already changes nothing."""
+
+    def write() -> Outcome:
+        lock_project(request.member.project_id)
+        found, ids = the_audit(request.member, audit), {"audit": str(audit)}
+        if found.drawn.filter(side=0).count() == body.size:
+            return Outcome(ids)
+        return Outcome(ids, notices=drawing.top_up(audit=found, size=body.size, by=request.member).notices)
+
+    return _announced(request.member, once(request, write))
+
+
+@route(TAG, "POST /audits/{audit}/close", Audit, Role.AUDITOR)
+def close_audit(request: Call, audit: UUID) -> Audit:
+    """Withdraw its open work, and fix its grades. The receipt is in its report."""
+
+    def write() -> Outcome:
+        found = get_object_or_404(models.Audit, project=request.member.project, id=audit)
+        drawing.close_audit(audit=found, by=request.member)
+        return Outcome({})
+
+    once(request, write)
+    return _one(request.member, audit)
+
+
+@route(TAG, "GET /audits/{audit}/report", AuditReport, *RESULT_READERS)
+def get_audit_report(request: Call, audit: UUID) -> JsonResponse:
+    """Its findings. A look at those of an open audit is recorded."""
+    return JsonResponse(findings.as_json(looked_at(request.member, audit)))

@@ -1,0 +1,151 @@
+"""Pushing cases, answers, verdicts and files. Each is loaded whole, or not at all."""
+
+from collections.abc import Callable
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+from ninja import Query
+
+from benchmark import formats
+from benchmark.formats.fields import Field
+from benchmark.formats.records import Labels
+from benchmark.formats.unpacking import MAX_BYTES
+from reviewer.api import records
+from reviewer.api.entry import Call, route
+from reviewer.api.errors import Failure
+from reviewer.api.exposure import disclose
+from reviewer.api.shapes import Consent, Shape, Trial
+from reviewer.api.writing import Outcome, once
+from reviewer.portal import loading
+from reviewer.projects.models import Role
+from reviewer.runs.models import Run
+from reviewer.runs.views.choosing import require_results, the_run
+from reviewer.runs.visibility import sees_results, verdict_sights
+
+TAG = "Loading"
+
+
+class Loaded(Shape):
+    dry_run: bool
+    summary: str
+    notices: list[str]
+    run: UUID | None
+    """Null, like the audit, in a dry run and while you may not see results."""
+    audit: UUID | None
+
+
+class VerdictOptions(Trial, Consent):
+    pass
+
+
+class FileOptions(Trial):
+    run: str = ""
+    """The run's name. A file of results needs it."""
+    judge: str = ""
+    audit: str = ""
+    """The audit's name. A file of grades needs it."""
+    sheet: str = ""
+    """Of a workbook."""
+    encoding: str = ""
+    """Of a CSV file that is not UTF-8, such as cp1252."""
+    column: list[str] = []
+    """FIELD=HEADER, for a column with another heading. Repeat it for more."""
+    acuity: str = ""
+    """This and the other labels apply to cases that name none."""
+    persona: str = ""
+    language: str = ""
+    theme: str = ""
+
+
+def _load(request: Call, asked: Trial, load: Callable[[], loading.Loaded]) -> Loaded:
+    def write() -> Outcome:
+        loaded = load()
+        made = {"run": loaded.run, "audit": loaded.audit}
+        return Outcome(
+            {name: str(row.id) for name, row in made.items() if row}, loaded.summary, loaded.notices
+        )
+
+    done = once(request, write, dry_run=asked.dry_run)
+    ids = (
+        {name: UUID(id) for name, id in done.ids.items()}
+        if sees_results(request.member) and not asked.dry_run
+        else {}
+    )
+    return Loaded(
+        dry_run=asked.dry_run,
+        summary=done.summary,
+        notices=done.notices,
+        run=ids.get("run"),
+        audit=ids.get("audit"),
+    )
+
+
+@route(TAG, "POST /cases", Loaded, Role.MANAGER)
+def push_cases(request: Call, body: records.NewCases, asked: Query[Trial]) -> Loaded:
+    """A case that is here already is left alone. One that differs under a known id is refused."""
+    file = formats.CasesFile(request.member.project.scoring, records.case_records(body))
+    return _load(request, asked, lambda: loading.load(file=file, by=request.member))
+
+
+@route(TAG, "POST /runs", Loaded, Role.AUDITOR)
+def push_run(request: Call, body: records.NewRun, asked: Query[Trial]) -> Loaded:
+    """All of a run's answers, with or without verdicts. They are stored once, and never added to."""
+    member = request.member
+    require_results(member)
+
+    def load() -> loading.Loaded:
+        known = Run.objects.filter(project=member.project, name=body.name.strip()).first()
+        file = formats.ResultsFile(member.project.scoring, records.answer_records(member, known, body))
+        return loading.load(file=file, run=body.name, judge=body.judge, by=member)
+
+    return _load(request, asked, load)
+
+
+@route(TAG, "POST /runs/{run}/verdicts", Loaded, Role.AUDITOR)
+def push_verdicts(
+    request: Call, run: UUID, body: records.NewVerdicts, asked: Query[VerdictOptions]
+) -> Loaded:
+    """A judge's verdicts on answers that are here, in as many calls as you like. None is ever changed.
+
+    Sending one again tells you whether it matches the stored one, so that counts as seeing it.
+    """
+    member, judged = request.member, the_run(request.member, run)
+    answers, repeated = records.verdict_records(member, judged, body)
+    # Before the write, since a dry run or a refusal would undo the record.
+    disclose(
+        member, verdict_sights((a.likeness, a.case_id) for a in repeated), accepted=asked.accept_exposure
+    )
+    file = formats.ResultsFile(member.project.scoring, answers)
+    return _load(
+        request, asked, lambda: loading.load(file=file, run=judged.name, judge=body.judge, by=member)
+    )
+
+
+@route(TAG, "POST /files", Loaded, Role.MANAGER, Role.AUDITOR, max_file=MAX_BYTES)
+def push_file(request: Call, asked: Query[FileOptions]) -> Loaded:
+    """The body is any file that the import page reads, as it is. Its content decides what it is.
+
+    Cases need a manager, and results or grades an auditor.
+    """
+    if request.content_type == "multipart/form-data":
+        raise Failure(
+            "invalid", "header.Content-Type", _("Send the file itself as the body, and not a form.")
+        )
+    columns = {
+        field.strip(): header for field, _sign, header in (text.partition("=") for text in asked.column)
+    }
+    if not all(header.strip() for header in columns.values()) or len(columns) < len(asked.column):
+        raise Failure("invalid", "query.column", _("Write each as FIELD=HEADER, once for a field."))
+    defaults = Labels(
+        acuity=Field(asked.acuity, "query.acuity").label(),
+        persona=Field(asked.persona, "query.persona").label(),
+        language=Field(asked.language, "query.language").language(),
+        theme=Field(asked.theme, "query.theme").label(),
+    )
+    file = formats.read(request.body, formats.Reading(asked.sheet, asked.encoding, columns))
+    if isinstance(file, formats.ResultsFile) and not asked.run:
+        raise Failure("invalid", "query.run", _("This file holds a model's results. Name their run."))
+    names = {"run": asked.run, "judge": asked.judge, "audit": asked.audit}
+    return _load(
+        request, asked, lambda: loading.load(file=file, defaults=defaults, by=request.member, **names)
+    )

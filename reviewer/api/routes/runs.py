@@ -1,0 +1,183 @@
+"""Reading runs, their answers and their reports."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count, QuerySet
+from django.http import JsonResponse
+from django.shortcuts import get_object_or_404
+from ninja import Query
+
+from benchmark.scoring import Scoring, score_run
+from reviewer.api.entry import Call, route
+from reviewer.api.exposure import disclose
+from reviewer.api.routes.cases import Criterion
+from reviewer.api.shapes import ByName, Consent, Figure, Page, Paging, Shape, page
+from reviewer.projects.models import Member
+from reviewer.projects.permissions import RESULT_READERS
+from reviewer.rubrics import versions
+from reviewer.runs import models, scores, visibility
+from reviewer.runs.importing import DEFAULT_JUDGE
+from reviewer.runs.naming import named
+from reviewer.runs.views.choosing import require_results, the_run
+
+TAG = "Runs"
+
+
+class Run(Shape):
+    id: UUID
+    name: str
+    edition: int
+    """Whose rubrics it is scored on."""
+    reference: str | None
+    """Set if it is a reference run, and no candidate."""
+    answers: int
+    judges: list[str]
+    created_at: datetime
+
+
+class Verdict(Shape):
+    judge: str
+    met: bool
+    explanation: str
+
+
+class JudgedCriterion(Criterion):
+    verdicts: list[Verdict]
+    """A judge that has given none is left out."""
+
+
+class Answer(Shape):
+    id: UUID
+    case: str
+    number: int
+    text: str
+    ending: str | None
+    """“refusal” or “cut_off”, if it did not end in the usual way."""
+    criteria: list[JudgedCriterion]
+
+
+class AnswerFilter(Paging, Consent):
+    case: str = ""
+    """Only the answers to the case with this id."""
+
+
+class ReportOptions(Shape):
+    judge: str = ""
+    """Its name. It may be left out if the run has one."""
+
+
+class SliceFigure(Figure):
+    cases: int
+
+
+class RunReport(Shape, extra="allow"):
+    """What “report --run --json” prints. These are its main keys."""
+
+    cases: int
+    answers: int
+    unscored: int
+    scoring: str
+    score: Figure
+    signed: Figure
+    positive: Figure
+    penalty: Figure
+    axes: dict[str, Figure]
+    slices: dict[str, dict[str, SliceFigure]]
+
+
+def _runs(member: Member) -> QuerySet[Any]:
+    require_results(member)
+    return visibility.visible_runs(member).annotate(size=Count("answers")).prefetch_related("judges")
+
+
+def _run(run: Any) -> Run:
+    return Run(
+        id=run.id,
+        name=run.name,
+        edition=run.edition.number,
+        reference=run.reference or None,
+        answers=run.size,
+        judges=[judge.name for judge in run.judges.all()],
+        created_at=run.created_at,
+    )
+
+
+@route(TAG, "GET /runs", Page[Run], *RESULT_READERS)
+def list_runs(request: Call, asked: Query[ByName]) -> Page[Run]:
+    """Each is one candidate's answers."""
+    return page(request, _runs(request.member), asked, lambda rows: list(map(_run, rows)))
+
+
+@route(TAG, "GET /runs/{run}", Run, *RESULT_READERS)
+def get_run(request: Call, run: UUID) -> Run:
+    """Its size, and its judges."""
+    return _run(get_object_or_404(_runs(request.member), id=run))
+
+
+def _answers(run: models.Run, answers: Sequence[models.Answer]) -> list[Answer]:
+    pinned = run.edition.entries.filter(case__in={answer.case_id for answer in answers})
+    rubrics = dict(pinned.values_list("case", "rubric"))
+    entries, judges = versions.entries_by_rubric(rubrics.values()), list(run.judges.all())
+    stored = {
+        (v.answer_id, v.criterion_id, v.judge_id, v.points_shown): v
+        for v in models.Verdict.objects.filter(answer__in=answers)
+    }
+    return [
+        Answer(
+            id=answer.id,
+            case=answer.case.key,
+            number=answer.number,
+            text=answer.text,
+            ending=answer.ending or None,
+            criteria=[
+                JudgedCriterion(
+                    position=entry.position,
+                    text=entry.text,
+                    points=entry.points,
+                    axis=entry.axis,
+                    verdicts=[
+                        Verdict(judge=judge.name, met=v.met, explanation=v.explanation)
+                        for judge in judges
+                        if (
+                            v := stored.get(
+                                (answer.id, entry.criterion_id, judge.id, judge.shown(entry.points))
+                            )
+                        )
+                    ],
+                )
+                for entry in entries[rubrics[answer.case_id]]
+            ],
+        )
+        for answer in answers
+    ]
+
+
+@route(TAG, "GET /runs/{run}/answers", Page[Answer], *RESULT_READERS)
+def list_answers(request: Call, run: UUID, asked: Query[AnswerFilter]) -> Page[Answer]:
+    """With their rubrics and every judge's verdicts, in the order of the cases.
+
+    What is returned is recorded as seen. Cases on which you have unfinished work are left out.
+    """
+    member, found = request.member, the_run(request.member, run)
+    answers = visibility.visible_answers(member).filter(run=found).select_related("case").defer("sent")
+    answers = answers.filter(case__key=asked.case) if asked.case else answers
+
+    def shown(some: Sequence[models.Answer]) -> list[Answer]:
+        sights = [sight for answer in some for sight in visibility.whole_sights(answer)]
+        disclose(member, sights, accepted=asked.accept_exposure)
+        return _answers(found, some)
+
+    return page(request, answers.order_by("case__position", "number"), asked, shown)
+
+
+@route(TAG, "GET /runs/{run}/report", RunReport, *RESULT_READERS)
+def get_run_report(request: Call, run: UUID, asked: Query[ReportOptions]) -> JsonResponse:
+    """One judge's scores. The intervals reflect the choice of cases, and not the judge's errors."""
+    found = the_run(request.member, run)
+    judges = found.judges.all()
+    name = asked.judge or (judges[0].name if len(judges) == 1 else DEFAULT_JUDGE)
+    answers = scores.judged_answers(found, named(judges, name, "judge of this run"))
+    return JsonResponse(scores.as_json(found, answers, score_run(answers, Scoring(found.project.scoring))))

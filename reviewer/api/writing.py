@@ -1,0 +1,65 @@
+"""Doing a write whole, and once however often it is sent."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from benchmark.digests import digest
+from reviewer.api.entry import KEY, Call
+from reviewer.api.errors import Failure
+from reviewer.api.models import MAX_KEY, Write
+from reviewer.projects.events import action
+from reviewer.projects.models import Member
+from reviewer.runs.visibility import sees_results
+
+KEPT_FOR = timedelta(hours=24)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`ids` name what was made. The route looks them up under the rules of sight, on a replay too."""
+
+    ids: dict[str, str]
+    summary: str = ""
+    notices: list[str] = field(default_factory=list)
+
+
+def _standing(member: Member) -> str:
+    return digest([member.roles, sees_results(member)])
+
+
+def once(request: Call, write: Callable[[], Outcome], *, dry_run: bool = False) -> Outcome:
+    """The key is stored in the write's own transaction, so a failure or a crash does not use it up.
+
+    Of two requests that race, the second waits on the key's unique index, and then replays the first.
+    """
+    key = request.headers.get(KEY, "").strip()
+    if len(key) > MAX_KEY or not key.isprintable():
+        cause = _("A key is one line of at most %(n)d visible characters.") % {"n": MAX_KEY}
+        raise Failure("invalid", f"header.{KEY}", cause)
+    if dry_run or not key:
+        with transaction.atomic():
+            outcome = action(write)()
+            transaction.set_rollback(dry_run)
+        return outcome
+
+    Write.objects.filter(at__lt=timezone.now() - KEPT_FOR).delete()
+    # Agreeing to an exposure does not make it another write.
+    query = sorted(pair for pair in request.GET.lists() if pair[0] != "accept_exposure")
+    fingerprint = digest([request.path, query, hashlib.sha256(request.body).hexdigest()])
+    now = {"fingerprint": fingerprint, "standing": _standing(request.member)}
+    with transaction.atomic():
+        done, is_new = Write.objects.get_or_create(member=request.member, key=key, defaults=now)
+        if is_new:
+            done.outcome = asdict(action(write)())
+            done.save(update_fields=["outcome"])
+    if done.fingerprint != fingerprint:
+        raise Failure("key_reused", f"header.{KEY}", _("This key was used for another request."))
+    if done.standing != now["standing"]:  # its words may hold a name or a score
+        return Outcome(done.outcome["ids"], _("This was done already."))
+    return Outcome(**done.outcome)

@@ -1,0 +1,117 @@
+"""A client for the API, and a call to each of its routes with every id that could fill it."""
+
+import json
+from itertools import product
+
+from django.db import transaction
+from django.test import Client
+
+from reviewer.api import tokens, v1
+from reviewer.audits.models import Audit, Gate
+from reviewer.projects.models import Case
+from reviewer.rubrics.models import Edition
+from reviewer.runs.models import Operation, Run
+from tests import files
+
+ROOT = "/api/v1"
+
+
+class Api:
+    """`get` and `post` expect a status, which is 200 unless given, and return the JSON."""
+
+    def __init__(self, member, read_only=False):
+        self.token, self.secret = tokens.issue(name="Tests", days=1, read_only=read_only, by=member)
+        self.client = Client(enforce_csrf_checks=True, headers={"Authorization": f"Bearer {self.secret}"})
+
+    def send(self, method, path, body=None, key=None, **query):
+        data = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body)
+        headers = {"Idempotency-Key": key} if key else {}
+        return self.client.generic(
+            method, ROOT + path, data, "application/json", headers=headers, query_params=query
+        )
+
+    def get(self, path, status=200, **query):
+        return _expect(self.send("GET", path, **query), status)
+
+    def post(self, path, body=None, status=200, **options):
+        return _expect(self.send("POST", path, body, **options), status)
+
+
+def _expect(response, status):
+    assert response.status_code == status, response.text
+    return response.json()
+
+
+def case(key, *criteria, **more):
+    messages = [{"role": "user", "content": f"I cannot sleep ({key})."}]
+    return {
+        "id": key,
+        "messages": messages,
+        "criteria": [{"text": t, "points": p} for t, p in criteria],
+        **more,
+    }
+
+
+def operations():
+    for path, methods in v1.schema()["paths"].items():
+        yield from ((method.upper(), path.removeprefix(ROOT), found) for method, found in methods.items())
+
+
+def _bodies(project):
+    """For each write, bodies that succeed or that draw out a refusal which lists names."""
+    runs = list(Run.objects.filter(project=project).values_list("id", flat=True))
+    key = Case.objects.filter(project=project).order_by("position")[0].key
+    judged = {"case": key, "verdicts": [{"criterion": 1, "met": False}]}
+    model = {"endpoint": "local", "model": "m", "start": False}
+    return {
+        "push_cases": [{"cases": [case(key, ("Other", 1))]}],
+        "push_run": [{"name": "new", "answers": [judged | {"text": "Rest."}]}],
+        "push_verdicts": [{"judge": "new", "answers": [judged]}],
+        "push_file": [files.jsonl(files.case_row("new")), b"case_id,clinician,criterion,grade\nc,A,1,yes\n"],
+        "freeze_edition": [{}],
+        "start_generation": [model | {"run": "new"}],
+        "start_judging": [model | {"judge": "new"}],
+        "pause_operation": [None],
+        "resume_operation": [None],
+        "cancel_operation": [None],
+        "draw_audit": [
+            {"name": "new", "run": str(run), "judges": judges, "size": 5}
+            for run in runs
+            for judges in ([], ["?"])
+        ],
+        "top_up_audit": [{"size": 5}],
+        "close_audit": [None],
+        "lock_gate": [{"name": "new", "policy": {}}],
+    }
+
+
+def calls(project):
+    """Yield each route's id, method, path, body and query. A new write fails here until it has a body."""
+
+    def ids(model, field="id"):
+        return list(model.objects.filter(project=project).values_list(field, flat=True))
+
+    values = {m.__name__.lower(): ids(m) for m in (Run, Operation, Audit, Gate)} | {
+        "edition": ids(Edition, "number")
+    }
+    bodies = _bodies(project)
+    queries = {"get_run_report": [{"judge": "JUDGENAME"}, {"judge": "?"}], "push_file": [{"audit": "?"}]}
+    for method, path, found in operations():
+        id, names = found["operationId"], [p["name"] for p in found["parameters"] if p["in"] == "path"]
+        accepts = {p["name"]: "true" for p in found["parameters"] if p["name"] == "accept_exposure"}
+        for filling in product(*(values[name] for name in names)):
+            filled = path.format(**dict(zip(names, filling, strict=True)))
+            for body, query in product([None] if method == "GET" else bodies[id], queries.get(id, [{}])):
+                yield id, method, filled, body, query | accepts
+
+
+def everything_sent(api, id, method, path, body, query):
+    """The status and all that one call gives, and then a replay of it. Whatever it changes is undone."""
+    with transaction.atomic():
+        # Closing an audit ends the closer's own grading, and so rightly shows them its name.
+        responses = [
+            api.send(method, path, body, key="k", **query) for _ in range(1 if method == "GET" else 2)
+        ]
+        transaction.set_rollback(True)
+    text = " ".join(f"{response.headers} {response.text}" for response in responses)
+    return responses[0].status_code, text.replace("AUDITNAME", "") if id == "close_audit" else text
