@@ -1,9 +1,12 @@
 """What every call passes before its route: the token, the rate limit, the roles, and the request's form."""
 
+import hashlib
 import json
+import tempfile
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, BinaryIO, TypeVar
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -40,14 +43,15 @@ class Call(HttpRequest):
 
     auth: Token
     member: Member
+    body_hash: str
 
 
 class Bearer(HttpBearer):
     """One for each route. Cookies open nothing here, so there is no request to forge."""
 
-    def __init__(self, roles: Sequence[Role], max_bytes: int) -> None:
+    def __init__(self, roles: Sequence[Role], max_file: int) -> None:
         super().__init__()
-        self.roles, self.max_bytes = roles, max_bytes
+        self.roles, self.max_file = roles, max_file
         self.parameters: dict[str, bool] = {}  # whether each may be repeated
 
     def __call__(self, request: HttpRequest) -> Token:
@@ -74,11 +78,13 @@ class Bearer(HttpBearer):
 
     def _read_body(self, request: HttpRequest) -> None:
         """Django's own limit suits forms. This one is higher, and only for those who have a token."""
-        length = request.headers.get("Content-Length", "")
-        if length.isdecimal() and (len(length) > 15 or int(length) > self.max_bytes):
-            cause = _("The body is larger than %(n)d MB.") % {"n": self.max_bytes // 2**20}
+        length, limit = request.headers.get("Content-Length", ""), self.max_file or MAX_JSON
+        if length.isdecimal() and (len(length) > 15 or int(length) > limit):
+            cause = _("The body is larger than %(n)d MB.") % {"n": limit // 2**20}
             raise Failure("too_large", "body", cause)
-        request._body = request.read()  # which stops at that length
+        if not self.max_file:  # its route reads a file, through `sent_file`
+            request._body = request.read()  # which stops at that length
+            request.body_hash = hashlib.sha256(request.body).hexdigest()  # type: ignore[attr-defined]
 
     def _check_query(self, request: HttpRequest) -> None:
         """A misspelt `dry_run` must not become a real import."""
@@ -103,7 +109,7 @@ def route(tag: str, address: str, response: Any, *roles: Role, max_file: int = 0
     method, path = address.split()
 
     def register(view: F) -> F:
-        bearer = Bearer(roles, max_file or MAX_JSON)
+        bearer = Bearer(roles, max_file)
         extra: dict[str, Any] = {"x-roles": [role.value for role in roles]}
         failures = {400, 401, 404, 409, 422, 429}
         if method != "GET":
@@ -129,6 +135,19 @@ def route(tag: str, address: str, response: Any, *roles: Role, max_file: int = 0
         return view
 
     return register
+
+
+@contextmanager
+def sent_file(request: Call) -> Iterator[BinaryIO]:
+    """The body, on disk, so that a large file is never in memory whole."""
+    hash = hashlib.sha256()
+    with tempfile.TemporaryFile() as file:
+        while chunk := request.read(2**20):
+            hash.update(chunk)
+            file.write(chunk)
+        request.body_hash = hash.hexdigest()
+        file.seek(0)
+        yield file
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Doing a write whole, and once however often it is sent."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
@@ -33,16 +32,24 @@ def _standing(member: Member) -> str:
     return digest([member.roles, sees_results(member)])
 
 
-def once(request: Call, write: Callable[[], Outcome], *, dry_run: bool = False) -> Outcome:
+def once(
+    request: Call,
+    write: Callable[[], Outcome],
+    *,
+    dry_run: bool = False,
+    before: Callable[[], None] = lambda: None,
+) -> Outcome:
     """The key is stored in the write's own transaction, so a failure or a crash does not use it up.
 
     Of two requests that race, the second waits on the key's unique index, and then replays the first.
+    `before` runs outside that transaction, and not on a replay.
     """
     key = request.headers.get(KEY, "").strip()
     if len(key) > MAX_KEY or not key.isprintable():
         cause = _("A key is one line of at most %(n)d visible characters.") % {"n": MAX_KEY}
         raise Failure("invalid", f"header.{KEY}", cause)
     if dry_run or not key:
+        before()
         with transaction.atomic():
             outcome = action(write)()
             transaction.set_rollback(dry_run)
@@ -51,15 +58,19 @@ def once(request: Call, write: Callable[[], Outcome], *, dry_run: bool = False) 
     Write.objects.filter(at__lt=timezone.now() - KEPT_FOR).delete()
     # Agreeing to an exposure does not make it another write.
     query = sorted(pair for pair in request.GET.lists() if pair[0] != "accept_exposure")
-    fingerprint = digest([request.path, query, hashlib.sha256(request.body).hexdigest()])
-    now = {"fingerprint": fingerprint, "standing": _standing(request.member)}
-    with transaction.atomic():
-        done, is_new = Write.objects.get_or_create(member=request.member, key=key, defaults=now)
-        if is_new:
-            done.outcome = asdict(action(write)())
-            done.save(update_fields=["outcome"])
+    fingerprint, standing = digest([request.path, query, request.body_hash]), _standing(request.member)
+    done = Write.objects.filter(member=request.member, key=key).first()
+    if done is None:
+        before()
+        with transaction.atomic():
+            done, is_new = Write.objects.get_or_create(
+                member=request.member, key=key, defaults={"fingerprint": fingerprint, "standing": standing}
+            )
+            if is_new:
+                done.outcome = asdict(action(write)())
+                done.save(update_fields=["outcome"])
     if done.fingerprint != fingerprint:
         raise Failure("key_reused", f"header.{KEY}", _("This key was used for another request."))
-    if done.standing != now["standing"]:  # its words may hold a name or a score
+    if done.standing != standing:  # its words may hold a name or a score
         return Outcome(done.outcome["ids"], _("This was done already."))
     return Outcome(**done.outcome)

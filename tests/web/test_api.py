@@ -147,6 +147,15 @@ def test_any_file_is_loaded_under_the_same_roles(study, api):
     grades = b"case_id,answer_no,criterion_no,clinician,Said\na,1,1,Kim,yes\n"
     loaded = api.post("/files", grades, audit="outside", run="m", column="grade=Said")
     assert loaded["audit"] == str(Audit.objects.get(name="outside").id)
+    chat = {"id": "a", "messages": [*case("a")["messages"], {"role": "assistant", "content": "Rest."}]}
+    assert (
+        "1 answer"
+        in api.post("/files", files.jsonl(chat), run="chat", last_turn_is_answer=True, key="k")["summary"]
+    )
+    other = files.jsonl(chat | {"id": "b"})
+    assert (
+        api.post("/files", other, 422, run="chat", last_turn_is_answer=True, key="k")["error"] == "key_reused"
+    )
     broken = files.jsonl(files.case_row("b")) + b"{oops\n"
     assert places(api.post("/files", broken, 422))[0].startswith("Line 2")
 
@@ -253,6 +262,13 @@ def test_a_dry_run_cannot_be_used_to_learn_a_verdict_unrecorded(study):
     assert Exposure.objects.get().secret == "verdicts"
 
 
+def test_a_clinicians_own_verdicts_are_replayed_without_a_warning(study):
+    run, api = study.add_run(1), Api(study.join("Lead", "expert", "auditor"))
+    body = {"judge": "new", "answers": [{"case": "k0", "verdicts": verdicts(False)}]}
+    first, again = (api.post(f"/runs/{run.id}/verdicts", body, key="k") for _ in range(2))
+    assert first == again and not Exposure.objects.exists()
+
+
 def test_a_key_replays_a_write_and_is_not_spent_by_a_failure_or_a_dry_run(study, api):
     api.post("/cases", {"cases": [case("a", acuity="dire")]}, 409, key="k")
     api.post("/cases", CASES, key="k", dry_run=True)
@@ -281,6 +297,7 @@ def test_a_replay_shows_only_what_its_sender_may_see_now(study):
     api.get("/audits", 404, name="Of MODEL")
     replayed = api.post("/files", results, key="file", run="second")
     assert (replayed["run"], replayed["notices"], replayed["summary"]) == (None, [], "This was done already.")
+    assert "blind work" in str(api.post("/files", results, 409, run="MODEL", judge="judge", dry_run=True))
     api.post("/gates", gate, 404, key="gate")
     members.change_member(member=lead, roles=["expert", "manager"], profile={}, by=study.operator)
     api.post("/audits", draw, 404, key="draw")

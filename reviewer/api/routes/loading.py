@@ -1,6 +1,7 @@
 """Pushing cases, answers, verdicts and files. Each is loaded whole, or not at all."""
 
 from collections.abc import Callable
+from typing import Literal
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -11,16 +12,17 @@ from benchmark.formats.fields import Field
 from benchmark.formats.records import Labels
 from benchmark.formats.unpacking import MAX_BYTES
 from reviewer.api import records
-from reviewer.api.entry import Call, route
+from reviewer.api.entry import Call, route, sent_file
 from reviewer.api.errors import Failure
 from reviewer.api.exposure import disclose
 from reviewer.api.shapes import Consent, Shape, Trial
 from reviewer.api.writing import Outcome, once
 from reviewer.portal import loading
+from reviewer.projects.errors import Refused
 from reviewer.projects.models import Role
 from reviewer.runs.models import Run
 from reviewer.runs.views.choosing import require_results, the_run
-from reviewer.runs.visibility import sees_results, verdict_sights
+from reviewer.runs.visibility import is_grading, sees_results, verdict_sights
 
 TAG = "Loading"
 
@@ -44,6 +46,10 @@ class FileOptions(Trial):
     judge: str = ""
     audit: str = ""
     """The audit's name. A file of grades needs it."""
+    kind: Literal["cases", "results", "grades"] | None = None
+    """What a table holds, if its headings leave that in doubt."""
+    last_turn_is_answer: bool = False
+    """Read conversations that end with the assistant as answers."""
     sheet: str = ""
     """Of a workbook."""
     encoding: str = ""
@@ -57,7 +63,9 @@ class FileOptions(Trial):
     theme: str = ""
 
 
-def _load(request: Call, asked: Trial, load: Callable[[], loading.Loaded]) -> Loaded:
+def _load(
+    request: Call, asked: Trial, load: Callable[[], loading.Loaded], before: Callable[[], None] = lambda: None
+) -> Loaded:
     def write() -> Outcome:
         loaded = load()
         made = {"run": loaded.run, "audit": loaded.audit}
@@ -65,7 +73,7 @@ def _load(request: Call, asked: Trial, load: Callable[[], loading.Loaded]) -> Lo
             {name: str(row.id) for name, row in made.items() if row}, loaded.summary, loaded.notices
         )
 
-    done = once(request, write, dry_run=asked.dry_run)
+    done = once(request, write, dry_run=asked.dry_run, before=before)
     ids = (
         {name: UUID(id) for name, id in done.ids.items()}
         if sees_results(request.member) and not asked.dry_run
@@ -111,13 +119,14 @@ def push_verdicts(
     """
     member, judged = request.member, the_run(request.member, run)
     answers, repeated = records.verdict_records(member, judged, body)
-    # Before the write, since a dry run or a refusal would undo the record.
-    disclose(
-        member, verdict_sights((a.likeness, a.case_id) for a in repeated), accepted=asked.accept_exposure
-    )
+    sights = verdict_sights((answer.likeness, answer.case_id) for answer in repeated)
     file = formats.ResultsFile(member.project.scoring, answers)
     return _load(
-        request, asked, lambda: loading.load(file=file, run=judged.name, judge=body.judge, by=member)
+        request,
+        asked,
+        lambda: loading.load(file=file, run=judged.name, judge=body.judge, by=member),
+        # Outside the write, since a dry run or a refusal would undo the record.
+        before=lambda: disclose(member, sights, accepted=asked.accept_exposure),
     )
 
 
@@ -142,10 +151,19 @@ def push_file(request: Call, asked: Query[FileOptions]) -> Loaded:
         language=Field(asked.language, "query.language").language(),
         theme=Field(asked.theme, "query.theme").label(),
     )
-    file = formats.read(request.body, formats.Reading(asked.sheet, asked.encoding, columns))
+    reading = formats.Reading(
+        asked.sheet, asked.encoding, columns, asked.kind or "", asked.last_turn_is_answer
+    )
+    with sent_file(request) as source:
+        file = formats.read(source, reading)
     if isinstance(file, formats.ResultsFile) and not asked.run:
         raise Failure("invalid", "query.run", _("This file holds a model's results. Name their run."))
-    names = {"run": asked.run, "judge": asked.judge, "audit": asked.audit}
-    return _load(
-        request, asked, lambda: loading.load(file=file, defaults=defaults, by=request.member, **names)
-    )
+
+    def load() -> loading.Loaded:
+        # Whether a file's verdicts are here already would tell a grader what they are.
+        if isinstance(file, formats.ResultsFile) and is_grading(request.member):
+            raise Refused(_("You have blind work of your own. Finish it before you load results."))
+        names = {"run": asked.run, "judge": asked.judge, "audit": asked.audit}
+        return loading.load(file=file, defaults=defaults, by=request.member, **names)
+
+    return _load(request, asked, load)
