@@ -6,6 +6,7 @@ import json
 import random
 import re
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from fractions import Fraction
 
@@ -21,7 +22,7 @@ from benchmark.providers.calls import Settings, Stopped
 from benchmark.verification import verify
 from reviewer.audits import bundling, drawing, ruling
 from reviewer.audits.models import Audit
-from reviewer.portal.archive import schema
+from reviewer.portal.archive import schema, writing
 from reviewer.portal.archive.importing import import_archive
 from reviewer.portal.archive.writing import write_archive
 from reviewer.projects import accounts, members
@@ -189,6 +190,27 @@ def test_it_moves_to_postgresql_and_back(committed_study, tmp_path):
     assert verify(bundle, list(figures["receipts"].values())).holds
 
 
+def test_work_goes_on_while_it_is_written_and_is_not_in_it(committed_study, monkeypatch):
+    study, write = committed_study, writing._write
+    study.add_case("before")
+
+    def add():
+        try:
+            study.add_case("during")
+        finally:
+            connection.close()
+
+    def interrupted(table, *arguments):
+        if table.model is Project:
+            with ThreadPoolExecutor(1) as pool:
+                pool.submit(add).result()
+        return write(table, *arguments)
+
+    monkeypatch.setattr(writing, "_write", interrupted)
+    arrive(leave(study))
+    assert [case.key for case in Case.objects.all()] == ["before"]
+
+
 def test_an_archive_from_before_a_field_or_a_model_existed_opens(study):
     study.add_run(2)
 
@@ -232,6 +254,7 @@ def test_what_is_altered_or_newer_is_refused_and_leaves_nothing(study):
         (cell("projects.case", "position", "first"), "case.jsonl:1 has no usable “position”"),
         (cell("projects.case", "key", "k" * 201), "no usable “key”"),
         (cell("projects.member", "project", str(neighbour.project.id)), "no usable “project”"),
+        (cell("projects.member", "roles", 5), "roles cannot be read"),
         (cell("projects.event", "project", None), "no usable “project”"),
         (cell("runs.judge_runs", "run", str(theirs.id)), "into another project"),
         (cell("work.slot", "subject", str(theirs.id)), "into another project"),

@@ -23,7 +23,7 @@ from reviewer.portal.archive.manifest import Manifest, damaged
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action, first_broken_event
 from reviewer.projects.members import operator
-from reviewer.projects.models import Case, ChainHead, Event, Project, User
+from reviewer.projects.models import Case, ChainHead, Event, Member, Project, User
 from reviewer.projects.permissions import require_admin
 from reviewer.work.models import Assignment
 
@@ -85,6 +85,9 @@ def _store(
     project = Project.objects.filter(id=listed.project).first()
     if project is None:
         raise damaged(_("it holds no project."))
+    roles = Member.objects.filter(project=project).values_list("roles", flat=True)
+    if not all(isinstance(held, list) for held in roles):  # these are read on the site's own pages
+        raise damaged(_("a member's roles cannot be read."))
     _check_chain(listed)
     _check_grades(project.id)
 

@@ -65,8 +65,8 @@ class Loader:
         self.mentioned: set[UUID] = set()
 
     def load(self, archive: zipfile.ZipFile) -> None:
-        """In any order, since foreign keys are checked only at the end."""
-        tables = [table for table in schema.tables() if table.name in self.manifest.tables]
+        """Foreign keys are checked only at the end, since rounds and rubrics point to each other."""
+        tables = schema.in_order(table for table in schema.tables() if table.name in self.manifest.tables)
         for table in tables:
             self._insert(table, self._rows(archive, table))
         try:
@@ -77,8 +77,9 @@ class Loader:
 
     def _refuse_other_projects_ids(self) -> None:
         """Or a file could be made to open another project's rows to this one's members."""
+        tables = schema.tables()
         for some in bulk.batches(list(self.mentioned - self.own)):
-            for table in schema.tables():
+            for table in tables:
                 if table.has_ids and table.model._base_manager.filter(pk__in=some).exists():
                     raise damaged(_("it points into another project on this site."))
 

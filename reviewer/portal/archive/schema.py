@@ -5,7 +5,9 @@ an older archive lacks takes its field's default. So a field added after a relea
 renaming or removing one needs a new `VERSION`, with code that reads the old name.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from graphlib import TopologicalSorter
 from typing import Any
 from uuid import UUID
 
@@ -75,3 +77,13 @@ def tables() -> list[Table]:
                 if (through := link.remote_field.through) and through._meta.auto_created:
                     found.append(Table(through, f"{link.m2m_field_name()}__project"))
     return found
+
+
+def in_order(unordered: Iterable[Table]) -> list[Table]:
+    """Each after those that it must point to. Otherwise SQLite searches for orphans at every insert."""
+    by_model = {table.model: table for table in unordered}
+    needs: dict[Any, list[Any]] = {
+        model: [f.related_model for f in table.fields if f.related_model in by_model and not f.null]
+        for model, table in by_model.items()
+    }
+    return [by_model[model] for model in TopologicalSorter(needs).static_order()]
