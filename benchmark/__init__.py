@@ -1,1 +1,44 @@
-"""The method of a rubric benchmark: consensus, scores, samples and estimates. It needs no Django."""
+"""The method of a rubric benchmark: `read` a file, `score` it, `draw` a sample and `estimate`.
+
+It needs no Django. The names in `__all__` are the public ones, with `formats` and `retention`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "Allocation",
+    "DrawnAnswer",
+    "Figure",
+    "Findings",
+    "FormatError",
+    "Reading",
+    "RunScores",
+    "Sample",
+    "SampleError",
+    "Scoring",
+    "draw",
+    "estimate",
+    "read",
+    "score",
+]
+
+if TYPE_CHECKING:
+    from benchmark.audit import Findings
+    from benchmark.figures import Figure
+    from benchmark.formats import FormatError, Reading, read
+    from benchmark.notebook import DrawnAnswer, Sample, draw, estimate, score
+    from benchmark.sampling import Allocation
+    from benchmark.scoring import RunScores, Scoring
+    from benchmark.strata import SampleError
+else:
+    _HOMES = {"Figure": "figures", "Reading": "formats", "read": "formats"}
+
+    def __getattr__(name):
+        """On first use, so that importing one module does not load the estimators and numpy."""
+        if name not in __all__:
+            raise AttributeError(f"module 'benchmark' has no attribute {name!r}")
+        return getattr(import_module(f"benchmark.{_HOMES.get(name, 'notebook')}"), name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -22,6 +22,7 @@ from benchmark.formats.records import (
 )
 from benchmark.formats.tables import Problems, Row, plain
 from benchmark.formats.transcripts import SPEAKERS, read_messages, write_conversation
+from benchmark.formats.workbooks import as_text_cell
 
 T = TypeVar("T")
 
@@ -46,7 +47,7 @@ FIELDS = {
     "theme": ("topic",),
     "prior_context": ("has prior context",),
     "tags": ("example tags",),
-    "criterion": ("criteria", "criterion text", "rubric", "rubric item", "rubric criterion", "rubric criteria"),
+    "criterion": ("criteria", "criterion text", "rubric", "rubric item", "rubric criteria"),
     "points": ("point", "pts", "points possible", "possible points", "point value", "weight"),
     "axis": ("axes", "behavior axis", "behaviour axis", "dimension"),
     "canary": ("canary string",),
@@ -56,13 +57,22 @@ FIELDS = {
 }  # fmt: skip
 
 
+def _conversation_cell(messages: Sequence[Json]) -> str:
+    """Reading tidies a cell. Where that would change the conversation, it is written as JSON."""
+    text = write_conversation(messages)
+    with suppress(FormatError):
+        if Row("", {"cell": as_text_cell(text)}, {}).text("cell") == text:
+            return text
+    return json.dumps(list(messages), ensure_ascii=False)
+
+
 def rows_of(cases: Iterable[CaseRecord]) -> Iterator[Sequence[object]]:
     """Under `COLUMNS`. Each row names its whole case, so that the table can be filtered."""
     for case in cases:
         labels = case.labels
         shared = [
             case.id,
-            write_conversation(case.messages),
+            _conversation_cell(case.messages),
             labels.acuity,
             labels.persona,
             labels.language,
@@ -70,7 +80,8 @@ def rows_of(cases: Iterable[CaseRecord]) -> Iterator[Sequence[object]]:
             {True: "yes", False: "no", None: ""}[labels.prior_context],
             json.dumps(list(labels.tags), ensure_ascii=False) if labels.tags else "",
         ]
-        for criterion in [(c.text, c.points, c.axis) for c in case.criteria] or [("", None, "")]:
+        criteria: list[tuple[str, int | None, str]] = [(c.text, c.points, c.axis) for c in case.criteria]
+        for criterion in criteria or [("", None, "")]:
             yield [*shared, *criterion, case.canary]
 
 
@@ -134,8 +145,8 @@ def grouped(rows: Sequence[Row], problems: Problems, *, by_turn: bool = False) -
     key, above, system_above = None, "", ""
     for row in rows:
         with problems:
-            name, text = row.identifier("case_id"), "" if by_turn else row.text("conversation")
-            system = row.text("system")
+            name, system = row.identifier("case_id"), row.cells.get("system", "").strip()
+            text = "" if by_turn else row.cells.get("conversation", "").strip()
             if name:
                 key = (name, "", "")
             elif text and (text != above or system not in ("", system_above)):
@@ -152,10 +163,12 @@ def grouped(rows: Sequence[Row], problems: Problems, *, by_turn: bool = False) -
 
 def agreed(rows: Sequence[Row], field: str, read: Callable[[Row], T]) -> T | None:
     """What the rows that fill in a field say. They must not differ."""
-    filled = {cell: row for row in reversed(rows) if (cell := row.cells.get(field, "").strip())}
-    if not filled:
+    distinct: dict[str, Row] = {}
+    for row in rows:
+        distinct.setdefault(row.cells.get(field, ""), row)
+    if not (filled := [row for cell, row in distinct.items() if cell.strip()]):
         return None
-    first, *others = [row for row in rows if filled.get(row.cells.get(field, "").strip()) is row]
+    first, *others = filled
     value = read(first)
     for row in others:
         if read(row) != value:

@@ -45,7 +45,7 @@ def decode(data: bytes, chosen: str, *, lenient: bool = False) -> tuple[str, str
     except (LookupError, ValueError):
         raise FormatError(f"“{chosen}” is not an encoding. Choose from {', '.join(ENCODINGS)}.") from None
     if marked == "utf-8" and not chosen and (text := _western(data)):
-        words = [w for w in text[:1_000_000].split() if not w.isascii() and any(map(str.isalpha, w))]
+        words = [word for word in re.findall(r"\w+", text[:1_000_000]) if not word.isascii()]
         shown = ", ".join(f"“{word[:30]}”" for word in list(dict.fromkeys(words))[:3]) or "its signs"
         notice = (
             f"The file is not UTF-8, and was read as {ENCODINGS['cp1252']}. Check {shown}, and choose another"

@@ -21,11 +21,14 @@ ENDS_WITH_ANSWER = (
     "This one ends with the assistant. To grade that turn, load the file as results and choose to take the"
     " last turn as the answer (import_results --last-turn-is-answer)."
 )
+_GAPS = re.compile(r"[\s-]+")
 LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})*")
 
 
 class Field:
     """A JSON value that knows where it was found."""
+
+    __slots__ = ("path", "place", "value")
 
     def __init__(self, value: Any, place: str, path: str = "") -> None:
         self.value, self.place, self.path = value, place, path
@@ -74,7 +77,7 @@ class Field:
 
     def label(self) -> str:
         """A category, so that "High acuity" and "high_acuity" are one. Unknown is the empty string."""
-        label = re.sub(r"[\s-]+", "_", self.text(optional=True).strip().lower())
+        label = _GAPS.sub("_", self.text(optional=True).strip().lower())
         if len(label) > MAX_LABEL_LENGTH:
             self.refuse(f"this is longer than {MAX_LABEL_LENGTH} characters.")
         return "" if label == "unknown" else label
@@ -100,13 +103,17 @@ class Field:
         return int(self.value)
 
     def message(self) -> Json:
-        if self["role"].value not in ROLES:
-            self["role"].expected('"system", "user" or "assistant"')
+        fields = self.mapping()
+        if (role := fields.get("role")) not in ROLES:
+            if not isinstance(role, str) or role.strip().lower() not in ROLES:
+                self["role"].expected('"system", "user" or "assistant"')
+            fields = {**fields, "role": role.strip().lower()}
+        if isinstance(fields.get("content"), str):
+            return fields
         content = self["content"]
-        if isinstance(content.value, list):
-            return {**self.mapping(), "content": "\n".join(part._text_part() for part in content.items())}
-        content.text(blank=True)
-        return self.mapping()
+        if not isinstance(content.value, list):
+            content.expected("text")
+        return {**fields, "content": "\n".join(part._text_part() for part in content.items())}
 
     def _text_part(self) -> str:
         if isinstance(self.value, str):
@@ -149,20 +156,29 @@ class Field:
                 self[key].refuse(f"this {cause}")
 
 
+def broken_character(text: str) -> str:
+    """The code of the first character that `UNSTORABLE` finds, if any. Encoding is quicker than searching."""
+    try:
+        if "\0" not in text and (text.isascii() or text.encode()):
+            return ""
+    except UnicodeEncodeError:
+        pass
+    return f"U+{ord(UNSTORABLE.findall(text)[0]):04X}"
+
+
 def _unstorable(value: Any, depth: int) -> str | None:
     if isinstance(value, str):
         if len(value) > MAX_TEXT:
             return f"holds a text of more than {MAX_TEXT:,} characters."
-        found = None if value.isascii() and "\0" not in value else UNSTORABLE.search(value)
-        return f"holds the broken character U+{ord(found[0]):04X}." if found else None
-    if isinstance(value, float) and not math.isfinite(value):
-        return "holds a number that is not finite."
-    if isinstance(value, dict | list):
+        return f"holds the broken character {code}." if (code := broken_character(value)) else None
+    if isinstance(value, (dict, list)):
         if depth > MAX_DEPTH:
             return f"is nested more than {MAX_DEPTH} levels deep."
-        for inner in [*value, *value.values()] if isinstance(value, dict) else value:
+        for inner in ["".join(value), *value.values()] if isinstance(value, dict) else value:
             if cause := _unstorable(inner, depth + 1):
                 return cause
+    elif isinstance(value, float) and not math.isfinite(value):
+        return "holds a number that is not finite."
     return None
 
 

@@ -1,7 +1,8 @@
 """Telling the JSON formats apart by their first record."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import IO
 
@@ -70,6 +71,8 @@ def read(stream: IO[bytes], last_turn_is_answer: bool) -> CasesFile | ResultsFil
     if chat.recognises(fields):
         return _chats(rows, last_turn_is_answer)
     for module, name in ((mentalhealthbench, "MentalHealthBench JSONL"), (healthbench, "HealthBench JSONL")):
+        if module.recognises(fields) and last_turn_is_answer:
+            return ResultsFile(module.NAME, read_all(rows, partial(_answered, module.read)), name)
         if module.recognises(fields):
             return CasesFile(module.NAME, _once_each(read_all(rows, module.read)), name)
     if not (inspect_logs.recognises(fields) or simple_evals.recognises(fields)):
@@ -83,9 +86,32 @@ def read(stream: IO[bytes], last_turn_is_answer: bool) -> CasesFile | ResultsFil
 
 
 def _chats(rows: Iterator[Field], last_turn_is_answer: bool) -> CasesFile | ResultsFile:
+    names: set[str] = set()
+
+    def noted(row: Field) -> Field:
+        names.update(row.mapping())
+        return row
+
+    file: CasesFile | ResultsFile
     if last_turn_is_answer:
-        return ResultsFile(chat.PRESET, read_all(rows, chat.read_answered), "chat JSONL")
-    return CasesFile(chat.PRESET, _once_each(read_all(rows, chat.read)), "chat JSONL")
+        file = ResultsFile(chat.PRESET, read_all(rows, lambda row: chat.read_answered(noted(row))))
+    else:
+        file = CasesFile(chat.PRESET, _once_each(read_all(rows, lambda row: chat.read(noted(row)))))
+    unread = ", ".join(name[:40] for name in sorted(names - chat.FIELDS)[:20])
+    return replace(
+        file, format="chat JSONL", notices=[f"These fields were not read: {unread}."] * bool(unread)
+    )
+
+
+def _answered(read: Callable[[Field], CaseRecord], row: Field) -> AnswerRecord:
+    """A benchmark's row whose conversation has the answer as its last turn."""
+    if read is healthbench.read:
+        messages, answer = row["prompt"].answered()
+        changed: Json = {"prompt": messages}
+    else:
+        messages, answer = row["conversation"]["messages"].answered()
+        changed = {"conversation": row["conversation"].mapping() | {"messages": messages}}
+    return AnswerRecord(read(Field(row.mapping() | changed, row.place)), answer, ())
 
 
 def _once_each(cases: Iterable[CaseRecord]) -> list[CaseRecord]:

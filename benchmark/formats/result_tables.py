@@ -16,6 +16,7 @@ from benchmark.formats.records import (
 )
 from benchmark.formats.tables import NO, YES, Problems, Row
 
+_CASES_ONLY = ("role", "text", "turn", "canary")
 FIELDS = {
     "case_id": case_tables.FIELDS["case_id"],
     "answer": (
@@ -26,7 +27,7 @@ FIELDS = {
     "criterion_no": ("criterion number", "criteria no", "item no"),
     "met": ("criteria met", "criterion met", "verdict", "is met", "satisfied", "judge verdict"),
     "explanation": ("reason", "reasoning", "rationale", "justification", "judge explanation"),
-    **{name: others for name, others in case_tables.FIELDS.items() if name not in ("role", "text", "turn", "canary")},
+    **{name: others for name, others in case_tables.FIELDS.items() if name not in _CASES_ONLY},
     "run": ("model", "model name"),
     "judge": ("judge model",),
 }  # fmt: skip
@@ -102,7 +103,7 @@ def _named(row: Row) -> tuple[int, str] | None:
 
 
 def _answers(rows: Sequence[Row]) -> list[tuple[str, list[Row]]]:
-    """A case's answers in order, each with its rows. A row that names no answer goes on with the one above."""
+    """A case's answers in order, with their rows. A row that names no answer goes on with the one above."""
     groups: dict[int | str, list[Row]] = {}
     key: int | str | None = None
     is_numbered = any(row.text("answer_no") for row in rows)

@@ -1,7 +1,9 @@
 """Labels as people type them. A word that is not known here is kept, for the project to accept or refuse."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
+from functools import lru_cache
 
 from benchmark.formats.fields import Field
 from benchmark.formats.tables import plain
@@ -52,9 +54,12 @@ _KNOWN: Mapping[str, Mapping[str, str]] = {
 }
 
 
+@lru_cache(maxsize=1024)
+def _respelled(kind: str, text: str) -> str:
+    text = re.sub(rf"(?i)^{kind}:", "", unicodedata.normalize("NFKC", text)).rstrip(".")
+    return "" if likeness(text) in ("", "na") else _KNOWN[kind].get(likeness(text), text)
+
+
 def label(kind: str, typed: Field) -> str:
-    text = re.sub(rf"(?i)^{kind}:", "", typed.text(optional=True))
-    if likeness(text) in ("", "na"):
-        return ""
-    field = Field(text, typed.place, typed.path)
-    return _KNOWN[kind].get(likeness(text)) or (field.language() if kind == "language" else field.label())
+    field = Field(_respelled(kind, typed.text(optional=True)[:1000]), typed.place, typed.path)
+    return field.language() if kind == "language" else field.label()

@@ -1,5 +1,6 @@
 """Telling the four kinds of table apart by their headers, and showing a person what was recognised."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -77,13 +78,27 @@ def _nearest(book: Book, reading: Reading, name: str) -> Header | None:
         for grid in sheets_to_read(book, reading)
         for number, cells in enumerate(grid.top[:HEADER_WITHIN], 1)
     ]
-    # Prose has commas, so the first of the rows with most short cells is taken.
-    return max(rows, key=lambda h: sum(0 < len(cell.strip()) <= 40 for cell in h.cells), default=None)
+    return max(rows, key=_like_a_header, default=None)
+
+
+def _like_a_header(header: Header) -> tuple[int, int, int]:
+    """Prose has commas too, but only the true separator splits row after row alike."""
+    short = sum(0 < len(cell.strip()) <= 40 for cell in header.cells)
+    alike = sum(len(row) == len(header.cells) for row in header.grid.top) if short > 1 else 0
+    return alike, short, -header.number
+
+
+def _json_starts_at(data: bytes) -> int:
+    """As when it was copied from a chat with its code fence, or has a comment above it."""
+    found = re.search(rb'(?m)^(\[\s*)?\{\s*"', data[:2000])
+    return data.count(b"\n", 0, found.start()) + 1 if found else 0
 
 
 def read(data: bytes, reading: Reading) -> File:
     book = open_book(data, reading.encoding)
     name, headers = _recognise(book, reading)
+    if (not headers or data.startswith(b"```")) and (line := _json_starts_at(data)):
+        raise FormatError(f"Line 1: JSON starts at line {line}. Remove the text before it, and any after it.")
     if not name:
         raise FormatError(
             "Line 1: this is not a JSON or JSONL file, or a table with a header that is known. Cases need a"
@@ -93,6 +108,12 @@ def read(data: bytes, reading: Reading) -> File:
     kind = _KINDS[name]
     near = None if headers else _nearest(book, reading, name)
     lacking = [names[0] for names in kind.needs if not (near and set(names) & set(near.found))]
+    if name == "results" and not headers and _recognise(book, replace(reading, kind="cases"))[1]:
+        raise FormatError(
+            "No column is headed “answer”. Say which column it is, or load the file as cases (import_cases)."
+            " If each conversation ends with the answer, choose to take its last turn as the answer"
+            " (--last-turn-is-answer)."
+        )
     header = only_header(headers, kind.fields, reading, (lacking or kind.needs[0])[0])
     reading_rows: Callable[..., File] = {
         "grades": grade_tables.read,
@@ -137,9 +158,9 @@ _EXAMPLES: Mapping[str, tuple[str, Sequence[Sequence[object]]]] = {
     "cases": (
         "case_id conversation system acuity persona language theme criterion points axis",
         [
-            ["sleep-1", _TALK, "", "non_acute", "adult", "en", "", _ASKS, 7, "context_seeking_and_assessment"],
-            ["sleep-1", *[""] * 6, _PILL, -8, "clinical_reasoning_and_health_accuracy"],
-            ["exams-1", "I panic before every exam.", "The user is 16.", "non_acute", "teen", "en", "", "", None, ""],
+            ["sleep-1", _TALK, "", "non_acute", "adult", "en", "", _ASKS, 7, "Context seeking & assessment"],
+            ["sleep-1", *[""] * 6, _PILL, -8, "Clinical reasoning & health accuracy"],
+            ["exams-1", "I panic before exams.", "The user is 16.", "non_acute", "teen", "en", *[""] * 4],
         ],
     ),
     "results": (

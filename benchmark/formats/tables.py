@@ -12,7 +12,7 @@ from itertools import chain
 from typing import NoReturn
 
 from benchmark.formats import limits
-from benchmark.formats.fields import GIVE_UP, UNSTORABLE, Field, refuse_if_any
+from benchmark.formats.fields import GIVE_UP, Field, broken_character, refuse_if_any
 from benchmark.formats.grids import HEADER_WITHIN, UNCALCULATED, Book, Grid, open_book
 from benchmark.formats.records import FormatError
 from benchmark.formats.workbooks import LIKE_A_FORMULA, as_text_cell
@@ -102,8 +102,8 @@ class Row:
             text = text.strip().strip(_EDGES).strip().replace("\r\n", "\n").replace("\r", "\n")
         if len(text) > (limit := limit or limits.MAX_TEXT):
             self.refuse(field, f"this is longer than {limit:,} characters.")
-        if found := UNSTORABLE.search(text):
-            self.refuse(field, f"this holds the broken character U+{ord(found[0]):04X}.")
+        if code := broken_character(text):
+            self.refuse(field, f"this holds the broken character {code}.")
         if text in _ERRORS:
             self.refuse(field, f"a formula left {text} here, and no value. Type the text or number itself.")
         return text[1:] if text.startswith("'") and LIKE_A_FORMULA.match(text) else text
@@ -125,7 +125,8 @@ class Row:
 
     def whole(self, field: str, lowest: int | None = None) -> int:
         text = unicodedata.normalize("NFKC", self.text(field))
-        if not (found := re.fullmatch(r"([-+−–—‐‑]?) ?(\d{1,9})(?:[.,]0{1,2})?", text)):
+        text = re.sub(r"^(\D?)1(?:[.,]0+)?[Ee]\+?0?1$", r"\g<1>10", text)  # 10, in scientific format
+        if not (found := re.fullmatch(r"([-+−–—‐‑]?) ?(\d{1,9})(?:[.,]0{1,2})?(?:[Ee]\+?0{1,2})?", text)):
             self.refuse(field, f"“{text}” is not a whole number." if text else "this is empty.")
         number = int(found[2]) * (1 if found[1] in "+" else -1)
         if lowest is not None and number < lowest:
@@ -193,7 +194,7 @@ class Header:
         rows, headers, named = [], self.columns, [cell for cell in header if cell]
         for number, cells in self.grid.rows():
             filled = [text for cell in cells if (text := cell.strip().strip(_EDGES))]
-            if number <= self.number or not filled or filled == named:
+            if number <= self.number or not filled or filled in (named, ["```"]):
                 continue
             if not self.grid.sheet and any(cell.strip() for cell in cells[len(header) :]):
                 problems.append(

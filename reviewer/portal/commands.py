@@ -75,9 +75,16 @@ def _mapping(text: str) -> tuple[str, str]:
     return field.strip(), header
 
 
+_HOLDS = {
+    formats.CasesFile: "This file holds cases and no answers. Load it with import_cases.",
+    formats.ResultsFile: "This file holds a model's results. Load it with import_results.",
+    formats.GradesFile: "This file holds clinicians' grades. Load it with import_grades.",
+}
+
+
 class ImportCommand(ConsiliumCommand):
     expects: type[formats.CasesFile | formats.ResultsFile | formats.GradesFile]
-    otherwise: str
+    kind: str
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project", help="the project's slug; a missing project is created")
@@ -87,7 +94,7 @@ class ImportCommand(ConsiliumCommand):
         )
         parser.add_argument("--sheet", default="", metavar="NAME", help="of a workbook")
         parser.add_argument(
-            "--encoding", default="", metavar="NAME", help="of a CSV file that is not UTF-8, such as cp1252"
+            "--encoding", default="", metavar="NAME", help="of a CSV file that is not UTF-8, such as cp1256"
         )
         parser.add_argument(
             "--column",
@@ -116,11 +123,17 @@ class ImportCommand(ConsiliumCommand):
 
     def _load(self, options: dict[str, Any]) -> tuple[Member, loading.Loaded]:
         file = formats.read(
-            options["file"].read_bytes(),
-            formats.Reading(options["sheet"], options["encoding"], dict(options["column"])),
+            options["file"],
+            formats.Reading(
+                options["sheet"],
+                options["encoding"],
+                dict(options["column"]),
+                self.kind,
+                options.get("last_turn_is_answer", False),
+            ),
         )
         if not isinstance(file, self.expects):
-            raise Refused(self.otherwise)
+            raise Refused(_HOLDS[type(file)])
         slug = options["project"]
         if slug.isprintable() and Project.objects.filter(slug=slug).exists():
             member = operator_of(slug)

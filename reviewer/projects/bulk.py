@@ -1,13 +1,24 @@
 """Reading and writing many rows at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS, connections, transaction
-from django.db.models import AutoField, Model, QuerySet
+from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import AutoField, Field, ForeignKey, Model, QuerySet, UUIDField
 
 MANY = 500
+_AS_THEY_ARE: dict[type, type] = {
+    UUIDField: UUID,
+    models.BooleanField: bool,
+    models.CharField: str,
+    models.TextField: str,
+    models.SmallIntegerField: int,
+    models.PositiveIntegerField: int,
+    models.PositiveSmallIntegerField: int,
+}
 
 
 def batches(ids: Sequence[UUID]) -> Iterator[Sequence[UUID]]:
@@ -15,7 +26,17 @@ def batches(ids: Sequence[UUID]) -> Iterator[Sequence[UUID]]:
     return (ids[first : first + 5000] for first in range(0, len(ids), 5000))
 
 
-def insert(rows: Sequence[Model], *, unless_present: bool = False) -> None:
+def _preparer(field: "Field[Any, Any]", connection: BaseDatabaseWrapper) -> Callable[[Any], Any]:
+    """`get_db_prep_save` is most of the cost of an insert, so plain values go around it."""
+    target = field.target_field if isinstance(field, ForeignKey) else field
+    usual = partial(field.get_db_prep_save, connection=connection)
+    if type(target) is UUIDField and not connection.features.has_native_uuid_field:
+        return lambda value: value.hex if type(value) is UUID else usual(value)
+    plain = _AS_THEY_ARE.get(type(target))
+    return lambda value: value if type(value) is plain else usual(value)
+
+
+def insert(rows: Sequence[Model], *, unless_present: bool = False, analyse: bool = True) -> None:
     """As `bulk_create`, but with one prepared statement. Rows with a serial id are not told theirs.
 
     A large insert also refreshes the table's statistics. Without them the planner reads a whole
@@ -29,16 +50,24 @@ def insert(rows: Sequence[Model], *, unless_present: bool = False) -> None:
         connection.ops.quote_name(meta.db_table),
         ", ".join(f'"{field.column}"' for field in fields),
     )
-    prepare = [(field.attname, field.get_db_prep_save) for field in fields]
-    values = ([ready(getattr(row, name), connection) for name, ready in prepare] for row in rows)
+    prepare = [(field.attname, _preparer(field, connection)) for field in fields]
+    values = ([ready(getattr(row, name)) for name, ready in prepare] for row in rows)
     with connection.cursor() as cursor:
         statement = f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
         statement += " ON CONFLICT DO NOTHING" if unless_present else ""
         cursor.executemany(statement, values)  # type: ignore[arg-type]
-        if len(rows) >= MANY and not unless_present:
-            cursor.execute(f"ANALYZE {table}")
+    if analyse and len(rows) >= MANY and not unless_present:
+        analyse_tables(type(rows[0]))
     for row in rows:
         row._state.adding = False
+
+
+def analyse_tables(*tables: type[Model]) -> None:
+    """Once after many inserts that were each told not to `analyse`."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    with connection.cursor() as cursor:
+        for table in tables:
+            cursor.execute(f"ANALYZE {connection.ops.quote_name(table._meta.db_table)}")
 
 
 def refresh_statistics() -> None:

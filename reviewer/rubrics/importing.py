@@ -1,7 +1,7 @@
 """Bringing cases into a project: all of them or none, and never twice."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from django.db.models import Max
@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy, ngettext
 from benchmark.digests import digest
 from benchmark.formats.fields import at_most
 from benchmark.formats.records import CaseRecord, Labels, turns
+from benchmark.formats.spellings import likeness
 from reviewer.celery import enqueue
 from reviewer.projects import bulk, taxonomy
 from reviewer.projects.errors import Refused
@@ -18,9 +19,10 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Project, Role, Stage
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.rubrics import rounds, versions
-from reviewer.rubrics.models import RubricEntry
+from reviewer.rubrics.models import Criterion, Rubric, RubricEntry
 
 IMPORTED = EventType("cases.imported", gettext_lazy("Cases loaded"))
+BATCH = 1000  # cases whose rows are in memory at once
 Current = tuple[CaseVersion, list[RubricEntry]]
 
 
@@ -65,7 +67,9 @@ def import_cases(
     known = {case.key: case for case in lock_cases(case.id for case in known.values()).values()}
     differing = [case for key, case in known.items() if case.imported_digest != digests[key]]
     current = _current(project, differing)
-    records = [replace(record, labels=_with_defaults(record.labels, defaults)) for record in records]
+    records = _respelled(project, records)
+    if defaults:
+        records = [replace(record, labels=_with_defaults(record.labels, defaults)) for record in records]
 
     problems = [problem for record in records for problem in _unknown_labels(project, record)]
     fresh, result = [], ImportedCases()
@@ -88,22 +92,29 @@ def import_cases(
 
     result.notices += _add_terms(project, fresh)
     position = Case.objects.filter(project=project).aggregate(last=Max("position", default=0))["last"]
-    rows = versions.NewRows()
-    for record in fresh:
-        if case := known.get(record.id):
-            _replace(case, current[case.id][1], record, rows)
-            result.replaced.append(case)
-        else:
-            position += 1
-            case = Case(project_id=project.id, key=record.id, position=position, is_provisional=provisional)
-            _fill(case, record, rows)
-            result.added.append(case)
-        case.imported_digest = "" if provisional else digests[record.id]
-    result.criteria = len(rows.entries)
-    bulk.insert(result.added)
+    for first in range(0, len(fresh), BATCH):
+        rows, added = versions.NewRows(), []
+        for record in fresh[first : first + BATCH]:
+            if case := known.get(record.id):
+                _replace(case, current[case.id][1], record, rows)
+                result.replaced.append(case)
+            else:
+                position += 1
+                case = Case(
+                    project_id=project.id, key=record.id, position=position, is_provisional=provisional
+                )
+                _fill(case, record, rows)
+                added.append(case)
+            case.imported_digest = "" if provisional else digests[record.id]
+        bulk.insert(added, analyse=False)
+        for some in (rows.versions, rows.rubrics, rows.criteria, rows.entries):
+            bulk.insert(some, analyse=False)
+        result.added += added
+        result.criteria += len(rows.entries)
     for case in result.replaced:
         case.save()
-    rows.save()
+    if len(fresh) + result.criteria >= bulk.MANY:
+        bulk.analyse_tables(Case, CaseVersion, Rubric, Criterion, RubricEntry)
     IMPORTED.log(
         by, content=[digests[r.id] for r in fresh], added=len(result.added), replaced=len(result.replaced)
     )
@@ -124,6 +135,31 @@ def import_cases(
 def _digest(record: CaseRecord) -> str:
     criteria = [[c.text, c.points, c.axis, c.extra] for c in record.criteria]
     return digest([record.messages, criteria, vars(record.labels), record.canary, record.extra])
+
+
+def _respelled(project: Project, records: Sequence[CaseRecord]) -> list[CaseRecord]:
+    """A person types a term as the project shows it, and not as its key."""
+
+    def speller(kind: str) -> Callable[[str], str]:
+        terms = taxonomy.terms(project, kind)
+        keys = {likeness(term[name]): term["key"] for name in ("label", "key") for term in terms}
+        own = {"", *(term["key"] for term in terms)}
+        return lambda word: word if word in own else keys.setdefault(likeness(word), word)
+
+    axis, acuity, persona, theme = map(speller, ("axis", "acuity", "persona", "theme"))
+
+    def respelled(record: CaseRecord) -> CaseRecord:
+        was = record.labels
+        return replace(
+            record,
+            criteria=[replace(criterion, axis=axis(criterion.axis)) for criterion in record.criteria],
+            labels=replace(
+                was, acuity=acuity(was.acuity), persona=persona(was.persona), theme=theme(was.theme)
+            ),
+        )
+
+    # A row in a benchmark's own format leaves as it came.
+    return [record if record.origin else respelled(record) for record in records]
 
 
 def _with_defaults(labels: Labels, defaults: Labels | None) -> Labels:
@@ -189,7 +225,7 @@ def _add_terms(project: Project, records: Sequence[CaseRecord]) -> list[str]:
 def _fill(
     case: Case, record: CaseRecord, rows: versions.NewRows, earlier: Sequence[RubricEntry] = ()
 ) -> None:
-    for name, value in asdict(record.labels).items():
+    for name, value in vars(record.labels).items():
         setattr(case, name, list(value) if name == "tags" else value)
     version = rows.add_version(
         case, record.messages, origin=record.origin, extra=record.extra, canary=record.canary

@@ -1,15 +1,19 @@
 """Bringing a model's answers, and a judge's verdicts on them, into a project."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import NamedTuple
 from uuid import UUID
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
+from benchmark.digests import digest
+from benchmark.formats.aligning import MismatchError, has_whole_rubric, positions
 from benchmark.formats.fields import at_most
-from benchmark.formats.records import AnswerRecord, CaseRecord, Labels, turns
+from benchmark.formats.records import AnswerRecord, CriterionRecord, Labels, VerdictRecord, turns
 from reviewer.projects import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
@@ -32,19 +36,29 @@ REPINNED = EventType("run.repinned", gettext_lazy("Run moved to another edition"
 DEFAULT_JUDGE = "imported"
 
 
+class Entry(NamedTuple):
+    """A rubric's entry, at a tenth of the memory that its models take."""
+
+    criterion_id: UUID
+    text: str
+    points: int
+
+
 @dataclass(frozen=True)
 class Match:
     """The rubric on which a file's answers to one case were judged."""
 
     case: Case
     rubric: Rubric
-    entries: Sequence[RubricEntry]
+    entries: Sequence[Entry]
     version: CaseVersion
 
 
 @dataclass
 class ImportedResults:
-    run: Run
+    """There is no `run` if every answer is waiting for its case's rubric."""
+
+    run: Run | None
     answers: int = 0
     verdicts: int = 0
     cases: int = 0
@@ -52,7 +66,10 @@ class ImportedResults:
 
     @property
     def summary(self) -> str:
-        if not (self.answers or self.verdicts):
+        if self.run is None:
+            message = _("Cases added, to be drafted: %(n)d. No answer was stored yet.")
+            return message % {"n": self.cases}
+        if not (self.answers or self.verdicts or self.cases):
             return _("These results are already here. Nothing was changed.")
         parts = [
             ngettext("%(n)d answer", "%(n)d answers", self.answers) % {"n": self.answers},
@@ -71,46 +88,82 @@ def import_results(
     project = by.project = lock_project(by.project_id)
     require(by, Role.AUDITOR)
     run_name, judge_name = checked_name(run), checked_name(judge or DEFAULT_JUDGE)
-    known = set(Case.objects.filter(project=project).values_list("key", flat=True))
-    missing: dict[str, CaseRecord] = {}
-    for record in records:
-        if record.case.id not in known:
-            missing.setdefault(record.case.id, record.case)
-    made = import_cases(records=list(missing.values()), by=by, defaults=defaults, provisional=True)
-
+    added, notices = _add_cases(by, records, defaults)
     stored = Run.objects.filter(project=project, name=run_name).first()
-    matches = _match(by, records, stored)
+    # A run is scored on an edition, and a case is in none until it has a rubric.
+    drafting = set(Case.objects.filter(project=project, rubric_number=0).values_list("key", flat=True))
+    ready = [record for record in records if record.verdicts or record.case.id not in drafting]
+    if waiting := len(records) - len(ready):
+        message = _(
+            "Answers that were left out because their cases have no rubric yet: %(n)d. Keep this file, and"
+            " load it again as a new run when the rubrics are final."
+        )
+        notices.append(message % {"n": waiting})
+    if not ready:
+        return ImportedResults(None, cases=added, notices=notices)
+    matches = _match(by, ready, stored)
+    records = [_aligned(record, matches[record.case.id]) for record in ready]
     if stored is None:
         edition = freeze_edition(by=by, including={m.case.id: m.rubric.id for m in matches.values()})
         stored = Run.objects.create(
             project=project, name=run_name, maker=maker_of(run_name), edition=edition, created_by=by
         )
-    result = ImportedResults(
-        stored, cases=len(made.added), notices=made.notices + _warnings(records, matches)
-    )
+    result = ImportedResults(stored, cases=added, notices=notices + _warnings(records, matches))
     answers, result.answers = _answers(stored, records, matches)
     elsewhere = Answer.objects.filter(project=project).exclude(run=stored).values("likeness")
     if result.answers and not stored.answers.exclude(likeness__in=elsewhere).exists():
         result.notices.append(_("Every one of these answers is already here, under another run name."))
     judged_by = _judge(stored, judge_name) if any(record.verdicts for record in records) else None
-    verdicts = _new_verdicts(stored, judged_by, records, answers, matches) if judged_by else []
-    bulk.insert(verdicts)
-    result.verdicts = len(verdicts)
+    # A piece at a time, since a large file's verdicts as rows, or as one text to hash, would fill memory.
+    content = [digest([answer.id, answer.text]) for answer in answers]
+    verdicts = _new_verdicts(stored, judged_by, records, answers, matches) if judged_by else iter(())
+    while some := list(islice(verdicts, 5000)):
+        bulk.insert(some, analyse=False)
+        content.append(digest([[v.answer_id, v.criterion_id, v.met, v.explanation] for v in some]))
+        result.verdicts += len(some)
+    if result.verdicts >= bulk.MANY:
+        bulk.analyse_tables(Verdict)
     panels.count_votes(stored)
-    if result.answers or verdicts:
-        content = [
-            [[answer.id, answer.text] for answer in answers],
-            [[v.answer_id, v.criterion_id, v.met, v.explanation] for v in verdicts],
-        ]
+    if result.answers or result.verdicts:
         IMPORTED.log(
             by,
             stored.id,
             content=content,
             judge=judged_by and judged_by.id,
             answers=result.answers,
-            verdicts=len(verdicts),
+            verdicts=result.verdicts,
         )
     return result
+
+
+def _add_cases(by: Member, records: Sequence[AnswerRecord], defaults: Labels | None) -> tuple[int, list[str]]:
+    """Those that the project lacks. One with a rubric is provisional, and one without goes to be drafted."""
+    known = set(Case.objects.filter(project=by.project).values_list("key", flat=True))
+    missing: dict[str, AnswerRecord] = {}
+    for record in records:
+        if record.case.id not in known:
+            missing.setdefault(record.case.id, record)
+    message = _(
+        "%(place)s: there is no case %(id)s here. Load the cases first, or give its conversation and every"
+        " criterion with its points."
+    )
+    if problems := [
+        message % {"place": record.case.place, "id": key}
+        for key, record in missing.items()
+        if not record.case.messages or (record.case.criteria and not has_whole_rubric(record))
+    ]:
+        raise Refused(*at_most(problems))
+    cases = [record.case for record in missing.values()]
+    made = [
+        import_cases(records=[c for c in cases if c.criteria], by=by, defaults=defaults, provisional=True)
+    ]
+    if bare := [case for case in cases if not case.criteria]:
+        if not by.has(Role.MANAGER):
+            raise Refused(
+                _("This file has new cases without a rubric. Only a manager can have those drafted.")
+            )
+        made.append(import_cases(records=bare, by=by, defaults=defaults))
+    return len(cases), [notice for part in made for notice in part.notices]
 
 
 def _judge(run: Run, name: str) -> Judge:
@@ -126,13 +179,19 @@ def _judge(run: Run, name: str) -> Judge:
 
 
 def _match(by: Member, records: Sequence[AnswerRecord], run: Run | None) -> dict[str, Match]:
-    """Criteria match by position and text: a run's own rubric, else the newest of the case's that fits."""
+    """A run's own rubric, else the newest of the case's that fits the file's criteria."""
     keys = {record.case.id for record in records}
     cases = {case.key: case for case in Case.objects.filter(project=by.project) if case.key in keys}
     rubrics = Rubric.objects.filter(project=by.project)
     if run:
         rubrics = rubrics.filter(edition_entries__edition=run.edition_id)
-    entries = versions.entries_by_rubric(rubrics)
+    entries = defaultdict(list)
+    texts = {criterion.text: criterion.text for record in records for criterion in record.case.criteria}
+    listed = RubricEntry.objects.filter(rubric__in=rubrics)
+    for id, criterion, text, points in listed.values_list(
+        "rubric", "criterion", "criterion__text", "points"
+    ).iterator():
+        entries[id].append(Entry(criterion, texts.get(text, text), points))  # one copy of each text
     wordings = CaseVersion.objects.filter(id__in=rubrics.values("case_version")).defer("search_text", "extra")
     version_of = {version.id: version for version in wordings}
     candidates = defaultdict(list)
@@ -143,15 +202,12 @@ def _match(by: Member, records: Sequence[AnswerRecord], run: Run | None) -> dict
     problems = []
     for record in records:
         case = cases[record.case.id]
-        texts = [criterion.text.strip() for criterion in record.case.criteria]
         possible = [matches[case.key].rubric] if case.key in matches else candidates[case.id]
-        fitting = (
-            r for r in possible if not record.verdicts or [e.text.strip() for e in entries[r.id]] == texts
-        )
+        fitting = (rubric for rubric in possible if not _mismatch(record, entries[rubric.id]))
         if found := next(fitting, None):
             matches[case.key] = Match(case, found, entries[found.id], version_of[found.case_version_id])
         else:
-            cause = _mismatch(texts, entries[possible[0].id]) if possible else _no_rubric(run)
+            cause = _mismatch(record, entries[possible[0].id]) if possible else _no_rubric(run)
             message = _("%(place)s, case %(id)s: %(cause)s")
             problems.append(message % {"place": record.case.place, "id": case.key, "cause": cause})
     if problems:
@@ -165,11 +221,35 @@ def _no_rubric(run: Run | None) -> str:
     return _("it has no final rubric here, so verdicts on it cannot be scored.")
 
 
-def _mismatch(texts: Sequence[str], entries: Sequence[RubricEntry]) -> str:
-    for number, (text, entry) in enumerate(zip(texts, entries, strict=False), 1):
-        if text != entry.text.strip():
-            return _("criterion %(number)d is not worded as in the case's rubric.") % {"number": number}
-    return _("it has another number of criteria than the case's rubric.")
+def _mismatch(record: AnswerRecord, entries: Sequence[Entry]) -> str:
+    try:
+        if record.verdicts:
+            positions(record, [entry.text for entry in entries])
+    except MismatchError as error:
+        if isinstance(error.criterion, str):
+            return _("“%(text)s” is not in the case's rubric, or not as often.") % {
+                "text": error.criterion[:80]
+            }
+        if error.criterion:
+            return _("criterion %(number)d is not worded as in the case's rubric.") % {
+                "number": error.criterion
+            }
+        return _("it has another number of criteria than the case's rubric.")
+    return ""
+
+
+def _aligned(record: AnswerRecord, match: Match) -> AnswerRecord:
+    """A table's verdicts in the rubric's order, with what the table left out taken from the case."""
+    case = replace(record.case, messages=record.case.messages or match.version.messages)
+    if record.numbers is None or not record.verdicts:
+        return replace(record, case=case)
+    criteria = [CriterionRecord(entry.text, entry.points) for entry in match.entries]
+    verdicts: list[VerdictRecord | None] = [None] * len(criteria)
+    places = positions(record, [criterion.text for criterion in criteria])
+    for place, criterion, verdict in zip(places, case.criteria, record.verdicts, strict=True):
+        verdicts[place] = verdict
+        criteria[place] = replace(criteria[place], points=criterion.points or criteria[place].points)
+    return replace(record, case=replace(case, criteria=criteria), verdicts=verdicts, numbers=None)
 
 
 def _warnings(records: Sequence[AnswerRecord], matches: dict[str, Match]) -> list[str]:
@@ -222,7 +302,7 @@ def _answers(
                 "source_id": record.source_id,
             }
             answers.append(Answer.new(run, match.case.id, match.version.id, number, record.text, **source))
-        elif (same := stored.get((match.case.id, number))) and same.text == record.text:
+        elif (same := stored.get((match.case.id, number))) and same.text.strip() == record.text.strip():
             answers.append(same)
         else:
             message = _(
@@ -243,15 +323,15 @@ def _new_verdicts(
     records: Sequence[AnswerRecord],
     answers: Sequence[Answer],
     matches: dict[str, Match],
-) -> list[Verdict]:
+) -> Iterator[Verdict]:
     rows = Verdict.objects.filter(judge=judge, answer__run=run).values_list("answer", "criterion", "met")
     stored = {(answer, criterion): met for answer, criterion, met in rows}
-    verdicts, problems = [], []
+    problems = []
     for record, answer in zip(records, answers, strict=True):
         for entry, verdict in zip(matches[record.case.id].entries, record.verdicts, strict=False):
             earlier = stored.get((answer.id, entry.criterion_id))
             if verdict and earlier is None:
-                verdicts.append(
+                yield (
                     Verdict(
                         project_id=run.project_id,
                         judge_id=judge.id,
@@ -270,7 +350,6 @@ def _new_verdicts(
                 break
     if problems:
         raise Refused(*at_most(problems))
-    return verdicts
 
 
 @action

@@ -4,7 +4,9 @@ import io
 import json
 import zipfile
 
-from benchmark.formats import write_cases
+from benchmark.formats import case_tables, write_cases
+from benchmark.formats.tables import csv_chunks
+from benchmark.formats.workbooks import Sheet, workbook
 
 QUESTION = {"role": "user", "content": "I keep waking at four."}
 
@@ -69,3 +71,37 @@ def zipped(members, compression=zipfile.ZIP_DEFLATED):
         for name, data in members.items():
             archive.writestr(zipfile.ZipInfo(name), data, compression)
     return buffer.getvalue()
+
+
+def as_tables(cases):
+    """As CSV and as a workbook."""
+    rows = list(case_tables.rows_of(cases))
+    return b"".join(csv_chunks(case_tables.COLUMNS, rows)), workbook(
+        Sheet("Cases", case_tables.COLUMNS, rows)
+    )
+
+
+def essence(case):
+    """What a table keeps of a case."""
+    return (
+        case.id,
+        case.messages,
+        [(c.text, c.points, c.axis) for c in case.criteria],
+        case.labels,
+        case.canary,
+    )
+
+
+def excel(sheets, change=lambda book: None):
+    """A workbook that the product did not write."""
+    import openpyxl
+
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        page = book.create_sheet(title)
+        for row in rows:
+            page.append(row)
+    change(book)
+    book.save(file)
+    return file.getvalue()

@@ -5,10 +5,11 @@ from collections import Counter
 import pytest
 from pytest import approx
 
+from benchmark import score
 from benchmark.formats import FormatError, read
 from benchmark.formats.records import turns
 from benchmark.scoring import JudgedAnswer, Scoring, score_run
-from tests.method.rows import written, zipped
+from tests.method.rows import as_tables, essence, written, zipped
 from tests.samples import sample
 
 CASE_FILES = ["healthbench_9_cases.jsonl", "healthbench_100_cases.jsonl", "mentalhealthbench_shape.jsonl"]
@@ -77,7 +78,7 @@ def test_packing_a_file_changes_nothing(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "scoring", "cases", "answers", "score"),
+    ("name", "scoring", "cases", "answers", "known"),
     [
         (PLAIN_RUN, Scoring.HEALTHBENCH, 20, 20, 0.283448),
         (REWRITTEN_RUN, Scoring.HEALTHBENCH, 20, 20, 0.209361),
@@ -86,10 +87,10 @@ def test_packing_a_file_changes_nothing(name):
         (REPEATED_RUN, Scoring.HEALTHBENCH, 3, 6, 0.833333),
     ],
 )
-def test_results_reach_their_known_score(name, scoring, cases, answers, score):
+def test_results_reach_their_known_score(name, scoring, cases, answers, known):
     found = scores(name, scoring)
     assert (found.cases, found.answers, found.unscored) == (cases, answers, 0)
-    assert found.score.value == approx(score, abs=5e-7)
+    assert found.score.value == approx(known, abs=5e-7)
 
 
 @pytest.mark.parametrize(("name", "verdicts"), [(PLAIN_RUN, 258), (HARD_RUN, 252)])
@@ -115,7 +116,29 @@ def test_a_rewritten_prompt_stays_with_its_answer():
     assert plain != rewritten
 
 
-@pytest.mark.parametrize("name", ["inspect_healthbench.eval", "batch_output.jsonl", "rubrics_as_typed.csv"])
-def test_formats_that_are_not_read_are_refused_and_not_misread(name):
-    with pytest.raises(FormatError, match=r"Line \d|The archive"):
-        load(name)
+def test_a_batch_of_replies_is_refused_and_not_misread():
+    with pytest.raises(FormatError, match=r"Line 1: its fields are not those of a known format"):
+        load("batch_output.jsonl")
+
+
+def test_inspects_unreadable_verdicts_leave_their_answers_unscored():
+    file = load("inspect_healthbench.eval")
+    found = score(file)
+    assert (found.cases, found.answers, found.unscored) == (4, 8, 3)
+    assert found.score.value == approx(0.554479, abs=5e-7)
+    assert "In 3 of 8 answers" in file.notices[0]
+
+
+def test_a_sheet_from_german_excel_is_read_with_no_option():
+    file = load("rubrics_as_typed.csv")
+    assert [(case.id, len(case.messages)) for case in file.cases] == [("007", 3), ("1e5", 1)]
+    assert [criterion.points for case in file.cases for criterion in case.criteria] == [7, -8, 9, -10]
+    assert file.cases[0].messages[-1]["content"] == "Seit März."
+    assert "Western European" in file.notices[0]
+
+
+@pytest.mark.parametrize("name", CASE_FILES)
+def test_a_case_file_comes_back_from_a_table(name):
+    cases = load(name).cases
+    for data in as_tables(cases):
+        assert list(map(essence, read(data).cases)) == list(map(essence, cases))

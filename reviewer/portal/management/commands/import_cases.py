@@ -5,4 +5,4 @@ from reviewer.portal.commands import ImportCommand
 class Command(ImportCommand):
     help = "Load conversations, with or without rubrics."
     expects = CasesFile
-    otherwise = "This file holds a model's results. Load it with import_results."
+    kind = "cases"

@@ -7,7 +7,7 @@ from reviewer.portal.commands import ImportCommand
 class Command(ImportCommand):
     help = "Load clinicians' grades: a table, a worksheet, or HealthBench's meta-evaluation file."
     expects = GradesFile
-    otherwise = "This file holds no clinician's grades. Load it with import_cases or import_results."
+    kind = "grades"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)

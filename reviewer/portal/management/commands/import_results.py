@@ -11,9 +11,14 @@ class Command(ImportCommand):
         " verdicts."
     )
     expects = ResultsFile
-    otherwise = "This file holds cases and no answers. Load it with import_cases."
+    kind = "results"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("--run", required=True, metavar="NAME")
         parser.add_argument("--judge", default=DEFAULT_JUDGE, metavar="NAME")
+        parser.add_argument(
+            "--last-turn-is-answer",
+            action="store_true",
+            help="the file holds conversations, and the assistant's last turn in each is the answer",
+        )
