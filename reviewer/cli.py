@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
-from reviewer import __version__, folders
+from reviewer import __version__, environment, folders
 
 COMMANDS = {
     "demo": "Open the example project.",
@@ -28,7 +28,12 @@ COMMANDS = {
     "export": "Write records, an audit's files, or the whole project's archive, to a file.",
     "import_archive": "Open a project's archive from another installation.",
     "verify": "Recompute an audit's bundle, with no database.",
+    "erase": "Erase a case's text, a person's identity, or a project.",
     "reset_link": "Make a link that sets a new password for an account.",
+    "reset_second_factor": "Remove the second factor of an account, after a lost phone.",
+    "setup_link": "Make the link that creates the first administrator.",
+    "backup": "Copy the whole site to one file, even while it serves.",
+    "restore": "Put a backup in place of the site's data.",
     "worker": "Run background work from Redis.",
     "beat": "Schedule the periodic sweep on Redis.",
     "test": "Run the tests, in a checkout. Arguments go to pytest.",
@@ -39,7 +44,7 @@ def main() -> None:
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
     if command in ("help", "-h", "--help") and len(sys.argv) <= 2:
         print("Usage: consilium COMMAND [--help]\n")
-        print("\n".join(f"  {name:16}{purpose}" for name, purpose in COMMANDS.items()))
+        print("\n".join(f"  {name:21}{purpose}" for name, purpose in COMMANDS.items()))
         return
     if command in ("version", "--version"):
         print(f"Consilium {__version__}")
@@ -60,8 +65,11 @@ def main() -> None:
         ]:
             os.environ.pop(name, None)
         os.environ |= {"CONSILIUM_DATA": str(folder), "CONSILIUM_DEMO": "1"}
+    if problems := environment.problems(os.environ):
+        sys.exit("\n".join(problems))
     try:
-        folders.prepare_data_folder()
+        if not environment.is_production(os.environ):  # which keeps nothing on a local disk
+            folders.prepare_data_folder()
     except OSError as error:
         sys.exit(
             f"The data folder {folders.data_folder()} cannot be used: {error.strerror}. Set CONSILIUM_DATA."
@@ -109,5 +117,5 @@ def _run_tests(arguments: list[str]) -> int | str:
     root = folders.PACKAGE.parent
     if not (root / "manage.py").is_file():
         return "The tests are not part of an installed copy. Run `python manage.py test` in a checkout."
-    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
-    return subprocess.call([sys.executable, "-m", "pytest", *arguments], cwd=root, env=environment)
+    variables = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
+    return subprocess.call([sys.executable, "-m", "pytest", *arguments], cwd=root, env=variables)

@@ -7,13 +7,15 @@ from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 
-from reviewer import folders
+from reviewer import environment, folders
+from reviewer.projects.signing_in import configuration as signing_in
 
 # A report makes many short-lived objects. At the default threshold, collecting takes a third of its time.
 gc.set_threshold(50_000, 10, 10)
 
 DATA_FOLDER = folders.data_folder()
 DEMO = os.environ.get("CONSILIUM_DEMO") == "1"
+PRODUCTION = environment.is_production(os.environ)
 PUBLIC_URL = os.environ.get("CONSILIUM_URL", "").rstrip("/")
 DATABASE_URL = os.environ.get("DATABASE_URL", "")
 REDIS_URL = os.environ.get("REDIS_URL", "")
@@ -26,6 +28,13 @@ SECRET_KEY = os.environ.get("CONSILIUM_SECRET_KEY") or folders.stored_secret_key
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+TRUSTED_PROXY = environment.trusted_proxy(os.environ)
+ALLAUTH_TRUSTED_PROXY_COUNT = int(os.environ.get("CONSILIUM_PROXY_COUNT") or 1) if TRUSTED_PROXY else 0
+if PRODUCTION:
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = [r"^health(/|$)"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # Browsers share cookies between ports, and the demo must not sign anyone out of a real server.
 SESSION_COOKIE_NAME = "consilium_demo_session" if DEMO else "consilium_session"
 CSRF_COOKIE_NAME = "consilium_demo_csrf" if DEMO else "consilium_csrf"
@@ -42,6 +51,8 @@ INSTALLED_APPS = [
     "reviewer.projects",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -49,17 +60,21 @@ INSTALLED_APPS = [
     "django.forms",
 ]
 MIDDLEWARE = [
+    "reviewer.portal.operating.logs.requests",
+    "csp.middleware.CSPMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
     "reviewer.projects.pages.never_stored",
+    "reviewer.portal.operating.probes.under_any_host",
+    "reviewer.projects.signing_in.methods.only_page_methods",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "reviewer.projects.signing_in.sessions.Gate",
 ]
 ROOT_URLCONF = "reviewer.urls"
 TEMPLATES = [
@@ -83,7 +98,8 @@ TEMPLATES = [
     }
 ]
 FORM_RENDERER = "reviewer.projects.forms.Renderer"
-MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+SESSION_ENGINE = "reviewer.projects.session_store"
+MESSAGE_STORAGE = "reviewer.projects.messages.Storage"
 STATIC_URL = "/static/"
 STATIC_ROOT = folders.PACKAGE / "static"  # served as it stands, so there is no collectstatic step
 CONTENT_SECURITY_POLICY = {
@@ -112,16 +128,22 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 60,
         # FULL, because submitted work must survive a power cut. Without recursive triggers,
         # REPLACE would delete a sealed row unseen.
-        "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=FULL;PRAGMA recursive_triggers=ON",
+        "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=FULL;PRAGMA recursive_triggers=ON"
+        ";PRAGMA secure_delete=ON",
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # In the database, so that limits on sign-in attempts hold across processes.
 CACHES = {
-    "default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "consilium_cache"}
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "consilium_cache",
+        # Beyond this it drops live entries, so at the default of 300 guessing would clear the limits.
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
 }
 
 AUTH_USER_MODEL = "projects.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTHENTICATION_BACKENDS = ["reviewer.projects.session_store.Backend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
@@ -134,6 +156,21 @@ ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*", "password2*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = urlsplit(PUBLIC_URL).scheme or "http"
+# A hospital shares one network address, so only failures count, and the tight limits are for each account.
+ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "300/m/ip,5/5m/key,50/d/key"}
+IDLE_SECONDS = signing_in.idle_seconds(os.environ)
+REQUIRE_SECOND_FACTOR = signing_in.requires_second_factor(os.environ) and not DEMO
+MFA_ADAPTER = "reviewer.projects.signing_in.factors.Adapter"
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_RECOVERY_CODES_SHOW_ONCE = True
+MFA_RECOVERY_CODE_DIGITS = 12
+MFA_TOTP_ISSUER = "Consilium"
+MFA_TOTP_TOLERANCE = 1  # a code that changes while it is being typed still works
+SOCIALACCOUNT_ADAPTER = "reviewer.projects.signing_in.single_sign_on.Adapter"
+SOCIALACCOUNT_PROVIDERS = signing_in.providers(os.environ)
+if SOCIALACCOUNT_PROVIDERS:
+    INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")
 
 _mail = urlsplit(os.environ.get("CONSILIUM_EMAIL_URL", ""))
 SENDS_EMAIL = bool(_mail.hostname and PUBLIC_URL)  # every message holds a link
@@ -148,15 +185,18 @@ LANGUAGE_CODE = "en-gb"
 TIME_ZONE = "UTC"
 USE_TZ = True
 
+LOG_FORMAT = os.environ.get("CONSILIUM_LOG_FORMAT") or ("json" if PRODUCTION else "text")
+LOG_LEVEL = (os.environ.get("CONSILIUM_LOG_LEVEL") or ("info" if PRODUCTION else "warning")).upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"safe": {"()": f"reviewer.portal.operating.logs.{LOG_FORMAT.title()}"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "safe", "level": LOG_LEVEL}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "reviewer": {"level": LOG_LEVEL},
         "django": {"handlers": [], "level": "WARNING"},
-        "django.request": {"level": "ERROR"},  # a 404 is routine, and its path may hold a link's token
+        "django.request": {"level": "ERROR"},  # a 404 is routine
         "django.security.csrf": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },

@@ -11,8 +11,12 @@ for _name in (
     "REDIS_URL",
     "CONSILIUM_URL",
     "CONSILIUM_DEMO",
+    "CONSILIUM_PRODUCTION",
     "CONSILIUM_EMAIL_URL",
     "CONSILIUM_MATCHING_MODEL",
+    "CONSILIUM_REQUIRE_SECOND_FACTOR",
+    "CONSILIUM_IDLE_MINUTES",
+    *(name for name in os.environ if name.startswith("CONSILIUM_OIDC_")),
     "OPENAI_API_KEY",
     "ANTHROPIC_API_KEY",
 ):
@@ -25,8 +29,9 @@ os.environ |= {
 }
 
 from reviewer.settings import *  # noqa: E402, F403
-from reviewer.settings import DATABASES  # noqa: E402
+from reviewer.settings import DATABASES, INSTALLED_APPS  # noqa: E402
 
+INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")  # for tests that name a provider
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 if not os.environ["DATABASE_URL"]:

@@ -96,9 +96,17 @@ def _after_deactivation(instance: User, **more: object) -> None:
         _end_all(Q(member__user=instance))
 
 
+def _made_after_second_factor() -> Q:
+    """Where one is required, a token made on a password alone would be a way round it."""
+    factor = "member__user__authenticator"
+    after = Q((f"{factor}__type", "totp"), (f"{factor}__created_at__lte", F("created_at")))
+    return after if settings.REQUIRE_SECOND_FACTOR else Q()
+
+
 def find(secret: str) -> Token | None:
     return (
         _live()
+        .filter(_made_after_second_factor())
         .filter(secret_hash=_hash(secret), member__status=Member.Status.ACTIVE, member__user__is_active=True)
         .select_related("member__project", "member__user")
         .first()

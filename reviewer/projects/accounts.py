@@ -1,6 +1,7 @@
 """Actions on accounts. They belong to the site, and give no sight of any project."""
 
 from allauth.account.models import EmailAddress
+from allauth.socialaccount.models import SocialAccount
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
@@ -72,5 +73,7 @@ def set_password(*, token: str, password: str) -> User:
     user = User.objects.get(id=str(links.spend(token, Link.Purpose.PASSWORD).user_id))
     user.set_password(password)
     user.save(update_fields=["password"])
+    # The way back for someone whose identity at the provider has changed.
+    SocialAccount.objects.filter(user=user).delete()
     PASSWORD_SET.log(user, user.id)
     return user

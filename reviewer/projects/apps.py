@@ -7,6 +7,7 @@ class ProjectsConfig(AppConfig):
 
     def ready(self) -> None:
         from reviewer.projects import guards
+        from reviewer.projects.signing_in import sessions  # noqa: F401 (it listens for sign-ins)
 
         pre_migrate.connect(guards.remove, sender=self)
         post_migrate.connect(guards.install, sender=self)

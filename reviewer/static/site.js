@@ -1,5 +1,6 @@
 // What every page needs: dialogs, copy buttons, and clearing this device's copy of submitted work.
 import { forgetBackups } from "./backups.js";
+import "./signed_in.js";
 
 document.addEventListener("click", async ({ target }) => {
   const opener = target.closest("[data-opens]");

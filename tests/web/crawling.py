@@ -19,16 +19,18 @@ from reviewer.work.models import Assignment, Concern, Slot
 # Each route's arguments, after the project's slug. A new route must be added here, and so is searched.
 SITE = {
     "": (
-        "api_docs api_schema "
+        "api_docs api_schema health_live health_work operations "
         "archives endpoints start health projects new_project site tour demo_enter account_login "
         "account_logout"
         " account_inactive account_change_password account_reset_password account_set_password"
+        " account_reauthenticate session single_sign_on mfa_authenticate mfa_index mfa_activate_totp"
+        " mfa_deactivate_totp mfa_view_recovery_codes mfa_generate_recovery_codes"
     ),
     "endpoint": "endpoint try_endpoint",
     "api_path": "api",  # with a cookie and no token; calling.py has each of its routes
-    "token": "setup invitation set_password",
+    "token": "setup invitation set_password openid_connect_callback",
     "notice": "dismiss_notice",
-    "user": "reset_link",
+    "user": "erase_account reset_link reset_second_factor",
     "project": "connect_people appoint_manager",
 }
 IN_PROJECT = {
@@ -36,17 +38,17 @@ IN_PROJECT = {
         "home upload events settings profile guidelines edit_guidelines next history people invite cases"
         " export archive paste editions runs audits progress bulk consensus provenance flagged_criteria"
         " compare generate physicians leaderboard judges makers prompt budget"
-        " workbook worksheet verify gates new_gate tokens"
+        " keeping erase_project workbook worksheet verify gates new_gate tokens"
     ),
     "one": "guidelines_version",
     "assignment": (
         "assignment open_work autosave park decline raise_concern draft review check_draft confirm "
         "adjudicate check_adjudication return_draft submitted regrade graded correct rule ruled"
     ),
-    "member": "person invite_again pause remove_member",
+    "member": "erase_member person invite_again pause remove_member",
     "slot": "assign",
     "concern": "resolve_concern",
-    "case": "side_by_side case edit_labels edit_conversation withdraw send_to_experts waive",
+    "case": "erase_case side_by_side case edit_labels edit_conversation withdraw send_to_experts waive",
     "format": "export_cases",
     "edition": "edition datasheet edition_provenance",
     "edition edition": "compare_editions",

@@ -1,5 +1,6 @@
 """Pages that a link leads to, and what goes wrong around signing in."""
 
+from allauth.core import ratelimit
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_required
@@ -13,6 +14,7 @@ from reviewer.projects import accounts, links, members
 from reviewer.projects.forms import JoinForm, PasswordForm, SetupForm
 from reviewer.projects.models import Link, Notice, User
 from reviewer.projects.pages import back, go, posted, problems_shown_on, referrer, signed_in_user
+from reviewer.projects.signing_in import single_sign_on
 
 
 def _spent(request: HttpRequest) -> HttpResponseBase:
@@ -49,6 +51,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponseBase:
         "form": form,
         "has_account": account is not None,
         "is_theirs": is_theirs,
+        "provider": single_sign_on.provider(),
     }
     return render(request, "projects/invitation.html", context)
 
@@ -60,7 +63,8 @@ def set_password(request: HttpRequest, token: str) -> HttpResponseBase:
     form = PasswordForm(posted(request))
     if form.is_valid():
         with problems_shown_on(form):
-            accounts.set_password(token=token, **form.cleaned_data)
+            user = accounts.set_password(token=token, **form.cleaned_data)
+            ratelimit.clear(request, action="login_failed", key=user.email)
             messages.success(request, _("Your password is set. Sign in with it."))
             return redirect("account_login")
     return render(request, "projects/set_password.html", {"form": form, "owner": link.user})

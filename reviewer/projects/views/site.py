@@ -17,6 +17,7 @@ from reviewer.projects.forms import AccountForm
 from reviewer.projects.models import Event, Member, Project, User
 from reviewer.projects.pages import View, absolute, as_id, go, posted, problems_shown_on, signed_in_user
 from reviewer.projects.permissions import require_admin
+from reviewer.projects.signing_in import factors
 
 
 def admin_page(view: View) -> View:
@@ -60,7 +61,13 @@ def site(request: HttpRequest, admin: User) -> HttpResponseBase:
         }
         for e in Event.objects.filter(project=None).order_by("-number")[:50]
     ]
-    context = {"form": form, "users": users.values(), "unmanaged": unmanaged_projects(), "events": events}
+    context = {
+        "form": form,
+        "users": users.values(),
+        "unmanaged": unmanaged_projects(),
+        "events": events,
+        "enrolled": factors.enrolled(),
+    }
     return render(
         request, "projects/site.html", {**context, "link": request.session.pop("password_link", None)}
     )
@@ -71,6 +78,19 @@ def site(request: HttpRequest, admin: User) -> HttpResponseBase:
 def reset_link(request: HttpRequest, admin: User, id: str) -> HttpResponseBase:
     user = get_object_or_404(User, id=id)
     return _show_link(request, user.name, accounts.make_reset_link(user=user, by=admin))
+
+
+@admin_page
+@require_POST
+def reset_second_factor(request: HttpRequest, admin: User, id: str) -> HttpResponseBase:
+    user = get_object_or_404(User, id=id)
+    try:
+        factors.reset(user=user, by=admin)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, _("%(name)s can now set up a new second factor.") % {"name": user.name})
+    return redirect("site")
 
 
 @admin_page

@@ -1,0 +1,93 @@
+"""Who may use each route. A route that is missing here fails test_permissions.py.
+
+For a new page, add its name here and its arguments to crawling.py. A new role is tried everywhere by
+itself: it is in MEMBERS, and is expected to be refused elsewhere until a line here names it.
+"""
+
+from reviewer.projects.models import Role
+
+MEMBERS = " ".join(Role.values)
+READERS = "manager auditor observer"
+RESULTS = "auditor observer"
+OWNER = "owner"  # the one member whose work, file or notice it is, whatever anyone else's roles
+ACCOUNTS = f"{MEMBERS} {OWNER} administrator outsider invited removed"
+ANYONE = f"{ACCOUNTS} anonymous"
+NOBODY = ""
+
+PAGES = [
+    (
+        ANYONE,
+        "api_docs api_schema health account_login account_logout account_inactive account_reset_password"
+        " account_set_password session health_live health_work",
+    ),
+    (
+        ACCOUNTS,
+        "start projects account_change_password account_reauthenticate mfa_index mfa_activate_totp"
+        " mfa_generate_recovery_codes dismiss_notice",
+    ),
+    # These need something that no role gives: a link, a half-made sign-in, a second factor, a provider,
+    # a token or the demo. The tests of each show it opening.
+    (
+        NOBODY,
+        "setup invitation set_password mfa_authenticate mfa_deactivate_totp mfa_view_recovery_codes"
+        " single_sign_on openid_connect_callback api tour demo_enter",
+    ),
+    (
+        "administrator",
+        "site new_project reset_link reset_second_factor erase_account appoint_manager archives"
+        " connect_people endpoints endpoint try_endpoint operations",
+    ),
+    (f"{MEMBERS} {OWNER}", "home profile guidelines guidelines_version next history tokens cases"),
+    (
+        OWNER,
+        "assignment open_work autosave park decline raise_concern draft review check_draft confirm adjudicate"
+        " check_adjudication return_draft submitted regrade graded correct rule ruled uploaded",
+    ),
+    (f"expert {OWNER}", "workbook worksheet"),
+    (f"manager {OWNER}", "pause remove_member revoke_token"),
+    (
+        "manager",
+        "settings edit_guidelines people person invite invite_again assign waive resolve_concern progress"
+        " paste bulk edit_labels edit_conversation withdraw send_to_experts flagged_criteria archive"
+        " keeping erase_project erase_member erase_case",
+    ),
+    ("manager auditor", "upload table_template budget"),
+    (
+        READERS,
+        "case events export export_file export_cases editions edition export_edition datasheet"
+        " compare_editions consensus provenance edition_provenance",
+    ),
+    (
+        RESULTS,
+        "runs run manifest answers answer leaderboard compare side_by_side judges operation audits audit"
+        " audit_details compare_audits sample selection disputes register try_judges audit_files sample_csv"
+        " audit_report bundle verify gates decision",
+    ),
+    (
+        "auditor",
+        "generate judge physicians use_current_rubrics makers prompt draw pick top_up close_audit"
+        " send_disputes send_suspects judge_graded use_held_out outside_worksheet new_gate sign_off",
+    ),
+]
+# Where fewer may POST than may look.
+POSTS = [("auditor", "operation"), ("manager auditor", "editions")]
+
+API = [
+    (MEMBERS, "GET /me"),
+    (READERS, "GET /cases, GET /editions, GET /editions/{edition}/cases"),
+    ("manager", "POST /cases"),
+    ("manager auditor", "POST /files, POST /editions"),
+    (
+        RESULTS,
+        "GET /runs, GET /runs/{run}, GET /runs/{run}/answers, GET /runs/{run}/report,"
+        " GET /runs/{run}/operations, GET /operations/{operation}, GET /audits, GET /audits/{audit},"
+        " GET /audits/{audit}/report, GET /gates, GET /gates/{gate}/decisions/{run}",
+    ),
+    (
+        "auditor",
+        "POST /runs, POST /runs/{run}/verdicts, GET /endpoints, POST /generations, POST /runs/{run}/judgings,"
+        " POST /operations/{operation}/pause, POST /operations/{operation}/resume,"
+        " POST /operations/{operation}/cancel, POST /audits, POST /audits/{audit}/top-up,"
+        " POST /audits/{audit}/close, POST /gates",
+    ),
+]
