@@ -2,18 +2,43 @@
 
 import logging
 import os
+import threading
+from typing import TYPE_CHECKING, Any
 
 from celery import Celery
+from celery.app.amqp import AMQP
 from django.conf import settings
 from django.db import transaction
 from kombu.exceptions import OperationalError
+
+if TYPE_CHECKING:
+    from celery.worker import WorkController
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "reviewer.settings")
 logger = logging.getLogger(__name__)
 MAIN_QUEUE = "celery"
 MODELS_QUEUE = "models"  # with a pool of its own, so that a long run never delays a clinician's work
 
-app = Celery("consilium")
+_own = threading.local()
+
+
+class OwnQueue(AMQP):
+    """Celery keeps the choice of queue on the app, which the workers of one process share. After losing the
+    broker, all of them would come back on the queue that was chosen last."""
+
+    def TaskConsumer(self, channel: Any, queues: Any = None, accept: Any = None, **options: Any) -> Any:
+        if queue := getattr(_own, "queue", None):
+            queues = [self.queues[queue]]
+        return super().TaskConsumer(channel, queues, accept, **options)
+
+
+def consume(worker: "WorkController", queue: str) -> None:
+    """Run a worker in this thread, on this queue for good."""
+    _own.queue = queue
+    worker.start()
+
+
+app = Celery("consilium", amqp=OwnQueue)
 app.conf.update(
     broker_url=settings.REDIS_URL or "memory://localhost/",
     broker_connection_max_retries=None,
@@ -27,7 +52,8 @@ app.conf.update(
     },
 )
 if settings.REDIS_URL:
-    app.conf.broker_transport_options = {"socket_connect_timeout": 1, "max_retries": 0}
+    # Without time-outs, a Redis that hangs would hang every submission, and a worker would never notice.
+    app.conf.broker_transport_options = {"socket_connect_timeout": 1, "socket_timeout": 3, "max_retries": 0}
     app.conf.worker_prefetch_multiplier = 1  # or one worker would take every lane of a run
 else:
     # The memory transport polls, and a limit on prefetch makes it wait between batches.

@@ -13,6 +13,7 @@ import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import psycopg
 import pytest
@@ -54,10 +55,17 @@ def running(command, **options):
 
 
 @contextmanager
-def postgres():
+def postgres(durable=False):
     if url := os.environ.get("CONSILIUM_TEST_POSTGRES"):
         yield url
         return
+    with own_postgres(durable) as server:
+        yield server.url
+
+
+@contextmanager
+def own_postgres(durable):
+    """A server that nothing else uses, so that it can be crashed and started again."""
     initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if not initdb:
         pytest.skip("PostgreSQL is not installed, and CONSILIUM_TEST_POSTGRES is not set.")
@@ -71,12 +79,19 @@ def postgres():
             subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
 
         call(initdb, "-D", "data", "-U", "consilium", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        settings = f"-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c fsync=off"
-        call(control, "-D", "data", "-l", "log", "-o", settings, "-w", "start")
+        settings = f"-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
+        settings += "" if durable else " -c fsync=off"
+        server = SimpleNamespace(
+            url=f"postgres://consilium@127.0.0.1:{port}/postgres",
+            start=lambda: call(control, "-D", "data", "-l", "log", "-o", settings, "-w", "start"),
+            crash=lambda: call(control, "-D", "data", "-m", "immediate", "-w", "stop"),
+        )
+        server.start()
         try:
-            yield f"postgres://consilium@127.0.0.1:{port}/postgres"
+            yield server
         finally:
-            call(control, "-D", "data", "-m", "immediate", "-w", "stop")
+            if Path(folder, "data", "postmaster.pid").exists():
+                server.crash()
 
 
 @contextmanager
@@ -91,10 +106,10 @@ def empty_database(server):
 
 
 @contextmanager
-def redis():
+def redis(port=None):
     if not shutil.which("redis-server"):
         pytest.skip("Redis is not installed.")
-    port = free_port()
+    port = port or free_port()
     with running(
         ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""], stdout=subprocess.DEVNULL
     ):

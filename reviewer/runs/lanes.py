@@ -4,16 +4,18 @@ import logging
 import time
 from contextlib import closing, suppress
 from datetime import timedelta
+from functools import partial
 from itertools import islice
 from uuid import UUID
 
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import Error
 from django.utils.translation import gettext as _
 
 from benchmark.providers.calls import Busy, Outcome, Provider, ProviderError, Request, Stopped
 from reviewer.celery import MODELS_QUEUE
 from reviewer.projects.events import action
+from reviewer.projects.outages import OUTAGES
 from reviewer.runs import ledger
 from reviewer.runs.calls import Call, Calls, calls_of
 from reviewer.runs.endpoints import provider_at
@@ -45,7 +47,7 @@ def _run(job: Job) -> timedelta | None:
         return None if job.attempts > 1 else timedelta(seconds=settings.SWEEP_SECONDS)
     try:
         return _make_calls(job, lane)
-    except DatabaseError:
+    except Error:
         raise  # the job is tried again
     except Exception as error:
         logger.exception("The calls of operation %s failed.", operation.id)
@@ -78,7 +80,13 @@ def _make_calls(job: Job, lane: Lane) -> timedelta | None:
     return timedelta() if jobs.stopping.is_set() else None
 
 
-LANE = jobs.JobKind("lane", _run, MODELS_QUEUE)
+def _give_up(job: Job) -> None:
+    """Or the operation would look as if it were running for ever."""
+    lane = Lane.objects.select_related("operation").get(id=job.subject)
+    _stop(job, lane, _("The background work kept failing. Resume to try again."))
+
+
+LANE = jobs.JobKind("lane", _run, MODELS_QUEUE, _give_up)
 
 
 def _call_directly(job: Job, lane: Lane, calls: Calls, provider: Provider) -> bool:
@@ -89,7 +97,7 @@ def _call_directly(job: Job, lane: Lane, calls: Calls, provider: Provider) -> bo
     is_tight = operation.max_cost is not None or bool(operation.endpoint.per_minute)
     waiting: list[Call] = []
     out: dict[str, Call] = {}
-    seats, goes_on, leave_at = 0, True, None
+    seats, goes_on, leave_at, unstored = 0, True, None, Takings()
     try:
         while True:
             capacity = max(1, seats * (1 if is_tight else 3))
@@ -101,15 +109,17 @@ def _call_directly(job: Job, lane: Lane, calls: Calls, provider: Provider) -> bo
                 if goes_on
                 else []
             )
+            unstored = tally.hand_over()
             grant = ledger.settle(
                 job,
                 lane,
-                tally.hand_over(),
+                unstored,
                 left_out=provider.left_out.copy(),
                 in_flight=max(board.in_flight, min(seats, len(out))) if goes_on else len(out),
                 reserved=sum(map(tally.worst, out.values())),
                 asking=[tally.worst(call) for call in due],
             )
+            unstored = Takings()
             if not out and not (goes_on and waiting):
                 return goes_on
             goes_on = goes_on and grant.goes_on and not jobs.stopping.is_set()
@@ -131,6 +141,17 @@ def _call_directly(job: Job, lane: Lane, calls: Calls, provider: Provider) -> bo
                 del out[call.key]
                 if tally.take(call, outcome):
                     waiting.insert(0, call)
+    except OUTAGES:
+        # Replies have been paid for, so they are held until they can be stored. No more calls start.
+        for call in board.close():
+            del out[call.key]
+        while out and not jobs.stopping.is_set():
+            for call, outcome in board.collect(len(out), TICK):
+                tally.take(out.pop(call.key), outcome)
+        last, reserved = tally.hand_over(), sum(map(tally.worst, out.values()))
+        for takings, still_out in ((unstored, reserved + last.cost + last.in_doubt), (last, reserved)):
+            jobs.patiently(partial(ledger.settle, job, lane, takings, reserved=still_out))
+        raise
     finally:
         board.close()
 
@@ -194,7 +215,7 @@ class Batches:
             return self.later if grant.goes_on else None
         lane.batch = self.provider.submit_batch({call.key: call.request for call in chosen})
         lane.in_batch = {call.key: [call.about, call.request.size] for call in chosen}
-        lane.save(update_fields=["batch", "in_batch"])
+        jobs.patiently(partial(lane.save, update_fields=["batch", "in_batch"]))  # or it would be sent again
         self.tally.takings.note = _("Waiting for the provider's batch, which can take up to 24 hours.")
         self._settle(lane.reserved)
         return timedelta()

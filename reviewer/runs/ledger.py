@@ -6,6 +6,7 @@ One short transaction does all of it under the endpoint's lock, which is how the
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import TypeVar
 
 from django.db.models import Sum
 from django.utils import timezone
@@ -20,6 +21,8 @@ from reviewer.runs.models import Answer, Endpoint, Lane, Miss, Operation, Verdic
 from reviewer.runs.tally import Takings
 from reviewer.work import jobs
 from reviewer.work.models import Job
+
+R = TypeVar("R", Answer, Verdict, Miss)
 
 STORED = EventType("calls.stored", gettext_lazy("Answers or verdicts stored"))
 ENDED = EventType("operation.ended", gettext_lazy("Generation or judging finished or stopped"))
@@ -70,7 +73,10 @@ def settle(
     """
     endpoint = Endpoint.objects.select_for_update(no_key=True).get(id=lane.operation.endpoint_id)
     operation, now = _lock(lane), timezone.now()
-    _store(operation, takings, left_out)
+    # A commit can succeed and its reply be lost. The lane then bears the time of that try.
+    if not (takings.offered and Lane.objects.filter(id=lane.id, seen_at__in=takings.offered).exists()):
+        _store(operation, takings, left_out)
+    takings.offered.append(now)
     if takings.hold:
         endpoint.held_until = max(endpoint.held_until, now + timedelta(seconds=takings.hold))
     is_current = operation.resumed_at == lane.operation.resumed_at
@@ -92,6 +98,8 @@ def settle(
         lane.seats, lane.reserved = max(grant.seats, in_flight), reserved + sum(asking[: len(grant.delays)])
         lane.seen_at = now if takes_seats else None
         lane.save(update_fields=["seats", "reserved", "seen_at"])
+        if takings.results:
+            jobs.made_progress(job)
     if takings.hold or endpoint.per_minute:
         endpoint.save(update_fields=["held_until", "next_call_at"])
     if takings.replies or takings.misses or takings.note:
@@ -99,13 +107,27 @@ def settle(
     return grant
 
 
+def _insert_new(rows: list[R], *key: str) -> list[R]:
+    """`key` names the fields of a unique constraint. The second is the same in every row."""
+    if not rows:
+        return rows
+    keys = [tuple(row.serializable_value(name) for name in key) for row in rows]
+    near = type(rows[0]).objects.filter(**{f"{key[0]}__in": {k[0] for k in keys}, key[1]: keys[0][1]})
+    present = set(near.values_list(*key))
+    new = [row for row, its_key in zip(rows, keys, strict=True) if its_key not in present]
+    bulk.insert(new, unless_present=True)
+    return new
+
+
 def _store(operation: Operation, takings: Takings, left_out: Collection[str]) -> None:
-    # A worker that lost its lease may bring what its successor has stored meanwhile.
-    answers = [result for result in takings.results if isinstance(result, Answer)]
-    verdicts = [result for result in takings.results if isinstance(result, Verdict)]
-    for rows in (answers, verdicts, takings.misses):
-        bulk.insert(rows, unless_present=True)
-    operation.finished += len(takings.results) + len(takings.misses)
+    # A worker that lost its lease may bring what its successor has stored meanwhile. Both calls were paid
+    # for, but only the first is counted and logged.
+    answers = _insert_new([r for r in takings.results if isinstance(r, Answer)], "case", "run", "number")
+    verdicts = _insert_new(
+        [r for r in takings.results if isinstance(r, Verdict)], "answer", "judge", "criterion", "points_shown"
+    )
+    misses = _insert_new(takings.misses, "key", "operation")
+    operation.finished += len(answers) + len(verdicts) + len(misses)
     operation.spent += takings.cost
     operation.hidden_tokens = max(operation.hidden_tokens, takings.hidden_tokens)
     operation.in_doubt += takings.in_doubt
@@ -116,7 +138,7 @@ def _store(operation: Operation, takings: Takings, left_out: Collection[str]) ->
     operation.left_out = sorted({*operation.left_out, *left_out})
     if operation.state == Operation.State.RUNNING and (takings.note or takings.results):
         operation.note = takings.note
-    if takings.results:
+    if answers or verdicts:
         content = [[a.id, a.text] for a in answers] + [
             [v.answer_id, v.criterion_id, v.met, v.explanation] for v in verdicts
         ]

@@ -3,6 +3,7 @@
 import random
 import time
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from django.utils.translation import gettext as _
 
@@ -23,7 +24,7 @@ HOPELESS = 50  # calls given up on before any has worked
 class Takings:
     """What has come in since the ledger was last settled.
 
-    `hold` is how long the whole endpoint should wait.
+    `hold` is how long the whole endpoint should wait. `offered` has the time of each try at storing it.
     """
 
     results: list[Answer | Verdict] = field(default_factory=list)
@@ -38,6 +39,7 @@ class Takings:
     hold: float = 0
     note: str = ""
     stop: str = ""
+    offered: list[datetime] = field(default_factory=list)
 
 
 def wait_for(error: Busy, tries: int) -> float:

@@ -52,6 +52,7 @@ export function autosave({ read, show, combine, told = () => {} }) {
       if (reply.ok) reply = await post(read());
     }
     if (reply.type === "opaqueredirect" || reply.status === 404) return enter("signed-out");
+    if (reply.status >= 500) return enter("unavailable");
     const answer = await reply.json();
     if (reply.status === 409) {
       rival = answer;
@@ -78,7 +79,7 @@ export function autosave({ read, show, combine, told = () => {} }) {
       await sending;
       sending = null;
       if (state === "saving") return flush();
-      if (state === "offline" || state === "signed-out") timer = setTimeout(flush, RETRY);
+      if (["offline", "unavailable", "signed-out"].includes(state)) timer = setTimeout(flush, RETRY);
     }
     return stored === edits && state !== "ended";
   }

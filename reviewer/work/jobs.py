@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,11 +10,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from reviewer.celery import MAIN_QUEUE, enqueue
+from reviewer.projects.outages import OUTAGES, is_outage
 from reviewer.work.models import Job
 
 logger = logging.getLogger(__name__)
@@ -21,17 +23,22 @@ logger = logging.getLogger(__name__)
 LEASE = timedelta(seconds=15)
 MAX_ATTEMPTS = 5
 KEPT_FOR = timedelta(days=7)
+PATIENCE, PAUSE = 3600, 1.0  # in seconds: how long a result waits for the database, and between tries
 stopping = threading.Event()  # set when the process is told to end, so that long jobs hand back their work
 KINDS: dict[str, "JobKind"] = {}
 
 
 @dataclass(frozen=True)
 class JobKind:
-    """`run` must be safe to repeat. It returns how long to wait before running again, or `None` if done."""
+    """`run` must be safe to repeat. It returns how long to wait before running again, or `None` if done.
+
+    `gave_up` is called once it has failed for good.
+    """
 
     key: str
     run: Callable[[Job], timedelta | None]
     queue: str = MAIN_QUEUE
+    gave_up: Callable[[Job], None] = lambda job: None
 
     def __post_init__(self) -> None:
         KINDS[self.key] = self
@@ -80,6 +87,30 @@ def held(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(id=job.id, holder=job.holder)
 
 
+def made_progress(job: Job) -> None:
+    """Only failures in a row count, or a job that runs for days would not outlast five restarts."""
+    if job.attempts > 1:
+        held(job).filter(attempts__gt=1).update(attempts=1)
+        job.attempts = 1
+
+
+def patiently(write: Callable[[], object]) -> None:
+    """Repeat a write until the database takes it. It must be safe to repeat."""
+    deadline, has_warned = time.monotonic() + PATIENCE, False
+    while True:
+        try:
+            write()
+            return
+        except OUTAGES as error:
+            if stopping.is_set() or connection.in_atomic_block or time.monotonic() > deadline:
+                raise
+            if not has_warned:
+                logger.warning("Waiting for the database: %s", error)
+            has_warned = True
+            connection.close()
+            stopping.wait(PAUSE)
+
+
 @contextmanager
 def heartbeat(job: Job) -> Iterator[None]:
     done = threading.Event()
@@ -88,7 +119,7 @@ def heartbeat(job: Job) -> Iterator[None]:
         while not done.wait(LEASE.total_seconds() / 4):
             try:
                 held(job).update(leased_until=timezone.now() + LEASE)
-            except DatabaseError as error:
+            except Error as error:
                 logger.warning("The lease of job %s was not renewed: %s", job.id, error)
             finally:
                 connection.close()
@@ -103,7 +134,10 @@ def heartbeat(job: Job) -> Iterator[None]:
 
 
 def perform(job: Job) -> None:
-    """Run a claimed job. A failure is tried again, later each time, and then left for the operator."""
+    """Run a claimed job. A failure is tried again, later each time, and then left for the operator.
+
+    An outage is no fault of the job's, so it is tried again soon, and for as long as it takes.
+    """
     try:
         if job.attempts > MAX_ATTEMPTS:
             raise RuntimeError("Every worker that took this job stopped.")
@@ -111,8 +145,18 @@ def perform(job: Job) -> None:
             wait = KINDS[job.kind].run(job)
     except Exception as error:
         logger.exception("The %s job %s failed.", job.kind, job.id)
+        name = type(error).__name__
+        if is_outage(error):
+            _release(
+                job, Job.State.DUE, timedelta(minutes=1 if job.attempts > 1 else 0), attempts=1, error=name
+            )
+            return
         state = Job.State.FAILED if job.attempts >= MAX_ATTEMPTS else Job.State.DUE
-        _release(job, state, timedelta(minutes=2**job.attempts), error=type(error).__name__)
+        try:
+            if state == Job.State.FAILED and held(job).filter(due_at=job.due_at).exists():
+                KINDS[job.kind].gave_up(job)
+        finally:
+            _release(job, state, timedelta(minutes=2**job.attempts), error=name)
     else:
         _release(
             job, Job.State.DONE if wait is None else Job.State.DUE, wait or timedelta(), attempts=0, error=""
@@ -121,8 +165,12 @@ def perform(job: Job) -> None:
 
 def _release(job: Job, state: Job.State, wait: timedelta, **fields: object) -> None:
     free = {"holder": None, "leased_until": None, **fields}
-    if not held(job).filter(due_at=job.due_at).update(state=state, due_at=timezone.now() + wait, **free):
-        held(job).update(**free)  # it was woken meanwhile, and stays due
+
+    def write() -> None:
+        if not held(job).filter(due_at=job.due_at).update(state=state, due_at=timezone.now() + wait, **free):
+            held(job).update(**free)  # it was woken meanwhile, and stays due
+
+    patiently(write)
 
 
 def run_if_free(id: UUID) -> None:

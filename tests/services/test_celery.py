@@ -1,7 +1,11 @@
 """Separate worker and beat processes on Redis and PostgreSQL."""
 
+import uuid
+
 import psycopg
 import pytest
+import redis
+from celery import Celery
 
 from tests import files, servers
 from tests.servers import Installation, eventually
@@ -56,3 +60,21 @@ def test_a_command_works_when_the_broker_is_down(tmp_path):
     )
     assert (done.returncode, done.stdout) == (0, "1 case added, 1 to be drafted.\n")
     assert "Traceback" not in done.stderr
+
+
+def test_after_losing_redis_each_pool_of_a_worker_returns_to_its_own_queue(tmp_path):
+    port = servers.free_port()
+    client = redis.Redis("127.0.0.1", port)
+
+    def both_are_served():
+        for queue in ("celery", "models"):
+            with Celery(broker=site.environment["REDIS_URL"], set_as_current=False, fixups=[]) as sender:
+                sender.send_task("run_job", [str(uuid.uuid4())], queue=queue)
+        eventually(lambda: not client.exists("celery", "models"))
+
+    with Installation(tmp_path, REDIS_URL=f"redis://127.0.0.1:{port}/0") as site:
+        with servers.redis(port):
+            site.start("worker")
+            both_are_served()
+        with servers.redis(port):
+            both_are_served()
