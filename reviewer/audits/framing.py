@@ -165,7 +165,8 @@ def _check(runs: Sequence[Run], judges: Sequence[Judge], choices: Choices) -> No
     if len(set(runs)) < len(runs):
         raise Refused(_("A run cannot be its own baseline."))
     for run in runs:
-        if idle := [judge.name for judge in judges if judge not in run.judges.all()]:
+        own = set(run.judges.all())
+        if idle := [judge.name for judge in judges if judge not in own]:
             raise Refused(
                 _("The judge “%(judge)s” has not judged the run “%(run)s”.")
                 % {"judge": idle[0], "run": run.name}

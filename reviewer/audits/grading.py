@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -10,9 +11,11 @@ from benchmark.digests import digest
 from reviewer.audits import failures, seals
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Counted, Failure, Grade, Grading, Selection
+from reviewer.projects import bulk
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
+from reviewer.projects.prepared import Prepared
 from reviewer.rubrics.models import Criterion, RubricEntry
 from reviewer.work import leases
 from reviewer.work.content import FormContent
@@ -21,9 +24,24 @@ from reviewer.work.models import Assignment, Ending, Exposure, Requirement, Secr
 GRADED = EventType("grading.submitted", gettext_lazy("Answer graded"))
 
 
+@Prepared
+def _criteria(rubric: UUID) -> QuerySet[Criterion]:
+    return Criterion.objects.filter(entries__rubric=rubric)
+
+
+@Prepared
+def _selection(id: UUID) -> QuerySet[Selection]:
+    return Selection.objects.defer("row").filter(id=id)
+
+
+@Prepared
+def _in_other_open_audits(answer: UUID, selection: UUID) -> QuerySet[Selection]:
+    return Selection.objects.filter(answer=answer, audit__closed_at=None).exclude(id=selection)
+
+
 def criteria_for(selection: Selection, member: Member) -> list[Criterion]:
     """Shuffled for each grader, since a rubric's own order tells rewards from penalties."""
-    criteria = Criterion.objects.filter(entries__rubric=selection.rubric_id)
+    criteria = _criteria.all(selection.rubric_id)
     return sorted(criteria, key=lambda criterion: digest([member.id, selection.answer_id, criterion.id]))
 
 
@@ -48,7 +66,7 @@ def submit_grades(
     if leases.is_repeat(held, content.stored()):
         return Grading.objects.get(assignment=held)
     leases.require_held(held)
-    selection = Selection.objects.defer("row").get(id=held.slot.subject)
+    selection = _selection.get(held.slot.subject)
     criteria, given = dict(enumerate(criteria_for(selection, by), 1)), content.fields
     if missing := [str(n) for n in criteria if given.get(f"grade-{n}") not in Grade.Value.values]:
         raise Refused(_("Answer every criterion. Still open: %(numbers)s.") % {"numbers": ", ".join(missing)})
@@ -64,7 +82,7 @@ def submit_grades(
         imported_by=imported_by,
         **leases.finish(held, content.stored()),
     )
-    grades = Grade.objects.bulk_create(
+    grades = [
         Grade(
             project_id=by.project_id,
             grading=grading,
@@ -74,7 +92,8 @@ def submit_grades(
             comment=given.get(f"comment-{n}", "").strip(),
         )
         for n, criterion in criteria.items()
-    )
+    ]
+    bulk.insert(grades, analyse=False)
     _count(grading)
     GRADED.log(
         by,
@@ -96,10 +115,7 @@ def standing(answer: UUID, author: Member) -> Grading:
 def _count(grading: Grading) -> None:
     """In its own audit, and in any other open one that counted its predecessor or still lacks a grader."""
     counted = [grading.selection]
-    others = Selection.objects.filter(answer=grading.answer_id, audit__closed_at=None).exclude(
-        id=grading.selection_id
-    )
-    for other in others:
+    for other in _in_other_open_audits.all(grading.answer_id, grading.selection_id):
         if grading.supersedes_id:
             counted += [other] if other.counted.filter(grading=grading.supersedes_id).exists() else []
         elif covers(grading, other) and (
@@ -107,9 +123,7 @@ def _count(grading: Grading) -> None:
         ):
             leases.cancel(Slot.objects.filter(id=slot.id), Ending.NOT_NEEDED)
             counted.append(other)
-    Counted.objects.bulk_create(
-        Counted(project_id=grading.project_id, selection=s, grading=grading) for s in counted
-    )
+    bulk.insert([Counted(project_id=grading.project_id, selection=s, grading=grading) for s in counted])
 
 
 def why_not_correctable(grading: Grading) -> str:

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Min, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import TypeAdapter
@@ -39,10 +40,22 @@ def graded_answers(audit: Audit) -> list[UUID]:
 
 def verdicts_of(evidence: Evidence, judge: Judge) -> dict[str, list[bool]]:
     """By answer, in the order of the audit's rubrics, where the judge has every one."""
-    rows = Verdict.objects.filter(judge=judge, answer__in=evidence.audit.drawn.values("answer"))
-    met: dict[UUID, dict[tuple[str, int], bool]] = defaultdict(dict)
-    for answer, criterion, shown, verdict in rows.values_list("answer", "criterion", "points_shown", "met"):
-        met[answer][str(criterion), shown] = verdict
+    return verdicts_of_each(evidence, [judge])[judge]
+
+
+def verdicts_of_each(evidence: Evidence, judges: Sequence[Judge]) -> dict[Judge, dict[str, list[bool]]]:
+    rows = Verdict.objects.filter(judge__in=judges, answer__in=evidence.audit.drawn.values("answer"))
+    met: dict[UUID, dict[UUID, dict[tuple[str, int], bool]]] = {j.id: defaultdict(dict) for j in judges}
+    for judge, answer, criterion, shown, verdict in rows.values_list(
+        "judge", "answer", "criterion", "points_shown", "met"
+    ):
+        met[judge][answer][str(criterion), shown] = verdict
+    return {judge: _in_order(evidence, judge, met[judge.id]) for judge in judges}
+
+
+def _in_order(
+    evidence: Evidence, judge: Judge, met: dict[UUID, dict[tuple[str, int], bool]]
+) -> dict[str, list[bool]]:
     found = {}
     for selection in (item.selection for item in evidence.items if item.selection.row):
         keys = list(zip(selection.row["criteria"], map(judge.shown, selection.row["points"]), strict=True))
@@ -86,8 +99,8 @@ def use_held_out(*, audit: Audit, judge: Judge, by: Member) -> HeldOutUse:
     return use
 
 
-def seen_before(items: Sequence[Item], judge: Judge) -> int:
-    """Held-out answers that were shown to someone before the judge was made, and may have shaped it."""
+def first_seen(items: Sequence[Item], project: UUID) -> list[datetime]:
+    """When each held-out answer was first shown to someone. It may have shaped any judge made since."""
     held = {item.selection.answer.likeness for item in items if item.marks and is_held_out(item)}
-    seen = Exposure.objects.filter(project=judge.project_id, secret=Secret.VERDICTS, at__lt=judge.created_at)
-    return len(held & set(seen.values_list("subject", flat=True)))
+    seen = Exposure.objects.filter(project=project, secret=Secret.VERDICTS)
+    return [at for subject, at in seen.values_list("subject").annotate(Min("at")) if subject in held]

@@ -1,14 +1,19 @@
 """What surrounds every page: the links that a person's roles give them."""
 
+from functools import partial
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from reviewer.portal.operating import presence
 from reviewer.projects.models import Member, Notice, Role, User
 from reviewer.projects.pages import url
 from reviewer.projects.permissions import READERS, RESULT_READERS
+from reviewer.projects.prepared import Prepared
 
 CLINICIANS = (Role.EXPERT, Role.ADJUDICATOR)
 SECTIONS = [
@@ -27,10 +32,16 @@ SECTIONS = [
 ]
 
 
+@Prepared
+def _notices(user: UUID) -> QuerySet[Notice]:
+    return Notice.objects.filter(user=user).order_by("created_at")
+
+
 def frame(request: HttpRequest) -> dict[str, Any]:
     context: dict[str, Any] = {"is_demo": settings.DEMO}
     if isinstance(user := getattr(request, "user", None), User):
-        context["notices"] = Notice.objects.filter(user=user).order_by("created_at")
+        context["notices"] = partial(_notices.all, user.id)  # read only if the template shows them
+        context["missing_workers"] = presence.watch.missing
     member: Member | None = getattr(request, "member", None)
     if member:
         home = url(member, "home")

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import AutoField, Field, ForeignKey, Model, QuerySet, UUIDField
+from django.db.models.base import ModelState
+
+M = TypeVar("M", bound=Model)
 
 MANY = 500
 _AS_THEY_ARE: dict[type, type] = {
@@ -24,6 +27,19 @@ _AS_THEY_ARE: dict[type, type] = {
 def batches(ids: Sequence[UUID]) -> Iterator[Sequence[UUID]]:
     """Few enough at a time for one statement."""
     return (ids[first : first + 5000] for first in range(0, len(ids), 5000))
+
+
+def new(model: type[M], **columns: Any) -> M:
+    """As `model(**columns)` at a quarter of the cost. Name a relation by its column, as in `project_id`."""
+    row = model.__new__(model)
+    values = vars(row)
+    for field in model._meta.concrete_fields:
+        name = field.attname
+        values[name] = columns.pop(name) if name in columns else field.get_default()
+    if columns:
+        raise TypeError(f"{model.__name__} has no column {', '.join(columns)}.")
+    row._state = ModelState()
+    return row
 
 
 def _preparer(field: "Field[Any, Any]", connection: BaseDatabaseWrapper) -> Callable[[Any], Any]:

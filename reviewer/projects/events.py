@@ -12,12 +12,15 @@ from typing import ParamSpec, TypeVar
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django_stubs_ext import StrOrPromise
 
 from benchmark.chain import BODY, link
 from benchmark.digests import canonical, digest
+from reviewer.projects import bulk
 from reviewer.projects.models import ChainHead, Event, Member, User
+from reviewer.projects.prepared import Prepared
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -94,16 +97,21 @@ def _chain(event: Event) -> UUID:
     return event.project_id or SITE_CHAIN
 
 
+@Prepared
+def _locked_head(chain: UUID) -> QuerySet[ChainHead]:
+    return ChainHead.objects.select_for_update().filter(id=chain)
+
+
 def _append(events: list[Event]) -> None:
     for chain, batch in groupby(sorted(events, key=_chain), _chain):
-        head, _ = ChainHead.objects.select_for_update().get_or_create(id=chain)
+        head = _locked_head.first(chain) or ChainHead.objects.select_for_update().get_or_create(id=chain)[0]
         now = timezone.now()
         for event in batch:
             event.number, event.previous, event.at = head.number + 1, head.hash, now
             head.number = event.number
             head.hash = event.hash = event_hash(event)
         head.save()
-    Event.objects.bulk_create(events)
+    bulk.insert(events, analyse=False)
 
 
 def body_of(event: Event) -> dict[str, object]:

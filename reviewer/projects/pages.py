@@ -14,13 +14,14 @@ from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
 from django.forms import BaseForm
 from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from benchmark.formats.records import FormatError
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Member, Role, User
+from reviewer.projects.prepared import Prepared
 
 View = Callable[..., HttpResponseBase]
 M = TypeVar("M", bound=Model)
@@ -43,6 +44,11 @@ def signed_in_user(request: HttpRequest) -> User:
     return request.user
 
 
+@Prepared
+def _membership(slug: str, user: UUID) -> QuerySet[Member]:
+    return Member.objects.select_related("project").filter(project__slug=slug, user=user)
+
+
 def member_page(*roles: Role) -> Callable[[View], View]:
     """Call the view with the asker's membership. To anyone without one of `roles`, it is a 404."""
 
@@ -51,9 +57,8 @@ def member_page(*roles: Role) -> Callable[[View], View]:
         @functools.wraps(view)
         def page(request: HttpRequest, slug: str, **kwargs: object) -> HttpResponseBase:
             user = signed_in_user(request)
-            member = get_object_or_404(
-                Member.objects.select_related("project"), project__slug=slug, user=user
-            )
+            if (member := _membership.first(slug, user.id)) is None:
+                raise Http404
             if not member.has(*(roles or Role)):
                 raise NotPermitted
             member.user = user

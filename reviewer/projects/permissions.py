@@ -1,19 +1,33 @@
 """Who may act, and the locks that an action takes first."""
 
 from collections.abc import Iterable
+from typing import Any
 from uuid import UUID
+
+from django.db.models import QuerySet
 
 from reviewer.projects.bulk import batches
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.models import Case, Member, Owned, Project, Role, User
+from reviewer.projects.prepared import Prepared
 
 READERS = (Role.MANAGER, Role.AUDITOR, Role.OBSERVER)
 RESULT_READERS = (Role.AUDITOR, Role.OBSERVER)
 
 
+@Prepared
+def _standing(member: UUID) -> "QuerySet[Member, tuple[str, Any]]":
+    return Member.objects.filter(id=member).values_list("status", "roles")
+
+
+@Prepared
+def _locked_case(case: UUID) -> QuerySet[Case]:
+    return Case.objects.select_for_update(no_key=True).filter(id=case)
+
+
 def require(by: Member, *roles: Role, on: Owned | None = None) -> None:
     """Check the actor as the database has them now. With no role named, any active member passes."""
-    by.refresh_from_db(fields=["status", "roles"])
+    by.status, by.roles = _standing.get(by.id)
     if not by.has(*(roles or Role)) or (on is not None and on.project_id != by.project_id):
         raise NotPermitted
 
@@ -29,11 +43,13 @@ def lock_project(project: UUID) -> Project:
 
 
 def lock_case(case: UUID) -> Case:
-    return Case.objects.select_for_update(no_key=True).get(id=case)
+    return _locked_case.get(case)
 
 
 def lock_cases(cases: Iterable[UUID]) -> dict[UUID, Case]:
     ids = sorted(set(cases))
+    if len(ids) == 1 and isinstance(ids[0], UUID):
+        return {case.id: case for case in _locked_case.all(ids[0])}
     rows = Case.objects.select_for_update(no_key=True).order_by("id")
     return {case.id: case for some in batches(ids) for case in rows.filter(id__in=some)}
 

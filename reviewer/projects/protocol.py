@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -16,6 +18,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.members import appoint_first_manager, operator
 from reviewer.projects.models import Guidelines, Member, Project, Role, User
 from reviewer.projects.permissions import lock_project, require
+from reviewer.projects.prepared import Prepared
 
 CREATED = EventType("project.created", gettext_lazy("Project created"))
 CHANGED = EventType("project.changed", gettext_lazy("Project settings changed"))
@@ -54,8 +57,13 @@ def change_settings(*, by: Member, **settings: object) -> None:
     enqueue("reconsider", project.id)
 
 
+@Prepared
+def _latest_guidelines(project: UUID) -> QuerySet[Guidelines]:
+    return Guidelines.objects.filter(project=project).order_by("-number")[:1]
+
+
 def current_guidelines(project: Project) -> Guidelines:
-    return Guidelines.objects.filter(project=project).latest("number")
+    return _latest_guidelines.get(project.id)
 
 
 @action

@@ -66,11 +66,14 @@ class NewRows:
             same = unused[record.text.strip()].pop(0) if unused[record.text.strip()] else None
             if same is None:
                 self.criteria.append(
-                    Criterion(project_id=case.project_id, case_version_id=version.id, text=record.text)
+                    bulk.new(
+                        Criterion, project_id=case.project_id, case_version_id=version.id, text=record.text
+                    )
                 )
             criterion = same.criterion if same else self.criteria[-1]
             entries.append(
-                RubricEntry(
+                bulk.new(
+                    RubricEntry,
                     project_id=case.project_id,
                     rubric_id=rubric.id,
                     criterion_id=criterion.id,

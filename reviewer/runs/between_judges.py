@@ -9,7 +9,7 @@ from statistics import fmean
 from benchmark import comparing
 from benchmark.scoring import JudgedAnswer, Scoring
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.scores import labelled_cases, scored_answers
+from reviewer.runs.scores import labelled_cases, scored_runs
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, c
         return [], []
     cases, scoring = labelled_cases(candidates[0].project_id), Scoring(candidates[0].project.scoring)
     judged: dict[Judge, dict[str, list[JudgedAnswer]]] = defaultdict(dict)
-    for run in candidates:
-        judges = [judge for judge in run.judges.all() if not judge.panel]
-        answers = scored_answers(run, judges, cases) if len(judges) > 1 else []
-        for n, judge in enumerate(judges if answers else ()):
+    judges = {run: [judge for judge in run.judges.all() if not judge.panel] for run in candidates}
+    wanted = {run: some for run, some in judges.items() if len(some) > 1}
+    for run, answers in scored_runs(wanted, cases).items():
+        for n, judge in enumerate(judges[run] if answers else ()):
             judged[judge][run.name] = [answer.by_judge[n] for answer in answers]
     means = {
         judge: {run: comparing.case_means(some, scoring) for run, some in by.items()}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, OuterRef, Subquery, UUIDField
+from django.db.models import F, OuterRef, Subquery, UUIDField, prefetch_related_objects
 
 from benchmark.formats.records import turns
 from benchmark.scoring import Scoring, answer_score
@@ -29,7 +29,31 @@ class Line:
 
 def answer_context(answer: Answer, rubric: UUID, judges: Sequence[Judge], scoring: Scoring) -> dict[str, Any]:
     """The context of `runs/answer.html`."""
+    return answer_contexts([answer], rubric, judges, scoring)[0]
+
+
+def answer_contexts(
+    answers: Sequence[Answer], rubric: UUID, judges: Sequence[Judge], scoring: Scoring
+) -> list[dict[str, Any]]:
+    """Of one run's answers to one case."""
     entries = versions.entries_of(rubric)
+    prefetch_related_objects(answers, "verdicts", "case_version")
+    keys = [verdict_key(answer.id, entry.criterion_id) for answer in answers for entry in entries]
+    missed = list(
+        Miss.objects.filter(operation__run=answers[0].run_id, key__in=keys).select_related("operation")
+    )
+    conversation = Rubric.objects.get(id=rubric).case_version.messages
+    return [_context(answer, entries, missed, conversation, judges, scoring) for answer in answers]
+
+
+def _context(
+    answer: Answer,
+    entries: Sequence[RubricEntry],
+    missed: Sequence[Miss],
+    conversation: list[Any],
+    judges: Sequence[Judge],
+    scoring: Scoring,
+) -> dict[str, Any]:
     stored = {(v.judge_id, v.criterion_id, v.points_shown): v for v in answer.verdicts.all()}
     verdicts = {
         (j.id, e.criterion_id): stored.get((j.id, e.criterion_id, j.shown(e.points)))
@@ -37,8 +61,7 @@ def answer_context(answer: Answer, rubric: UUID, judges: Sequence[Judge], scorin
         for e in entries
     }
     keys = {verdict_key(answer.id, entry.criterion_id): entry.criterion_id for entry in entries}
-    missed = Miss.objects.filter(operation__run=answer.run_id, key__in=keys).select_related("operation")
-    misses = {(miss.operation.judge_id, keys[miss.key]): miss for miss in missed}
+    misses = {(miss.operation.judge_id, keys[miss.key]): miss for miss in missed if miss.key in keys}
     scores = []
     for judge in judges:
         met = [v.met for entry in entries if (v := verdicts.get((judge.id, entry.criterion_id)))]
@@ -46,7 +69,6 @@ def answer_context(answer: Answer, rubric: UUID, judges: Sequence[Judge], scorin
         scores.append(
             (judge, float(answer_score([e.points for e in entries], met, scoring)) if is_scored else None)
         )
-    conversation = Rubric.objects.get(id=rubric).case_version.messages
     sent = answer.sent or answer.case_version.messages
     return {
         "answer": answer,

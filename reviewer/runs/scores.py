@@ -1,19 +1,22 @@
 """A run's stored verdicts, laid out for the scoring rules."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 from uuid import UUID
+
+from django.db.models import Case as Switch
+from django.db.models import QuerySet, When
 
 from benchmark import lengths
 from benchmark.figures import Figure
 from benchmark.scoring import JudgedAnswer, RunScores, Scoring, score_run
 from reviewer.projects.bulk import as_uuid, raw_rows
 from reviewer.projects.models import Case, Project
-from reviewer.rubrics.models import Edition, RubricEntry
+from reviewer.rubrics.models import Edition, EditionEntry
 from reviewer.runs.manifest import manifest
-from reviewer.runs.models import Judge, Run, Verdict
+from reviewer.runs.models import Answer, Judge, Run, Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,33 +45,63 @@ class Scored:
 
 def scored_answers(run: Run, judges: Sequence[Judge], cases: dict[UUID, Case] | None = None) -> list[Scored]:
     """In the order of the cases. Labels are the cases' present ones, since they may be filled in later."""
-    cases = cases or labelled_cases(run.project_id)
-    entries = RubricEntry.objects.filter(rubric__edition_entries__edition=run.edition_id)
-    rubrics = defaultdict(list)
-    for case_id, *entry in raw_rows(
-        entries.values_list("rubric__case", "rubric", "criterion", "points", "axis")
-    ):
-        rubrics[case_id].append(entry)
-    met = []
-    for judge in judges:
-        rows = Verdict.objects.filter(judge=judge, answer__run=run).values_list(
-            "answer", "criterion", "points_shown", "met"
-        )
-        met.append({row[:3]: bool(row[3]) for row in raw_rows(rows)})
-    by_case = defaultdict(list)
-    for case_id, *answer in raw_rows(
-        run.answers.order_by("case", "number").values_list(
-            "case", "id", "likeness", "number", "ending", "length"
-        )
-    ):
-        by_case[case_id].append(answer)
+    return scored_runs({run: judges}, cases or labelled_cases(run.project_id))[run]
 
+
+def scored_runs(wanted: Mapping[Run, Sequence[Judge]], cases: dict[UUID, Case]) -> dict[Run, list[Scored]]:
+    """`scored_answers` for each run and its judges, in three queries however many they are."""
+    editions = list({run.edition_id for run in wanted})
+    judges = list({judge.id for some in wanted.values() for judge in some})
+    runs = [run.id for run in wanted]
+
+    rubrics: list[dict[Any, list[Any]]] = [defaultdict(list) for _ in editions]
+    entries = EditionEntry.objects.filter(edition__in=editions).order_by("rubric__entries__position")
+    columns = (f"rubric__entries__{name}" for name in ("criterion", "points", "axis"))
+    for row in _numbered(entries, "edition", editions, "case", "rubric", *columns):
+        rubrics[row[0]][row[1]].append(row[2:])
+
+    # By answer, so that each is looked up in a small table and its id is kept once.
+    met: list[dict[Any, dict[tuple[Any, int], bool]]] = [defaultdict(dict) for _ in judges]
+    verdicts = Verdict.objects.filter(judge__in=judges, answer__run__in=runs)
+    for judge, answer, criterion, shown, is_met in _numbered(
+        verdicts, "judge", judges, "answer", "criterion", "points_shown", "met"
+    ):
+        met[judge][answer][criterion, shown] = bool(is_met)
+
+    by_case: list[dict[Any, list[Any]]] = [defaultdict(list) for _ in runs]
+    answers = Answer.objects.filter(run__in=runs).order_by("run", "case", "number")
+    for row in _numbered(answers, "run", runs, "case", "id", "likeness", "number", "ending", "length"):
+        by_case[row[0]][row[1]].append(row[2:])
+
+    return {
+        run: _laid_out(
+            by_case[n],
+            rubrics[editions.index(run.edition_id)],
+            [(judge, met[judges.index(judge.id)]) for judge in some],
+            cases,
+        )
+        for n, (run, some) in enumerate(wanted.items())
+    }
+
+
+def _numbered(rows: QuerySet[Any], field: str, ids: Sequence[UUID], *columns: str) -> list[Any]:
+    """Raw rows that each begin with the place of their `field` among `ids`, which is less to read than it."""
+    place = Switch(*(When(**{field: id}, then=n) for n, id in enumerate(ids)))
+    return raw_rows(rows.annotate(place=place).values_list("place", *columns)) if ids else []
+
+
+def _laid_out(
+    by_case: Mapping[Any, list[Any]],
+    rubrics: Mapping[Any, list[Any]],
+    judges: Sequence[tuple[Judge, Mapping[Any, dict[tuple[Any, int], bool]]]],
+    cases: dict[UUID, Case],
+) -> list[Scored]:
     found = []
     for case_id, case in sorted(
         ((id, cases[as_uuid(id)]) for id in by_case), key=lambda pair: pair[1].position
     ):
         (rubric, *_), criteria, points, axes = zip(*rubrics[case_id], strict=True)
-        keys = [list(zip(criteria, map(judge.shown, points), strict=True)) for judge in judges]
+        keys = [list(zip(criteria, map(judge.shown, points), strict=True)) for judge, _ in judges]
         attributes = case.attributes
         for id, likeness, number, ending, length in by_case[case_id]:
             judged = [
@@ -76,12 +109,12 @@ def scored_answers(run: Run, judges: Sequence[Judge], cases: dict[UUID, Case] | 
                     case.key,
                     points,
                     axes,
-                    [verdicts.get((id, c, shown)) for c, shown in wanted],
+                    list(map(verdicts[id].get, wanted)),
                     attributes,
                     case.tags,
                     length,
                 )
-                for verdicts, wanted in zip(met, keys, strict=True)
+                for (_, verdicts), wanted in zip(judges, keys, strict=True)
             ]
             found.append(Scored((id, likeness, rubric), number, ending, length, case, judged))
     return found
@@ -113,10 +146,17 @@ def length_adjusted(project: Project, answers: Sequence[JudgedAnswer]) -> Figure
 
 def missing_answers(run: Run) -> int:
     """How many of those that were asked for were never given."""
-    if not run.plan:
-        return 0
-    cases = len(run.plan["cases"]) or Edition.objects.get(id=run.plan["edition"]).size
-    return int(cases * run.plan["samples"]) - run.answers.count()
+    return asked_for([run])[run] - run.answers.count() if run.plan else 0
+
+
+def asked_for(runs: Sequence[Run]) -> dict[Run, int]:
+    """How many answers each was to have. An imported run has no plan, and is left out."""
+    planned = [run for run in runs if run.plan]
+    editions = Edition.objects.in_bulk({run.plan["edition"] for run in planned})
+    return {
+        run: (len(run.plan["cases"]) or editions[UUID(run.plan["edition"])].size) * run.plan["samples"]
+        for run in planned
+    }
 
 
 def as_json(run: Run, answers: Sequence[JudgedAnswer], scores: RunScores) -> dict[str, Any]:

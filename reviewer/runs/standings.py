@@ -16,7 +16,7 @@ from benchmark.figures import Figure
 from benchmark.scoring import URGENCY, JudgedAnswer, Scoring, axis_score
 from reviewer.projects.models import Case
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.scores import Scored, labelled_cases, missing_answers, scored_answers
+from reviewer.runs.scores import Scored, asked_for, labelled_cases, scored_runs
 
 COVERAGE = 0.9  # a run that has less of the cases than this would shrink everyone's comparison
 
@@ -66,15 +66,12 @@ class Entrant:
 
 def entrants(runs: Sequence[Run], judge: Judge, cases: dict[Any, Case] | None = None) -> list[Entrant]:
     cases = cases or labelled_cases(judge.project_id)
-    found = []
+    found, asked = [], asked_for(runs)
+    by_run = scored_runs({run: [judge] for run in runs}, cases)
     for run in runs:
-        answers = scored_answers(run, [judge], cases)
-        scored = [answer for answer in answers if answer.by_judge[0].is_scored]
-        found.append(
-            Entrant(
-                run, scored, Scoring(run.project.scoring), len(answers) - len(scored) + missing_answers(run)
-            )
-        )
+        scored = [answer for answer in by_run[run] if answer.by_judge[0].is_scored]
+        absent = asked.get(run, len(by_run[run])) - len(scored)
+        found.append(Entrant(run, scored, Scoring(run.project.scoring), absent))
     return found
 
 

@@ -6,10 +6,12 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy
 
+from reviewer.projects import bulk
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import lock_cases
+from reviewer.projects.prepared import Prepared
 from reviewer.work.kinds import hiding
 from reviewer.work.models import Assignment, Exposure, Secret
 
@@ -35,12 +37,27 @@ def of_cases(secret: Secret, cases: Iterable[UUID]) -> list[Sight]:
     return [(secret, case, case) for case in cases]
 
 
+@Prepared
+def _seen_of(member: UUID, subject: UUID) -> "QuerySet[Exposure, tuple[str, UUID]]":
+    # Every secret is named, so that the whole of the index is used.
+    seen = Exposure.objects.filter(member=member, secret__in=Secret.values, subject=subject)
+    return seen.values_list("secret", "subject")
+
+
+@Prepared
+def _blind_work_on(member: UUID, case: UUID) -> "QuerySet[Assignment, str]":
+    return Assignment.objects.filter(member=member, case=case, is_blind=True).values_list("kind", flat=True)
+
+
 def unseen(member: Member, sights: Iterable[Sight]) -> list[Sight]:
     wanted = set(sights)
-    seen = Exposure.objects.filter(member=member, secret__in={secret for secret, _, _ in wanted})
-    if len(wanted) < 500:
-        seen = seen.filter(subject__in={subject for _, _, subject in wanted})
-    known = set(seen.values_list("secret", "subject"))
+    subjects = {subject for _, _, subject in wanted}
+    if len(subjects) == 1:
+        known = set(_seen_of.all(member.id, *subjects))
+    else:
+        seen = Exposure.objects.filter(member=member, secret__in={secret for secret, _, _ in wanted})
+        seen = seen.filter(subject__in=subjects) if len(wanted) < 500 else seen
+        known = set(seen.values_list("secret", "subject"))
     return sorted(sight for sight in wanted if (sight[0], sight[2]) not in known)
 
 
@@ -64,19 +81,23 @@ def record(member: Member, sights: list[Sight]) -> None:
     """Of what has been seen already, here or elsewhere. The cases must be locked."""
     if not sights:
         return
-    Exposure.objects.bulk_create(
+    bulk.insert(
         [
             Exposure(
                 project_id=member.project_id, member=member, secret=secret, case_id=case, subject=subject
             )
             for secret, case, subject in sights
         ],
-        ignore_conflicts=True,
+        unless_present=True,
     )
     SHOWN.log(member, content=sights, secrets=sorted({secret for secret, _, _ in sights}), count=len(sights))
 
 
 def refuse_hidden(member: Member, sights: list[Sight]) -> None:
+    if len(cases := {case for _, case, _ in sights}) == 1:
+        if set(_blind_work_on.all(member.id, *cases)) & set(hiding({secret for secret, _, _ in sights})):
+            raise NotPermitted
+        return
     for secret in {secret for secret, _, _ in sights}:
         hidden = set(hidden_cases(member, secret))
         if any(case in hidden for shown, case, _ in sights if shown == secret):

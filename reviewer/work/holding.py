@@ -1,6 +1,7 @@
 """What a clinician does with their own work, short of submitting it."""
 
 from datetime import date
+from uuid import UUID
 
 from django.db.models import Case as Switch
 from django.db.models import F, QuerySet, When
@@ -12,6 +13,7 @@ from reviewer.celery import enqueue
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
+from reviewer.projects.prepared import Prepared
 from reviewer.work import leases, routing
 from reviewer.work.eligibility import Roster, unmet
 from reviewer.work.kinds import KINDS
@@ -22,7 +24,7 @@ DECLINE_UNDONE = EventType("work.decline_undone", gettext_lazy("Declined work of
 CONCERN_RAISED = EventType("concern.raised", gettext_lazy("Concern about a case raised"))
 
 
-def queue(member: Member) -> QuerySet[Assignment]:
+def queue(member: Member | UUID) -> QuerySet[Assignment]:
     """The member's work, in the order in which they should do it."""
     precedence = Switch(*(When(kind=key, then=kind.precedence) for key, kind in KINDS.items()))
     return (
@@ -50,8 +52,13 @@ def next_for(member: Member) -> Assignment | None:
     return _first_ready(member)
 
 
+@Prepared
+def _head_of_queue(member: UUID) -> QuerySet[Assignment]:
+    return queue(member).filter(is_suspended=False, is_parked=False)[:1]
+
+
 def _first_ready(member: Member) -> Assignment | None:
-    while assignment := queue(member).filter(is_suspended=False, is_parked=False).first():
+    while assignment := _head_of_queue.first(member.id):
         assignment.member = member
         if keep_if_suited(assignment):
             return assignment
@@ -101,6 +108,7 @@ def autosave(*, assignment: Assignment, content: object, revision: int, tab: str
     held = leases.lock(assignment, by)
     if held.state == Assignment.State.SUBMITTED:
         return held
+    held.case.require_text()
     content = KINDS[held.kind].clean(content)
     if content == held.content:
         return held

@@ -16,6 +16,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Guidelines, Member
 from reviewer.projects.permissions import lock_case, require
+from reviewer.projects.prepared import Prepared
 from reviewer.work import blinding
 from reviewer.work.kinds import KINDS, Json, Kind
 from reviewer.work.models import DECLINE_REASONS, Assignment, Ending, Slot
@@ -51,7 +52,11 @@ def new_assignment(member: Member, slot: Slot, expires_at: datetime) -> Assignme
 
 
 def offer(slots: Sequence[Slot]) -> None:
-    """Put work in the pool."""
+    """Put work in the pool, unless its case has been erased."""
+    if slots:
+        gone = Case.objects.filter(project=slots[0].project_id, erased_at__isnull=False)
+        erased = set(gone.values_list("id", flat=True))
+        slots = [slot for slot in slots if slot.case_id not in erased]
     if slots:
         bulk.insert(slots)
         enqueue("route", slots[0].project_id)
@@ -66,6 +71,7 @@ def request(
     kind: Kind, case: Case, subject: UUID, *, of: Member, days: int, content: Json | None = None
 ) -> Assignment:
     """Ask one person for something that nobody else could give."""
+    case.require_text()
     slot = new_slot(kind, case, subject, state=Slot.State.HELD, is_personal=True)
     slot.save(force_insert=True)
     assignment = new_assignment(of, slot, timezone.now() + timedelta(days=days))
@@ -77,11 +83,21 @@ def request(
     return assignment
 
 
+@Prepared
+def _own(assignment: UUID, member: UUID) -> QuerySet[Assignment]:
+    return Assignment.objects.select_related("slot").filter(id=assignment, member=member)
+
+
+@Prepared
+def _guidelines_number(project: UUID) -> "QuerySet[Guidelines, int]":
+    return Guidelines.objects.filter(project=project).order_by("-number").values_list("number", flat=True)[:1]
+
+
 def lock(assignment: Assignment, by: Member, *kinds: Kind) -> Assignment:
     """Lock the case, check that the assignment is the actor's, and return it as it now stands."""
     case = lock_case(assignment.case_id)
     require(by, on=assignment)
-    fresh = Assignment.objects.select_related("slot").filter(id=assignment.id, member=by).first()
+    fresh = _own.first(assignment.id, by.id)
     if fresh is None or (kinds and KINDS[fresh.kind] not in kinds):
         raise NotPermitted
     fresh.case, fresh.member = case, by
@@ -136,12 +152,11 @@ def finish(assignment: Assignment, content: Json) -> dict[str, Any]:
     Slot.objects.filter(id=assignment.slot_id).update(state=Slot.State.DONE)
     if not kind.equal_shares:
         enqueue("route", assignment.project_id)
-    guidelines = Guidelines.objects.filter(project=assignment.project_id).order_by("-number")
     return {
         "project_id": assignment.project_id,
         "assignment": assignment,
         "author": assignment.member,
-        "guidelines_number": guidelines.values_list("number", flat=True)[0],
+        "guidelines_number": _guidelines_number.get(assignment.project_id),
         "waived": assignment.waived,
     }
 

@@ -7,13 +7,17 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.translation import get_language
 
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import CaseVersion, Member
 from reviewer.projects.pages import View, go, member_page, url
+from reviewer.projects.prepared import Prepared
 from reviewer.projects.protocol import current_guidelines
+from reviewer.projects.templatetags.display import markdown
 from reviewer.work import holding
 from reviewer.work.content import FormContent
 from reviewer.work.forms import ConcernForm, DeclineForm
@@ -21,11 +25,15 @@ from reviewer.work.kinds import KINDS, Json, Kind
 from reviewer.work.models import Assignment
 
 
+@Prepared
+def _own(id: UUID, member: UUID) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(id=id, member=member).select_related("slot", "case")
+
+
 def own_assignment(member: Member, id: UUID, *kinds: Kind) -> Assignment:
-    mine = Assignment.objects.filter(member=member).select_related("slot", "case")
-    assignment = get_object_or_404(
-        mine.filter(kind__in=[kind.key for kind in kinds]) if kinds else mine, id=id
-    )
+    assignment = _own.first(id, member.id)
+    if assignment is None or (kinds and assignment.kind not in [kind.key for kind in kinds]):
+        raise Http404
     assignment.member = member
     return assignment
 
@@ -68,17 +76,30 @@ def work_page(*kinds: Kind) -> Callable[[View], View]:
     return decorate
 
 
+@functools.cache
+def _blank_forms(language: str) -> dict[str, str]:
+    """They are the same on every screen, and took a third of its time to render."""
+    return {
+        "decline_form": DeclineForm(auto_id="decline-%s").render(),
+        "concern_form": ConcernForm(auto_id="concern-%s").render(),
+    }
+
+
+_guidelines_html = functools.lru_cache(maxsize=16)(markdown)
+
+
 def screen(assignment: Assignment, version: CaseVersion, content: Json, **more: Any) -> dict[str, Any]:
     """The context of `work/screen.html`."""
     member = assignment.member
+    guidelines = current_guidelines(member.project)
     return {
         "assignment": assignment,
         "kind": KINDS[assignment.kind],
         "conversation": version.messages,
         "answer": None,
-        "guidelines": current_guidelines(member.project),
-        "decline_form": DeclineForm(auto_id="decline-%s"),
-        "concern_form": ConcernForm(auto_id="concern-%s"),
+        "guidelines": guidelines,
+        "guidelines_html": _guidelines_html(guidelines.text),
+        **_blank_forms(get_language()),
         "saved": {
             "id": assignment.id,
             "url": url(member, "autosave", assignment.id),

@@ -14,7 +14,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import EMERGENT, Member, Project
 from reviewer.projects.permissions import lock_cases, lock_project
 from reviewer.work import leases, routing
-from reviewer.work.eligibility import Roster, recent_emergent_work
+from reviewer.work.eligibility import Roster, active_clinicians, recent_emergent_work
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment, Ending
 
@@ -114,14 +114,17 @@ def _uneven(project: Project) -> list[tuple[Assignment, Member]]:
     """Unopened work to pass on so that shares are equal again, as when someone joins after a draw."""
     moves = []
     for kind in (kind for kind in KINDS.values() if kind.equal_shares):
-        unopened = list(
-            _held(project).filter(kind=kind.key, opened_at=None, slot__is_personal=False).order_by("id")
-        )
-        if not unopened:
+        movable = _held(project).filter(kind=kind.key, opened_at=None, slot__is_personal=False)
+        if not (spreads := set(movable.values_list("slot__spread", flat=True).distinct())):
             continue
-        roster = Roster(project, {assignment.case_id for assignment in unopened})
-        members = {member.id: member for member in roster.members}
-        counts = routing.shares(project, kind, {assignment.slot.spread for assignment in unopened})
+        counts = routing.shares(project, kind, spreads)
+        members = {member.id: member for member in active_clinicians(project)}
+        present = [id for id, m in members.items() if m.has(kind.role) and not (m.paused or m.absent)]
+        # Nearly always every share is within one of the smallest, and no assignment need be read.
+        if not any(max(share.values()) >= share[id] + 2 for share in counts.values() for id in present):
+            continue
+        unopened = list(movable.order_by("id"))
+        roster = Roster(project, {assignment.case_id for assignment in unopened}, list(members.values()))
         totals = sum(counts.values(), Counter[UUID]())
         linked = defaultdict(list)
         for assignment in unopened:

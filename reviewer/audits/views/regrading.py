@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
@@ -18,10 +19,23 @@ from reviewer.audits.models import Failure, Grade, Grading, Selection
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
 from reviewer.projects.pages import download, go, member_page, posted, problems_shown_on
+from reviewer.projects.prepared import Prepared
 from reviewer.work import blinding
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment, Secret
 from reviewer.work.pages import after_submitting, own_assignment, posted_form, screen, work_page
+
+
+@Prepared
+def _to_grade(selection: UUID) -> QuerySet[Selection]:
+    found = Selection.objects.filter(id=selection).select_related("answer", "rubric__case_version")
+    return found.only("answer__text", "rubric__case_version__messages")
+
+
+@Prepared
+def _left_to_grade(member: UUID) -> "QuerySet[Assignment, int]":
+    held = Assignment.objects.filter(member=member, kind=REGRADE.key, state=Assignment.State.HELD)
+    return held.values("member").annotate(left=Count("*")).values_list("left", flat=True)
 
 
 @work_page(REGRADE)
@@ -34,9 +48,7 @@ def regrade(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
         with posted_form(request, assignment) as fields:
             grading.submit_grades(assignment=assignment, fields=fields, by=member)
         return after_submitting(request, assignment, _("Your grades are in."))
-    selection = Selection.objects.select_related("answer", "rubric__case_version").get(
-        id=assignment.slot.subject
-    )
+    selection = _to_grade.get(assignment.slot.subject)
     saved = FormContent.read(assignment.content or {})
     criteria = [
         {
@@ -46,12 +58,11 @@ def regrade(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
         for n, criterion in enumerate(grading.criteria_for(selection, member), 1)
     ]
     context = screen(assignment, selection.rubric.case_version, saved.stored(), answer=selection.answer.text)
-    left = Assignment.objects.filter(member=member, kind=REGRADE.key, state=Assignment.State.HELD).count()
     context |= {
         "criteria": criteria,
         "values": Grade.Value.choices,
         "failures": Failure.choices,
-        "left": left,
+        "left": _left_to_grade.first(member.id) or 0,
     }
     return render(request, "audits/regrade.html", context)
 

@@ -153,7 +153,7 @@ def try_judges(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
     judges = list(evidence.frame.run.judges.all())
     judge, verdicts = (
         chosen_judge(request, judges),
-        {one: trials.verdicts_of(evidence, one) for one in judges},
+        trials.verdicts_of_each(evidence, judges),
     )
     errors = [
         error
@@ -166,6 +166,8 @@ def try_judges(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
     ]
     page = Paginator(errors, 20).get_page(request.GET.get("page"))
     barring = withheld(request, member, sights_of([error.item.selection for error in page]))
+    uses = list(trials.uses(evidence.audit))
+    seen = trials.first_seen(evidence.items, member.project_id) if uses else []
     context = {
         "audit": evidence.audit,
         "judges": judges,
@@ -176,9 +178,9 @@ def try_judges(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
                 use,
                 trials.TRIAL.validate_python(use.figures),
                 name_for(member, use.by),
-                trials.seen_before(evidence.items, use.judge),
+                sum(at < use.judge.created_at for at in seen),
             )
-            for use in trials.uses(evidence.audit)
+            for use in uses
         ],
         "secrets": barring,
         "page": None if barring else page,

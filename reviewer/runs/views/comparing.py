@@ -17,7 +17,7 @@ from reviewer.projects.pages import as_id, member_page, url
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs import scores, standings, visibility
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.reading import answer_context
+from reviewer.runs.reading import answer_contexts
 from reviewer.runs.run_charts import cases_note
 from reviewer.runs.views.choosing import answers_link, chosen_judge, require_results, the_run
 from reviewer.work import blinding
@@ -177,7 +177,12 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
 def side_by_side(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     first, second, _judges, judge = _two(request, member)
     sides = [
-        list(visibility.visible_answers(member).filter(run=run, case=id).order_by("number"))
+        list(
+            visibility.visible_answers(member)
+            .filter(run=run, case=id)
+            .select_related("run")
+            .order_by("number")
+        )
         for run in (first, second)
     ]
     if not all(sides):
@@ -188,10 +193,7 @@ def side_by_side(request: HttpRequest, member: Member, id: UUID) -> HttpResponse
         return warning
     scoring = Scoring(member.project.scoring)
     columns = [
-        [
-            answer_context(answer, run.edition.entries.get(case=id).rubric_id, [judge], scoring)
-            for answer in side
-        ]
+        answer_contexts(side, run.edition.entries.get(case=id).rubric_id, [judge], scoring)
         for run, side in zip((first, second), sides, strict=True)
     ]
     context = {
