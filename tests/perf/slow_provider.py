@@ -1,4 +1,4 @@
-"""A judge that takes 200 ms and serves 64 calls at once: `python -m tests.perf.slow_provider PORT`.
+"""A judge that takes 200 ms and serves 64 calls at once: `python -m tests.perf.slow_provider PORT [SEATS]`.
 
 `GET` gives the number of calls since the last one, and the seconds from the first's start to the last's end.
 """
@@ -23,7 +23,8 @@ REPLY = {
 
 
 async def main():
-    seats, times, reply = asyncio.Semaphore(64), [], json.dumps(REPLY).encode()
+    seats = asyncio.Semaphore(int(sys.argv[2]) if sys.argv[2:] else 64)
+    times, reply = [], json.dumps(REPLY).encode()
 
     async def serve(reader, writer):
         try:

@@ -1,0 +1,147 @@
+"""Measure the product against its targets for speed, through real processes, and print a Markdown table."""
+
+import argparse
+import functools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from itertools import pairwise
+from pathlib import Path
+
+from tests import servers
+from tests.perf import measures, sites
+
+CASES = 1215
+MEASURES = ("grading", "tenfold", "start", "sqlite", "postgres", "queries", "workers")
+SUBMIT = "submit a grade and receive the next item"
+
+
+class Benchmark(ExitStack):
+    """Each measure yields rows: what was measured, the target, the result, and whether the target is met."""
+
+    def __init__(self, options):
+        super().__init__()
+        self.options = options
+
+    @functools.cached_property
+    def full_size(self):
+        return measures.grading(CASES, self.options.cache)
+
+    @functools.cached_property
+    def database(self):
+        return self.enter_context(sites.postgres(CASES))
+
+    def grading(self):
+        studio, own, potato = _peer(self.options.label_studio), self.full_size, _peer(self.options.potato)
+        for name, times, theirs in (
+            ("Label Studio", 4, studio and studio["submit_ms"]["p50"] + studio["next_task_ms"]["p50"]),
+            ("Potato", 2, potato and potato["first_100"]["both_ms"]["p50"]),
+        ):
+            result = f"{own['p50']:.1f} ms"
+            result += f" against {theirs:.1f} ms: {theirs / own['p50']:.1f} times" if theirs else ""
+            yield SUBMIT, f"{times} times as fast as {name}", result, theirs and theirs >= times * own["p50"]
+        weight = own["weight"] / 1000
+        yield "JavaScript and CSS of a work page", "under 100 KB", f"{weight:.0f} KB", weight < 100
+        theirs = studio and studio["memory_labelling_mib"]["rss"]
+        yield (
+            "embedded server's memory while grading",
+            "under half of Label Studio's",
+            f"{own['memory']:.0f} MiB" + (f" against {theirs} MiB" if theirs else ""),
+            theirs and own["memory"] < theirs / 2,
+        )
+
+    def tenfold(self):
+        large, own = measures.grading(10 * CASES, self.options.cache), self.full_size
+        ratio = large["p50"] / own["p50"]
+        result = f"{large['p50']:.1f} ms against {own['p50']:.1f} ms: {ratio:.2f} times"
+        yield f"{SUBMIT}, at ten times the size", "at most 1.5 times as long", result, ratio <= 1.5
+
+    def start(self):
+        seconds = measures.first_start()
+        yield "first start to first page", "under 5 s", f"{seconds:.1f} s", seconds < 5
+
+    def sqlite(self):
+        yield _crowd("SQLite", measures.crowd_on_sqlite(CASES, self.options.cache, self.options.seconds))
+
+    def postgres(self):
+        yield _crowd("PostgreSQL", measures.crowd_on_postgres(self.database, self.options.seconds))
+
+    def queries(self):
+        command = [sys.executable, "-m", "pytest", "-q", "-n0", "tests/web/test_query_counts.py"]
+        failed = subprocess.call(command, cwd=servers.ROOT, stdout=sys.stderr)
+        result = "the test fails" if failed else "the same at both sizes"
+        yield "any list or report", "a fixed number of queries", result, not failed
+
+    def workers(self):
+        found = [measures.judging(self.database, workers) for workers in (1, 2, 4)]
+        yield (
+            "judging with 1, 2 and 4 workers on Redis",
+            "grows until the CPU or the provider is the limit",
+            "; ".join(f"{f['rate']:.0f} a second (CPU {f['cpu']:.0%})" for f in found),
+            all(
+                more["rate"] > 1.1 * fewer["rate"] or max(more["cpu"], more["provider"]) > 0.9
+                for fewer, more in pairwise(found)
+            ),
+        )
+
+
+def _peer(command):
+    if not command:
+        return None
+    return json.loads(subprocess.check_output(command, shell=True))
+
+
+def _crowd(database, found):
+    return (
+        f"80 clinicians at once while a judge runs, on {database}",
+        "no errors, p95 under 250 ms",
+        f"{found['errors']} errors in {found['actions']} actions; median {found['p50']:.0f} ms,"
+        f" p95 {found['p95']:.0f} ms, slowest {found['max']:.0f} ms; {found['verdicts']:.0f} verdicts a "
+        "second",
+        not found["errors"] and found["p95"] < 250 and found["verdicts"] > 0,
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m tests.perf", description=__doc__)
+    add = parser.add_argument
+    add("--only", nargs="+", choices=MEASURES, default=MEASURES)
+    add("--skip", nargs="+", choices=MEASURES, default=())
+    add(
+        "--label-studio", metavar="COMMAND", help="a shell command that prints Label Studio's figures as JSON"
+    )
+    add("--potato", metavar="COMMAND", help="likewise, for Potato")
+    add(
+        "--seconds",
+        type=int,
+        default=30,
+        choices=range(4, 50, 2),
+        metavar="N",
+        help="of 80 at once; up to 48",
+    )
+    add("--cache", type=Path, metavar="FOLDER", help="keep the generated studies here for the next run")
+    options, all_met = parser.parse_args(), True
+    print(f"{os.cpu_count()} cores, with a load of {os.getloadavg()[0]:.1f} at the start.\n")
+    print("| Measure | Target | Result | Met |\n|---|---|---|---|", flush=True)
+    with Benchmark(options) as benchmark:
+        options.cache = options.cache or Path(benchmark.enter_context(tempfile.TemporaryDirectory()))
+        for name in (name for name in MEASURES if name in options.only and name not in options.skip):
+            began = time.perf_counter()
+            try:
+                rows = list(getattr(benchmark, name)())
+            except (AssertionError, OSError, subprocess.SubprocessError) as error:
+                rows = [(name, "", f"could not be measured: {error!r:.300}", False)]
+            for *cells, met in rows:
+                verdict = {True: "yes", False: "**no**", None: "peer not run"}[met]
+                print(f"| {' | '.join(cells)} | {verdict} |", flush=True)
+                all_met &= met is not False
+            print(f"({name} took {time.perf_counter() - began:.0f} s)", file=sys.stderr)
+    return 0 if all_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
