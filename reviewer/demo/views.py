@@ -8,8 +8,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from reviewer.demo.building import PEOPLE, SLUG, email_of
+from reviewer.environment import is_loopback
 from reviewer.folders import DEMO_MARKER
-from reviewer.portal.serving import is_loopback
 from reviewer.projects.models import Case, Member, Stage
 from reviewer.projects.pages import go
 from reviewer.work import holding, routing

@@ -23,6 +23,7 @@ from reviewer.work import routing
 
 class ConsiliumCommand(BaseCommand):
     requires_system_checks: list[str] = []
+    prepares_database = True
     suppressed_base_arguments = {
         "--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"
     }  # fmt: skip
@@ -32,7 +33,8 @@ class ConsiliumCommand(BaseCommand):
 
     def handle(self, *arguments: Any, **options: Any) -> None:
         try:
-            database.prepare()
+            if self.prepares_database:
+                database.prepare()
             self.run(**options)
         except (Refused, formats.FormatError) as error:
             raise CommandError(str(error)) from None

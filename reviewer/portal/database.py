@@ -5,17 +5,19 @@ from contextlib import contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from reviewer.portal.operating import schema
 from reviewer.projects import guards
+from reviewer.projects.errors import Refused
 
 _MIGRATION_LOCK = 0x436F6E73
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
+def alone() -> Iterator[None]:
     if connection.vendor != "postgresql":
         with FileLock(settings.DATA_FOLDER / "setup.lock"):
             yield
@@ -29,10 +31,14 @@ def _alone() -> Iterator[None]:
 
 
 def prepare() -> None:
-    with _alone():
+    with alone():
+        try:
+            schema.refuse_newer(schema.applied())
+        except DatabaseError as error:
+            raise Refused(f"The database cannot be used: {error}") from None
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
+            call_command("migrate", verbosity=0, skip_checks=True)  # which backs SQLite up first
         call_command("createcachetable", verbosity=0)
         if not guards.are_installed():
             guards.install()

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from benchmark.formats import Reading
 from reviewer.projects.models import Member, Owned
@@ -46,3 +47,23 @@ class UploadPart(models.Model):
 
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="parts")
     data = models.BinaryField()
+
+
+class Process(models.Model):
+    """A running process, which renews its own row (see `operating.presence`)."""
+
+    class Role(models.TextChoices):
+        WEB = "web", _("Web server")
+        WORKER = "worker", _("Worker")
+        BEAT = "beat", _("Scheduler")
+
+    id = models.UUIDField(primary_key=True)
+    role = models.CharField(max_length=10, choices=Role)
+    host = models.CharField(max_length=255)
+    pid = models.PositiveIntegerField()
+    version = models.CharField(max_length=40)
+    key_mark = models.CharField(max_length=16)
+    threads = models.JSONField(default=dict)  # for each queue that it takes work from
+    started_at = models.DateTimeField()
+    seen_at = models.DateTimeField()
+    swept_at = models.DateTimeField(null=True)

@@ -1,14 +1,21 @@
 from django.urls import path
 
 from reviewer.portal.archive import views as archive
+from reviewer.portal.erasure import views as erasure
 from reviewer.portal.exports import views as exports
+from reviewer.portal.operating import probes
+from reviewer.portal.operating import views as operating
 from reviewer.portal.views import budget, home, loading, log, progress, start
 
 site = [
     path("", start.start, name="start"),
-    path("health", start.health, name="health"),
+    path("health", probes.ready, name="health"),
+    path("health/live", probes.live, name="health_live"),
+    path("health/work", probes.work, name="health_work"),
+    path("site/operations/", operating.operations, name="operations"),
     path("projects/", start.projects, name="projects"),
     path("projects/new/", start.new_project, name="new_project"),
+    path("accounts/<uuid:id>/erase/", erasure.erase_account, name="erase_account"),
     path("archives/", archive.archives, name="archives"),
     path("archives/<uuid:id>/connect/", archive.connect_people, name="connect_people"),
 ]
@@ -20,6 +27,10 @@ in_project = [
     path("upload/<slug:kind>.<slug:format>", loading.table_template, name="table_template"),
     path("progress/", progress.progress, name="progress"),
     path("runs/budget/", budget.budget, name="budget"),
+    path("settings/keeping/", erasure.keeping, name="keeping"),
+    path("settings/erase/", erasure.erase_project, name="erase_project"),
+    path("cases/<uuid:id>/erase/", erasure.erase_case, name="erase_case"),
+    path("people/<uuid:id>/erase/", erasure.erase_member, name="erase_member"),
     path("log/", log.events, name="events"),
     path("export/", exports.export, name="export"),
     path("export/archive.zip", archive.download, name="archive"),

@@ -6,8 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.db import DatabaseError, connection
-from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
@@ -20,15 +19,6 @@ from reviewer.projects.events import action
 from reviewer.projects.models import Member, Project, Role, User
 from reviewer.projects.pages import go, posted, problems_shown_on, signed_in_user
 from reviewer.projects.views.site import admin_page, unmanaged_projects
-
-
-def health(request: HttpRequest) -> HttpResponseBase:
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
-    except DatabaseError:
-        return JsonResponse({"status": "no database"}, status=503)
-    return JsonResponse({"status": "ok"})
 
 
 def start(request: HttpRequest) -> HttpResponseBase:

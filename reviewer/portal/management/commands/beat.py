@@ -1,8 +1,14 @@
+from contextlib import suppress
 from typing import Any
+
+from celery.beat import Service
 
 from reviewer.celery import app
 from reviewer.portal.commands import ConsiliumCommand
 from reviewer.portal.management.commands.worker import require_redis
+from reviewer.portal.models import Process
+from reviewer.portal.operating import presence
+from reviewer.portal.serving import stay_up
 
 
 class Command(ConsiliumCommand):
@@ -10,4 +16,7 @@ class Command(ConsiliumCommand):
 
     def run(self, **options: Any) -> None:
         require_redis()
-        app.start(["beat", "--scheduler=celery.beat:Scheduler"])
+        stay_up()
+        app.loader.import_default_modules()
+        with suppress(KeyboardInterrupt), presence.announced(Process.Role.BEAT):
+            Service(app, scheduler_cls="celery.beat:Scheduler").start()  # which keeps no schedule on disk

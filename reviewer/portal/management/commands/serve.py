@@ -1,13 +1,19 @@
+import logging
+import os
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
 from django.urls import reverse
 
+from reviewer import environment
 from reviewer.portal import serving
 from reviewer.portal.commands import ConsiliumCommand
 from reviewer.projects import accounts, links
+from reviewer.projects.errors import Refused
 from reviewer.projects.models import Link
+
+logger = logging.getLogger(__name__)
 
 
 class Command(ConsiliumCommand):
@@ -18,7 +24,9 @@ class Command(ConsiliumCommand):
         parser.add_argument("--port", type=int, default=8000)
 
     def run(self, **options: Any) -> None:
-        if not serving.is_loopback(options["host"]) and not settings.PUBLIC_URL.startswith("https:"):
+        if problems := environment.problems(os.environ, listening_on=options["host"]):
+            raise Refused(*problems)
+        if not environment.is_loopback(options["host"]) and not settings.PUBLIC_URL.startswith("https:"):
             self.warn(
                 ["Other machines can reach this server, and without HTTPS passwords travel unencrypted."]
             )
@@ -27,6 +35,11 @@ class Command(ConsiliumCommand):
         serving.serve(options["host"], options["port"], self._announce)
 
     def _announce(self, address: str) -> None:
+        if settings.PRODUCTION:  # where output is collected, and each web process would void the others' link
+            logger.info("Consilium is running at %s/", address)
+            if not accounts.has_administrator():
+                logger.warning("The site has no administrator. Run `consilium setup_link`.")
+            return
         self.stdout.write(
             f"Consilium is running at {address}/ (Ctrl-C stops it). Data folder: {settings.DATA_FOLDER}"
         )

@@ -1,4 +1,3 @@
-import signal
 import time
 from argparse import ArgumentParser
 from contextlib import suppress
@@ -8,7 +7,9 @@ from django.conf import settings
 
 from reviewer.celery import MAIN_QUEUE, MODELS_QUEUE
 from reviewer.portal.commands import ConsiliumCommand
-from reviewer.portal.serving import pools
+from reviewer.portal.models import Process
+from reviewer.portal.operating import presence
+from reviewer.portal.serving import pools, stay_up
 from reviewer.projects.errors import Refused
 
 
@@ -31,7 +32,14 @@ class Command(ConsiliumCommand):
     def run(self, **options: Any) -> None:
         require_redis()
         sizes = {MAIN_QUEUE: options["concurrency"], MODELS_QUEUE: options["lanes"]}
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt), pools({queue: size for queue, size in sizes.items() if size > 0}):
-            while True:
-                time.sleep(3600)
+        if not (sizes := {queue: size for queue, size in sizes.items() if size > 0}):
+            raise Refused("Give --concurrency or --lanes a number above 0.")
+        stay_up()
+        with (
+            suppress(KeyboardInterrupt),
+            pools(sizes) as threads,
+            presence.announced(Process.Role.WORKER, threads),
+        ):
+            while threads() == sizes:
+                time.sleep(1)
+            raise Refused("A pool of this worker has ended. Start it again.")

@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.core.management.base import CommandError
+from django.core.management.commands import migrate
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from reviewer.portal.operating import backups, schema
+from reviewer.projects.errors import Refused
+
+
+class Command(migrate.Command):
+    """Django's own, so that migrating by hand is as safe as starting a new version."""
+
+    def handle(self, *arguments: Any, **options: Any) -> None:
+        applied, executor = schema.applied(), MigrationExecutor(connection)
+        changes = options["app_label"] or executor.migration_plan(executor.loader.graph.leaf_nodes())
+        only_looks = options["plan"] or options["check_unapplied"]
+        try:
+            schema.refuse_newer(applied)
+            if connection.vendor == "sqlite" and applied and changes and not only_looks:
+                path = backups.make(backups.new_name(backups.own_folder(), "before-upgrade"))
+                self.stderr.write(f"The data is being upgraded. A backup from before is in {path}", str)
+        except Refused as refusal:
+            raise CommandError(str(refusal)) from None
+        super().handle(*arguments, **options)

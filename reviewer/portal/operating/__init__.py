@@ -1,0 +1,1 @@
+"""Running a site: logs, probes, the operator's page, and backups."""
