@@ -88,7 +88,7 @@ def test_a_plain_form_outlasts_the_idle_time_out(committed_study, page):
     expect(page.get_by_role("dialog", name="You were signed out")).to_be_visible()
     accessible(page)
     with page.context.expect_page() as opened:
-        page.get_by_role("link", name="Sign in in a new tab").click()
+        page.get_by_role("link", name="Sign in (new tab)").click()
     give_password(opened.value, manager)
     opened.value.wait_for_url("**/p/study/")
     send.click()

@@ -48,9 +48,10 @@ PAGES = [
     (
         "manager",
         "settings edit_guidelines people person invite invite_again assign waive resolve_concern progress"
-        " paste bulk edit_labels edit_conversation withdraw send_to_experts flagged_criteria archive"
+        " paste bulk edit_labels edit_conversation withdraw send_to_experts flagged_criteria"
         " keeping erase_project erase_member erase_case",
     ),
+    ("manager+auditor", "archive"),  # one person with both roles
     ("manager auditor", "upload table_template budget"),
     (
         READERS,

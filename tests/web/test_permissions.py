@@ -7,11 +7,13 @@ from fractions import Fraction
 
 import pytest
 from django.db import transaction
-from django.test import Client
+from django.http import HttpResponse
+from django.test import Client, RequestFactory
 from django.urls import reverse
 
 from benchmark.providers.calls import Settings
-from reviewer.audits import gates
+from reviewer.audits import gates, ruling
+from reviewer.audits.models import Audit
 from reviewer.portal.models import Upload
 from reviewer.projects import accounts, members
 from reviewer.projects.models import Notice, Role
@@ -59,8 +61,11 @@ def fill(study):
     )
     editions.freeze_edition(by=study.operator)
     study.draw(run, double=Fraction(0))
-    study.grade(study.held(kind="regrade")[0], failure="other")
+    for held in study.held(kind="regrade")[:2]:
+        study.grade(held, failure="other")
     study.route()
+    held = study.held(kind="rule")[0]
+    ruling.submit_ruling(assignment=held, fields={"failure": "other", "comment": "Yes."}, by=held.member)
     gates.lock_gate(name="Release", terms={"judge": "judge", "checks": ["Consent"]}, by=study.operator)
     endpoint = Endpoint.objects.create(
         name="local", provider="openai", base_url=f"http://127.0.0.1:{free_port()}"
@@ -90,11 +95,24 @@ def dismiss(study, people):
     members.invite(email=people["invited"].email, roles=Role.values, profile={}, by=study.operator)
 
 
+def send(client, method, address, **options):
+    """Through all the middleware, without the client's costly bookkeeping. Its cookies stay as they are."""
+    if client.handler._middleware_chain is None:
+        client.handler.load_middleware()
+    factory = RequestFactory(**client.defaults)
+    factory.cookies = client.cookies
+    request = factory.generic(method, address, **options)
+    request._dont_enforce_csrf_checks = True  # so that a refusal is about who asks
+    return client.handler.get_response(request)
+
+
+def not_found(request, resolver, status, exception):
+    return HttpResponse(status=status)
+
+
 def undone(client, method, address, **options):
     with transaction.atomic():
-        cookies = client.cookies.output(header="", sep="\n")
-        response = client.generic(method, address, **options)
-        client.cookies.load(cookies)
+        response = send(client, method, address, **options)
         transaction.set_rollback(True)
     return response
 
@@ -108,6 +126,8 @@ def test_the_table_names_every_route_and_no_other():
 
 def test_each_page_opens_to_exactly_those_in_the_table(study, cast, settings, monkeypatch):
     settings.IDLE_SECONDS = 10**6
+    # Thousands of requests end there, and drawing that page would be half of this test's time.
+    monkeypatch.setattr("django.core.handlers.exception.get_exception_response", not_found)
     monkeypatch.setattr("reviewer.projects.signing_in.sessions.TOUCH_SECONDS", 10**6)
     owners, people = cast
     sender = study.join("Sender", "manager", "expert", languages=["cy"])
@@ -117,10 +137,17 @@ def test_each_page_opens_to_exactly_those_in_the_table(study, cast, settings, mo
     clients["administrator"].force_login(
         accounts.create_user(email="admin@site.test", name="Admin", password=None, is_admin=True)
     )
+    combined = {
+        who: study.client(study.join(who, *who.split("+"), languages=["cy"]))
+        for who in {who for line, _ in permissions.PAGES for who in line.split() if "+" in who}
+    }
     owning = [study.client(member) for member in (*owners, sender)]
     dismiss(study, people)
     # Enough for each form to get as far as its action.
-    body = f"user={owners[0].user_id}&member={owners[0].id}&action=pause&position=1"
+    body = f"user={owners[0].user_id}&member={owners[0].id}&action=pause&position=1&job=all"
+    body += (
+        f"&audit={Audit.objects.get().id}&judge={Audit.objects.get().frame.run.judges.get(name='judge').id}"
+    )
     form = {"data": body, "content_type": "application/x-www-form-urlencoded"}
     looking, posting = who_may(permissions.PAGES), who_may(permissions.POSTS)
     addresses, wrong = defaultdict(list), []
@@ -131,8 +158,11 @@ def test_each_page_opens_to_exactly_those_in_the_table(study, cast, settings, mo
         response = undone(client, method, address, **(form if method == "POST" else {}))
         assert "default-src 'self'" in response["Content-Security-Policy"], address
         assert "no-store" in response["Cache-Control"], address
-        assert response.status_code < 500, (method, address)
-        is_sent_away = response.get("Location", "").startswith(reverse("account_login"))
+        if response.status_code == 500:
+            wrong.append(f"{method} {address} fails")
+        is_sent_away = response.get("Location", "").startswith(reverse("account_login")) or (
+            address == reverse("mfa_authenticate") and response.get("Location") == reverse("start")
+        )
         if response.status_code in (401, 404) or (is_sent_away and address != reverse("account_logout")):
             return "refused"
         return "no such method" if response.status_code == 405 else "open"
@@ -143,14 +173,14 @@ def test_each_page_opens_to_exactly_those_in_the_table(study, cast, settings, mo
 
     for name, allowed in looking.items():
         # A refusal shows nothing unless the same address opens for somebody.
-        named = [clients[who] for who in sorted(allowed - {"owner"}, reverse=True)]
+        everyone = clients | {who: combined[who] for who in allowed if "+" in who}
+        named = [everyone[who] for who in sorted(allowed - {"owner"}, reverse=True)]
         is_owned = allowed <= {"owner", "manager"} and "owner" in allowed
         tries = ((a, c) for a in addresses[name] for c in (owning if is_owned else named[:1]))
         address, opener = next(((a, c) for a, c in tries if opens(c, a)), (addresses[name][0], None))
         if allowed and not opener:
             wrong.append(f"{name} opens for nobody")
             continue
-        everyone = dict(clients)
         if is_owned:
             everyone |= {"owner": opener, "colleague": next(c for c in owning if c is not opener)}
         for who, client in everyone.items():
@@ -166,8 +196,7 @@ def test_each_page_opens_to_exactly_those_in_the_table(study, cast, settings, mo
             wrong += [
                 f"{method} {name} answers {who}"
                 for method in OTHER_METHODS
-                if client.generic(method, address).status_code
-                not in ((404, 405) if name == "api" else (405,))
+                if send(client, method, address).status_code not in ((404, 405) if name == "api" else (405,))
             ]
         if address.startswith("/p/") and UUID.search(address):
             smuggled = address.replace("/p/study/", "/p/other/")
@@ -204,7 +233,7 @@ def test_each_api_route_opens_to_exactly_those_in_the_table(study, cast):
             if got not in expected:
                 wrong.append(f"{method} {path} gives {who} {got}")
             wrong += [
-                f"{m} {path} answers {who}" for m in unused if client.generic(m, address).status_code != 405
+                f"{m} {path} answers {who}" for m in unused if send(client, m, address).status_code != 405
             ]
         if method != "GET" and status(reader, method, address) != 403:
             wrong.append(f"{method} {path} takes a read-only token")

@@ -69,6 +69,14 @@ def test_a_password_alone_stops_working_and_each_code_works_once(study, expert):
     assert "used already" in with_password(expert).post(ASK, {"code": following}).text
 
 
+def test_a_half_made_sign_in_can_be_cancelled(expert):
+    key, _ = enrol(with_password(expert))
+    client = with_password(expert)
+    client.post(reverse("account_logout"))
+    assert client.post(ASK, {"code": code(key, 30)}).url == LOGIN
+    assert not is_in(client)
+
+
 def test_the_code_that_turned_it_on_is_spent(expert):
     client = with_password(expert)
     first = code(key_in(client.get(ENROL)))

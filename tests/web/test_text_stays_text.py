@@ -68,9 +68,9 @@ def test_no_page_or_report_passes_on_what_anyone_typed_as_html(study):
             client = study.client(member)
             for name, address in crawling.addresses(study.project):
                 with transaction.atomic():
-                    markup = markup_in(response := client.get(address, follow=True))
+                    markup = markup_in(client.get(address, follow=True))
                     if "Show me anyway" in markup or 'name="download"' in markup:
-                        markup += markup_in(response := client.post(address, {"download": ""}, follow=True))
+                        markup += markup_in(client.post(address, {"download": ""}, follow=True))
                     transaction.set_rollback(True)
                 assert "<img src=x" not in markup, name
                 if "&lt;img src=x" in markup.rpartition("</header>")[2]:

@@ -65,8 +65,8 @@ class Gate(MiddlewareMixin):
         # A page that refreshes itself is no sign that anyone is there.
         is_polling = request.method == "GET" and request.headers.get("Sec-Fetch-Dest") == "empty"
         if idle >= TOUCH_SECONDS and not is_polling:
-            session[ACTIVE_AT], idle = now, 0
-        request.seconds_left = int(settings.IDLE_SECONDS - idle)  # type: ignore[attr-defined]
+            session[ACTIVE_AT] = now
+        request.seconds_left = settings.IDLE_SECONDS - TOUCH_SECONDS  # type: ignore[attr-defined]
         if (
             settings.REQUIRE_SECOND_FACTOR
             and session.get(SECOND_FACTOR_OF) != session[SESSION_KEY]
