@@ -37,7 +37,7 @@ class CodeForm(base_forms.AuthenticateForm):
 
 
 class Authenticate(LimitIs429, base.AuthenticateView):
-    def _build_forms(self) -> CodeForm:
+    def _build_forms(self) -> Any:
         """allauth would take a POST without a code for a security key's, and those are not offered."""
         self.auth_form = CodeForm(user=self.stage.login.user, data=posted(self.request))
         self.webauthn_form = None
@@ -65,7 +65,7 @@ class Enrol(LimitIs429, totp.ActivateTOTPView):
         """The picture is drawn in the page, since the content security policy refuses data: images."""
         form = given.get("form") or self.get_form()
         address = get_adapter().build_totp_url(form.user, form.secret)
-        picture = qrcode.QRCode()
+        picture: Any = qrcode.QRCode()
         picture.add_data(address)
         rows = picture.get_matrix()
         squares = (f"M{x} {y}h1v1h-1z" for y, row in enumerate(rows) for x, dark in enumerate(row) if dark)

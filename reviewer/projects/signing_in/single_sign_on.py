@@ -10,7 +10,7 @@ from allauth.socialaccount.adapter import DefaultSocialAccountAdapter, get_adapt
 from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.contrib.auth import logout
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -107,11 +107,11 @@ def _identity(data: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _refusal(request: HttpRequest, cause: str, status: int) -> HttpResponseBase:
+def _refusal(request: HttpRequest, cause: str, status: int) -> HttpResponse:
     return render(request, "socialaccount/refused.html", {"cause": cause}, status=status)
 
 
-def _unreachable(request: HttpRequest, error: Exception) -> HttpResponseBase:
+def _unreachable(request: HttpRequest, error: Exception) -> HttpResponse:
     log.warning("Single sign-on failed: %s", type(error).__name__)  # its text may hold a token
     cause = _("Your organisation's sign-in service did not answer as expected. Try again in a minute.")
     return _refusal(request, cause, 502)
