@@ -1,8 +1,10 @@
 import pytest
 from django.contrib.sessions.models import Session
+from django.db import OperationalError
 from playwright.sync_api import expect
 
 from reviewer.rubrics.models import Draft
+from reviewer.work import holding
 from tests.browser.steps import activate, arrive, check_and_submit, press, saved, type_criteria
 from tests.study import PASSWORD
 
@@ -93,3 +95,18 @@ def test_grades_outlast_the_sign_in(committed_study, visit):
     page.get_by_role("button", name="Sign in").click()
     expect(page.get_by_label("Yes").first).to_be_checked()
     expect(page.get_by_label("Cannot tell").last).to_be_checked()
+
+
+def test_text_typed_while_the_disk_is_full_is_kept_and_saved_afterwards(visit, expert, monkeypatch):
+    def full(**arguments):
+        raise OperationalError("database or disk is full")
+
+    page = visit(expert)
+    with monkeypatch.context() as patch:
+        patch.setattr(holding, "autosave", full)
+        type_criteria(page, *FIVE[:2])
+        expect(page.get_by_text("not stored yet, but it is kept in this browser")).to_be_visible()
+        page.reload()
+        expect(page.get_by_text("not stored yet, but it is kept in this browser")).to_be_visible()
+    check_and_submit(page)
+    assert submitted() == FIVE[:2]

@@ -37,7 +37,9 @@ def grader(committed_study):
     study.draw(study.add_run(1))
     (work,) = study.held(expert)
     client = study.client(expert, raise_request_exception=False)
-    fields = study.grade_fields(work, {})
+    fields, session = study.grade_fields(work, {}), client.session
+    session[f"after:{work.id}"] = "/"  # so that submitting writes to the session too
+    session.save()
     client.submit = lambda: client.post(study.url("regrade", work), fields)
     body = {"content": {"fields": fields}, "revision": 0, "tab": "t"}
     client.autosave = lambda: client.post(study.url("autosave", work), body, "application/json")
