@@ -104,7 +104,15 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
         settings.ALLOWED_HOSTS.append(host if is_loopback(host) else "*")
     try:
         server = create_server(
-            get_wsgi_application(), host=host, port=port, threads=8, ident="Consilium", **_behind_proxy()
+            get_wsgi_application(),
+            host=host,
+            port=port,
+            threads=8,
+            ident="Consilium",
+            # Browsers keep idle connections open. At the default of 100, they would shut others out.
+            connection_limit=500,
+            asyncore_use_poll=True,
+            **_behind_proxy(),
         )
     except (OSError, ValueError) as error:
         raise Refused(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from None
