@@ -27,6 +27,7 @@ class Token(models.Model):
     calls = models.PositiveIntegerField(default=0)
 
     is_archived = False
+    is_personal_data = True  # so it goes when its member's identity is erased
 
     @property
     def is_live(self) -> bool:

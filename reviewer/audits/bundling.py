@@ -113,7 +113,7 @@ def _events(audit: Audit, last: int, rounds: set[str]) -> Iterator[dict[str, Any
 
 
 def _texts(audit: Audit) -> Iterator[dict[str, Any]]:
-    drawn = audit.drawn.filter(case__is_holdout=False)
+    drawn = audit.drawn.filter(case__is_holdout=False, case__erased_at=None, answer__run__erased_at=None)
     entries = versions.entries_by_rubric(Rubric.objects.filter(id__in=drawn.values("rubric")))
     for selection in drawn.select_related("answer", "rubric__case_version", "project").defer("row"):
         yield {

@@ -93,6 +93,8 @@ def send(referrals: list[Referral], by: Member | None) -> None:
         return
     project, ids = referrals[0].project_id, [referral.answer_id for referral in referrals]
     answers = Answer.objects.select_related("case").defer("text", "sent").in_bulk(ids)
+    for run in Run.objects.filter(id__in={answer.run_id for answer in answers.values()}):
+        run.require_answers()
     bulk.insert(referrals)
     leases.offer(
         [

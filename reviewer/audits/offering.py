@@ -9,6 +9,7 @@ from reviewer.audits import grading
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Audit, Counted, Grading, Selection
 from reviewer.projects.permissions import lock_cases
+from reviewer.runs.models import Run
 from reviewer.work import leases
 
 
@@ -17,6 +18,8 @@ def offer(audit: Audit, wanted: Mapping[Selection, range]) -> int:
 
     Imported grades are not taken over, since nothing shows that they were blind.
     """
+    for run in Run.objects.filter(id__in=audit.frame.run_ids):
+        run.require_answers()
     cases = lock_cases(selection.case_id for selection in wanted)
     likeness = dict(audit.selections.values_list("answer", "answer__likeness"))
     earlier = defaultdict(list)

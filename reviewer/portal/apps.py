@@ -7,4 +7,5 @@ class PortalConfig(AppConfig):
     name = "reviewer.portal"
 
     def ready(self) -> None:
-        import_module("reviewer.portal.uploads.working")  # makes its job known
+        for module in ("uploads.working", "erasure.retention"):  # makes their jobs known
+            import_module(f"reviewer.portal.{module}")

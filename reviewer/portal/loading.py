@@ -16,6 +16,7 @@ from reviewer.projects.models import Member, Role
 from reviewer.rubrics.importing import import_cases
 from reviewer.runs.importing import follow_replaced_cases, import_results
 from reviewer.runs.models import MAX_NAME, Run
+from reviewer.runs.visibility import is_grading
 from reviewer.work.shortages import shortages
 
 
@@ -66,6 +67,8 @@ def load(
     if isinstance(file, ResultsFile):
         if not by.has(Role.AUDITOR):
             raise Refused(_("This file holds a model's results. Only an auditor can load those."))
+        if is_grading(by):  # whether its verdicts are here already would say what they are
+            raise Refused(_("You have blind work of your own. Finish it before you load results."))
         results = import_results(records=file.answers, run=run, judge=judge, defaults=defaults, by=by)
         return Loaded(results.summary, notices + results.notices, results.run)
     if not by.has(Role.MANAGER):

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from benchmark.consensus import Protocol
 from benchmark.formats.records import Labels
 from benchmark.scoring import Scoring
+from reviewer.projects.errors import Refused
 
 EMERGENT = "emergent"
 TEEN = "teen"
@@ -58,6 +59,7 @@ class Project(models.Model):
         default=dict, blank=True
     )  # dollars for each line, and the price of a graded answer
     canary = models.CharField(max_length=100, default=new_canary)
+    retention_days = models.PositiveSmallIntegerField(null=True, blank=True)
     is_example = models.BooleanField(default=False)
     marked_for_erasure = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
@@ -76,7 +78,8 @@ class Owned(models.Model):
 class Sealed:
     """Marks a model whose rows the database refuses to change or delete (see `guards`).
 
-    The fields named in `erasable` may be blanked, and nothing else.
+    The fields named in `erasable` may be blanked, and nothing else. On any model, sealed or not, they are
+    what erasing its case takes away.
     """
 
     erasable: ClassVar[tuple[str, ...]] = ()
@@ -102,6 +105,12 @@ class Member(Owned):
         ACTIVE = "active", _("Active")
         LEFT = "left", _("Left")
         OUTSIDE = "outside", _("Outside grader")  # named in imported grades, with no account
+
+    erasable = (
+        "user", "email", "invited_name", "languages", "treats_minors", "profession", "country",
+        "subspecialties", "licence_issuer", "licence_number", "licence_expires", "avoided_acuities",
+        "avoided_themes", "emergent_per_day",
+    )  # fmt: skip
 
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="memberships")
     email = models.EmailField(blank=True)
@@ -202,6 +211,8 @@ class Stage(models.TextChoices):
 class Case(Owned):
     """Every change to a case's work starts by locking this row."""
 
+    erasable = ("preview", "imported_digest", "withdrawn_because")
+
     key = models.CharField(max_length=200)
     position = models.PositiveIntegerField()
     stage = models.CharField(max_length=15, choices=Stage)
@@ -212,6 +223,7 @@ class Case(Owned):
     is_provisional = models.BooleanField(default=False)
     is_holdout = models.BooleanField(default=False)
     withdrawn_because = models.TextField(blank=True)
+    erased_at = models.DateTimeField(null=True)
     translated_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     priority = models.SmallIntegerField(default=0)
     due = models.DateField(null=True)
@@ -247,6 +259,10 @@ class Case(Owned):
     @property
     def may_be_emergent(self) -> bool:
         return self.acuity in (EMERGENT, "")
+
+    def require_text(self) -> None:
+        if self.erased_at:
+            raise Refused(_("This case's text has been erased."))
 
     def current_version(self) -> "CaseVersion":
         return self.versions.get(number=self.version_number)

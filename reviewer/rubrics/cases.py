@@ -72,6 +72,7 @@ def label_cases(
 def change_conversation(*, case: Case, messages: Sequence[Json], by: Member) -> bool:
     """Make a new version, and draft it afresh. Returns whether anything differed."""
     (case,) = _lock([case.id], by)
+    case.require_text()
     try:
         messages = Field(list(messages), _("The conversation")).conversation()
     except FormatError as error:
@@ -126,6 +127,7 @@ def withdraw_case(*, case: Case, reason: str, by: Member) -> None:
 @action
 def restore_case(*, case: Case, by: Member) -> None:
     (case,) = _lock([case.id], by)
+    case.require_text()
     if case.stage == Stage.WITHDRAWN:
         case.stage, case.withdrawn_because = Stage.FINAL, ""
         case.save(update_fields=["stage", "withdrawn_because"])

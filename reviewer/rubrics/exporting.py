@@ -87,6 +87,13 @@ def _with_ideal_answers(by: Member, chosen: Sequence[Pinned]) -> list[UUID]:
 def prepare(*, format: str, by: Member, edition: Edition | None = None, holdouts: bool = False) -> Export:
     require(by, *((Role.MANAGER, Role.AUDITOR) if holdouts else READERS), on=edition)
     everything = _pinned(by, edition)
+    gone = set(
+        Case.objects.filter(project=by.project_id, erased_at__isnull=False).values_list("id", flat=True)
+    )
+    erased, everything = (
+        [p for p in everything if p.case in gone],
+        [p for p in everything if p.case not in gone],
+    )
     chosen = [pinned for pinned in everything if holdouts or not pinned.is_holdout]
     weighted = [pinned.case for pinned in chosen if pinned.rubric]
     ideal = _with_ideal_answers(by, chosen) if format == healthbench.NAME else []
@@ -100,7 +107,7 @@ def prepare(*, format: str, by: Member, edition: Edition | None = None, holdouts
                 " colleague."
             )
         ) from None
-    notices = []
+    notices = [_("Erased cases left out: %(n)d.") % {"n": len(erased)}] if erased else []
     if left_out := len(everything) - len(chosen):
         notices.append(_("Private holdouts left out: %(n)d.") % {"n": left_out})
     if unfinished := len(chosen) - len(weighted):

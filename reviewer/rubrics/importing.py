@@ -184,6 +184,8 @@ def _current(project: Project, cases: Sequence[Case]) -> dict[UUID, Current]:
 def _difference(case: Case, current: Current, record: CaseRecord) -> str | None:
     """How a record contradicts the case. What the record leaves out contradicts nothing."""
     version, entries = current
+    if case.erased_at:
+        return _("its text erased")
     if turns(version.messages) != turns(record.messages):
         return _("another conversation")
     ours = [(entry.text.strip(), entry.points, entry.axis) for entry in entries]

@@ -25,6 +25,8 @@ class Round(Owned):
         FAILED = "failed", _("No criterion with positive points was kept")
         CANCELLED = "cancelled", _("Cancelled")
 
+    erasable = ("brief",)
+
     case = models.ForeignKey(Case, models.CASCADE, related_name="rounds")
     case_version = models.ForeignKey(CaseVersion, models.CASCADE, related_name="+")
     number = models.PositiveIntegerField()

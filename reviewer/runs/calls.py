@@ -69,7 +69,8 @@ class Calls:
 
 
 def _listed(edition: UUID) -> list[tuple[UUID, UUID, UUID, int]]:
-    entries = EditionEntry.objects.filter(edition=edition).order_by("case__position")
+    readable = EditionEntry.objects.filter(edition=edition, case__erased_at=None)
+    entries = readable.order_by("case__position")
     return list(entries.values_list("case", "rubric", "rubric__case_version", "case__position"))
 
 
@@ -77,8 +78,11 @@ class Generating(Calls):
     expected_output = 600
 
     def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
-        chosen = set(self.run.plan["cases"])
-        return [entry for entry in _listed(self.run.plan["edition"]) if not chosen or str(entry[0]) in chosen]
+        chosen, listed = (
+            set(self.run.plan["cases"]),
+            [] if self.run.erased_at else _listed(self.run.plan["edition"]),
+        )
+        return [entry for entry in listed if not chosen or str(entry[0]) in chosen]
 
     def for_cases(
         self, rubrics: dict[UUID, UUID], conversations: dict[UUID, tuple[UUID, list[tuple[str, str]]]]
@@ -128,7 +132,7 @@ class Judging(Calls):
         self.only = None if operation.only_answers is None else set(operation.only_answers)
 
     def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
-        return _listed(self.run.edition_id)
+        return [] if self.run.erased_at else _listed(self.run.edition_id)
 
     def for_cases(
         self, rubrics: dict[UUID, UUID], conversations: dict[UUID, tuple[UUID, list[tuple[str, str]]]]

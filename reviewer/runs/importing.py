@@ -101,6 +101,8 @@ def import_results(
         notices.append(message % {"n": waiting})
     if not ready:
         return ImportedResults(None, cases=added, notices=notices)
+    if stored:
+        stored.require_answers()
     matches = _match(by, ready, stored)
     records = [_aligned(record, matches[record.case.id]) for record in ready]
     if stored is None:
@@ -202,6 +204,11 @@ def _match(by: Member, records: Sequence[AnswerRecord], run: Run | None) -> dict
     problems = []
     for record in records:
         case = cases[record.case.id]
+        if case.erased_at:
+            problems.append(
+                _("%(place)s: case %(id)s was erased.") % {"place": record.case.place, "id": case.key}
+            )
+            continue
         possible = [matches[case.key].rubric] if case.key in matches else candidates[case.id]
         fitting = (rubric for rubric in possible if not _mismatch(record, entries[rubric.id]))
         if found := next(fitting, None):

@@ -198,6 +198,7 @@ def plan_judging(
 
 
 def _operation(run: Run, judge: Judge | None, model: str, terms: Terms, by: Member) -> Operation:
+    run.require_answers()
     found = Operation.objects.select_for_update(no_key=True).filter(run=run, judge=judge).first()
     operation = found or Operation(
         project_id=run.project_id, run=run, judge=judge, concurrency=terms.endpoint.concurrency

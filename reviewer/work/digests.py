@@ -50,7 +50,7 @@ def schedule(project: Project) -> None:
     today = timezone.now().date().isoformat()
     done = Job.objects.filter(kind=DIGEST.key, occasion=today).values("subject")
     members = Member.objects.filter(
-        project=project, status=Member.Status.ACTIVE, wants_digest=True, is_operator=False
+        project=project, status=Member.Status.ACTIVE, wants_digest=True, user__isnull=False
     )
     for member in members.exclude(id__in=done).values_list("id", flat=True):
         DIGEST.schedule(project.id, member, today)

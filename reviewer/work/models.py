@@ -62,6 +62,8 @@ class Assignment(Owned):
         SUBMITTED = "submitted"
         ENDED = "ended"
 
+    erasable = ("content",)
+
     slot = models.ForeignKey(Slot, models.CASCADE, related_name="assignments")
     member = models.ForeignKey(Member, models.CASCADE, related_name="assignments")
     # Copied from the slot, for the constraints and for the checks that run on every page.
@@ -175,6 +177,8 @@ class Concern(Owned):
         PROBLEM = "problem", _("There is a problem with the conversation")
         ACUITY = "acuity", _("The acuity looks wrong")
         PERSONA = "persona", _("The persona looks wrong")
+
+    erasable = ("note",)
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="concerns")
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="+")

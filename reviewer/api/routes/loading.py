@@ -18,11 +18,10 @@ from reviewer.api.exposure import disclose
 from reviewer.api.shapes import Consent, Shape, Trial
 from reviewer.api.writing import Outcome, once
 from reviewer.portal import loading
-from reviewer.projects.errors import Refused
 from reviewer.projects.models import Role
 from reviewer.runs.models import Run
 from reviewer.runs.views.choosing import require_results, the_run
-from reviewer.runs.visibility import is_grading, sees_results, verdict_sights
+from reviewer.runs.visibility import sees_results, verdict_sights
 
 TAG = "Loading"
 
@@ -160,9 +159,6 @@ def push_file(request: Call, asked: Query[FileOptions]) -> Loaded:
         raise Failure("invalid", "query.run", _("This file holds a model's results. Name their run."))
 
     def load() -> loading.Loaded:
-        # Whether a file's verdicts are here already would tell a grader what they are.
-        if isinstance(file, formats.ResultsFile) and is_grading(request.member):
-            raise Refused(_("You have blind work of your own. Finish it before you load results."))
         names = {"run": asked.run, "judge": asked.judge, "audit": asked.audit}
         return loading.load(file=file, defaults=defaults, by=request.member, **names)
 

@@ -20,6 +20,7 @@ from reviewer.audits.models import Grading, Ruling
 from reviewer.audits.ruling import RULED
 from reviewer.portal.archive import endpoints, manifest, rows, schema
 from reviewer.portal.archive.manifest import Manifest, damaged
+from reviewer.portal.erasure.retention import RETENTION
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action, first_broken_event
 from reviewer.projects.members import operator
@@ -97,6 +98,7 @@ def _store(
     Assignment.objects.filter(project=project, state=Assignment.State.HELD).update(
         expires_at=Greatest("expires_at", afresh), reminded_at=None
     )
+    RETENTION.wake(project.id, project.id)
     IMPORTED.log(by or operator(project), project.id, project=project.id, fingerprint=fingerprint)
     summary = _("“%(slug)s” is here, and its log holds. Cases: %(cases)d. Events: %(events)d.") % {
         "slug": slug,

@@ -25,6 +25,8 @@ def _listed(wanted: Wanted, by: Member) -> tuple[Listed, list[blinding.Sight], l
     runs = runs.filter(judges=wanted.judge) if wanted.judge else runs
     ids: dict[UUID, tuple[Run, list[UUID]]] = {run.id: (run, []) for run in runs}
     answers, notices = without_private(Answer.objects.filter(run__in=ids), wanted, by)
+    if erased := answers.filter(text="", length__gt=0).count():
+        notices.append(_("Answers that were erased, and have no text: %(n)d.") % {"n": erased})
     seen = set()
     for id, run, likeness, case in answers.order_by("case__position", "number").values_list(
         "id", "run", "likeness", "case"

@@ -108,6 +108,8 @@ class Miss(Owned):
         REJECTED = "rejected", _("The provider rejected the request")
         UNAVAILABLE = "unavailable", _("The provider kept failing")
 
+    erasable = ("detail", "raw")
+
     operation = models.ForeignKey(Operation, models.CASCADE, related_name="misses", db_index=False)
     key = models.CharField(max_length=64)
     cause = models.CharField(max_length=12, choices=Cause)

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, CaseVersion, Member, Owned, Project, Sealed
 from reviewer.rubrics.models import Criterion, Edition
 
@@ -31,9 +32,15 @@ class Run(Owned):
     plan = models.JSONField(default=dict)
     created_by = models.ForeignKey(Member, models.CASCADE, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    erased_at = models.DateTimeField(null=True)  # when its answers' retention period ended
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_run_per_name")]
+
+    def require_answers(self) -> None:
+        """With the project locked, before anyone is asked to read them."""
+        if Run.objects.filter(id=self.id, erased_at__isnull=False).exists():
+            raise Refused(_("This run's answers were erased when their retention period ended."))
 
 
 class Answer(Sealed, Owned):
@@ -62,6 +69,10 @@ class Answer(Sealed, Owned):
         constraints = [
             models.UniqueConstraint(fields=["run", "case", "number"], name="one_answer_per_number")
         ]
+
+    @property
+    def is_erased(self) -> bool:
+        return self.length > 0 and not self.text
 
     @classmethod
     def new(

@@ -1,0 +1,1 @@
+"""Erasing text and identities. The records that count stay, so figures and the event chain still hold."""

@@ -1,0 +1,123 @@
+"""Actions that erase a case's text, a person's identity or a project. None can be undone."""
+
+from django.apps import apps
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from reviewer.portal.erasure.tables import blank, children_first, clear_journal, path_to
+from reviewer.portal.models import Upload
+from reviewer.projects.errors import NotPermitted, Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.members import operator
+from reviewer.projects.models import Case, ChainHead, Event, Link, Member, Project, Role, User
+from reviewer.projects.permissions import lock_case, lock_project, require, require_admin
+from reviewer.rubrics.cases import withdraw_case
+from reviewer.runs.calls import verdict_key
+from reviewer.runs.models import Answer, Miss, Operation
+from reviewer.work import cohort, leases
+from reviewer.work.models import Assignment, Ending, Slot
+
+CASE_ERASED = EventType("case.erased", gettext_lazy("Case's text erased"))
+MEMBER_ERASED = EventType("member.erased", gettext_lazy("Member's identity erased"))
+ACCOUNT_ERASED = EventType("account.erased", gettext_lazy("Account erased"))
+PROJECT_ERASED = EventType("project.erased", gettext_lazy("Project erased"))
+
+
+def _require_no_calls(project: Project) -> None:
+    if Operation.objects.filter(project=project, state=Operation.State.RUNNING).exists():
+        raise Refused(_("A model is being called for this project. Wait for that to finish, or pause it."))
+
+
+@action
+def erase_case(*, case: Case, by: Member) -> None:
+    """The conversation, its criteria and answers, and all that anyone wrote about them."""
+    project = lock_project(by.project_id)
+    case = lock_case(case.id)
+    require(by, Role.MANAGER, on=case)
+    _require_no_calls(project)
+    withdraw_case(case=case, reason="-", by=by)
+    leases.cancel(Slot.objects.filter(case=case), Ending.CASE_CHANGED, by=by)
+    for model in apps.get_models():
+        if hasattr(model, "erasable") and (path := path_to(Case, model)):
+            blank(model._base_manager.filter(**{path: case.id}))
+    blank(Event.objects.filter(project=project, case=case.id))
+    keys = Q(key__startswith=case.id.hex)
+    for answer in Answer.objects.filter(case=case).values_list("id", flat=True):
+        keys |= Q(key__startswith=verdict_key(answer, answer)[:32])
+    blank(Miss.objects.filter(keys, project=project))
+    Upload.objects.filter(project=project).delete()  # the file that brought it may still be waiting
+    Case.objects.filter(id=case.id).update(erased_at=timezone.now(), is_provisional=False)
+    CASE_ERASED.log(by, case=case.id)
+    clear_journal()
+
+
+def _forget(member: Member) -> None:
+    Link.objects.filter(member=member).delete()
+    Upload.objects.filter(member=member).delete()
+    Assignment.objects.filter(member=member, state=Assignment.State.ENDED).update(content=None)
+    blank(Event.objects.filter(project=member.project_id, subject=member.id))
+    blank(Member.objects.filter(id=member.id))
+    for model in apps.get_models():
+        if getattr(model, "is_personal_data", False):
+            model._base_manager.filter(member=member).delete()
+    clear_journal()
+
+
+@action
+def erase_member(*, member: Member, by: Member) -> None:
+    """Their work stays under their pseudonym. An account that served only this project goes too."""
+    lock_project(by.project_id)
+    require(by, Role.MANAGER, on=member)
+    member.refresh_from_db()
+    if member.is_operator:
+        raise NotPermitted
+    if member.status in (Member.Status.ACTIVE, Member.Status.INVITED):
+        raise Refused(_("Remove them from the project first."))
+    user = member.user
+    _forget(member)
+    MEMBER_ERASED.log(by, member.id)
+    if user and not user.is_admin and not user.memberships.exists():
+        ACCOUNT_ERASED.log(None, user.id)
+        user.delete()
+
+
+@action
+def erase_account(*, user: User, by: User | None) -> None:
+    """The account, and its owner's identity in every project. `by` is `None` on the command line."""
+    if by is not None:
+        require_admin(by)
+    if user.is_admin and not User.objects.filter(is_admin=True, is_active=True).exclude(id=user.id).exists():
+        raise Refused(_("This is the site's only administrator. Make another first."))
+    for member in Member.objects.filter(Q(user=user) | Q(email=user.email)).order_by("project"):
+        lock_project(member.project_id)
+        if member.status != Member.Status.LEFT:
+            cohort.remove_member(member=member, by=operator(member.project))
+        _forget(member)
+        MEMBER_ERASED.log(by, member.id, project=member.project_id)
+    ACCOUNT_ERASED.log(by, user.id)
+    user.delete()
+    clear_journal()
+
+
+@action
+def erase_project(*, slug: str, by: Member) -> None:
+    """`slug` must be the project's. The site's own log keeps the last hash of the project's."""
+    project = lock_project(by.project_id)
+    require(by, Role.MANAGER)
+    if slug.strip() != project.slug:
+        raise Refused(_("To erase the project, give its short name, %(slug)s.") % {"slug": project.slug})
+    _require_no_calls(project)
+    Project.objects.filter(id=project.id).update(marked_for_erasure=True)
+    head = ChainHead.objects.select_for_update().get(id=project.id)
+    PROJECT_ERASED.log(by.user, project.id, events=head.number, head=head.hash)
+    head.delete()
+    # Django's own cascade would read every row into memory first.
+    for rows in (Event.objects.filter(project=project), Link.objects.filter(member__project=project)):
+        rows._raw_delete(rows.db)
+    for model in children_first():
+        if path := path_to(Project, model):
+            owned = model._base_manager.filter(**{path: project.id})
+            owned._raw_delete(owned.db)
+    clear_journal()

@@ -1,0 +1,70 @@
+"""A project's retention period, after which answers and judges' own words are erased."""
+
+from datetime import timedelta
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext_lazy
+
+from reviewer.audits.models import Frame
+from reviewer.portal.erasure.tables import blank, clear_journal
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Member, Project, Role
+from reviewer.projects.permissions import lock_project, require
+from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
+from reviewer.work.jobs import JobKind
+from reviewer.work.models import Job, Slot
+
+SET = EventType("retention.set", gettext_lazy("Retention period set"))
+EXPIRED = EventType("run.expired", gettext_lazy("Run's answers and judges' explanations erased"))
+EVERY = timedelta(hours=6)
+
+
+def due(project: Project, days: int) -> QuerySet[Run]:
+    """Runs that are older than the period, and that no open audit, waiting work or call still needs."""
+    before = timezone.now() - timedelta(days=days)
+    open_frames = Frame.objects.filter(project=project, audit__closed_at=None)
+    waiting = Slot.objects.filter(project=project, state__in=[Slot.State.OPEN, Slot.State.HELD])
+    calls = Operation.objects.filter(
+        Q(state=Operation.State.RUNNING) | Q(ended_at__gt=before), project=project
+    )
+    return (
+        Run.objects.filter(project=project, created_at__lte=before, erased_at=None)
+        .exclude(id__in=open_frames.values("run"))
+        .exclude(id__in=open_frames.exclude(baseline=None).values("baseline"))
+        .exclude(id__in=calls.values("run"))
+        .exclude(id__in=Answer.objects.filter(likeness__in=waiting.values("sight")).values("run"))
+    )
+
+
+@action
+def _expire_one(project: Project) -> bool:
+    project = lock_project(project.id)
+    if project.retention_days is None or not (run := due(project, project.retention_days).first()):
+        return False
+    blank(Answer.objects.filter(run=run))
+    blank(Verdict.objects.filter(answer__run=run))
+    blank(Miss.objects.filter(operation__run=run))
+    Run.objects.filter(id=run.id).update(erased_at=timezone.now())
+    EXPIRED.log(None, run.id, project=project.id, days=project.retention_days)
+    clear_journal()
+    return True
+
+
+def _run(job: Job) -> timedelta | None:
+    while _expire_one(job.project):
+        pass
+    return None if job.project.retention_days is None else EVERY
+
+
+RETENTION = JobKind("retention", _run)
+
+
+@action
+def set_retention(*, days: int | None, by: Member) -> None:
+    project = by.project = lock_project(by.project_id)
+    require(by, Role.MANAGER)
+    project.retention_days = days
+    project.save(update_fields=["retention_days"])
+    SET.log(by, project.id, days=days)
+    RETENTION.wake(project.id, project.id)

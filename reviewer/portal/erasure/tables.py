@@ -1,0 +1,50 @@
+"""Finding a case's or a project's rows from the models, so that a new app needs no code here."""
+
+from collections import deque
+from collections.abc import Iterator
+from graphlib import TopologicalSorter
+from typing import Any
+
+from django.apps import apps
+from django.db import connection, transaction
+from django.db.models import Model, QuerySet
+
+
+def _parents(model: type[Model]) -> Iterator[tuple[str, Any]]:
+    """An optional link does not make a row part of what it points to."""
+    for field in model._meta.concrete_fields:
+        if field.related_model and not field.null:
+            yield field.name, field.related_model
+
+
+def path_to(target: type[Model], model: type[Model]) -> str | None:
+    """The shortest lookup from a model's rows to the `target` that they belong to."""
+    waiting: deque[tuple[Any, list[str]]] = deque([(model, [])])
+    while waiting:
+        here, path = waiting.popleft()
+        if here is target:
+            return "__".join([*path, "pk"])
+        waiting += [(parent, [*path, name]) for name, parent in _parents(here)]
+    return None
+
+
+def children_first() -> list[type[Model]]:
+    models = apps.get_models(include_auto_created=True)
+    needs = {model: [parent for _name, parent in _parents(model)] for model in models}
+    return list(TopologicalSorter(needs).static_order())[::-1]
+
+
+def blank(rows: QuerySet[Any]) -> None:
+    fields = [rows.model._meta.get_field(name) for name in rows.model.erasable]
+    rows.update(**{field.name: field.get_default() for field in fields})
+
+
+def clear_journal() -> None:
+    """SQLite overwrites what it deletes, but old pages stay in its log until that is emptied."""
+
+    def clear() -> None:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    if connection.vendor == "sqlite":
+        transaction.on_commit(clear, robust=True)
