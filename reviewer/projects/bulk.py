@@ -78,6 +78,16 @@ def insert(rows: Sequence[Model], *, unless_present: bool = False, analyse: bool
         row._state.adding = False
 
 
+def update(row: Model, *names: str) -> None:
+    """As `save(update_fields=names)` for a row that is locked, without building a query."""
+    connection, meta = connections[DEFAULT_DB_ALIAS], row._meta
+    fields: list[Any] = [*map(meta.get_field, names), meta.pk]
+    *changes, key = (f'"{field.column}" = %s' for field in fields)
+    values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+    with connection.cursor() as cursor:
+        cursor.execute(f'UPDATE "{meta.db_table}" SET {", ".join(changes)} WHERE {key}', values)
+
+
 def analyse_tables(*tables: type[Model]) -> None:
     """Once after many inserts that were each told not to `analyse`."""
     connection = connections[DEFAULT_DB_ALIAS]

@@ -110,7 +110,7 @@ def _append(events: list[Event]) -> None:
             event.number, event.previous, event.at = head.number + 1, head.hash, now
             head.number = event.number
             head.hash = event.hash = event_hash(event)
-        head.save()
+        bulk.update(head, "number", "hash")
     bulk.insert(events, analyse=False)
 
 

@@ -138,7 +138,7 @@ def mark_opened(assignment: Assignment) -> None:
             shown += [(secret, assignment.case_id, sight) for secret in KINDS[assignment.kind].glimpses]
         blinding.show(sights=shown, to=assignment.member)
         assignment.opened_at = timezone.now()
-        assignment.save(update_fields=["opened_at"])
+        bulk.update(assignment, "opened_at")
 
 
 def finish(assignment: Assignment, content: Json) -> dict[str, Any]:
@@ -148,8 +148,9 @@ def finish(assignment: Assignment, content: Json) -> dict[str, Any]:
     kind = KINDS[assignment.kind]
     assignment.state, assignment.ended_at = Assignment.State.SUBMITTED, timezone.now()
     assignment.content, assignment.is_blind = content, kind.blind_until_settled
-    assignment.save(update_fields=["state", "ended_at", "content", "is_blind"])
-    Slot.objects.filter(id=assignment.slot_id).update(state=Slot.State.DONE)
+    bulk.update(assignment, "state", "ended_at", "content", "is_blind")
+    assignment.slot.state = Slot.State.DONE
+    bulk.update(assignment.slot, "state")
     if not kind.equal_shares:
         enqueue("route", assignment.project_id)
     return {
