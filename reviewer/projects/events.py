@@ -3,7 +3,9 @@
 import functools
 import json
 import secrets
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC
@@ -28,6 +30,23 @@ R = TypeVar("R")
 SITE_CHAIN = UUID(int=0)
 LABELS: dict[str, StrOrPromise] = {}
 _pending: ContextVar[list[Event] | None] = ContextVar("pending_events", default=None)
+_writing = threading.RLock()
+
+
+@contextmanager
+def _turn_to_write() -> Iterator[None]:
+    """SQLite's waiting writers sleep and try again, while its lock lies idle. A process's threads queue here.
+
+    This only orders them: the database's lock still decides, so one that has waited long goes on to it.
+    """
+    connection = transaction.get_connection()
+    queues = connection.vendor == "sqlite" and not connection.in_atomic_block
+    has_turn = queues and _writing.acquire(timeout=2)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _writing.release()
 
 
 def action(function: Callable[P, R]) -> Callable[P, R]:
@@ -43,7 +62,7 @@ def action(function: Callable[P, R]) -> Callable[P, R]:
         events: list[Event] = []
         token = _pending.set(events)
         try:
-            with transaction.atomic():
+            with _turn_to_write(), transaction.atomic():
                 result = function(*args, **kwargs)
                 if outer is None:
                     _append(events)

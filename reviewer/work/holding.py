@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer.celery import enqueue
+from reviewer.projects import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
@@ -117,7 +118,7 @@ def autosave(*, assignment: Assignment, content: object, revision: int, tab: str
     held.content, held.revision, held.saved_from = content, held.revision + 1, tab[:40]
     if held.is_held:
         leases.renew(held)
-    held.save(update_fields=["content", "revision", "saved_from", "expires_at", "reminded_at"])
+    bulk.update(held, "content", "revision", "saved_from", "expires_at", "reminded_at")
     return held
 
 

@@ -41,7 +41,7 @@ class Benchmark(ExitStack):
             ("Label Studio", 4, studio and studio["submit_ms"]["p50"] + studio["next_task_ms"]["p50"]),
             ("Potato", 2, potato and potato["first_100"]["both_ms"]["p50"]),
         ):
-            result = f"{own['p50']:.1f} ms"
+            result = f"{own['p50']:.1f} ms ({own['cpu']:.0f} of the server's CPU)"
             result += f" against {theirs:.1f} ms: {theirs / own['p50']:.1f} times" if theirs else ""
             yield SUBMIT, f"{times} times as fast as {name}", result, theirs and theirs >= times * own["p50"]
         weight = own["weight"] / 1000

@@ -80,7 +80,7 @@ def _crowd(site, seconds):
     stored = site.count(VERDICTS)
     servers.eventually(lambda: site.count(VERDICTS) > stored)
     stored, start = site.count(VERDICTS), time.perf_counter() + 0.5
-    times, errors, submitted = [], [], []
+    times, errors, submitted, cpu = [], [], [], sites.cpu_seconds(site.server)
 
     def work(number):
         person, offset = people[number], random.Random(number).uniform(0, PACE)
@@ -102,6 +102,7 @@ def _crowd(site, seconds):
         list(pool.map(work, range(len(people))))
     return _spread(times) | {
         "actions": len(times),
+        "cpu": 1000 * (sites.cpu_seconds(site.server) - cpu) / len(times),
         "errors": len(errors) + abs(site.count(GRADINGS) - len(submitted)),
         "verdicts": (site.count(VERDICTS) - stored) / (time.perf_counter() - start),
     }
