@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
@@ -119,8 +118,6 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
         raise Refused(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from None
     stay_up()
     presence.watch.is_on = True
-    # After each query a request waits this long for a busy thread, such as the sweep. Python's is 5 ms.
-    sys.setswitchinterval(0.001)
     with (
         suppress(KeyboardInterrupt),
         nullcontext() if settings.REDIS_URL else embedded_worker(),

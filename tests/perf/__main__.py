@@ -101,7 +101,7 @@ def _crowd(database, found):
         "no errors, p95 under 250 ms",
         f"{found['errors']} errors in {found['actions']} actions; median {found['p50']:.0f} ms,"
         f" p95 {found['p95']:.0f} ms, slowest {found['max']:.0f} ms; {found['verdicts']:.0f} verdicts a "
-        "second",
+        f"second; {found['cpu']:.0f} ms of the server's CPU an action",
         not found["errors"] and found["p95"] < 250 and found["verdicts"] > 0,
     )
 

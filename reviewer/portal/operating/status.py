@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-import redis
 from django.conf import settings
 from django.db.models import Count, Min, Q
 from django.utils import timezone
@@ -39,6 +38,8 @@ def messages() -> dict[str, int] | None:
     """How many wait in Redis, or `None` if it does not answer. The embedded broker has nothing to ask."""
     if not settings.REDIS_URL:
         return {}
+    import redis  # 7 MiB that the embedded server never needs
+
     url = settings.REDIS_URL.replace("redis+socket://", "unix://", 1).replace("virtual_host=", "db=")
     try:
         with redis.Redis.from_url(url, socket_timeout=1, socket_connect_timeout=1) as client:
