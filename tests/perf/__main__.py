@@ -65,10 +65,15 @@ class Benchmark(ExitStack):
         yield "first start to first page", "under 5 s", f"{seconds:.1f} s", seconds < 5
 
     def sqlite(self):
-        yield _crowd("SQLite", measures.crowd_on_sqlite(CASES, self.options.cache, self.options.seconds))
+        yield _crowd(
+            "SQLite",
+            measures.crowd_on_sqlite(CASES, self.options.cache, self.options.seconds, self.options.saves),
+        )
 
     def postgres(self):
-        yield _crowd("PostgreSQL", measures.crowd_on_postgres(self.database, self.options.seconds))
+        yield _crowd(
+            "PostgreSQL", measures.crowd_on_postgres(self.database, self.options.seconds, self.options.saves)
+        )
 
     def queries(self):
         command = [sys.executable, "-m", "pytest", "-q", "-n0", "tests/web/test_query_counts.py"]
@@ -123,6 +128,7 @@ def main():
         metavar="N",
         help="of 80 at once; up to 48",
     )
+    add("--saves", type=int, default=1, choices=range(10), metavar="N", help="autosaves for each submission")
     add("--cache", type=Path, metavar="FOLDER", help="keep the generated studies here for the next run")
     options, all_met = parser.parse_args(), True
     print(f"{os.cpu_count()} cores, with a load of {os.getloadavg()[0]:.1f} at the start.\n")

@@ -72,8 +72,8 @@ def first_start():
         return time.perf_counter() - began
 
 
-def _crowd(site, seconds):
-    """Each clinician saves and submits by turns. An action is timed from when it was due, not sent."""
+def _crowd(site, seconds, saves):
+    """Each clinician makes `saves` autosaves, and then submits. An action is timed from when it was due."""
     people = site.open_to_clinicians()
     for person in people:
         person.begin()
@@ -88,7 +88,7 @@ def _crowd(site, seconds):
             due = start + offset + turn * PACE
             time.sleep(max(0, due - time.perf_counter()))
             try:
-                if (number + turn) % 2:
+                if (number + turn) % (saves + 1) == saves:
                     person.submit()
                     submitted.append(number)
                 else:
@@ -108,14 +108,14 @@ def _crowd(site, seconds):
     }
 
 
-def crowd_on_sqlite(cases, cache, seconds):
+def crowd_on_sqlite(cases, cache, seconds, saves):
     """The sweep's period is the measure's length, so that one sweep falls within it."""
     with sites.provider(8) as url, sites.embedded(cases, cache, CONSILIUM_SWEEP_SECONDS=str(seconds)) as site:
         site.step("judge", url, 8)
-        return _crowd(site, seconds)
+        return _crowd(site, seconds, saves)
 
 
-def crowd_on_postgres(database, seconds):
+def crowd_on_postgres(database, seconds, saves):
     with (
         sites.provider(8) as url,
         servers.redis() as broker,
@@ -124,7 +124,7 @@ def crowd_on_postgres(database, seconds):
         site.start("worker")
         site.start("beat")
         site.step("judge", url, 8)
-        return _crowd(site, seconds)
+        return _crowd(site, seconds, saves)
 
 
 def judging(database, workers, concurrency=256, seconds=6):
