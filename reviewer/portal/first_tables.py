@@ -17,5 +17,5 @@ def create(executor: MigrationExecutor) -> None:
                 editor.create_model(model)
         editor.create_model(executor.recorder.Migration)
         for migration, _ in executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            executor.record_migration(migration)
+            executor.record_migration(migration)  # type: ignore[call-arg, arg-type]  # the stubs are wrong
     emit_post_migrate_signal(0, False, connection.alias)
