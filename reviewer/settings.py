@@ -44,6 +44,7 @@ INSTALLED_APPS = [
     "reviewer.demo",
     "reviewer.api",
     "reviewer.portal",
+    "reviewer.studies",
     "reviewer.audits",
     "reviewer.runs",
     "reviewer.rubrics",

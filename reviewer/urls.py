@@ -7,10 +7,13 @@ from reviewer.portal import urls as portal
 from reviewer.projects import urls as projects
 from reviewer.rubrics import urls as rubrics
 from reviewer.runs import urls as runs
+from reviewer.studies import urls as studies
 from reviewer.work import urls as work
 
 in_project = [
-    pattern for app in (portal, projects, work, rubrics, runs, audits, api) for pattern in app.in_project
+    pattern
+    for app in (portal, projects, work, rubrics, runs, audits, studies, api)
+    for pattern in app.in_project
 ]
 
 urlpatterns = [

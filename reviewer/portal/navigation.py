@@ -14,6 +14,7 @@ from reviewer.projects.models import Member, Notice, Role, User
 from reviewer.projects.pages import url
 from reviewer.projects.permissions import READERS, RESULT_READERS
 from reviewer.projects.prepared import Prepared
+from reviewer.studies.features import pages_for
 
 CLINICIANS = (Role.EXPERT, Role.ADJUDICATOR)
 SECTIONS = [
@@ -46,6 +47,8 @@ def frame(request: HttpRequest) -> dict[str, Any]:
     if member:
         home = url(member, "home")
         links = [(url(member, name), label) for name, label, roles in SECTIONS if member.has(*roles)]
+        if pages_for(member):
+            links.append((url(member, "studies"), _("Studies")))
         sections = [(home, _("Home"), request.path == home)]
         sections += [(path, label, request.path.startswith(path)) for path, label in links]
         context |= {

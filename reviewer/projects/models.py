@@ -42,6 +42,18 @@ def new_canary() -> str:
     return f"consilium:{uuid.uuid4()}"
 
 
+class Feature(models.TextChoices):
+    """What a project may switch on. `studies` has the code."""
+
+    ONBOARDING = "onboarding", _("Onboarding")
+    CALIBRATION = "calibration", _("Calibration")
+    CONTROLS = "controls", _("Control items")
+    CARE = "care", _("Well-being")
+    PAY = "pay", _("Time and pay")
+    OWN_ANSWERS = "own_answers", _("Clinician-written answers")
+    LAY = "lay", _("Lay study")
+
+
 class Project(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     slug = models.SlugField(max_length=60, unique=True)
@@ -59,10 +71,14 @@ class Project(models.Model):
         default=dict, blank=True
     )  # dollars for each line, and the price of a graded answer
     canary = models.CharField(max_length=100, default=new_canary)
+    features = models.JSONField(default=list, blank=True)
     retention_days = models.PositiveSmallIntegerField(null=True, blank=True)
     is_example = models.BooleanField(default=False)
     marked_for_erasure = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+
+    def uses(self, feature: Feature) -> bool:
+        return feature in self.features
 
 
 class Owned(models.Model):

@@ -67,10 +67,10 @@ def settled_lines(sheet: Sheet, base: Sequence[RubricEntry]) -> list[Line]:
 
 
 def problems(
-    lines: Sequence[Line], base: Sequence[RubricEntry], project: Project
+    lines: Sequence[Line], base: Sequence[RubricEntry], project: Project, *, needs_axis: bool = True
 ) -> Iterator[tuple[str, str]]:
     """Each problem with the key of its line, or with "" if it concerns the whole draft."""
-    axes = {term["key"] for term in taxonomy.terms(project, "axis")}
+    axes = {term["key"] for term in taxonomy.terms(project, "axis")} | (set() if needs_axis else {""})
     originals = {str(entry.criterion_id): entry for entry in base}
     for line in lines:
         original = originals.get(line.key)

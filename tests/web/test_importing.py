@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Event

@@ -1,5 +1,6 @@
 """A clinician's pages. Nothing here may read a verdict, a run, a stratum or a criterion's points."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.contrib import messages
@@ -20,6 +21,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
 from reviewer.projects.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.projects.prepared import Prepared
+from reviewer.rubrics.models import Criterion
 from reviewer.work import blinding
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment, Secret
@@ -38,6 +40,14 @@ def _left_to_grade(member: UUID) -> "QuerySet[Assignment, int]":
     return held.values("member").annotate(left=Count("*")).values_list("left", flat=True)
 
 
+def questions(criteria: Sequence[Criterion], saved: FormContent) -> list[dict[str, str]]:
+    fields = ("grade", "comment", "flawed")
+    return [
+        {"text": criterion.text, **{name: saved.fields.get(f"{name}-{n}", "") for name in fields}}
+        for n, criterion in enumerate(criteria, 1)
+    ]
+
+
 @work_page(REGRADE)
 def regrade(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     member = assignment.member
@@ -50,13 +60,7 @@ def regrade(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
         return after_submitting(request, assignment, _("Your grades are in."))
     selection = _to_grade.get(assignment.slot.subject)
     saved = FormContent.read(assignment.content or {})
-    criteria = [
-        {
-            "text": criterion.text,
-            **{name: saved.fields.get(f"{name}-{n}", "") for name in ("grade", "comment", "flawed")},
-        }
-        for n, criterion in enumerate(grading.criteria_for(selection, member), 1)
-    ]
+    criteria = questions(grading.criteria_for(selection, member), saved)
     context = screen(assignment, selection.rubric.case_version, saved.stored(), answer=selection.answer.text)
     context |= {
         "criteria": criteria,

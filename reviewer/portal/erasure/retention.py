@@ -12,6 +12,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Project, Role
 from reviewer.projects.permissions import lock_project, require
 from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
+from reviewer.studies.exercises.models import Exercise, Reference
 from reviewer.work.jobs import JobKind
 from reviewer.work.models import Job, Slot
 
@@ -45,6 +46,8 @@ def _expire_one(project: Project) -> bool:
     blank(Answer.objects.filter(run=run))
     blank(Verdict.objects.filter(answer__run=run))
     blank(Miss.objects.filter(operation__run=run))
+    for copies in (Reference, Exercise):
+        copies.objects.filter(answer__run=run).update(text="")
     Run.objects.filter(id=run.id).update(erased_at=timezone.now())
     EXPIRED.log(None, run.id, project=project.id, days=project.retention_days)
     clear_journal()

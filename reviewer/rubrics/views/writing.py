@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
+from reviewer.projects.pages import url
 from reviewer.rubrics import adjudicating, drafting, drafts, versions
 from reviewer.rubrics.kinds import CONFIRM, DRAFT, REVIEW, round_of
 from reviewer.rubrics.models import DraftReturn
@@ -26,6 +27,7 @@ def write(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     context = round_screen(
         assignment, round, sheet.stored(), returned=returns.last() if assignment.slot.is_personal else None
     )
+    context["check_url"] = url(assignment.member, "check_draft", assignment.id)
     context["setup"] = {
         "originals": {line.key: line.stored() for line in originals},
         "hints": drafts.hints_for(sheet.lines),
@@ -45,7 +47,13 @@ def check_draft(request: HttpRequest, assignment: Assignment) -> HttpResponseBas
         return after_submitting(request, assignment, _("Your draft is in. Thank you."))
     base = versions.entries_of(round_of(assignment).base_id)
     lines = drafts.settled_lines(drafts.Sheet.read(content), base)
-    problems, hints = list(drafts.problems(lines, base, member.project)), drafts.hints_for(lines)
+    return check_page(request, assignment, lines, list(drafts.problems(lines, base, member.project)))
+
+
+def check_page(
+    request: HttpRequest, assignment: Assignment, lines: list[drafts.Line], problems: list[tuple[str, str]]
+) -> HttpResponseBase:
+    hints = drafts.hints_for(lines)
     rows = [
         (line, [text for key, text in problems if key == line.key], hints.get(line.key, [])) for line in lines
     ]

@@ -1,0 +1,16 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+# These declare kinds of work and of job.
+DECLARING = [
+    "exercises.kinds",
+]
+
+
+class StudiesConfig(AppConfig):
+    name = "reviewer.studies"
+
+    def ready(self) -> None:
+        for module in DECLARING:
+            import_module(f"{self.name}.{module}")

@@ -1,0 +1,63 @@
+"""What each feature is for, and where its pages are."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+
+from reviewer.projects.errors import NotPermitted
+from reviewer.projects.models import Feature, Member, Role
+from reviewer.projects.pages import View, member_page
+
+ABOUT = {
+    Feature.ONBOARDING: _("Terms, guidelines and a practice case on a first visit, and an entry assessment."),
+    Feature.CALIBRATION: _("Everyone does the same few cases blind, and then meets to discuss them."),
+    Feature.CONTROLS: _("Answers with known grades are hidden among those to grade."),
+    Feature.CARE: _("A break is suggested after heavy cases, and a support contact is always at hand."),
+    Feature.PAY: _("Active time on each piece of work, rates, and statements."),
+    Feature.OWN_ANSWERS: _("Experts write the answers that they would give, as a reference run."),
+    Feature.LAY: _("Lay users rate answers and write rubrics of their own."),
+}
+
+
+@dataclass(frozen=True)
+class Page:
+    feature: Feature
+    route: str
+    label: StrOrPromise
+    roles: tuple[Role, ...]
+
+
+PAGES: list[Page] = [
+    # Onboarding
+    # Calibration
+    # Care and pay
+    # Lay study
+]
+
+
+def pages_for(member: Member) -> list[Page]:
+    return [page for page in PAGES if member.project.uses(page.feature) and member.has(*page.roles)]
+
+
+def feature_page(feature: Feature, *roles: Role) -> Callable[[View], View]:
+    """As `member_page`, and a 404 while the feature is off."""
+
+    def decorate(view: View) -> View:
+        @member_page(*roles)
+        @functools.wraps(view)
+        def page(request: HttpRequest, member: Member, **arguments: object) -> HttpResponseBase:
+            require_feature(member, feature)
+            return view(request, member, **arguments)
+
+        return page
+
+    return decorate
+
+
+def require_feature(member: Member, feature: Feature) -> None:
+    if not member.project.uses(feature):
+        raise NotPermitted

@@ -1,0 +1,3 @@
+"""Django looks here for the models, which each package keeps beside its own code."""
+
+from reviewer.studies.exercises import models as exercises  # noqa: F401
