@@ -20,7 +20,7 @@ class Regrading(FormKind):
     shows = frozenset({Secret.ANSWERS, Secret.RUBRIC})
     hides = frozenset({Secret.VERDICTS, Secret.POINTS})
     barred_by = frozenset({Secret.VERDICTS, Secret.GRADES})
-    apart_from = frozenset({"rule"})
+    apart_from = frozenset({"rule", "own_answer"})
     about_answers = equal_shares = True
 
     def less_suited(self, slots: Sequence[Slot]) -> set[tuple[UUID, UUID]]:
@@ -43,7 +43,7 @@ class Ruling(FormKind):
     shows = frozenset({Secret.ANSWERS, Secret.RUBRIC})
     glimpses = frozenset({Secret.GRADES})
     hides = barred_by = frozenset({Secret.VERDICTS})
-    apart_from = frozenset({Regrading.key})
+    apart_from = frozenset({Regrading.key, "own_answer"})
     about_answers = True
 
     def record_url(self, assignment: Assignment) -> str:

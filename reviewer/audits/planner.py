@@ -4,7 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from statistics import median
+from decimal import Decimal
+from statistics import fmean, median
+
+from django.utils import timezone
 
 from benchmark import planning, sampling
 from benchmark.audit import MINIMUM_GRADED
@@ -13,8 +16,9 @@ from reviewer.audits.findings import Evidence
 from reviewer.audits.framing import Choices, Population
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Audit, Grading
-from reviewer.projects.models import Project
+from reviewer.projects.models import Feature, Project
 from reviewer.runs.models import Judge, Run
+from reviewer.work import pay
 from reviewer.work.eligibility import PROFILE, active_clinicians, unmet
 
 USUAL_MINUTES = 3
@@ -46,6 +50,7 @@ class Plan:
     pilot: Audit | None
     graders: int
     strata: Sequence[PlannedStratum]
+    cost: tuple[Decimal, str] | None
 
     @property
     def detectable(self) -> float | None:
@@ -70,6 +75,9 @@ def _minutes(project: Project) -> float | None:
     done = Grading.objects.filter(project=project, supersedes=None, imported_by=None).order_by(
         "-submitted_at"
     )
+    timed = done.filter(assignment__active_seconds__gt=0).values_list("assignment__active_seconds", flat=True)
+    if len(active := list(timed[:500])) >= ENOUGH_TIMES:
+        return fmean(active) / 60  # the mean, since it is multiplied into a total
     spans = (
         end - start for start, end in done.values_list("assignment__opened_at", "submitted_at")[:500] if start
     )
@@ -110,6 +118,7 @@ def plan(run: Run, judges: Sequence[Judge], goal: float, choices: Choices) -> Pl
         max(math.ceil(size * completion), min(size, MINIMUM_GRADED)),
     )
     least = sum(min(sampling.MINIMUM_PER_STRATUM, s.size) for s in strata)
+    rate = pay.Rates(project).on(timezone.now().date(), REGRADE.key) if project.uses(Feature.PAY) else None
     return Plan(
         size=size,
         everything=len(frame.rows),
@@ -121,4 +130,5 @@ def plan(run: Run, judges: Sequence[Judge], goal: float, choices: Choices) -> Pl
         pilot=pilot,
         graders=design.graders if design.double else 1,
         strata=strata,
+        cost=(pay.price(rate, gradings, gradings * minutes * 60), rate.currency) if rate else None,
     )

@@ -72,6 +72,8 @@ class Project(models.Model):
     )  # dollars for each line, and the price of a graded answer
     canary = models.CharField(max_length=100, default=new_canary)
     features = models.JSONField(default=list, blank=True)
+    support_contact = models.TextField(blank=True, default="")
+    break_after = models.PositiveSmallIntegerField(default=3)  # heavy cases in a row
     retention_days = models.PositiveSmallIntegerField(null=True, blank=True)
     is_example = models.BooleanField(default=False)
     marked_for_erasure = models.BooleanField(default=False)
@@ -156,6 +158,8 @@ class Member(Owned):
     paused = models.BooleanField(default=False)
     # Set when their work expires, so that no more piles up until they come back.
     absent = models.BooleanField(default=False)
+    # How far their time has been counted, so that two tabs cannot both count one minute.
+    timed_until = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [

@@ -53,7 +53,8 @@ def change_settings(*, by: Member, **settings: object) -> None:
     project.scoring, project.protocol = Scoring(project.scoring), Protocol(project.protocol)
     project.save(update_fields=list(settings))
     by.project = project
-    CHANGED.log(by, project.id, settings={name: value for name, value in settings.items() if name != "name"})
+    stored = {name: value for name, value in settings.items() if name not in ("name", "support_contact")}
+    CHANGED.log(by, project.id, settings=stored)
     enqueue("reconsider", project.id)
 
 

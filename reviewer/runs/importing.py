@@ -302,7 +302,7 @@ def _answers(
         match = matches[record.case.id]
         numbers[record.case.id] += 1
         number = numbers[record.case.id]
-        if not (stored or run.plan):
+        if not (stored or run.plan or run.reference):
             as_the_case = turns(record.case.messages) == turns(match.version.messages)
             source = {
                 "sent": [] if as_the_case else list(record.case.messages),

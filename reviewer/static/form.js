@@ -24,7 +24,7 @@ const isOpen = (question) => !question.querySelector("[data-key]:checked");
 
 function focus(question, options) {
   const radio = question?.querySelector("[data-key]:checked") ?? question?.querySelector("[data-key]");
-  (radio ?? finish).focus(options);
+  (radio ?? (questions.length ? finish : inputs[0])).focus(options);
 }
 
 form.addEventListener("input", saving.changed);

@@ -4,7 +4,7 @@ from django.apps import AppConfig
 
 # These declare kinds of work and of job.
 DECLARING = [
-    "exercises.kinds",
+    "own_answers.kinds",
 ]
 
 

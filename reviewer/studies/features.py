@@ -34,7 +34,11 @@ class Page:
 PAGES: list[Page] = [
     # Onboarding
     # Calibration
-    # Care and pay
+    # Care, pay and own answers
+    Page(Feature.CARE, "care", _("Support contact and breaks"), (Role.MANAGER,)),
+    Page(Feature.PAY, "payroll", _("Rates and statements"), (Role.MANAGER,)),
+    Page(Feature.PAY, "own_statement", _("My time and pay"), (Role.EXPERT, Role.ADJUDICATOR)),
+    Page(Feature.OWN_ANSWERS, "own_answers", _("Ask for answers"), (Role.AUDITOR,)),
     # Lay study
 ]
 

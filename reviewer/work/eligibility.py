@@ -75,6 +75,7 @@ class Roster:
         self.members = active_clinicians(project) if members is None else members
         self._seated: set[tuple[UUID, UUID | None]] = set()
         self._done_on: set[tuple[UUID, str, UUID | None]] = set()
+        self._done_for: set[tuple[UUID, str, UUID]] = set()
         self._declined: set[tuple[UUID, UUID]] = set()
         self._blind: dict[tuple[UUID, UUID], set[str]] = defaultdict(set)
         self._involved: dict[UUID, set[UUID]] = defaultdict(set)
@@ -89,6 +90,7 @@ class Roster:
             if state != Assignment.State.ENDED:
                 self._seated.add((member, group))
                 self._done_on.add((member, kind, sight))
+                self._done_for.add((member, kind, case))
             if is_blind:
                 self._blind[member, case].add(kind)
             if is_declined:
@@ -149,6 +151,8 @@ class Roster:
             return Bar.SAME_GROUP
         if any((member.id, other, slot.sight) in self._done_on for other in kind.apart_from):
             return Bar.SAME_GROUP
+        if any((member.id, other, slot.case_id) in self._done_for for other in kind.not_after):
+            return Bar.SAME_GROUP
         if (member.id, slot.case_id) in self._declined:
             return Bar.OWN_CHOICE
         others = (KINDS[key] for key in self._blind.get((member.id, slot.case_id), ()))
@@ -185,6 +189,7 @@ class Roster:
         self._involved[slot.case_id].add(member.id)
         self._seated.add((member.id, slot.group))
         self._done_on.add((member.id, slot.kind, slot.sight))
+        self._done_for.add((member.id, slot.kind, slot.case_id))
         self._blind[member.id, slot.case_id].add(slot.kind)
         if slot.case.acuity == EMERGENT:
             self._emergent[member.id].add(slot.case_id)

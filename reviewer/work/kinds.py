@@ -27,6 +27,8 @@ class Kind:
     glimpses: ClassVar[frozenset[Secret]] = frozenset()
     # The kinds that one person may not also do on the same `sight`.
     apart_from: ClassVar[frozenset[str]] = frozenset()
+    # The kinds whose holders may not do this on the same case.
+    not_after: ClassVar[frozenset[str]] = frozenset()
     about_answers: ClassVar[bool] = False
     # Whether its holder stays blind after submitting, until `leases.settle`.
     blind_until_settled: ClassVar[bool] = False

@@ -84,6 +84,7 @@ class Assignment(Owned):
     reminded_at = models.DateTimeField(null=True)
     opened_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
+    active_seconds = models.PositiveIntegerField(default=0)
 
     content = models.JSONField(null=True)
     revision = models.PositiveIntegerField(default=0)
@@ -186,6 +187,22 @@ class Concern(Owned):
     note = models.TextField(blank=True)
     raised_at = models.DateTimeField(default=timezone.now)
     resolved_at = models.DateTimeField(null=True)
+
+
+class Rate(Sealed, Owned):
+    """What work that ends on or after `starts` is paid. With no `kind` or `member`, it is for all."""
+
+    class Unit(models.TextChoices):
+        HOUR = "hour", _("an hour")
+        ITEM = "item", _("an item")
+
+    kind = models.CharField(max_length=20, blank=True)
+    member = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")
+    unit = models.CharField(max_length=4, choices=Unit)
+    amount = models.CharField(max_length=20)  # an exact decimal
+    currency = models.CharField(max_length=3)
+    starts = models.DateField()
+    set_at = models.DateTimeField(default=timezone.now)
 
 
 class Job(Owned):

@@ -18,7 +18,7 @@ from reviewer.projects.pages import View, go, member_page, url
 from reviewer.projects.prepared import Prepared
 from reviewer.projects.protocol import current_guidelines
 from reviewer.projects.templatetags.display import markdown
-from reviewer.work import holding
+from reviewer.work import breaks, holding
 from reviewer.work.content import FormContent
 from reviewer.work.forms import ConcernForm, DeclineForm
 from reviewer.work.kinds import KINDS, Json, Kind
@@ -139,7 +139,13 @@ def after_submitting(request: HttpRequest, assignment: Assignment, thanks: str) 
     """The message carries the assignment's id, which tells the browser to drop its copy of the text."""
     messages.success(request, thanks, extra_tags=str(assignment.id))
     then = request.session.pop(f"after:{assignment.id}", None)
-    return redirect(then) if then else on_to_next(assignment.member)
+    if then:
+        return redirect(then)
+    return (
+        go(assignment.member, "take_a_break")
+        if breaks.is_due(assignment.member)
+        else on_to_next(assignment.member)
+    )
 
 
 def return_after(request: HttpRequest, assignment: Assignment, address: str) -> None:

@@ -38,14 +38,16 @@ IN_PROJECT = {
         "home upload events settings profile guidelines edit_guidelines next history people invite cases"
         " export archive paste editions runs audits progress bulk consensus provenance flagged_criteria"
         " compare generate physicians leaderboard judges makers prompt budget"
+        " studies switches care take_a_break payroll own_statement own_answers"
         " keeping erase_project workbook worksheet verify gates new_gate tokens"
     ),
     "one": "guidelines_version",
     "assignment": (
         "assignment open_work autosave park decline raise_concern draft review check_draft confirm "
         "adjudicate check_adjudication return_draft submitted regrade graded correct rule ruled"
+        " add_time own_answer own_answer_done check_sketch exercise_done"
     ),
-    "member": "erase_member person invite_again pause remove_member",
+    "member": "statement erase_member person invite_again pause remove_member",
     "slot": "assign",
     "concern": "resolve_concern",
     "case": "erase_case side_by_side case edit_labels edit_conversation withdraw send_to_experts waive",

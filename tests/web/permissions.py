@@ -51,6 +51,12 @@ PAGES = [
         " paste bulk edit_labels edit_conversation withdraw send_to_experts flagged_criteria"
         " keeping erase_project erase_member erase_case",
     ),
+    # Studies
+    (f"{MEMBERS} {OWNER}", "studies take_a_break own_statement"),
+    (OWNER, "add_time own_answer own_answer_done"),
+    (OWNER, "check_sketch exercise_done"),
+    ("manager", "switches care payroll statement"),
+    ("auditor", "own_answers"),
     ("manager+auditor", "archive"),  # one person with both roles
     ("manager auditor", "upload table_template budget"),
     (

@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from fractions import Fraction
+from importlib import import_module
 
 import pytest
 from django.db import transaction
@@ -16,7 +17,7 @@ from reviewer.audits import gates, ruling
 from reviewer.audits.models import Audit
 from reviewer.portal.models import Upload
 from reviewer.projects import accounts, members
-from reviewer.projects.models import Notice, Role
+from reviewer.projects.models import Feature, Notice, Role
 from reviewer.rubrics import cases, editions
 from reviewer.runs import planning
 from reviewer.runs.models import Endpoint
@@ -26,6 +27,10 @@ from tests.servers import free_port
 from tests.study import Study, row
 from tests.web import calling, crawling, permissions
 
+# Each adds one of everything that its own routes can name.
+FILLERS = [
+    "own_answers",
+]
 OTHER_METHODS = ("PUT", "PATCH", "DELETE", "OPTIONS")
 UUID = re.compile(r"[0-9a-f-]{36}")
 
@@ -72,6 +77,9 @@ def fill(study):
     )
     terms = planning.Terms(endpoint)
     planning.plan_judging(run=run, name="new", settings=Settings("m", 9), terms=terms, by=study.operator)
+    study.configure(features=Feature.values)
+    for module in FILLERS:
+        import_module(f"tests.web.studies.{module}").fill(study, first, second, third)
     Notice.objects.create(user=first.user, text="Hello")
     calling.Api(first)
     return first, second, third

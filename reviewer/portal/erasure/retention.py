@@ -13,8 +13,10 @@ from reviewer.projects.models import Member, Project, Role
 from reviewer.projects.permissions import lock_project, require
 from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
 from reviewer.studies.exercises.models import Exercise, Reference
+from reviewer.studies.own_answers.models import Commission
+from reviewer.studies.own_answers.writing import slots_of
 from reviewer.work.jobs import JobKind
-from reviewer.work.models import Job, Slot
+from reviewer.work.models import Assignment, Job, Slot
 
 SET = EventType("retention.set", gettext_lazy("Retention period set"))
 EXPIRED = EventType("run.expired", gettext_lazy("Run's answers and judges' explanations erased"))
@@ -29,11 +31,14 @@ def due(project: Project, days: int) -> QuerySet[Run]:
     calls = Operation.objects.filter(
         Q(state=Operation.State.RUNNING) | Q(ended_at__gt=before), project=project
     )
+    copied = Exercise.objects.filter(id__in=waiting.values("subject"))
     return (
         Run.objects.filter(project=project, created_at__lte=before, erased_at=None)
         .exclude(id__in=open_frames.values("run"))
         .exclude(id__in=open_frames.exclude(baseline=None).values("baseline"))
         .exclude(id__in=calls.values("run"))
+        .exclude(id__in=Commission.objects.filter(id__in=waiting.values("subject")).values("run"))
+        .exclude(id__in=Answer.objects.filter(id__in=copied.values("answer")).values("run"))
         .exclude(id__in=Answer.objects.filter(likeness__in=waiting.values("sight")).values("run"))
     )
 
@@ -46,6 +51,7 @@ def _expire_one(project: Project) -> bool:
     blank(Answer.objects.filter(run=run))
     blank(Verdict.objects.filter(answer__run=run))
     blank(Miss.objects.filter(operation__run=run))
+    blank(Assignment.objects.filter(slot__in=slots_of(run)))
     for copies in (Reference, Exercise):
         copies.objects.filter(answer__run=run).update(text="")
     Run.objects.filter(id=run.id).update(erased_at=timezone.now())

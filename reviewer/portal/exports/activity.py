@@ -30,8 +30,8 @@ def time(wanted: Wanted, by: Member) -> Plan:
 def _spent(ids: Sequence[UUID], names: Mapping[UUID, str]) -> Iterator[Row]:
     for some in in_batches(ids):
         rows = Assignment.objects.filter(id__in=some).order_by("ended_at", "id")
-        for member, kind, key, state, assigned, opened, ended in rows.values_list(
-            "member", "kind", "case__key", "state", "assigned_at", "opened_at", "ended_at"
+        for member, kind, key, state, assigned, opened, ended, active in rows.values_list(
+            "member", "kind", "case__key", "state", "assigned_at", "opened_at", "ended_at", "active_seconds"
         ):
             yield {
                 "person": names[member],
@@ -42,6 +42,7 @@ def _spent(ids: Sequence[UUID], names: Mapping[UUID, str]) -> Iterator[Row]:
                 "opened_at": opened,
                 "ended_at": ended,
                 "elapsed_seconds": round((ended - opened).total_seconds()) if ended and opened else None,
+                "active_seconds": active or None,
             }
 
 

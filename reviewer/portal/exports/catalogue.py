@@ -84,7 +84,9 @@ KINDS = {
     "time": Kind(
         activity.time,
         gettext_lazy("Time spent"),
-        gettext_lazy("When each piece of work was opened and finished. Breaks are counted too."),
+        gettext_lazy(
+            "When each piece of work was opened and finished, and its active time if that was measured."
+        ),
     ),
     "events": Kind(
         activity.events, gettext_lazy("Events"), gettext_lazy("The project's log, with its hashes.")

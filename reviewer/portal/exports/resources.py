@@ -160,6 +160,7 @@ class Time(Table):
     opened_at = moment()
     ended_at = moment()
     elapsed_seconds = whole()
+    active_seconds = whole()
 
 
 class Events(Table):

@@ -7,10 +7,11 @@ from django.utils.translation import gettext_lazy as _
 
 from reviewer.audits.models import Grading
 from reviewer.projects import protocol
-from reviewer.projects.models import Member, Role
+from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.pages import go, member_page, posted
 from reviewer.runs.forms import dollars
 from reviewer.runs.spending import spent_on
+from reviewer.work import pay
 
 
 class BudgetForm(forms.Form):
@@ -33,6 +34,12 @@ def budget(request: HttpRequest, member: Member) -> HttpResponseBase:
     )
     spent = {line: spent_on(project, line) for line in ("generation", "judging")}
     spent["review"] = (0, graded) if price is None else (graded * price, 0)
+    others = []
+    if project.uses(Feature.PAY):
+        del form.fields["review_price"]
+        total = pay.total(pay.lines(project))
+        spent["review"] = (float(dict(total.amounts).get("USD", 0)), total.unpriced)
+        others = [(currency, amount) for currency, amount in total.amounts if currency != "USD"]
     lines = [
         {
             "label": form.fields[line].label,
@@ -42,4 +49,4 @@ def budget(request: HttpRequest, member: Member) -> HttpResponseBase:
         }
         for line, (cost, unpriced) in spent.items()
     ]
-    return render(request, "portal/budget.html", {"form": form, "lines": lines})
+    return render(request, "portal/budget.html", {"form": form, "lines": lines, "others": others})

@@ -67,6 +67,11 @@ def size(value: int) -> int:
 
 
 @register.filter
+def duration(seconds: int) -> str:
+    return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+
+
+@register.filter
 def dollars(value: float | None) -> str:
     return "" if value is None else f"${value:,.4f}" if 0 < value < 0.1 else f"${value:,.2f}"
 

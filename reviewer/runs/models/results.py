@@ -24,6 +24,7 @@ class Run(Owned):
     class Reference(models.TextChoices):
         RUBRIC_AWARE = "rubric_aware", _("Reference: the model was shown the rubric")
         PHYSICIANS = "physicians", _("Reference: physicians' answers from the benchmark")
+        EXPERTS = "experts", _("Reference: answers written by the project's experts")
 
     name = models.CharField(max_length=MAX_NAME)
     edition = models.ForeignKey(Edition, models.CASCADE, related_name="+")

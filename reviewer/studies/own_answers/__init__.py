@@ -1,0 +1,1 @@
+"""Answers that experts write themselves, as a reference run."""
