@@ -1,7 +1,7 @@
 from contextlib import suppress
 from typing import Any
 
-from celery.beat import Service
+from celery.beat import Scheduler, Service
 
 from reviewer.celery import app
 from reviewer.portal.commands import ConsiliumCommand
@@ -19,4 +19,4 @@ class Command(ConsiliumCommand):
         stay_up()
         app.loader.import_default_modules()
         with suppress(KeyboardInterrupt), presence.announced(Process.Role.BEAT):
-            Service(app, scheduler_cls="celery.beat:Scheduler").start()  # which keeps no schedule on disk
+            Service(app, scheduler_cls=Scheduler).start()  # which keeps no schedule on disk
