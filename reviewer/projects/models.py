@@ -109,6 +109,7 @@ class Role(models.TextChoices):
     MANAGER = "manager", _("Manager")
     AUDITOR = "auditor", _("Auditor")
     OBSERVER = "observer", _("Observer")
+    CONTRIBUTOR = "contributor", _("Contributor")  # a lay user, who can hold no other role
 
 
 def new_pseudonym() -> str:
