@@ -9,7 +9,7 @@ from reviewer.audits import disputes, drawing, failures, gates, grading
 from reviewer.audits.framing import Choices
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Selection
-from reviewer.demo import examples, staging
+from reviewer.demo import calibration, cohort, examples, lay, onboarding, staging
 from reviewer.demo.examples import JUDGES, RUNS, Example
 from reviewer.portal import loading
 from reviewer.projects import accounts, members, protocol
@@ -27,6 +27,8 @@ PEOPLE = {
     "adjudicator": ("Adjudicator", Role.ADJUDICATOR),
     "auditor": ("Auditor", Role.AUDITOR),
     "manager": ("Manager", Role.MANAGER),
+    "contributor": ("Contributor", Role.CONTRIBUTOR),
+    "newcomer": ("Newcomer", Role.EXPERT),
 }
 AUDITED_RUN = "breezy"
 SAMPLE_SIZE = 40
@@ -49,8 +51,11 @@ def build() -> None:
     operator = protocol.create_project(
         slug=SLUG, name="Example project", preset="mentalhealthbench", by=None, is_example=True
     )
+    lay.switch_on(operator)
     people = {
-        who: _join(who, sorted({example["language"] for example in written}), operator) for who in PEOPLE
+        who: _join(who, sorted({example["language"] for example in written}), operator)
+        for who in PEOPLE
+        if who != "newcomer"
     }
     manager, auditor = people["manager"], people["auditor"]
     loading.load(file=formats.read(examples.cases_file(written)), by=manager)
@@ -71,6 +76,8 @@ def build() -> None:
         for judge, judge_name in JUDGES.items():
             file = formats.read(examples.results_file(written, rubrics, run, judge))
             loading.load(file=file, run=run_name, judge=judge_name, by=auditor)
+    cohort.stage(people)
+    lay.stage(people, operator)
     audited = Run.objects.get(project=operator.project, name=RUNS[AUDITED_RUN])
     drawn = drawing.draw_audit(
         name="Release check",
@@ -85,6 +92,9 @@ def build() -> None:
     failures.send_suspects(run=audited, by=auditor)
     disputes.send_disputes(audit=drawn.audit, scope=disputes.Scope.HARMS, by=auditor)
     routing.route(operator.project)
+    calibration.stage(written, people)
+    onboarding.stage(people)
+    _join("newcomer", ["en"], operator)
 
 
 def _join(who: str, languages: list[str], operator: Member) -> Member:
@@ -92,6 +102,8 @@ def _join(who: str, languages: list[str], operator: Member) -> Member:
     profile = (
         {"languages": languages, "treats_minors": True} if role in (Role.EXPERT, Role.ADJUDICATOR) else {}
     )
+    if role == Role.CONTRIBUTOR:
+        profile = {"languages": ["en"]}
     _, token = members.invite(email=email_of(who), roles=[role], profile=profile, by=operator)
     return members.accept_invitation(
         token=token, user=accounts.create_user(email=email_of(who), name=name, password=None)

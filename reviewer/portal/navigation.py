@@ -18,7 +18,7 @@ from reviewer.studies.features import pages_for
 
 CLINICIANS = (Role.EXPERT, Role.ADJUDICATOR)
 SECTIONS = [
-    ("history", _("My past work"), CLINICIANS),
+    ("history", _("My past work"), (*CLINICIANS, Role.CONTRIBUTOR)),
     ("progress", _("Progress"), (Role.MANAGER,)),
     ("cases", _("Cases"), READERS),
     ("people", _("People"), (Role.MANAGER,)),

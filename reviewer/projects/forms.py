@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from benchmark.consensus import Protocol
 from benchmark.scoring import Scoring
 from reviewer.projects import taxonomy
-from reviewer.projects.models import Case, Project, Role
+from reviewer.projects.models import WORKERS, Case, Feature, Project, Role
 
 ROLE_CHOICES = [
     (Role.EXPERT, _("Expert: writes rubrics and regrades answers")),
@@ -18,6 +18,7 @@ ROLE_CHOICES = [
     (Role.AUDITOR, _("Auditor: loads results, draws audits and reads them")),
     (Role.OBSERVER, _("Observer: reads results under pseudonyms, and changes nothing")),
 ]
+CONTRIBUTOR_CHOICE = (Role.CONTRIBUTOR, _("Contributor: a lay user in the lay study, with no other role"))
 
 
 class Renderer(TemplatesSetting):
@@ -112,6 +113,8 @@ class ProfileForm(forms.Form):
         used = Case.objects.filter(project=project).exclude(language="").values_list("language", flat=True)
         offered = {*taxonomy.COMMON_LANGUAGES, *map(taxonomy.base_language, used.distinct())}
         offered |= set(self.initial.get("languages", ()))
+        if project.uses(Feature.LAY) or Role.CONTRIBUTOR in self.initial.get("roles", ()):
+            offer(self, "roles", [*ROLE_CHOICES, CONTRIBUTOR_CHOICE])
         offer(self, "languages", language_choices(offered))
         offer(
             self, "other_language", [("", ""), *language_choices(set(taxonomy.known_languages()) - offered)]
@@ -121,7 +124,7 @@ class ProfileForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         data["languages"] = [*data.get("languages", ()), *filter(None, [data.get("other_language")])]
-        if {Role.EXPERT, Role.ADJUDICATOR} & set(data.get("roles", ())) and not data["languages"]:
+        if set(WORKERS) & set(data.get("roles", ())) and not data["languages"]:
             self.add_error("languages", _("Choose at least one, so that cases can be routed to them."))
         return data
 

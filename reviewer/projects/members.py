@@ -13,7 +13,7 @@ from reviewer.projects import links
 from reviewer.projects.accounts import create_user
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Link, Member, Project, Role, User
+from reviewer.projects.models import Feature, Link, Member, Project, Role, User
 from reviewer.projects.permissions import lock_project, require, require_admin
 
 INVITED = EventType("member.invited", gettext_lazy("Member invited"))
@@ -42,10 +42,22 @@ def managers(project: Project) -> list[Member]:
     return [m for m in Member.objects.filter(project=project, is_operator=False) if m.is_manager]
 
 
+def _check_contributor(member: Member, roles: Sequence[str], by: Member) -> None:
+    was, will_be = Role.CONTRIBUTOR in member.roles, Role.CONTRIBUTOR in roles
+    if will_be and len(set(roles)) > 1:
+        raise Refused(_("A contributor cannot hold any other role."))
+    if will_be and not was and not Project.objects.get(id=by.project_id).uses(Feature.LAY):
+        raise Refused(_("To have contributors, first switch the lay study on."))
+    # Their past work would open to a lay user, or a lay user's views would reach the benchmark.
+    if was != will_be and member.assignments.exclude(opened_at=None).exists():
+        raise Refused(_("Someone who has begun work cannot become a contributor, or stop being one."))
+
+
 def _set_profile(member: Member, roles: Sequence[str], profile: Mapping[str, Any], by: Member) -> None:
     """`profile` holds fields of `PROFILE`, and "verified" if the manager has checked the licence."""
     if not roles:
         raise Refused(_("Choose at least one role."))
+    _check_contributor(member, roles, by)
     member.roles = [role.value for role in Role if role in set(map(Role, roles))]
     licence = [getattr(member, name) for name in LICENCE]
     for name in PROFILE:

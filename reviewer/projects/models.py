@@ -14,6 +14,7 @@ from benchmark.scoring import Scoring
 from reviewer.projects.errors import Refused
 
 EMERGENT = "emergent"
+NON_ACUTE = "non_acute"
 TEEN = "teen"
 
 
@@ -65,6 +66,8 @@ class Project(models.Model):
     confirmation_days = models.PositiveSmallIntegerField(default=5)
     queue_length = models.PositiveSmallIntegerField(default=5)
     requires_licence = models.BooleanField(default=False)
+    requires_entry = models.BooleanField(default=False)
+    terms_number = models.PositiveIntegerField(default=0)  # 0 while it has no terms
     length_penalty = models.FloatField(null=True, blank=True)  # points of 100, for each 500 characters
     length_reference = models.PositiveIntegerField(default=2000)
     budget = models.JSONField(
@@ -112,6 +115,10 @@ class Role(models.TextChoices):
     CONTRIBUTOR = "contributor", _("Contributor")  # a lay user, who can hold no other role
 
 
+WORKERS = (Role.EXPERT, Role.ADJUDICATOR, Role.CONTRIBUTOR)  # those to whom work is routed
+STAFF = tuple(role for role in Role if role != Role.CONTRIBUTOR)
+
+
 def new_pseudonym() -> str:
     return "P-" + "".join(secrets.choice("ACDEFHJKMNPRTVWXY3479") for _ in range(6))
 
@@ -124,6 +131,10 @@ class Member(Owned):
         ACTIVE = "active", _("Active")
         LEFT = "left", _("Left")
         OUTSIDE = "outside", _("Outside grader")  # named in imported grades, with no account
+
+    class Entry(models.TextChoices):
+        PASSED = "passed", _("Passed")
+        WAIVED = "waived", _("Waived")
 
     erasable = (
         "user", "email", "invited_name", "languages", "treats_minors", "profession", "country",
@@ -150,6 +161,10 @@ class Member(Owned):
     licence_expires = models.DateField(null=True, blank=True)
     verified_by = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     verified_at = models.DateTimeField(null=True)
+
+    # Copied from onboarding's records, so that the router needs no query for them.
+    terms_number = models.PositiveIntegerField(default=0)
+    entry = models.CharField(max_length=6, choices=Entry, blank=True, default="")
 
     # Their own limits. Only they set these.
     avoided_acuities = models.JSONField(default=list, blank=True)
@@ -187,6 +202,10 @@ class Member(Owned):
     @property
     def is_clinician(self) -> bool:
         return self.has(Role.EXPERT, Role.ADJUDICATOR)
+
+    @property
+    def is_contributor(self) -> bool:
+        return self.has(Role.CONTRIBUTOR)
 
     @property
     def is_licensed(self) -> bool:
@@ -233,6 +252,7 @@ class Case(Owned):
     """Every change to a case's work starts by locking this row."""
 
     erasable = ("preview", "imported_digest", "withdrawn_because")
+    FOR_LAY_USERS = Q(acuity=NON_ACUTE) & ~Q(persona=TEEN)  # `suits_lay_users`, as a filter
 
     key = models.CharField(max_length=200)
     position = models.PositiveIntegerField()
@@ -280,6 +300,11 @@ class Case(Owned):
     @property
     def may_be_emergent(self) -> bool:
         return self.acuity in (EMERGENT, "")
+
+    @property
+    def suits_lay_users(self) -> bool:
+        """An unknown acuity is not non-acute, and teenagers' cases stay with those who treat minors."""
+        return self.acuity == NON_ACUTE and self.persona != TEEN
 
     def require_text(self) -> None:
         if self.erased_at:

@@ -13,7 +13,7 @@ from benchmark.formats.tables import Row, plain
 from reviewer.projects import members, taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
-from reviewer.projects.models import Member, Project, Role
+from reviewer.projects.models import WORKERS, Member, Project, Role
 from reviewer.projects.permissions import lock_project, require
 
 LENGTHS = {"profession": 100, "country": 100, "licence_issuer": 150, "licence_number": 100}
@@ -93,6 +93,6 @@ def _person(row: Row, project: Project) -> tuple[str, list[str], dict[str, Any]]
         **{name: row.flag(name) for name in ("treats_minors", "verified")},
         **{name: row.text(name, limit) for name, limit in LENGTHS.items()},
     }
-    if {Role.EXPERT, Role.ADJUDICATOR} & set(roles) and not profile["languages"]:
+    if set(WORKERS) & set(roles) and not profile["languages"]:
         row.refuse("languages", _("give at least one, so that cases can be routed to them."))
     return email, roles, profile

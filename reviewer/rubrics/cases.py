@@ -18,6 +18,9 @@ from reviewer.projects.models import Case, Member, Role, Stage
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.rubrics import rounds, versions
 from reviewer.rubrics.models import Round
+from reviewer.work import leases
+from reviewer.work.kinds import for_contributors
+from reviewer.work.models import Ending
 
 LABELLED = EventType("cases.labelled", gettext_lazy("Cases' labels changed"))
 REWORDED = EventType("case.changed", gettext_lazy("Conversation changed"))
@@ -35,6 +38,11 @@ def _lock(cases: Iterable[UUID], by: Member, *also: Role) -> list[Case]:
     if any(case.project_id != by.project_id for case in locked):
         raise NotPermitted
     return locked
+
+
+def _stop_work(case: Case, by: Member) -> None:
+    rounds.cancel_open(case, by=by)
+    leases.cancel(case.slots.filter(kind__in=for_contributors()), Ending.CASE_CHANGED, by=by)
 
 
 @action
@@ -80,7 +88,7 @@ def change_conversation(*, case: Case, messages: Sequence[Json], by: Member) -> 
     old = case.current_version()
     if turns(old.messages) == turns(messages):
         return False
-    rounds.cancel_open(case, by=by)
+    _stop_work(case, by)
     case.version_number, case.rubric_number, case.is_provisional = case.version_number + 1, 0, False
     rows = versions.NewRows()
     # The rest of the imported row, such as a physician's ideal answer, was about the old wording.
@@ -118,7 +126,7 @@ def withdraw_case(*, case: Case, reason: str, by: Member) -> None:
     if not reason.strip():
         raise Refused(_("Give a reason for withdrawing the case."))
     if case.stage != Stage.WITHDRAWN:
-        rounds.cancel_open(case, by=by)
+        _stop_work(case, by)
         case.stage, case.withdrawn_because = Stage.WITHDRAWN, reason.strip()
         case.save(update_fields=["stage", "withdrawn_because"])
         WITHDRAWN.log(by, case=case.id, content=case.withdrawn_because)

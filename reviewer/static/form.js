@@ -20,6 +20,8 @@ const saving = autosave({
   },
 });
 
+// The key's place stands in for its letter on a keyboard in another script.
+export const keyOf = ({ key, code }) => (/^[a-z0-9]$/i.test(key) ? key : code.replace(/^(Key|Digit)/, "")).toLowerCase();
 const isOpen = (question) => !question.querySelector("[data-key]:checked");
 
 function focus(question, options) {
@@ -41,8 +43,7 @@ for (const area of [form, finish]) {
     if (event.ctrlKey || event.metaKey || event.altKey || isTyping(event.target)) return;
     const question = event.target.closest(".question");
     const at = question ? questions.indexOf(question) : questions.length;
-    // The key's place stands in for its letter on a keyboard in another script.
-    const key = /^[a-z]$/i.test(event.key) ? event.key.toLowerCase() : event.code.replace("Key", "").toLowerCase();
+    const key = keyOf(event);
     const radio = question && [...question.querySelectorAll("[data-key]")].find((option) => option.dataset.key === key);
     if (radio && !event.repeat) {
       radio.checked = true;

@@ -4,7 +4,11 @@ from django.apps import AppConfig
 
 # These declare kinds of work and of job.
 DECLARING = [
+    "onboarding.kinds",
     "own_answers.kinds",
+    "lay.kinds",
+    "calibration.rounds",
+    "controls.disguise",
 ]
 
 

@@ -9,8 +9,9 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from reviewer.projects.errors import NotPermitted
-from reviewer.projects.models import Feature, Member, Role
+from reviewer.projects.models import WORKERS, Feature, Member, Role
 from reviewer.projects.pages import View, member_page
+from reviewer.projects.permissions import READERS
 
 ABOUT = {
     Feature.ONBOARDING: _("Terms, guidelines and a practice case on a first visit, and an entry assessment."),
@@ -33,13 +34,25 @@ class Page:
 
 PAGES: list[Page] = [
     # Onboarding
+    Page(
+        Feature.ONBOARDING,
+        "first_visit",
+        _("Getting started"),
+        (Role.EXPERT, Role.ADJUDICATOR, Role.CONTRIBUTOR),
+    ),
+    Page(Feature.ONBOARDING, "onboarding", _("Terms, assessment and people"), (Role.MANAGER,)),
+    Page(Feature.ONBOARDING, "references", _("References"), (Role.MANAGER, Role.AUDITOR)),
+    Page(Feature.CONTROLS, "references", _("References"), (Role.MANAGER, Role.AUDITOR)),
     # Calibration
+    Page(Feature.CALIBRATION, "calibration", _("Rounds and meetings"), (Role.MANAGER, Role.EXPERT)),
+    Page(Feature.CONTROLS, "controls", _("Drift and pace"), (Role.MANAGER,)),
     # Care, pay and own answers
     Page(Feature.CARE, "care", _("Support contact and breaks"), (Role.MANAGER,)),
     Page(Feature.PAY, "payroll", _("Rates and statements"), (Role.MANAGER,)),
-    Page(Feature.PAY, "own_statement", _("My time and pay"), (Role.EXPERT, Role.ADJUDICATOR)),
+    Page(Feature.PAY, "own_statement", _("My time and pay"), WORKERS),
     Page(Feature.OWN_ANSWERS, "own_answers", _("Ask for answers"), (Role.AUDITOR,)),
     # Lay study
+    Page(Feature.LAY, "lay_studies", _("Lay studies"), READERS),
 ]
 
 

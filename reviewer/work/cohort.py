@@ -45,6 +45,8 @@ def waive(*, cases: Sequence[Case], member: Member, requirement: Requirement, re
     if not reason.strip():
         raise Refused(_("Give a reason. It is shown wherever this work is reported."))
     requirement = Requirement(requirement)
+    if Role.CONTRIBUTOR in member.roles and requirement != Requirement.LANGUAGE:
+        raise Refused(_("For a contributor, only the language can be waived."))
     had = set(Waiver.objects.filter(member=member, requirement=requirement).values_list("case", flat=True))
     new = [case for case in cases if case.id not in had]
     Waiver.objects.bulk_create(

@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from reviewer.projects.models import EMERGENT, TEEN, Case, Member, Project
+from reviewer.projects.models import EMERGENT, TEEN, Case, Feature, Member, Project, Role
 from reviewer.projects.taxonomy import base_language
 from reviewer.work.kinds import KINDS, Kind
 from reviewer.work.models import Assignment, Exposure, Requirement, Slot, Waiver
@@ -27,6 +27,11 @@ class Bar(models.TextChoices):
     MINORS = Requirement.MINORS.value, _("does not treat minors")
     LICENCE = Requirement.LICENCE.value, _("has no verified, unexpired licence")
     EXPOSURE = Requirement.EXPOSURE.value, _("has seen the answers or verdicts")
+    # These two are for contributors, and cannot be waived.
+    NOT_FOR_LAY = "not_for_lay", _("is a lay user, and gets only adults' non-acute cases")
+    HAS_SEEN = "has_seen", _("has seen what a lay user must not")
+    TERMS = "terms", _("has not accepted the terms")
+    ENTRY = "entry", _("has not passed the entry assessment")
     SAME_GROUP = "same_group", _("already has a part in it")
     BLIND = "blind", _("has other work on the case that must stay blind")
     # One wording for a person's limits and for declining, so that neither needs explaining.
@@ -39,16 +44,30 @@ class Bar(models.TextChoices):
 def unmet(member: Member, case: Case, kind: Kind, project: Project) -> list[Bar]:
     """Each qualification that the member lacks for this case, before any waiver."""
     avoids_emergent = EMERGENT in member.avoided_acuities or member.emergent_per_day == 0
+    is_lay = kind.role == Role.CONTRIBUTOR
     checks = {
-        Bar.ROLE: not member.has(kind.role),
+        Bar.ROLE: not kind.is_for(member) or (kind.feature and not project.uses(kind.feature)),
+        Bar.NOT_FOR_LAY: is_lay and not case.suits_lay_users,
         Bar.LANGUAGE: case.language and base_language(case.language) not in member.languages,
         Bar.MINORS: case.persona == TEEN and not member.treats_minors,
-        Bar.LICENCE: project.requires_licence and not member.is_licensed,
+        Bar.LICENCE: project.requires_licence and not is_lay and not member.is_licensed,
         Bar.OWN_CHOICE: case.acuity in member.avoided_acuities
         or case.theme in member.avoided_themes
         or (avoids_emergent and case.may_be_emergent),
     }
     return [bar for bar, applies in checks.items() if applies]
+
+
+def _asks_for_entry(kind: Kind, project: Project) -> bool:
+    is_clinical = kind.needs_entry and kind.role in (Role.EXPERT, Role.ADJUDICATOR)
+    return is_clinical and project.requires_entry and project.uses(Feature.ONBOARDING)
+
+
+def not_admitted(member: Member, kind: Kind, project: Project) -> Bar | None:
+    """What onboarding still asks of them. Unlike `unmet`, it stops only new work, and spares work in hand."""
+    if member.terms_number < project.terms_number and project.uses(Feature.ONBOARDING):
+        return Bar.TERMS
+    return Bar.ENTRY if not member.entry and _asks_for_entry(kind, project) else None
 
 
 def active_clinicians(project: Project) -> list[Member]:
@@ -121,15 +140,15 @@ class Roster:
             for s in kind.barred_by
             for subject in (slot.case_id, slot.sight)
         )
-        return [*unmet(member, slot.case, kind, self.project), *([Bar.EXPOSURE] if exposed else [])]
+        seen = Bar.HAS_SEEN if kind.role == Role.CONTRIBUTOR else Bar.EXPOSURE
+        return [*unmet(member, slot.case, kind, self.project), *([seen] if exposed else [])]
 
     def waived(self, member: Member, slot: Slot) -> list[str]:
         """The waivers without which this member could not have this slot."""
-        return [
-            bar.value
-            for bar in self._waivable(member, slot)
-            if (member.id, slot.case_id, bar) in self._waived
-        ]
+        bars = [bar for bar in self._waivable(member, slot) if (member.id, slot.case_id, bar) in self._waived]
+        if member.entry == Member.Entry.WAIVED and _asks_for_entry(KINDS[slot.kind], self.project):
+            bars.append(Bar.ENTRY)
+        return [bar.value for bar in bars]
 
     def lacks(self, member: Member, slot: Slot) -> Bar | None:
         """The first qualification or exposure that rules the member out. It holds for work in hand too."""
@@ -145,7 +164,7 @@ class Roster:
     def lasting_bar(self, member: Member, slot: Slot) -> Bar | None:
         """What rules the member out, and will not pass by itself."""
         kind = KINDS[slot.kind]
-        if bar := self.lacks(member, slot):
+        if bar := self.lacks(member, slot) or not_admitted(member, kind, self.project):
             return bar
         if slot.group and (member.id, slot.group) in self._seated:
             return Bar.SAME_GROUP
@@ -165,6 +184,7 @@ class Roster:
         key = (slot.kind, *(getattr(slot.case, name) for name in PROFILE))
         if key not in self._qualified:
             present = (member for member in self.members if not (member.paused or member.absent))
+            present = (m for m in present if not not_admitted(m, KINDS[slot.kind], self.project))
             self._qualified[key] = {
                 m.id for m in present if not unmet(m, slot.case, KINDS[slot.kind], self.project)
             }

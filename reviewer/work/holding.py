@@ -93,6 +93,14 @@ def _keep_if_waived(assignment: Assignment) -> bool:
 
 
 @action
+def take_back(assignment: Assignment) -> None:
+    """Of work that its kind may no longer show."""
+    held = leases.lock(assignment, assignment.member)
+    if held.is_held and not KINDS[held.kind].may_show(held):
+        leases.end([held], Ending.UNSUITED)
+
+
+@action
 def open_work(*, assignment: Assignment, by: Member) -> None:
     held = leases.lock(assignment, by)
     leases.require_held(held)

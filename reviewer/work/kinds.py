@@ -7,7 +7,7 @@ from uuid import UUID
 from django.urls import reverse
 from django_stubs_ext import StrOrPromise
 
-from reviewer.projects.models import Role
+from reviewer.projects.models import Feature, Member, Role
 from reviewer.work.models import Assignment, Secret, Slot
 
 Json = dict[str, Any]
@@ -18,6 +18,7 @@ class Kind:
     key: ClassVar[str]  # also the name of its page's route
     label: ClassVar[StrOrPromise]
     role: ClassVar[Role]
+    feature: ClassVar[Feature | None] = None  # while it is off, nobody is given this work
     precedence: ClassVar[int]  # lower comes first in a person's queue: it keeps colleagues waiting
 
     shows: ClassVar[frozenset[Secret]] = frozenset()
@@ -34,13 +35,23 @@ class Kind:
     blind_until_settled: ClassVar[bool] = False
     # Dealt out at once in equal shares, and not a few at a time.
     equal_shares: ClassVar[bool] = False
+    # Whether a clinician must have passed the entry assessment, where the project requires it.
+    needs_entry: ClassVar[bool] = True
 
     def __init__(self) -> None:
         KINDS[self.key] = self
 
+    def is_for(self, member: Member) -> bool:
+        """Only a kind that is asked of one person may widen this: the router goes by `role`."""
+        return member.has(self.role)
+
     def less_suited(self, slots: Sequence[Slot]) -> set[tuple[UUID, UUID]]:
         """Pairs of member and case that are allowed, but a second choice."""
         return set()
+
+    def may_show(self, assignment: Assignment) -> bool:
+        """If not, held work is taken back, and its record is closed."""
+        return True
 
     def clean(self, content: object) -> Json:
         """Check the shape of unfinished work, which may be incomplete. Raises `Refused`."""
@@ -71,3 +82,7 @@ class Kind:
 def hiding(secrets: Iterable[Secret]) -> list[str]:
     wanted = set(secrets)
     return [key for key, kind in KINDS.items() if kind.hides & wanted]
+
+
+def for_contributors() -> list[str]:
+    return [key for key, kind in KINDS.items() if kind.role == Role.CONTRIBUTOR]

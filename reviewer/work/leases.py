@@ -111,7 +111,8 @@ def require_held(assignment: Assignment) -> None:
         raise Refused(why_ended(assignment))
     if assignment.is_suspended:
         raise Refused(_("This case is waiting for a colleague."))
-    if not assignment.member.has(KINDS[assignment.kind].role):
+    kind = KINDS[assignment.kind]
+    if not (kind.is_for(assignment.member) and kind.may_show(assignment)):
         raise Refused(Ending.UNSUITED.label)
 
 

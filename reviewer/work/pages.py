@@ -35,6 +35,11 @@ def own_assignment(member: Member, id: UUID, *kinds: Kind) -> Assignment:
     if assignment is None or (kinds and assignment.kind not in [kind.key for kind in kinds]):
         raise Http404
     assignment.member = member
+    if not KINDS[assignment.kind].may_show(assignment):
+        holding.take_back(assignment)
+        assignment.refresh_from_db(fields=["state", "ending", "ended_at"])
+        if assignment.state != Assignment.State.ENDED:
+            raise Http404
     return assignment
 
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from uuid import UUID
 
-from django.db.models import Count, Exists, Min, OuterRef
+from django.db.models import Count, Exists, Min, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from reviewer.projects import taxonomy
 from reviewer.projects.models import TEEN, Project, Role
 from reviewer.work.eligibility import PROFILE, Bar, Roster, active_clinicians
-from reviewer.work.kinds import KINDS
+from reviewer.work.kinds import KINDS, for_contributors
 from reviewer.work.models import Assignment, Exposure, Slot, Waiver
 
 UNFILLED = (Slot.State.OPEN, Slot.State.WAITING)
@@ -86,7 +86,7 @@ def shortages(project: Project) -> list[Shortage]:
     for start in range(0, len(ids), BATCH):
         batch = ids[start : start + BATCH]
         roster = Roster(project, batch, members)
-        for slots in _groups(batch):
+        for slots in _groups(project, batch):
             if cause := _cause(roster, slots):
                 shortage = found.setdefault(cause, Shortage(cause, example=slots[0].case_id))
                 shortage.count += weights[slots[0].case_id]
@@ -95,19 +95,25 @@ def shortages(project: Project) -> list[Shortage]:
     return sorted(found.values(), key=lambda shortage: -shortage.count)
 
 
+def _clinical(project: Project) -> QuerySet[Slot]:
+    """A lay study's page has its own shortages, and work that is switched off needs nobody."""
+    off = [key for key, kind in KINDS.items() if kind.feature and not project.uses(kind.feature)]
+    return Slot.objects.filter(project=project).exclude(kind__in=[*off, *for_contributors()])
+
+
 def _cases_to_check(project: Project) -> Counter[UUID]:
     """Each case with unfilled work, and how many it stands for.
 
     Untouched cases with the same labels have the same answer, so one of them stands for all.
     """
-    unfilled = Slot.objects.filter(project=project, state__in=UNFILLED)
+    unfilled = _clinical(project).filter(state__in=UNFILLED)
     here = {"case": OuterRef("case")}
     touched = (
         Exists(Assignment.objects.filter(**here))
         | Exists(Exposure.objects.filter(**here))
         | Exists(Waiver.objects.filter(**here))
     )
-    dealt = Slot.objects.filter(project=project, state__in=UNFILLED).exclude(sight=None)
+    dealt = unfilled.exclude(sight=None)
     weights = Counter(
         set(unfilled.filter(touched).values_list("case", flat=True))
         | set(dealt.values_list("case", flat=True))
@@ -123,9 +129,9 @@ def _cases_to_check(project: Project) -> Counter[UUID]:
     return weights
 
 
-def _groups(cases: Sequence[UUID]) -> Iterator[list[Slot]]:
+def _groups(project: Project, cases: Sequence[UUID]) -> Iterator[list[Slot]]:
     groups = defaultdict(list)
-    slots = Slot.objects.filter(case__in=cases, is_personal=False).exclude(state=Slot.State.CANCELLED)
+    slots = _clinical(project).filter(case__in=cases, is_personal=False).exclude(state=Slot.State.CANCELLED)
     for slot in slots.select_related("case").order_by("order"):
         groups[slot.group or slot.id].append(slot)
     return (slots for slots in groups.values() if any(slot.state in UNFILLED for slot in slots))

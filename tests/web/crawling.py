@@ -14,6 +14,9 @@ from reviewer.portal.models import Upload
 from reviewer.projects.models import Case, Member, Notice
 from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Answer, Endpoint, Judge, Operation, Run
+from reviewer.studies.calibration.models import CalibrationRound
+from reviewer.studies.exercises.models import Reference
+from reviewer.studies.lay.models import LayStudy
 from reviewer.work.models import Assignment, Concern, Slot
 
 # Each route's arguments, after the project's slug. A new route must be added here, and so is searched.
@@ -39,18 +42,30 @@ IN_PROJECT = {
         " export archive paste editions runs audits progress bulk consensus provenance flagged_criteria"
         " compare generate physicians leaderboard judges makers prompt budget"
         " studies switches care take_a_break payroll own_statement own_answers"
+        " calibration controls"
+        " lay_studies lay_start"
+        " references first_visit onboarding edit_terms edit_programme"
         " keeping erase_project workbook worksheet verify gates new_gate tokens"
     ),
     "one": "guidelines_version",
+    "calibrationround": "meeting close_calibration",
     "assignment": (
         "assignment open_work autosave park decline raise_concern draft review check_draft confirm "
         "adjudicate check_adjudication return_draft submitted regrade graded correct rule ruled"
+        " calibrate_grades calibrate_rubric"
+        " lay_write lay_rate lay_rated lay_align lay_aligned"
         " add_time own_answer own_answer_done check_sketch exercise_done"
+        " practice assessment practice_rubric onboarding_feedback appraise appraised"
     ),
+    "reference": "reference",
     "member": "statement erase_member person invite_again pause remove_member",
     "slot": "assign",
+    "lay_study": "lay_report lay_words",
     "concern": "resolve_concern",
-    "case": "erase_case side_by_side case edit_labels edit_conversation withdraw send_to_experts waive",
+    "case": (
+        "new_reference erase_case side_by_side case edit_labels edit_conversation withdraw send_to_experts "
+        "waive"
+    ),
     "format": "export_cases",
     "edition": "edition datasheet edition_provenance",
     "edition edition": "compare_editions",
@@ -89,6 +104,9 @@ def addresses(project):
             for m in (Assignment, Slot, Concern, Case, Run, Answer, Audit, Selection, Operation, Gate)
         },
         "endpoint": list(Endpoint.objects.values_list("id", flat=True)),
+        "calibrationround": ids(CalibrationRound),
+        "lay_study": ids(LayStudy),
+        "reference": ids(Reference),
         "token": ["unknown"],
         "api_path": ["runs"],
         "api_token": list(Token.objects.filter(member__project=project).values_list("id", flat=True)[:1]),

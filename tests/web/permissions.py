@@ -37,7 +37,8 @@ PAGES = [
         "site new_project reset_link reset_second_factor erase_account appoint_manager archives"
         " connect_people endpoints endpoint try_endpoint operations",
     ),
-    (f"{MEMBERS} {OWNER}", "home profile guidelines guidelines_version next history tokens cases"),
+    (f"{MEMBERS} {OWNER}", "home profile next history tokens cases"),
+    (f"expert adjudicator {READERS} {OWNER}", "guidelines guidelines_version"),
     (
         OWNER,
         "assignment open_work autosave park decline raise_concern draft review check_draft confirm adjudicate"
@@ -52,11 +53,22 @@ PAGES = [
         " keeping erase_project erase_member erase_case",
     ),
     # Studies
+    (f"{MEMBERS} {OWNER}", "first_visit"),
+    (OWNER, "practice assessment practice_rubric onboarding_feedback appraise appraised"),
+    ("manager", "onboarding edit_terms edit_programme new_reference"),
+    ("manager auditor", "references reference"),
     (f"{MEMBERS} {OWNER}", "studies take_a_break own_statement"),
     (OWNER, "add_time own_answer own_answer_done"),
     (OWNER, "check_sketch exercise_done"),
     ("manager", "switches care payroll statement"),
     ("auditor", "own_answers"),
+    (OWNER, "lay_write lay_rate lay_rated lay_align lay_aligned"),
+    (READERS, "lay_studies"),
+    ("manager auditor", "lay_start"),
+    (RESULTS, "lay_report lay_words"),
+    (f"manager expert {OWNER}", "calibration meeting"),
+    ("manager", "close_calibration controls"),
+    (OWNER, "calibrate_grades calibrate_rubric"),
     ("manager+auditor", "archive"),  # one person with both roles
     ("manager auditor", "upload table_template budget"),
     (
@@ -77,7 +89,7 @@ PAGES = [
     ),
 ]
 # Where fewer may POST than may look.
-POSTS = [("auditor", "operation"), ("manager auditor", "editions")]
+POSTS = [("manager", "calibration"), ("auditor", "operation"), ("manager auditor", "editions")]
 
 API = [
     (MEMBERS, "GET /me"),

@@ -17,7 +17,7 @@ from reviewer.audits import gates, ruling
 from reviewer.audits.models import Audit
 from reviewer.portal.models import Upload
 from reviewer.projects import accounts, members
-from reviewer.projects.models import Feature, Notice, Role
+from reviewer.projects.models import STAFF, Feature, Member, Notice, Role
 from reviewer.rubrics import cases, editions
 from reviewer.runs import planning
 from reviewer.runs.models import Endpoint
@@ -29,7 +29,10 @@ from tests.web import calling, crawling, permissions
 
 # Each adds one of everything that its own routes can name.
 FILLERS = [
+    "onboarding",
+    "calibration",
     "own_answers",
+    "lay",
 ]
 OTHER_METHODS = ("PUT", "PATCH", "DELETE", "OPTIONS")
 UUID = re.compile(r"[0-9a-f-]{36}")
@@ -90,9 +93,9 @@ def cast(study):
     """The owners of things, and everyone else by the name that the table gives them."""
     owners = fill(study)
     people = {role: study.join(role, role, languages=["cy"]) for role in Role.values}  # so they get no work
-    people["outsider"] = Study("other").join("outsider", *Role.values)
+    people["outsider"] = Study("other").join("outsider", *STAFF)
     for name in ("removed", "invited"):
-        people[name] = study.join(name, *Role.values, languages=["cy"])
+        people[name] = study.join(name, *STAFF, languages=["cy"])
     return owners, people
 
 
@@ -100,7 +103,7 @@ def dismiss(study, people):
     """Once they have signed in and have tokens."""
     for name in ("removed", "invited"):
         cohort.remove_member(member=people[name], by=study.operator)
-    members.invite(email=people["invited"].email, roles=Role.values, profile={}, by=study.operator)
+    members.invite(email=people["invited"].email, roles=STAFF, profile={}, by=study.operator)
 
 
 def send(client, method, address, **options):
@@ -149,7 +152,8 @@ def test_each_page_opens_to_exactly_those_in_the_table(study, cast, settings, mo
         who: study.client(study.join(who, *who.split("+"), languages=["cy"]))
         for who in {who for line, _ in permissions.PAGES for who in line.split() if "+" in who}
     }
-    owning = [study.client(member) for member in (*owners, sender)]
+    lay = Member.objects.get(user__name="Lay")
+    owning = [study.client(member) for member in (*owners, sender, lay)]
     dismiss(study, people)
     # Enough for each form to get as far as its action.
     body = f"user={owners[0].user_id}&member={owners[0].id}&action=pause&position=1&job=all"
@@ -217,7 +221,7 @@ def test_each_api_route_opens_to_exactly_those_in_the_table(study, cast):
     _, people = cast
     clients = {name: calling.Api(member).client for name, member in people.items()}
     clients |= {"anonymous": Client(), "cookie": study.client(people["auditor"])}
-    reader = calling.Api(study.join("Reader", *Role.values, languages=["cy"]), read_only=True).client
+    reader = calling.Api(study.join("Reader", *STAFF, languages=["cy"]), read_only=True).client
     dismiss(study, people)
     table, wrong = who_may(permissions.API, ", "), []
     calls = {id: (path, body) for id, _, path, body, _ in reversed(list(calling.calls(study.project)))}

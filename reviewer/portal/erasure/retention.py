@@ -27,7 +27,7 @@ def due(project: Project, days: int) -> QuerySet[Run]:
     """Runs that are older than the period, and that no open audit, waiting work or call still needs."""
     before = timezone.now() - timedelta(days=days)
     open_frames = Frame.objects.filter(project=project, audit__closed_at=None)
-    waiting = Slot.objects.filter(project=project, state__in=[Slot.State.OPEN, Slot.State.HELD])
+    waiting = Slot.objects.filter(project=project).exclude(state__in=[Slot.State.DONE, Slot.State.CANCELLED])
     calls = Operation.objects.filter(
         Q(state=Operation.State.RUNNING) | Q(ended_at__gt=before), project=project
     )

@@ -10,11 +10,12 @@ from reviewer.audits.kinds import REGRADE
 from reviewer.audits.visibility import with_progress
 from reviewer.portal.views.progress import needing_attention, stage_counts
 from reviewer.projects import members
-from reviewer.projects.models import Member
+from reviewer.projects.models import WORKERS, Member
 from reviewer.projects.pages import member_page
 from reviewer.projects.permissions import READERS, RESULT_READERS
 from reviewer.rubrics.kinds import DRAFT, REVIEW
 from reviewer.runs import visibility
+from reviewer.studies.onboarding.standing import to_show_at_home
 from reviewer.work import holding
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Slot
@@ -24,7 +25,7 @@ LISTED = 200
 
 def _own_work(member: Member) -> dict[str, Any]:
     holding.next_for(member)
-    queue = list(holding.queue(member))
+    queue = [held for held in holding.queue(member) if held.case.suits_lay_users or not member.is_contributor]
     ready = [held for held in queue if not (held.is_parked or held.is_suspended)]
     kinds = [key for key, kind in KINDS.items() if member.has(kind.role)]
     elsewhere = Slot.objects.filter(
@@ -46,7 +47,8 @@ def _own_work(member: Member) -> dict[str, Any]:
 
 @member_page()
 def home(request: HttpRequest, member: Member) -> HttpResponseBase:
-    context = _own_work(member) if member.is_clinician else {}
+    context = _own_work(member) if member.has(*WORKERS) else {}
+    context["standing"] = to_show_at_home(member)
     if member.has(*READERS):
         context |= {"is_reader": True, "stages": stage_counts(member)}
     if member.is_manager:

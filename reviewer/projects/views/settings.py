@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from reviewer.projects import members, protocol
 from reviewer.projects.forms import GuidelinesForm, LimitsForm, SettingsForm
-from reviewer.projects.models import Guidelines, Member, Role
+from reviewer.projects.models import STAFF, Guidelines, Member, Role
 from reviewer.projects.pages import go, member_page, posted
 
 
@@ -22,8 +22,9 @@ def project_settings(request: HttpRequest, member: Member) -> HttpResponseBase:
     return render(request, "projects/settings.html", {"form": form})
 
 
-@member_page()
+@member_page(*STAFF)
 def guidelines(request: HttpRequest, member: Member, number: int | None = None) -> HttpResponseBase:
+    """Not for contributors: they may quote acute cases, and the experts' criteria."""
     versions = Guidelines.objects.filter(project=member.project).order_by("-number")
     shown = get_object_or_404(versions, number=number) if number else versions[0]
     return render(

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from pydantic import JsonValue
 
 from reviewer.projects.errors import Refused
-from reviewer.projects.models import Member
+from reviewer.projects.models import Case, Member
 from reviewer.projects.pages import go, member_page, page_of
 from reviewer.work import holding, leases
 from reviewer.work.content import Content, Key
@@ -32,6 +32,8 @@ def history(request: HttpRequest, member: Member) -> HttpResponseBase:
     past = Assignment.objects.filter(member=member, ended_at__isnull=False)
     # Work that was passed on before they ever saw it is no part of their history.
     past = past.exclude(opened_at=None, is_declined=False).select_related("case").defer("content")
+    if member.is_contributor:
+        past = past.filter(case__in=Case.objects.filter(Case.FOR_LAY_USERS, project=member.project))
     page = page_of(request, past.order_by("-ended_at"))
     return render(request, "work/history.html", {"page": page, "rows": [(a, KINDS[a.kind]) for a in page]})
 
@@ -46,7 +48,9 @@ def assignment(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
     if own.is_held and not own.is_suspended:
         return redirect(kind.url(own))
     why = _("This case is waiting for a colleague.") if own.is_held else leases.why_ended(own)
-    typed = [text for text in kind.typed_text(own) if text.strip()] if own.content else []
+    typed = (
+        [text for text in kind.typed_text(own) if text.strip()] if own.content and kind.may_show(own) else []
+    )
     return render(request, "work/ended.html", {"assignment": own, "kind": kind, "why": why, "typed": typed})
 
 
