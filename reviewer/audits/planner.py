@@ -19,7 +19,7 @@ from reviewer.audits.models import Audit, Grading
 from reviewer.projects.models import Feature, Project
 from reviewer.runs.models import Judge, Run
 from reviewer.work import pay
-from reviewer.work.eligibility import PROFILE, active_clinicians, unmet
+from reviewer.work.eligibility import PROFILE, active_clinicians, not_admitted, unmet
 
 USUAL_MINUTES = 3
 ENOUGH_TIMES = 20
@@ -106,7 +106,10 @@ def plan(run: Run, judges: Sequence[Judge], goal: float, choices: Choices) -> Pl
             for case in (population.cases[unit.case_id] for unit in stratum.units)
         }
         for profile in cases.keys() - takers.keys():
-            takers[profile] = sum(not unmet(member, cases[profile], REGRADE, project) for member in experts)
+            takers[profile] = sum(
+                not (unmet(m, cases[profile], REGRADE, project) or not_admitted(m, REGRADE, project))
+                for m in experts
+            )
         strata.append(
             PlannedStratum(stratum.name, len(stratum.units), drawn, min(takers[profile] for profile in cases))
         )

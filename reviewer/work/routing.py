@@ -19,7 +19,7 @@ from reviewer.projects.models import Case, Member, Project, Role
 from reviewer.projects.permissions import lock_case, lock_cases, lock_project, require
 from reviewer.work import leases
 from reviewer.work.dealing import deal
-from reviewer.work.eligibility import PROFILE, Roster, active_clinicians, unmet
+from reviewer.work.eligibility import PROFILE, Roster, active_clinicians, not_admitted, unmet
 from reviewer.work.kinds import KINDS, Kind
 from reviewer.work.models import Assignment, Ending, Slot, Waiver
 
@@ -58,6 +58,7 @@ def _top_up(project: Project, kind: Kind, asking: Member | None) -> Iterator[lis
     members = active_clinicians(project)
     room = _room(project, kind, members)
     free = [m for m in members if room[m.id] > 0 and m.has(kind.role) and not (m.paused or m.absent)]
+    free = [m for m in free if not not_admitted(m, kind, project)]
     random.shuffle(free)
     for slots in _windows(project, kind, free, room):
         roster = Roster(project, {slot.case_id for slot in slots}, members)

@@ -14,7 +14,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import EMERGENT, Member, Project
 from reviewer.projects.permissions import lock_cases, lock_project
 from reviewer.work import leases, routing
-from reviewer.work.eligibility import Roster, active_clinicians, recent_emergent_work
+from reviewer.work.eligibility import Roster, active_clinicians, not_admitted, recent_emergent_work
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment, Ending
 
@@ -120,6 +120,7 @@ def _uneven(project: Project) -> list[tuple[Assignment, Member]]:
         counts = routing.shares(project, kind, spreads)
         members = {member.id: member for member in active_clinicians(project)}
         present = [id for id, m in members.items() if m.has(kind.role) and not (m.paused or m.absent)]
+        present = [id for id in present if not not_admitted(members[id], kind, project)]
         # Nearly always every share is within one of the smallest, and no assignment need be read.
         if not any(max(share.values()) >= share[id] + 2 for share in counts.values() for id in present):
             continue

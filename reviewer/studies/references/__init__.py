@@ -1,0 +1,1 @@
+"""Answers with known grades, for practice, the entry assessment and control items."""
