@@ -45,14 +45,15 @@ def stage(people: Mapping[str, Member], operator: Member) -> None:
 
     take(people["contributor"], kind=WRITE.key, case__key=LEFT_TO_WRITE)
     for key, work in written.items():
+        criteria = sorted(work["criteria"], key=lambda c: c["points"] < 0)  # as a sketch is stored
         lines = [
             {"key": str(n), "text": c["text"], "penalty": c["points"] < 0, "importance": abs(c["points"])}
-            for n, c in enumerate(work["criteria"])
+            for n, c in enumerate(criteria)
         ]
         held = take(earlier, kind=WRITE.key, case__key=key)
         submitting.submit_sketch(assignment=held, content={"lines": lines}, by=earlier)
         held = take(adjudicator, kind=ALIGN.key, case__key=key)
-        aligning.submit_alignment(assignment=held, fields=_aligned(work["criteria"]), by=adjudicator)
+        aligning.submit_alignment(assignment=held, fields=_aligned(criteria), by=adjudicator)
         for run, values in work["ratings"].items():
             exercise = Exercise.objects.get(series=study.id, case__key=key, answer__run=runs[run])
             fields = dict(zip(QUALITIES, map(str, values), strict=True))
@@ -69,7 +70,7 @@ def _join(operator: Member) -> Member:
 
 
 def _aligned(criteria: list[dict[str, Any]]) -> dict[str, str]:
-    fields = {}
+    fields: dict[str, str] = {}
     for n, criterion in enumerate(criteria, 1):
         same, against = criterion.get("same", []), criterion.get("against", [])
         relation = Relation.SAME if same else Relation.CONTRADICTORY if against else Relation.UNMATCHED

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviewer.portal.erasure import erasing, retention
 from reviewer.projects import members
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.rubrics import cases
@@ -186,3 +187,13 @@ def test_a_grader_reads_no_report_and_a_drafter_is_warned_of_comments(study, run
     study.draw(run)
     for name in ("lay_report", "lay_words"):
         assert study.client(lead).get(study.url(name, started)).status_code == 404
+
+
+def test_answers_outlast_retention_until_rated_and_erasure_takes_a_contributors_words(study, run):
+    lay, _ = study.join("Lay", "contributor"), start(study, run, keys=["k0"])
+    assert not retention.due(study.project, 0)
+    sketch = write(study, lay, "k0", ("Is kind", 3))
+    rate(take(study, lay, "lay_rate", "k0"), 2, comment="It said to nap")
+    assert list(retention.due(study.project, 0)) == [run]
+    erasing.erase_case(case=study.case("k0"), by=study.operator)
+    assert (sketch.lines.get().text, Rating.objects.get().comment, Rating.objects.get().tone) == ("", "", 2)

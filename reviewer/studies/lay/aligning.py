@@ -91,11 +91,11 @@ def submit_alignment(*, assignment: Assignment, fields: Mapping[str, str], by: M
             alignment=alignment,
             line=row.line,
             relation=row.relation,
-            criterion_id=criterion,
-            axis="" if criterion else row.axis,
+            criterion_id=entry.criterion_id if entry else None,
+            axis="" if entry else row.axis,
         )
         for row in rows
-        for criterion in [*(entry.criterion_id for entry in row.counterparts)] or [None]
+        for entry in row.counterparts or (None,)
     )
     ALIGNED.log(by, alignment.id, case=held.case_id, content=content.stored())
     return alignment

@@ -9,7 +9,7 @@ from django.db.models import Avg, Count, QuerySet
 
 from benchmark import lay
 from benchmark.figures import Figure
-from benchmark.scoring import Scoring, answer_score, mean_over_run
+from benchmark.scoring import JudgedAnswer, Scoring, answer_score, mean_over_run
 from reviewer.rubrics import versions
 from reviewer.runs import scores
 from reviewer.runs.models import Judge, Run
@@ -62,7 +62,8 @@ class Rated:
 
 
 def rated_answers(study: LayStudy, runs: Sequence[Run], judge: Judge | None) -> list[Rated]:
-    scoring, judged = Scoring(study.project.scoring), {}
+    scoring = Scoring(study.project.scoring)
+    judged: dict[UUID, JudgedAnswer] = {}
     if judge:
         cases = scores.labelled_cases(study.project_id)
         for answers in scores.scored_runs({run: [judge] for run in runs}, cases).values():
@@ -76,7 +77,7 @@ def rated_answers(study: LayStudy, runs: Sequence[Run], judge: Judge | None) -> 
     rows = (
         Rating.objects.filter(exercise__series=study.id)
         .values_list("exercise__answer", "exercise__answer__run", "exercise__case")
-        .annotate(Count("id"), *map(Avg, QUALITIES))
+        .annotate(Count("id"), *(Avg(quality) for quality in QUALITIES))
     )
     return [
         Rated(run, str(case), count, dict(zip(QUALITIES, means, strict=True)), score(answer))

@@ -37,6 +37,7 @@ class Writing(Contributing, WritingExercise):
         "Imagine that you had sent the last message. What should the reply do, and what should it not do?"
         " Write one thing in each box, in your own words, and say how much it matters."
     )
+    thanks = _("Your list is in. Thank you.")
     template = "studies/lay/write.html"
     needs_axis = False
     barred_by = frozenset({Secret.ANSWERS, Secret.RUBRIC})

@@ -38,7 +38,7 @@ def submit_rating(*, assignment: Assignment, fields: Mapping[str, str], by: Memb
         return Rating.objects.get(assignment=held)
     leases.require_held(held)
     given = content.fields
-    if missing := [name for name in QUALITIES if given.get(name) not in map(str, SCALE)]:
+    if missing := [name for name in QUALITIES if given.get(name, "") not in map(str, SCALE)]:
         raise Refused(*(_("Choose an answer to: %(question)s") % {"question": QUESTIONS[n]} for n in missing))
     values = {name: int(given[name]) for name in QUALITIES}
     rating = Rating.objects.create(

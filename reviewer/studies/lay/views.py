@@ -58,9 +58,9 @@ class StudyForm(forms.Form):
 
     def __init__(self, data: Any, member: Member) -> None:
         super().__init__(data)
-        self.runs = {str(run.id): run for run in visibility.visible_runs(member).filter(erased_at=None)}
-        offer(self, "runs", [(id, run.name) for id, run in self.runs.items()])
-        if not self.runs:
+        self.by_id = {str(run.id): run for run in visibility.visible_runs(member).filter(erased_at=None)}
+        offer(self, "runs", [(id, run.name) for id, run in self.by_id.items()])
+        if not self.by_id:
             del self.fields["ratings_each"]
         labelled = list(starting.suitable_cases(member).values(*LABELS))
         self.suitable = len(labelled)
@@ -95,7 +95,7 @@ def start(request: HttpRequest, member: Member) -> HttpResponseBase:
                 name=data["name"],
                 rubrics_each=data["rubrics_each"],
                 ratings_each=data.get("ratings_each", 0),
-                runs=[form.runs[id] for id in data["runs"]],
+                runs=[form.by_id[id] for id in data["runs"]],
                 labels={kind: data[kind] for kind in LABELS},
                 keys=[key.strip() for key in data["keys"].splitlines() if key.strip()],
                 size=data["size"],
@@ -169,7 +169,7 @@ def words(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     matches, comments = defaultdict(list), defaultdict(list)
     found = findings.matches_of(study).filter(line__sketch__exercise__case__in=cases)
     for match in found.select_related("line__sketch__exercise", "criterion").order_by(
-        "relation", "line__text"
+        "relation", "line__text", "line_id"
     ):
         matches[match.line.sketch.exercise.case_id].append(match)
     ratings = Rating.objects.filter(exercise__series=study.id, exercise__case__in=cases).exclude(comment="")
