@@ -13,7 +13,7 @@ from reviewer.studies.onboarding import managing, steps
 from reviewer.studies.references.keeping import type_reference
 from reviewer.work.eligibility import active_clinicians
 
-RUBRIC_CASE = "suddenly-full-of-energy"
+RUBRIC_CASE = "daughter-body-comment"
 
 
 def stage(people: Mapping[str, Member]) -> None:

@@ -43,7 +43,7 @@ def own_assignment(member: Member, id: UUID, *kinds: Kind) -> Assignment:
     return assignment
 
 
-def work_page(*kinds: Kind) -> Callable[[View], View]:
+def work_page(*kinds: Kind, base: type[Kind] = Kind) -> Callable[[View], View]:
     """Call the view with the asker's own assignment, once it is open and past its content notice.
 
     A POST always reaches the view, so that its action can tell a repeat from late work.
@@ -54,6 +54,8 @@ def work_page(*kinds: Kind) -> Callable[[View], View]:
         @functools.wraps(view)
         def page(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
             assignment = own_assignment(member, id, *kinds)
+            if not isinstance(KINDS[assignment.kind], base):
+                raise Http404
             if request.method != "POST":
                 if (
                     not assignment.is_held

@@ -29,7 +29,7 @@ def _thank(request: HttpRequest, assignment: Assignment, kind: ExerciseKind) -> 
     return after_submitting(request, assignment, str(kind.thanks))
 
 
-@work_page()
+@work_page(base=GradingExercise)
 def grade(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     kind, member = kind_of(assignment, GradingExercise), assignment.member
     if request.method == "POST":
@@ -46,7 +46,7 @@ def grade(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     )
 
 
-@work_page()
+@work_page(base=WritingExercise)
 def write(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     kind, sheet = kind_of(assignment, WritingExercise), drafts.Sheet.read(assignment.content or {})
     context = screen(
@@ -66,7 +66,7 @@ def write(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     return render(request, kind.template, context)
 
 
-@work_page()
+@work_page(base=WritingExercise)
 def check(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     kind, content = kind_of(assignment, WritingExercise), assignment.content or {}
     if request.method == "POST":
