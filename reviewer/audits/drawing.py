@@ -16,7 +16,7 @@ from benchmark.audit import MINIMUM_GRADED
 from benchmark.digests import digest
 from benchmark.frames import SUMMARIES, Row
 from benchmark.strata import SampleError
-from reviewer.audits import offering
+from reviewer.audits import offering, stand_ins
 from reviewer.audits.framing import Choices, Population
 from reviewer.audits.models import Audit, Counted, Frame, Grading, Look, Selection, Stratum, Wave
 from reviewer.projects import bulk
@@ -246,11 +246,11 @@ def close_audit(*, audit: Audit, by: Member) -> None:
     """Withdraw its open work. Its grades are then fixed."""
     lock_project(by.project_id)
     require(by, Role.AUDITOR, on=audit)
-    lock_cases(audit.selections.values_list("case", flat=True))
+    planted = stand_ins.source().slots(audit.project_id, audit)
+    lock_cases([*audit.selections.values_list("case", flat=True), *planted.values_list("case", flat=True)])
     if Audit.objects.filter(id=audit.id, closed_at=None).update(closed_at=timezone.now()):
-        leases.cancel(
-            Slot.objects.filter(subject__in=audit.selections.values("id")), Ending.NOT_NEEDED, by=by
-        )
+        slots = Slot.objects.filter(subject__in=audit.selections.values("id")) | planted
+        leases.cancel(slots, Ending.NOT_NEEDED, by=by)
         CLOSED.log(by, audit.id, number=audit.number, counted=counted_seal(audit))
 
 

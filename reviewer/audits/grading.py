@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.digests import digest
-from reviewer.audits import failures, seals
+from reviewer.audits import failures, seals, stand_ins
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Counted, Failure, Grade, Grading, Selection
 from reviewer.projects import bulk
@@ -39,6 +39,17 @@ def _in_other_open_audits(answer: UUID, selection: UUID) -> QuerySet[Selection]:
     return Selection.objects.filter(answer=answer, audit__closed_at=None).exclude(id=selection)
 
 
+def selection_of(assignment: Assignment) -> Selection:
+    return _selection.first(assignment.slot.subject) or stand_ins.selection(assignment.slot.subject)
+
+
+def record_of(assignment: Assignment) -> stand_ins.Record:
+    """What a submitted assignment gave."""
+    if found := Grading.objects.filter(assignment=assignment).first():
+        return stand_ins.Record(found, list(found.grades.all()), hasattr(found, "successor"))
+    return stand_ins.source().records(Assignment.objects.filter(id=assignment.id))[0]
+
+
 def criteria_for(selection: Selection, member: Member) -> list[Criterion]:
     """Shuffled for each grader, since a rubric's own order tells rewards from penalties."""
     criteria = _criteria.all(selection.rubric_id)
@@ -64,19 +75,20 @@ def submit_grades(
     held = leases.lock(assignment, by, REGRADE)
     content = FormContent.read({"fields": fields})
     if leases.is_repeat(held, content.stored()):
-        return Grading.objects.get(assignment=held)
+        return record_of(held).grading
     leases.require_held(held)
-    selection = _selection.get(held.slot.subject)
+    selection = selection_of(held)
     criteria, given = dict(enumerate(criteria_for(selection, by), 1)), content.fields
     if missing := [str(n) for n in criteria if given.get(f"grade-{n}") not in Grade.Value.values]:
         raise Refused(_("Answer every criterion. Still open: %(numbers)s.") % {"numbers": ", ".join(missing)})
     if given.get("failure", "") not in ("", *Failure.values):
         raise Refused(_("Choose a kind of serious failure from the list."))
 
-    grading = Grading.objects.create(
+    is_real = not stand_ins.is_stand_in(selection)
+    grading = Grading(
         selection=selection,
         answer_id=selection.answer_id,
-        supersedes=standing(selection.answer_id, by) if held.slot.is_personal else None,
+        supersedes=standing(selection.answer_id, by) if held.slot.is_personal and is_real else None,
         failure=given.get("failure", ""),
         comment=given.get("comment", "").strip(),
         imported_by=imported_by,
@@ -93,17 +105,21 @@ def submit_grades(
         )
         for n, criterion in criteria.items()
     ]
-    bulk.insert(grades, analyse=False)
-    _count(grading)
+    if is_real:
+        grading.save(force_insert=True)
+        bulk.insert(grades, analyse=False)
+        _count(grading)
+    else:
+        stand_ins.source().store(grading, grades)
     GRADED.log(
         by,
         grading.id,
         case=held.case_id,
         content=seals.comments(grading, grades),
-        audit=selection.audit_id,
+        audit=selection.audit_id if is_real else None,
         seals=[seals.of_grading(grading, grades)],
     )
-    if grading.failure:
+    if grading.failure and is_real:
         failures.refer({selection.answer_id: selection.rubric_id}, project=by.project_id)
     return grading
 
@@ -143,7 +159,12 @@ def start_correction(*, assignment: Assignment, by: Member) -> Assignment:
     done = leases.lock(assignment, by, REGRADE)
     if done.state != Assignment.State.SUBMITTED or not by.has(Role.EXPERT):
         raise NotPermitted
-    grading = standing(Selection.objects.get(id=done.slot.subject).answer_id, by)
+    selection = selection_of(done)
+    if stand_ins.is_stand_in(selection):
+        records = stand_ins.source().records(by.assignments.filter(slot__subject=selection.id))
+        grading = next(record.grading for record in records if not record.is_superseded)
+    else:
+        grading = standing(selection.answer_id, by)
     if why := why_not_correctable(grading):
         raise Refused(why)
     begun = Assignment.objects.filter(

@@ -1,11 +1,11 @@
 """Bringing in grades that were made elsewhere: all of them or none, and never twice."""
 
 from django.db.models import Case as Switch
-from django.db.models import When
+from django.db.models import Q, When
 from django.utils.translation import gettext as _
 
 from benchmark.formats.records import GradesFile
-from reviewer.audits import drawing
+from reviewer.audits import drawing, stand_ins
 from reviewer.audits.framing import Choices
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.matching import Graders, Items, Numbered, gather
@@ -30,11 +30,13 @@ def import_own_worksheet(*, file: GradesFile, by: Member) -> ImportedGrades:
     if not all(record.item for record in file.grades):
         raise Refused(_("This is not a worksheet from here: it has no column “item”."))
     theirs = Assignment.objects.filter(member=by, kind=REGRADE.key, opened_at__isnull=False)
-    given = gather(file.grades, Items(Selection.objects.filter(id__in=theirs.values("slot__subject"))), by)
+    selections = Selection.objects.filter(id__in=theirs.values("slot__subject"))
+    given = gather(file.grades, Items(selections, stand_ins.opened(by.project_id, by)), by)
     result = ImportedGrades()
     late = Merge(given, result, by).through_assignments()
     for one in late:
-        keep(theirs.filter(group=one.selection.answer_id).latest("assigned_at"), one)
+        same = Q(group=one.selection.answer_id) | Q(slot__subject=one.selection.id)
+        keep(theirs.filter(same).latest("assigned_at"), one)
     result.note(
         len(late),
         _(
@@ -60,9 +62,8 @@ def import_grades(
     if file.grades[0].item:
         # A clinician's queue mixes audits, and so does their worksheet.
         order = Switch(When(audit=found, then=2), When(audit__closed_at=None, then=1), default=0)
-        given = gather(
-            file.grades, Items(Selection.objects.filter(project=by.project).order_by(order)), graders
-        )
+        selections = Selection.objects.filter(project=by.project).order_by(order)
+        given = gather(file.grades, Items(selections, stand_ins.opened(by.project_id)), graders)
     else:
         targets = Numbered(found, _graded_run(found, run))
         given = gather(file.grades, targets, graders)

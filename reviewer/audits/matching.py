@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from benchmark.formats.fields import at_most
@@ -41,18 +41,21 @@ class Given:
 class Items:
     """The tokens of a worksheet. Where two selections have one answer, the later in `selections` is meant."""
 
-    def __init__(self, selections: QuerySet[Selection]) -> None:
-        self.selections = selections
+    def __init__(self, selections: QuerySet[Selection], stand_ins: Sequence[Selection]) -> None:
+        self.selections, self.stand_ins = selections, stand_ins
 
     @cached_property
     def _tokens(self) -> dict[str, Target]:
         criteria = defaultdict(list)
-        entries = RubricEntry.objects.filter(rubric__in=self.selections.values("rubric"))
+        entries = RubricEntry.objects.filter(
+            Q(rubric__in=self.selections.values("rubric"))
+            | Q(rubric__in={s.rubric_id for s in self.stand_ins})
+        )
         for rubric, criterion in entries.values_list("rubric", "criterion"):
             criteria[rubric].append(criterion)
         return {
             token(s.answer_id, id): (s, id)
-            for s in self.selections.defer("row")
+            for s in [*self.selections.defer("row"), *self.stand_ins]
             for id in criteria[s.rubric_id]
         }
 

@@ -11,10 +11,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from benchmark.formats.fields import at_most
-from reviewer.audits import failures, grading, seals
+from reviewer.audits import failures, grading, seals, stand_ins
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.matching import Given
-from reviewer.audits.models import Audit, Counted, Grade, Grading, Selection
+from reviewer.audits.models import Audit, Counted, Grade, Grading
 from reviewer.projects import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType
@@ -88,6 +88,14 @@ class Merge:
             ):
                 self.criteria[rubric].add(criterion)
         counted = set(Counted.objects.filter(grading__in=standing).values_list("selection", "grading"))
+        self.planted = Assignment.objects.filter(
+            slot__in=stand_ins.source().slots(project), member__in={one.author.id for one in given}
+        )
+        for record in stand_ins.source().records(self.planted):
+            if not record.is_superseded:
+                found = self.earlier[record.grading.answer_id, record.grading.author_id] = record.grading
+                self.grades[found.id] = {grade.criterion_id: grade for grade in record.grades}
+                counted.add((found.selection_id, found.id))
         closed = set(
             Audit.objects.filter(project=project, closed_at__isnull=False).values_list("id", flat=True)
         )
@@ -127,13 +135,17 @@ class Merge:
         held = Assignment.objects.filter(
             project=self.by.project_id, kind=REGRADE.key, state=Assignment.State.HELD, slot__is_personal=False
         )
-        by_answer = {(a.group, a.member_id): a for a in held.select_related("slot")}
+        planted = set(self.planted.values_list("id", flat=True))
+        by_answer = {
+            (a.slot.subject if a.id in planted else a.group, a.member_id): a
+            for a in held.select_related("slot")
+        }
         rest, unfinished = [], 0
         for one in self.new:
             if (assignment := by_answer.get((one.selection.answer_id, one.author.id))) is None:
                 rest.append(one)
                 continue
-            one.selection = Selection.objects.defer("row").get(id=assignment.slot.subject)
+            one.selection = grading.selection_of(assignment)
             fields = keep(assignment, one)
             if all(
                 f"grade-{n + 1}" in fields
@@ -153,8 +165,14 @@ class Merge:
 
     def store(self, given: Sequence[Given]) -> None:
         """Grades with no assignment get one that is done, so that nobody is asked for that answer again."""
-        if not given:
+        if not (given := [one for one in given if not stand_ins.is_stand_in(one.selection)]):
             return
+        asked = set(self.planted.exclude(state=Assignment.State.ENDED).values_list("group", "member"))
+        if twice := [one for one in given if (one.selection.answer_id, one.author.id) in asked]:
+            message = _(
+                "%(place)s: this clinician has been given this answer here, and nobody grades one twice."
+            )
+            raise Refused(*at_most([message % {"place": one.place} for one in twice]))
         project, now = self.by.project_id, timezone.now()
         likeness = {
             id: like

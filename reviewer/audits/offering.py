@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from uuid import uuid5
 
-from reviewer.audits import grading
+from reviewer.audits import grading, stand_ins
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Audit, Counted, Grading, Selection
 from reviewer.projects.permissions import lock_cases
@@ -53,4 +53,5 @@ def offer(audit: Audit, wanted: Mapping[Selection, range]) -> int:
             for turn in turns[len(usable) :]
         ]
     leases.offer(slots)
+    stand_ins.source().offered(audit)
     return len(Counted.objects.bulk_create(counted))

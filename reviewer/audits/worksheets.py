@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.digests import digest
 from benchmark.formats.workbooks import Sheet, Strong, readable_parts, workbook
+from reviewer.audits import stand_ins
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Audit, Failure, Grade, Selection
 from reviewer.projects.errors import NotPermitted, Refused
@@ -59,6 +60,8 @@ def _worksheet(ids: Sequence[UUID], by: Member, clinician: str) -> bytes:
     found = (
         Selection.objects.select_related("answer", "case", "rubric__case_version").defer("row").in_bulk(ids)
     )
+    if missing := set(ids) - found.keys():
+        found |= {selection.id: selection for selection in stand_ins.source().selections(missing)}
     entries = versions.entries_by_rubric(Rubric.objects.filter(id__in={s.rubric_id for s in found.values()}))
 
     def rows() -> Iterator[Sequence[object]]:

@@ -5,14 +5,14 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.db.models import Count, QuerySet
-from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from benchmark import formats
 from benchmark.formats.unpacking import MAX_BYTES
-from reviewer.audits import grading, worksheets
+from reviewer.audits import grading, stand_ins, worksheets
 from reviewer.audits.forms import WorksheetForm
 from reviewer.audits.importing import import_own_worksheet
 from reviewer.audits.kinds import REGRADE
@@ -58,7 +58,7 @@ def regrade(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
         with posted_form(request, assignment) as fields:
             grading.submit_grades(assignment=assignment, fields=fields, by=member)
         return after_submitting(request, assignment, _("Your grades are in."))
-    selection = _to_grade.get(assignment.slot.subject)
+    selection = _to_grade.first(assignment.slot.subject) or stand_ins.selection(assignment.slot.subject)
     saved = FormContent.read(assignment.content or {})
     criteria = questions(grading.criteria_for(selection, member), saved)
     context = screen(assignment, selection.rubric.case_version, saved.stored(), answer=selection.answer.text)
@@ -73,10 +73,14 @@ def regrade(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
 
 @member_page()
 def graded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    own = get_object_or_404(Grading, assignment=own_assignment(member, id, REGRADE))
+    done = own_assignment(member, id, REGRADE)
+    if done.state != Assignment.State.SUBMITTED:
+        raise Http404
+    record = grading.record_of(done)
+    own = record.grading
     selection, case = own.selection, own.selection.case_id
     blinding.refuse_hidden(member, [(secret, case, case) for secret in REGRADE.shows])
-    others = Grading.objects.filter(counted__selection=selection, successor=None).exclude(author=member)
+    others = Grading.objects.filter(counted__selection=selection.id, successor=None).exclude(author=member)
     others = (
         others
         if selection.audit.closed_at and not blinding.is_hidden(member, case, Secret.VERDICTS)
@@ -84,7 +88,8 @@ def graded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     )
     if others:
         blinding.show(sights=[(Secret.VERDICTS, case, own.answer.likeness)], to=member)
-    grades = [{g.criterion_id: g for g in found.grades.all()} for found in [own, *others.order_by("id")]]
+    given = [record.grades, *(list(found.grades.all()) for found in others.order_by("id"))]
+    grades = [{g.criterion_id: g for g in some} for some in given]
     context = {
         "assignment": own.assignment,
         "grading": own,
@@ -95,7 +100,7 @@ def graded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
             for c in grading.criteria_for(selection, member)
             if c.id in grades[0]
         ],
-        "is_superseded": hasattr(own, "successor"),
+        "is_superseded": record.is_superseded,
         "why_fixed": grading.why_not_correctable(own),
     }
     return render(request, "audits/graded.html", context)

@@ -1,0 +1,121 @@
+"""What someone may see of a closed round, and the record of what its meeting agreed."""
+
+from collections.abc import Mapping, Sequence
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from reviewer.projects import protocol
+from reviewer.projects.errors import NotPermitted, Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Feature, Member, Role
+from reviewer.projects.permissions import lock_case, lock_project, require
+from reviewer.rubrics.models import RubricEntry
+from reviewer.runs.models import likeness_of
+from reviewer.studies.calibration.models import CalibrationRound, Minute, Resolution
+from reviewer.studies.exercises.models import Exercise, Reference
+from reviewer.studies.features import require_feature
+from reviewer.work import blinding
+from reviewer.work.models import Assignment, Secret
+
+RESOLVED = EventType("calibration.resolved", gettext_lazy("Agreement on a calibration case recorded"))
+MINUTED = EventType("calibration.minuted", gettext_lazy("Calibration meeting recorded"))
+
+
+def visible(round: CalibrationRound, member: Member) -> list[Exercise]:
+    """A clinician sees only the cases that they did, and so none that their own limits kept from them."""
+    if not round.closed_at:
+        return []
+    exercises = round.exercises.exclude(case__in=blinding.hidden_cases(member))
+    if not member.is_manager:
+        done = member.assignments.filter(state=Assignment.State.SUBMITTED)
+        exercises = exercises.filter(id__in=done.values("slot__subject"))
+    return list(exercises.select_related("case", "case_version"))
+
+
+def sights(exercises: Sequence[Exercise], member: Member) -> list[blinding.Sight]:
+    """Colleagues' drafts say what a good answer holds, so they bar work on the rubric just as answers do."""
+    cases = [exercise.case_id for exercise in exercises]
+    # A clinician's own part is on record already, so the meeting costs them nothing more.
+    grades = Secret.VERDICTS if member.is_manager else Secret.GRADES
+    return [
+        *blinding.of_cases(Secret.ANSWERS, cases),
+        *blinding.of_cases(Secret.RUBRIC, cases),
+        *((grades, e.case_id, likeness_of(e.case_id, e.text)) for e in exercises if e.rubric_id),
+    ]
+
+
+def _require_meeting(round: CalibrationRound, by: Member) -> None:
+    by.project = lock_project(by.project_id)
+    require(by, Role.MANAGER, on=round)
+    require_feature(by, Feature.CALIBRATION)
+    round.refresh_from_db()
+    if not round.closed_at:
+        raise Refused(_("The round is still open."))
+
+
+@action
+def resolve(
+    *, exercise: Exercise, values: Mapping[str, str], note: str, as_reference: bool, by: Member
+) -> Resolution:
+    """`values` has "yes" or "no" for each criterion on which the meeting agreed."""
+    round = CalibrationRound.objects.get(id=exercise.series)
+    _require_meeting(round, by)
+    lock_case(exercise.case_id).require_text()
+    if exercise not in visible(round, by):
+        raise NotPermitted
+    exercise.refresh_from_db()
+    entries = RubricEntry.objects.filter(rubric=exercise.rubric_id)
+    criteria = {str(id) for id in entries.values_list("criterion", flat=True)}
+    if not (values.keys() <= criteria and set(values.values()) <= {"yes", "no"}):
+        raise Refused(_("Agree on Yes or No, for this case's own criteria."))
+    if not (values or note.strip()):
+        raise Refused(_("Say what was agreed."))
+    blinding.show(sights=sights([exercise], by), to=by)
+    reference = None
+    if as_reference:
+        if not (exercise.rubric and exercise.text) or values.keys() != criteria:
+            raise Refused(_("Known grades need the answer's text, and an agreed grade for every criterion."))
+        reference = Reference.objects.create(
+            project=by.project,
+            case_id=exercise.case_id,
+            rubric=exercise.rubric,
+            answer_id=exercise.answer_id,
+            text=exercise.text,
+            values=dict(values),
+            source=Reference.Source.MEETING,
+            made_by=by,
+        )
+    resolution = Resolution.objects.create(
+        project=by.project,
+        exercise=exercise,
+        values=dict(values),
+        note=note.strip(),
+        reference=reference,
+        made_by=by,
+    )
+    RESOLVED.log(by, resolution.id, case=exercise.case_id, content=[resolution.values, resolution.note])
+    return resolution
+
+
+@action
+def minute(*, round: CalibrationRound, note: str, guidelines: str, based_on: int, by: Member) -> Minute:
+    """If `guidelines` differ from version `based_on`, which must be the current one, they are published."""
+    _require_meeting(round, by)
+    current = protocol.current_guidelines(by.project)
+    if not (note.strip() and guidelines.strip()):
+        raise Refused(_("Say what was agreed, and leave the guidelines some text."))
+    if based_on != current.number:
+        raise Refused(
+            _("The guidelines have changed since you opened this page. Copy your text, and open it again.")
+        )
+    published = protocol.publish_guidelines(text=guidelines, by=by)
+    made = Minute.objects.create(
+        project=by.project,
+        round=round,
+        note=note.strip(),
+        guidelines=None if published == current else published,
+        made_by=by,
+    )
+    MINUTED.log(by, made.id, content=made.note, number=round.number)
+    return made

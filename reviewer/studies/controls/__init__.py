@@ -1,0 +1,1 @@
+"""Answers with known grades, hidden in regrading queues."""

@@ -1,0 +1,93 @@
+"""Controls as the selections and gradings that an audit's screens and files expect."""
+
+from collections.abc import Collection, Sequence
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from reviewer.audits import grading, stand_ins
+from reviewer.audits.models import Audit, Grade, Grading, Selection
+from reviewer.projects import bulk
+from reviewer.projects.models import Feature
+from reviewer.runs.models import Answer, likeness_of
+from reviewer.studies.controls import planting
+from reviewer.studies.controls.models import Control
+from reviewer.studies.exercises.models import Marking
+from reviewer.work.content import FormContent
+from reviewer.work.models import Assignment, Slot
+
+SUBMISSION = ("id", "project_id", "assignment", "author", "guidelines_number", "waived", "submitted_at")
+
+
+def _selection(control: Control) -> Selection:
+    exercise = control.exercise
+    return Selection(
+        id=exercise.id,
+        project_id=control.project_id,
+        audit=control.audit,
+        case=exercise.case,
+        rubric=exercise.rubric,
+        answer=Answer(
+            id=exercise.id, text=exercise.text, likeness=likeness_of(exercise.case_id, exercise.text)
+        ),
+    )
+
+
+def _record(marking: Marking, selection: Selection, is_superseded: bool) -> stand_ins.Record:
+    """Flags count for nothing, so they are kept only in the submitted form, to be shown back."""
+    fields = FormContent.read(marking.assignment.content or {}).fields
+    found = Grading(
+        selection=selection,
+        answer=selection.answer,
+        failure=fields.get("failure", ""),
+        comment=marking.comments.get("", ""),
+        **{name: getattr(marking, name) for name in SUBMISSION},
+    )
+    grades = [
+        Grade(
+            criterion=criterion,
+            value=marking.values[str(criterion.id)],
+            is_flawed=f"flawed-{n}" in fields,
+            comment=marking.comments.get(str(criterion.id), ""),
+        )
+        for n, criterion in enumerate(grading.criteria_for(selection, marking.author), 1)
+    ]
+    return stand_ins.Record(found, grades, is_superseded)
+
+
+class Controls:
+    def selections(self, subjects: Collection[UUID]) -> list[Selection]:
+        controls = Control.objects.select_related("audit", "exercise__case", "exercise__rubric__case_version")
+        return [
+            _selection(c) for some in bulk.batches(list(subjects)) for c in controls.filter(exercise__in=some)
+        ]
+
+    def records(self, assignments: QuerySet[Assignment]) -> list[stand_ins.Record]:
+        later = Marking.objects.filter(
+            exercise=OuterRef("exercise"),
+            author=OuterRef("author"),
+            submitted_at__gt=OuterRef("submitted_at"),
+        )
+        markings = Marking.objects.filter(assignment__in=assignments, exercise__control__isnull=False)
+        found = list(markings.select_related("assignment", "author").annotate(is_superseded=Exists(later)))
+        selections = {s.id: s for s in self.selections({marking.exercise_id for marking in found})}
+        return [_record(m, selections[m.exercise_id], m.is_superseded) for m in found]
+
+    def store(self, grading: Grading, grades: Sequence[Grade]) -> None:
+        comments = {"": grading.comment} | {str(grade.criterion_id): grade.comment for grade in grades}
+        Marking.objects.create(
+            exercise_id=grading.selection_id,
+            values={str(grade.criterion_id): grade.value for grade in grades},
+            comments={id: text for id, text in comments.items() if text},
+            **{name: getattr(grading, name) for name in SUBMISSION},
+        )
+
+    def slots(self, project: UUID, audit: Audit | None = None) -> QuerySet[Slot]:
+        return planting.slots(project, audit)
+
+    def offered(self, audit: Audit) -> None:
+        if audit.project.uses(Feature.CONTROLS):
+            planting.PLANT.wake(audit.project_id, audit.project_id)
+
+
+stand_ins.register(Controls())

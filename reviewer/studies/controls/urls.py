@@ -1,0 +1,5 @@
+from django.urls import path
+
+from reviewer.studies.controls import views
+
+in_project = [path("studies/controls/", views.controls, name="controls")]
