@@ -18,6 +18,7 @@ from reviewer.studies.calibration.models import CalibrationRound
 from reviewer.studies.exercises.models import Reference
 from reviewer.studies.lay.models import LayStudy
 from reviewer.work.models import Assignment, Concern, Slot
+from tests.web import permissions
 
 # Each route's arguments, after the project's slug. A new route must be added here, and so is searched.
 SITE = {
@@ -167,3 +168,16 @@ def everything_sent(client, address):
             text += _text(client.post(address, {"download": ""}))
         transaction.set_rollback(True)
     return text
+
+
+def open_to(member):
+    """The addresses that permissions.py leaves open to a member. Its own test shows that the rest are not."""
+    who = {name: set(line.split()) for line, names in permissions.PAGES for name in names.split()}
+    others = Assignment.objects.filter(project=member.project).exclude(member=member)
+    theirs, roles = {str(id) for id in others.values_list("id", flat=True)}, set(member.roles)
+    return [
+        (name, address)
+        for name, address in addresses(member.project)
+        if any(set(one.split("+")) <= roles for one in who[name])
+        or (permissions.OWNER in who[name] and not theirs & set(address.split("/")))
+    ]

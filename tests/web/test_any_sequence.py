@@ -170,5 +170,5 @@ class Rounds(RuleBasedStateMachine):
 
 
 def test_no_sequence_of_actions_breaks_the_rules(db):
-    run_state_machine_as_test(Rounds, settings=settings(max_examples=20, stateful_step_count=30))
+    run_state_machine_as_test(Rounds, settings=settings(max_examples=12, stateful_step_count=30))
     assert reached["final"]

@@ -312,14 +312,14 @@ def test_requests_that_race_under_one_key_write_once(committed_study):
     assert Event.objects.filter(action="audit.drawn").count() == 1
 
 
-def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(study, api):
+def test_a_list_takes_as_many_queries_for_many_rows_as_for_few(study, api):
     for name in "abc":
         run = study.add_run(8, name=name)
         study.draw(run, name=name)
     for path in ("/cases", "/editions/1/cases", "/runs", f"/runs/{run.id}/answers", "/audits"):
         api.get(path)  # the first sight is recorded
         counts = []
-        for limit in (1, 100):
+        for limit in (2, 100):  # one case alone takes a shorter way
             with CaptureQueriesContext(connection) as queries:
                 api.get(path, limit=limit)
             counts.append(len(queries))

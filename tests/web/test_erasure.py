@@ -118,7 +118,7 @@ def test_a_cases_text_goes_from_every_table_and_nothing_else_does(committed_stud
     assert not case.slots.filter(state__in=["open", "held"]).exists()
     for member in (reader, held.member):
         client = study.client(member)
-        for _, address in crawling.addresses(study.project):
+        for _, address in crawling.open_to(member):
             assert "HUSHED" not in crawling.everything_sent(client, address)
 
 

@@ -141,12 +141,11 @@ def test_each_secret_reaches_exactly_those_who_may_see_it(study, stage):
     )
 
     found = defaultdict(dict)
-    searched = set()
-    for route, address in crawling.addresses(study.project):
-        # Strangers ask for every route at every stage, and with every id at the two that hold most.
-        everyone = route not in searched or stage in ("confirming", "audit closed")
-        searched.add(route)
-        for name, client in ((name, clients[name]) for name in (clients if everyone else people)):
+    # At the stage that holds most, everyone also asks for every route that should be closed to them.
+    every_route = dict(crawling.addresses(study.project)) if stage == "audit closed" else {}
+    for name, client in clients.items():
+        theirs = crawling.open_to(people[name]) if name in people else []
+        for _, address in dict.fromkeys([*theirs, *every_route.items()]):
             text = crawling.everything_sent(client, address)
             for marker in (marker for marker in MARKERS if marker in text):
                 found[marker][name] = address

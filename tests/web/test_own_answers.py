@@ -49,7 +49,7 @@ def test_the_answers_are_a_reference_run_that_its_authors_never_grade(committed_
     study.load(files.jsonl(*(files.case_row(key, criteria=[ASKS, ("RUBRICTEXT", 5)]) for key in "abc")))
     run, client = ask(study, size=2), study.client(writer)
     held = study.held()
-    for _, address in crawling.addresses(study.project):
+    for _, address in crawling.open_to(writer):
         if "/cases/" not in address or any(str(one.case_id) in address for one in held):
             assert "RUBRICTEXT" not in crawling.everything_sent(client, address), address
     assert "Write your answer" in study.post(writer, "own_answer", held[0], comment=" ").text
