@@ -1,10 +1,15 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from reviewer.projects import guards
 from tests.study import Study
+
+# A shell's background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The same examples on every run, and no verdict that depends on how busy the machine is.
 settings.register_profile(

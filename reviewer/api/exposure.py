@@ -18,6 +18,7 @@ def disclose(member: Member, sights: Sequence[blinding.Sight], *, accepted: bool
         costs = {
             Secret.VERDICTS: _("You could no longer grade these answers, or rule on them."),
             Secret.ANSWERS: _("You could no longer write or merge these cases' rubrics."),
+            Secret.RUBRIC: _("You could no longer write answers to these cases, or calibrate on them."),
         }
         sentences = [
             _("You also do blind work in this project, and what you see is recorded."),

@@ -15,7 +15,7 @@ from reviewer.audits.models import Audit
 from reviewer.portal import database, loading
 from reviewer.projects import members, protocol
 from reviewer.projects.errors import Refused
-from reviewer.projects.models import Member, Project
+from reviewer.projects.models import Member, Project, User
 from reviewer.rubrics.models import Edition
 from reviewer.runs.naming import named
 from reviewer.work import routing
@@ -48,6 +48,12 @@ class ConsiliumCommand(BaseCommand):
     def warn(self, notices: Iterable[str]) -> None:
         for notice in notices:
             self.stderr.write(f"Warning: {notice}", style_func=self.style.WARNING)
+
+
+def account_of(email: str) -> User:
+    if email.isprintable() and (user := User.objects.filter(email=email.strip().lower()).first()):
+        return user
+    raise Refused(f"There is no account for {email}.")
 
 
 def operator_of(slug: str) -> Member:

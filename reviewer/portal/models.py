@@ -57,6 +57,8 @@ class Process(models.Model):
         WORKER = "worker", _("Worker")
         BEAT = "beat", _("Scheduler")
 
+    is_archived = False
+
     id = models.UUIDField(primary_key=True)
     role = models.CharField(max_length=10, choices=Role)
     host = models.CharField(max_length=255)

@@ -22,21 +22,26 @@ from reviewer.runs.naming import checked_name
 MAKERS_SET = EventType("makers.set", gettext_lazy("Models' makers corrected"))
 
 
-@action
-def add_physicians_run(*, name: str, by: Member) -> Run:
-    """A reference run of the ideal answers that came with HealthBench's cases."""
-    project = lock_project(by.project_id)
+def new_reference_run(name: str, reference: Run.Reference, by: Member) -> Run:
+    """Inside an action. It has no answers yet, and is scored on the rubrics as they stand."""
+    project = by.project = lock_project(by.project_id)
     require(by, Role.AUDITOR)
     if Run.objects.filter(project=project, name=checked_name(name)).exists():
         raise Refused(_("There is already a run “%(name)s”.") % {"name": name})
-    edition = freeze_edition(by=by)
-    run = Run.objects.create(
+    return Run.objects.create(
         project=project,
         name=checked_name(name),
-        edition=edition,
-        reference=Run.Reference.PHYSICIANS,
+        edition=freeze_edition(by=by),
+        reference=reference,
         created_by=by,
     )
+
+
+@action
+def add_physicians_run(*, name: str, by: Member) -> Run:
+    """A reference run of the ideal answers that came with HealthBench's cases."""
+    run = new_reference_run(name, Run.Reference.PHYSICIANS, by)
+    edition = run.edition
     rows = CaseVersion.objects.filter(id__in=edition.entries.values("rubric__case_version")).values_list(
         "case", "id", "extra"
     )

@@ -169,8 +169,9 @@ def end(assignments: Sequence[Assignment], ending: Ending, *, by: Member | None 
         return
     _stop(Assignment.objects.filter(id__in=[a.id for a in assignments]), ending, by)
     slots = Slot.objects.filter(id__in=[a.slot_id for a in assignments])
-    slots.filter(is_personal=False).update(state=Slot.State.OPEN)
-    slots.filter(is_personal=True).update(state=Slot.State.CANCELLED)
+    pooled = {"is_personal": False, "is_single_use": False}
+    slots.filter(**pooled).update(state=Slot.State.OPEN)
+    slots.exclude(**pooled).update(state=Slot.State.CANCELLED)
     for assignment in assignments:
         if assignment.slot.is_personal:
             KINDS[assignment.kind].lapsed(assignment)

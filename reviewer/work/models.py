@@ -31,6 +31,8 @@ class Slot(Owned):
     order = models.BigIntegerField(default=0)
     # Asked of one person. If they do not do it, it lapses, and goes to nobody else.
     is_personal = models.BooleanField(default=False)
+    # It looks like pooled work to its holder, but if they give it up it goes to nobody else.
+    is_single_use = models.BooleanField(default=False)
 
     class Meta:
         indexes = [models.Index(fields=["project", "state", "kind"])]

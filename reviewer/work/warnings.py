@@ -12,7 +12,8 @@ from reviewer.work.kinds import KINDS
 
 def would_bar(member: Member, sights: Sequence[blinding.Sight]) -> set[str]:
     """The secrets among these that are new to the member, and would rule them out of work of theirs."""
-    barring = {secret for kind in KINDS.values() if member.has(kind.role) for secret in kind.barred_by}
+    in_use = (kind for kind in KINDS.values() if not kind.feature or member.project.uses(kind.feature))
+    barring = {secret for kind in in_use if member.has(kind.role) for secret in kind.barred_by}
     return (
         {secret for secret, _, _ in blinding.unseen(member, sights) if secret in barring}
         if barring

@@ -33,6 +33,7 @@ def test_an_auditor_generates_pauses_resumes_judges_and_reads_the_report(tmp_pat
             {"name": "c.jsonl", "mimeType": "text/plain", "buffer": cases}
         )
         click("Make the project")
+        click("Load it")
         click("Runs", "link")
         click("Generate answers", "link")
         form = page.url

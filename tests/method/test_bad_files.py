@@ -116,7 +116,7 @@ def assert_sound_or_explained(data):
     try:
         file = read(data)
     except FormatError as error:
-        assert str(error).encode().startswith((b"Line ", b"Answer ", b"The file", b"The archive"))
+        assert str(error).encode().startswith((b"Line ", b"Answer ", b"The file", b"The archive", b"This is"))
     else:
         for case in getattr(file, "cases", None) or [answer.case for answer in file.answers]:
             assert case.id.strip()

@@ -178,6 +178,7 @@ def open_to(member):
     return [
         (name, address)
         for name, address in addresses(member.project)
-        if any(set(one.split("+")) <= roles for one in who[name])
+        if name == "case"  # also to a round's three experts, which the table cannot say
+        or any(set(one.split("+")) <= roles for one in who[name])
         or (permissions.OWNER in who[name] and not theirs & set(address.split("/")))
     ]

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from reviewer.audits import drawing
 from reviewer.audits.models import Grading
+from reviewer.portal.erasure.erasing import erase_case
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Guidelines, Member
 from reviewer.rubrics import cases
@@ -78,6 +79,8 @@ def test_a_round_closes_when_all_are_in_and_its_meeting_records_what_was_agreed(
     assert study.url("guidelines_version", 2) in study.page(experts[1], "meeting", round)
     with pytest.raises(Refused, match="have changed"):
         meeting.minute(round=round, note="Again.", guidelines="Stale text.", based_on=1, by=boss)
+    erase_case(case=round.exercises[0].case, by=boss)
+    assert round.minutes.get().note == ""
 
 
 def test_limits_and_qualifications_hold_and_the_round_waits_for_a_daily_limit(study, team):

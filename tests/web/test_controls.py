@@ -132,10 +132,9 @@ def test_nobody_gets_grades_that_they_made_and_shares_ignore_controls(study):
     assert not held_controls(study, maker)
     declined = held_controls(study)[0]
     holding.decline(assignment=declined, reason=Ending.EXPERTISE, by=other)
-    study.route()
-    planting.plant(study.project)
     assert Slot.objects.get(id=declined.slot_id).state == "cancelled"
     assert not shortages(study.project)
+    planting.plant(study.project)
     assert len({held.case for held in held_controls(study, other)} - {declined.case}) == 2
     study.configure(features=[])
     planting.plant(study.project)

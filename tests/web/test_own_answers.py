@@ -31,14 +31,15 @@ def test_only_an_expert_who_knows_neither_rubric_nor_answers_is_asked(study):
         study.draft(drafter, case, ASKS)
     study.merge(third, case, row(*ASKS))
     reader = study.join("Reader", "expert", "manager")
-    study.post(reader, "case", case)
+    assert "Show me anyway" not in study.page(reader, "case", case)  # while the feature is off
     ask(study)
     assert not study.held()
     assert shortages(study.project)[0].reasons == [
         "has seen the answers or verdicts",
         "already has a part in it",
     ]
-    fresh = study.join("Fresh")
+    fresh = study.join("Fresh", "expert", "manager")
+    assert "no longer write an answer to it" in study.page(fresh, "case", case)
     study.route()
     assert [held.member for held in study.held()] == [fresh]
 

@@ -16,6 +16,8 @@ from reviewer.projects.permissions import lock_case, lock_project, require, requ
 from reviewer.rubrics.cases import withdraw_case
 from reviewer.runs.calls import verdict_key
 from reviewer.runs.models import Answer, Miss, Operation
+from reviewer.studies.calibration.models import Minute
+from reviewer.studies.exercises.models import Exercise
 from reviewer.work import cohort, leases
 from reviewer.work.models import Assignment, Ending, Slot
 
@@ -43,6 +45,9 @@ def erase_case(*, case: Case, by: Member) -> None:
         if hasattr(model, "erasable") and (path := path_to(Case, model)):
             blank(model._base_manager.filter(**{path: case.id}))
     blank(Event.objects.filter(project=project, case=case.id))
+    blank(
+        Minute.objects.filter(round__in=Exercise.objects.filter(case=case).values("series"))
+    )  # it may quote it
     keys = Q(key__startswith=case.id.hex)
     for answer in Answer.objects.filter(case=case).values_list("id", flat=True):
         keys |= Q(key__startswith=verdict_key(answer, answer)[:32])

@@ -13,9 +13,10 @@ from reviewer.rubrics import differences, provenance
 from reviewer.rubrics.consensus_figures import consensus_tables
 from reviewer.rubrics.datasheet import datasheet
 from reviewer.rubrics.models import Edition
-from reviewer.rubrics.provenance_file import export_provenance
+from reviewer.rubrics.provenance_file import export_provenance, rounds_for
 from reviewer.work import blinding
 from reviewer.work.models import Secret
+from reviewer.work.warnings import warning_before
 
 
 def _edition(member: Member, number: int) -> Edition:
@@ -48,9 +49,9 @@ def compare_editions(request: HttpRequest, member: Member, number: int, other: i
     page = Paginator(differences.edition_changes(older, newer), 50).get_page(request.GET.get("page"))
     hidden = set(blinding.hidden_cases(member, Secret.RUBRIC, Secret.POINTS))
     detailed = [(row, row.rubrics) for row in page if row.rubrics and row.case.id not in hidden]
-    blinding.show(
-        sights=blinding.of_cases(Secret.RUBRIC, (row.case.id for row, _rubrics in detailed)), to=member
-    )
+    sights = blinding.of_cases(Secret.RUBRIC, (row.case.id for row, _rubrics in detailed))
+    if warning := warning_before(request, member, sights):
+        return warning
     for (row, _rubrics), changes in zip(
         detailed, differences.rubric_changes([pair for _row, pair in detailed]), strict=True
     ):
@@ -70,6 +71,9 @@ def consensus(request: HttpRequest, member: Member) -> HttpResponseBase:
 @member_page(*READERS)
 def provenance_file(request: HttpRequest, member: Member, number: int | None = None) -> HttpResponseBase:
     edition = None if number is None else _edition(member, number)
+    cases = (case for _round, case in rounds_for(member, edition, "holdouts" in request.GET))
+    if warning := warning_before(request, member, blinding.of_cases(Secret.RUBRIC, cases)):
+        return warning
     content = export_provenance(by=member, edition=edition, holdouts="holdouts" in request.GET)
     return download(
         content, f"{member.project.slug}{f'-edition-{number}' if edition else ''}-provenance.jsonl"

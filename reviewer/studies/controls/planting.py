@@ -112,8 +112,7 @@ class _Plan:
         planted = list(live.filter(slot__in=slots(project.id)).select_related("slot").defer("content"))
         self.cases = {r.case_id for r in self.references.values()}
         self.acquainted = _acquainted(project, self.cases)
-        # One that was declined or has expired is not wanted from anybody else.
-        self.unwanted = list(slots(project.id).filter(state=Slot.State.OPEN))
+        self.unwanted: list[Slot] = []
         for one in sorted(planted, key=lambda one: one.opened_at is None):
             if control := controls.get(one.slot.subject):
                 share, sight = (one.member_id, control.audit_id), one.slot.sight
@@ -161,6 +160,7 @@ def _slot(reference: Reference, likeness: UUID, among: Sequence[Assignment]) -> 
         Exercise().id,
         group=reference.answer_id or reference.id,
         sight=likeness,
+        is_single_use=True,
         spread=secrets.token_hex(16),  # its own, so that it is in nobody's equal share
         order=ends[gap] + secrets.randbelow(max(1, ends[gap + 1] - ends[gap])),
     )

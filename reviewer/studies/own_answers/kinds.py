@@ -1,6 +1,6 @@
 from django.utils.translation import gettext_lazy as _
 
-from reviewer.projects.models import Role
+from reviewer.projects.models import Feature, Role
 from reviewer.projects.pages import url
 from reviewer.rubrics.kinds import ADJUDICATE, DRAFT, REVIEW
 from reviewer.work.content import FormKind
@@ -13,6 +13,7 @@ class Answering(FormKind):
     key = "own_answer"
     label = _("Write an answer")
     role = Role.EXPERT
+    feature = Feature.OWN_ANSWERS
     precedence = 6
     hides = barred_by = frozenset({Secret.RUBRIC, Secret.ANSWERS})
     not_after = frozenset({DRAFT.key, REVIEW.key, ADJUDICATE.key, key})

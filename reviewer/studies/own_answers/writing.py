@@ -12,9 +12,8 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.permissions import lock_cases, lock_project, require
-from reviewer.rubrics.editions import freeze_edition
 from reviewer.runs.models import Answer, Run
-from reviewer.runs.naming import checked_name
+from reviewer.runs.upkeep import new_reference_run
 from reviewer.studies.features import require_feature
 from reviewer.studies.own_answers.kinds import ANSWER
 from reviewer.studies.own_answers.models import Commission, OwnAnswer
@@ -34,24 +33,13 @@ def slots_of(run: Run) -> QuerySet[Slot]:
 @action
 def commission(*, name: str, size: int | None, by: Member) -> Run:
     """For every case with a rubric, or a random `size` of them."""
-    project = by.project = lock_project(by.project_id)
-    require(by, Role.AUDITOR)
+    run = new_reference_run(name, Run.Reference.EXPERTS, by)
     require_feature(by, Feature.OWN_ANSWERS)
-    if Run.objects.filter(project=project, name=checked_name(name)).exists():
-        raise Refused(_("There is already a run “%(name)s”.") % {"name": name})
-    edition = freeze_edition(by=by)
-    run = Run.objects.create(
-        project=project,
-        name=checked_name(name),
-        edition=edition,
-        reference=Run.Reference.EXPERTS,
-        created_by=by,
-    )
     # In a random order, so that the answers which are in so far are not all from one part of the file.
-    rows = edition.entries.values_list("case", "rubric__case_version")
+    rows = run.edition.entries.values_list("case", "rubric__case_version")
     chosen = dict(sorted(rows, key=lambda row: digest([run.id, row[0]]))[:size])
     cases = lock_cases(chosen)
-    asked = {case: Commission(project=project, run=run, case_version_id=v) for case, v in chosen.items()}
+    asked = {case: Commission(project=by.project, run=run, case_version_id=v) for case, v in chosen.items()}
     bulk.insert(list(asked.values()))
     leases.offer(
         [leases.new_slot(ANSWER, cases[c], one.id, order=n) for n, (c, one) in enumerate(asked.items())]

@@ -4,10 +4,8 @@ from typing import Any
 from django.conf import settings
 from django.urls import reverse
 
-from reviewer.portal.commands import ConsiliumCommand
+from reviewer.portal.commands import ConsiliumCommand, account_of
 from reviewer.projects.accounts import make_reset_link
-from reviewer.projects.errors import Refused
-from reviewer.projects.models import User
 
 
 class Command(ConsiliumCommand):
@@ -17,8 +15,6 @@ class Command(ConsiliumCommand):
         parser.add_argument("email")
 
     def run(self, **options: Any) -> None:
-        user = User.objects.filter(email=options["email"].strip().lower()).first()
-        if user is None:
-            raise Refused(f"There is no account for {options['email']}.")
+        user = account_of(options["email"])
         path = reverse("set_password", args=[make_reset_link(user=user, by=None)])
         self.stdout.write((settings.PUBLIC_URL or "http://127.0.0.1:8000") + path)

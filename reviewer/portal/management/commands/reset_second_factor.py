@@ -1,9 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from reviewer.portal.commands import ConsiliumCommand
-from reviewer.projects.errors import Refused
-from reviewer.projects.models import User
+from reviewer.portal.commands import ConsiliumCommand, account_of
 from reviewer.projects.signing_in import factors
 
 
@@ -14,8 +12,6 @@ class Command(ConsiliumCommand):
         parser.add_argument("email")
 
     def run(self, **options: Any) -> None:
-        user = User.objects.filter(email=options["email"].strip().lower()).first()
-        if user is None:
-            raise Refused(f"There is no account for {options['email']}.")
+        user = account_of(options["email"])
         factors.reset(user=user, by=None)
         self.stdout.write(f"The second factor of {user.email} is removed.")
