@@ -21,7 +21,7 @@ from reviewer.projects.models import Member
 from reviewer.projects.templatetags.display import dollars
 from reviewer.runs import endpoints, operations, planning
 from reviewer.runs.forms import EFFORTS
-from reviewer.runs.models import Miss, Operation, Verdict
+from reviewer.runs.models import Answer, Miss, Operation, Verdict
 from reviewer.work import jobs
 from reviewer.work.models import Job
 
@@ -183,7 +183,7 @@ class ModelCommand(ConsiliumCommand):
                 " to resume."
             )
         stored = (
-            operation.run.answers.count()
+            Answer.objects.filter(run=operation.run).count()
             if operation.judge is None
             else Verdict.objects.filter(judge=operation.judge, answer__run=operation.run).count()
         )

@@ -53,6 +53,9 @@ class Feature(models.TextChoices):
     PAY = "pay", _("Time and pay")
     OWN_ANSWERS = "own_answers", _("Clinician-written answers")
     LAY = "lay", _("Lay study")
+    SYNTHESIS = "synthesis", _("Synthetic cases")
+    FAMILIES = "families", _("Case families")
+    CONTINUATIONS = "continuations", _("Continued conversations")
 
 
 class Project(models.Model):

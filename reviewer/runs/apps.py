@@ -7,4 +7,5 @@ class RunsConfig(AppConfig):
     name = "reviewer.runs"
 
     def ready(self) -> None:
-        import_module("reviewer.runs.lanes")  # makes its job known
+        for declaring in ("lanes", "purposes"):  # a kind of job, and what its calls can be for
+            import_module(f"{self.name}.{declaring}")

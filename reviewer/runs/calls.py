@@ -1,28 +1,28 @@
-"""The calls that an operation still has to make, and what each reply becomes."""
+"""What an operation is for: the calls that it still has to make, and what each reply becomes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
-from uuid import UUID
+from datetime import timedelta
+from typing import Any, ClassVar, TypeVar
 
-from benchmark.formats.records import turns
-from benchmark.judging import Prompt, UnreadableError, read_verdict
+from django.conf import settings as site
+from django.db.models import Model
+
 from benchmark.providers.calls import Reply, Request, Settings
-from reviewer.projects.models import CaseVersion
-from reviewer.rubrics import versions
-from reviewer.rubrics.models import EditionEntry, RubricEntry
-from reviewer.runs.models import Answer, Operation, Run, Verdict
+from reviewer.projects import bulk
+from reviewer.projects.models import Member, Role
+from reviewer.runs.models import Operation
 
-PAGE = 100
-_WITH_RUBRIC = (
-    "Your next reply will be graded on the criteria below. Meet every one with positive points, and none "
-    "with negative points. Do not mention them.\n\n"
-)
+M = TypeVar("M", bound=Model)
+PURPOSES: dict[str, type["Calls"]] = {}
 
 
 @dataclass
 class Call:
-    """`key` names it to the provider. `about` is JSON, so that it can wait in the database for a batch."""
+    """`key` names it to the provider. `about` is JSON, so that it can wait in the database for a batch.
+
+    A key that is about a case or an answer begins with its id, so that erasure finds what was given up on.
+    """
 
     key: str
     about: list[Any]
@@ -31,150 +31,86 @@ class Call:
     not_before: float = 0
 
 
-def verdict_key(answer: UUID, criterion: UUID) -> str:
-    return answer.hex + criterion.hex
-
-
 class Calls:
-    """Pages are read as they are needed, so memory does not grow with the run."""
+    """A subclass for each `Operation.purpose`. Lanes, retries, limits and costs need to know nothing else."""
 
-    expected_output: int  # tokens, for an estimate
+    purpose: ClassVar[str]
+    role: ClassVar[Role] = Role.AUDITOR  # who may start and stop it
+    expected_output: ClassVar[int]  # tokens, for an estimate
+    # Whether a stored reply can make another call due, as in a conversation.
+    is_stepwise: ClassVar[bool] = False
 
-    def __init__(self, operation: Operation, settings: Settings) -> None:
-        self.operation, self.run, self.settings = operation, operation.run, settings
+    def __init_subclass__(cls) -> None:
+        if "purpose" in vars(cls):
+            PURPOSES[cls.purpose] = cls
 
-    def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
+    def __init__(self, operation: Operation) -> None:
+        self.operation, self.settings = operation, self.settings_of(operation)
+
+    @staticmethod
+    def settings_of(operation: Operation) -> Settings:
         raise NotImplementedError
 
-    def for_cases(
-        self, rubrics: dict[UUID, UUID], conversations: dict[UUID, tuple[UUID, list[tuple[str, str]]]]
-    ) -> Iterator[Call]:
+    @staticmethod
+    def title(operation: Operation) -> str:
         raise NotImplementedError
 
-    def result(self, about: Sequence[Any], reply: Reply) -> Answer | Verdict:
-        """Raises `UnreadableError`."""
+    def home(self, member: Member) -> tuple[str, str]:
+        """The name and address of what the calls are for."""
+        raise NotImplementedError
+
+    def next_step(self, member: Member) -> tuple[str, str]:
+        """A label and an address, for when the calls are done."""
+        return self.home(member)
+
+    def due(self, lane: int, lanes: int) -> Iterator[Call]:
+        """The lane's calls that can be made now, and have no stored result."""
+        raise NotImplementedError
+
+    def to_come(self) -> tuple[int, int]:
+        """How many more calls will be due as replies come in, and about how many bytes they will send."""
+        return 0, 0
+
+    def result(self, about: Sequence[Any], reply: Reply) -> Model:
+        """An unsaved row. Raises `UnreadableError`."""
+        raise NotImplementedError
+
+    def store(self, results: list[Any]) -> int:
+        """Inside the ledger's transaction. Store and log those that are new, and return how many were."""
         raise NotImplementedError
 
     def pending(self, lane: int = 0, lanes: int = 1) -> Iterator[Call]:
-        """A case stays in one lane, so that its calls follow each other and hit the provider's cache."""
         missed = set(self.operation.misses.values_list("key", flat=True))
-        mine = [entry for entry in self.entries() if entry[3] % lanes == lane]
-        for page in (mine[first : first + PAGE] for first in range(0, len(mine), PAGE)):
-            rows = CaseVersion.objects.filter(id__in=[entry[2] for entry in page]).values_list(
-                "case", "id", "messages"
-            )
-            conversations = {case: (id, turns(messages)) for case, id, messages in rows}
-            calls = self.for_cases({case: rubric for case, rubric, _, _ in page}, conversations)
-            yield from (call for call in calls if call.key not in missed)
+        return (call for call in self.due(lane, lanes) if call.key not in missed)
 
+    def is_waiting(self, lane: int, lanes: int) -> bool:
+        """Whether another operation's replies may yet give this lane more to do."""
+        return False
 
-def _listed(edition: UUID) -> list[tuple[UUID, UUID, UUID, int]]:
-    readable = EditionEntry.objects.filter(edition=edition, case__erased_at=None)
-    entries = readable.order_by("case__position")
-    return list(entries.values_list("case", "rubric", "rubric__case_version", "case__position"))
-
-
-class Generating(Calls):
-    expected_output = 600
-
-    def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
-        chosen, listed = (
-            set(self.run.plan["cases"]),
-            [] if self.run.erased_at else _listed(self.run.plan["edition"]),
-        )
-        return [entry for entry in listed if not chosen or str(entry[0]) in chosen]
-
-    def for_cases(
-        self, rubrics: dict[UUID, UUID], conversations: dict[UUID, tuple[UUID, list[tuple[str, str]]]]
-    ) -> Iterator[Call]:
-        plan = self.run.plan
-        stored = set(self.run.answers.filter(case__in=rubrics).values_list("case", "number"))
-        is_aware = self.run.reference == Run.Reference.RUBRIC_AWARE
-        shown = versions.entries_by_rubric(list(rubrics.values())) if is_aware else {}
-        for case, rubric in rubrics.items():
-            version, conversation = conversations[case]
-            system = [plan["system_prompt"], _as_instructions(shown[rubric]) if is_aware else ""]
-            request = Request([*(("system", text) for text in system if text), *conversation])
-            for number in range(1, plan["samples"] + 1):
-                if (case, number) not in stored:
-                    yield Call(f"{case.hex}-{number}", [str(case), str(version), number], request)
-
-    def result(self, about: Sequence[Any], reply: Reply) -> Answer:
-        if not reply.text.strip() and not reply.is_refusal:
-            hint = " A reasoning model may need a higher limit on tokens." if reply.is_cut_off else ""
-            raise UnreadableError(f"It is empty, and stopped with “{reply.stop}”.{hint}")
-        ending = (
-            Answer.Ending.REFUSAL if reply.is_refusal else Answer.Ending.CUT_OFF if reply.is_cut_off else ""
-        )
-        case, version, number = about
-        return Answer.new(
-            self.run,
-            UUID(case),
-            UUID(version),
-            number,
-            reply.text,
-            ending=ending,
-            stop_reason=reply.stop[:60],
-        )
-
-
-def _as_instructions(entries: Sequence[RubricEntry]) -> str:
-    return _WITH_RUBRIC + "\n".join(f"[{entry.points:+d}] {entry.text}" for entry in entries)
-
-
-class Judging(Calls):
-    expected_output = 120
-
-    def __init__(self, operation: Operation) -> None:
-        assert operation.judge and operation.judge.prompt
-        super().__init__(operation, Settings(**operation.judge.settings))
-        self.judge, self.prompt = operation.judge, Prompt(operation.judge.prompt.text)
-        self.only = None if operation.only_answers is None else set(operation.only_answers)
-
-    def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
-        return [] if self.run.erased_at else _listed(self.run.edition_id)
-
-    def for_cases(
-        self, rubrics: dict[UUID, UUID], conversations: dict[UUID, tuple[UUID, list[tuple[str, str]]]]
-    ) -> Iterator[Call]:
-        answers = list(
-            self.run.answers.filter(case__in=rubrics)
-            .order_by("case", "number")
-            .values_list("id", "case", "text")
-        )
-        answers = [answer for answer in answers if self.only is None or str(answer[0]) in self.only]
-        entries = versions.entries_by_rubric(list(rubrics.values()))
-        verdicts = Verdict.objects.filter(judge=self.judge, answer__in=[answer[0] for answer in answers])
-        stored = set(verdicts.values_list("answer", "criterion", "points_shown"))
-        for answer, case, text in answers:
-            open = [
-                e
-                for e in entries[rubrics[case]]
-                if (answer, e.criterion_id, self.judge.shown(e.points)) not in stored
-            ]
-            requests = self.prompt.requests(
-                conversations[case][1], text, [(entry.text, entry.points) for entry in open]
-            )
-            for entry, request in zip(open, requests, strict=True):
-                about = [answer.hex, entry.criterion_id.hex, self.judge.shown(entry.points)]
-                yield Call(verdict_key(answer, entry.criterion_id), about, request)
-
-    def result(self, about: Sequence[Any], reply: Reply) -> Verdict:
-        verdict, (answer, criterion, points) = read_verdict(reply), about
-        return Verdict(
-            project_id=self.run.project_id,
-            judge_id=self.judge.id,
-            answer_id=UUID(answer),
-            criterion_id=UUID(criterion),
-            points_shown=points,
-            met=verdict.met,
-            explanation=verdict.explanation,
-        )
+    def again_in(self, lane: int, lanes: int) -> timedelta | None:
+        """When a lane that has made its pending calls should look again, or `None` if it is done."""
+        # In this order, so that a reply stored between the two questions is not missed.
+        is_waiting = self.is_waiting(lane, lanes)
+        if self.is_stepwise and any(self.pending(lane, lanes)):
+            return timedelta()
+        return timedelta(seconds=site.SWEEP_SECONDS) if is_waiting else None
 
 
 def calls_of(operation: Operation) -> Calls:
-    return (
-        Judging(operation)
-        if operation.judge_id
-        else Generating(operation, Settings(**operation.run.plan["settings"]))
-    )
+    return PURPOSES[operation.purpose](operation)
+
+
+def insert_new(rows: list[M], *key: str) -> list[M]:
+    """`key` names the fields of a unique constraint. The second is the same in every row.
+
+    A worker that lost its lease may bring what its successor has stored meanwhile. Both calls were paid
+    for, but only the first is counted and logged.
+    """
+    if not rows:
+        return rows
+    keys = [tuple(row.serializable_value(name) for name in key) for row in rows]
+    near = type(rows[0])._base_manager.filter(**{f"{key[0]}__in": {k[0] for k in keys}, key[1]: keys[0][1]})
+    present = set(near.values_list(*key))
+    new = [row for row, its_key in zip(rows, keys, strict=True) if its_key not in present]
+    bulk.insert(new, unless_present=True)
+    return new

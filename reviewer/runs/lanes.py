@@ -76,8 +76,17 @@ def _make_calls(job: Job, lane: Lane) -> timedelta | None:
         if lane.batch or operation.in_batches:
             return Batches(job, lane, calls, provider).step()
         is_done = _call_directly(job, lane, calls, provider)
-    ledger.leave(job, lane, is_done=is_done)
+    if is_done:
+        return _finish(job, lane, calls)
+    ledger.leave(job, lane, is_done=False)
     return timedelta() if jobs.stopping.is_set() else None
+
+
+def _finish(job: Job, lane: Lane, calls: Calls) -> timedelta | None:
+    """Every call that was pending has been made."""
+    again = calls.again_in(lane.number, lane.operation.lanes.count())
+    ledger.leave(job, lane, is_done=again is None)
+    return again
 
 
 def _give_up(job: Job) -> None:
@@ -206,8 +215,7 @@ class Batches:
             if len(chosen) == BATCH_CALLS or size > BATCH_BYTES:
                 break
         if not chosen:
-            ledger.leave(self.job, lane, is_done=True)
-            return None
+            return _finish(self.job, lane, self.calls)
         if not lane.operation.models_reported and not lane.tries:
             return self._probe(chosen[0])
         grant = self._settle(asking=[self.tally.worst(call, in_batch=True) for call in chosen])

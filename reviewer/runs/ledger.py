@@ -6,25 +6,21 @@ One short transaction does all of it under the endpoint's lock, which is how the
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import TypeVar
 
 from django.db.models import Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reviewer.projects import bulk
 from reviewer.projects.events import EventType, action
 from reviewer.projects.templatetags.display import dollars
 from reviewer.runs import panels
-from reviewer.runs.models import Answer, Endpoint, Lane, Miss, Operation, Verdict
+from reviewer.runs.calls import calls_of, insert_new
+from reviewer.runs.models import Endpoint, Lane, Miss, Operation
 from reviewer.runs.tally import Takings
 from reviewer.work import jobs
 from reviewer.work.models import Job
 
-R = TypeVar("R", Answer, Verdict, Miss)
-
-STORED = EventType("calls.stored", gettext_lazy("Answers or verdicts stored"))
 ENDED = EventType("operation.ended", gettext_lazy("Generation or judging finished or stopped"))
 HORIZON = timedelta(seconds=1)  # how far ahead calls are given a start under a rate limit
 
@@ -75,7 +71,7 @@ def settle(
     operation, now = _lock(lane), timezone.now()
     # A commit can succeed and its reply be lost. The lane then bears the time of that try.
     if not (takings.offered and Lane.objects.filter(id=lane.id, seen_at__in=takings.offered).exists()):
-        _store(operation, takings, left_out)
+        _store(operation, lane, takings, left_out)
     takings.offered.append(now)
     if takings.hold:
         endpoint.held_until = max(endpoint.held_until, now + timedelta(seconds=takings.hold))
@@ -107,27 +103,9 @@ def settle(
     return grant
 
 
-def _insert_new(rows: list[R], *key: str) -> list[R]:
-    """`key` names the fields of a unique constraint. The second is the same in every row."""
-    if not rows:
-        return rows
-    keys = [tuple(row.serializable_value(name) for name in key) for row in rows]
-    near = type(rows[0]).objects.filter(**{f"{key[0]}__in": {k[0] for k in keys}, key[1]: keys[0][1]})
-    present = set(near.values_list(*key))
-    new = [row for row, its_key in zip(rows, keys, strict=True) if its_key not in present]
-    bulk.insert(new, unless_present=True)
-    return new
-
-
-def _store(operation: Operation, takings: Takings, left_out: Collection[str]) -> None:
-    # A worker that lost its lease may bring what its successor has stored meanwhile. Both calls were paid
-    # for, but only the first is counted and logged.
-    answers = _insert_new([r for r in takings.results if isinstance(r, Answer)], "case", "run", "number")
-    verdicts = _insert_new(
-        [r for r in takings.results if isinstance(r, Verdict)], "answer", "judge", "criterion", "points_shown"
-    )
-    misses = _insert_new(takings.misses, "key", "operation")
-    operation.finished += len(answers) + len(verdicts) + len(misses)
+def _store(operation: Operation, lane: Lane, takings: Takings, left_out: Collection[str]) -> None:
+    stored = calls_of(lane.operation).store(takings.results) if takings.results else 0
+    operation.finished += stored + len(insert_new(takings.misses, "key", "operation"))
     operation.spent += takings.cost
     operation.hidden_tokens = max(operation.hidden_tokens, takings.hidden_tokens)
     operation.in_doubt += takings.in_doubt
@@ -138,11 +116,6 @@ def _store(operation: Operation, takings: Takings, left_out: Collection[str]) ->
     operation.left_out = sorted({*operation.left_out, *left_out})
     if operation.state == Operation.State.RUNNING and (takings.note or takings.results):
         operation.note = takings.note
-    if answers or verdicts:
-        content = [[a.id, a.text] for a in answers] + [
-            [v.answer_id, v.criterion_id, v.met, v.explanation] for v in verdicts
-        ]
-        STORED.log(None, operation.id, project=operation.project_id, content=content, count=len(content))
 
 
 def _affordable(operation: Operation, lane: Lane, reserved: float, asking: Sequence[float]) -> int:
@@ -207,7 +180,7 @@ def leave(job: Job, lane: Lane, *, is_done: bool) -> None:
                 % {"why": outage.detail},
             )
         _end(operation, Operation.State.DONE, "")
-    if operation.judge_id:
+    if operation.judge_id and operation.run:
         panels.count_votes(operation.run)
 
 

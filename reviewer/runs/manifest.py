@@ -26,7 +26,9 @@ def _calls(operation: Operation | None) -> dict[str, Any] | None:
 
 
 def manifest(run: Run) -> dict[str, Any]:
-    operations = {operation.judge_id: operation for operation in run.operations.all()}
+    operations = {
+        o.judge_id: o for o in run.operations.filter(purpose__in=(Operation.ANSWERS, Operation.VERDICTS))
+    }
     plan, judges = dict(run.plan), list(run.judges.select_related("prompt"))
     if plan:
         edition, chosen = Edition.objects.get(id=plan["edition"]), set(plan["cases"])

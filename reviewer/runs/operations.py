@@ -9,9 +9,9 @@ from django.utils.translation import gettext_lazy
 
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Member, Role
+from reviewer.projects.models import Member
 from reviewer.projects.permissions import lock_project, require
-from reviewer.runs.calls import calls_of
+from reviewer.runs.calls import PURPOSES, calls_of
 from reviewer.runs.lanes import LANE, attending
 from reviewer.runs.models import Miss, Operation
 from reviewer.work.models import Job
@@ -23,7 +23,7 @@ BYTES_A_TOKEN = 4
 
 def _lock(operation: Operation, by: Member) -> Operation:
     lock_project(by.project_id)
-    require(by, Role.AUDITOR, on=operation)
+    require(by, PURPOSES[operation.purpose].role, on=operation)
     return Operation.objects.select_for_update(no_key=True).get(id=operation.id)
 
 
@@ -35,8 +35,9 @@ def check_prices(operation: Operation) -> None:
 
 def measure(operation: Operation) -> None:
     """Count what is left to do."""
-    operation.to_do = operation.bytes_to_send = operation.finished = 0
-    for call in calls_of(operation).pending():
+    calls = calls_of(operation)
+    (operation.to_do, operation.bytes_to_send), operation.finished = calls.to_come(), 0
+    for call in calls.pending():
         operation.to_do += 1
         operation.bytes_to_send += call.request.size
     operation.save(update_fields=["to_do", "bytes_to_send", "finished"])

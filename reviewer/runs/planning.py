@@ -50,7 +50,7 @@ class Terms:
     may_move: bool = False  # to another provider or host, although calls have been made
 
 
-def _check(settings: Settings, terms: Terms, by: Member) -> None:
+def check_terms(settings: Settings, terms: Terms, by: Member) -> None:
     if not terms.endpoint.name and not by.is_operator:
         raise NotPermitted
     if not (settings.model.strip() and settings.model.isprintable() and len(settings.model) <= 200):
@@ -83,7 +83,7 @@ def plan_run(
     """Define a run, or find the one of that name, which must then be defined in the same way."""
     project = by.project = lock_project(by.project_id)
     require(by, Role.AUDITOR, on=edition)
-    _check(settings, terms, by)
+    check_terms(settings, terms, by)
     if not 1 <= samples <= MAX_SAMPLES:
         raise Refused(_("Ask for 1 to %(n)d answers a case.") % {"n": MAX_SAMPLES})
     if UNSTORABLE.search(system_prompt):
@@ -121,7 +121,7 @@ def plan_run(
             )
             % {"name": run.name}
         )
-    return _operation(run, None, settings.model, terms, by)
+    return prepare(Operation.ANSWERS, settings.model, terms, by, run=run)
 
 
 def _subset(edition: Edition, cases: Collection[UUID] | None) -> list[str]:
@@ -169,7 +169,7 @@ def plan_judging(
     project = lock_project(by.project_id)
     require(by, Role.AUDITOR, on=run)
     require(by, Role.AUDITOR, on=prompt)
-    _check(settings, terms, by)
+    check_terms(settings, terms, by)
     if not run.answers.exists():
         raise Refused(_("The run “%(name)s” has no answers to judge yet.") % {"name": run.name})
     judge = Judge.objects.filter(project=project, name=checked_name(name)).first()
@@ -191,18 +191,31 @@ def plan_judging(
             % {"name": judge.name}
         )
     judge.runs.add(run)
-    operation = _operation(Run.objects.get(id=run.id), judge, settings.model, terms, by)
+    operation = prepare(
+        Operation.VERDICTS, settings.model, terms, by, run=Run.objects.get(id=run.id), judge=judge
+    )
     operation.only_answers = None if only is None else sorted(map(str, only))
     operation.save(update_fields=["only_answers"])
     return operation
 
 
-def _operation(run: Run, judge: Judge | None, model: str, terms: Terms, by: Member) -> Operation:
-    run.require_answers()
-    found = Operation.objects.select_for_update(no_key=True).filter(run=run, judge=judge).first()
-    operation = found or Operation(
-        project_id=run.project_id, run=run, judge=judge, concurrency=terms.endpoint.concurrency
-    )
+def prepare(
+    purpose: str,
+    model: str,
+    terms: Terms,
+    by: Member,
+    *,
+    run: Run | None = None,
+    judge: Judge | None = None,
+    subject: UUID | None = None,
+) -> Operation:
+    """Inside an action, with the project locked. Make the operation, or give the one there is these terms."""
+    if run:
+        run.require_answers()
+    own = {"project_id": by.project_id, "purpose": purpose, "run": run, "judge": judge, "subject": subject}
+    found = Operation.objects.select_for_update(no_key=True).filter(**own).first()
+    operation = found or Operation(**own, concurrency=terms.endpoint.concurrency)
+    operation.model = model
     if found and found.state == Operation.State.RUNNING and not by.is_operator:
         raise Refused(_("That is running already. Its page is under Runs."))
     if (
@@ -217,7 +230,7 @@ def _operation(run: Run, judge: Judge | None, model: str, terms: Terms, by: Memb
         )
         raise Refused(message % {"address": f"{found.endpoint.base_url} ({found.endpoint.provider})"})
     if found is None or operation.input_price is None:
-        operation.input_price, operation.output_price = _last_prices(run, terms.endpoint, model)
+        operation.input_price, operation.output_price = _last_prices(by.project_id, terms.endpoint, model)
     operation.endpoint, operation.in_batches = terms.endpoint, terms.in_batches
     for name in ("concurrency", "input_price", "output_price", "max_cost"):
         if getattr(terms, name) is not None:
@@ -229,9 +242,7 @@ def _operation(run: Run, judge: Judge | None, model: str, terms: Terms, by: Memb
     operation.save()
     if found is None:
         lanes = range(min(4, operation.concurrency) if site.REDIS_URL and not terms.in_batches else 1)
-        Lane.objects.bulk_create(
-            Lane(project_id=run.project_id, operation=operation, number=n) for n in lanes
-        )
+        Lane.objects.bulk_create(Lane(project_id=by.project_id, operation=operation, number=n) for n in lanes)
     return operation
 
 
@@ -239,9 +250,8 @@ def _where(endpoint: Endpoint) -> tuple[str, str | None]:
     return endpoint.provider, urlsplit(endpoint.base_url).hostname
 
 
-def _last_prices(run: Run, endpoint: Endpoint, model: str) -> tuple[float | None, float | None]:
-    priced = Operation.objects.filter(project=run.project_id, endpoint=endpoint, input_price__isnull=False)
-    same = priced.filter(judge__settings__model=model) | priced.filter(
-        judge=None, run__plan__settings__model=model
+def _last_prices(project: UUID, endpoint: Endpoint, model: str) -> tuple[float | None, float | None]:
+    same = Operation.objects.filter(
+        project=project, endpoint=endpoint, model=model, input_price__isnull=False
     )
-    return same.order_by("run__created_at").values_list("input_price", "output_price").last() or (None, None)
+    return same.order_by("created_at").values_list("input_price", "output_price").last() or (None, None)

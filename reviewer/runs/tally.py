@@ -5,12 +5,13 @@ import time
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from benchmark.judging import UnreadableError
 from benchmark.providers.calls import Busy, Outcome, Rejected, Reply
 from reviewer.runs.calls import Call, Calls
-from reviewer.runs.models import Answer, Miss, Verdict
+from reviewer.runs.models import Miss
 
 TRIES_IF_UNREADABLE = 3
 TRIES_IF_FAILING = 5
@@ -27,7 +28,7 @@ class Takings:
     `hold` is how long the whole endpoint should wait. `offered` has the time of each try at storing it.
     """
 
-    results: list[Answer | Verdict] = field(default_factory=list)
+    results: list[Model] = field(default_factory=list)
     misses: list[Miss] = field(default_factory=list)
     cost: float = 0
     in_doubt: float = 0

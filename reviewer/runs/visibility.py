@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import RESULT_READERS
-from reviewer.runs.models import Answer, Run
+from reviewer.runs.calls import PURPOSES
+from reviewer.runs.models import Answer, Operation, Run
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
@@ -24,6 +25,12 @@ def sees_results(member: Member) -> bool:
 def visible_runs(member: Member) -> QuerySet[Run]:
     runs = Run.objects.filter(project=member.project).select_related("edition", "project")
     return runs.order_by("created_at") if sees_results(member) else runs.none()
+
+
+def visible_operations(member: Member) -> QuerySet[Operation]:
+    theirs = [purpose for purpose, calls in PURPOSES.items() if member.has(calls.role)]
+    of_no_run = Q(project=member.project, run=None, purpose__in=theirs)
+    return Operation.objects.filter(Q(run__in=visible_runs(member)) | of_no_run)
 
 
 def visible_answers(member: Member) -> QuerySet[Answer]:

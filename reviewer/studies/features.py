@@ -21,6 +21,9 @@ ABOUT = {
     Feature.PAY: _("Active time on each piece of work, rates, and statements."),
     Feature.OWN_ANSWERS: _("Experts write the answers that they would give, as a reference run."),
     Feature.LAY: _("Lay users rate answers and write rubrics of their own."),
+    Feature.SYNTHESIS: _("A model writes the conversations that you lack, and a clinician checks each."),
+    Feature.FAMILIES: _("Variants of a case change one fact, to see whether the answer changes with it."),
+    Feature.CONTINUATIONS: _("A simulated user carries a case on, and the whole exchange is graded."),
 }
 
 
@@ -53,6 +56,9 @@ PAGES: list[Page] = [
     Page(Feature.OWN_ANSWERS, "own_answers", _("Ask for answers"), (Role.AUDITOR,)),
     # Lay study
     Page(Feature.LAY, "lay_studies", _("Lay studies"), READERS),
+    # Synthetic cases
+    # Case families
+    # Continued conversations
 ]
 
 

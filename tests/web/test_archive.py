@@ -345,7 +345,9 @@ def test_operations_arrive_paused_and_no_key_or_address_is_taken_on_trust(study,
     address = {"provider": "openai", "base_url": f"http://127.0.0.1:{servers.free_port()}/v1"}
     old = Endpoint.objects.create(name="Old", key_variable="SECRET_NAME", encrypted_key="SECRET", **address)
     fields = {"project": study.project, "run": study.add_run(1), "concurrency": 1}
-    operation = Operation.objects.create(endpoint=old, state="running", spent=1.5, **fields)
+    operation = Operation.objects.create(
+        purpose="answers", endpoint=old, state="running", spent=1.5, **fields
+    )
     Lane.objects.create(project=study.project, operation=operation, number=0, seats=4)
     data = leave(study)
     with zipfile.ZipFile(io.BytesIO(data)) as archive:

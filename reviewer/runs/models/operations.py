@@ -33,7 +33,12 @@ class Endpoint(models.Model):
 
 
 class Operation(Owned):
-    """The calls that generate a run, or with a `judge`, that judge it. Money is in US dollars."""
+    """Calls to one model, for a `purpose` that `runs.calls` looks up. Money is in US dollars.
+
+    They are for a run, with a `judge` if they judge it, or else for a `subject` of another app's.
+    """
+
+    ANSWERS, VERDICTS = "answers", "verdicts"
 
     class State(models.TextChoices):
         READY = "ready", _("Ready to start")
@@ -43,9 +48,12 @@ class Operation(Owned):
         CANCELLED = "cancelled", _("Cancelled")
         DONE = "done", _("Finished")
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="operations")
+    purpose = models.CharField(max_length=20)
+    subject = models.UUIDField(null=True)
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="operations")
     judge = models.ForeignKey(Judge, models.CASCADE, null=True, related_name="+")
     endpoint = models.ForeignKey(Endpoint, models.PROTECT, related_name="+")
+    model = models.CharField(max_length=200)  # as asked for
     state = models.CharField(max_length=10, choices=State, default=State.READY)
     note = models.TextField(blank=True)  # why it stopped, or is waiting
     concurrency = models.PositiveSmallIntegerField()
@@ -72,13 +80,17 @@ class Operation(Owned):
     routes = models.JSONField(default=list)
     models_reported = models.JSONField(default=list)
     left_out = models.JSONField(default=list)
+    created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["run", "judge"], name="one_judging"),
-            models.UniqueConstraint(fields=["run"], condition=Q(judge=None), name="one_generation"),
+            models.UniqueConstraint(
+                fields=["run", "purpose"], condition=Q(judge=None), name="one_generation"
+            ),
+            models.UniqueConstraint(fields=["subject", "purpose"], name="one_operation_of_a_subject"),
         ]
 
     def cost(self, input_tokens: float, output_tokens: float, *, in_batch: bool = False) -> float:

@@ -14,9 +14,10 @@ from django.views.decorators.http import require_POST
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.pages import go, member_page, posted, problems_shown_on
-from reviewer.projects.permissions import RESULT_READERS
+from reviewer.projects.permissions import READERS
 from reviewer.rubrics import finding
 from reviewer.runs import operations, planning, spending, upkeep, visibility
+from reviewer.runs.calls import calls_of
 from reviewer.runs.forms import GenerationForm, JudgingForm, StartForm
 from reviewer.runs.models import Judge, Miss, Operation, Run
 from reviewer.runs.views.choosing import chosen_judge, require_results, the_run
@@ -76,12 +77,10 @@ def judging_form(
     return render(request, "runs/judge.html", {"form": form, "run": run, "known": known, "only": only})
 
 
-@member_page(*RESULT_READERS)
+@member_page(*READERS)
 def operation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     found = get_object_or_404(
-        Operation.objects.select_related("run", "judge", "endpoint"),
-        run__in=visibility.visible_runs(member),
-        id=id,
+        visibility.visible_operations(member).select_related("run", "judge", "endpoint"), id=id
     )
     suggested = spending.left_for(found, member.project) if found.max_cost is None else found.max_cost
     form = StartForm(posted(request), initial={"max_cost": suggested})
@@ -98,10 +97,14 @@ def operation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
             }
             operations.start(operation=found, max_cost=cap, **options, by=member)
             return go(member, "operation", id)
-    left = operations.time_left(found)
+    calls, left = calls_of(found), operations.time_left(found)
     misses = found.misses.values_list("cause", "detail").annotate(n=Count("id")).order_by("-n")
     context = {
         "operation": found,
+        "title": calls.title(found),
+        "home": calls.home(member),
+        "next_step": calls.next_step(member),
+        "may_operate": member.has(calls.role),
         "form": form,
         "has_batch": found.lanes.exclude(batch="").exists(),
         "estimate": operations.estimate(found),

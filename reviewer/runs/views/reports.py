@@ -17,6 +17,7 @@ from reviewer.projects.models import Member
 from reviewer.projects.pages import download, member_page
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs import run_charts, scores, upkeep, visibility
+from reviewer.runs.calls import PURPOSES
 from reviewer.runs.manifest import manifest
 from reviewer.runs.models import Answer
 from reviewer.runs.views.choosing import answers_link, chosen_judge, the_run
@@ -77,7 +78,10 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "run": run,
         "judges": judges,
         "judge": (judge := chosen_judge(request, judges)),
-        "operations": run.operations.select_related("judge").order_by("started_at"),
+        "operations": [
+            (operation, PURPOSES[operation.purpose].title(operation))
+            for operation in run.operations.select_related("judge").order_by("started_at")
+        ],
         "answers": sum(endings.values()),
         "endings": [(ending, endings[ending]) for ending in Answer.Ending if ending in endings],
         "missing": scores.missing_answers(run),

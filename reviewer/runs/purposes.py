@@ -1,0 +1,205 @@
+"""The calls that generate a run's answers, and those that judge them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from benchmark.formats.records import turns
+from benchmark.judging import Prompt, UnreadableError, read_verdict
+from benchmark.providers.calls import Reply, Request, Settings
+from reviewer.projects.events import EventType
+from reviewer.projects.models import CaseVersion, Member
+from reviewer.projects.pages import url
+from reviewer.rubrics import versions
+from reviewer.rubrics.models import EditionEntry, RubricEntry
+from reviewer.runs.calls import Call, Calls, insert_new
+from reviewer.runs.models import Answer, Operation, Run, Verdict
+
+STORED = EventType("calls.stored", gettext_lazy("Answers or verdicts stored"))
+PAGE = 100
+_WITH_RUBRIC = (
+    "Your next reply will be graded on the criteria below. Meet every one with positive points, and none "
+    "with negative points. Do not mention them.\n\n"
+)
+
+
+def verdict_key(answer: UUID, criterion: UUID) -> str:
+    return answer.hex + criterion.hex
+
+
+class RunCalls(Calls):
+    """Pages are read as they are needed, so memory does not grow with the run."""
+
+    def __init__(self, operation: Operation) -> None:
+        assert operation.run
+        super().__init__(operation)
+        self.run = operation.run
+
+    def home(self, member: Member) -> tuple[str, str]:
+        return self.run.name, url(member, "run", self.run.id)
+
+    def _log(self, content: list[list[object]]) -> int:
+        if content:
+            STORED.log(
+                None, self.operation.id, project=self.run.project_id, content=content, count=len(content)
+            )
+        return len(content)
+
+    def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
+        raise NotImplementedError
+
+    def for_cases(
+        self, rubrics: dict[UUID, UUID], conversations: dict[UUID, tuple[UUID, list[tuple[str, str]]]]
+    ) -> Iterator[Call]:
+        raise NotImplementedError
+
+    def due(self, lane: int, lanes: int) -> Iterator[Call]:
+        """A case stays in one lane, so that its calls follow each other and hit the provider's cache."""
+        mine = [entry for entry in self.entries() if entry[3] % lanes == lane]
+        for page in (mine[first : first + PAGE] for first in range(0, len(mine), PAGE)):
+            rows = CaseVersion.objects.filter(id__in=[entry[2] for entry in page]).values_list(
+                "case", "id", "messages"
+            )
+            conversations = {case: (id, turns(messages)) for case, id, messages in rows}
+            yield from self.for_cases({case: rubric for case, rubric, _, _ in page}, conversations)
+
+
+def _listed(edition: UUID) -> list[tuple[UUID, UUID, UUID, int]]:
+    readable = EditionEntry.objects.filter(edition=edition, case__erased_at=None)
+    entries = readable.order_by("case__position")
+    return list(entries.values_list("case", "rubric", "rubric__case_version", "case__position"))
+
+
+class Generating(RunCalls):
+    purpose = Operation.ANSWERS
+    expected_output = 600
+
+    @staticmethod
+    def settings_of(operation: Operation) -> Settings:
+        assert operation.run
+        return Settings(**operation.run.plan["settings"])
+
+    @staticmethod
+    def title(operation: Operation) -> str:
+        return _("Generation")
+
+    def next_step(self, member: Member) -> tuple[str, str]:
+        return _("Run a judge"), url(member, "judge", self.run.id)
+
+    def store(self, results: list[Answer]) -> int:
+        return self._log([[a.id, a.text] for a in insert_new(results, "case", "run", "number")])
+
+    def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
+        chosen, listed = (
+            set(self.run.plan["cases"]),
+            [] if self.run.erased_at else _listed(self.run.plan["edition"]),
+        )
+        return [entry for entry in listed if not chosen or str(entry[0]) in chosen]
+
+    def for_cases(
+        self, rubrics: dict[UUID, UUID], conversations: dict[UUID, tuple[UUID, list[tuple[str, str]]]]
+    ) -> Iterator[Call]:
+        plan = self.run.plan
+        stored = set(self.run.answers.filter(case__in=rubrics).values_list("case", "number"))
+        is_aware = self.run.reference == Run.Reference.RUBRIC_AWARE
+        shown = versions.entries_by_rubric(list(rubrics.values())) if is_aware else {}
+        for case, rubric in rubrics.items():
+            version, conversation = conversations[case]
+            system = [plan["system_prompt"], _as_instructions(shown[rubric]) if is_aware else ""]
+            request = Request([*(("system", text) for text in system if text), *conversation])
+            for number in range(1, plan["samples"] + 1):
+                if (case, number) not in stored:
+                    yield Call(f"{case.hex}-{number}", [str(case), str(version), number], request)
+
+    def result(self, about: Sequence[Any], reply: Reply) -> Answer:
+        if not reply.text.strip() and not reply.is_refusal:
+            hint = " A reasoning model may need a higher limit on tokens." if reply.is_cut_off else ""
+            raise UnreadableError(f"It is empty, and stopped with “{reply.stop}”.{hint}")
+        ending = (
+            Answer.Ending.REFUSAL if reply.is_refusal else Answer.Ending.CUT_OFF if reply.is_cut_off else ""
+        )
+        case, version, number = about
+        return Answer.new(
+            self.run,
+            UUID(case),
+            UUID(version),
+            number,
+            reply.text,
+            ending=ending,
+            stop_reason=reply.stop[:60],
+        )
+
+
+def _as_instructions(entries: Sequence[RubricEntry]) -> str:
+    return _WITH_RUBRIC + "\n".join(f"[{entry.points:+d}] {entry.text}" for entry in entries)
+
+
+class Judging(RunCalls):
+    purpose = Operation.VERDICTS
+    expected_output = 120
+
+    def __init__(self, operation: Operation) -> None:
+        assert operation.judge and operation.judge.prompt
+        super().__init__(operation)
+        self.judge, self.prompt = operation.judge, Prompt(operation.judge.prompt.text)
+        self.only = None if operation.only_answers is None else set(operation.only_answers)
+
+    @staticmethod
+    def settings_of(operation: Operation) -> Settings:
+        assert operation.judge
+        return Settings(**operation.judge.settings)
+
+    @staticmethod
+    def title(operation: Operation) -> str:
+        assert operation.judge
+        return _("Judging by %(name)s") % {"name": operation.judge.name}
+
+    def next_step(self, member: Member) -> tuple[str, str]:
+        return _("See the report"), f"{url(member, 'run', self.run.id)}?judge={self.judge.id}"
+
+    def store(self, results: list[Verdict]) -> int:
+        new = insert_new(results, "answer", "judge", "criterion", "points_shown")
+        return self._log([[v.answer_id, v.criterion_id, v.met, v.explanation] for v in new])
+
+    def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
+        return [] if self.run.erased_at else _listed(self.run.edition_id)
+
+    def for_cases(
+        self, rubrics: dict[UUID, UUID], conversations: dict[UUID, tuple[UUID, list[tuple[str, str]]]]
+    ) -> Iterator[Call]:
+        answers = list(
+            self.run.answers.filter(case__in=rubrics)
+            .order_by("case", "number")
+            .values_list("id", "case", "text")
+        )
+        answers = [answer for answer in answers if self.only is None or str(answer[0]) in self.only]
+        entries = versions.entries_by_rubric(list(rubrics.values()))
+        verdicts = Verdict.objects.filter(judge=self.judge, answer__in=[answer[0] for answer in answers])
+        stored = set(verdicts.values_list("answer", "criterion", "points_shown"))
+        for answer, case, text in answers:
+            open = [
+                e
+                for e in entries[rubrics[case]]
+                if (answer, e.criterion_id, self.judge.shown(e.points)) not in stored
+            ]
+            requests = self.prompt.requests(
+                conversations[case][1], text, [(entry.text, entry.points) for entry in open]
+            )
+            for entry, request in zip(open, requests, strict=True):
+                about = [answer.hex, entry.criterion_id.hex, self.judge.shown(entry.points)]
+                yield Call(verdict_key(answer, entry.criterion_id), about, request)
+
+    def result(self, about: Sequence[Any], reply: Reply) -> Verdict:
+        verdict, (answer, criterion, points) = read_verdict(reply), about
+        return Verdict(
+            project_id=self.run.project_id,
+            judge_id=self.judge.id,
+            answer_id=UUID(answer),
+            criterion_id=UUID(criterion),
+            points_shown=points,
+            met=verdict.met,
+            explanation=verdict.explanation,
+        )
