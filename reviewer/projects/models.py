@@ -269,6 +269,8 @@ class Case(Owned):
     withdrawn_because = models.TextField(blank=True)
     erased_at = models.DateTimeField(null=True)
     translated_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    # For a variant, the case that it is a variant of, which is never a variant itself.
+    family = models.ForeignKey("self", models.CASCADE, null=True, related_name="variants")
     priority = models.SmallIntegerField(default=0)
     due = models.DateField(null=True)
 

@@ -102,6 +102,15 @@ class Migration(migrations.Migration):
                 ("prior_context", models.BooleanField(null=True)),
                 ("tags", models.JSONField(default=list)),
                 (
+                    "family",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="variants",
+                        to="projects.case",
+                    ),
+                ),
+                (
                     "translated_from",
                     models.ForeignKey(
                         null=True,
