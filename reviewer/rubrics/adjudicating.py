@@ -12,7 +12,7 @@ from benchmark.retention import Stance
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
-from reviewer.rubrics import outcomes
+from reviewer.rubrics import outcomes, states
 from reviewer.rubrics.drafting import numbered
 from reviewer.rubrics.kinds import ADJUDICATE, CONFIRM, round_of
 from reviewer.rubrics.merging import Desk, Merge
@@ -67,7 +67,7 @@ def submit_adjudication(
     ADJUDICATED.log(by, adjudication.id, case=round.case_id, content=made, round=round.id)
 
     round.adjudicator = by
-    outcomes.set_state(round, Round.State.CONFIRMING)
+    states.move(round, Round.State.CONFIRMING)
     ask_drafters(round)
     return adjudication
 

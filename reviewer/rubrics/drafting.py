@@ -9,7 +9,7 @@ from benchmark.matching import quotes
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
-from reviewer.rubrics import drafts, outcomes, suggesting, versions
+from reviewer.rubrics import drafts, states, suggesting, versions
 from reviewer.rubrics.kinds import ADJUDICATE, DRAFT, REVIEW, drafting_kind, round_of
 from reviewer.rubrics.models import Draft, DraftCriterion, DraftReturn, Round
 from reviewer.work import leases
@@ -65,7 +65,7 @@ def submit_draft(
     if earlier:
         leases.resume(round.id)
     elif all(round.drafter_ids.values()):
-        outcomes.set_state(round, Round.State.ADJUDICATING)
+        states.move(round, Round.State.ADJUDICATING)
         leases.open_waiting(round.id, round.project_id)
     if all(round.drafter_ids.values()):
         suggesting.schedule(round)

@@ -9,7 +9,7 @@ from benchmark.consensus import Protocol, decide, questions
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Role
 from reviewer.projects.pages import url
-from reviewer.rubrics import drafts, outcomes, versions, wording
+from reviewer.rubrics import drafts, outcomes, states, versions, wording
 from reviewer.rubrics.merging import Desk, Merge
 from reviewer.rubrics.models import Round
 from reviewer.work import leases
@@ -115,7 +115,7 @@ class Adjudicating(RoundWork):
         leases.cancel(Slot.objects.filter(subject=round.id), Ending.NOT_NEEDED)
         Slot.objects.filter(id=assignment.slot_id).update(state=Slot.State.CANCELLED)
         round.adjudicator = None
-        outcomes.set_state(round, Round.State.ADJUDICATING)
+        states.move(round, Round.State.ADJUDICATING)
         leases.offer([leases.new_slot(self, round.case, round.id, group=round.id)])
         VOIDED.log(None, round.id, project=round.project_id, case=round.case_id)
 

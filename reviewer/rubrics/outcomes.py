@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from uuid import UUID
 
-from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from benchmark import consensus
@@ -14,8 +13,8 @@ from benchmark.formats.records import CriterionRecord
 from benchmark.retention import Stance
 from reviewer.celery import enqueue
 from reviewer.projects.events import EventType
-from reviewer.projects.models import Case, Stage
-from reviewer.rubrics import versions
+from reviewer.projects.models import Case
+from reviewer.rubrics import states, versions
 from reviewer.rubrics.merging import Desk, as_rule_input
 from reviewer.rubrics.models import Adjudication, Outcome, Proposal, Reply, Round
 from reviewer.work import leases
@@ -23,13 +22,6 @@ from reviewer.work.models import Slot
 
 FINAL = EventType("round.final", gettext_lazy("Rubric became final"))
 FAILED = EventType("round.failed", gettext_lazy("Round ended without a rubric"))
-
-
-def set_state(round: Round, state: Round.State) -> None:
-    """Move an open round, and its case, on. The case must be locked."""
-    round.state = state
-    round.save()
-    Case.objects.filter(id=round.case_id).update(stage=Stage(state.value))
 
 
 def adjudication_of(round: Round) -> Adjudication:
@@ -59,12 +51,10 @@ def conclude_if_answered(round: Round) -> None:
     case = Case.objects.get(id=round.case_id)
     criteria: dict[str, str] = {}
     seal = None
-    round.ended_at = timezone.now()
     if any(proposal.points > 0 for proposal in kept):
         criteria, seal = _make_rubric(round, case, kept, ballots)
-        round.state, case.stage = Round.State.FINAL, Stage.FINAL
     else:
-        round.state, case.stage, case.rubric_number = Round.State.FAILED, Stage.FAILED, 0
+        case.rubric_number = 0
     outcomes = Outcome.objects.bulk_create(
         Outcome(
             project_id=round.project_id,
@@ -75,8 +65,8 @@ def conclude_if_answered(round: Round) -> None:
         )
         for id, decision in decisions.items()
     )
-    round.save()
-    case.save(update_fields=["stage", "rubric_number"])
+    states.move(round, Round.State.FINAL if criteria else Round.State.FAILED)
+    case.save(update_fields=["rubric_number"])
     leases.settle(round.id)
     content = [[outcome.proposal_id, outcome.drafters, outcome.kept] for outcome in outcomes]
     (FINAL if criteria else FAILED).log(

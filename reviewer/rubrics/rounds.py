@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from uuid import UUID
 
 from django.db.models import Count
-from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from reviewer.projects import bulk
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Member, Stage
-from reviewer.rubrics import adjudicating, outcomes, versions
+from reviewer.rubrics import adjudicating, outcomes, states, versions
 from reviewer.rubrics.kinds import ADJUDICATE, drafting_kind
 from reviewer.rubrics.models import Round
 from reviewer.work import leases
@@ -75,8 +74,7 @@ def cancel_open(case: Case, *, by: Member) -> Round | None:
     if round:
         leases.cancel(Slot.objects.filter(subject=round.id), Ending.CASE_CHANGED, by=by)
         leases.settle(round.id)
-        round.state, round.ended_at = Round.State.CANCELLED, timezone.now()
-        round.save()
+        states.move(round, Round.State.CANCELLED)
         CANCELLED.log(by, round.id, case=case.id)
     return round
 
@@ -86,8 +84,7 @@ def resume(round: Round, *, by: Member) -> None:
     ask someone who has read them to draft blind."""
     has_drafts = all(round.drafter_ids.values())
     stage = Round.State.CONFIRMING if round.adjudicator_id else Round.State.ADJUDICATING
-    round.ended_at = None
-    outcomes.set_state(round, stage if has_drafts else Round.State.DRAFTING)
+    states.move(round, stage if has_drafts else Round.State.DRAFTING)
     leases.reopen(round.id, round.project_id, waiting=[] if has_drafts else [ADJUDICATE])
     RESUMED.log(by, round.id, case=round.case_id)
     if round.adjudicator is None:
