@@ -290,7 +290,11 @@ def _signed(gate: Gate, run: Run, by: Member) -> Iterator[Requirement]:
                 if row.holds
                 else _("%(name)s found on %(date)s that this does not hold: %(evidence)s")
             )
-            % {"name": name_for(by, row.by), "date": date_format(row.at), "evidence": row.evidence}
+            % {
+                "name": name_for(by, row.by),
+                "date": date_format(row.at, "j M Y, H:i e"),
+                "evidence": row.evidence,
+            }
             for row in reversed(signed)
         ]
         outcome = (

@@ -14,6 +14,7 @@ from reviewer.projects.models import Member, Notice, Role, User
 from reviewer.projects.pages import url
 from reviewer.projects.permissions import READERS, RESULT_READERS
 from reviewer.projects.prepared import Prepared
+from reviewer.projects.zones import zone_of
 from reviewer.studies.features import pages_for
 
 CLINICIANS = (Role.EXPERT, Role.ADJUDICATOR)
@@ -39,7 +40,7 @@ def _notices(user: UUID) -> QuerySet[Notice]:
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:
-    context: dict[str, Any] = {"is_demo": settings.DEMO}
+    context: dict[str, Any] = {"is_demo": settings.DEMO, "zone": zone_of(request)}
     if isinstance(user := getattr(request, "user", None), User):
         context["notices"] = partial(_notices.all, user.id)  # read only if the template shows them
         context["missing_workers"] = presence.watch.missing

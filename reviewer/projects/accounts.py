@@ -2,8 +2,6 @@
 
 from allauth.account.models import EmailAddress
 from allauth.socialaccount.models import SocialAccount
-from django.utils import timezone
-from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -59,11 +57,11 @@ def make_reset_link(*, user: User, by: User | None) -> str:
     if by is not None:
         require_admin(by)
     text = _(
-        "On %(date)s, %(who)s made a link that sets a new password for your account. If you did not ask for"
-        " one, tell your project's manager."
+        "A link that sets a new password for your account was made by %(who)s. If you did not ask for one,"
+        " tell your project's manager."
     )
     who = by.name if by else _("someone with access to the server")
-    Notice.objects.create(user=user, text=text % {"date": date_format(timezone.now()), "who": who})
+    Notice.objects.create(user=user, text=text % {"who": who})
     RESET_LINK_MADE.log(by, user.id)
     return links.issue(Link.Purpose.PASSWORD, user=user)
 

@@ -31,3 +31,6 @@ document.addEventListener("keydown", ({ key }) => {
 for (const table of document.querySelectorAll(".table")) if (table.scrollWidth > table.clientWidth) table.tabIndex = 0;
 
 for (const message of document.querySelectorAll("[data-submitted]")) forgetBackups(message.dataset.submitted);
+
+// Pages show dates in this device's time zone.
+document.cookie = `consilium_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;

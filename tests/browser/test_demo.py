@@ -9,7 +9,7 @@ from tests.servers import Installation
 
 def test_one_visitor_takes_a_case_from_blank_to_final_and_reads_the_audit(tmp_path, new_page):
     with Installation(tmp_path) as site:
-        page = new_page()
+        page = new_page(timezone_id="Asia/Tokyo")
         page.goto(site.serve("demo", "--no-browser"))
         expect(page.get_by_text("Example data, written by a model.")).to_be_visible()
         for expert, criterion in (
@@ -34,6 +34,8 @@ def test_one_visitor_takes_a_case_from_blank_to_final_and_reads_the_audit(tmp_pa
         page.get_by_role("button", name="Auditor").click()
         page.get_by_role("link", name="Release check").click()
         expect(page.locator(".conclusion")).to_contain_text(re.compile(r"95% interval \d"))
+        page.get_by_role("link", name="Log", exact=True).click()
+        expect(page.get_by_role("columnheader", name="When (Asia/Tokyo)")).to_be_visible()
 
         assert "There is no project" in site.run("report", "demo", "--audit", "Release check").stderr
         site.environment["CONSILIUM_DATA"] += "/demo"

@@ -91,7 +91,7 @@ def test_a_reset_link_sets_a_password_once_is_logged_and_its_owner_is_told(study
     assert signed_in.get(study.url("home")).status_code == 302
     credentials = {"login": expert.email, "password": "another long password"}
     assert (
-        "Admin made a link that sets a new password"
+        "new password for your account was made by Admin"
         in client.post(reverse("account_login"), credentials, follow=True).text
     )
     assert Event.objects.filter(project=None, action="account.reset_link", subject=expert.user_id).exists()

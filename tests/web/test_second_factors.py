@@ -196,7 +196,7 @@ def test_a_reset_is_logged_signs_its_owner_out_and_tells_them(expert, client, by
     call_command("reset_second_factor", expert.email) if by_command else client.post(address)
     assert (is_in(theirs), is_in(with_password(expert)), is_in(client)) == (False, True, True)
     assert logged("account.factor_reset") == [(None if by_command else admin.id, expert.user_id)]
-    assert "removed the second factor" in Notice.objects.get(user=expert.user).text
+    assert "second factor was removed" in Notice.objects.get(user=expert.user).text
     assert "has no second factor" in client.post(address, follow=True).text
 
     enrol(client)

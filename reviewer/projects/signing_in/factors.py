@@ -10,9 +10,7 @@ from cryptography.fernet import Fernet, InvalidToken
 from django.core.exceptions import ValidationError
 from django.dispatch import receiver
 from django.http import HttpRequest
-from django.utils import timezone
 from django.utils.crypto import salted_hmac
-from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -60,9 +58,9 @@ def enrolled() -> set[Any]:
 def _after_use(request: HttpRequest, user: User, authenticator: Authenticator, **more: object) -> None:
     sessions.note_second_factor(request, user)
     if authenticator.type == Authenticator.Type.RECOVERY_CODES:
-        text = _("On %(date)s, a recovery code was used to sign in to your account. Codes left: %(n)d.")
+        text = _("A recovery code was used to sign in to your account. Codes left: %(n)d.")
         left = len(Authenticator.objects.get(id=authenticator.pk).wrap().get_unused_codes())
-        Notice.objects.create(user=user, text=text % {"date": date_format(timezone.now()), "n": left})
+        Notice.objects.create(user=user, text=text % {"n": left})
         CODE_USED.log(user, user.id)
 
 
@@ -77,9 +75,9 @@ def reset(*, user: User, by: User | None) -> None:
         raise Refused(_("%(email)s has no second factor.") % {"email": user.email})
     sessions.end_all(user)
     text = _(
-        "On %(date)s, %(who)s removed the second factor from your account. If you did not ask for that, tell"
-        " your project's manager."
+        "The second factor was removed from your account by %(who)s. If you did not ask for that, tell your"
+        " project's manager."
     )
     who = by.name if by else _("someone with access to the server")
-    Notice.objects.create(user=user, text=text % {"date": date_format(timezone.now()), "who": who})
+    Notice.objects.create(user=user, text=text % {"who": who})
     RESET.log(by, user.id)
