@@ -118,4 +118,6 @@ def _run_tests(arguments: list[str]) -> int | str:
     if not (root / "manage.py").is_file():
         return "The tests are not part of an installed copy. Run `python manage.py test` in a checkout."
     variables = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
+    # The tests start the product hundreds of times, and each start would compile it afresh.
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
     return subprocess.call([sys.executable, "-m", "pytest", *arguments], cwd=root, env=variables)
