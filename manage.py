@@ -26,7 +26,8 @@ def are_installed(wanted: list[str]) -> bool:
     from importlib import metadata
 
     pins = {line.split(" ")[0] for line in CONSTRAINTS.read_text(encoding="utf-8").splitlines()}
-    names = [re.split(r"[^\w-]", requirement)[0] for requirement in wanted]
+    # One that only some Pythons need is installed with the others, and is not looked for.
+    names = [re.split(r"[^\w.-]", line)[0].replace(".", "-") for line in wanted if ";" not in line]
     try:
         return all(f"{name}=={metadata.version(name)}" in pins for name in names)
     except metadata.PackageNotFoundError:
