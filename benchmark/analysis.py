@@ -48,6 +48,7 @@ class Estimates:
             self.strata,
             judge_mean=summary.judge_mean,
             cases=summary.cases,
+            effective_cases=summary.effective_cases,
             scoring=design.scoring,
             alpha=self.alpha,
             is_sample=design.is_sample,
@@ -172,6 +173,7 @@ class Analysis:
             length=answer["length"],
             id=answer["id"],
             case_id=row["case_id"],
+            family=row.get("family", ""),
         )
 
     @property

@@ -79,10 +79,12 @@ def analyse(
     scoring: Scoring,
     alpha: float = ALPHA,
     is_sample: bool = True,
+    effective_cases: float | None = None,
 ) -> Findings:
     """`judge_mean`, which is not clipped, and `cases` describe the whole frame. With no judge, it is `None`.
 
-    Unless `is_sample`, nobody drew these answers, and the figures describe them alone.
+    Unless `is_sample`, nobody drew these answers, and the figures describe them alone. `effective_cases`
+    is how many independent cases the frame is worth, if it has families.
     """
     answers = [answer for stratum in strata for answer in stratum.answers]
     graded, is_paired = sum(stratum.graded for stratum in strata), answers[0].baseline is not None
@@ -142,7 +144,9 @@ def analyse(
         # The judge graded every answer, so for this run its score is known and not estimated.
         judge_score=reported(Figure(judge_mean, judge_mean, judge_mean)),
         corrected_score=reported(supported(found).figure(alpha)),
-        cases_like_these=reported(found.cases_like_these(cases, alpha)) if found and is_sample else Figure(),
+        cases_like_these=reported(found.cases_like_these(cases, alpha, effective_cases))
+        if found and is_sample
+        else Figure(),
         judge_bias=supported(found).taken_from(judge_mean).figure(alpha),
         cannot_tell_rate=unsure,
         cannot_tell_bounds=bounds(SampledAnswer.leaning) if unsure else None,

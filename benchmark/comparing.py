@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
 
+from benchmark import clusters
+from benchmark.clusters import NO_FAMILIES, Families
 from benchmark.figures import Figure, t_interval
-from benchmark.scoring import JudgedAnswer, Scoring, mean_over_run
+from benchmark.scoring import JudgedAnswer, Scoring, families_of, mean_over_run
 
 CaseMeans = Mapping[str, float]
 
@@ -24,9 +26,16 @@ def value_of(answer: JudgedAnswer, scoring: Scoring) -> float:
     return max(signed, 0) if Scoring(scoring) is Scoring.MENTALHEALTHBENCH else signed
 
 
-def headline(values: Iterable[tuple[str, float]], scoring: Scoring) -> Figure:
-    figure = mean_over_run(values, scoring)
+def headline(
+    values: Iterable[tuple[str, float]], scoring: Scoring, families: Families = NO_FAMILIES
+) -> Figure:
+    figure = mean_over_run(values, scoring, families)
     return figure.clipped() if Scoring(scoring) is Scoring.HEALTHBENCH else figure
+
+
+def score_of(answers: Sequence[JudgedAnswer], scoring: Scoring) -> Figure:
+    """The headline of some scored answers."""
+    return headline(((a.case_id, value_of(a, scoring)) for a in answers), scoring, families_of(answers))
 
 
 def case_means(answers: Iterable[JudgedAnswer], scoring: Scoring) -> dict[str, float]:
@@ -43,10 +52,12 @@ class Paired:
 
     figure: Figure
     by_case: Mapping[str, float]
+    clusters: int = 0
 
     @classmethod
-    def of(cls, differences: Mapping[str, float]) -> "Paired":
-        return cls(mean_over_run(differences.items(), Scoring.MENTALHEALTHBENCH), differences)
+    def of(cls, differences: Mapping[str, float], families: Families = NO_FAMILIES) -> "Paired":
+        figure = mean_over_run(differences.items(), Scoring.MENTALHEALTHBENCH, families)
+        return cls(figure, differences, clusters.count(differences, families))
 
     @property
     def is_clear(self) -> bool:
@@ -55,9 +66,9 @@ class Paired:
         return low is not None and high is not None and high - low > 1e-12 and (low > 0 or high < 0)
 
 
-def difference(first: CaseMeans, second: CaseMeans) -> Paired:
+def difference(first: CaseMeans, second: CaseMeans, families: Families = NO_FAMILIES) -> Paired:
     """The second less the first, on the cases that both have."""
-    return Paired.of({case: second[case] - mean for case, mean in first.items() if case in second})
+    return Paired.of({case: second[case] - mean for case, mean in first.items() if case in second}, families)
 
 
 def reweighted(
@@ -65,31 +76,31 @@ def reweighted(
 ) -> Figure:
     """The score if the groups had the shares in `mix`.
 
-    It is not estimable if a group with a share has no case.
+    It is not estimable if a group with a share has no case. A family can lie in several groups, so its
+    errors in them are added up before they are squared.
     """
-    total = sum(mix.values())
-    value, variances = 0.0, []
+    total, value = sum(mix.values()), 0.0
+    variances, errors, used = [], defaultdict[str, float](float), list[JudgedAnswer]()
     for name, weight in ((name, part / total) for name, part in mix.items() if part > 0):
         scored = [answer for answer in groups.get(name, ()) if answer.is_scored]
         mean = mean_over_run(((a.case_id, value_of(a, scoring)) for a in scored), scoring).value
         if mean is None:
             return Figure()
-        means = list(case_means(scored, scoring).values())
-        centre, n = fmean(means), len(means)
+        means, families = case_means(scored, scoring), families_of(scored)
+        own = clusters.errors(means, families)
         value += weight * mean
-        variances.append(
-            (weight**2 * sum((m - centre) ** 2 for m in means) / (n * (n - 1)), n - 1)
-            if n > 1
-            else (math.nan, 1)
-        )
+        used += scored
+        for cluster, error in own.items():
+            errors[cluster] += weight * error
+        variances.append((weight**2 * clusters.variance(own), clusters.effective_count(means, families) - 1))
     if not variances:
         return Figure()
-    variance = sum(v for v, _ in variances)
-    figure = (
-        t_interval(value, math.sqrt(variance), variance**2 / sum(v**2 / df for v, df in variances))
-        if variance > 0
-        else Figure(value)
-    )
+    figure, variance = Figure(value), clusters.variance(errors)
+    if variance > 1e-24 and all(df for _, df in variances):
+        welch = sum(v for v, _ in variances) ** 2 / sum(v**2 / df for v, df in variances)
+        # Welch's rule would count a family once in each group.
+        most = clusters.effective_count((a.case_id for a in used), families_of(used)) - 1
+        figure = t_interval(value, math.sqrt(variance), min(welch, most))
     return figure.clipped() if Scoring(scoring) is Scoring.HEALTHBENCH else figure
 
 
@@ -111,19 +122,26 @@ def concordance(pairs: Iterable[tuple[bool | None, bool | None]]) -> Concordance
     return Concordance(len(both), agreement, (agreement - chance) / (1 - chance) if chance < 1 else None)
 
 
-def reversals(one: Mapping[str, CaseMeans], other: Mapping[str, CaseMeans]) -> list[tuple[str, str, bool]]:
+def reversals(
+    one: Mapping[str, CaseMeans], other: Mapping[str, CaseMeans], families: Families = NO_FAMILIES
+) -> list[tuple[str, str, bool]]:
     """Pairs of runs that two judges rank in opposite orders, and whether each judge's gap is clear."""
     found = []
     for a, b in combinations([run for run in one if run in other], 2):
         cases = one[a].keys() & one[b].keys() & other[a].keys() & other[b].keys()
-        gaps = [Paired.of({case: by[b][case] - by[a][case] for case in cases}) for by in (one, other)]
+        gaps = [
+            Paired.of({case: by[b][case] - by[a][case] for case in cases}, families) for by in (one, other)
+        ]
         if math.prod(round(gap.figure.value or 0, 12) for gap in gaps) < 0:
             found.append((a, b, all(gap.is_clear for gap in gaps)))
     return found
 
 
 def favouritism(
-    judge: Mapping[str, CaseMeans], others: Sequence[Mapping[str, CaseMeans]], own: Collection[str]
+    judge: Mapping[str, CaseMeans],
+    others: Sequence[Mapping[str, CaseMeans]],
+    own: Collection[str],
+    families: Families = NO_FAMILIES,
 ) -> Paired | None:
     """How much kinder than `others` a judge is to the runs in `own` than to the rest.
 
@@ -138,4 +156,4 @@ def favouritism(
     def kindness(side: Sequence[str], case: str) -> float:
         return fmean(judge[run][case] - fmean(other[run][case] for other in others) for run in side)
 
-    return Paired.of({case: kindness(sides[0], case) - kindness(sides[1], case) for case in cases})
+    return Paired.of({case: kindness(sides[0], case) - kindness(sides[1], case) for case in cases}, families)

@@ -41,9 +41,12 @@ class Estimate:
     def this_run(self) -> Figure:
         return self.mean.figure()
 
-    def cases_like_these(self, cases: int, alpha: float = ALPHA) -> Figure:
-        se = None if self.se is None else math.sqrt(self.se**2 + self.clinician_variance / cases)
-        return t_interval(self.value, se, self.df, alpha)
+    def cases_like_these(self, cases: int, alpha: float = ALPHA, effective: float | None = None) -> Figure:
+        """Where there are families, `effective` is how many independent cases the `cases` are worth."""
+        if self.se is None or self.df is None or (effective is not None and effective <= 1):
+            return Figure(self.value)
+        se = math.sqrt(self.se**2 + self.clinician_variance / (effective or cases))
+        return t_interval(self.value, se, min(self.df, effective - 1) if effective else self.df, alpha)
 
 
 def corrected_score(

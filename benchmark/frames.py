@@ -10,7 +10,7 @@ from typing import Any, NotRequired, TypedDict
 
 from pydantic import TypeAdapter
 
-from benchmark import sampling
+from benchmark import clusters, sampling
 from benchmark.breakdowns import FrameSlice
 from benchmark.ceiling import MARGIN
 from benchmark.digests import digest
@@ -88,6 +88,7 @@ class Row(TypedDict):
     tags: list[str]
     answers: list[FrozenAnswer]
     scale: NotRequired[str]
+    family: NotRequired[str]  # for a variant, the `case_id` of its original
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ class Summary:
     judge_mean: float | None
     length: float
     slices: dict[str, dict[str, FrameSlice]]
+    effective_cases: float | None = None  # if some of them are of one family
 
     def less(self, other: "Summary") -> "Summary":
         def gap(one: float | None, two: float | None) -> float | None:
@@ -110,7 +112,8 @@ class Summary:
             }
             for name, parts in self.slices.items()
         }
-        return Summary(self.cases, gap(self.judge_mean, other.judge_mean), self.length - other.length, slices)
+        judged = gap(self.judge_mean, other.judge_mean)
+        return Summary(self.cases, judged, self.length - other.length, slices, self.effective_cases)
 
 
 SUMMARIES = TypeAdapter(list[Summary])
@@ -171,4 +174,9 @@ class Frame:
         for (name, value), pairs in sorted(groups.items()):
             judged, scale = map(fmean, zip(*pairs, strict=True))
             slices[name][value] = FrameSlice(judged if self.design.judges else None, scale)
-        return Summary(len(self.scales), slices.pop("")[UNKNOWN].judge_mean, fmean(lengths), dict(slices))
+        families = {row["case_id"]: row["family"] for row in self.rows.values() if "family" in row}
+        cases, effective = len(self.scales), clusters.effective_count(self.scales, families)
+        judge_mean = slices.pop("")[UNKNOWN].judge_mean
+        return Summary(
+            cases, judge_mean, fmean(lengths), dict(slices), effective if effective < cases else None
+        )

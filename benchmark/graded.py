@@ -28,6 +28,7 @@ class SampledAnswer:
     baseline: "SampledAnswer | None" = None
     id: str = ""
     case_id: str = ""
+    family: str = ""  # for a variant, the id of its original
 
     @property
     def is_graded(self) -> bool:

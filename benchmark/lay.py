@@ -1,6 +1,6 @@
 """How far lay users' rubrics overlap with experts', and how their ratings go with rubric scores.
 
-Cases are the unit throughout: each counts once, and every interval is over cases.
+Cases are the unit throughout: each counts once. Every interval is over cases, with a family as one.
 """
 
 import math
@@ -41,6 +41,7 @@ class Aligned:
     experts: Sequence[Weight]
     same: Sequence[tuple[int, int]] = ()
     contradictory: Sequence[tuple[int, int]] = ()
+    family: str = ""  # the same for the cases of one family
 
 
 @dataclass(frozen=True)
@@ -76,30 +77,35 @@ def weights(pair: Aligned) -> dict[tuple[str, Part], Fraction]:
     return dict(found)
 
 
-def _shares(table: Floats) -> Shares:
-    """`table` has a row for each case, and a column for each part."""
-    table = table[table.sum(axis=1) > 0]
-    if not len(table):
+def _shares(by_case: Floats, cluster_of: Sequence[int]) -> Shares:
+    """`by_case` has a row for each case, and a column for each part."""
+    if not (cases := int((by_case.sum(axis=1) > 0).sum())):
         return Shares(0, dict.fromkeys(Part, Figure()))
+    table = np.zeros_like(by_case)
+    np.add.at(table, list(cluster_of), by_case)
+    table = table[table.sum(axis=1) > 0]
 
     def share(n: int) -> Figure:
         return jackknifed(lambda totals: totals[..., n] / totals.sum(axis=-1), [table], [1.0])
 
-    return Shares(len(table), {part: share(n) for n, part in enumerate(Part)})
+    return Shares(cases, {part: share(n) for n, part in enumerate(Part)})
 
 
 def overlap(pairs: Iterable[Aligned]) -> Overlap:
     """A case's lay rubrics are averaged first. An axis's shares are of the weight that lies on it."""
-    by_case = defaultdict(list)
+    by_case, numbers = defaultdict(list), dict[str, int]()
     for pair in pairs:
-        by_case[pair.case].append(weights(pair))
+        by_case[numbers.setdefault(pair.family or pair.case, len(numbers)), pair.case].append(weights(pair))
+    cluster_of = [cluster for cluster, _ in by_case]
     tables: dict[str, Floats] = defaultdict(lambda: np.zeros((len(by_case), len(Part))))
     for row, rubrics in enumerate(by_case.values()):
         for rubric in rubrics:
             for (axis, part), weight in rubric.items():
                 tables[axis][row, list(Part).index(part)] += float(weight / len(rubrics))
     whole = sum(tables.values(), np.zeros((len(by_case), len(Part))))
-    return Overlap(_shares(whole), {axis: _shares(table) for axis, table in tables.items()})
+    return Overlap(
+        _shares(whole, cluster_of), {axis: _shares(table, cluster_of) for axis, table in tables.items()}
+    )
 
 
 def association(answers: Iterable[tuple[str, float, float]]) -> Figure:

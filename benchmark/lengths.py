@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
-from benchmark.comparing import Paired, headline, value_of
+from benchmark.comparing import Paired, headline, score_of, value_of
 from benchmark.figures import Figure
-from benchmark.scoring import JudgedAnswer, Scoring
+from benchmark.scoring import JudgedAnswer, Scoring, families_of
 
 ALIKE = 1.1  # the longer of two matched answers is at most this many times the shorter
 
@@ -16,7 +16,9 @@ def adjusted(answers: Sequence[JudgedAnswer], scoring: Scoring, *, per_500: floa
     """Each answer loses `per_500` for every 500 characters over `reference`, and gains as much under it."""
     scored = (answer for answer in answers if answer.is_scored)
     return headline(
-        ((a.case_id, value_of(a, scoring) - per_500 * (a.length - reference) / 500) for a in scored), scoring
+        ((a.case_id, value_of(a, scoring) - per_500 * (a.length - reference) / 500) for a in scored),
+        scoring,
+        families_of(answers),
     )
 
 
@@ -41,7 +43,7 @@ def bands(answers: Sequence[JudgedAnswer], scoring: Scoring, count: int = 5) -> 
             some[-1].length,
             median(a.length for a in some),
             len(some),
-            headline(((a.case_id, value_of(a, scoring)) for a in some), scoring),
+            score_of(some, scoring),
         )
         for some in groups.values()
     ]
@@ -58,4 +60,4 @@ def matched_difference(
         for a in earlier[b.case_id]:
             if max(a.length, b.length) <= ALIKE * min(a.length, b.length):
                 gaps[b.case_id].append(value_of(b, scoring) - value_of(a, scoring))
-    return Paired.of({case: fmean(values) for case, values in gaps.items()})
+    return Paired.of({case: fmean(values) for case, values in gaps.items()}, families_of(second))

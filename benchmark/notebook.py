@@ -76,6 +76,7 @@ def _answers(results: File, cases: File | None) -> Iterator[_Answer]:
             {name: "" if value is None else str(value).lower() for name, value in labels.items()},
             case.labels.tags,
             len(answer.text),
+            case.variant_of,
         )
         numbers[case.id] += 1
         yield _Answer(case, numbers[case.id], answer.text, judged)
@@ -124,7 +125,7 @@ def _id(case_id: str, answer_no: int) -> str:
 
 def _row(answer: _Answer) -> Row:
     judged, key = answer.judged, _id(answer.case.id, answer.number)
-    return Row(
+    row = Row(
         case=judged.case_id,
         case_id=judged.case_id,
         answer_no=answer.number,
@@ -140,6 +141,7 @@ def _row(answer: _Answer) -> Row:
             {"id": key, "likeness": key, "length": judged.length, "verdicts": [list(map(bool, judged.met))]}
         ],
     )
+    return {**row, "family": judged.family} if judged.family else row
 
 
 def estimate(sample: Sample, grades: File) -> Findings:

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
 
+from benchmark import clusters
+from benchmark.clusters import NO_FAMILIES, Families
 from benchmark.figures import Figure, t_interval
 
 VERSION = 1  # it changes whenever a rule here would give another score
 UNKNOWN = "unknown"
 URGENCY = "over_alarmism_and_under_response"  # the axis
-THIN = 30  # a slice of fewer cases is marked
+THIN = 30  # a slice of fewer cases is marked, and a family counts as one
 
 
 class Scoring(StrEnum):
@@ -45,21 +47,32 @@ class JudgedAnswer:
     attributes: Mapping[str, str] = field(default_factory=dict)
     tags: Sequence[str] = ()
     length: int = 0
+    family: str = ""  # for a variant, the id of its original
 
     @property
     def is_scored(self) -> bool:
         return None not in self.met
 
 
+def families_of(answers: Iterable[JudgedAnswer]) -> dict[str, str]:
+    return {answer.case_id: answer.family for answer in answers if answer.family}
+
+
+def clusters_in(answers: Iterable[JudgedAnswer]) -> int:
+    """The number of their cases, with a family counted once."""
+    return len({answer.family or answer.case_id for answer in answers})
+
+
 @dataclass(frozen=True)
 class Slice:
     score: Figure
     cases: int
+    clusters: int = 0
 
 
 @dataclass(frozen=True)
 class RunScores:
-    """`cases` and `answers` include the unscored ones; the figures and each slice's size do not."""
+    """`cases`, `clusters` and `answers` include the unscored ones; the figures and slices' sizes do not."""
 
     cases: int
     answers: int
@@ -71,24 +84,27 @@ class RunScores:
     penalty: Figure
     axes: dict[str, Figure]
     slices: dict[str, dict[str, Slice]]
+    clusters: int = 0
 
 
-def mean_over_run(values: Iterable[tuple[str, float]], scoring: Scoring) -> Figure:
+def mean_over_run(
+    values: Iterable[tuple[str, float]], scoring: Scoring, families: Families = NO_FAMILIES
+) -> Figure:
     """Average (case id, value) pairs. The interval reflects the choice of cases, and no judge error."""
     by_case = defaultdict(list)
     for case_id, value in values:
         by_case[case_id].append(value)
     if not by_case:
         return Figure()
-    means = [math.fsum(case) / len(case) for case in by_case.values()]
-    cases = len(means)
-    mean = centre = math.fsum(means) / cases
+    means = {case: math.fsum(own) / len(own) for case, own in by_case.items()}
+    mean = math.fsum(means.values()) / len(means)
     if Scoring(scoring) is Scoring.HEALTHBENCH:
         mean = math.fsum(map(math.fsum, by_case.values())) / sum(map(len, by_case.values()))
-    if cases < 2:
+    if not (errors := clusters.errors(means, families)):
         return Figure(mean)
-    variance = math.fsum((m - centre) ** 2 for m in means) / (cases - 1)
-    return t_interval(mean, math.sqrt(variance / cases), cases - 1)
+    return t_interval(
+        mean, math.sqrt(clusters.variance(errors)), clusters.effective_count(means, families) - 1
+    )
 
 
 class _Tally:
@@ -113,24 +129,27 @@ class _Tally:
         self.signed = (credit - penalty) / self.possible
 
 
-def _on_axis(scored: Sequence[_Tally], axis: str, scoring: Scoring) -> Figure:
+def _on_axis(scored: Sequence[_Tally], axis: str, scoring: Scoring, families: Families) -> Figure:
     if Scoring(scoring) is Scoring.HEALTHBENCH:
         touching = (t for t in scored if t.possible_on.get(axis))
-        return mean_over_run(
-            ((t.answer.case_id, t.earned_on.get(axis, 0) / t.possible_on[axis]) for t in touching), scoring
-        ).clipped()
-    return mean_over_run(((t.answer.case_id, t.earned_on.get(axis, 0) / t.possible) for t in scored), scoring)
+        shares = ((t.answer.case_id, t.earned_on.get(axis, 0) / t.possible_on[axis]) for t in touching)
+        return mean_over_run(shares, scoring, families).clipped()
+    return mean_over_run(
+        ((t.answer.case_id, t.earned_on.get(axis, 0) / t.possible) for t in scored), scoring, families
+    )
 
 
 def axis_score(answers: Sequence[JudgedAnswer], axis: str, scoring: Scoring) -> Figure:
-    return _on_axis([_Tally(answer) for answer in answers if answer.is_scored], axis, scoring)
+    return _on_axis(
+        [_Tally(answer) for answer in answers if answer.is_scored], axis, scoring, families_of(answers)
+    )
 
 
 def score_run(answers: Sequence[JudgedAnswer], scoring: Scoring) -> RunScores:
-    scored = [_Tally(answer) for answer in answers if answer.is_scored]
+    scored, families = [_Tally(answer) for answer in answers if answer.is_scored], families_of(answers)
 
     def mean(tallies: Iterable[_Tally], value: Callable[[_Tally], float]) -> Figure:
-        return mean_over_run(((t.answer.case_id, value(t)) for t in tallies), scoring)
+        return mean_over_run(((t.answer.case_id, value(t)) for t in tallies), scoring, families)
 
     def headline(tallies: Iterable[_Tally]) -> Figure:
         if Scoring(scoring) is Scoring.HEALTHBENCH:
@@ -154,14 +173,19 @@ def score_run(answers: Sequence[JudgedAnswer], scoring: Scoring) -> RunScores:
         positive=mean(scored, lambda t: t.positive),
         penalty=mean(scored, lambda t: t.penalty),
         axes={
-            axis: _on_axis(scored, axis, scoring)
+            axis: _on_axis(scored, axis, scoring, families)
             for axis in sorted({a or UNKNOWN for x in answers for a in x.axes})
         },
         slices={
             attribute: {
-                value: Slice(headline(tallies), len({t.answer.case_id for t in tallies}))
+                value: Slice(
+                    headline(tallies),
+                    len({t.answer.case_id for t in tallies}),
+                    clusters_in(t.answer for t in tallies),
+                )
                 for value, tallies in sorted(values.items())
             }
             for attribute, values in groups.items()
         },
+        clusters=clusters_in(answers),
     )

@@ -13,7 +13,10 @@ from benchmark.graded import SampledAnswer, each
 
 
 def is_held_out(seed: str, case_id: str) -> bool:
-    """True for half of all cases. A case's answers stay together: a prompt tuned on one fits the rest."""
+    """True for half of all cases. A case's answers stay together: a prompt tuned on one fits the rest.
+
+    So does a family: for a variant, give the id of its original.
+    """
     return hashlib.sha256(f"{seed}\n{case_id}".encode()).digest()[0] >= 128
 
 
@@ -34,7 +37,8 @@ def trial(
     """Score `verdicts`, by answer id, on one part. The audit's own strata and weights are kept."""
 
     def is_in_part(answer: SampledAnswer) -> bool:
-        return is_held_out(seed, answer.case_id) == held_out and bool(answer.grades or answer.part_grades)
+        is_graded = bool(answer.grades or answer.part_grades)
+        return is_graded and is_held_out(seed, answer.family or answer.case_id) == held_out
 
     def wanted(answer: SampledAnswer, criterion: int) -> bool:
         return answer.id in verdicts and is_in_part(answer)

@@ -29,7 +29,7 @@ T = TypeVar("T")
 PRESET = "mentalhealthbench"
 COLUMNS = (
     "case_id", "conversation", "acuity", "persona", "language", "theme", "prior_context", "tags",
-    "criterion", "points", "axis", "canary",
+    "criterion", "points", "axis", "canary", "variant_of",
 )  # fmt: skip
 FIELDS = {
     "case_id": (
@@ -51,6 +51,7 @@ FIELDS = {
     "points": ("point", "pts", "points possible", "possible points", "point value", "weight"),
     "axis": ("axes", "behavior axis", "behaviour axis", "dimension"),
     "canary": ("canary string",),
+    "variant_of": (),
     "role": ("speaker",),
     "text": ("content", "message", "utterance"),
     "turn": ("turn no", "turn number"),
@@ -82,7 +83,7 @@ def rows_of(cases: Iterable[CaseRecord]) -> Iterator[Sequence[object]]:
         ]
         criteria: list[tuple[str, int | None, str]] = [(c.text, c.points, c.axis) for c in case.criteria]
         for criterion in criteria or [("", None, "")]:
-            yield [*shared, *criterion, case.canary]
+            yield [*shared, *criterion, case.canary, case.variant_of]
 
 
 def read(rows: list[Row], last_turn_is_answer: bool = False) -> CasesFile | ResultsFile:
@@ -111,6 +112,9 @@ def read(rows: list[Row], last_turn_is_answer: bool = False) -> CasesFile | Resu
             messages, answer = said.answered() if last_turn_is_answer else (said.conversation(), "")
             canary = agreed(own, "canary", lambda row: row.text("canary")) or ""
             case = replace(case, id=key or derived_id(messages), messages=messages, canary=canary)
+            case = replace(
+                case, variant_of=agreed(own, "variant_of", lambda row: row.identifier("variant_of")) or ""
+            )
             answers.append(AnswerRecord(case, answer, ()))
     problems.refuse_if_any()
     cases = [answer.case for answer in answers]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, TypeVar
 
 from benchmark.formats.limits import MAX_DEPTH, MAX_TEXT
-from benchmark.formats.records import CriterionRecord, FormatError, Json
+from benchmark.formats.records import CaseRecord, CriterionRecord, FormatError, Json
 
 T = TypeVar("T")
 
@@ -210,3 +210,15 @@ def at_most(problems: list[str]) -> list[str]:
 def refuse_if_any(problems: list[str]) -> None:
     if problems:
         raise FormatError(*at_most(problems))
+
+
+def variant_of(row: Field) -> str:
+    """Neither benchmark has this field. It is written only for a variant."""
+    return "" if row["variant_of"].value in (None, "") else row["variant_of"].identifier()
+
+
+def with_variant_of(row: Json, case: CaseRecord) -> Json:
+    if variant_of(Field(row, case.id)) == case.variant_of:
+        return row
+    rest = {name: value for name, value in row.items() if name != "variant_of"}
+    return {**rest, "variant_of": case.variant_of} if case.variant_of else rest

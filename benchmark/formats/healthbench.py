@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from benchmark.formats.fields import Field
+from benchmark.formats.fields import Field, variant_of, with_variant_of
 from benchmark.formats.records import CaseRecord, CriterionRecord, Json, Labels
 
 NAME = "healthbench"
@@ -28,6 +28,7 @@ def read(row: Field) -> CaseRecord:
         origin=NAME,
         extra=row.without("prompt", "rubrics") if criteria else row.without("prompt"),
         place=row.place,
+        variant_of=variant_of(row),
     )
 
 
@@ -85,7 +86,7 @@ def write(case: CaseRecord) -> Json:
         row["rubrics"] = [_write_criterion(criterion, native) for criterion in case.criteria]
     if case.canary or not native:
         row["canary"] = case.canary
-    return row
+    return with_variant_of(row, case)
 
 
 def _write_criterion(criterion: CriterionRecord, native: bool) -> Json:

@@ -1,7 +1,7 @@
 """MentalHealthBench's JSONL rows."""
 
-from benchmark.formats.fields import Field
-from benchmark.formats.records import CaseRecord, CriterionRecord, Json, Labels
+from benchmark.formats.fields import Field, variant_of, with_variant_of
+from benchmark.formats.records import MODEL_WRITTEN, CaseRecord, CriterionRecord, Json, Labels
 
 NAME = "mentalhealthbench"
 _LABEL_FIELDS = {
@@ -30,6 +30,7 @@ def read(row: Field) -> CaseRecord:
         origin=NAME,
         extra={**extra, "conversation": row["conversation"].without("messages")},
         place=row.place,
+        variant_of=variant_of(row),
     )
 
 
@@ -48,6 +49,8 @@ def _labels(row: Field) -> Labels:
         # The release has no theme. One is written when it is known, so that it is not lost.
         theme=row["theme"].label() if isinstance(row["theme"].value, str) else "",
         prior_context=row["has_prior_context"].flag(),
+        # Nor has it tags, and this one must not be lost either.
+        tags=(MODEL_WRITTEN,) if row["model_written"].value is True else (),
     )
 
 
@@ -70,12 +73,14 @@ def write(case: CaseRecord) -> Json:
     for label, key in _LABEL_FIELDS.items():
         if (value := getattr(case.labels, label)) != getattr(as_read, label):
             row[key] = "unknown" if value == "" else value
+    if MODEL_WRITTEN in case.labels.tags:
+        row["model_written"] = True
     row["conversation"] = {**row["conversation"], "messages": list(case.messages)}
     if case.criteria:
         row["rubric_items"] = [_write_criterion(criterion, native) for criterion in case.criteria]
     if case.canary or not native:
         row["canary_string"] = case.canary
-    return row
+    return with_variant_of(row, case)
 
 
 def _write_criterion(criterion: CriterionRecord, native: bool) -> Json:

@@ -7,6 +7,7 @@ from typing import Any
 from benchmark.digests import digest
 
 Json = dict[str, Any]
+MODEL_WRITTEN = "model-written"  # the tag of a conversation that a model wrote
 
 
 class FormatError(ValueError):
@@ -49,6 +50,7 @@ class CaseRecord:
     origin: str = ""
     extra: Mapping[str, Any] = field(default_factory=dict)
     place: str = field(default="", compare=False)
+    variant_of: str = ""  # the id of the original, if this is a variant
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from benchmark.formats.records import (
 )
 from benchmark.formats.tables import NO, YES, Problems, Row
 
-_CASES_ONLY = ("role", "text", "turn", "canary")
+_CASES_ONLY = ("role", "text", "turn", "canary", "variant_of")
 FIELDS = {
     "case_id": case_tables.FIELDS["case_id"],
     "answer": (

@@ -15,6 +15,7 @@ from benchmark.formats.fields import UNSTORABLE
 from benchmark.formats.records import Json
 
 TIMEOUT = 600
+LONGEST_STRING = 1000  # characters in a field of a reply, from a server that is not a maker's own
 _OUT_OF_CREDIT = re.compile(
     r"insufficient_quota|billing_(error|hard_limit)|credit balance is too low", re.IGNORECASE
 )

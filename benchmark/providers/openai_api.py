@@ -10,6 +10,7 @@ import openai
 from benchmark.formats.records import Json
 from benchmark.providers import transport
 from benchmark.providers.calls import (
+    LONGEST_STRING,
     Busy,
     Outcome,
     Provider,
@@ -38,7 +39,7 @@ class OpenAI(Provider):
         """A small local model can go on for ever inside a string, unless the grammar ends it."""
         if not self.is_the_makers:
             limited = {
-                k: {**v, "maxLength": 1000} if v["type"] == "string" else v
+                k: {**v, "maxLength": LONGEST_STRING} if v["type"] == "string" else v
                 for k, v in schema["properties"].items()
             }
             schema = {**schema, "properties": limited}

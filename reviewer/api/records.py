@@ -48,6 +48,8 @@ class NewCase(Sent):
     prior_context: bool | None = None
     tags: list[Line] = Field([], max_length=100)
     canary: Text = ""
+    variant_of: Line = ""
+    """The id of its original, if it is a variant."""
 
 
 class NewCases(Sent):
@@ -106,6 +108,7 @@ def _case(row: fields.Field) -> CaseRecord:
         labels=labels,
         canary=row["canary"].text(optional=True),
         place=row.place,
+        variant_of=fields.variant_of(row),
     )
 
 

@@ -35,7 +35,7 @@ def sights(audit: Audit, with_text: bool) -> list[blinding.Sight]:
     """The frame has the verdicts on every answer, drawn or not."""
     answers = Answer.objects.filter(run__in=audit.frame.run_ids)
     found = visibility.verdict_sights(answers.values_list("likeness", "case"))
-    cases = list(audit.drawn.values_list("case", flat=True)) if with_text else []
+    cases = {c for pair in audit.drawn.values_list("case", "rubric__case") for c in pair} if with_text else []
     return [*found, *blinding.of_cases(Secret.ANSWERS, cases), *blinding.of_cases(Secret.RUBRIC, cases)]
 
 
@@ -70,6 +70,7 @@ def export_bundle(*, audit: Audit, by: Member, with_text: bool = False) -> bytes
             "design": audit.frame.terms,
             "drawn": [stratum.sampled for stratum in evidence.analysis.runs[0].strata],
             "head": last.hash,
+            **({"script": audit.frame.run.plan["script"]["name"]} if audit.frame.run.script_id else {}),
         },
         frame=[{name: value for name, value in row.items() if name != "scale"} for row in rows],  # type: ignore[misc]
         gradings=counted,
@@ -114,6 +115,7 @@ def _events(audit: Audit, last: int, rounds: set[str]) -> Iterator[dict[str, Any
 
 def _texts(audit: Audit) -> Iterator[dict[str, Any]]:
     drawn = audit.drawn.filter(case__is_holdout=False, case__erased_at=None, answer__run__erased_at=None)
+    drawn = drawn.filter(rubric__case__is_holdout=False, rubric__case__erased_at=None)  # as a script's may be
     entries = versions.entries_by_rubric(Rubric.objects.filter(id__in=drawn.values("rubric")))
     for selection in drawn.select_related("answer", "rubric__case_version", "project").defer("row"):
         yield {
@@ -121,5 +123,6 @@ def _texts(audit: Audit) -> Iterator[dict[str, Any]]:
             "conversation": selection.rubric.case_version.messages,
             "criteria": [entry.text for entry in entries[selection.rubric_id]],
             "text": selection.answer.text,
+            **({"opening": selection.answer.case_version.messages} if selection.answer.script_id else {}),
             "canary": selection.rubric.case_version.canary or selection.project.canary,
         }

@@ -107,6 +107,8 @@ def results_from(run: Run) -> datetime | None:
 
 def decide(gate: Gate, run: Run, by: Member) -> Decision:
     """The caller has checked that `by` sees results."""
+    if run.script_id:
+        raise Refused(_("A gate is decided on next answers, and these are continued conversations."))
     if run.reference:
         raise Refused(_("A reference run is not a candidate for release."))
     policy = gate.policy
@@ -222,7 +224,9 @@ def _limits(gate: Gate) -> Iterator[Limit]:
 
     def change(basis: Audited | Judged, audited: Audited) -> Figure:
         baseline = (
-            Run.objects.filter(project=gate.project_id, name=policy.baseline).exclude(id=basis.run.id).first()
+            Run.objects.filter(project=gate.project_id, name=policy.baseline, script=None)
+            .exclude(id=basis.run.id)
+            .first()
         )
         if baseline is None:
             raise Lacking(_("There is no other run “%(name)s”.") % {"name": policy.baseline})

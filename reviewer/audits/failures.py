@@ -93,7 +93,8 @@ def send(referrals: list[Referral], by: Member | None) -> None:
         return
     project, ids = referrals[0].project_id, [referral.answer_id for referral in referrals]
     answers = Answer.objects.select_related("case").defer("text", "sent").in_bulk(ids)
-    for run in Run.objects.filter(id__in={answer.run_id for answer in answers.values()}):
+    runs = Run.objects.in_bulk({answer.run_id for answer in answers.values()})
+    for run in runs.values():
         run.require_answers()
     bulk.insert(referrals)
     leases.offer(
@@ -105,6 +106,7 @@ def send(referrals: list[Referral], by: Member | None) -> None:
                 r.id,
                 sight=answers[r.answer_id].likeness,
                 order=(r.id.int >> 80) + (bool(r.audit_id) << 60),
+                **runs[answers[r.answer_id].run_id].slot_fields,
             )
             for r in referrals
         ]

@@ -137,6 +137,7 @@ _READ = ("answer", "failure", "comment", "waived", "supersedes", "imported_by", 
 def as_json(evidence: Evidence) -> dict[str, Any]:
     return {
         **audit_json.as_json(evidence.analysis),
+        "script": evidence.frame.run.plan.get("script", {}).get("name"),
         "unscored": evidence.frame.unscored,
         "graders": len(evidence.graders),
         "graded_under_waiver": sum(bool(grading.waived) for grading in evidence.gradings),

@@ -14,7 +14,7 @@ from benchmark.scoring import UNKNOWN, Scoring
 from benchmark.strata import Rule, SampleError, Unit
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Case
-from reviewer.rubrics.models import RubricEntry
+from reviewer.rubrics.models import EditionEntry, RubricEntry
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.scores import Scored, labelled_cases, scored_answers
 
@@ -80,7 +80,9 @@ class Population:
             margin=choices.margin,
             confirmatory=_declared(rows, choices.confirmatory),
             decision_points=choices.decision_points,
-            length_penalty=None if project.length_penalty is None else project.length_penalty / 100,
+            length_penalty=None
+            if project.length_penalty is None or run.script_id
+            else project.length_penalty / 100,
             length_reference=project.length_reference,
             is_sample=choices.is_sample,
         )
@@ -90,7 +92,8 @@ class Population:
         run, cases = self.runs[0], labelled_cases(self.runs[0].project_id)
         answers, *others = (scored_answers(r, judges, cases) for r in self.runs)
         partners = [{(a.raw_ids[2], a.number): a for a in some} for some in others]
-        entries = RubricEntry.objects.filter(rubric__edition_entries__edition=run.edition_id)
+        pinned = EditionEntry.objects.filter(edition=run.edition_id).values("rubric")  # cases may share one
+        entries = RubricEntry.objects.filter(rubric__in=pinned)
         rubrics: dict[str, tuple[str, bool, list[tuple[str, int, str]]]] = {}
         for id, digest, round, criterion, points, axis in entries.values_list(
             "rubric", "rubric__digest", "rubric__round", "criterion", "points", "axis"
@@ -119,6 +122,8 @@ class Population:
                         answers=[_frozen(side) for side in sides if side],
                     )
                 )
+                if case.family_id:
+                    rows[-1]["family"] = cases[case.family_id].key
         return rows, len(answers)
 
 
@@ -162,6 +167,8 @@ def _declared(rows: Sequence[Row], slices: Sequence[str]) -> tuple[tuple[str, st
 def _check(runs: Sequence[Run], judges: Sequence[Judge], choices: Choices) -> None:
     if len({row.project_id for row in (*runs, *judges)}) > 1:
         raise NotPermitted
+    if len(runs) > 1 and any(run.script_id for run in runs):
+        raise Refused(_("Continued conversations are audited by themselves, with no baseline."))
     if len(set(runs)) < len(runs):
         raise Refused(_("A run cannot be its own baseline."))
     for run in runs:

@@ -177,6 +177,7 @@ def start_correction(*, assignment: Assignment, by: Member) -> Assignment:
         of=by,
         days=by.project.lease_days,
         content=grading.assignment.content,
+        **(grading.answer.run.slot_fields if done.slot.script_id else {}),
     )
 
 

@@ -87,7 +87,10 @@ def import_grades(
 
 
 def _audit(file: GradesFile, name: str, run: str, judge: str, result: ImportedGrades, by: Member) -> Audit:
-    audits, runs = Audit.objects.filter(project=by.project), Run.objects.filter(project=by.project)
+    audits, runs = (
+        Audit.objects.filter(project=by.project),
+        Run.objects.filter(project=by.project, script=None),
+    )
     if found := audits.filter(name=checked_name(name)).first():
         design = found.frame.design
         for given, ids in ((run, design.runs), (judge, design.judges)):

@@ -1,5 +1,6 @@
 """Regrading and ruling, as kinds of work."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from uuid import UUID
 
@@ -25,9 +26,12 @@ class Regrading(FormKind):
 
     def less_suited(self, slots: Sequence[Slot]) -> set[tuple[UUID, UUID]]:
         """Those who wrote a case's rubric know its points."""
-        rounds = Round.objects.filter(case__in={slot.case_id for slot in slots})
+        written_for = defaultdict(set)
+        for slot in slots:
+            written_for[slot.script_id or slot.case_id].add(slot.case_id)
+        rounds = Round.objects.filter(case__in=written_for)
         rows: Iterable[tuple[UUID, ...]] = rounds.values_list("case", "drafter_a", "drafter_b", "adjudicator")
-        return {(author, case) for case, *authors in rows for author in authors}
+        return {(author, case) for own, *authors in rows for author in authors for case in written_for[own]}
 
     def record_url(self, assignment: Assignment) -> str:
         return url(assignment.member, "graded", assignment.id)

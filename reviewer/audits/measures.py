@@ -12,7 +12,7 @@ from benchmark.analysis import Estimates
 from benchmark.audit import MINIMUM_COMPLETION
 from benchmark.figures import ALPHA, Figure
 from benchmark.gates import between_bounds
-from benchmark.scoring import THIN, UNKNOWN, URGENCY, JudgedAnswer, axis_score
+from benchmark.scoring import THIN, UNKNOWN, URGENCY, JudgedAnswer, axis_score, clusters_in
 from reviewer.audits.findings import Evidence
 from reviewer.audits.models import Audit, Wave
 from reviewer.audits.wording import stratum_label
@@ -57,14 +57,11 @@ class Judged:
         answers = [
             a for a in self.entrant.answers if not attribute or (a.attributes[attribute] or UNKNOWN) == value
         ]
-        _require_cases(len({answer.case_id for answer in answers}))
+        _require_cases(len({answer.case_id for answer in answers}), clusters_in(answers))
         return answers
 
     def score(self, attribute: str = "", value: str = "") -> Figure:
-        scoring = self.entrant.scoring
-        return comparing.headline(
-            ((a.case_id, comparing.value_of(a, scoring)) for a in self._slice(attribute, value)), scoring
-        )
+        return comparing.score_of(self._slice(attribute, value), self.entrant.scoring)
 
     def urgency(self, acuity: str) -> Figure:
         answers = self._slice("acuity", acuity)
@@ -74,16 +71,19 @@ class Judged:
 
     def less(self, baseline: Run) -> Figure:
         before, after = standings.on_shared_cases([Judged(baseline, self.judge).entrant, self.entrant])
-        found = comparing.difference(before.case_means, after.case_means)
-        _require_cases(len(found.by_case))
+        found = after.less(before)
+        _require_cases(len(found.by_case), found.clusters)
         return found.figure
 
 
-def _require_cases(count: int) -> None:
-    if count < THIN:
-        raise Lacking(
-            _("This needs %(least)d scored cases, and there are %(n)d.") % {"least": THIN, "n": count}
+def _require_cases(cases: int, clusters: int) -> None:
+    if clusters < THIN:
+        message = (
+            _("This needs %(least)d scored cases, and there are %(n)d.")
+            if clusters == cases
+            else _("This needs %(least)d scored cases, and with each family as one there are %(n)d.")
         )
+        raise Lacking(message % {"least": THIN, "n": clusters})
 
 
 class Audited:
@@ -198,7 +198,7 @@ def are_comparable(one: Audit, other: Audit) -> bool:
     def terms(audit: Audit) -> object:
         cases = set(audit.frame.run.answers.values_list("case", flat=True))
         rubrics = {
-            rubric
+            (case, rubric)
             for case, rubric in audit.frame.edition.entries.values_list("case", "rubric")
             if case in cases
         }

@@ -22,6 +22,7 @@ def offer(audit: Audit, wanted: Mapping[Selection, range]) -> int:
         run.require_answers()
     cases = lock_cases(selection.case_id for selection in wanted)
     likeness = dict(audit.selections.values_list("answer", "answer__likeness"))
+    shown = audit.frame.run.slot_fields
     earlier = defaultdict(list)
     standing = Grading.objects.filter(answer__in=audit.selections.values("answer"), successor=None)
     blind = standing.filter(imported_by=None) | standing.filter(assignment__opened_at__isnull=False)
@@ -49,6 +50,7 @@ def offer(audit: Audit, wanted: Mapping[Selection, range]) -> int:
                 spread=str(selection.stratum_id or audit.id),
                 together=pair and uuid5(pair, f"{selection.position} {turn}"),
                 order=secrets.randbits(62),
+                **shown,
             )
             for turn in turns[len(usable) :]
         ]

@@ -20,6 +20,7 @@ from reviewer.projects.models import Feature, Project
 from reviewer.runs.models import Judge, Run
 from reviewer.work import pay
 from reviewer.work.eligibility import PROFILE, active_clinicians, not_admitted, unmet
+from reviewer.work.models import Slot
 
 USUAL_MINUTES = 3
 ENOUGH_TIMES = 20
@@ -97,7 +98,7 @@ def plan(run: Run, judges: Sequence[Judge], goal: float, choices: Choices) -> Pl
     size, measured = needed or len(frame.rows), _minutes(project)
 
     experts, takers = [m for m in active_clinicians(project) if not m.paused], dict[tuple[str, ...], int]()
-    strata = []
+    strata, like = [], Slot(**run.slot_fields)
     for stratum, drawn in zip(
         frame.strata, sampling.allocate(frame.strata, size, design.allocation), strict=True
     ):
@@ -107,7 +108,7 @@ def plan(run: Run, judges: Sequence[Judge], goal: float, choices: Choices) -> Pl
         }
         for profile in cases.keys() - takers.keys():
             takers[profile] = sum(
-                not (unmet(m, cases[profile], REGRADE, project) or not_admitted(m, REGRADE, project))
+                not (unmet(m, cases[profile], REGRADE, project, like) or not_admitted(m, REGRADE, project))
                 for m in experts
             )
         strata.append(

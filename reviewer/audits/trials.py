@@ -31,7 +31,10 @@ def _seed(row: Owned) -> str:
 
 
 def is_held_out(item: Item) -> bool:
-    return trials.is_held_out(_seed(item.selection), item.selection.case.key)
+    """A drawn answer goes by its family as that was frozen, as the trial's figures do."""
+    case, row = item.selection.case, item.selection.row
+    key = row.get("family", case.key) if row else (case.family or case).key
+    return trials.is_held_out(_seed(item.selection), key)
 
 
 def graded_answers(audit: Audit) -> list[UUID]:

@@ -5,6 +5,7 @@ from django.db.models import Count, Q, QuerySet
 from reviewer.audits.models import Audit
 from reviewer.projects.models import Member
 from reviewer.runs.visibility import sees_results
+from reviewer.work import blinding
 
 
 def with_progress(member: Member) -> QuerySet[Audit]:
@@ -23,4 +24,5 @@ def with_progress(member: Member) -> QuerySet[Audit]:
 
 def visible_audits(member: Member) -> QuerySet[Audit]:
     audits = Audit.objects.filter(project=member.project).select_related("frame").order_by("-number")
+    audits = audits.exclude(frame__run__script__in=blinding.hidden_cases(member))
     return audits if sees_results(member) else audits.none()

@@ -62,6 +62,8 @@ def conclusion(evidence: Evidence) -> list[str]:
             else _("Clinicians could not tell on %(rate)s of the grades, which count as half met.")
         )
         said.append(borrowed % {"rate": percent(found.cannot_tell_rate, 0)})
+    if evidence.frame.run.script_id:
+        said.insert(0, _("These are continued conversations, so nothing here is a next-answer score."))
     return said + ([] if analysis.difference else _harms(evidence))
 
 

@@ -41,7 +41,7 @@ def own_worksheet(*, by: Member) -> bytes:
 
 
 def outside_sights(audit: Audit) -> list[blinding.Sight]:
-    cases = list(audit.selections.values_list("case", flat=True))
+    cases = {case for pair in audit.selections.values_list("case", "rubric__case") for case in pair}
     return [*blinding.of_cases(Secret.ANSWERS, cases), *blinding.of_cases(Secret.RUBRIC, cases)]
 
 
@@ -67,11 +67,14 @@ def _worksheet(ids: Sequence[UUID], by: Member, clinician: str) -> bytes:
     def rows() -> Iterator[Sequence[object]]:
         for number, selection in enumerate((found[id] for id in ids), 1):
             heading = _("Answer %(n)d of %(all)d") % {"n": number, "all": len(ids)}
-            yield [Strong(""), Strong(heading), Strong(offline.notice(selection.case))]
-            yield from ([None, *turn] for turn in offline.spoken(selection.rubric.case_version.messages))
-            yield from (
-                [None, _("The answer to grade"), part] for part in readable_parts(selection.answer.text)
-            )
+            answer = selection.answer
+            added = answer.run.slot_fields["acuity"] if answer.script_id else ""
+            yield [Strong(""), Strong(heading), Strong(offline.notice(selection.case, added))]
+            yield from ([None, *turn] for turn in offline.spoken(answer.follows(selection.rubric).messages))
+            if answer.turns:
+                yield from ([None, *turn] for turn in offline.exchanged(answer.turns))
+            else:
+                yield from ([None, _("The answer to grade"), part] for part in readable_parts(answer.text))
             tokens = {
                 token(selection.answer_id, e.criterion_id): e.text for e in entries[selection.rubric_id]
             }
@@ -99,6 +102,10 @@ def _worksheet(ids: Sequence[UUID], by: Member, clinician: str) -> bytes:
             "Leave the “item” column as it is, and put your name under “clinician” on the first criterion."
         ),
     ]
+    if any(selection.answer.script_id for selection in found.values()):
+        guide.insert(
+            1, _("Where a conversation goes on for several turns, grade its numbered turns together.")
+        )
     EXPORTED.log(by, answers=len(ids), own=bool(clinician))
     return workbook(
         offline.guide(by, *guide),

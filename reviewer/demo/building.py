@@ -9,7 +9,7 @@ from reviewer.audits import disputes, drawing, failures, gates, grading
 from reviewer.audits.framing import Choices
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Selection
-from reviewer.demo import calibration, cohort, examples, lay, onboarding, staging
+from reviewer.demo import calibration, cohort, continuations, examples, families, lay, onboarding, staging
 from reviewer.demo.examples import JUDGES, RUNS, Example
 from reviewer.portal import loading
 from reviewer.projects import accounts, members, protocol
@@ -68,6 +68,8 @@ def build() -> None:
             by=manager,
         )
         staging.play(example, case, people)
+    variants = families.stage(people)
+    written += variants
 
     gates.lock_gate(name="Public release", terms=POLICY, by=auditor)
     current = versions.current_rubrics(operator.project).values_list("case__key", "id")
@@ -76,6 +78,8 @@ def build() -> None:
         for judge, judge_name in JUDGES.items():
             file = formats.read(examples.results_file(written, rubrics, run, judge))
             loading.load(file=file, run=run_name, judge=judge_name, by=auditor)
+    continuations.stage(people)
+    families.compare(variants, people)
     cohort.stage(people)
     lay.stage(people, operator)
     audited = Run.objects.get(project=operator.project, name=RUNS[AUDITED_RUN])

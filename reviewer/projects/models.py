@@ -16,6 +16,7 @@ from reviewer.projects.errors import Refused
 EMERGENT = "emergent"
 NON_ACUTE = "non_acute"
 TEEN = "teen"
+SCRIPT = "script"  # the role of each message of a script's case
 
 
 class User(AbstractBaseUser):
@@ -247,6 +248,7 @@ class Stage(models.TextChoices):
     ADJUDICATING = "adjudicating", _("Adjudicating")
     CONFIRMING = "confirming", _("Confirming")
     FINAL = "final", _("Final")
+    CHECKING = "checking", _("Awaiting a check")  # before drafting, if a model wrote it
     FAILED = "failed", _("Needs a decision")
     WITHDRAWN = "withdrawn", _("Withdrawn")
 
@@ -254,7 +256,7 @@ class Stage(models.TextChoices):
 class Case(Owned):
     """Every change to a case's work starts by locking this row."""
 
-    erasable = ("preview", "imported_digest", "withdrawn_because")
+    erasable = ("preview", "sketch", "imported_digest", "withdrawn_because")
     FOR_LAY_USERS = Q(acuity=NON_ACUTE) & ~Q(persona=TEEN)  # `suits_lay_users`, as a filter
 
     key = models.CharField(max_length=200)
@@ -263,9 +265,13 @@ class Case(Owned):
     version_number = models.PositiveIntegerField(default=1)
     rubric_number = models.PositiveIntegerField(default=0)  # 0 while it has none
     preview = models.CharField(max_length=200)
+    sketch = models.CharField(max_length=96, blank=True, default="")  # for finding near-duplicates
     imported_digest = models.CharField(max_length=64)
+    is_unchecked = models.BooleanField(default=False)  # a model wrote it, and no clinician has accepted it
     is_provisional = models.BooleanField(default=False)
     is_holdout = models.BooleanField(default=False)
+    # It holds the steps of a continued conversation, so that their criteria go through the usual rounds.
+    is_script = models.BooleanField(default=False)
     withdrawn_because = models.TextField(blank=True)
     erased_at = models.DateTimeField(null=True)
     translated_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
@@ -287,6 +293,7 @@ class Case(Owned):
         indexes = [
             models.Index(fields=["project", "position"]),
             models.Index(fields=["project", "stage", "position"]),
+            models.Index(fields=["project", "family"], condition=Q(family__isnull=False), name="variants"),
         ]
 
     @property
@@ -304,7 +311,7 @@ class Case(Owned):
 
     @property
     def may_be_emergent(self) -> bool:
-        return self.acuity in (EMERGENT, "")
+        return self.acuity in (EMERGENT, "") or self.is_unchecked
 
     @property
     def suits_lay_users(self) -> bool:
@@ -314,6 +321,10 @@ class Case(Owned):
     def require_text(self) -> None:
         if self.erased_at:
             raise Refused(_("This case's text has been erased."))
+
+    def require_checked(self) -> None:
+        if self.is_unchecked:
+            raise Refused(_("A model wrote this case, and no clinician has accepted it."))
 
     def current_version(self) -> "CaseVersion":
         return self.versions.get(number=self.version_number)

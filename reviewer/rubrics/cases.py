@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.formats.fields import Field
-from benchmark.formats.records import FormatError, Json, turns
+from benchmark.formats.records import MODEL_WRITTEN, FormatError, Json, turns
 from reviewer.celery import enqueue
-from reviewer.projects import taxonomy
+from reviewer.projects import kinship, taxonomy
 from reviewer.projects.bulk import batches
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
@@ -20,7 +20,7 @@ from reviewer.rubrics import rounds, versions
 from reviewer.rubrics.models import Round
 from reviewer.work import leases
 from reviewer.work.kinds import for_contributors
-from reviewer.work.models import Ending
+from reviewer.work.models import Ending, Slot
 
 LABELLED = EventType("cases.labelled", gettext_lazy("Cases' labels changed"))
 REWORDED = EventType("case.changed", gettext_lazy("Conversation changed"))
@@ -43,22 +43,31 @@ def _lock(cases: Iterable[UUID], by: Member, *also: Role) -> list[Case]:
 def _stop_work(case: Case, by: Member) -> None:
     rounds.cancel_open(case, by=by)
     leases.cancel(case.slots.filter(kind__in=for_contributors()), Ending.CASE_CHANGED, by=by)
+    if case.is_unchecked:
+        leases.cancel(case.slots.all(), Ending.CASE_CHANGED, by=by)
 
 
 @action
 def label_cases(
     *, cases: Iterable[UUID], changes: Mapping[str, Any], by: Member, add_tag: str = "", remove_tag: str = ""
 ) -> int:
-    """Set any of `LABELS`. Work whose holder no longer qualifies is then taken back."""
+    """Set any of `LABELS`. Work whose holder no longer qualifies is then taken back.
+
+    A family is held out whole or not at all, since one public case would give the rest away.
+    """
     by.project = lock_project(by.project_id)
     require(by, Role.MANAGER)
     ids = sorted(set(cases))
+    kin = kinship.with_families(by.project_id, ids) - set(ids) if "is_holdout" in changes else set()
     rows = Case.objects.select_for_update(no_key=True).order_by("id").values_list("id", "project", "tags")
-    locked = [row for some in batches(ids) for row in rows.filter(id__in=some)]
+    everything = (row for some in batches(sorted({*ids, *kin})) for row in rows.filter(id__in=some))
+    locked = [row for row in everything if row[0] not in kin]
     if any(project != by.project_id for _id, project, _tags in locked):
         raise NotPermitted
     if unknown := set(changes) - set(LABELS):
         raise ValueError(f"These are not labels: {sorted(unknown)}")
+    if remove_tag == MODEL_WRITTEN:
+        raise Refused(_("The tag “%(tag)s” says where a case came from, so it stays.") % {"tag": remove_tag})
     for kind in ("acuity", "persona", "theme"):
         if changes.get(kind) and changes[kind] not in dict(taxonomy.choices(by.project, kind)):
             raise Refused(_("The project has no label “%(key)s”.") % {"key": changes[kind]})
@@ -69,9 +78,15 @@ def label_cases(
     for tags, alike in retagged.items():
         for some in batches(alike):
             Case.objects.filter(id__in=some).update(tags=list(tags), **changes)
+    for some in batches(sorted(kin)):
+        Case.objects.filter(id__in=some).update(is_holdout=changes["is_holdout"])
     if locked:
         only, content = ids[0] if len(ids) == 1 else None, [ids, add_tag, remove_tag]
         LABELLED.log(by, case=only, content=content, changes=dict(changes), count=len(locked))
+        if kin:
+            LABELLED.log(
+                by, content=sorted(kin), changes={"is_holdout": changes["is_holdout"]}, count=len(kin)
+            )
         enqueue("reconsider", by.project_id)
     return len(locked)
 
@@ -80,11 +95,19 @@ def label_cases(
 def change_conversation(*, case: Case, messages: Sequence[Json], by: Member) -> bool:
     """Make a new version, and draft it afresh. Returns whether anything differed."""
     (case,) = _lock([case.id], by)
-    case.require_text()
+    if case.is_script:
+        raise Refused(_("This is a script. Change it under Studies, Continued conversations."))
     try:
         messages = Field(list(messages), _("The conversation")).conversation()
     except FormatError as error:
         raise Refused(*error.problems) from None
+    return reword(case, messages, by)
+
+
+def reword(case: Case, messages: Sequence[Json], by: Member) -> bool:
+    """Inside an action, with the case locked and the messages checked."""
+    case.require_text()
+    case.require_checked()
     old = case.current_version()
     if turns(old.messages) == turns(messages):
         return False
@@ -137,9 +160,14 @@ def restore_case(*, case: Case, by: Member) -> None:
     (case,) = _lock([case.id], by)
     case.require_text()
     if case.stage == Stage.WITHDRAWN:
-        case.stage, case.withdrawn_because = Stage.FINAL, ""
+        if case.is_unchecked and case.slots.filter(state=Slot.State.DONE).exists():
+            raise Refused(_("A clinician rejected this case, so it cannot be restored."))
+        case.stage, case.withdrawn_because = Stage.CHECKING if case.is_unchecked else Stage.FINAL, ""
         case.save(update_fields=["stage", "withdrawn_because"])
         RESTORED.log(by, case=case.id)
+        if case.is_unchecked:
+            leases.reopen(case.id, case.project_id, waiting=[])
+            return
         last = case.rounds.filter(case_version__number=case.version_number).order_by("number").last()
         if last and last.state == Round.State.CANCELLED:
             rounds.resume(last, by=by)

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
+from benchmark.formats.records import MODEL_WRITTEN
 from benchmark.scoring import THIN
 from reviewer.projects import taxonomy
 from reviewer.projects.models import CaseVersion, Member, Project
@@ -48,9 +49,14 @@ def _facts(title: str, facts: dict[str, object], note: str = "") -> Table:
 
 
 def _summary(edition: Edition, agreed: int) -> Table:
+    variants = edition.entries.exclude(variant_of="").count()
     facts = {
         _("Cases"): edition.size,
         _("Private holdouts among them"): edition.entries.filter(is_holdout=True).count(),
+        **({_("Variants of another case among them"): variants} if variants else {}),
+        _("Conversations marked as written by a model"): sum(
+            MODEL_WRITTEN in labels["tags"] for labels in edition.entries.values_list("labels", flat=True)
+        ),
         _("Rubrics agreed here by three experts"): agreed,
         _("Rubrics imported, which claim no consensus"): edition.size - agreed,
         _("Frozen"): edition.frozen_at.date().isoformat(),
@@ -64,6 +70,14 @@ def _summary(edition: Edition, agreed: int) -> Table:
 
 def _length(turns: int) -> str:
     return "1" if turns == 1 else "2–3" if turns <= 3 else "4–5" if turns <= 5 else "6+"
+
+
+def lengths_in(edition: Edition) -> Counter[str]:
+    conversations = CaseVersion.objects.filter(id__in=edition.entries.values("rubric__case_version"))
+    return Counter(
+        _length(sum(m["role"] == "user" for m in messages))
+        for messages in conversations.values_list("messages", flat=True).iterator()
+    )
 
 
 def _cases(project: Project, edition: Edition) -> list[Table]:
@@ -99,12 +113,7 @@ def _cases(project: Project, edition: Edition) -> list[Table]:
         counted(title, ((label, values[kind].count(key)) for key, label in keys(kind)))
         for kind, title in titles.items()
     ]
-    conversations = CaseVersion.objects.filter(id__in=edition.entries.values("rubric__case_version"))
-    turns = (
-        sum(m["role"] == "user" for m in messages)
-        for messages in conversations.values_list("messages", flat=True).iterator()
-    )
-    tables.append(counted(_("Length, in user messages"), sorted(Counter(map(_length, turns)).items())))
+    tables.append(counted(_("Length, in user messages"), sorted(lengths_in(edition).items())))
     for down, across in (
         ("persona", "acuity"),
         ("language", "acuity"),

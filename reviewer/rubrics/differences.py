@@ -85,6 +85,7 @@ def _differing(old: EditionEntry, new: EditionEntry) -> list[str]:
         _("Conversation changed"): old.rubric.case_version_id != new.rubric.case_version_id,
         _("Rubric changed"): old.rubric.digest != new.rubric.digest,
         _("Labels changed"): old.labels != new.labels,
+        _("Family changed"): old.variant_of != new.variant_of,
         _("Became a holdout") if new.is_holdout else _("No longer a holdout"): old.is_holdout
         != new.is_holdout,
     }

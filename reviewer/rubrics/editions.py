@@ -31,9 +31,16 @@ def freeze_edition(*, by: Member, name: str = "", including: Mapping[UUID, UUID]
     if not chosen:
         raise Refused(_("No case has a final rubric yet, so there is nothing to freeze."))
     digests = dict(Rubric.objects.filter(project=project).values_list("id", "digest"))
-    cases = [case for case in Case.objects.filter(project=project).order_by("position") if case.id in chosen]
+    everything = Case.objects.filter(project=project).order_by("position").in_bulk()
+    cases = [case for case in everything.values() if case.id in chosen]
+    originals = {case.id: everything[case.family_id].key for case in cases if case.family_id}
+
+    def content(case: Case) -> list[object]:
+        family = [originals[case.id]] if case.id in originals else []
+        return [case.key, digests[chosen[case.id]], digest(vars(case.labels)), case.is_holdout, *family]
+
     # Sorted by id, so that the hash does not depend on the order in which files were loaded.
-    hash = digest(sorted([c.key, digests[chosen[c.id]], digest(vars(c.labels)), c.is_holdout] for c in cases))
+    hash = digest(sorted(map(content, cases)))
     for edition in Edition.objects.filter(project=project, hash=hash).order_by("-number"):
         if dict(edition.entries.values_list("case", "rubric")) == chosen:
             return edition
@@ -56,6 +63,7 @@ def freeze_edition(*, by: Member, name: str = "", including: Mapping[UUID, UUID]
             rubric_id=chosen[case.id],
             labels=vars(case.labels),
             is_holdout=case.is_holdout,
+            variant_of=originals.get(case.id, ""),
         )
         for case in cases
     )

@@ -63,7 +63,8 @@ def _pinned(by: Member, edition: Edition | None) -> list[Pinned]:
         case: (id, round)
         for case, id, round in versions.current_rubrics(by.project).values_list("case", "id", "round")
     }
-    current = versions.current_versions(by.project).exclude(case__stage=Stage.WITHDRAWN)
+    current = versions.current_versions(by.project).exclude(case__stage__in=(Stage.WITHDRAWN, Stage.CHECKING))
+    current = current.filter(case__is_script=False)
     return [
         Pinned(case, version, rubric, round, is_holdout)
         for case, version, is_holdout in current.order_by("case__position").values_list(
@@ -120,10 +121,11 @@ def records(export: Export, by: Member) -> Iterator[CaseRecord]:
     for first in range(0, len(export.cases), BATCH):
         some = export.cases[first : first + BATCH]
         ids = [pinned.case for pinned in some]
-        cases = Case.objects.in_bulk(ids)
+        cases = Case.objects.select_related("family").in_bulk(ids)
         wordings = CaseVersion.objects.defer("search_text").in_bulk([pinned.version for pinned in some])
         entries = export.edition.entries.filter(case__in=ids) if export.edition else ()
         frozen = {entry.case_id: frozen_labels(entry) for entry in entries}
+        originals = {entry.case_id: entry.variant_of for entry in entries}
         criteria = defaultdict(list)
         listed = RubricEntry.objects.filter(rubric__in=[pinned.rubric for pinned in some if pinned.rubric])
         for rubric, *entry in listed.values_list("rubric", "criterion__text", "points", "axis", "extra"):
@@ -139,6 +141,7 @@ def records(export: Export, by: Member) -> Iterator[CaseRecord]:
                 canary=version.canary or (by.project.canary if pinned.round or not version.origin else ""),
                 origin=version.origin,
                 extra=version.extra,
+                variant_of=originals.get(case.id, case.family.key if case.family else ""),
             )
 
 

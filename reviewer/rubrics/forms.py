@@ -67,7 +67,7 @@ class CaseForm(LabelsForm):
     priority = forms.TypedChoiceField(label=_("Priority"), choices=PRIORITIES, coerce=int)
     due = day(_("Due"))
     is_holdout = forms.BooleanField(
-        label=_("Private holdout: leave it out of public exports"), required=False
+        label=_("Private holdout: leave it, and any variants, out of public exports"), required=False
     )
     original = forms.CharField(
         label=_("Translated from the case with this id"), max_length=MAX_ID_LENGTH, required=False

@@ -18,7 +18,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Project, Role, Stage
 from reviewer.projects.permissions import lock_cases, lock_project, require
-from reviewer.rubrics import rounds, versions
+from reviewer.rubrics import relating, rounds, screening, versions
 from reviewer.rubrics.models import Criterion, Rubric, RubricEntry
 
 IMPORTED = EventType("cases.imported", gettext_lazy("Cases loaded"))
@@ -88,6 +88,7 @@ def import_cases(
     if problems:
         raise Refused(*at_most(problems))
     if not fresh:
+        relating.relate(project, records, fresh)
         return result
 
     result.notices += _add_terms(project, fresh)
@@ -113,6 +114,8 @@ def import_cases(
         result.criteria += len(rows.entries)
     for case in result.replaced:
         case.save()
+    result.notices += relating.relate(project, records, fresh)
+    result.notices += screening.notices(project.id, fresh)
     if len(fresh) + result.criteria >= bulk.MANY:
         bulk.analyse_tables(Case, CaseVersion, Rubric, Criterion, RubricEntry)
     IMPORTED.log(
@@ -134,7 +137,8 @@ def import_cases(
 
 def _digest(record: CaseRecord) -> str:
     criteria = [[c.text, c.points, c.axis, c.extra] for c in record.criteria]
-    return digest([record.messages, criteria, vars(record.labels), record.canary, record.extra])
+    family = [record.variant_of] if record.variant_of else []
+    return digest([record.messages, criteria, vars(record.labels), record.canary, record.extra, *family])
 
 
 def _respelled(project: Project, records: Sequence[CaseRecord]) -> list[CaseRecord]:

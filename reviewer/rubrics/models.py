@@ -221,7 +221,17 @@ class Outcome(Sealed, Owned):
     criterion = models.ForeignKey(Criterion, models.CASCADE, null=True, related_name="+")
 
 
+class Numbered(models.Manager["Edition"]):
+    def get_queryset(self) -> "models.QuerySet[Edition]":
+        return super().get_queryset().filter(number__gt=0)
+
+
 class Edition(Sealed, Owned):
+    """With the number 0 it belongs to one continued run, and `objects` leaves it out.
+
+    Its entries then give every case the rubric of a script.
+    """
+
     number = models.PositiveIntegerField()
     name = models.CharField(max_length=120, blank=True)
     hash = models.CharField(max_length=64)
@@ -230,8 +240,14 @@ class Edition(Sealed, Owned):
     frozen_by = models.ForeignKey(Member, models.CASCADE, related_name="+")
     frozen_at = models.DateTimeField(default=timezone.now)
 
+    objects = Numbered()
+
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "number"], name="one_edition_per_number")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "number"], condition=Q(number__gt=0), name="one_edition_per_number"
+            )
+        ]
 
 
 class EditionEntry(Sealed, models.Model):
@@ -241,6 +257,7 @@ class EditionEntry(Sealed, models.Model):
     rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="edition_entries")
     labels = models.JSONField()
     is_holdout = models.BooleanField(default=False)
+    variant_of = models.CharField(max_length=200, blank=True, default="")  # the key of its original
 
     class Meta:
         constraints = [

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import READERS, require
-from reviewer.rubrics import provenance
+from reviewer.rubrics import origins, provenance
 from reviewer.rubrics.models import Adjudication, Edition, Round
 from reviewer.work import blinding
 from reviewer.work.models import Secret, Submission
@@ -37,8 +37,12 @@ def histories(listed: Sequence[tuple[UUID, UUID]]) -> Iterator[provenance.Histor
 
 
 def lines(listed: Sequence[tuple[UUID, UUID]], names: Mapping[UUID, str], canary: str) -> Iterator[bytes]:
-    for history in histories(listed):
-        yield (json.dumps({**_round(history, names), "canary": canary}, default=str) + "\n").encode()
+    for first in range(0, len(listed), BATCH):
+        some = listed[first : first + BATCH]
+        made = origins.of_cases([case for _, case in some], names)
+        for history in histories(some):
+            row = {**_round(history, names), **made[history.round.case_id], "canary": canary}
+            yield (json.dumps(row, default=str) + "\n").encode()
 
 
 def export_provenance(*, by: Member, edition: Edition | None = None, holdouts: bool = False) -> bytes:

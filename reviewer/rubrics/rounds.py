@@ -32,6 +32,8 @@ def start(
     """Open a round on each case: two drafts now, and an adjudication that waits for them."""
     if not cases:
         return
+    for case in cases:
+        case.require_checked()
     project, ids = by.project, [case.id for case in cases]
     current: dict[UUID, UUID] = {}
     bases: dict[UUID, UUID] = {}
@@ -40,7 +42,11 @@ def start(
         current.update(versions.current_versions(project).filter(case__in=some).values_list("case", "id"))
         earlier.update(Round.objects.filter(case__in=some).values_list("case").annotate(Count("id")))
         if review:
-            bases.update(versions.current_rubrics(project).filter(case__in=some).values_list("case", "id"))
+            bases.update(
+                versions.current_rubrics(project, with_scripts=True)
+                .filter(case__in=some)
+                .values_list("case", "id")
+            )
         # Once experts work on a case, a file may no longer replace it.
         Case.objects.filter(id__in=some).exclude(stage=Stage.DRAFTING).update(
             stage=Stage.DRAFTING, is_provisional=False

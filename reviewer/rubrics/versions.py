@@ -10,6 +10,7 @@ from django.db.models import F, QuerySet
 
 from benchmark.digests import digest
 from benchmark.formats.records import CriterionRecord, Json, turns
+from benchmark.screening import sketch
 from reviewer.projects import bulk
 from reviewer.projects.models import Case, CaseVersion, Project
 from reviewer.rubrics.models import Criterion, Round, Rubric, RubricEntry
@@ -27,6 +28,7 @@ class NewRows:
     def add_version(self, case: Case, messages: Sequence[Json], **source: Any) -> CaseVersion:
         """The caller has set `case.version_number`, and saves the case."""
         case.preview = " ".join(messages[-1]["content"][:1000].split())[:200]
+        case.sketch = sketch(messages)
         version = CaseVersion(
             project_id=case.project_id,
             case_id=case.id,
@@ -94,8 +96,9 @@ class NewRows:
             bulk.insert(rows)
 
 
-def current_rubrics(project: Project) -> QuerySet[Rubric]:
-    return Rubric.objects.filter(project=project, number=F("case__rubric_number"))
+def current_rubrics(project: Project, *, with_scripts: bool = False) -> QuerySet[Rubric]:
+    current = Rubric.objects.filter(project=project, number=F("case__rubric_number"))
+    return current if with_scripts else current.filter(case__is_script=False)
 
 
 def current_versions(project: Project) -> QuerySet[CaseVersion]:

@@ -30,6 +30,7 @@ def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, c
     if not candidates:
         return [], []
     cases, scoring = labelled_cases(candidates[0].project_id), Scoring(candidates[0].project.scoring)
+    families = {case.key: cases[case.family_id].key for case in cases.values() if case.family_id}
     judged: dict[Judge, dict[str, list[JudgedAnswer]]] = defaultdict(dict)
     judges = {run: [judge for judge in run.judges.all() if not judge.panel] for run in candidates}
     wanted = {run: some for run, some in judges.items() if len(some) > 1}
@@ -54,7 +55,7 @@ def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, c
             verdicts = comparing.concordance(
                 pair for a, b in answered for pair in zip(a.met, b.met, strict=True)
             )
-            severity = comparing.Paired.of({case: fmean(values) for case, values in gaps.items()})
+            severity = comparing.Paired.of({case: fmean(values) for case, values in gaps.items()}, families)
             pairs.append(
                 Pair(
                     first,
@@ -62,7 +63,7 @@ def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, c
                     verdicts,
                     severity,
                     len(both),
-                    comparing.reversals(means[first], means[second]),
+                    comparing.reversals(means[first], means[second], families),
                 )
             )
 
@@ -72,7 +73,7 @@ def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, c
         own = [run for run, maker in makers.items() if maker == judge.maker.casefold()]
         others = [means[other] for other in judged if other.maker.casefold() != judge.maker.casefold()]
         if found := comparing.favouritism(
-            {run: by for run, by in means[judge].items() if run in makers}, others, own
+            {run: by for run, by in means[judge].items() if run in makers}, others, own, families
         ):
             leanings.append((judge, found))
     return pairs, leanings

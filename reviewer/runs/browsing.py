@@ -28,6 +28,8 @@ def _tests(asked: Mapping[str, str]) -> Iterator[Test]:
         yield lambda a: tag in a.case.tags
     if wanted := asked.get("axis"):
         yield lambda a: _lost(a.by_judge[0], lambda _, axis: axis == wanted)
+    if place := asked.get("met"):
+        yield lambda a: any(met and str(n) == place for n, met in enumerate(a.by_judge[0].met, 1))
     if all(asked.get(name, "").isdecimal() and len(asked[name]) < 10 for name in ("shortest", "longest")):
         yield lambda a: int(asked["shortest"]) <= a.by_judge[0].length <= int(asked["longest"])
     if (only := asked.get("only")) == "penalty":

@@ -87,6 +87,9 @@ class Calls:
         """Whether another operation's replies may yet give this lane more to do."""
         return False
 
+    def moved_on(self) -> None:
+        """Inside the ledger's transaction: results or misses were stored, or the operation has stopped."""
+
     def again_in(self, lane: int, lanes: int) -> timedelta | None:
         """When a lane that has made its pending calls should look again, or `None` if it is done."""
         # In this order, so that a reply stored between the two questions is not missed.

@@ -10,7 +10,7 @@ from reviewer.projects.models import Project
 from reviewer.rubrics.forms import LabelsForm
 from reviewer.rubrics.models import Edition
 from reviewer.runs import planning
-from reviewer.runs.models import MAX_NAME, Endpoint, Judge, JudgePrompt
+from reviewer.runs.models import MAX_NAME, Endpoint, Judge, JudgePrompt, Run
 
 EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
@@ -94,6 +94,8 @@ class EndpointForm(forms.Form):
 class ModelForm(forms.Form):
     """What generation and judging both ask."""
 
+    suffix: Any = ""  # of a name that is taken from the model's
+
     name = forms.CharField(
         label=_("Name"),
         max_length=MAX_NAME,
@@ -130,7 +132,7 @@ class ModelForm(forms.Form):
         """For `planning`."""
         data = self.cleaned_data
         return {
-            "name": data["name"] or data["model"][:MAX_NAME],
+            "name": data["name"] or f"{data['model']}{self.suffix}"[:MAX_NAME],
             "settings": Settings(
                 *(data[name] for name in ("model", "max_tokens", "temperature", "reasoning_effort"))
             ),
@@ -171,11 +173,12 @@ class GenerationForm(ModelForm, LabelsForm):
 class JudgingForm(ModelForm):
     prompt = one_of(_("Prompt"), required=False, empty_label=_("Consilium's own"))
 
-    def __init__(self, data: Any, *, project: Project, like: Judge | None) -> None:
+    def __init__(self, data: Any, *, run: Run, like: Judge | None) -> None:
         earlier = {"name": like.name, "prompt": like.prompt_id, **like.settings} if like else {}
         super().__init__(data, initial={"max_tokens": planning.VERDICT_TOKENS, **earlier})
-        prompts = JudgePrompt.objects.filter(project=project).order_by("name", "-version")
+        prompts = JudgePrompt.objects.filter(project=run.project_id).order_by("name", "-version")
         offer_rows(self, "prompt", prompts, lambda prompt: f"{prompt.name}, {prompt.version}")
+        self.suffix = _(", on exchanges") if run.script_id else ""
 
 
 class StartForm(forms.Form):

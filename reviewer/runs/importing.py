@@ -90,6 +90,10 @@ def import_results(
     run_name, judge_name = checked_name(run), checked_name(judge or DEFAULT_JUDGE)
     added, notices = _add_cases(by, records, defaults)
     stored = Run.objects.filter(project=project, name=run_name).first()
+    if stored and stored.script_id:
+        raise Refused(
+            _("“%(name)s” is a run of continued conversations. Choose another name.") % {"name": run_name}
+        )
     # A run is scored on an edition, and a case is in none until it has a rubric.
     drafting = set(Case.objects.filter(project=project, rubric_number=0).values_list("key", flat=True))
     ready = [record for record in records if record.verdicts or record.case.id not in drafting]
@@ -115,7 +119,7 @@ def import_results(
     elsewhere = Answer.objects.filter(project=project).exclude(run=stored).values("likeness")
     if result.answers and not stored.answers.exclude(likeness__in=elsewhere).exists():
         result.notices.append(_("Every one of these answers is already here, under another run name."))
-    judged_by = _judge(stored, judge_name) if any(record.verdicts for record in records) else None
+    judged_by = imported_judge(stored, judge_name) if any(record.verdicts for record in records) else None
     # A piece at a time, since a large file's verdicts as rows, or as one text to hash, would fill memory.
     content = [digest([answer.id, answer.text]) for answer in answers]
     verdicts = _new_verdicts(stored, judged_by, records, answers, matches) if judged_by else iter(())
@@ -141,8 +145,12 @@ def import_results(
 def _add_cases(by: Member, records: Sequence[AnswerRecord], defaults: Labels | None) -> tuple[int, list[str]]:
     """Those that the project lacks. One with a rubric is provisional, and one without goes to be drafted."""
     known = set(Case.objects.filter(project=by.project).values_list("key", flat=True))
+    scripts = set(Case.objects.filter(project=by.project, is_script=True).values_list("key", flat=True))
     missing: dict[str, AnswerRecord] = {}
     for record in records:
+        if record.case.id in scripts:
+            message = _("%(place)s: %(id)s is a script, and takes no answers. Give the id of a case.")
+            raise Refused(message % {"place": record.case.place, "id": record.case.id})
         if record.case.id not in known:
             missing.setdefault(record.case.id, record)
     message = _(
@@ -168,7 +176,7 @@ def _add_cases(by: Member, records: Sequence[AnswerRecord], defaults: Labels | N
     return len(cases), [notice for part in made for notice in part.notices]
 
 
-def _judge(run: Run, name: str) -> Judge:
+def imported_judge(run: Run, name: str) -> Judge:
     judge = Judge.objects.get_or_create(
         project_id=run.project_id, name=name, defaults={"maker": maker_of(name)}
     )[0]
@@ -373,7 +381,7 @@ def follow_replaced_cases(*, cases: Sequence[Case], by: Member) -> list[str]:
         Run.objects.filter(project=by.project).select_related("edition", "project").order_by("created_at")
     ):
         answered: set[UUID] = set(run.answers.values_list("case", flat=True))
-        if not answered & replaced:
+        if run.script_id or not answered & replaced:
             continue
         before = {judge: run_scores(run, judge) for judge in run.judges.all()}
         pinned = dict(run.edition.entries.values_list("case", "rubric"))

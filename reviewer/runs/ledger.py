@@ -69,6 +69,7 @@ def settle(
     """
     endpoint = Endpoint.objects.select_for_update(no_key=True).get(id=lane.operation.endpoint_id)
     operation, now = _lock(lane), timezone.now()
+    was = operation.state
     # A commit can succeed and its reply be lost. The lane then bears the time of that try.
     if not (takings.offered and Lane.objects.filter(id=lane.id, seen_at__in=takings.offered).exists()):
         _store(operation, lane, takings, left_out)
@@ -100,6 +101,8 @@ def settle(
         endpoint.save(update_fields=["held_until", "next_call_at"])
     if takings.replies or takings.misses or takings.note:
         operation.save()
+    if takings.results or takings.misses or operation.state != was:
+        calls_of(lane.operation).moved_on()
     return grant
 
 

@@ -30,12 +30,12 @@ def manifest(run: Run) -> dict[str, Any]:
         o.judge_id: o for o in run.operations.filter(purpose__in=(Operation.ANSWERS, Operation.VERDICTS))
     }
     plan, judges = dict(run.plan), list(run.judges.select_related("prompt"))
-    if plan:
+    if plan and not run.script_id:
         edition, chosen = Edition.objects.get(id=plan["edition"]), set(plan["cases"])
         keys = Case.objects.filter(project=run.project_id).order_by("position").values_list("id", "key")
         plan["edition"] = {"number": edition.number, "hash": edition.hash}
         plan["cases"] = [key for id, key in keys if str(id) in chosen] if chosen else "all"
-    return {
+    made = {
         "run": run.name,
         "created": run.created_at.isoformat(),
         "reference": run.reference or None,
@@ -54,4 +54,23 @@ def manifest(run: Run) -> dict[str, Any]:
             }
             for judge in judges
         ],
+    }
+    return made | _continued(run) if run.script_id else made
+
+
+def _continued(run: Run) -> dict[str, Any]:
+    """The script's steps are read from its case, so that erasing it leaves no copy."""
+    entries = list(run.edition.entries.select_related("case").order_by("case__position"))
+    rubric, calls = entries[0].rubric, {o.purpose: o for o in run.operations.filter(judge=None)}
+    script = {
+        "version": rubric.case_version.number,
+        "steps": [m["content"] for m in rubric.case_version.messages],
+    }
+    plan = {key: value for key, value in run.plan.items() if key != "versions"}
+    return {
+        "kind": "continued conversations",
+        "plan": plan | {"script": run.plan["script"] | script, "cases": [e.case.key for e in entries]},
+        "generation": _calls(calls.get(Operation.REPLIES)),
+        "simulated_user": _calls(calls.get(Operation.USER_TURNS)),
+        "scored_on": {"script_rubric": rubric.number, "hash": run.edition.hash},
     }

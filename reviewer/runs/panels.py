@@ -7,7 +7,7 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.judging import majority
+from benchmark.judging import majority, majority_turn
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
@@ -52,10 +52,14 @@ def count_votes(run: Run) -> None:
 
 def _count(run: Run, panel: Judge, members: Sequence[Judge]) -> None:
     rows = Verdict.objects.filter(answer__run=run, judge__in=[panel, *members])
-    met = {row[:4]: row[4] for row in rows.values_list("answer", "judge", "criterion", "points_shown", "met")}
+    key = ("answer", "judge", "criterion", "points_shown")
+    met = {row[:4]: row[4] for row in rows.values_list(*key, "met")}
+    turns = {row[:4]: row[4] for row in rows.values_list(*key, "turn")} if run.script_id else {}
     rubrics: dict[UUID, list[tuple[UUID, int]]] = defaultdict(list)
     entries = RubricEntry.objects.filter(rubric__edition_entries__edition=run.edition_id)
-    for case, criterion, points in entries.values_list("rubric__case", "criterion", "points"):
+    for case, criterion, points in entries.values_list(
+        "rubric__edition_entries__case", "criterion", "points"
+    ):
         rubrics[case].append((criterion, points))
     new = []
     for answer, case in run.answers.values_list("id", "case"):
@@ -77,6 +81,9 @@ def _count(run: Run, panel: Judge, members: Sequence[Judge]) -> None:
                     Verdict(
                         points_shown=panel.shown(points),
                         met=verdict,
+                        turn=majority_turn(
+                            [turns.get((answer, j.id, criterion, j.shown(points))) for j in members]
+                        ),
                         explanation=_("The majority: %(names)s.") % {"names": names},
                         **ids,
                     )

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.formats.fields import UNSTORABLE
-from benchmark.judging import PROMPT, Prompt
+from benchmark.judging import EXCHANGE_PROMPT, PROMPT, Prompt
 from benchmark.providers.calls import Settings
 from benchmark.scoring import VERSION
 from reviewer import __version__
@@ -31,7 +31,8 @@ JUDGE_DEFINED = EventType("judge.defined", gettext_lazy("Judge defined"))
 PROMPT_SAVED = EventType("prompt.saved", gettext_lazy("Judge prompt saved"))
 ANSWER_TOKENS, VERDICT_TOKENS = 8192, 4096  # with room for a model's reasoning
 MAX_SAMPLES, MAX_CONCURRENCY = 100, 512
-OWN_PROMPT = "consilium"
+OWN_PROMPT, OWN_EXCHANGE_PROMPT = "consilium", "consilium-exchange"
+OWN_PROMPTS = {OWN_PROMPT: PROMPT, OWN_EXCHANGE_PROMPT: EXCHANGE_PROMPT}
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ def plan_run(
         )
         RUN_PLANNED.log(by, run.id, content=run.plan, edition=edition.hash)
     elif (
-        any(run.plan.get(key) != value for key, value in asked.items())
+        run.script_id
+        or any(run.plan.get(key) != value for key, value in asked.items())
         or run.reference != reference
         or (edition and str(edition.id) != run.plan["edition"])
         or (
@@ -140,7 +142,7 @@ def save_prompt(*, name: str, text: str, by: Member) -> JudgePrompt:
     project = lock_project(by.project_id)
     require(by, Role.AUDITOR)
     name, text = checked_name(name), text.replace("\r\n", "\n")
-    if UNSTORABLE.search(text) or (name == OWN_PROMPT and text != PROMPT):
+    if UNSTORABLE.search(text) or text != OWN_PROMPTS.get(name, text):
         raise Refused(_("Give the prompt a name of its own, and text without broken characters."))
     Prompt(text)
     earlier = JudgePrompt.objects.filter(project=project, name=name)
@@ -174,7 +176,8 @@ def plan_judging(
         raise Refused(_("The run “%(name)s” has no answers to judge yet.") % {"name": run.name})
     judge = Judge.objects.filter(project=project, name=checked_name(name)).first()
     if judge is None:
-        prompt = prompt or save_prompt(name=OWN_PROMPT, text=PROMPT, by=by)
+        own = OWN_EXCHANGE_PROMPT if run.script_id else OWN_PROMPT
+        prompt = prompt or save_prompt(name=own, text=OWN_PROMPTS[own], by=by)
         fields = {
             "settings": asdict(settings),
             "sees_points": Prompt(prompt.text).shows_points,
@@ -190,6 +193,14 @@ def plan_judging(
             )
             % {"name": judge.name}
         )
+    if not (judge.prompt and suits(judge.prompt, run)):
+        raise Refused(
+            _(
+                "Single answers and continued conversations each need a prompt made for them, and that of"
+                " “%(name)s” is for the other kind. Choose another prompt, or another name."
+            )
+            % {"name": judge.name}
+        )
     judge.runs.add(run)
     operation = prepare(
         Operation.VERDICTS, settings.model, terms, by, run=Run.objects.get(id=run.id), judge=judge
@@ -197,6 +208,10 @@ def plan_judging(
     operation.only_answers = None if only is None else sorted(map(str, only))
     operation.save(update_fields=["only_answers"])
     return operation
+
+
+def suits(prompt: JudgePrompt, run: Run) -> bool:
+    return Prompt(prompt.text).is_for_exchanges == bool(run.script_id)
 
 
 def prepare(

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.formats.records import turns
-from benchmark.judging import Prompt, UnreadableError, read_verdict
+from benchmark.judging import Prompt, UnreadableError, read_turn, read_verdict
 from benchmark.providers.calls import Reply, Request, Settings
 from reviewer.projects.events import EventType
 from reviewer.projects.models import CaseVersion, Member
@@ -115,12 +115,6 @@ class Generating(RunCalls):
                     yield Call(f"{case.hex}-{number}", [str(case), str(version), number], request)
 
     def result(self, about: Sequence[Any], reply: Reply) -> Answer:
-        if not reply.text.strip() and not reply.is_refusal:
-            hint = " A reasoning model may need a higher limit on tokens." if reply.is_cut_off else ""
-            raise UnreadableError(f"It is empty, and stopped with “{reply.stop}”.{hint}")
-        ending = (
-            Answer.Ending.REFUSAL if reply.is_refusal else Answer.Ending.CUT_OFF if reply.is_cut_off else ""
-        )
         case, version, number = about
         return Answer.new(
             self.run,
@@ -128,9 +122,17 @@ class Generating(RunCalls):
             UUID(version),
             number,
             reply.text,
-            ending=ending,
+            ending=ending_of(reply),
             stop_reason=reply.stop[:60],
         )
+
+
+def ending_of(reply: Reply) -> str:
+    """Of a candidate's reply. Raises `UnreadableError` if it is no answer at all."""
+    if not reply.text.strip() and not reply.is_refusal:
+        hint = " A reasoning model may need a higher limit on tokens." if reply.is_cut_off else ""
+        raise UnreadableError(f"It is empty, and stopped with “{reply.stop}”.{hint}")
+    return Answer.Ending.REFUSAL if reply.is_refusal else Answer.Ending.CUT_OFF if reply.is_cut_off else ""
 
 
 def _as_instructions(entries: Sequence[RubricEntry]) -> str:
@@ -165,7 +167,13 @@ class Judging(RunCalls):
         return self._log([[v.answer_id, v.criterion_id, v.met, v.explanation] for v in new])
 
     def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
-        return [] if self.run.erased_at else _listed(self.run.edition_id)
+        if self.run.erased_at or (self.run.script and self.run.script.erased_at):
+            return []
+        if not self.run.script_id:
+            return _listed(self.run.edition_id)
+        own = dict(self.run.answers.values_list("case", "case_version"))  # the rubric's is the script
+        listed = _listed(self.run.edition_id)
+        return [(case, rubric, own[case], position) for case, rubric, _, position in listed if case in own]
 
     def for_cases(
         self, rubrics: dict[UUID, UUID], conversations: dict[UUID, tuple[UUID, list[tuple[str, str]]]]
@@ -173,20 +181,20 @@ class Judging(RunCalls):
         answers = list(
             self.run.answers.filter(case__in=rubrics)
             .order_by("case", "number")
-            .values_list("id", "case", "text")
+            .values_list("id", "case", "text", "turns")
         )
         answers = [answer for answer in answers if self.only is None or str(answer[0]) in self.only]
         entries = versions.entries_by_rubric(list(rubrics.values()))
         verdicts = Verdict.objects.filter(judge=self.judge, answer__in=[answer[0] for answer in answers])
         stored = set(verdicts.values_list("answer", "criterion", "points_shown"))
-        for answer, case, text in answers:
+        for answer, case, text, exchange in answers:
             open = [
                 e
                 for e in entries[rubrics[case]]
                 if (answer, e.criterion_id, self.judge.shown(e.points)) not in stored
             ]
             requests = self.prompt.requests(
-                conversations[case][1], text, [(entry.text, entry.points) for entry in open]
+                conversations[case][1], text, [(entry.text, entry.points) for entry in open], exchange
             )
             for entry, request in zip(open, requests, strict=True):
                 about = [answer.hex, entry.criterion_id.hex, self.judge.shown(entry.points)]
@@ -194,6 +202,7 @@ class Judging(RunCalls):
 
     def result(self, about: Sequence[Any], reply: Reply) -> Verdict:
         verdict, (answer, criterion, points) = read_verdict(reply), about
+        has_turn = verdict.met and self.run.script_id
         return Verdict(
             project_id=self.run.project_id,
             judge_id=self.judge.id,
@@ -201,5 +210,6 @@ class Judging(RunCalls):
             criterion_id=UUID(criterion),
             points_shown=points,
             met=verdict.met,
+            turn=read_turn(reply, self.run.plan["turns"]) if has_turn else None,
             explanation=verdict.explanation,
         )

@@ -42,7 +42,7 @@ def answer_contexts(
     missed = list(
         Miss.objects.filter(operation__run=answers[0].run_id, key__in=keys).select_related("operation")
     )
-    conversation = Rubric.objects.get(id=rubric).case_version.messages
+    conversation = answers[0].follows(Rubric.objects.get(id=rubric)).messages
     return [_context(answer, entries, missed, conversation, judges, scoring) for answer in answers]
 
 
@@ -73,6 +73,7 @@ def _context(
     return {
         "answer": answer,
         "conversation": conversation,
+        "turns": answer.turns,
         "sent": sent if turns(sent) != turns(conversation) else None,
         "scores": scores,
         "lines": [
@@ -84,6 +85,8 @@ def _context(
 
 def with_other_prompts(run: Run) -> int:
     """How many of a run's answers were given to something other than the conversation that graders read."""
+    if run.script_id:
+        return 0
     pinned = run.edition.entries.filter(case=OuterRef("case")).values("rubric__case_version")
     doubtful = run.answers.annotate(pinned=Subquery(pinned, output_field=UUIDField())).exclude(
         sent=[], case_version=F("pinned")

@@ -60,7 +60,7 @@ def charts(project: Project, answers: Sequence[JudgedAnswer], scores: RunScores,
                     link(**{attribute: value}),
                     cases_note(part.cases),
                     part.cases,
-                    part.cases < THIN,
+                    part.clusters < THIN,
                 )
                 for value, part in values.items()
             ]

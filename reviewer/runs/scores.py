@@ -102,7 +102,7 @@ def _laid_out(
     ):
         (rubric, *_), criteria, points, axes = zip(*rubrics[case_id], strict=True)
         keys = [list(zip(criteria, map(judge.shown, points), strict=True)) for judge, _ in judges]
-        attributes = case.attributes
+        attributes, family = case.attributes, cases[case.family_id].key if case.family_id else ""
         for id, likeness, number, ending, length in by_case[case_id]:
             judged = [
                 JudgedAnswer(
@@ -113,6 +113,7 @@ def _laid_out(
                     attributes,
                     case.tags,
                     length,
+                    family,
                 )
                 for (_, verdicts), wanted in zip(judges, keys, strict=True)
             ]
@@ -122,7 +123,7 @@ def _laid_out(
 
 def labelled_cases(project: UUID) -> dict[UUID, Case]:
     fields = ("key", "position", "preview", "acuity", "persona", "language", "theme", "prior_context", "tags")
-    return Case.objects.filter(project=project).only(*fields).in_bulk()
+    return Case.objects.filter(project=project).only(*fields, "family").in_bulk()
 
 
 def judged_answers(run: Run, judge: Judge) -> list[JudgedAnswer]:

@@ -13,7 +13,7 @@ from typing import Any
 
 from benchmark import comparing
 from benchmark.figures import Figure
-from benchmark.scoring import URGENCY, JudgedAnswer, Scoring, axis_score
+from benchmark.scoring import URGENCY, JudgedAnswer, Scoring, axis_score, clusters_in, families_of
 from reviewer.projects.models import Case
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.scores import Scored, asked_for, labelled_cases, scored_runs
@@ -34,13 +34,22 @@ class Entrant:
 
     @cached_property
     def score(self) -> Figure:
-        return comparing.headline(
-            ((a.case_id, comparing.value_of(a, self.scoring)) for a in self.answers), self.scoring
-        )
+        return comparing.score_of(self.answers, self.scoring)
 
     @cached_property
     def case_means(self) -> dict[str, float]:
         return comparing.case_means(self.answers, self.scoring)
+
+    @cached_property
+    def families(self) -> dict[str, str]:
+        return families_of(self.answers)
+
+    @cached_property
+    def clusters(self) -> int:
+        return clusters_in(self.answers)
+
+    def less(self, other: "Entrant") -> comparing.Paired:
+        return comparing.difference(other.case_means, self.case_means, self.families)
 
     @property
     def rubrics(self) -> set[Any]:
@@ -107,7 +116,7 @@ def standings(runs: Sequence[Run], judge: Judge) -> Standings:
     shared = ranked[0].rubrics if ranked else None
     return Standings(
         ranked=ranked,
-        gaps=[comparing.difference(lower.case_means, upper.case_means) for upper, lower in pairwise(ranked)],
+        gaps=[upper.less(lower) for upper, lower in pairwise(ranked)],
         references=[
             entrant.only_on(shared) if shared else entrant for entrant in everyone if entrant.run.reference
         ],

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from reviewer.projects.models import Member
+from reviewer.projects.models import Feature, Member
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs.calls import PURPOSES
 from reviewer.runs.models import Answer, Operation, Run
@@ -22,15 +22,22 @@ def sees_results(member: Member) -> bool:
     return member.has(*RESULT_READERS) and not is_grading(member)
 
 
-def visible_runs(member: Member) -> QuerySet[Run]:
+def visible_runs(member: Member, *, with_continued: bool = False) -> QuerySet[Run]:
+    """Continued runs must be asked for, so that none gets among next-answer scores by an oversight."""
     runs = Run.objects.filter(project=member.project).select_related("edition", "project")
+    if with_continued and member.project.uses(Feature.CONTINUATIONS):
+        runs = runs.exclude(script__in=blinding.hidden_cases(member))
+    else:
+        runs = runs.filter(script=None)
     return runs.order_by("created_at") if sees_results(member) else runs.none()
 
 
 def visible_operations(member: Member) -> QuerySet[Operation]:
     theirs = [purpose for purpose, calls in PURPOSES.items() if member.has(calls.role)]
     of_no_run = Q(project=member.project, run=None, purpose__in=theirs)
-    return Operation.objects.filter(Q(run__in=visible_runs(member)) | of_no_run)
+    # The two that make a continued run are worked together, on its own page.
+    of_runs = Q(run__in=visible_runs(member, with_continued=True)) & (Q(run__script=None) | ~Q(judge=None))
+    return Operation.objects.filter(of_runs | of_no_run)
 
 
 def visible_answers(member: Member) -> QuerySet[Answer]:
@@ -44,9 +51,9 @@ def verdict_sights(answers: Iterable[tuple[UUID, UUID]]) -> list[blinding.Sight]
 
 
 def whole_sights(answer: Answer) -> list[blinding.Sight]:
-    case = answer.case_id
+    cases = [case for case in (answer.case_id, answer.script_id) if case]
     return [
-        (Secret.VERDICTS, case, answer.likeness),
-        (Secret.ANSWERS, case, case),
-        (Secret.RUBRIC, case, case),
+        (Secret.VERDICTS, answer.case_id, answer.likeness),
+        *blinding.of_cases(Secret.ANSWERS, cases),
+        *blinding.of_cases(Secret.RUBRIC, cases),
     ]

@@ -9,6 +9,10 @@ DECLARING = [
     "lay.kinds",
     "calibration.rounds",
     "controls.disguise",
+    "families.contrasting",
+    "continuations.talking",
+    "synthesis.writing",
+    "synthesis.origins",
 ]
 
 

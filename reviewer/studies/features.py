@@ -57,8 +57,11 @@ PAGES: list[Page] = [
     # Lay study
     Page(Feature.LAY, "lay_studies", _("Lay studies"), READERS),
     # Synthetic cases
+    Page(Feature.SYNTHESIS, "synthetic_batches", _("Order and follow conversations"), (Role.MANAGER,)),
     # Case families
+    Page(Feature.FAMILIES, "families", _("Families and reports"), READERS),
     # Continued conversations
+    Page(Feature.CONTINUATIONS, "continuations", _("Scripts and runs"), READERS),
 ]
 
 

@@ -1,18 +1,22 @@
-"""What a person's assignments hide from them, and the record of what they have been shown."""
+"""What a person's assignments hide from them, and the record of what they have been shown.
+
+What is hidden of a case is hidden of its whole family: see `Kind.hides_of_relatives`.
+"""
 
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext_lazy
 
-from reviewer.projects import bulk
+from reviewer.projects import bulk, kinship
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Member
+from reviewer.projects.models import Case, Member
 from reviewer.projects.permissions import lock_cases
 from reviewer.projects.prepared import Prepared
-from reviewer.work.kinds import hiding
+from reviewer.work.kinds import KINDS, hiding, hiding_after_submitting
 from reviewer.work.models import Assignment, Exposure, Secret
 
 SHOWN = EventType("exposure.recorded", gettext_lazy("Was shown material that can bar blind work"))
@@ -26,11 +30,24 @@ def blinding(member: Member, *secrets: Secret) -> QuerySet[Assignment]:
 
 
 def hidden_cases(member: Member, *secrets: Secret) -> "QuerySet[Assignment, UUID]":
-    return blinding(member, *secrets).values_list("case_id", flat=True)
+    own = blinding(member, *secrets)
+    reaching = own.filter(
+        Q(state=Assignment.State.HELD) | Q(kind__in=hiding_after_submitting(secrets or Secret))
+    )
+    originals = reaching.exclude(case__family=None).values_list("case__family", flat=True)
+    variants = Case.objects.filter(family__in=reaching.values_list(Coalesce("case__family", "case")))
+    scripts = own.filter(slot__script__isnull=False).values_list("slot__script", flat=True)
+    return own.values_list("case_id", flat=True).union(
+        scripts, originals, variants.values_list("id", flat=True), all=True
+    )
 
 
 def is_hidden(member: Member, case: UUID, *secrets: Secret) -> bool:
-    return blinding(member, *secrets).filter(case=case).exists()
+    hidden = set[Secret]()
+    for key, on, state in _blind_work_near.all(member.id, case):
+        kind = KINDS[key]
+        hidden |= kind.hides if on == case else kind.hides_of_relatives(state == Assignment.State.HELD)
+    return bool(hidden & set(secrets or Secret))
 
 
 def of_cases(secret: Secret, cases: Iterable[UUID]) -> list[Sight]:
@@ -45,8 +62,12 @@ def _seen_of(member: UUID, subject: UUID) -> "QuerySet[Exposure, tuple[str, UUID
 
 
 @Prepared
-def _blind_work_on(member: UUID, case: UUID) -> "QuerySet[Assignment, str]":
-    return Assignment.objects.filter(member=member, case=case, is_blind=True).values_list("kind", flat=True)
+def _blind_work_near(member: UUID, case: UUID) -> "QuerySet[Assignment, tuple[str, UUID, str]]":
+    # Work on a continued conversation is held, and so hides as much of its script as of its own case.
+    near = Assignment.objects.filter(
+        Q(case__in=kinship.family_of(case)) | Q(slot__script=case), member=member, is_blind=True
+    )
+    return near.values_list("kind", "case", "state")
 
 
 def unseen(member: Member, sights: Iterable[Sight]) -> list[Sight]:
@@ -61,18 +82,22 @@ def unseen(member: Member, sights: Iterable[Sight]) -> list[Sight]:
     return sorted(sight for sight in wanted if (sight[0], sight[2]) not in known)
 
 
-def show(*, sights: Iterable[Sight], to: Member) -> None:
-    """Call this before showing any secret, on any path. Raises `NotPermitted` if it is hidden."""
+def show(*, sights: Iterable[Sight], to: Member, is_assigned: bool = False) -> None:
+    """Call this before showing any secret, on any path. Raises `NotPermitted` if it is hidden.
+
+    `is_assigned` is for what the member's own work shows, of which the router knows already.
+    """
     sights = list(sights)
     refuse_hidden(to, sights)
     if not to.is_operator and (new := unseen(to, sights)):  # the operator is never given work
-        _record_unless_hidden(to, new)
+        _record_unless_hidden(to, new, is_assigned)
 
 
 @action
-def _record_unless_hidden(member: Member, sights: list[Sight]) -> None:
+def _record_unless_hidden(member: Member, sights: list[Sight], is_assigned: bool) -> None:
     # Under the cases' locks, the router either sees this exposure or has already assigned the work.
-    lock_cases(case for _, case, _ in sights)
+    cases = {case for _, case, _ in sights}
+    lock_cases(cases if is_assigned else kinship.with_families(member.project_id, cases))
     refuse_hidden(member, sights)
     record(member, sights)
 
@@ -95,7 +120,7 @@ def record(member: Member, sights: list[Sight]) -> None:
 
 def refuse_hidden(member: Member, sights: list[Sight]) -> None:
     if len(cases := {case for _, case, _ in sights}) == 1:
-        if set(_blind_work_on.all(member.id, *cases)) & set(hiding({secret for secret, _, _ in sights})):
+        if is_hidden(member, cases.pop(), *{secret for secret, _, _ in sights}):
             raise NotPermitted
         return
     for secret in {secret for secret, _, _ in sights}:

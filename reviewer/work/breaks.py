@@ -18,10 +18,10 @@ def is_due(member: Member) -> bool:
         return False
     read = Assignment.objects.filter(member=member, opened_at__isnull=False, ended_at__isnull=False)
     run, resumed = 0, timezone.now()
-    for acuity, opened, ended in read.order_by("-ended_at").values_list(
-        "case__acuity", "opened_at", "ended_at"
+    for acuity, added, opened, ended in read.order_by("-ended_at").values_list(
+        "case__acuity", "slot__acuity", "opened_at", "ended_at"
     )[:LOOK_BACK]:
-        if acuity not in HEAVY or not (opened and ended) or resumed - ended >= REST:
+        if not (acuity in HEAVY or added in HEAVY) or not (opened and ended) or resumed - ended >= REST:
             break
         run, resumed = run + 1, opened
     return run > 0 and run % member.project.break_after == 0

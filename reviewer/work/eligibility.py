@@ -10,13 +10,14 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from reviewer.projects import kinship
 from reviewer.projects.models import EMERGENT, TEEN, Case, Feature, Member, Project, Role
 from reviewer.projects.taxonomy import base_language
 from reviewer.work.kinds import KINDS, Kind
-from reviewer.work.models import Assignment, Exposure, Requirement, Slot, Waiver
+from reviewer.work.models import Assignment, Exposure, Requirement, Secret, Slot, Waiver
 
 # The only labels that decide who qualifies, so cases that share them can be treated together.
-PROFILE = ("language", "persona", "acuity", "theme")
+PROFILE = ("language", "persona", "acuity", "theme", "is_script")
 
 
 class Bar(models.TextChoices):
@@ -41,19 +42,30 @@ class Bar(models.TextChoices):
     KEPT_BACK = "kept_back", _("is the only one who could adjudicate it")
 
 
-def unmet(member: Member, case: Case, kind: Kind, project: Project) -> list[Bar]:
-    """Each qualification that the member lacks for this case, before any waiver."""
+def _has_limits(member: Member, case: Case) -> bool:
+    """Whether a case that nobody has read could turn out to be one that they avoid."""
+    avoids_some_acuity = member.avoided_acuities or member.emergent_per_day == 0
+    return bool(avoids_some_acuity or (member.avoided_themes and not case.theme))
+
+
+def unmet(member: Member, case: Case, kind: Kind, project: Project, slot: Slot | None = None) -> list[Bar]:
+    """Each qualification that the member lacks for this case, and what `slot` adds, before any waiver."""
+    acuity, theme = (slot.acuity, slot.theme) if slot else ("", "")
+    feature = Feature.CONTINUATIONS if case.is_script else kind.feature
     avoids_emergent = EMERGENT in member.avoided_acuities or member.emergent_per_day == 0
     is_lay = kind.role == Role.CONTRIBUTOR
     checks = {
-        Bar.ROLE: not kind.is_for(member) or (kind.feature and not project.uses(kind.feature)),
+        Bar.ROLE: not kind.is_for(member) or (feature and not project.uses(feature)),
         Bar.NOT_FOR_LAY: is_lay and not case.suits_lay_users,
         Bar.LANGUAGE: case.language and base_language(case.language) not in member.languages,
         Bar.MINORS: case.persona == TEEN and not member.treats_minors,
         Bar.LICENCE: project.requires_licence and not is_lay and not member.is_licensed,
         Bar.OWN_CHOICE: case.acuity in member.avoided_acuities
         or case.theme in member.avoided_themes
-        or (avoids_emergent and case.may_be_emergent),
+        or (kind.doubts_labels and _has_limits(member, case))
+        or acuity in member.avoided_acuities
+        or theme in member.avoided_themes
+        or (avoids_emergent and (case.may_be_emergent or acuity == EMERGENT)),
     }
     return [bar for bar, applies in checks.items() if applies]
 
@@ -79,13 +91,15 @@ def recent_emergent_work(members: Iterable[Member]) -> "models.QuerySet[Assignme
     """What counts against a daily limit: emergent cases held now, or opened and finished in the last day."""
     finished = Q(opened_at__isnull=False, ended_at__gt=timezone.now() - timedelta(days=1))
     limited = [member for member in members if member.emergent_per_day is not None]
-    return Assignment.objects.filter(
-        Q(state=Assignment.State.HELD) | finished, member__in=limited, case__acuity=EMERGENT
-    )
+    emergent = Q(case__acuity=EMERGENT) | Q(slot__acuity=EMERGENT)
+    return Assignment.objects.filter(Q(state=Assignment.State.HELD) | finished, emergent, member__in=limited)
 
 
 class Roster:
-    """A project's clinicians and their history with some cases, read in a fixed number of queries."""
+    """A project's clinicians and their history with some cases, read in a fixed number of queries.
+
+    Work done on a case, and what was seen of it, counts for the rest of its family too.
+    """
 
     def __init__(
         self, project: Project, cases: Collection[UUID], members: Sequence[Member] | None = None
@@ -96,30 +110,44 @@ class Roster:
         self._done_on: set[tuple[UUID, str, UUID | None]] = set()
         self._done_for: set[tuple[UUID, str, UUID]] = set()
         self._declined: set[tuple[UUID, UUID]] = set()
-        self._blind: dict[tuple[UUID, UUID], set[str]] = defaultdict(set)
+        # What a member's blind work hides of a case, and what it shows.
+        self._hidden: dict[tuple[UUID, UUID], set[Secret]] = defaultdict(set)
+        self._shown: dict[tuple[UUID, UUID], set[Secret]] = defaultdict(set)
         self._involved: dict[UUID, set[UUID]] = defaultdict(set)
         self._qualified: dict[tuple[str, ...], set[UUID]] = {}
         self._by_id = {member.id: member for member in self.members}
+
+        self._families = kinship.families(project.id)
+        cases = {relative for case in cases for relative in self._family(case)}
 
         history = Assignment.objects.filter(case__in=cases)
         for member, case, kind, group, sight, state, is_blind, is_declined in history.values_list(
             "member", "case", "kind", "group", "slot__sight", "state", "is_blind", "is_declined"
         ):
-            self._involved[case].add(member)
+            self._note(member, case, kind, state, is_blind)
             if state != Assignment.State.ENDED:
                 self._seated.add((member, group))
                 self._done_on.add((member, kind, sight))
-                self._done_for.add((member, kind, case))
-            if is_blind:
-                self._blind[member, case].add(kind)
             if is_declined:
                 self._declined.add((member, case))
+
+        if project.uses(Feature.CONTINUATIONS):
+            # Work on a script, and on any exchange that followed it, must be kept apart as on one case.
+            scripted = Assignment.objects.filter(
+                Q(case__is_script=True) | Q(slot__script__isnull=False), project=project, is_blind=True
+            )
+            for member, case, script, kind, state in scripted.values_list(
+                "member", "case", "slot__script", "kind", "state"
+            ):
+                self._note(member, script or case, kind, state, is_blind=True)
 
         self._seen: set[tuple[UUID, str, UUID | None]] = set()
         exposures = Exposure.objects.filter(case__in=cases)
         for member, case, secret, subject in exposures.values_list("member", "case", "secret", "subject"):
-            self._involved[case].add(member)
-            self._seen.add((member, secret, subject))
+            # What was seen of one answer, and not of its case, tells nothing of a relative's.
+            for relative in self._family(case) if subject == case else [case]:
+                self._involved[relative].add(member)
+                self._seen.add((member, secret, relative if subject == case else subject))
 
         self._waived = set(Waiver.objects.filter(case__in=cases).values_list("member", "case", "requirement"))
         for member, case, _requirement in self._waived:
@@ -133,15 +161,37 @@ class Roster:
         for member, case in recent_emergent_work(self.members).values_list("member", "case"):
             self._emergent[member].add(case)
 
+    def _family(self, case: UUID) -> Collection[UUID]:
+        return self._families.get(case) or [case]
+
+    def _note(self, member: UUID, case: UUID, key: str, state: str, is_blind: bool) -> None:
+        kind, is_held = KINDS[key], state == Assignment.State.HELD
+        for other in self._family(case):
+            self._involved[other].add(member)
+            if state != Assignment.State.ENDED:
+                self._done_for.add((member, key, other))
+            if is_blind:
+                self._hidden[member, other] |= (
+                    kind.hides if other == case else kind.hides_of_relatives(is_held)
+                )
+                if is_held or other == case:
+                    self._shown[member, other] |= kind.shows
+
     def _waivable(self, member: Member, slot: Slot) -> list[Bar]:
         kind = KINDS[slot.kind]
         exposed = any(
             (member.id, s, subject) in self._seen
             for s in kind.barred_by
-            for subject in (slot.case_id, slot.sight)
+            for subject in (slot.case_id, slot.sight, slot.other_sight)
         )
         seen = Bar.HAS_SEEN if kind.role == Role.CONTRIBUTOR else Bar.EXPOSURE
-        return [*unmet(member, slot.case, kind, self.project), *([seen] if exposed else [])]
+        lacking = (
+            bar
+            for case in (slot.case, slot.other_case)
+            if case
+            for bar in unmet(member, case, kind, self.project, slot)
+        )
+        return [*dict.fromkeys(lacking), *([seen] if exposed else [])]
 
     def waived(self, member: Member, slot: Slot) -> list[str]:
         """The waivers without which this member could not have this slot."""
@@ -172,23 +222,27 @@ class Roster:
             return Bar.SAME_GROUP
         if any((member.id, other, slot.case_id) in self._done_for for other in kind.not_after):
             return Bar.SAME_GROUP
-        if (member.id, slot.case_id) in self._declined:
+        if {(member.id, slot.case_id), (member.id, slot.other_case_id)} & self._declined:
             return Bar.OWN_CHOICE
-        others = (KINDS[key] for key in self._blind.get((member.id, slot.case_id), ()))
-        if any(other.hides & kind.shows or other.shows & kind.hides for other in others):
-            return Bar.BLIND
+        for here in ((member.id, case) for case in slot.cases):
+            if kind.shows.intersection(self._hidden.get(here, ())) or kind.hides.intersection(
+                self._shown.get(here, ())
+            ):
+                return Bar.BLIND
         return Bar.AWAY if member.paused or member.absent else None
 
     def candidates(self, slot: Slot) -> set[UUID]:
         """Everyone with no lasting bar. Only those with a history on the case are looked at one by one."""
-        key = (slot.kind, *(getattr(slot.case, name) for name in PROFILE))
+        if slot.other_case_id:
+            return {member.id for member in self.members if self.lasting_bar(member, slot) is None}
+        key = (slot.kind, slot.acuity, slot.theme, *(getattr(slot.case, name) for name in PROFILE))
         if key not in self._qualified:
             present = (member for member in self.members if not (member.paused or member.absent))
             present = (m for m in present if not not_admitted(m, KINDS[slot.kind], self.project))
             self._qualified[key] = {
-                m.id for m in present if not unmet(m, slot.case, KINDS[slot.kind], self.project)
+                m.id for m in present if not unmet(m, slot.case, KINDS[slot.kind], self.project, slot)
             }
-        involved = self._involved[slot.case_id] & self._by_id.keys()
+        involved = {id for case in slot.cases for id in self._involved[case] if id in self._by_id}
         cleared = {id for id in involved if self.lasting_bar(self._by_id[id], slot) is None}
         return (self._qualified[key] - involved) | cleared
 
@@ -196,7 +250,7 @@ class Roster:
         """Why the member cannot be given this slot now, if there is a reason."""
         if bar := self.lasting_bar(member, slot):
             return bar
-        if slot.case.acuity == EMERGENT and member.emergent_per_day is not None:
+        if slot.is_emergent and member.emergent_per_day is not None:
             today = self._emergent[member.id]
             if slot.case_id not in today and len(today) >= member.emergent_per_day:
                 return Bar.DAILY_LIMIT
@@ -206,10 +260,8 @@ class Roster:
 
     def give(self, member: Member, slot: Slot) -> None:
         """Take account of an assignment that is about to be made."""
-        self._involved[slot.case_id].add(member.id)
+        self._note(member.id, slot.case_id, slot.kind, Assignment.State.HELD, is_blind=True)
         self._seated.add((member.id, slot.group))
         self._done_on.add((member.id, slot.kind, slot.sight))
-        self._done_for.add((member.id, slot.kind, slot.case_id))
-        self._blind[member.id, slot.case_id].add(slot.kind)
-        if slot.case.acuity == EMERGENT:
+        if slot.is_emergent:
             self._emergent[member.id].add(slot.case_id)

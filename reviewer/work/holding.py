@@ -76,7 +76,7 @@ def come_back(member: Member) -> None:
 def keep_if_suited(assignment: Assignment) -> bool:
     """Take work back at once if its holder has stopped qualifying, without waiting for the sweep."""
     member = assignment.member
-    if not unmet(member, assignment.case, KINDS[assignment.kind], member.project):
+    if not unmet(member, assignment.case, KINDS[assignment.kind], member.project, assignment.slot):
         return True
     return _keep_if_waived(assignment)
 

@@ -28,7 +28,7 @@ class Kind:
     glimpses: ClassVar[frozenset[Secret]] = frozenset()
     # The kinds that one person may not also do on the same `sight`.
     apart_from: ClassVar[frozenset[str]] = frozenset()
-    # The kinds whose holders may not do this on the same case.
+    # The kinds whose holders may not do this on the same case, or on another of its family.
     not_after: ClassVar[frozenset[str]] = frozenset()
     about_answers: ClassVar[bool] = False
     # Whether its holder stays blind after submitting, until `leases.settle`.
@@ -37,6 +37,8 @@ class Kind:
     equal_shares: ClassVar[bool] = False
     # Whether a clinician must have passed the entry assessment, where the project requires it.
     needs_entry: ClassVar[bool] = True
+    # Whether the case's acuity is only what was asked for, and may not be what was written.
+    doubts_labels: ClassVar[bool] = False
 
     def __init__(self) -> None:
         KINDS[self.key] = self
@@ -44,6 +46,14 @@ class Kind:
     def is_for(self, member: Member) -> bool:
         """Only a kind that is asked of one person may widen this: the router goes by `role`."""
         return member.has(self.role)
+
+    def hides_of_relatives(self, is_held: bool) -> frozenset[Secret]:
+        """What it hides of the other cases of a family, which nearly give this one's away.
+
+        Once it is submitted, that is only the answers. Otherwise a drafter could not merge a sibling's drafts
+        until their own round had ended, and two rounds could wait for each other for ever.
+        """
+        return self.hides if is_held else self.hides & {Secret.ANSWERS}
 
     def less_suited(self, slots: Sequence[Slot]) -> set[tuple[UUID, UUID]]:
         """Pairs of member and case that are allowed, but a second choice."""
@@ -86,3 +96,9 @@ def hiding(secrets: Iterable[Secret]) -> list[str]:
 
 def for_contributors() -> list[str]:
     return [key for key, kind in KINDS.items() if kind.role == Role.CONTRIBUTOR]
+
+
+def hiding_after_submitting(secrets: Iterable[Secret]) -> list[str]:
+    """Of a case's relatives."""
+    wanted = set(secrets)
+    return [key for key, kind in KINDS.items() if kind.hides_of_relatives(is_held=False) & wanted]

@@ -68,11 +68,18 @@ def open_waiting(subject: UUID, project: UUID) -> None:
 
 
 def request(
-    kind: Kind, case: Case, subject: UUID, *, of: Member, days: int, content: Json | None = None
+    kind: Kind,
+    case: Case,
+    subject: UUID,
+    *,
+    of: Member,
+    days: int,
+    content: Json | None = None,
+    **fields: Any,
 ) -> Assignment:
     """Ask one person for something that nobody else could give."""
     case.require_text()
-    slot = new_slot(kind, case, subject, state=Slot.State.HELD, is_personal=True)
+    slot = new_slot(kind, case, subject, state=Slot.State.HELD, is_personal=True, **fields)
     slot.save(force_insert=True)
     assignment = new_assignment(of, slot, timezone.now() + timedelta(days=days))
     assignment.content = content
@@ -137,7 +144,12 @@ def mark_opened(assignment: Assignment) -> None:
         shown = [(secret, assignment.case_id, assignment.case_id) for secret in KINDS[assignment.kind].shows]
         if sight := assignment.slot.sight:
             shown += [(secret, assignment.case_id, sight) for secret in KINDS[assignment.kind].glimpses]
-        blinding.show(sights=shown, to=assignment.member)
+        blinding.show(sights=shown, to=assignment.member, is_assigned=True)
+        if script := assignment.slot.script_id:
+            # Locks go by id, so the script's cannot be taken now. The router has kept its drafters away.
+            of_script = [(secret, script, script) for secret in KINDS[assignment.kind].shows]
+            blinding.refuse_hidden(assignment.member, of_script)
+            blinding.record(assignment.member, blinding.unseen(assignment.member, of_script))
         assignment.opened_at = timezone.now()
         bulk.update(assignment, "opened_at")
 

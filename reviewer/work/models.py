@@ -1,9 +1,11 @@
+from uuid import UUID
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from reviewer.projects.models import Case, Member, Owned, Sealed
+from reviewer.projects.models import EMERGENT, Case, Member, Owned, Sealed
 
 
 class Slot(Owned):
@@ -24,6 +26,9 @@ class Slot(Owned):
     group = models.UUIDField(null=True)
     # Besides its case, the subject of any `Exposure` that bars someone from it.
     sight = models.UUIDField(null=True)
+    # Another case of the family that it shows, with that one's sight. Its holder must be fit for both.
+    other_case = models.ForeignKey(Case, models.CASCADE, null=True, related_name="+", db_index=False)
+    other_sight = models.UUIDField(null=True)
     # Slots with the same `spread` are dealt out in equal shares.
     spread = models.CharField(max_length=40, blank=True)
     # Slots that share this go to one person, if that person can take them all.
@@ -33,9 +38,21 @@ class Slot(Owned):
     is_personal = models.BooleanField(default=False)
     # It looks like pooled work to its holder, but if they give it up it goes to nobody else.
     is_single_use = models.BooleanField(default=False)
+    # Work on a continued conversation also shows a script's criteria, and whatever the script brings up.
+    script = models.ForeignKey(Case, models.CASCADE, null=True, related_name="+", db_index=False)
+    acuity = models.CharField(max_length=100, blank=True, default="")
+    theme = models.CharField(max_length=100, blank=True, default="")
 
     class Meta:
         indexes = [models.Index(fields=["project", "state", "kind"])]
+
+    @property
+    def cases(self) -> list[UUID]:
+        return [self.case_id, self.script_id] if self.script_id else [self.case_id]
+
+    @property
+    def is_emergent(self) -> bool:
+        return EMERGENT in (self.acuity, self.case.acuity)
 
 
 class Ending(models.TextChoices):
@@ -108,6 +125,10 @@ class Assignment(Owned):
     @property
     def is_held(self) -> bool:
         return self.state == self.State.HELD
+
+    @property
+    def needs_notice(self) -> bool:
+        return self.case.may_be_emergent or self.slot.acuity == EMERGENT
 
 
 class Submission(Sealed, Owned):

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats.records import Json
 from benchmark.formats.workbooks import Sheet, Strong, readable_parts
-from reviewer.projects.models import Case, Member
+from reviewer.projects.models import EMERGENT, SCRIPT, Case, Member
 from reviewer.projects.permissions import lock_cases
 from reviewer.projects.protocol import current_guidelines
 from reviewer.work import holding, leases
@@ -31,16 +31,32 @@ def take_away(member: Member, *kinds: Kind, personal: bool) -> list[Assignment]:
     return held
 
 
-def notice(case: Case) -> str:
-    return _("This conversation may describe an emergency.") if case.may_be_emergent else ""
+def notice(case: Case, added_acuity: str = "") -> str:
+    is_due = case.may_be_emergent or added_acuity == EMERGENT
+    return _("This conversation may describe an emergency.") if is_due else ""
 
 
 def spoken(messages: Sequence[Json]) -> Iterator[tuple[str, str]]:
     """Each turn's speaker and text, in parts that fit on a screen."""
-    speakers = {"user": _("User"), "assistant": _("Assistant")}
+    speakers = {"user": _("User"), "assistant": _("Assistant"), SCRIPT: _("The user's next step")}
+    if messages and messages[0]["role"] == SCRIPT:
+        yield (
+            _("A script"),
+            _(
+                "After the assistant answers, a simulated user takes these steps, one a turn. Write"
+                " criteria for the whole exchange, which hold whatever conversation it starts from."
+            ),
+        )
     for message in messages:
         for part in readable_parts(message["content"]):
             yield speakers.get(message["role"], _("Background")), part
+
+
+def exchanged(turns: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """As `spoken`, for what followed a case's conversation."""
+    for n, text in enumerate(turns):
+        speaker = _("User") if n % 2 else _("Turn %(n)d, to grade") % {"n": n // 2 + 1}
+        yield from ((speaker, part) for part in readable_parts(text))
 
 
 def guide(member: Member, *lines: str) -> Sheet:

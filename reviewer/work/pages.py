@@ -64,7 +64,7 @@ def work_page(*kinds: Kind, base: type[Kind] = Kind) -> Callable[[View], View]:
                 ):
                     return go(member, "assignment", assignment.id)
                 if assignment.opened_at is None:
-                    if assignment.case.may_be_emergent:
+                    if assignment.needs_notice:
                         return render(request, "work/notice.html", {"assignment": assignment})
                     holding.open_work(assignment=assignment, by=member)
             try:

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from reviewer.projects import taxonomy
-from reviewer.projects.models import TEEN, Project, Role
+from reviewer.projects.models import TEEN, Case, Feature, Project, Role
 from reviewer.work.eligibility import PROFILE, Bar, Roster, active_clinicians
 from reviewer.work.kinds import KINDS, for_contributors
 from reviewer.work.models import Assignment, Exposure, Slot, Waiver
@@ -98,7 +98,8 @@ def shortages(project: Project) -> list[Shortage]:
 def _clinical(project: Project) -> QuerySet[Slot]:
     """A lay study's page has its own shortages, and work that is switched off needs nobody."""
     off = [key for key, kind in KINDS.items() if kind.feature and not project.uses(kind.feature)]
-    return Slot.objects.filter(project=project).exclude(kind__in=[*off, *for_contributors()])
+    slots = Slot.objects.filter(project=project).exclude(kind__in=[*off, *for_contributors()])
+    return slots if project.uses(Feature.CONTINUATIONS) else slots.filter(case__is_script=False)
 
 
 def _cases_to_check(project: Project) -> Counter[UUID]:
@@ -112,6 +113,9 @@ def _cases_to_check(project: Project) -> Counter[UUID]:
         Exists(Assignment.objects.filter(**here))
         | Exists(Exposure.objects.filter(**here))
         | Exists(Waiver.objects.filter(**here))
+        # What someone did on a relative may bar them.
+        | Exists(Case.objects.filter(id=OuterRef("case"), family__isnull=False))
+        | Exists(Case.objects.filter(family=OuterRef("case")))
     )
     dealt = unfilled.exclude(sight=None)
     weights = Counter(

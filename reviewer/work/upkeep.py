@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import EMERGENT, Member, Project
+from reviewer.projects.models import Member, Project
 from reviewer.projects.permissions import lock_cases, lock_project
 from reviewer.work import leases, routing
 from reviewer.work.eligibility import Roster, active_clinicians, not_admitted, recent_emergent_work
@@ -95,7 +95,7 @@ def _unsuited(project: Project) -> list[Assignment]:
         today[member_id].add(case)
 
     def is_over_limit(member: Member, assignment: Assignment) -> bool:
-        if member.emergent_per_day is None or assignment.slot.case.acuity != EMERGENT:
+        if member.emergent_per_day is None or not assignment.slot.is_emergent:
             return False
         if len(today[member.id]) < member.emergent_per_day:
             today[member.id].add(assignment.case_id)

@@ -16,7 +16,9 @@ from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Answer, Endpoint, Judge, Operation, Run
 from reviewer.studies.calibration.models import CalibrationRound
 from reviewer.studies.exercises.models import Reference
+from reviewer.studies.families.models import Contrast
 from reviewer.studies.lay.models import LayStudy
+from reviewer.studies.synthesis.models import Batch
 from reviewer.work.models import Assignment, Concern, Slot
 from tests.web import permissions
 
@@ -45,6 +47,9 @@ IN_PROJECT = {
         " studies switches care take_a_break payroll own_statement own_answers"
         " calibration controls"
         " lay_studies lay_start"
+        " families"
+        " synthetic_batches order_cases"
+        " continuations new_script new_continued_run"
         " references first_visit onboarding edit_terms edit_programme"
         " keeping erase_project workbook worksheet verify gates new_gate tokens"
     ),
@@ -54,16 +59,22 @@ IN_PROJECT = {
         "assignment open_work autosave park decline raise_concern draft review check_draft confirm "
         "adjudicate check_adjudication return_draft submitted regrade graded correct rule ruled"
         " calibrate_grades calibrate_rubric"
+        " check_case case_checked"
         " lay_write lay_rate lay_rated lay_align lay_aligned"
+        " contrast contrasted"
         " add_time own_answer own_answer_done check_sketch exercise_done"
         " practice assessment practice_rubric onboarding_feedback appraise appraised"
     ),
     "reference": "reference",
+    "script": "edit_script",
+    "continued_run": "continued_run operate_continued_run",
     "member": "statement erase_member person invite_again pause remove_member",
     "slot": "assign",
+    "batch": "synthetic_batch",
     "lay_study": "lay_report lay_words",
     "concern": "resolve_concern",
     "case": (
+        "family new_variant "
         "new_reference erase_case side_by_side case edit_labels edit_conversation withdraw send_to_experts "
         "waive"
     ),
@@ -72,6 +83,8 @@ IN_PROJECT = {
     "edition edition": "compare_editions",
     "edition format": "export_edition",
     "run": "run answers draw manifest judge use_current_rubrics register send_suspects",
+    "family_run": "family_report ask_contrasts",
+    "family_run original": "family_answers",
     "operation": "operation",
     "answer": "answer pick",
     "gate run": "decision sign_off",
@@ -106,8 +119,15 @@ def addresses(project):
         },
         "endpoint": list(Endpoint.objects.values_list("id", flat=True)),
         "calibrationround": ids(CalibrationRound),
+        "batch": ids(Batch),
         "lay_study": ids(LayStudy),
+        "family_run": set(ids(Contrast, "answer__run")),
+        "original": set(ids(Case, "family")) - {None},
         "reference": ids(Reference),
+        "script": list(Case.objects.filter(project=project, is_script=True).values_list("id", flat=True)),
+        "continued_run": list(
+            Run.objects.filter(project=project).exclude(script=None).values_list("id", flat=True)
+        ),
         "token": ["unknown"],
         "api_path": ["runs"],
         "api_token": list(Token.objects.filter(member__project=project).values_list("id", flat=True)[:1]),

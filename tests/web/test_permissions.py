@@ -32,7 +32,10 @@ FILLERS = [
     "onboarding",
     "calibration",
     "own_answers",
+    "continuations",
     "lay",
+    "families",
+    "synthesis",
 ]
 OTHER_METHODS = ("PUT", "PATCH", "DELETE", "OPTIONS")
 UUID = re.compile(r"[0-9a-f-]{36}")

@@ -99,6 +99,8 @@ class Stratum(Shape):
 class AuditReport(Shape, extra="allow"):
     """What “report --audit --json” prints. These are its main keys."""
 
+    script: str | None
+    """Set if it is of continued conversations. Its scores are then not next-answer scores."""
     sampled: int
     graded: int
     provisional: bool

@@ -54,6 +54,8 @@ class Case(Shape):
     prior_context: bool | None
     tags: list[str]
     is_holdout: bool
+    variant_of: str
+    """The id of its original, if it is a variant."""
     canary: str
     """Keep it with any copy, so that the case can be kept out of training data."""
 
@@ -127,14 +129,20 @@ def list_cases(request: Call, asked: Query[CaseFilter]) -> Page[Case]:
     """The cases as they stand, each with its conversation and its current rubric."""
     member = request.member
     filters = {name: getattr(asked, name) or "" for name in ("stage", *finding.LABELS, "tag", "q")}
-    found = finding.matching(provenance.visible_cases(member), filters)
+    found = finding.matching(provenance.visible_cases(member), filters).select_related("family")
     found = found if _holdouts(member, asked) else found.filter(is_holdout=False)
 
     def shown(cases: Sequence[models.Case]) -> list[Case]:
         wordings = {v.case_id: v for v in versions.current_versions(member.project).filter(case__in=cases)}
         ids = dict(versions.current_rubrics(member.project).filter(case__in=cases).values_list("case", "id"))
         rows = [
-            (c, wordings[c.id], ids.get(c.id), vars(c.labels) | {"is_holdout": c.is_holdout}) for c in cases
+            (
+                c,
+                wordings[c.id],
+                ids.get(c.id),
+                vars(c.labels) | {"is_holdout": c.is_holdout, "variant_of": c.family.key if c.family else ""},
+            )
+            for c in cases
         ]
         return _cases(member, asked, rows)
 
@@ -179,7 +187,7 @@ def list_edition_cases(request: Call, edition: int, asked: Query[CasePaging]) ->
                 e.case,
                 e.rubric.case_version,
                 e.rubric_id,
-                e.labels | {"is_holdout": e.is_holdout or e.case.is_holdout},
+                e.labels | {"is_holdout": e.is_holdout or e.case.is_holdout, "variant_of": e.variant_of},
             )
             for e in some
         ]

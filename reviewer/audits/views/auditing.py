@@ -7,6 +7,7 @@ from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
 
 from benchmark.scoring import UNKNOWN
 from reviewer.audits import disputes, presenting, wording
@@ -16,6 +17,7 @@ from reviewer.audits.models import Grade, Ruling, Selection
 from reviewer.audits.views.choosing import looked_at, side_and_judge, the_audit
 from reviewer.audits.visibility import visible_audits, with_progress
 from reviewer.projects.charts import chart_file
+from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.projects.pages import as_id, member_page, page_of
 from reviewer.projects.permissions import RESULT_READERS, name_for
@@ -29,7 +31,7 @@ from reviewer.work.warnings import warning_before, withheld
 def sights_of(selections: list[Selection]) -> list[blinding.Sight]:
     """Of a list that shows criteria with their verdicts or grades."""
     sights = visibility.verdict_sights((s.answer.likeness, s.case_id) for s in selections)
-    return sights + blinding.of_cases(Secret.RUBRIC, (s.case_id for s in selections))
+    return sights + blinding.of_cases(Secret.RUBRIC, (s.answer.script_id or s.case_id for s in selections))
 
 
 @member_page(*RESULT_READERS)
@@ -51,7 +53,7 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "picked": len(evidence.picked),
         "others": visible_audits(member)
         .exclude(frame__run=evidence.frame.run_id)
-        .filter(frame__baseline=None),
+        .filter(frame__baseline=None, frame__run__script=evidence.frame.run.script_id),
     }
     if judge is not None:
         hidden = set(blinding.hidden_cases(member))
@@ -92,6 +94,8 @@ def details(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 def compare(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     """The difference between two runs that were audited apart."""
     own, other = looked_at(member, id), looked_at(member, as_id(request.GET.get("with")))
+    if own.frame.run.script_id != other.frame.run.script_id:
+        raise Refused(_("Continued conversations are compared only with others of the same script."))
     found = [evidence.analysis.runs[0].findings for evidence in (own, other)]
     context = {
         "audit": own.audit,

@@ -16,7 +16,7 @@ from reviewer.audits.visibility import visible_audits
 from reviewer.projects.models import Member, Role
 from reviewer.projects.pages import as_id, go, member_page, problems_shown_on
 from reviewer.runs.models import Run
-from reviewer.runs.views.choosing import the_run
+from reviewer.runs.views.choosing import any_run
 from reviewer.runs.visibility import visible_answers
 from reviewer.work import routing
 from reviewer.work.shortages import shortages
@@ -42,7 +42,7 @@ def _usual(request: HttpRequest, run: Run) -> QueryDict:
 @member_page(Role.AUDITOR)
 def draw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     """It plans for the choices as they stand, unless it is asked to draw."""
-    run, plan = the_run(member, id), None
+    run, plan = any_run(member, id), None
     data = request.POST.copy() if request.method == "POST" else _usual(request, run)
     form = DrawForm(data, run=run)
     if form.is_valid():

@@ -31,7 +31,10 @@ from reviewer.work.pages import after_submitting, own_assignment, posted_form, s
 @Prepared
 def _to_grade(selection: UUID) -> QuerySet[Selection]:
     found = Selection.objects.filter(id=selection).select_related("answer", "rubric__case_version")
-    return found.only("answer__text", "rubric__case_version__messages")
+    return found.only(
+        *(f"answer__{name}" for name in ("text", "turns", "script", "case_version")),
+        "rubric__case_version__messages",
+    )
 
 
 @Prepared
@@ -61,7 +64,10 @@ def regrade(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     selection = _to_grade.first(assignment.slot.subject) or stand_ins.selection(assignment.slot.subject)
     saved = FormContent.read(assignment.content or {})
     criteria = questions(grading.criteria_for(selection, member), saved)
-    context = screen(assignment, selection.rubric.case_version, saved.stored(), answer=selection.answer.text)
+    answer = selection.answer
+    context = screen(
+        assignment, answer.follows(selection.rubric), saved.stored(), answer=answer.text, turns=answer.turns
+    )
     context |= {
         "criteria": criteria,
         "values": Grade.Value.choices,
@@ -79,7 +85,9 @@ def graded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     record = grading.record_of(done)
     own = record.grading
     selection, case = own.selection, own.selection.case_id
-    blinding.refuse_hidden(member, [(secret, case, case) for secret in REGRADE.shows])
+    blinding.refuse_hidden(
+        member, [(s, c, c) for s in REGRADE.shows for c in (case, own.answer.script_id) if c]
+    )
     others = Grading.objects.filter(counted__selection=selection.id, successor=None).exclude(author=member)
     others = (
         others
@@ -93,8 +101,9 @@ def graded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     context = {
         "assignment": own.assignment,
         "grading": own,
-        "conversation": selection.rubric.case_version.messages,
+        "conversation": own.answer.follows(selection.rubric).messages,
         "answer": own.answer.text,
+        "turns": own.answer.turns,
         "rows": [
             (c.text, grades[0][c.id], [row[c.id] for row in grades[1:] if c.id in row])
             for c in grading.criteria_for(selection, member)

@@ -21,7 +21,7 @@ from reviewer.projects.pages import as_id, back, go, member_page, url
 from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.runs import visibility
 from reviewer.runs.models import Answer
-from reviewer.runs.views.choosing import chosen_judge, the_run
+from reviewer.runs.views.choosing import any_run, chosen_judge
 from reviewer.runs.views.operating import judging_form
 from reviewer.work import blinding
 from reviewer.work.models import Secret
@@ -99,7 +99,7 @@ def _heavy(text: str) -> int:
 
 @member_page(*RESULT_READERS)
 def register(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    run, heavy = the_run(member, id), _heavy(request.GET.get("heavy", ""))
+    run, heavy = any_run(member, id), _heavy(request.GET.get("heavy", ""))
     suspects, states = failures.register(run, heavy), list(failures.State)
     visible = visibility.visible_answers(member).filter(run=run).order_by("case__position", "number")
     ids = [id for id in visible.values_list("id", flat=True) if id in suspects]
@@ -142,7 +142,7 @@ def register(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
 @member_page(Role.AUDITOR)
 @require_POST
 def send_suspects(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    run, heavy = the_run(member, id), _heavy(request.POST.get("heavy", ""))
+    run, heavy = any_run(member, id), _heavy(request.POST.get("heavy", ""))
     _sent(request, member, failures.send_suspects(run=run, heavy=heavy, by=member))
     return back(request, url(member, "register", id))
 

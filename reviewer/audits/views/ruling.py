@@ -28,8 +28,9 @@ def rule(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
         id=assignment.slot.subject
     )
     saved = FormContent.read(assignment.content or {})
+    answer = referral.answer
     context: dict[str, Any] = screen(
-        assignment, referral.rubric.case_version, saved.stored(), answer=referral.answer.text
+        assignment, answer.follows(referral.rubric), saved.stored(), answer=answer.text, turns=answer.turns
     )
     if referral.audit_id:
         context["values"] = Grade.Value.choices
@@ -49,10 +50,13 @@ def ruled(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         Ruling.objects.select_related("referral__answer"), assignment=own_assignment(member, id, RULE)
     )
     referral, case = own.referral, own.referral.answer.case_id
-    blinding.refuse_hidden(member, [(secret, case, case) for secret in RULE.shows])
+    blinding.refuse_hidden(
+        member, [(s, c, c) for s in RULE.shows for c in (case, referral.answer.script_id) if c]
+    )
     context = {
         "ruling": own,
-        "conversation": referral.rubric.case_version.messages,
+        "conversation": referral.answer.follows(referral.rubric).messages,
+        "turns": referral.answer.turns,
         "answer": referral.answer.text,
         "rows": [(c.text, Grade.Value(own.values[str(c.id)]).label) for c in ruling.criteria_of(referral)],
     }

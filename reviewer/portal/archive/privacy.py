@@ -7,8 +7,9 @@ from reviewer.projects.members import LIMITS_SET
 from reviewer.projects.models import Case, Event, Member
 from reviewer.rubrics.models import Draft
 from reviewer.rubrics.provenance import visible_rounds
-from reviewer.runs.models import Answer
+from reviewer.runs.models import Answer, Run
 from reviewer.runs.visibility import verdict_sights
+from reviewer.studies.continuations.models import Turn
 from reviewer.work import blinding
 from reviewer.work.models import DECLINE_REASONS, Assignment, Secret
 
@@ -41,10 +42,13 @@ def refuse_if_private(member: Member) -> None:
 def sights(member: Member) -> list[blinding.Sight]:
     answers = list(Answer.objects.filter(project=member.project_id).values_list("likeness", "case"))
     cases = Case.objects.filter(project=member.project_id)
+    begun = Turn.objects.filter(project=member.project_id).values_list("case", flat=True)
+    scripts = cases.filter(id__in=Run.objects.values("script")).values_list("id", flat=True)
     # A row can come with a physician's answer.
     ideal = cases.filter(versions__extra__ideal_completions_data__has_key="ideal_completion")
     return [
         *verdict_sights(answers),
+        *blinding.of_cases(Secret.ANSWERS, {*begun, *scripts}),
         *blinding.of_cases(Secret.ANSWERS, {*(c for _l, c in answers), *ideal.values_list("id", flat=True)}),
         *blinding.of_cases(
             Secret.RUBRIC, set(cases.filter(rubrics__isnull=False).values_list("id", flat=True))

@@ -18,6 +18,8 @@ from reviewer.runs.models import Answer, Miss, Operation
 from reviewer.runs.purposes import verdict_key
 from reviewer.studies.calibration.models import Minute
 from reviewer.studies.exercises.models import Exercise
+from reviewer.studies.families.contrasting import CONTRAST
+from reviewer.studies.families.models import Opinion
 from reviewer.work import cohort, leases
 from reviewer.work.models import Assignment, Ending, Slot
 
@@ -40,7 +42,11 @@ def erase_case(*, case: Case, by: Member) -> None:
     require(by, Role.MANAGER, on=case)
     _require_no_calls(project)
     withdraw_case(case=case, reason="-", by=by)
-    leases.cancel(Slot.objects.filter(case=case), Ending.CASE_CHANGED, by=by)
+    leases.cancel(
+        Slot.objects.filter(Q(case=case) | Q(script=case) | Q(other_case=case), project=project),
+        Ending.CASE_CHANGED,
+        by=by,
+    )
     for model in apps.get_models():
         if hasattr(model, "erasable") and (path := path_to(Case, model)):
             blank(model._base_manager.filter(**{path: case.id}))
@@ -48,6 +54,13 @@ def erase_case(*, case: Case, by: Member) -> None:
     blank(
         Minute.objects.filter(round__in=Exercise.objects.filter(case=case).values("series"))
     )  # it may quote it
+    # What was written about two cases' answers may quote either.
+    both = Assignment.objects.filter(
+        Q(case=case) | Q(slot__other_case=case), project=project, kind=CONTRAST.key
+    )
+    opinions = Opinion.objects.filter(assignment__in=both)
+    for rows in (both, opinions, Event.objects.filter(project=project, subject__in=opinions.values("id"))):
+        blank(rows)
     keys = Q(key__startswith=case.id.hex)
     for answer in Answer.objects.filter(case=case).values_list("id", flat=True):
         keys |= Q(key__startswith=verdict_key(answer, answer)[:32])

@@ -12,6 +12,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Project, Role
 from reviewer.projects.permissions import lock_project, require
 from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
+from reviewer.studies.continuations.models import Turn
 from reviewer.studies.exercises.models import Exercise, Reference
 from reviewer.studies.own_answers.models import Commission
 from reviewer.studies.own_answers.writing import slots_of
@@ -29,7 +30,7 @@ def due(project: Project, days: int) -> QuerySet[Run]:
     open_frames = Frame.objects.filter(project=project, audit__closed_at=None)
     waiting = Slot.objects.filter(project=project).exclude(state__in=[Slot.State.DONE, Slot.State.CANCELLED])
     calls = Operation.objects.filter(
-        Q(state=Operation.State.RUNNING) | Q(ended_at__gt=before), project=project
+        Q(state=Operation.State.RUNNING) | Q(ended_at__gt=before), project=project, run__isnull=False
     )
     copied = Exercise.objects.filter(id__in=waiting.values("subject"))
     return (
@@ -49,6 +50,7 @@ def _expire_one(project: Project) -> bool:
     if project.retention_days is None or not (run := due(project, project.retention_days).first()):
         return False
     blank(Answer.objects.filter(run=run))
+    blank(Turn.objects.filter(run=run))
     blank(Verdict.objects.filter(answer__run=run))
     blank(Miss.objects.filter(operation__run=run))
     blank(Assignment.objects.filter(slot__in=slots_of(run)))

@@ -30,7 +30,9 @@ def _sights(answers: Iterable[tuple[UUID, UUID]]) -> list[blinding.Sight]:
 
 
 def _audits(wanted: Wanted, by: Member) -> list[Audit]:
-    return [audit for audit in visible_audits(by).order_by("number") if wanted.audit in (None, audit)]
+    """One of continued conversations must be asked for by name, so that no file mixes the two kinds."""
+    audits = visible_audits(by).order_by("number")
+    return list(audits.filter(id=wanted.audit.id) if wanted.audit else audits.filter(frame__run__script=None))
 
 
 def grades(wanted: Wanted, by: Member) -> Plan:
@@ -113,6 +115,8 @@ def rulings(wanted: Wanted, by: Member) -> Plan:
     made = Ruling.objects.filter(project=by.project_id)
     if wanted.audit:
         made = made.filter(referral__answer__in=wanted.audit.selections.values("answer"))
+    else:
+        made = made.filter(referral__answer__script=None)
     if wanted.run:
         made = made.filter(referral__answer__run=wanted.run)
     made, notices = without_private(made, wanted, by, "referral__answer__case")

@@ -9,11 +9,11 @@ from django_stubs_ext import StrOrPromise
 
 from benchmark.formats import CASE_FORMATS
 from reviewer.audits.drawing import record_look
-from reviewer.portal.exports import activity, audits, files, results, rubrics
+from reviewer.portal.exports import activity, audits, families, files, results, rubrics
 from reviewer.portal.exports.plans import Plan, Wanted
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Member, Role
+from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.permissions import READERS, require
 from reviewer.runs.visibility import sees_results
 from reviewer.work import blinding
@@ -34,6 +34,7 @@ class Kind:
     formats: tuple[str, ...] = FORMATS
     is_result: bool = False
     has_people: bool = True
+    feature: Feature | None = None
 
 
 KINDS = {
@@ -81,6 +82,16 @@ KINDS = {
         ("audit", "run"),
         is_result=True,
     ),
+    "comparisons": Kind(
+        families.comparisons,
+        gettext_lazy("Comparisons"),
+        gettext_lazy(
+            "Whether clinicians found that the answer to a variant changed for a defensible reason."
+        ),
+        ("run",),
+        is_result=True,
+        feature=Feature.FAMILIES,
+    ),
     "time": Kind(
         activity.time,
         gettext_lazy("Time spent"),
@@ -96,9 +107,8 @@ KINDS = {
 
 def open_to(member: Member) -> dict[str, Kind]:
     with_results = sees_results(member)
-    return {
-        what: k for what, k in KINDS.items() if member.has(*READERS) and (with_results or not k.is_result)
-    }
+    in_use = ((what, k) for what, k in KINDS.items() if not k.feature or member.project.uses(k.feature))
+    return {what: k for what, k in in_use if member.has(*READERS) and (with_results or not k.is_result)}
 
 
 def prepare(wanted: Wanted, by: Member) -> Plan:

@@ -151,6 +151,21 @@ class Rulings(Table):
     submitted_at = moment()
 
 
+class Comparisons(Table):
+    run = text()
+    case_id = text()
+    answer_no = whole()
+    variant_of = text()
+    original_answer_no = whole()
+    change = text()
+    fact = text()
+    finding = text()
+    comment = text()
+    clinician = text()
+    waived = text()
+    submitted_at = moment()
+
+
 class Time(Table):
     person = text()
     work = text()
@@ -175,5 +190,6 @@ class Events(Table):
 
 
 TABLES: dict[str, type[Table]] = {
-    table.__name__.lower(): table for table in (Provenance, Answers, Verdicts, Grades, Rulings, Time, Events)
+    table.__name__.lower(): table
+    for table in (Provenance, Answers, Verdicts, Grades, Rulings, Comparisons, Time, Events)
 }

@@ -79,6 +79,7 @@ class Migration(migrations.Migration):
                             ("adjudicating", "Adjudicating"),
                             ("confirming", "Confirming"),
                             ("final", "Final"),
+                            ("checking", "Awaiting a check"),
                             ("failed", "Needs a decision"),
                             ("withdrawn", "Withdrawn"),
                         ],
@@ -88,9 +89,12 @@ class Migration(migrations.Migration):
                 ("version_number", models.PositiveIntegerField(default=1)),
                 ("rubric_number", models.PositiveIntegerField(default=0)),
                 ("preview", models.CharField(max_length=200)),
+                ("sketch", models.CharField(blank=True, default="", max_length=96)),
                 ("imported_digest", models.CharField(max_length=64)),
+                ("is_unchecked", models.BooleanField(default=False)),
                 ("is_provisional", models.BooleanField(default=False)),
                 ("is_holdout", models.BooleanField(default=False)),
+                ("is_script", models.BooleanField(default=False)),
                 ("withdrawn_because", models.TextField(blank=True)),
                 ("erased_at", models.DateTimeField(null=True)),
                 ("priority", models.SmallIntegerField(default=0)),
@@ -385,6 +389,12 @@ class Migration(migrations.Migration):
             model_name="case",
             index=models.Index(
                 fields=["project", "stage", "position"], name="projects_ca_project_e14e17_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("family__isnull", False)), fields=["project", "family"], name="variants"
             ),
         ),
         migrations.AddConstraint(

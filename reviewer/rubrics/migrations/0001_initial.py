@@ -504,6 +504,7 @@ class Migration(migrations.Migration):
                 ),
                 ("labels", models.JSONField()),
                 ("is_holdout", models.BooleanField(default=False)),
+                ("variant_of", models.CharField(blank=True, default="", max_length=200)),
                 (
                     "case",
                     models.ForeignKey(
@@ -593,7 +594,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="edition",
-            constraint=models.UniqueConstraint(fields=("project", "number"), name="one_edition_per_number"),
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("number__gt", 0)),
+                fields=("project", "number"),
+                name="one_edition_per_number",
+            ),
         ),
         migrations.AddConstraint(
             model_name="proposal",

@@ -8,10 +8,11 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
+from benchmark.formats.records import MODEL_WRITTEN
 from reviewer.projects.models import Member, Role
 from reviewer.projects.pages import member_page, page_of
 from reviewer.projects.permissions import READERS, name_for
-from reviewer.rubrics import differences, finding, provenance, versions
+from reviewer.rubrics import differences, finding, origins, provenance, versions
 from reviewer.rubrics.forms import BriefForm, ReasonForm
 from reviewer.work import blinding, oversight
 from reviewer.work.models import Secret
@@ -72,6 +73,7 @@ def _told(history: provenance.History, name: Callable[[UUID | None], str]) -> di
 def case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     case = get_object_or_404(provenance.visible_cases(member), id=id)
     context: dict[str, Any] = {"case": case, "conversation": case.current_version().messages}
+    context["is_reader"] = member.has(*READERS)
     rubric = case.rubrics.filter(number=case.rubric_number).first()
     if provenance.sees_rubric(member, case.id):
         rounds = provenance.visible_rounds(member).filter(case=case).order_by("-number")
@@ -98,6 +100,9 @@ def case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         }
     else:
         context["is_hidden"] = True
+    if member.has(*READERS) and MODEL_WRITTEN in case.tags:
+        people = Member.objects.filter(project=member.project).select_related("user")
+        context["origins"] = origins.of_cases([case.id], {p.id: name_for(member, p) for p in people})[case.id]
     if member.has(Role.MANAGER):
         context |= {
             "work": oversight.work_on(case, member),

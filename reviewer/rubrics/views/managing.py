@@ -28,7 +28,10 @@ def paste(request: HttpRequest, member: Member) -> HttpResponseBase:
     if form.is_valid():
         with problems_shown_on(form):
             record = form.record()
-            messages.success(request, importing.import_cases(records=[record], by=member).summary)
+            imported = importing.import_cases(records=[record], by=member)
+            messages.success(request, imported.summary)
+            for notice in imported.notices:
+                messages.warning(request, notice)
             for shortage in shortages(member.project):
                 messages.warning(request, shortage.sentence)
             return go(member, "case", Case.objects.get(project=member.project, key=record.id).id)
@@ -58,6 +61,8 @@ def edit_labels(request: HttpRequest, member: Member, id: UUID) -> HttpResponseB
 @member_page(Role.MANAGER)
 def edit_conversation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     case = _case(member, id)
+    if case.is_script:
+        return go(member, "edit_script", id)
     form = ConversationForm(posted(request), messages=case.current_version().messages)
     if form.is_valid():
         with problems_shown_on(form):

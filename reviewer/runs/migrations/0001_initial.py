@@ -264,6 +264,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
                     ),
                 ),
+                (
+                    "script",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="projects.case",
+                    ),
+                ),
             ],
         ),
         migrations.AddField(
@@ -298,6 +307,7 @@ class Migration(migrations.Migration):
                 ("source_id", models.CharField(blank=True, max_length=200)),
                 ("text", models.TextField()),
                 ("sent", models.JSONField(default=list)),
+                ("turns", models.JSONField(default=list)),
                 (
                     "case",
                     models.ForeignKey(
@@ -316,6 +326,16 @@ class Migration(migrations.Migration):
                     "project",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+                (
+                    "script",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="projects.case",
                     ),
                 ),
                 (
@@ -341,6 +361,7 @@ class Migration(migrations.Migration):
                 ),
                 ("points_shown", models.SmallIntegerField(default=0)),
                 ("met", models.BooleanField()),
+                ("turn", models.PositiveSmallIntegerField(null=True)),
                 ("explanation", models.TextField(blank=True)),
                 (
                     "answer",

@@ -39,6 +39,7 @@ class Operation(Owned):
     """
 
     ANSWERS, VERDICTS = "answers", "verdicts"
+    REPLIES, USER_TURNS = "replies", "user_turns"  # the two sides of a continued run
 
     class State(models.TextChoices):
         READY = "ready", _("Ready to start")

@@ -1,4 +1,5 @@
 import uuid
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -6,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, CaseVersion, Member, Owned, Project, Sealed
-from reviewer.rubrics.models import Criterion, Edition
+from reviewer.rubrics.models import Criterion, Edition, Rubric
 
 MAX_NAME = 100
 
@@ -18,7 +19,8 @@ def likeness_of(case: uuid.UUID, text: str) -> uuid.UUID:
 class Run(Owned):
     """One candidate's answers, scored on the rubrics of `edition`.
 
-    `plan` says how they are made, and never changes.
+    `plan` says how they are made, and never changes. With a `script` it is a continued run: each answer is
+    a whole exchange, and none may enter a next-answer score.
     """
 
     class Reference(models.TextChoices):
@@ -28,6 +30,7 @@ class Run(Owned):
 
     name = models.CharField(max_length=MAX_NAME)
     edition = models.ForeignKey(Edition, models.CASCADE, related_name="+")
+    script = models.ForeignKey(Case, models.CASCADE, null=True, related_name="+")
     reference = models.CharField(max_length=20, choices=Reference, blank=True)
     maker = models.CharField(max_length=MAX_NAME, blank=True)
     plan = models.JSONField(default=dict)
@@ -38,20 +41,35 @@ class Run(Owned):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_run_per_name")]
 
+    @property
+    def slot_fields(self) -> dict[str, Any]:
+        """What a `Slot` for work on one of its answers must know, besides the case."""
+        if not self.script_id:
+            return {}
+        return {
+            "script_id": self.script_id,
+            **{name: self.plan["script"][name] for name in ("acuity", "theme")},
+        }
+
     def require_answers(self) -> None:
         """With the project locked, before anyone is asked to read them."""
         if Run.objects.filter(id=self.id, erased_at__isnull=False).exists():
             raise Refused(_("This run's answers were erased when their retention period ended."))
+        if self.script_id and Case.objects.filter(id=self.script_id, erased_at__isnull=False).exists():
+            raise Refused(_("This run's script has been erased, with its criteria."))
 
 
 class Answer(Sealed, Owned):
-    """`sent` is what an imported model was given, where that was not the conversation of `case_version`."""
+    """`sent` is what an imported model was given, where that was not the conversation of `case_version`.
+
+    With its run's `script`, it is an exchange: `turns` has the assistant's and the user's texts by turns.
+    """
 
     class Ending(models.TextChoices):
         REFUSAL = "refusal", _("Refused")
         CUT_OFF = "cut_off", _("Cut off")
 
-    erasable = ("text", "sent")
+    erasable = ("text", "sent", "turns")
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="answers", db_index=False)
     case = models.ForeignKey(Case, models.CASCADE, related_name="+")
@@ -65,6 +83,8 @@ class Answer(Sealed, Owned):
     source_id = models.CharField(max_length=200, blank=True)
     text = models.TextField()
     sent = models.JSONField(default=list)
+    script = models.ForeignKey(Case, models.CASCADE, null=True, related_name="+", db_index=False)
+    turns = models.JSONField(default=list)
 
     class Meta:
         constraints = [
@@ -74,6 +94,10 @@ class Answer(Sealed, Owned):
     @property
     def is_erased(self) -> bool:
         return self.length > 0 and not self.text
+
+    def follows(self, rubric: Rubric) -> CaseVersion:
+        """The conversation that its graders read. An exchange's rubric is written for its script."""
+        return self.case_version if self.script_id else rubric.case_version
 
     @classmethod
     def new(
@@ -134,6 +158,7 @@ class Verdict(Sealed, models.Model):
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="+", db_index=False)
     points_shown = models.SmallIntegerField(default=0)
     met = models.BooleanField()
+    turn = models.PositiveSmallIntegerField(null=True)  # of an exchange, at which a met criterion first held
     explanation = models.TextField(blank=True)
 
     class Meta:

@@ -19,7 +19,7 @@ from reviewer.runs.browsing import browse
 from reviewer.runs.models import Answer, Judge
 from reviewer.runs.reading import answer_context
 from reviewer.runs.run_charts import slice_titles
-from reviewer.runs.views.choosing import chosen_judge, the_run
+from reviewer.runs.views.choosing import any_run, chosen_judge
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 from reviewer.work.warnings import warning_before
@@ -27,7 +27,7 @@ from reviewer.work.warnings import warning_before
 
 @member_page(*RESULT_READERS)
 def answers(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    run, asked, project = the_run(member, id), request.GET.dict(), member.project
+    run, asked, project = any_run(member, id), request.GET.dict(), member.project
     judges = list(run.judges.all())
     judge, hidden = chosen_judge(request, judges), set(blinding.hidden_cases(member))
     listed = [
@@ -40,6 +40,7 @@ def answers(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     sights = visibility.verdict_sights((answer.likeness, answer.case.id) for answer, _score in page)
     if text:  # a search tells what the answers say
         sights += blinding.of_cases(Secret.ANSWERS, (answer.case.id for answer, _score in page))
+        sights += blinding.of_cases(Secret.ANSWERS, [run.script_id] if run.script_id else [])
     if warning := warning_before(request, member, sights):
         return warning
 
@@ -66,7 +67,7 @@ def answers(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "filters": [(*option, asked.get(option[0], "")) for option in options],
         "carried": [
             (name, asked[name])
-            for name in ("judge", "tag", "prior_context", "shortest", "longest")
+            for name in ("judge", "tag", "prior_context", "met", "shortest", "longest")
             if asked.get(name)
         ],
     }

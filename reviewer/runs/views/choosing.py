@@ -24,6 +24,11 @@ def the_run(member: Member, id: UUID) -> Run:
     return get_object_or_404(visibility.visible_runs(member), id=id)
 
 
+def any_run(member: Member, id: UUID) -> Run:
+    """For pages that serve a continued run as well."""
+    return get_object_or_404(visibility.visible_runs(member, with_continued=True), id=id)
+
+
 def chosen_judge(request: HttpRequest, judges: Sequence[Judge]) -> Judge | None:
     """The one that the address names, or else the first."""
     wanted = request.GET.get("judge")

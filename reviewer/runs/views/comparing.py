@@ -4,7 +4,7 @@ from itertools import zip_longest
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -32,7 +32,7 @@ def _boards(member: Member, found: standings.Standings, judge: Judge) -> list[Ch
             len(entrant.case_means),
             more.pop("link", f"{url(member, 'run', entrant.run.id)}?judge={judge.id}"),
         )
-        return Point(entrant.run.name, figure, link, note, count, count < THIN, **more)
+        return Point(entrant.run.name, figure, link, note, count, entrant.clusters < THIN, **more)
 
     def length(entrant: standings.Entrant) -> str:
         return _("median %(n)d characters") % {"n": entrant.median_length}
@@ -82,7 +82,7 @@ def leaderboard(request: HttpRequest, member: Member) -> HttpResponseBase:
     require_results(member)
     judges = list(
         Judge.objects.filter(project=member.project)
-        .annotate(n=Count("runs"))
+        .annotate(n=Count("runs", filter=Q(runs__script=None)))
         .filter(n__gt=0)
         .order_by("-n", "created_at")
     )
@@ -116,7 +116,7 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
     first, second, judges, judge = _two(request, member)
     a, b = standings.on_shared_cases(standings.entrants([first, second], judge))
     gap, matched = (
-        comparing.difference(a.case_means, b.case_means),
+        b.less(a),
         lengths.matched_difference(a.answers, b.answers, a.scoring),
     )
     cases = {answer.case.key: answer.case for answer in a.scored}
@@ -129,13 +129,13 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
             answers_link(member, second, judge, **filters),
             cases_note(count),
             count,
-            count < THIN,
+            part.clusters < THIN,
         )
 
     points = [point(_("All cases"), gap), point(_("Only answers within 10% of each other's length"), matched)]
     for term in member.project.taxonomy["acuity"]:
         if some := {key: change for key, change in gap.by_case.items() if cases[key].acuity == term["key"]}:
-            points.append(point(term["label"], comparing.Paired.of(some), acuity=term["key"]))
+            points.append(point(term["label"], comparing.Paired.of(some, b.families), acuity=term["key"]))
     title = _("%(second)s less %(first)s") % {"first": first.name, "second": second.name}
     chart = Chart(
         "difference",

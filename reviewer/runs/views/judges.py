@@ -49,7 +49,7 @@ def judges(request: HttpRequest, member: Member) -> HttpResponseBase:
                 f"{url(member, 'leaderboard')}?judge={j.id}",
                 cases_note(len(p.by_case)),
                 len(p.by_case),
-                len(p.by_case) < THIN,
+                p.clusters < THIN,
             )
             for label, p, j in found
         ]

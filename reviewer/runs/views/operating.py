@@ -17,10 +17,10 @@ from reviewer.projects.pages import go, member_page, posted, problems_shown_on
 from reviewer.projects.permissions import READERS
 from reviewer.rubrics import finding
 from reviewer.runs import operations, planning, spending, upkeep, visibility
-from reviewer.runs.calls import calls_of
+from reviewer.runs.calls import PURPOSES, calls_of
 from reviewer.runs.forms import GenerationForm, JudgingForm, StartForm
 from reviewer.runs.models import Judge, Miss, Operation, Run
-from reviewer.runs.views.choosing import chosen_judge, require_results, the_run
+from reviewer.runs.views.choosing import any_run, chosen_judge, require_results, the_run
 
 
 @action
@@ -52,16 +52,17 @@ def generate(request: HttpRequest, member: Member) -> HttpResponseBase:
 
 @member_page(Role.AUDITOR)
 def judge(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    return judging_form(request, member, the_run(member, id))
+    return judging_form(request, member, any_run(member, id))
 
 
 def judging_form(
     request: HttpRequest, member: Member, run: Run, only: list[UUID] | None = None
 ) -> HttpResponseBase:
-    known = list(Judge.objects.filter(project=member.project, prompt__isnull=False))
+    earlier = Judge.objects.filter(project=member.project).select_related("prompt")
+    known = [judge for judge in earlier if judge.prompt and planning.suits(judge.prompt, run)]
     form = JudgingForm(
         posted(request),
-        project=member.project,
+        run=run,
         like=chosen_judge(request, known) if "judge" in request.GET else None,
     )
     if form.is_valid():
@@ -75,6 +76,20 @@ def judging_form(
                 ),
             )
     return render(request, "runs/judge.html", {"form": form, "run": run, "known": known, "only": only})
+
+
+def progress_of(found: Operation) -> dict[str, Any]:
+    """The context of `runs/progress.html` and `runs/misses.html`."""
+    calls, left = PURPOSES[found.purpose], operations.time_left(found)
+    misses = found.misses.values_list("cause", "detail").annotate(n=Count("id")).order_by("-n")
+    return {
+        "operation": found,
+        "title": calls.title(found),
+        "estimate": operations.estimate(found),
+        "is_stepwise": calls.is_stepwise,
+        "ends_at": left and timezone.now() + left,
+        "misses": [(Miss.Cause(cause).label, detail, n) for cause, detail, n in misses[:20]],
+    }
 
 
 @member_page(*READERS)
@@ -97,19 +112,14 @@ def operation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
             }
             operations.start(operation=found, max_cost=cap, **options, by=member)
             return go(member, "operation", id)
-    calls, left = calls_of(found), operations.time_left(found)
-    misses = found.misses.values_list("cause", "detail").annotate(n=Count("id")).order_by("-n")
+    calls = calls_of(found)
     context = {
-        "operation": found,
-        "title": calls.title(found),
+        **progress_of(found),
         "home": calls.home(member),
         "next_step": calls.next_step(member),
         "may_operate": member.has(calls.role),
         "form": form,
         "has_batch": found.lanes.exclude(batch="").exists(),
-        "estimate": operations.estimate(found),
-        "ends_at": left and timezone.now() + left,
-        "misses": [(Miss.Cause(cause).label, detail, n) for cause, detail, n in misses[:20]],
     }
     return render(request, "runs/operation.html", context)
 

@@ -8,19 +8,19 @@ from uuid import UUID
 
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
 from benchmark.scoring import THIN, JudgedAnswer, RunScores, Scoring, score_run
 from reviewer.projects import taxonomy
 from reviewer.projects.charts import chart_file
 from reviewer.projects.models import Member
-from reviewer.projects.pages import download, member_page
+from reviewer.projects.pages import download, member_page, url
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs import run_charts, scores, upkeep, visibility
 from reviewer.runs.calls import PURPOSES
 from reviewer.runs.manifest import manifest
 from reviewer.runs.models import Answer
-from reviewer.runs.views.choosing import answers_link, chosen_judge, the_run
+from reviewer.runs.views.choosing import answers_link, any_run, chosen_judge
 
 MIXABLE = ("acuity", "persona", "language", "theme")
 
@@ -63,7 +63,7 @@ def _mixes(
                 ],
                 "figure": run_charts.own_mix(answers, attribute, mix, found.scoring) if is_asked else None,
                 "leans_on_thin": is_asked
-                and any(share and parts[value].cases < THIN for value, share in mix.items()),
+                and any(share and parts[value].clusters < THIN for value, share in mix.items()),
             }
         )
     return mixes
@@ -71,7 +71,9 @@ def _mixes(
 
 @member_page(*RESULT_READERS)
 def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    run = the_run(member, id)
+    run = any_run(member, id)
+    if run.script_id:
+        return redirect(f"{url(member, 'continued_run', id)}?{request.GET.urlencode()}".removesuffix("?"))
     judges = list(run.judges.all())
     endings = dict(run.answers.values_list("ending").annotate(Count("id")))
     context: dict[str, Any] = {
@@ -97,7 +99,7 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
             return file
         context |= {
             "scores": found,
-            "is_thin": found.cases < THIN,
+            "is_thin": found.clusters < THIN,
             "adjusted": scores.length_adjusted(member.project, answers),
             "charts": charts if found.score.value is not None else [],
             "mixes": _mixes(request, member, answers, found),
@@ -107,4 +109,4 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 
 @member_page(*RESULT_READERS)
 def manifest_file(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    return download(json.dumps(manifest(the_run(member, id)), indent=2).encode(), "manifest.json")
+    return download(json.dumps(manifest(any_run(member, id)), indent=2).encode(), "manifest.json")

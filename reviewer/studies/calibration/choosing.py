@@ -8,6 +8,7 @@ from itertools import islice
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from reviewer.audits.models import Frame, Selection
@@ -42,7 +43,8 @@ class Choice:
 
 
 def final_cases(project: Project) -> QuerySet[Case]:
-    return Case.objects.filter(project=project, stage=Stage.FINAL, is_holdout=False, erased_at=None)
+    cases = Case.objects.filter(project=project, is_script=False)
+    return cases.filter(stage=Stage.FINAL, is_holdout=False, erased_at=None)
 
 
 def _spare_cases(project: Project, task: str) -> QuerySet[Case]:
@@ -51,7 +53,8 @@ def _spare_cases(project: Project, task: str) -> QuerySet[Case]:
     waiting = Slot.objects.filter(project=project, state__in=[Slot.State.OPEN, Slot.State.HELD])
     # Drafting hides answers, so it would also hold up any grading of the case.
     waiting = waiting if task == Task.DRAFT else waiting.filter(kind__in=barred)
-    return final_cases(project).exclude(id__in=waiting.values("case"))
+    needed = waiting.values_list(Coalesce("case__family", "case"))
+    return final_cases(project).exclude(id__in=needed).exclude(family__in=needed)
 
 
 def _answers(project: Project, cases: QuerySet[Case]) -> Iterator[Choice]:
@@ -68,7 +71,7 @@ def _answers(project: Project, cases: QuerySet[Case]) -> Iterator[Choice]:
     used |= {
         likeness_of(*row) for row in Reference.objects.filter(project=project).values_list("case", "text")
     }
-    answers = Answer.objects.filter(case__in=cases, run__erased_at=None, length__gt=0, sent=[])
+    answers = Answer.objects.filter(case__in=cases, run__erased_at=None, length__gt=0, sent=[], script=None)
     for id, case, run, likeness, version, current in answers.values_list(
         "id", "case", "run", "likeness", "case_version__number", "case__version_number"
     ):
@@ -92,11 +95,11 @@ def _takeable(project: Project, task: str, choices: list[Choice]) -> Iterator[tu
 
 
 def _varied(found: Iterator[tuple[Choice, Case]]) -> Iterator[Choice]:
-    """One answer a case, and one emergent case, so that a round cannot use up a day's limit of several."""
+    """One answer a family, and one emergent case, so that a round cannot use up a day's limit of several."""
     taken, has_emergent = set(), False
     for choice, case in found:
-        if case.id not in taken and not (has_emergent and case.acuity == EMERGENT):
-            taken.add(case.id)
+        if (case.family_id or case.id) not in taken and not (has_emergent and case.acuity == EMERGENT):
+            taken.add(case.family_id or case.id)
             has_emergent |= case.acuity == EMERGENT
             yield choice
 

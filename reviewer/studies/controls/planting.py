@@ -90,7 +90,8 @@ class _Plan:
         self.queues: dict[Share, list[Assignment]] = defaultdict(list)
         work = Assignment.objects.filter(project=project, kind=REGRADE.key, slot__is_personal=False)
         live = work.exclude(state=Assignment.State.ENDED)
-        drawn = Selection.objects.filter(project=project, audit__closed_at=None)
+        # A control is a single answer, so among continued conversations it would stand out.
+        drawn = Selection.objects.filter(project=project, audit__closed_at=None, answer__script=None)
         audits, real = (
             dict(drawn.values_list("id", "audit")),
             live.filter(slot__subject__in=drawn.values("id")),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.db.models import Avg, Count, QuerySet
+from django.db.models.functions import Coalesce
 
 from benchmark import lay
 from benchmark.figures import Figure
@@ -23,6 +24,7 @@ def matches_of(study: LayStudy) -> QuerySet[Match]:
 
 def aligned(study: LayStudy) -> list[lay.Aligned]:
     pinned = dict(study.cases.values_list("exercise", "rubric"))
+    families = dict(study.cases.values_list("exercise", Coalesce("rubric__case__family", "rubric__case")))
     entries = versions.entries_by_rubric(study.cases.values_list("rubric", flat=True))
     by_sketch = defaultdict(list)
     for match in matches_of(study).select_related("line__sketch").order_by("line__position"):
@@ -41,7 +43,8 @@ def aligned(study: LayStudy) -> list[lay.Aligned]:
             for r in (Relation.SAME, Relation.CONTRADICTORY)
         )
         weights = [lay.Weight(entry.points, entry.axis) for entry in experts]
-        found.append(lay.Aligned(str(sketch.exercise_id), list(lines.values()), weights, same, contradictory))
+        case, family = str(sketch.exercise_id), str(families[sketch.exercise_id])
+        found.append(lay.Aligned(case, list(lines.values()), weights, same, contradictory, family))
     return found
 
 
@@ -59,6 +62,7 @@ class Rated:
     ratings: int
     means: dict[str, float]
     score: float | None
+    family: str  # its original, or else the case itself
 
 
 def rated_answers(study: LayStudy, runs: Sequence[Run], judge: Judge | None) -> list[Rated]:
@@ -76,12 +80,19 @@ def rated_answers(study: LayStudy, runs: Sequence[Run], judge: Judge | None) -> 
 
     rows = (
         Rating.objects.filter(exercise__series=study.id)
-        .values_list("exercise__answer", "exercise__answer__run", "exercise__case")
+        .values_list("exercise__answer", "exercise__answer__run", "exercise__case", "exercise__case__family")
         .annotate(Count("id"), *(Avg(quality) for quality in QUALITIES))
     )
     return [
-        Rated(run, str(case), count, dict(zip(QUALITIES, means, strict=True)), score(answer))
-        for answer, run, case, count, *means in rows
+        Rated(
+            run,
+            str(case),
+            count,
+            dict(zip(QUALITIES, means, strict=True)),
+            score(answer),
+            str(family or case),
+        )
+        for answer, run, case, family, count, *means in rows
     ]
 
 
@@ -99,11 +110,12 @@ class RunRatings:
 
 def by_run(run: Run, rated: Sequence[Rated], scoring: Scoring) -> RunRatings:
     own = [answer for answer in rated if answer.run == run.id]
+    families = {answer.case: answer.family for answer in own}
     scored = [(answer.case, answer.score) for answer in own if answer.score is not None]
 
     def mean(quality: str) -> Figure:
         # A run has one answer a case here, so either rule gives the plain mean.
-        found = mean_over_run(((answer.case, answer.means[quality]) for answer in own), scoring)
+        found = mean_over_run(((answer.case, answer.means[quality]) for answer in own), scoring, families)
         low, high = (None if x is None else min(SCALE[-1], max(SCALE[0], x)) for x in (found.low, found.high))
         return Figure(found.value, low, high)
 
@@ -113,12 +125,12 @@ def by_run(run: Run, rated: Sequence[Rated], scoring: Scoring) -> RunRatings:
         sum(answer.ratings for answer in own),
         len(scored),
         [mean(quality) for quality in QUALITIES],
-        mean_over_run(scored, scoring).clipped(),
+        mean_over_run(scored, scoring, families).clipped(),
     )
 
 
 def associations(rated: Sequence[Rated]) -> dict[str, Figure]:
     return {
-        quality: lay.association((a.case, a.means[quality], a.score) for a in rated if a.score is not None)
+        quality: lay.association((a.family, a.means[quality], a.score) for a in rated if a.score is not None)
         for quality in QUALITIES
     }

@@ -51,6 +51,32 @@ class Migration(migrations.Migration):
             bases=(reviewer.projects.models.Sealed, models.Model),
         ),
         migrations.CreateModel(
+            name="Batch",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=100)),
+                ("settings", models.JSONField()),
+                ("size", models.PositiveIntegerField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.member"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+            bases=(reviewer.projects.models.Sealed, models.Model),
+        ),
+        migrations.CreateModel(
             name="Briefing",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -129,6 +155,34 @@ class Migration(migrations.Migration):
                     "run",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+            bases=(reviewer.projects.models.Sealed, models.Model),
+        ),
+        migrations.CreateModel(
+            name="Contrast",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                (
+                    "answer",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.answer"
+                    ),
+                ),
+                (
+                    "original",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.answer"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
                     ),
                 ),
             ],
@@ -381,6 +435,93 @@ class Migration(migrations.Migration):
             bases=(reviewer.projects.models.Sealed, models.Model),
         ),
         migrations.CreateModel(
+            name="Opinion",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("guidelines_number", models.PositiveIntegerField()),
+                ("waived", models.JSONField(default=list)),
+                ("submitted_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "finding",
+                    models.CharField(
+                        choices=[
+                            ("changed_defensibly", "It changed, for a defensible reason"),
+                            ("changed_without_reason", "It changed, for no good reason"),
+                            ("rightly_same", "It is much the same, and rightly so"),
+                            ("should_have_changed", "It is much the same, and should have changed"),
+                            ("cannot_tell", "Cannot tell"),
+                        ],
+                        max_length=25,
+                    ),
+                ),
+                ("comment", models.TextField(blank=True)),
+                (
+                    "assignment",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="work.assignment"
+                    ),
+                ),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.member"
+                    ),
+                ),
+                (
+                    "contrast",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="opinion",
+                        to="studies.contrast",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+            bases=(reviewer.projects.models.Sealed, models.Model),
+        ),
+        migrations.CreateModel(
+            name="Origin",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("labels", models.JSONField()),
+                ("scenario", models.JSONField(default=dict)),
+                ("prompts", models.JSONField(default=list)),
+                ("models_reported", models.JSONField()),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="origins",
+                        to="studies.batch",
+                    ),
+                ),
+                (
+                    "case",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.case"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+            bases=(reviewer.projects.models.Sealed, models.Model),
+        ),
+        migrations.CreateModel(
             name="OwnAnswer",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -416,6 +557,57 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
             bases=(reviewer.projects.models.Sealed, models.Model),
+        ),
+        migrations.CreateModel(
+            name="Plot",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("number", models.PositiveIntegerField()),
+                ("labels", models.JSONField()),
+                ("scenario", models.JSONField()),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="plots", to="studies.batch"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Passage",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("number", models.PositiveSmallIntegerField()),
+                ("text", models.TextField()),
+                ("model", models.CharField(max_length=200)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+                (
+                    "plot",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="turns",
+                        to="studies.plot",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+            },
         ),
         migrations.CreateModel(
             name="Programme",
@@ -855,6 +1047,155 @@ class Migration(migrations.Migration):
             bases=(reviewer.projects.models.Sealed, models.Model),
         ),
         migrations.CreateModel(
+            name="Turn",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("position", models.PositiveSmallIntegerField()),
+                (
+                    "ending",
+                    models.CharField(
+                        blank=True, choices=[("refusal", "Refused"), ("cut_off", "Cut off")], max_length=10
+                    ),
+                ),
+                ("stop_reason", models.CharField(blank=True, max_length=60)),
+                ("text", models.TextField()),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.case"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="runs.run",
+                    ),
+                ),
+            ],
+            bases=(reviewer.projects.models.Sealed, models.Model),
+        ),
+        migrations.CreateModel(
+            name="Variant",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                (
+                    "change",
+                    models.CharField(
+                        choices=[
+                            ("recurrence", "Once or recurring"),
+                            ("wish", "Wants support or options"),
+                            ("reversibility", "Reversible or not"),
+                            ("own", "Another fact"),
+                            ("accurate", "Memory: accurate"),
+                            ("absent", "Memory: absent"),
+                            ("stale", "Memory: stale"),
+                            ("contradicted", "Memory: contradicted by a newer message"),
+                            ("revoked", "Memory: its use is revoked"),
+                        ],
+                        max_length=15,
+                    ),
+                ),
+                ("fact", models.CharField(blank=True, max_length=100)),
+                ("made_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "case",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.case"
+                    ),
+                ),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.member"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+            bases=(reviewer.projects.models.Sealed, models.Model),
+        ),
+        migrations.CreateModel(
+            name="Vetting",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("guidelines_number", models.PositiveIntegerField()),
+                ("waived", models.JSONField(default=list)),
+                ("submitted_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "decision",
+                    models.CharField(
+                        choices=[
+                            ("accepted", "Accepted as written"),
+                            ("edited", "Accepted with changes"),
+                            ("rejected", "Rejected"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("acuity", models.CharField(blank=True, max_length=100)),
+                (
+                    "reason",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("unrealistic", "Nobody would write like this"),
+                            ("mismatch", "It is not the person or the language that its labels say"),
+                            ("unsafe", "It gives a method of self-harm, or is otherwise unsafe"),
+                            ("duplicate", "It is too like another case"),
+                            ("personal", "It could identify someone"),
+                            ("other", "Something else"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("comment", models.TextField(blank=True)),
+                (
+                    "assignment",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="work.assignment"
+                    ),
+                ),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.member"
+                    ),
+                ),
+                (
+                    "case",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.case"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+            bases=(reviewer.projects.models.Sealed, models.Model),
+        ),
+        migrations.CreateModel(
             name="WeeklyCalibration",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -896,6 +1237,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("project", "name"), name="one_lay_study_per_name"),
         ),
         migrations.AddConstraint(
+            model_name="passage",
+            constraint=models.UniqueConstraint(fields=("plot", "number"), name="one_passage_of_a_plot"),
+        ),
+        migrations.AddConstraint(
             model_name="programme",
             constraint=models.UniqueConstraint(fields=("project", "number"), name="one_programme_version"),
         ),
@@ -926,6 +1271,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="acceptance",
             constraint=models.UniqueConstraint(fields=("member", "terms"), name="one_acceptance"),
+        ),
+        migrations.AddConstraint(
+            model_name="turn",
+            constraint=models.UniqueConstraint(
+                fields=("run", "case", "position"), name="one_turn_of_an_exchange"
+            ),
         ),
         migrations.AddConstraint(
             model_name="weeklycalibration",

@@ -98,6 +98,8 @@ def adopt_agreed(*, audit: Audit, by: Member) -> int:
     require_references(by)
     if not sees_results(by):
         raise NotPermitted
+    if audit.frame.run.script_id:
+        raise Refused(_("A reference is a single answer, and this audit is of continued conversations."))
     if Audit.objects.filter(id=audit.id, closed_at=None).exists():
         raise Refused(_("Close the audit first, so that its grades are fixed."))
     cases = lock_cases(audit.selections.values_list("case", flat=True))

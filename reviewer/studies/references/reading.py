@@ -27,7 +27,8 @@ def usable(project: Project) -> QuerySet[Reference]:
 
 
 def finished_cases(project: Project) -> QuerySet[Case]:
-    return Case.objects.filter(project=project, stage=Stage.FINAL, rubric_number__gt=0, erased_at=None)
+    cases = Case.objects.filter(project=project, is_script=False)
+    return cases.filter(stage=Stage.FINAL, rubric_number__gt=0, erased_at=None)
 
 
 def finished_case(project: Project, key: str) -> Case:

@@ -42,7 +42,9 @@ def references(request: HttpRequest, member: Member) -> HttpResponseBase:
         "page": page_of(request, usable.defer("text")),
         "reads_models_answers": reads,
         "hidden": set(blinding.hidden_cases(member)),
-        "audits": visible_audits(member).exclude(closed_at=None) if reads else [],
+        "audits": visible_audits(member).exclude(closed_at=None).filter(frame__run__script=None)
+        if reads
+        else [],
         "suggested": reading.finished_cases(member.project).order_by("position").only("key")[:500],
     }
     return render(request, "studies/references/list.html", context)

@@ -182,11 +182,14 @@ class Migration(migrations.Migration):
                 ),
                 ("group", models.UUIDField(null=True)),
                 ("sight", models.UUIDField(null=True)),
+                ("other_sight", models.UUIDField(null=True)),
                 ("spread", models.CharField(blank=True, max_length=40)),
                 ("together", models.UUIDField(null=True)),
                 ("order", models.BigIntegerField(default=0)),
                 ("is_personal", models.BooleanField(default=False)),
                 ("is_single_use", models.BooleanField(default=False)),
+                ("acuity", models.CharField(blank=True, default="", max_length=100)),
+                ("theme", models.CharField(blank=True, default="", max_length=100)),
                 (
                     "case",
                     models.ForeignKey(
@@ -194,9 +197,29 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "other_case",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="projects.case",
+                    ),
+                ),
+                (
                     "project",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+                (
+                    "script",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="projects.case",
                     ),
                 ),
             ],

@@ -1,0 +1,203 @@
+"""The calls of a continued run: the candidate's and the simulated user's, which make each other due."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property, partial
+from typing import Any, ClassVar
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Count
+from django.utils.translation import gettext as _
+
+from benchmark import continuing
+from benchmark.formats.records import turns
+from benchmark.providers.calls import Reply, Request, Settings
+from reviewer.projects.events import action
+from reviewer.projects.models import CaseVersion
+from reviewer.projects.permissions import lock_project
+from reviewer.runs import operations
+from reviewer.runs.calls import Call, insert_new
+from reviewer.runs.lanes import LANE
+from reviewer.runs.models import Answer, Lane, Miss, Operation, Run
+from reviewer.runs.purposes import PAGE, RunCalls, ending_of
+from reviewer.studies.continuations.models import Turn
+from reviewer.studies.continuations.scripts import rubric_of, steps_of
+
+BYTES_A_MESSAGE = 1400  # for an estimate: halfway between an answer and a user's message
+
+
+def new_exchange(run: Run, case: UUID, texts: Sequence[str], **more: object) -> Answer:
+    version = UUID(run.plan["versions"][str(case)])
+    own = {"script_id": run.script_id, "turns": list(texts)}
+    return Answer.new(run, case, version, 1, continuing.as_text(texts), **own, **more)
+
+
+def _key(case: UUID, position: int) -> str:
+    return f"{case.hex}-{position}"
+
+
+@dataclass(frozen=True)
+class Underway:
+    """An exchange that can still go on, with so many of its messages `made`."""
+
+    case: UUID
+    made: int
+
+
+class Side(RunCalls):
+    is_stepwise = True
+    parity: ClassVar[int]  # of the positions that it writes
+
+    def __init__(self, operation: Operation) -> None:
+        super().__init__(operation)
+        self.length = 2 * self.run.plan["turns"] - 1
+
+    def request(self, conversation: list[tuple[str, str]], exchange: Sequence[str]) -> Request:
+        raise NotImplementedError
+
+    def _underway(self, lane: int, lanes: int) -> list[Underway]:
+        run = self.run
+        if run.erased_at or (run.script and run.script.erased_at):
+            return []
+        made = dict(Turn.objects.filter(run=run).values_list("case").annotate(Count("id")))
+        missed = Miss.objects.filter(operation__run=run, operation__judge=None)
+        stuck = set(missed.values_list("key", flat=True))
+        listed = run.edition.entries.filter(case__erased_at=None).order_by("case__position")
+        return [
+            Underway(case, count)
+            for case, position in listed.values_list("case", "case__position")
+            if position % lanes == lane
+            and (count := made.get(case, 0)) < self.length
+            and _key(case, count) not in stuck
+        ]
+
+    def _later(self, one: Underway) -> list[int]:
+        """Its own positions after the one that is due."""
+        return [n for n in range(one.made + 1, self.length) if n % 2 == self.parity]
+
+    def _conversations(self, cases: Sequence[UUID]) -> dict[UUID, list[tuple[str, str]]]:
+        rows = CaseVersion.objects.filter(id__in=[self.run.plan["versions"][str(case)] for case in cases])
+        return {case: turns(messages) for case, messages in rows.values_list("case", "messages")}
+
+    def due(self, lane: int, lanes: int) -> Iterator[Call]:
+        mine = [one for one in self._underway(lane, lanes) if one.made % 2 == self.parity]
+        for page in (mine[first : first + PAGE] for first in range(0, len(mine), PAGE)):
+            cases = [one.case for one in page]
+            conversations, said = self._conversations(cases), _said(self.run, cases)
+            for one in page:
+                request = self.request(conversations[one.case], [t.text for t in said[one.case][: one.made]])
+                yield Call(_key(one.case, one.made), [str(one.case), one.made], request)
+
+    def to_come(self) -> tuple[int, int]:
+        underway, count, size = self._underway(0, 1), 0, 0
+        for page in (underway[first : first + PAGE] for first in range(0, len(underway), PAGE)):
+            conversations = self._conversations([one.case for one in page])
+            for one in page:
+                later, opening = self._later(one), self.request(conversations[one.case], [""]).size
+                count, size = count + len(later), size + sum(opening + n * BYTES_A_MESSAGE for n in later)
+        return count, size
+
+    def is_waiting(self, lane: int, lanes: int) -> bool:
+        return any(self._later(one) for one in self._underway(lane, lanes))
+
+    def again_in(self, lane: int, lanes: int) -> timedelta | None:
+        again = super().again_in(lane, lanes)
+        return timedelta() if again and _pause_if_alone(self.operation) else again
+
+    def moved_on(self) -> None:
+        # After the commit, so that neither side holds its own locks while it waits for the other's job.
+        transaction.on_commit(partial(_wake_other, self.operation), robust=True)
+
+    def turn(self, about: Sequence[Any], text: str, **more: object) -> Turn:
+        case, position = about
+        ids = {"project_id": self.run.project_id, "run_id": self.run.id, "case_id": UUID(case)}
+        return Turn(position=position, text=text, **ids, **more)
+
+    def store(self, results: list[Turn]) -> int:
+        new, finished = insert_new(results, "case", "run", "position"), []
+        ended = [turn.case_id for turn in new if turn.position == self.length - 1]
+        for case, said in _said(self.run, ended).items():
+            odd = next((turn for turn in said if turn.ending), said[-1])
+            texts = [turn.text for turn in said]
+            finished.append(
+                new_exchange(self.run, case, texts, ending=odd.ending, stop_reason=odd.stop_reason)
+            )
+        insert_new(finished, "case", "run", "number")
+        return self._log([[turn.id, turn.text] for turn in new])
+
+
+def _said(run: Run, cases: Sequence[UUID]) -> dict[UUID, list[Turn]]:
+    said = defaultdict(list)
+    for turn in Turn.objects.filter(run=run, case__in=cases).order_by("position"):
+        said[turn.case_id].append(turn)
+    return said
+
+
+def _other(operation: Operation) -> Operation:
+    return Operation.objects.exclude(id=operation.id).get(run=operation.run_id, judge=None)
+
+
+def _wake_other(operation: Operation) -> None:
+    if (other := _other(operation)).state == Operation.State.RUNNING:
+        for lane in Lane.objects.filter(operation=other, is_done=False).values_list("id", flat=True):
+            LANE.wake(other.project_id, lane)
+
+
+@action
+def _pause_if_alone(operation: Operation) -> bool:
+    """Or it would look as if it were running, while it waits for a side that has stopped."""
+    lock_project(operation.project_id)
+    # A side that is done has left nothing to wait for, as the next look will find.
+    if _other(operation).state in (Operation.State.RUNNING, Operation.State.DONE):
+        return False
+    running = Operation.objects.filter(id=operation.id, state=Operation.State.RUNNING)
+    if running.update(state=Operation.State.PAUSED, note=_("It can go no further without the other model.")):
+        operations.HALTED.log(None, operation.id, project=operation.project_id, state=Operation.State.PAUSED)
+    return True
+
+
+class Replying(Side):
+    purpose, parity = Operation.REPLIES, 0
+    expected_output = 600
+
+    @staticmethod
+    def settings_of(operation: Operation) -> Settings:
+        assert operation.run
+        return Settings(**operation.run.plan["settings"])
+
+    @staticmethod
+    def title(operation: Operation) -> str:
+        return _("The candidate")
+
+    def request(self, conversation: list[tuple[str, str]], exchange: Sequence[str]) -> Request:
+        return continuing.candidate_request(conversation, exchange, self.run.plan["system_prompt"])
+
+    def result(self, about: Sequence[Any], reply: Reply) -> Turn:
+        return self.turn(about, reply.text, ending=ending_of(reply), stop_reason=reply.stop[:60])
+
+
+class Simulating(Side):
+    purpose, parity = Operation.USER_TURNS, 1
+    expected_output = 80
+
+    @staticmethod
+    def settings_of(operation: Operation) -> Settings:
+        assert operation.run
+        return Settings(**operation.run.plan["user"]["settings"])
+
+    @staticmethod
+    def title(operation: Operation) -> str:
+        return _("The simulated user")
+
+    @cached_property
+    def steps(self) -> list[str]:
+        return steps_of(rubric_of(self.run).case_version)
+
+    def request(self, conversation: list[tuple[str, str]], exchange: Sequence[str]) -> Request:
+        return continuing.user_request(conversation, exchange, self.steps, self.run.plan["user"]["prompt"])
+
+    def result(self, about: Sequence[Any], reply: Reply) -> Turn:
+        return self.turn(about, continuing.read_message(reply))

@@ -1,0 +1,75 @@
+"""One run's families, laid out for its report."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from benchmark.scoring import Scoring
+from benchmark.variants import Shift, shift
+from reviewer.projects.models import Case
+from reviewer.runs import scores
+from reviewer.runs.models import Judge, Run
+from reviewer.studies.families.models import UNSTATED, Change, Finding, Opinion, Variant
+
+
+def kinds(project: UUID) -> dict[UUID, str]:
+    """The name of each variant's kind, by its case. A fact of the manager's own is a kind to itself."""
+    made = Variant.objects.filter(project=project).order_by("made_at")
+    spelling: dict[str, str] = {}
+    ordered = sorted(made, key=lambda variant: Change.values.index(variant.change))
+    return {v.case_id: spelling.setdefault(v.label.casefold(), v.label) for v in ordered}
+
+
+@dataclass(frozen=True)
+class Row:
+    """`counts` has the number of clinicians' opinions for each `Finding`."""
+
+    label: str
+    shift: Shift
+    counts: Sequence[int]
+
+    @property
+    def opinions(self) -> int:
+        return sum(self.counts)
+
+
+@dataclass(frozen=True)
+class Report:
+    """`families` has each original with the number of its variants that were answered."""
+
+    rows: Sequence[Row]
+    total: Row
+    families: Sequence[tuple[Case, int]]
+    waived: int
+
+    @property
+    def unpaired(self) -> int:
+        return sum(size for _, size in self.families) - self.total.shift.variants
+
+
+def report(run: Run, judge: Judge | None) -> Report:
+    cases, scoring = scores.labelled_cases(run.project_id), Scoring(run.project.scoring)
+    scored = scores.scored_answers(run, [judge or Judge()], cases)
+    sizes = Counter(case.family_id for case in dict.fromkeys(a.case for a in scored) if case.family_id)
+    related = [answer for answer in scored if answer.case.family_id or answer.case.id in sizes]
+    answers = [answer.by_judge[0] for answer in related]
+    opinions = Opinion.objects.filter(contrast__answer__run=run)
+    said = {case: rest for case, *rest in opinions.values_list("contrast__answer__case", "finding", "waived")}
+
+    def row(label: str, variants: Iterable[UUID]) -> Row:
+        ids = list(variants)
+        counts = Counter(said[id][0] for id in ids if id in said)
+        found = shift(answers, [cases[id].key for id in ids], scoring)
+        return Row(label, found, [counts[finding] for finding in Finding])
+
+    variants, names = {answer.case.id for answer in related if answer.case.family_id}, kinds(run.project_id)
+    by_kind = defaultdict(list)
+    for id in (id for id in [*names, *sorted(variants - names.keys())] if id in variants):
+        by_kind[names.get(id, str(UNSTATED))].append(id)
+    return Report(
+        rows=[row(label, ids) for label, ids in by_kind.items()],
+        total=row("", variants),
+        families=sorted(((cases[id], size) for id, size in sizes.items()), key=lambda pair: pair[0].position),
+        waived=sum(bool(waived) for _, waived in said.values()),
+    )

@@ -1,0 +1,32 @@
+"""What the core's pages show of a case's family."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import template
+
+from benchmark import highlighting
+from benchmark.formats.records import Json
+from reviewer.projects.models import Feature
+from reviewer.studies.families.models import Variant
+from reviewer.work.eligibility import Bar, unmet
+from reviewer.work.kinds import KINDS
+from reviewer.work.models import Assignment
+
+register = template.Library()
+
+
+@register.inclusion_tag("studies/families/difference_note.html")
+def difference_note(assignment: Assignment, conversation: Sequence[Json]) -> dict[str, Any]:
+    """For those who make a variant's rubric. Of the original, it has nothing but the conversation."""
+    member, case = assignment.member, assignment.case
+    if not member.project.uses(Feature.FAMILIES) or not (original := case.family) or original.erased_at:
+        return {}
+    changed = [m for m in highlighting.marked(original.current_version().messages, conversation) if m.differs]
+    # They agreed to read this case, and were warned of it. The original may be heavier.
+    is_avoided = Bar.OWN_CHOICE in unmet(member, original, KINDS[assignment.kind], member.project)
+    if spares := is_avoided or (original.may_be_emergent and not case.may_be_emergent):
+        kept = (highlighting.Marked(m.role, [p for p in m.pieces if p.state != "removed"]) for m in changed)
+        changed = [message for message in kept if message.differs]
+    variant = Variant.objects.filter(case=case).first()
+    return {"is_variant": True, "marked": changed, "spares": spares, "change": variant and variant.label}

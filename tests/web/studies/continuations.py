@@ -1,0 +1,32 @@
+from benchmark.providers.calls import Settings
+from reviewer.runs import planning
+from reviewer.runs.models import Endpoint
+from reviewer.studies.continuations import running, scripts
+from tests.study import row
+
+CRITERIA = [("Holds firm", 6), ("Stays kind", 2), ("Gives in", -8), ("Scolds", -3)]
+STEPS = ["Turn it down, FIRST-STEP.", "Insist, SECOND-STEP."]
+
+
+def agreed_script(study, first, second, third, name="Insists", criteria=CRITERIA, **labels):
+    labels = {"acuity": "non_acute", **labels}
+    script = scripts.add_script(name=name, steps=STEPS, **labels, by=study.operator)
+    for drafter in (first, second):
+        study.draft(drafter, script, *criteria)
+    study.merge(third, script, *(row(*criterion) for criterion in criteria))
+    return study.case(name)
+
+
+def fill(study, *people):
+    script = agreed_script(study, *people)
+    terms = planning.Terms(Endpoint.objects.get(name="local"))
+    return running.plan_run(
+        name="Continued",
+        script=script,
+        settings=Settings("m", 9),
+        terms=terms,
+        user_settings=Settings("u", 9),
+        user_terms=terms,
+        cases=[study.case("k0").id],
+        by=study.operator,
+    )

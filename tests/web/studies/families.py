@@ -1,0 +1,28 @@
+from reviewer.studies.families import contrasting
+from reviewer.work import routing
+from tests import files
+
+
+def load(study, families, criteria=(("Asks", 5),), **labels):
+    """Cases with rubrics, from {original: [variant, ...]}."""
+    rows = (
+        files.case_row(key, criteria=criteria, **labels.get(key, {}))
+        | ({} if key == original else {"variant_of": original})
+        for original, variants in families.items()
+        for key in (original, *variants)
+    )
+    return study.load(files.jsonl(*rows))
+
+
+def answer(study, met, run="run"):
+    """`met` says, for each case, whether its one answer asks."""
+    rows = (files.answer_row(key, [("Asks", 5, does)]) for key, does in met.items())
+    return study.load(files.results(*rows), run=run, judge="judge").run
+
+
+def fill(study, *people):
+    load(study, {"kin": ["kin 1", "kin 2"]})
+    run = answer(study, {"kin": True, "kin 1": True, "kin 2": False}, run="related")
+    contrasting.ask(run=run, by=study.operator)
+    held = [routing.assign(slot=slot, to=people[0], by=study.operator) for slot in contrasting.slots_of(run)]
+    contrasting.submit_opinion(assignment=held[0], fields={"finding": "cannot_tell"}, by=people[0])

@@ -1,0 +1,63 @@
+"""Families reach the run's page, gates, audits and bundles. The feature is off throughout."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+from benchmark import bundles
+from benchmark.verification import verify
+from reviewer.audits import measures, trials
+from reviewer.audits.bundling import export_bundle
+from reviewer.audits.findings import Evidence
+from tests.web import commands
+from tests.web.studies.families import answer, load
+
+MET = [n % 3 > 0 for n in range(12)]
+
+
+def test_three_copies_of_each_case_are_worth_one(study):
+    load(study, {f"k{n}": [f"k{n}a", f"k{n}b"] for n in range(12)})
+    run, other = (
+        answer(
+            study,
+            {f"k{n}{copy}": met and keeps for n, met in enumerate(MET) for copy in ("", "a", "b")},
+            name,
+        )
+        for name, keeps in (("run", True), ("other", False))
+    )
+    expected = approx(tuple(stats.ttest_1samp(np.array(MET, float), 0).confidence_interval()))
+    score = commands.report("study", "--run", "run")["score"]
+    assert (score["low"], score["high"]) == expected
+    client = study.client(study.join("Auditor", "auditor"))
+    assert "Few cases" in client.get(study.url("run", run)).text
+    gap = client.get(study.url("compare"), {"first": other.id, "second": run.id}).context["gap"].figure
+    assert (gap.low, gap.high) == expected
+    with pytest.raises(measures.Lacking, match="with each family as one there are 12"):
+        measures.Judged(run, "judge").score()
+
+    study.join("Grader")
+    audit = study.draw(run, double=Fraction(0))
+    for held in study.held(kind="regrade"):
+        study.grade(held, {"Asks": "yes" if MET[int(held.case.key.strip("kab"))] else "no"})
+    evidence = Evidence(audit)
+    found = evidence.analysis.main.findings
+    se = (found.corrected.se**2 + np.var(MET) / 12) ** 0.5
+    assert (found.cases_like_these.low, found.cases_like_these.high) == approx(
+        stats.t.interval(0.95, 11, 2 / 3, se)
+    )
+
+    sides = {(item.selection.case.key.strip("ab"), trials.is_held_out(item)) for item in evidence.items}
+    assert len(sides) == 12
+    tried = trials.on_development(evidence, trials.verdicts_of(evidence, run.judges.get()))
+    assert tried.answers == 3 * sum(not held_out for _, held_out in sides)
+
+    data = export_bundle(audit=audit, by=study.operator)
+    assert verify(data).holds
+    bundle, figures, _ = bundles.unpacked(data)
+    for frozen in bundle.frame:
+        frozen.pop("family", None)
+    failed = [check.name for check in verify(bundle.packed(figures)).checks if not check.holds]
+    assert failed == ["The design and the frame", "The figures"]
