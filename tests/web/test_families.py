@@ -115,7 +115,10 @@ def test_a_family_goes_through_a_failing_provider_to_its_report(committed_study,
 
     with Provider() as provider:
         model = ("study", "--run", "MODELNAME", "--model", "openai/m", "--base-url", provider.url)
-        for command, calls in ((("generate", *model), 3), (("judge", *model, "--judge", "j"), 5)):
+        for command, calls in (
+            (("generate", *model, "--samples", 1), 3),
+            (("judge", *model, "--judge", "j"), 5),
+        ):
             provider.requests.clear()
             provider.script = lambda body: usual(body) if len(provider.requests) < 2 else Fails(401)
             with pytest.raises(CommandError):

@@ -109,7 +109,7 @@ def test_whoever_compares_must_be_blind_to_and_fit_for_both_cases(study, special
         assert client.post(address).status_code == 404
     study.project.refresh_from_db()
     cases.label_cases(cases=[study.case(special).id], changes={"acuity": "high_acuity"}, by=study.operator)
-    members.set_limits(avoided_acuities=["high_acuity"], by=fit)
+    members.set_own_limits(avoided_acuities=["high_acuity"], avoided_themes=[], emergent_per_day=None, by=fit)
     assert "An answer to" not in study.page(fit, "contrast", held)
 
 
