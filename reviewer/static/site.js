@@ -27,8 +27,11 @@ document.addEventListener("keydown", ({ key }) => {
   if (key === "Escape") document.querySelector("dialog[data-beside][open]")?.close();
 });
 
-// A table that scrolls sideways must be reachable by keyboard.
-for (const table of document.querySelectorAll(".table")) if (table.scrollWidth > table.clientWidth) table.tabIndex = 0;
+// A table that scrolls sideways must be reachable by keyboard. It may begin to when a phone is turned.
+const tables = new ResizeObserver((changes) => {
+  for (const { target } of changes) if (target.scrollWidth > target.clientWidth) target.tabIndex = 0;
+});
+for (const table of document.querySelectorAll(".table")) tables.observe(table);
 
 for (const message of document.querySelectorAll("[data-submitted]")) forgetBackups(message.dataset.submitted);
 

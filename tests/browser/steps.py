@@ -11,6 +11,7 @@ def accessible(page):
     for width, scheme in ((390, "dark"), (1280, "light")):
         page.set_viewport_size({"width": width, "height": 2400})
         page.emulate_media(color_scheme=scheme)
+        page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
         results = Axe().run(page, options=RULES)
         assert not results.violations_count, results.generate_report()
         assert page.evaluate("document.documentElement.scrollWidth") <= width
