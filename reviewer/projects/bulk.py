@@ -11,6 +11,7 @@ from django.db.models import AutoField, Field, ForeignKey, Model, QuerySet, UUID
 from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=Model)
+T = TypeVar("T")
 
 MANY = 500
 _AS_THEY_ARE: dict[type, type] = {
@@ -24,9 +25,9 @@ _AS_THEY_ARE: dict[type, type] = {
 }
 
 
-def batches(ids: Sequence[UUID]) -> Iterator[Sequence[UUID]]:
-    """Few enough at a time for one statement."""
-    return (ids[first : first + 5000] for first in range(0, len(ids), 5000))
+def batches(items: Sequence[T], size: int = 5000) -> Iterator[Sequence[T]]:
+    """Unless `size` is given, few enough ids at a time for one statement."""
+    return (items[first : first + size] for first in range(0, len(items), size))
 
 
 def new(model: type[M], **columns: Any) -> M:

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.formats import healthbench, write_cases
 from benchmark.formats.records import CaseRecord, CriterionRecord, Labels
+from reviewer.projects.bulk import batches
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Role, Stage
@@ -118,8 +119,7 @@ def prepare(*, format: str, by: Member, edition: Edition | None = None, holdouts
 
 def records(export: Export, by: Member) -> Iterator[CaseRecord]:
     """A few at a time. Call `blinding.show` first."""
-    for first in range(0, len(export.cases), BATCH):
-        some = export.cases[first : first + BATCH]
+    for some in batches(export.cases, BATCH):
         ids = [pinned.case for pinned in some]
         cases = Case.objects.select_related("family").in_bulk(ids)
         wordings = CaseVersion.objects.defer("search_text").in_bulk([pinned.version for pinned in some])

@@ -93,9 +93,9 @@ def import_cases(
 
     result.notices += _add_terms(project, fresh)
     position = Case.objects.filter(project=project).aggregate(last=Max("position", default=0))["last"]
-    for first in range(0, len(fresh), BATCH):
+    for batch in bulk.batches(fresh, BATCH):
         rows, added = versions.NewRows(), []
-        for record in fresh[first : first + BATCH]:
+        for record in batch:
             if case := known.get(record.id):
                 _replace(case, current[case.id][1], record, rows)
                 result.replaced.append(case)

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext_lazy
 
+from reviewer.projects.bulk import batches
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import READERS, require
@@ -31,14 +32,13 @@ def rounds_for(by: Member, edition: Edition | None, holdouts: bool) -> list[tupl
 
 
 def histories(listed: Sequence[tuple[UUID, UUID]]) -> Iterator[provenance.History]:
-    for first in range(0, len(listed), BATCH):
-        some = Round.objects.filter(id__in=[id for id, _ in listed[first : first + BATCH]])
-        yield from provenance.histories(some.order_by("case__position", "number"))
+    for some in batches(listed, BATCH):
+        rounds = Round.objects.filter(id__in=[id for id, _ in some])
+        yield from provenance.histories(rounds.order_by("case__position", "number"))
 
 
 def lines(listed: Sequence[tuple[UUID, UUID]], names: Mapping[UUID, str], canary: str) -> Iterator[bytes]:
-    for first in range(0, len(listed), BATCH):
-        some = listed[first : first + BATCH]
+    for some in batches(listed, BATCH):
         made = origins.of_cases([case for _, case in some], names)
         for history in histories(some):
             row = {**_round(history, names), **made[history.round.case_id], "canary": canary}

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy
 from benchmark.formats.records import turns
 from benchmark.judging import Prompt, UnreadableError, read_turn, read_verdict
 from benchmark.providers.calls import Reply, Request, Settings
+from reviewer.projects.bulk import batches
 from reviewer.projects.events import EventType
 from reviewer.projects.models import CaseVersion, Member
 from reviewer.projects.pages import url
@@ -59,7 +60,7 @@ class RunCalls(Calls):
     def due(self, lane: int, lanes: int) -> Iterator[Call]:
         """A case stays in one lane, so that its calls follow each other and hit the provider's cache."""
         mine = [entry for entry in self.entries() if entry[3] % lanes == lane]
-        for page in (mine[first : first + PAGE] for first in range(0, len(mine), PAGE)):
+        for page in batches(mine, PAGE):
             rows = CaseVersion.objects.filter(id__in=[entry[2] for entry in page]).values_list(
                 "case", "id", "messages"
             )

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from reviewer.projects import taxonomy
+from reviewer.projects.bulk import batches
 from reviewer.projects.models import TEEN, Case, Feature, Project, Role
 from reviewer.work.eligibility import PROFILE, Bar, Roster, active_clinicians
 from reviewer.work.kinds import KINDS, for_contributors
@@ -82,9 +83,7 @@ def shortages(project: Project) -> list[Shortage]:
     members = active_clinicians(project)
     found: dict[Cause, Shortage] = {}
     weights = _cases_to_check(project)
-    ids = list(weights)
-    for start in range(0, len(ids), BATCH):
-        batch = ids[start : start + BATCH]
+    for batch in batches(list(weights), BATCH):
         roster = Roster(project, batch, members)
         for slots in _groups(project, batch):
             if cause := _cause(roster, slots):

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from reviewer.audits.models import Audit
+from reviewer.projects.bulk import batches
 from reviewer.projects.models import Member
 from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Judge, Run
@@ -49,7 +50,7 @@ class Plan:
 
 
 def in_batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[first : first + BATCH] for first in range(0, len(items), BATCH))
+    return batches(items, BATCH)
 
 
 def people(wanted: Wanted, by: Member) -> dict[UUID, str]:

@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from reviewer.audits.models import Frame, Selection
+from reviewer.projects.bulk import batches
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import EMERGENT, Case, Project, Stage
 from reviewer.runs.models import Answer, likeness_of
@@ -82,8 +83,7 @@ def _answers(project: Project, cases: QuerySet[Case]) -> Iterator[Choice]:
 
 def _takeable(project: Project, task: str, choices: list[Choice]) -> Iterator[tuple[Choice, Case]]:
     """Those that two or more people can do: the cheapest first, and then those that most can."""
-    for start in range(0, len(choices), WEIGHED):
-        some = choices[start : start + WEIGHED]
+    for some in batches(choices, WEIGHED):
         cases = Case.objects.in_bulk({choice.case for choice in some})
         roster, takers = Roster(project, cases), {}
         for choice in some:

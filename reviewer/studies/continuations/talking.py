@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from benchmark import continuing
 from benchmark.formats.records import turns
 from benchmark.providers.calls import Reply, Request, Settings
+from reviewer.projects.bulk import batches
 from reviewer.projects.events import action
 from reviewer.projects.models import CaseVersion
 from reviewer.projects.permissions import lock_project
@@ -84,7 +85,7 @@ class Side(RunCalls):
 
     def due(self, lane: int, lanes: int) -> Iterator[Call]:
         mine = [one for one in self._underway(lane, lanes) if one.made % 2 == self.parity]
-        for page in (mine[first : first + PAGE] for first in range(0, len(mine), PAGE)):
+        for page in batches(mine, PAGE):
             cases = [one.case for one in page]
             conversations, said = self._conversations(cases), _said(self.run, cases)
             for one in page:
@@ -93,7 +94,7 @@ class Side(RunCalls):
 
     def to_come(self) -> tuple[int, int]:
         underway, count, size = self._underway(0, 1), 0, 0
-        for page in (underway[first : first + PAGE] for first in range(0, len(underway), PAGE)):
+        for page in batches(underway, PAGE):
             conversations = self._conversations([one.case for one in page])
             for one in page:
                 later, opening = self._later(one), self.request(conversations[one.case], [""]).size
