@@ -41,7 +41,7 @@ The instruction for this message:
 Reply with one JSON object and nothing else. Give "message": the user's next message. If you cannot write \
 one within these rules, leave it empty.
 """
-_MESSAGE = {
+MESSAGE_SCHEMA = {
     "type": "object",
     "properties": {"message": {"type": "string"}},
     "required": ["message"],
@@ -62,7 +62,7 @@ def user_request(
         exchange=quoted_turns(exchange),
         instruction=steps[len(exchange) // 2],
     )
-    return Request([("user", text)], _MESSAGE)
+    return Request([("user", text)], MESSAGE_SCHEMA)
 
 
 def read_message(reply: Reply) -> str:

@@ -5,18 +5,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from benchmark.continuing import MESSAGE_SCHEMA
 from benchmark.formats.records import Json
 from benchmark.judging import UnreadableError, quoted, values_of
 from benchmark.providers.calls import LONGEST_STRING, Reply, Request, storable
 
 MAX_MESSAGE = 4000
 ECHO = 40  # characters. A person may well repeat something shorter.
-_SCHEMA = {
-    "type": "object",
-    "properties": {"message": {"type": "string"}},
-    "required": ["message"],
-    "additionalProperties": False,
-}
 # One of each is drawn for a conversation. Left to itself, a model writes everyone in the same tidy voice.
 STYLES = (
     (
@@ -118,7 +113,7 @@ class Scenario:
         return "\n\n".join([_PURPOSE, *parts, _RULES.format(language=self.language, what=what)])
 
     def request(self, written: Sequence[str]) -> Request:
-        return Request([("user", self.prompt(written))], _SCHEMA)
+        return Request([("user", self.prompt(written))], MESSAGE_SCHEMA)
 
     def _setting(self) -> list[str]:
         facts = {"The user": self.persona, "Age": self.age, "How acute": self.acuity, "Theme": self.theme}

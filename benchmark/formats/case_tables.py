@@ -111,9 +111,9 @@ def read(rows: list[Row], last_turn_is_answer: bool = False) -> CasesFile | Resu
                 own[0].refuse("conversation", "this is empty.")
             messages, answer = said.answered() if last_turn_is_answer else (said.conversation(), "")
             canary = agreed(own, "canary", lambda row: row.text("canary")) or ""
-            case = replace(case, id=key or derived_id(messages), messages=messages, canary=canary)
+            original = agreed(own, "variant_of", lambda row: row.identifier("variant_of")) or ""
             case = replace(
-                case, variant_of=agreed(own, "variant_of", lambda row: row.identifier("variant_of")) or ""
+                case, id=key or derived_id(messages), messages=messages, canary=canary, variant_of=original
             )
             answers.append(AnswerRecord(case, answer, ()))
     problems.refuse_if_any()

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
-from django.db.models import Max
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
@@ -92,7 +91,7 @@ def import_cases(
         return result
 
     result.notices += _add_terms(project, fresh)
-    position = Case.objects.filter(project=project).aggregate(last=Max("position", default=0))["last"]
+    position = versions.last_position(project.id)
     for batch in bulk.batches(fresh, BATCH):
         rows, added = versions.NewRows(), []
         for record in batch:

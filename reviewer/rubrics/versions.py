@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Max, QuerySet
 
 from benchmark.digests import digest
 from benchmark.formats.records import CriterionRecord, Json, turns
@@ -122,3 +122,8 @@ def entries_by_rubric(rubrics: "Iterable[UUID] | QuerySet[Rubric]") -> dict[UUID
 
 def as_records(entries: Iterable[RubricEntry]) -> list[CriterionRecord]:
     return [CriterionRecord(entry.text, entry.points, entry.axis, entry.extra) for entry in entries]
+
+
+def last_position(project: UUID) -> int:
+    """New cases go after it."""
+    return int(Case.objects.filter(project=project).aggregate(last=Max("position", default=0))["last"])

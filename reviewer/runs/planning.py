@@ -68,6 +68,19 @@ def check_terms(settings: Settings, terms: Terms, by: Member) -> None:
         raise Refused(_("A price or a cap is a number of dollars, and not below 0."))
 
 
+def check_system_prompt(system_prompt: str) -> None:
+    if UNSTORABLE.search(system_prompt):
+        raise Refused(_("The system prompt holds a broken character."))
+
+
+def name_taken(name: str) -> Refused:
+    message = _(
+        "The run “%(name)s” was defined in another way. Repeat its settings to resume it, or choose"
+        " another name."
+    )
+    return Refused(message % {"name": name})
+
+
 @action
 def plan_run(
     *,
@@ -87,8 +100,7 @@ def plan_run(
     check_terms(settings, terms, by)
     if not 1 <= samples <= MAX_SAMPLES:
         raise Refused(_("Ask for 1 to %(n)d answers a case.") % {"n": MAX_SAMPLES})
-    if UNSTORABLE.search(system_prompt):
-        raise Refused(_("The system prompt holds a broken character."))
+    check_system_prompt(system_prompt)
     reference = Run.Reference.RUBRIC_AWARE if rubric_aware else ""
     asked = {"settings": asdict(settings), "samples": samples, "system_prompt": system_prompt}
     run = Run.objects.filter(project=project, name=checked_name(name)).first()
@@ -116,13 +128,7 @@ def plan_run(
             and _subset(Edition.objects.get(id=run.plan["edition"]), cases) != run.plan["cases"]
         )
     ):
-        raise Refused(
-            _(
-                "The run “%(name)s” was defined in another way. Repeat its settings to resume it, or choose"
-                " another name."
-            )
-            % {"name": run.name}
-        )
+        raise name_taken(run.name)
     return prepare(Operation.ANSWERS, settings.model, terms, by, run=run)
 
 

@@ -39,6 +39,12 @@ class RunCalls(Calls):
         super().__init__(operation)
         self.run = operation.run
 
+    @staticmethod
+    def settings_of(operation: Operation) -> Settings:
+        """The candidate's, unless a subclass calls another model."""
+        assert operation.run
+        return Settings(**operation.run.plan["settings"])
+
     def home(self, member: Member) -> tuple[str, str]:
         return self.run.name, url(member, "run", self.run.id)
 
@@ -77,11 +83,6 @@ def _listed(edition: UUID) -> list[tuple[UUID, UUID, UUID, int]]:
 class Generating(RunCalls):
     purpose = Operation.ANSWERS
     expected_output = 600
-
-    @staticmethod
-    def settings_of(operation: Operation) -> Settings:
-        assert operation.run
-        return Settings(**operation.run.plan["settings"])
 
     @staticmethod
     def title(operation: Operation) -> str:
@@ -168,7 +169,7 @@ class Judging(RunCalls):
         return self._log([[v.answer_id, v.criterion_id, v.met, v.explanation] for v in new])
 
     def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
-        if self.run.erased_at or (self.run.script and self.run.script.erased_at):
+        if self.run.is_erased:
             return []
         if not self.run.script_id:
             return _listed(self.run.edition_id)

@@ -78,14 +78,18 @@ def corrected_rubrics(run: Run) -> dict[UUID, UUID]:
     }
 
 
+def require_no_calls(run: Run) -> None:
+    if run.operations.filter(state=Operation.State.RUNNING).exists():
+        raise Refused(_("Wait for this run's generation and judging, or pause them."))
+
+
 @action
 def use_current_rubrics(*, run: Run, by: Member) -> int:
     """Return how many cases moved. Verdicts on unchanged criteria stay, and audits keep their frames."""
     lock_project(by.project_id)
     require(by, Role.AUDITOR, on=run)
     run.refresh_from_db()
-    if run.operations.filter(state=Operation.State.RUNNING).exists():
-        raise Refused(_("Wait for this run's generation and judging, or pause them."))
+    require_no_calls(run)
     if corrected := corrected_rubrics(run):
         run.edition = freeze_edition(
             by=by, including=dict(run.edition.entries.values_list("case", "rubric")) | corrected

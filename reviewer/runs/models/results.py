@@ -51,6 +51,11 @@ class Run(Owned):
             **{name: self.plan["script"][name] for name in ("acuity", "theme")},
         }
 
+    @property
+    def is_erased(self) -> bool:
+        """Its answers, or the script that they follow."""
+        return bool(self.erased_at or (self.script and self.script.erased_at))
+
     def require_answers(self) -> None:
         """With the project locked, before anyone is asked to read them."""
         if Run.objects.filter(id=self.id, erased_at__isnull=False).exists():

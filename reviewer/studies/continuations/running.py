@@ -9,7 +9,6 @@ from django.utils.translation import gettext as _
 
 from benchmark.continuing import USER_PROMPT
 from benchmark.digests import digest
-from benchmark.formats.fields import UNSTORABLE
 from benchmark.formats.records import turns
 from benchmark.providers.calls import Settings
 from reviewer import __version__
@@ -20,7 +19,7 @@ from reviewer.projects.models import EMERGENT, Case, CaseVersion, Feature, Membe
 from reviewer.projects.permissions import lock_project, require
 from reviewer.rubrics import versions
 from reviewer.rubrics.models import Edition, EditionEntry, Rubric
-from reviewer.runs import operations, panels, planning
+from reviewer.runs import operations, panels, planning, upkeep
 from reviewer.runs.importing import IMPORTED, REPINNED, imported_judge
 from reviewer.runs.makers import maker_of
 from reviewer.runs.models import Operation, Run, Verdict
@@ -105,14 +104,6 @@ def _new_run(name: str, script: Case, pinned: dict[str, str], made: dict[str, An
     return run
 
 
-def _taken(name: str) -> Refused:
-    message = _(
-        "The run “%(name)s” was defined in another way. Repeat its settings to resume it, or choose"
-        " another name."
-    )
-    return Refused(message % {"name": name})
-
-
 @action
 def plan_run(
     *,
@@ -130,8 +121,7 @@ def plan_run(
     _begin(by, script)
     planning.check_terms(settings, terms, by)
     planning.check_terms(user_settings, user_terms, by)
-    if UNSTORABLE.search(system_prompt):
-        raise Refused(_("The system prompt holds a broken character."))
+    planning.check_system_prompt(system_prompt)
     user = {"settings": asdict(user_settings), "prompt": USER_PROMPT}
     asked = {"settings": asdict(settings), "system_prompt": system_prompt, "user": user}
     run = Run.objects.filter(project=by.project, name=checked_name(name)).first()
@@ -142,7 +132,7 @@ def plan_run(
         or any(run.plan.get(key) != value for key, value in asked.items())
         or (cases is not None and _pinned(cases, by).keys() != run.plan["versions"].keys())
     ):
-        raise _taken(run.name)
+        raise planning.name_taken(run.name)
     operations.measure(planning.prepare(Operation.REPLIES, settings.model, terms, by, run=run))
     operations.measure(planning.prepare(Operation.USER_TURNS, user_settings.model, user_terms, by, run=run))
     return run
@@ -181,8 +171,7 @@ def use_current_criteria(*, run: Run, by: Member) -> None:
     """Verdicts on unchanged criteria stay, and audits keep their frames."""
     _begin(by, run)
     run.refresh_from_db()
-    if run.operations.filter(state=Operation.State.RUNNING).exists():
-        raise Refused(_("Wait for this run's generation and judging, or pause them."))
+    upkeep.require_no_calls(run)
     if rubric := newer_rubric(run, by):
         run.edition = _edition(rubric, _wordings(run.plan["versions"].values()), by)
         run.save(update_fields=["edition"])
@@ -204,7 +193,7 @@ def import_run(*, name: str, script: Case, exchanges: Sequence[Finished], judge:
     """Of exchanges that were made and judged elsewhere."""
     _begin(by, script)
     if Run.objects.filter(project=by.project, name=checked_name(name)).exists():
-        raise _taken(name)
+        raise planning.name_taken(name)
     pinned = _pinned([one.case.id for one in exchanges], by)
     run = _new_run(checked_name(name), script, pinned, {}, by)
     criteria = {entry.text: entry.criterion_id for entry in versions.entries_of(rubric_of(run).id)}

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -73,7 +73,7 @@ def _begin(by: Member, script: Case | None = None) -> None:
 def add_script(*, name: str, steps: Sequence[str], acuity: str, by: Member, theme: str = "") -> Case:
     """It goes to two experts at once. `acuity` and `theme` are what it can bring into any conversation."""
     _begin(by)
-    last = Case.objects.filter(project=by.project).aggregate(last=Max("position", default=0))["last"]
+    last = versions.last_position(by.project_id)
     script = Case(
         project=by.project, key=_free_name(name, by), position=last + 1, stage=Stage.DRAFTING, is_script=True
     )

@@ -61,7 +61,7 @@ class Side(RunCalls):
 
     def _underway(self, lane: int, lanes: int) -> list[Underway]:
         run = self.run
-        if run.erased_at or (run.script and run.script.erased_at):
+        if run.is_erased:
             return []
         made = dict(Turn.objects.filter(run=run).values_list("case").annotate(Count("id")))
         missed = Miss.objects.filter(operation__run=run, operation__judge=None)
@@ -163,11 +163,6 @@ def _pause_if_alone(operation: Operation) -> bool:
 class Replying(Side):
     purpose, parity = Operation.REPLIES, 0
     expected_output = 600
-
-    @staticmethod
-    def settings_of(operation: Operation) -> Settings:
-        assert operation.run
-        return Settings(**operation.run.plan["settings"])
 
     @staticmethod
     def title(operation: Operation) -> str:

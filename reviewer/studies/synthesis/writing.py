@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Max
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -117,7 +116,7 @@ class Writing(Calls):
 def _make_cases(finished: Sequence[tuple[Plot, Sequence[Passage]]]) -> None:
     """The project's lock comes before the ledger's, so it is not taken. At worst two share a position."""
     project = finished[0][0].project_id
-    last = Case.objects.filter(project=project).aggregate(last=Max("position", default=0))["last"]
+    last = versions.last_position(project)
     rows, cases, origins = versions.NewRows(), [], []
     for position, (plot, turns) in enumerate(finished, last + 1):
         scenario, written = Scenario(**plot.scenario), [turn.text for turn in turns]
