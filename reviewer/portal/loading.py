@@ -14,8 +14,9 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Role
 from reviewer.rubrics.importing import import_cases
-from reviewer.runs.importing import follow_replaced_cases, import_results
+from reviewer.runs.importing import import_results
 from reviewer.runs.models import MAX_NAME, Run
+from reviewer.runs.upkeep import follow_replaced_cases
 from reviewer.runs.visibility import is_grading
 from reviewer.work.shortages import shortages
 

@@ -1,57 +1,32 @@
 """Bringing a model's answers, and a judge's verdicts on them, into a project."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
-from uuid import UUID
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from benchmark.digests import digest
-from benchmark.formats.aligning import MismatchError, has_whole_rubric, positions
+from benchmark.formats.aligning import has_whole_rubric
 from benchmark.formats.fields import at_most
-from benchmark.formats.records import AnswerRecord, CriterionRecord, Labels, VerdictRecord, turns
+from benchmark.formats.records import AnswerRecord, Labels, turns
 from reviewer.projects import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Case, CaseVersion, Member, Role
+from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.permissions import lock_project, require
-from reviewer.projects.templatetags.display import percent
-from reviewer.rubrics import versions
 from reviewer.rubrics.editions import freeze_edition
 from reviewer.rubrics.importing import import_cases
-from reviewer.rubrics.models import Rubric, RubricEntry
 from reviewer.runs import panels
 from reviewer.runs.makers import maker_of
+from reviewer.runs.matching import Match, aligned, match_rubrics, warnings_of
 from reviewer.runs.models import Answer, Judge, Run, Verdict
 from reviewer.runs.naming import checked_name
-from reviewer.runs.scores import run_scores
-from reviewer.runs.visibility import sees_results
 
 IMPORTED = EventType("results.imported", gettext_lazy("Answers and verdicts loaded"))
-REPINNED = EventType("run.repinned", gettext_lazy("Run moved to another edition"))
 DEFAULT_JUDGE = "imported"
-
-
-class Entry(NamedTuple):
-    """A rubric's entry, at a tenth of the memory that its models take."""
-
-    criterion_id: UUID
-    text: str
-    points: int
-
-
-@dataclass(frozen=True)
-class Match:
-    """The rubric on which a file's answers to one case were judged."""
-
-    case: Case
-    rubric: Rubric
-    entries: Sequence[Entry]
-    version: CaseVersion
 
 
 @dataclass
@@ -107,14 +82,14 @@ def import_results(
         return ImportedResults(None, cases=added, notices=notices)
     if stored:
         stored.require_answers()
-    matches = _match(by, ready, stored)
-    records = [_aligned(record, matches[record.case.id]) for record in ready]
+    matches = match_rubrics(by, ready, stored)
+    records = [aligned(record, matches[record.case.id]) for record in ready]
     if stored is None:
         edition = freeze_edition(by=by, including={m.case.id: m.rubric.id for m in matches.values()})
         stored = Run.objects.create(
             project=project, name=run_name, maker=maker_of(run_name), edition=edition, created_by=by
         )
-    result = ImportedResults(stored, cases=added, notices=notices + _warnings(records, matches))
+    result = ImportedResults(stored, cases=added, notices=notices + warnings_of(records, matches))
     answers, result.answers = _answers(stored, records, matches)
     elsewhere = Answer.objects.filter(project=project).exclude(run=stored).values("likeness")
     if result.answers and not stored.answers.exclude(likeness__in=elsewhere).exists():
@@ -188,117 +163,6 @@ def imported_judge(run: Run, name: str) -> Judge:
     return judge
 
 
-def _match(by: Member, records: Sequence[AnswerRecord], run: Run | None) -> dict[str, Match]:
-    """A run's own rubric, else the newest of the case's that fits the file's criteria."""
-    keys = {record.case.id for record in records}
-    cases = {case.key: case for case in Case.objects.filter(project=by.project) if case.key in keys}
-    rubrics = Rubric.objects.filter(project=by.project)
-    if run:
-        rubrics = rubrics.filter(edition_entries__edition=run.edition_id)
-    entries = defaultdict(list)
-    texts = {criterion.text: criterion.text for record in records for criterion in record.case.criteria}
-    listed = RubricEntry.objects.filter(rubric__in=rubrics)
-    for id, criterion, text, points in listed.values_list(
-        "rubric", "criterion", "criterion__text", "points"
-    ).iterator():
-        entries[id].append(Entry(criterion, texts.get(text, text), points))  # one copy of each text
-    wordings = CaseVersion.objects.filter(id__in=rubrics.values("case_version")).defer("search_text", "extra")
-    version_of = {version.id: version for version in wordings}
-    candidates = defaultdict(list)
-    for rubric in rubrics.order_by("-number"):
-        candidates[rubric.case_id].append(rubric)
-
-    matches: dict[str, Match] = {}
-    problems = []
-    for record in records:
-        case = cases[record.case.id]
-        if case.erased_at:
-            problems.append(
-                _("%(place)s: case %(id)s was erased.") % {"place": record.case.place, "id": case.key}
-            )
-            continue
-        possible = [matches[case.key].rubric] if case.key in matches else candidates[case.id]
-        fitting = (rubric for rubric in possible if not _mismatch(record, entries[rubric.id]))
-        if found := next(fitting, None):
-            matches[case.key] = Match(case, found, entries[found.id], version_of[found.case_version_id])
-        else:
-            cause = _mismatch(record, entries[possible[0].id]) if possible else _no_rubric(run)
-            message = _("%(place)s, case %(id)s: %(cause)s")
-            problems.append(message % {"place": record.case.place, "id": case.key, "cause": cause})
-    if problems:
-        raise Refused(*at_most(problems))
-    return matches
-
-
-def _no_rubric(run: Run | None) -> str:
-    if run:
-        return _("it is not part of this run. Give these results another run name.")
-    return _("it has no final rubric here, so verdicts on it cannot be scored.")
-
-
-def _mismatch(record: AnswerRecord, entries: Sequence[Entry]) -> str:
-    try:
-        if record.verdicts:
-            positions(record, [entry.text for entry in entries])
-    except MismatchError as error:
-        if isinstance(error.criterion, str):
-            return _("“%(text)s” is not in the case's rubric, or not as often.") % {
-                "text": error.criterion[:80]
-            }
-        if error.criterion:
-            return _("criterion %(number)d is not worded as in the case's rubric.") % {
-                "number": error.criterion
-            }
-        return _("it has another number of criteria than the case's rubric.")
-    return ""
-
-
-def _aligned(record: AnswerRecord, match: Match) -> AnswerRecord:
-    """A table's verdicts in the rubric's order, with what the table left out taken from the case."""
-    case = replace(record.case, messages=record.case.messages or match.version.messages)
-    if record.numbers is None or not record.verdicts:
-        return replace(record, case=case)
-    criteria = [CriterionRecord(entry.text, entry.points) for entry in match.entries]
-    verdicts: list[VerdictRecord | None] = [None] * len(criteria)
-    places = positions(record, [criterion.text for criterion in criteria])
-    for place, criterion, verdict in zip(places, case.criteria, record.verdicts, strict=True):
-        verdicts[place] = verdict
-        criteria[place] = replace(criteria[place], points=criterion.points or criteria[place].points)
-    return replace(record, case=replace(case, criteria=criteria), verdicts=verdicts, numbers=None)
-
-
-def _warnings(records: Sequence[AnswerRecord], matches: dict[str, Match]) -> list[str]:
-    prompts = points = unscored = 0
-    for record in records:
-        match = matches[record.case.id]
-        prompts += turns(record.case.messages) != turns(match.version.messages)
-        points += bool(record.verdicts) and [c.points for c in record.case.criteria] != [
-            entry.points for entry in match.entries
-        ]
-        unscored += None in record.verdicts
-    warnings = [
-        (
-            prompts,
-            _(
-                "In %(n)d of %(all)d answers, the prompt that the model was sent differs from the case's"
-                " conversation. Each prompt is kept with its answer."
-            ),
-        ),
-        (
-            points,
-            _(
-                "In %(n)d of %(all)d answers, the points differ from the rubric's. The rubric's points are"
-                " used."
-            ),
-        ),
-        (
-            unscored,
-            _("In %(n)d of %(all)d answers, a verdict is missing or could not be read. They are unscored."),
-        ),
-    ]
-    return [text % {"n": count, "all": len(records)} for count, text in warnings if count]
-
-
 def _answers(
     run: Run, records: Sequence[AnswerRecord], matches: dict[str, Match]
 ) -> tuple[list[Answer], int]:
@@ -365,39 +229,3 @@ def _new_verdicts(
                 break
     if problems:
         raise Refused(*at_most(problems))
-
-
-@action
-def follow_replaced_cases(*, cases: Sequence[Case], by: Member) -> list[str]:
-    """Score runs on the real cases that have replaced provisional ones, and say how that moves them.
-
-    Audits keep their frames.
-    """
-    if not (replaced := {case.id for case in cases}):
-        return []
-    current = dict(versions.current_rubrics(by.project).values_list("case", "id"))
-    notices = []
-    for run in (
-        Run.objects.filter(project=by.project).select_related("edition", "project").order_by("created_at")
-    ):
-        answered: set[UUID] = set(run.answers.values_list("case", flat=True))
-        if run.script_id or not answered & replaced:
-            continue
-        before = {judge: run_scores(run, judge) for judge in run.judges.all()}
-        pinned = dict(run.edition.entries.values_list("case", "rubric"))
-        rubrics = {case: (current if case in replaced else pinned)[case] for case in answered}
-        run.edition = freeze_edition(by=by, including=rubrics)
-        run.save(update_fields=["edition"])
-        REPINNED.log(by, run.id, edition=run.edition.number)
-        for judge, old in before.items():
-            new = run_scores(run, judge)
-            if (old.score, old.unscored) != (new.score, new.unscored):
-                message = _(
-                    "With these rubrics, “%(judge)s” scores the run “%(run)s” %(new)s, and no longer %(old)s."
-                    " Unscored answers: %(n)d."
-                )
-                moved = {"old": percent(old.score.value), "new": percent(new.score.value), "n": new.unscored}
-                notices.append(message % {"judge": judge.name, "run": run.name, **moved})
-    if notices and not sees_results(by):
-        return [_("These rubrics differ from those in the results file, so the scores of runs have changed.")]
-    return notices

@@ -20,7 +20,7 @@ from reviewer.projects.permissions import lock_project, require
 from reviewer.rubrics import versions
 from reviewer.rubrics.models import Edition, EditionEntry, Rubric
 from reviewer.runs import operations, panels, planning, upkeep
-from reviewer.runs.importing import IMPORTED, REPINNED, imported_judge
+from reviewer.runs.importing import IMPORTED, imported_judge
 from reviewer.runs.makers import maker_of
 from reviewer.runs.models import Operation, Run, Verdict
 from reviewer.runs.naming import checked_name
@@ -175,7 +175,7 @@ def use_current_criteria(*, run: Run, by: Member) -> None:
     if rubric := newer_rubric(run, by):
         run.edition = _edition(rubric, _wordings(run.plan["versions"].values()), by)
         run.save(update_fields=["edition"])
-        REPINNED.log(by, run.id, edition=run.edition.hash)
+        upkeep.REPINNED.log(by, run.id, edition=run.edition.hash)
         panels.count_votes(run)
 
 
