@@ -13,9 +13,9 @@ from reviewer.projects import taxonomy
 from reviewer.projects.models import CaseVersion, Member, Project
 from reviewer.projects.tables import Cell, Table, share
 from reviewer.projects.templatetags.display import points as signed
-from reviewer.rubrics import provenance
 from reviewer.rubrics.consensus_figures import consensus_tables
 from reviewer.rubrics.models import Edition, Round, Rubric, RubricEntry
+from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
@@ -35,7 +35,7 @@ def datasheet(edition: Edition, viewer: Member) -> tuple[list[Table], bool]:
         tables += _criteria(
             project, RubricEntry.objects.filter(rubric__in=rubrics).values_list("rubric", "points", "axis")
         )
-        tables += consensus_tables(project, provenance.visible_rounds(viewer).filter(id__in=rounds))
+        tables += consensus_tables(project, visible_rounds(viewer).filter(id__in=rounds))
     seats = rounds.values_list("drafter_a", "drafter_b", "adjudicator")
     return tables + _cohort(
         list(Member.objects.filter(id__in={id for row in seats for id in row}))

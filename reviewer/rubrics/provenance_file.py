@@ -13,6 +13,7 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import READERS, require
 from reviewer.rubrics import origins, provenance
 from reviewer.rubrics.models import Adjudication, Edition, Round
+from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
 from reviewer.work.models import Secret, Submission
 
@@ -23,7 +24,7 @@ BATCH = 200
 def rounds_for(by: Member, edition: Edition | None, holdouts: bool) -> list[tuple[UUID, UUID]]:
     """Each round with its case. An edition's are those that led up to its rubrics."""
     require(by, *((Role.MANAGER, Role.AUDITOR) if holdouts else READERS), on=edition)
-    rounds = provenance.visible_rounds(by)
+    rounds = visible_rounds(by)
     if edition:
         entries = edition.entries.all() if holdouts else edition.entries.filter(is_holdout=False)
         rounds = rounds.filter(case__in=entries.values("case"), ended_at__lte=edition.frozen_at)

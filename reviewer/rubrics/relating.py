@@ -21,7 +21,7 @@ def relate(project: Project, records: Sequence[CaseRecord], fresh: Sequence[Case
     named = {record.id: record for record in records if record.variant_of not in ("", record.id)}
     if not named:
         return []
-    cases = Case.objects.filter(project=project, is_script=False)
+    cases = Case.objects.conversations().filter(project=project)
     rows = list(cases.values_list("key", "id", "family__key", "is_holdout"))
     ids, before = {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows if row[2]}
     links, stand_ins = dict(before), dict[str, str]()

@@ -27,8 +27,8 @@ def details_in(messages: Sequence[Json]) -> list[Detail]:
 
 def lookalikes(project: UUID) -> dict[str, str]:
     """By their keys, each case that is like an earlier one, and that one. Withdrawn cases do not count."""
-    cases = Case.objects.filter(project=project, is_script=False).exclude(
-        Q(stage=Stage.WITHDRAWN) | Q(sketch="")
+    cases = (
+        Case.objects.conversations().filter(project=project).exclude(Q(stage=Stage.WITHDRAWN) | Q(sketch=""))
     )
     rows = bulk.raw_rows(
         cases.order_by("position", "id").values_list("key", "sketch", Coalesce("family", "id"))

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from reviewer.rubrics import cases, differences, editions, provenance
+from reviewer.rubrics import cases, differences, editions
 from reviewer.rubrics.consensus_figures import consensus_tables
 from reviewer.rubrics.datasheet import datasheet
 from reviewer.rubrics.provenance_file import export_provenance
+from reviewer.rubrics.visibility import visible_rounds
 from tests import files
 from tests.study import row
 
@@ -47,7 +48,7 @@ def edition(study):
 
 
 def test_consensus_figures(study, edition):
-    found = read(consensus_tables(study.project, provenance.visible_rounds(study.operator)))
+    found = read(consensus_tables(study.project, visible_rounds(study.operator)))
     # Five criteria weigh 8 + 2 + 3 + 5 + 2 = 20. The matched two weigh 13, and the contradicting two 5.
     assert found["How much the two blind drafts overlapped"] == {
         "Also in the other draft": ["2", "40%", "65%"],

@@ -17,8 +17,9 @@ from reviewer.api.writing import Outcome, once
 from reviewer.projects import models
 from reviewer.projects.models import CaseVersion, Member, Role, Stage
 from reviewer.projects.permissions import READERS, require
-from reviewer.rubrics import editions, finding, provenance, versions
+from reviewer.rubrics import editions, finding, versions
 from reviewer.rubrics import models as rubrics
+from reviewer.rubrics.visibility import visible_cases
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
@@ -129,7 +130,7 @@ def list_cases(request: Call, asked: Query[CaseFilter]) -> Page[Case]:
     """The cases as they stand, each with its conversation and its current rubric."""
     member = request.member
     filters = {name: getattr(asked, name) or "" for name in ("stage", *finding.LABELS, "tag", "q")}
-    found = finding.matching(provenance.visible_cases(member), filters).select_related("family")
+    found = finding.matching(visible_cases(member), filters).select_related("family")
     found = found if _holdouts(member, asked) else found.filter(is_holdout=False)
 
     def shown(cases: Sequence[models.Case]) -> list[Case]:

@@ -6,7 +6,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.members import LIMITS_SET
 from reviewer.projects.models import Case, Event, Member
 from reviewer.rubrics.models import Draft
-from reviewer.rubrics.provenance import visible_rounds
+from reviewer.rubrics.visibility import visible_rounds
 from reviewer.runs.models import Answer, Run
 from reviewer.runs.visibility import verdict_sights
 from reviewer.studies.continuations.models import Turn

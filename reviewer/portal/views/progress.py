@@ -20,14 +20,14 @@ LISTED = 50
 
 
 def stage_counts(member: Member) -> list[tuple[Stage, int]]:
-    cases = Case.objects.filter(project=member.project, is_script=False)
+    cases = Case.objects.conversations().filter(project=member.project)
     counts = dict(cases.values_list("stage").annotate(Count("id")))
     return [(stage, counts.get(stage, 0)) for stage in Stage] if counts else []
 
 
 def needing_attention(member: Member) -> dict[str, Any]:
     """The context of `portal/attention.html`."""
-    cases = Case.objects.filter(project=member.project, is_script=False)
+    cases = Case.objects.conversations().filter(project=member.project)
     found = {
         "shortages": shortages(member.project),
         "concerns": list(cohort.open_concerns(member)[:LISTED]),

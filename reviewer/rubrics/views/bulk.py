@@ -8,8 +8,9 @@ from django.utils.translation import gettext as _
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
 from reviewer.projects.pages import as_id, member_page, problems_shown_on, url
-from reviewer.rubrics import cases, finding, provenance
+from reviewer.rubrics import cases, finding
 from reviewer.rubrics.forms import BriefForm, BulkLabelsForm
+from reviewer.rubrics.visibility import visible_cases
 from reviewer.work import cohort
 from reviewer.work.forms import WaiverForm
 
@@ -19,7 +20,7 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponseBase:
     asked = request.GET.copy()
     ticked, is_all = asked.pop("case", []), asked.pop("all", None)
     listed = f"{url(member, 'cases')}?{asked.urlencode()}"
-    chosen = finding.matching(provenance.visible_cases(member), request.GET.dict())
+    chosen = finding.matching(visible_cases(member), request.GET.dict())
     chosen = chosen if is_all else chosen.filter(id__in=[as_id(str(id)) for id in ticked])
     if not (count := chosen.count()):
         messages.error(request, _("Tick at least one case."))

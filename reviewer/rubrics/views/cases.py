@@ -14,6 +14,7 @@ from reviewer.projects.pages import member_page, page_of
 from reviewer.projects.permissions import READERS, name_for
 from reviewer.rubrics import differences, finding, origins, provenance, versions
 from reviewer.rubrics.forms import BriefForm, ReasonForm
+from reviewer.rubrics.visibility import sees_rubric, visible_cases, visible_rounds
 from reviewer.work import blinding, oversight
 from reviewer.work.models import Secret
 from reviewer.work.warnings import warning_before
@@ -21,7 +22,7 @@ from reviewer.work.warnings import warning_before
 
 @member_page()
 def cases(request: HttpRequest, member: Member) -> HttpResponseBase:
-    asked, visible = request.GET.dict(), provenance.visible_cases(member)
+    asked, visible = request.GET.dict(), visible_cases(member)
     titles = {
         "stage": _("Stage"),
         "acuity": _("Acuity"),
@@ -71,12 +72,12 @@ def _told(history: provenance.History, name: Callable[[UUID | None], str]) -> di
 
 @member_page()
 def case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    case = get_object_or_404(provenance.visible_cases(member), id=id)
+    case = get_object_or_404(visible_cases(member), id=id)
     context: dict[str, Any] = {"case": case, "conversation": case.current_version().messages}
     context["is_reader"] = member.has(*READERS)
     rubric = case.rubrics.filter(number=case.rubric_number).first()
-    if provenance.sees_rubric(member, case.id):
-        rounds = provenance.visible_rounds(member).filter(case=case).order_by("-number")
+    if sees_rubric(member, case.id):
+        rounds = visible_rounds(member).filter(case=case).order_by("-number")
         name = _namer(member)
         told = [_told(history, name) for history in provenance.histories(rounds)]
         current = next((item for item in told if rubric and item["round"].id == rubric.round_id), None)

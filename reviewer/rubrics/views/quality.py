@@ -9,11 +9,12 @@ from reviewer.projects.models import Member
 from reviewer.projects.pages import download, member_page
 from reviewer.projects.permissions import READERS
 from reviewer.projects.tables import as_markdown
-from reviewer.rubrics import differences, provenance
+from reviewer.rubrics import differences
 from reviewer.rubrics.consensus_figures import consensus_tables
 from reviewer.rubrics.datasheet import datasheet
 from reviewer.rubrics.models import Edition
 from reviewer.rubrics.provenance_file import export_provenance, rounds_for
+from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 from reviewer.work.warnings import warning_before
@@ -64,7 +65,7 @@ def consensus(request: HttpRequest, member: Member) -> HttpResponseBase:
     return render(
         request,
         "rubrics/consensus.html",
-        {"tables": consensus_tables(member.project, provenance.visible_rounds(member))},
+        {"tables": consensus_tables(member.project, visible_rounds(member))},
     )
 
 

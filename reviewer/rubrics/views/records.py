@@ -8,9 +8,9 @@ from django.shortcuts import render
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.models import Member
 from reviewer.projects.pages import member_page
-from reviewer.rubrics import provenance
 from reviewer.rubrics.kinds import ADJUDICATE, CONFIRM, DRAFT, REVIEW, round_of
 from reviewer.rubrics.models import DraftCriterion, Proposal, Reply
+from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment, Secret
@@ -30,7 +30,7 @@ def submitted(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
         "kind": KINDS[own.kind],
         "round": round,
         "conversation": round.case_version.messages,
-        "is_open_to_them": provenance.visible_rounds(member).filter(id=round.id).exists(),
+        "is_open_to_them": visible_rounds(member).filter(id=round.id).exists(),
     }
     if not other_work.filter(case=own.case_id).exists():
         context |= {

@@ -44,7 +44,7 @@ class Choice:
 
 
 def final_cases(project: Project) -> QuerySet[Case]:
-    cases = Case.objects.filter(project=project, is_script=False)
+    cases = Case.objects.conversations().filter(project=project)
     return cases.filter(stage=Stage.FINAL, is_holdout=False, erased_at=None)
 
 

@@ -26,7 +26,7 @@ from reviewer.work.shortages import shortages
 
 
 def original_of(member: Member, id: UUID) -> Case:
-    case = get_object_or_404(Case, project=member.project, id=id, is_script=False)
+    case = get_object_or_404(Case.objects.conversations(), project=member.project, id=id)
     return case.family or case
 
 

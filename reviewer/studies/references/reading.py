@@ -27,7 +27,7 @@ def usable(project: Project) -> QuerySet[Reference]:
 
 
 def finished_cases(project: Project) -> QuerySet[Case]:
-    cases = Case.objects.filter(project=project, is_script=False)
+    cases = Case.objects.conversations().filter(project=project)
     return cases.filter(stage=Stage.FINAL, rubric_number__gt=0, erased_at=None)
 
 
