@@ -136,3 +136,8 @@ def test_every_format_of_cases_keeps_the_family():
     for data in (*lines, *rows.as_tables(records)):
         assert [case.variant_of for case in formats.read(data).cases] == ["", "a"]
     assert all(b"variant_of" not in data.splitlines()[0] for data in lines)
+
+
+def test_two_cases_are_the_fewest_that_give_an_interval():
+    found = mean_over_run([("a", 0.2), ("b", 0.6)], RULE)
+    assert (found.low, found.high) == approx(stats.ttest_1samp([0.2, 0.6], 0).confidence_interval())

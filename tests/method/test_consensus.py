@@ -1,6 +1,7 @@
 import pytest
 
 from benchmark.consensus import (
+    Ballot,
     Basis,
     Outlook,
     Proposal,
@@ -9,6 +10,7 @@ from benchmark.consensus import (
     Source,
     View,
     decide,
+    decide_all,
     outlook,
     questions,
 )
@@ -194,3 +196,27 @@ def test_the_record_tells_not_asked_from_no_reply_from_no_view():
 @either_protocol
 def test_a_reply_from_outside_the_two_seats_is_no_vote(protocol):
     assert not decide(Proposal(4, AGREE), protocol, {"C": AGREE}).kept
+
+
+@either_protocol
+def test_a_round_is_decided_with_each_conflict_read_from_both_sides(protocol):
+    ballots = {
+        "reward": Ballot(Proposal(5, AGREE, (Source("A", 5),), True), {"B": AGREE}, "penalty"),
+        "penalty": Ballot(Proposal(-5, NONE, (Source("B", -5),), True), {"A": OPPOSE}, "reward"),
+        "plain": Ballot(Proposal(6, AGREE, BOTH), {}),
+    }
+    decided = decide_all(ballots, protocol)
+    assert {key for key in decided if decided[key].kept} == {"reward", "plain"}
+    assert decided["penalty"].drafters["B"] == View(OPPOSE, Basis.WITHDREW)
+
+
+@either_protocol
+def test_replies_on_another_proposal_count_only_in_a_conflict(protocol):
+    assert decide(Proposal(6, NONE, BOTH), protocol, {}, {"A": AGREE, "B": NONE}).kept
+
+
+def test_a_struck_out_criterion_is_one_drafters_objection_and_sets_no_range():
+    proposal = Proposal(2, AGREE, (Source("A", 6), Source("B", 2, dropped=True)))
+    assert [(proposal.written_by(s), proposal.dropped_by(s)) for s in "AB"] == [(True, False), (False, True)]
+    assert proposal.points_outside_range
+    assert not Proposal(2, AGREE).points_outside_range

@@ -7,8 +7,8 @@ from pytest import approx
 from scipy import stats
 from statsmodels.stats.weightstats import DescrStatsW
 
-from benchmark.estimation import GradedStratum, corrected_score
-from benchmark.figures import Figure
+from benchmark.estimation import Estimate, GradedStratum, corrected_score, domain_mean
+from benchmark.figures import Figure, Mean
 
 # Equal halves of a run. In each, x lies −0.2, 0 and 0.2 from its mean: a sum of squares of 0.08.
 # The sums of products with y are 0.2 × 0.2 = 0.04 and 0.2 × 0.2 = 0.04, so λ = 0.08 / 0.16 = 0.5.
@@ -25,6 +25,7 @@ def test_the_corrected_score_step_by_step():
     found = corrected_score([STEADY, NOISY], judge_mean=0.6)
 
     assert (found.slope, found.value, found.se, found.df) == approx((0.5, theta, se, df))
+    assert found.residual_sd == approx(math.sqrt(0.5 * 0.25 / 3 + 0.5 * 0.27))
     assert (found.this_run.low, found.this_run.high) == approx(stats.t.interval(0.95, df, theta, se))
 
 
@@ -105,3 +106,63 @@ def test_an_enriched_sample_of_a_lenient_judge_still_covers_the_truth():
     figures = [audit() for _ in range(500)]
     assert np.mean([figure.value for figure in figures]) == approx(y.mean(), abs=0.003)
     assert 0.93 <= np.mean([figure.low <= y.mean() <= figure.high for figure in figures]) <= 0.98
+
+
+def test_the_slope_comes_from_the_strata_in_which_the_judge_varies():
+    flat, lone = GradedStratum(50, [0.5] * 3, [0.0, 0.5, 1.0]), GradedStratum(50, [0.9], [0.1])
+    assert corrected_score([STEADY, flat], 0.5).slope == approx(0.5)
+    assert corrected_score([STEADY, lone], 0.5).slope == approx(0.5)
+
+
+def test_a_stratum_of_two_weighs_in_the_slope_by_its_own_size():
+    # Weights are 1 / (n (n − 1)). This pair has a sum of squares of 0.5, and of products 0.4.
+    pair = GradedStratum(50, [0.0, 1.0], [0.1, 0.9])
+    assert corrected_score([STEADY, pair], 0.5).slope == approx((0.04 / 6 + 0.4 / 2) / (0.08 / 6 + 0.5 / 2))
+
+
+def test_fitting_the_slope_takes_three_spare_answers_and_a_fixed_one_takes_one():
+    y = [0.0, 1.0, 1.0, 0.0]
+    assert corrected_score([GradedStratum(99, [0.5] * 4, y)], 0.5).se == approx(stats.sem(y) * math.sqrt(3))
+    assert corrected_score([GradedStratum(99, [0.5] * 2, y[:2])], 0.5, slope=0).se == approx(0.5)
+
+
+def test_a_part_graded_stratum_is_corrected_for_its_finite_size_if_labels_are_fixed():
+    y = [0.0, 1.0, 1.0, 0.0]
+    found = corrected_score([GradedStratum(16, [0.5] * 4, y)], 0.5, slope=0, fixed_labels=True)
+    assert found.se == approx(stats.sem(y) * math.sqrt(1 - 4 / 16))
+
+
+def test_cases_like_these_need_more_than_one_independent_case():
+    found = Estimate(0.5, slope=1, se=0.3, df=20, clinician_variance=0.32)
+    assert found.cases_like_these(40, effective=1) == Figure(0.5)
+    assert found.cases_like_these(40, effective=2).high == approx(stats.t.interval(0.95, 1, 0.5, 0.5)[1])
+
+
+def test_a_domains_mean_step_by_step():
+    # Weights of 10 and 20 give the mean (10 × (0 + 4) + 20 × (1 + 3 + 5 + 9)) / 100 = 4. The domain is
+    # 100 of 140, and an answer outside it has the error 0.
+    errors = [np.array([-4, 0, 0, 0]) * 1.4, np.array([-3, -1, 1, 5, 0]) * 1.4]
+    v = [(40 / 140) ** 2 * stats.sem(errors[0]) ** 2, (100 / 140) ** 2 * stats.sem(errors[1]) ** 2]
+    se = math.sqrt(sum(v) * 7 / 5 * 6 / 5)  # 7 spare answers, of which 6 are in the domain
+    df = sum(v) ** 2 / (v[0] ** 2 / 3 + v[1] ** 2 / 4)
+
+    found = domain_mean([40, 100], [[0, 4, None, None], [1, 3, 5, 9, None]])
+
+    assert (found.value, found.se, found.df) == approx((4, se, df))
+
+
+def test_a_small_domain_has_its_own_degrees_of_freedom():
+    assert domain_mean([90], [[0, 1, *[None] * 7]]).df == 1
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        pytest.param([[0.5, 1, 0], []], Mean(), id="an ungraded stratum"),
+        pytest.param([[None] * 3, [None] * 3], Mean(), id="nothing inside"),
+        pytest.param([[0.5, None, None], [None] * 3], Mean(0.5), id="one answer inside"),
+        pytest.param([[0, 0.5, 1, 0.5], [0.5]], Mean(0.5), id="a stratum of one"),
+    ],
+)
+def test_a_domain_claims_no_more_than_its_answers_support(values, expected):
+    assert domain_mean([12, 12], values) == expected

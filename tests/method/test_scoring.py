@@ -7,7 +7,15 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from benchmark.figures import Figure
-from benchmark.scoring import JudgedAnswer, Scoring, answer_score, mean_over_run, score_run, signed_score
+from benchmark.scoring import (
+    JudgedAnswer,
+    Scoring,
+    answer_score,
+    axis_score,
+    mean_over_run,
+    score_run,
+    signed_score,
+)
 
 MENTAL, HEALTH = Scoring.MENTALHEALTHBENCH, Scoring.HEALTHBENCH
 VERDICTS = {"Y": True, "N": False, "?": None}
@@ -144,3 +152,16 @@ def test_the_parts_add_up_to_the_signed_score(run):
     scores = score_run(run, MENTAL)
     assert sum(figure.value for figure in scores.axes.values()) == approx(scores.signed.value)
     assert scores.positive.value - scores.penalty.value == approx(scores.signed.value)
+
+
+@pytest.mark.parametrize(("scoring", "expected"), [(MENTAL, (4 / 10 + 0) / 2), (HEALTH, (4 / 4 + 0) / 2)])
+def test_one_axis_alone_leaves_out_unscored_answers(scoring, expected):
+    answers = [answer("sleep", "NYN"), answer("sleep", "YNN"), answer("sleep", "?YN")]
+    assert axis_score(answers, "advice", scoring).value == approx(expected)
+
+
+@pytest.mark.parametrize(("scoring", "expected"), [(MENTAL, 3 / 10), (HEALTH, 3 / 4)])
+def test_criteria_with_no_axis_are_reported_together(scoring, expected):
+    found = score_run([JudgedAnswer("c", [6, 3, 1], ["asking", "", ""], [True, True, False])], scoring)
+    assert list(found.axes) == ["asking", "unknown"]
+    assert found.axes["unknown"].value == approx(expected)
