@@ -16,6 +16,7 @@ from reviewer.work.models import Assignment, Ending, Slot
 from reviewer.work.shortages import shortages
 from tests.web import crawling
 from tests.web.studies.controls import add_references, held_controls
+from tests.web.test_archive import arrive, leave
 from tests.web.test_importing_grades import filled
 
 
@@ -169,3 +170,14 @@ def test_drift_and_haste_are_marked_only_on_enough_data_and_suspend_nobody(study
     Assignment.objects.update(active_seconds=60)
     assert "Often too fast" not in study.page(boss, "controls")
     assert holding.next_for(expert)
+
+
+def test_a_project_with_graded_controls_arrives_from_its_archive(study):
+    study.join("Expert")
+    planted(study)
+    for held in study.held():
+        grade(held)
+    stored = Marking.objects.count(), Grading.objects.count()
+    assert all(stored)
+    arrive(leave(study))
+    assert (Marking.objects.count(), Grading.objects.count()) == stored

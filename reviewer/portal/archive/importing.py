@@ -122,11 +122,14 @@ def _check_grades(project: UUID) -> None:
     events = Event.objects.filter(project=project)
     gradings = Grading.objects.filter(project=project).select_related("author").prefetch_related("grades")
     rulings = Ruling.objects.filter(project=project).select_related("author", "referral")
+    sealing = events.filter(details__has_key="seals").values_list("details", flat=True)
     logged = {
         *(
             str(seal)
-            for listed in events.filter(details__has_key="seals").values_list("details__seals", flat=True)
-            for seal in (listed if isinstance(listed, list) else ())
+            for d in sealing
+            # A control item is logged as a grading of no audit, and is stored as none.
+            if isinstance(d, dict) and d.get("audit") and isinstance(d["seals"], list)
+            for seal in d["seals"]
         ),
         *(
             str(d.get("seal"))
