@@ -44,7 +44,7 @@ class JudgeFindings:
 class Findings:
     """The bounds are `None` where nothing is missing. They have limits only if `has_intervals`.
 
-    `corrected` is the corrected score before any clipping. For pairs, every score is a difference.
+    `corrected` and `judge_mean` are the two scores before any clipping. For pairs, each is a difference.
     """
 
     strata: Sequence[SampledStratum]
@@ -63,6 +63,7 @@ class Findings:
     ungraded_bounds: tuple[float, float] | None
     judges: Sequence[JudgeFindings]
     reliability: Reliability
+    judge_mean: float | None
     slope: float | None
     residual_sd: float | None
 
@@ -152,6 +153,7 @@ def analyse(
         cannot_tell_bounds=bounds(SampledAnswer.leaning) if unsure else None,
         ungraded_bounds=bounds(SampledAnswer.filled_in) if is_sample and 0 < graded < len(answers) else None,
         judges=judges,
+        judge_mean=judge_mean,
         slope=found.slope if found else None,
         residual_sd=found.residual_sd if found else None,
         reliability=krippendorff_alpha(

@@ -9,9 +9,9 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
+from benchmark import bundle_tables
 from benchmark.analysis import VALUES, Analysis, DrawnStratum, Marks
 from benchmark.formats.records import FormatError, Json
-from benchmark.formats.tables import write_csv
 from benchmark.frames import Design, Frame, Row
 
 FORMAT, VERSION = "consilium-bundle", 1
@@ -20,18 +20,29 @@ README = """This is the record of one audit. `consilium verify FILE.zip --expect
 
 about.json      the audit, its design, and the head of the project's event chain
 figures.json    every figure
-grades.csv      the grades that they follow from, with their sampling weights
+scores.csv      each graded answer's scores, and its part in the corrected score
+grades.csv      the grades that those follow from, beside the judges' verdicts
 frame.jsonl     every answer that could have been drawn, with the judges' verdicts
 gradings.jsonl  each clinician's grades on each answer, corrections included
 rulings.jsonl   adjudicators' rulings, which enter no estimate
 rounds.jsonl    the stances from which each rubric follows
 events.jsonl    the event chain; an event that does not concern audits shows only its action
 texts.jsonl     conversations, criteria and answers, if they were asked for
+
+To follow the corrected score back to its grades, in a spreadsheet:
+
+1. In scores.csv, take the mean of a run's "corrected" column, weighted by "weight".
+   That is the corrected score. The healthbench rule then holds it within 0 to 1.
+2. In each row, corrected = slope * judge_mean + scale * (clinician_score - slope * judge_score).
+   "weight" is how many of the run's answers the row stands for. "slope" is how far the
+   judges' scores are relied on, from 0 to 1, and "judge_mean" is their score for the
+   whole run. "scale" makes cases count equally where some have more answers than others.
+3. Find the row's case_id and answer_no in grades.csv. A clinician's score is the points
+   of the criteria graded "yes", over all the positive points. The mentalhealthbench rule
+   raises a negative score to 0. "unsure" counts as the share of judges who said "yes",
+   or as a half if there is no judge. "clinician_score" is the mean over its clinicians.
 """
-GRADE_COLUMNS = (
-    "run", "stratum", "weight", "case_id", "answer_no", "criterion_no", "points", "axis", "clinician",
-    "grade",
-)  # fmt: skip
+TABLES = {"grades.csv": bundle_tables.grade_table, "scores.csv": bundle_tables.score_table}
 
 
 @dataclass(frozen=True)
@@ -53,9 +64,8 @@ class Bundle:
     @cached_property
     def analysis(self) -> Analysis:
         frame, latest = self.framed, dict[str, dict[str, Marks]]()
-        for (
-            grading
-        ) in self.gradings:  # in the order of their submission, so a correction replaces its original
+        # In the order of their submission, so a correction replaces its original.
+        for grading in self.gradings:
             grades = {criterion: VALUES[value] for criterion, value in grading["grades"].items()}
             latest.setdefault(grading["answer"], {})[grading["grader"]] = Marks(grading["grader"], grades)
         marks = {answer: list(by_grader.values()) for answer, by_grader in latest.items()}
@@ -71,30 +81,9 @@ class Bundle:
         ]
         return Analysis(frame.design, strata, frame.summaries(), marks)
 
-    def grade_table(self) -> bytes:
-        design, words = self.framed.design, {grade: word for word, grade in VALUES.items()}
+    def tables(self) -> dict[str, bytes]:
         numbers = {answer["id"]: row["answer_no"] for row in self.frame for answer in row["answers"]}
-        rows = (
-            [
-                *(
-                    design.names[run],
-                    stratum.name,
-                    round(weight, 9),
-                    answer.case_id,
-                    numbers[answer.id],
-                    i + 1,
-                ),
-                *(answer.points[i], answer.axes[i], grader, words[grade]),
-                *("yes" if verdicts[i] else "no" for verdicts in answer.verdicts),
-            ]
-            for run, estimates in zip(design.runs, self.analysis.runs, strict=True)
-            for stratum in estimates.strata
-            for weight in [stratum.size / max(1, stratum.graded) if design.is_sample else 1]
-            for answer in stratum.answers
-            for grader, grades in zip(answer.graders, answer.grades, strict=True)
-            for i, grade in enumerate(grades)
-        )
-        return write_csv([*GRADE_COLUMNS, *(f"judge: {design.names[id]}" for id in design.judges)], rows)
+        return {name: table(self.analysis, numbers) for name, table in TABLES.items()}
 
     def packed(self, figures: Mapping[str, Any]) -> bytes:
         file = io.BytesIO()
@@ -104,7 +93,8 @@ class Bundle:
                 "about.json", json.dumps({"format": FORMAT, "version": VERSION, **self.about}, indent=1)
             )
             archive.writestr("figures.json", json.dumps(figures, indent=1, allow_nan=False))
-            archive.writestr("grades.csv", self.grade_table())
+            for name, table in self.tables().items():
+                archive.writestr(name, table)
             for name in _LISTS:
                 lines = (json.dumps(record, default=str) + "\n" for record in getattr(self, name))
                 archive.writestr(f"{name}.jsonl", "".join(lines))
@@ -114,8 +104,8 @@ class Bundle:
 _LISTS = [field.name for field in fields(Bundle)][1:]
 
 
-def unpacked(data: bytes) -> tuple[Bundle, Json, bytes]:
-    """The bundle, with the figures and the table of grades that it claims."""
+def unpacked(data: bytes) -> tuple[Bundle, Json, dict[str, bytes]]:
+    """The bundle, with the figures and the tables that it claims."""
     name = "about.json"
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -135,7 +125,10 @@ def unpacked(data: bytes) -> tuple[Bundle, Json, bytes]:
                 name = f"{part}.jsonl"
                 lists[part] = [json.loads(line) for line in archive.read(name).splitlines()]
             figures = json.loads(archive.read(name := "figures.json"))
-            return Bundle(about, **lists), figures, archive.read(name := "grades.csv")
+            tables = {}
+            for name in TABLES:
+                tables[name] = archive.read(name)
+            return Bundle(about, **lists), figures, tables
     except FormatError:
         raise
     except zipfile.BadZipFile as error:

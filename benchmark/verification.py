@@ -5,7 +5,7 @@ Whoever holds the database could rewrite a whole chain. Only a receipt that was 
 
 import json
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from uuid import UUID, uuid5
@@ -13,6 +13,7 @@ from uuid import UUID, uuid5
 from pydantic import TypeAdapter
 
 from benchmark import audit_json, bundles, consensus, sampling
+from benchmark.analysis import Analysis
 from benchmark.chain import link
 from benchmark.digests import digest
 from benchmark.formats.records import Json, turns
@@ -89,8 +90,8 @@ def _require(condition: object, otherwise: str) -> None:
 
 
 class _Verifier:
-    def __init__(self, bundle: bundles.Bundle, figures: Json, table: bytes) -> None:
-        self.bundle, self.claimed, self.table = bundle, figures, table
+    def __init__(self, bundle: bundles.Bundle, figures: Json, tables: Mapping[str, bytes]) -> None:
+        self.bundle, self.claimed, self.tables = bundle, figures, tables
 
     def _events(self, *actions: str) -> list[Json]:
         return [event["body"] for event in self.bundle.events if event["action"] in actions and event["body"]]
@@ -253,8 +254,9 @@ class _Verifier:
         computed = json.loads(json.dumps(audit_json.as_json(self.bundle.analysis)))
         place = next(_differences(computed, self.claimed, "figures"), None)
         _require(place is None, f"{place} does not follow from the grades.")
-        _require(self.table == self.bundle.grade_table(), "grades.csv is not what the gradings give.")
-        return "Every figure follows from the frame and the grades."
+        for name, table in self.bundle.tables().items():
+            _require(self.tables[name] == table, f"{name} is not what the gradings give.")
+        return f"Every figure follows from the frame and the grades.{_headline(self.bundle.analysis)}"
 
     def texts(self) -> str:
         rows = {answer["id"]: (row, answer) for row in self.bundle.frame for answer in row["answers"]}
@@ -269,6 +271,20 @@ class _Verifier:
             if self.bundle.texts
             else "The bundle holds none."
         )
+
+
+def _headline(analysis: Analysis) -> str:
+    """To hold against the figure that a report or a claim gives."""
+    found = analysis.main.findings
+    score = found.corrected_score
+    if score.value is None:
+        return ""
+    name = "difference from the baseline" if analysis.difference else "score"
+    limits = "with no interval" if score.low is None else f"95% interval {score.low:.3f} to {score.high:.3f}"
+    caution = " It is provisional." if found.provisional else ""
+    return (
+        f" From {found.graded} graded answers, the corrected {name} is {score.value:.3f}, {limits}.{caution}"
+    )
 
 
 def _differences(computed: object, claimed: object, place: str) -> Iterator[str]:

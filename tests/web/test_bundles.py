@@ -1,10 +1,13 @@
 """An outsider's check of a bundle, and every alteration that it must catch."""
 
+import csv
 import io
 import json
 import zipfile
+from collections import Counter, defaultdict
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -122,6 +125,37 @@ def test_a_bundle_verifies_with_no_database_and_gives_the_pages_figures(study, a
     assert not (tmp_path / "data").exists()
 
 
+def test_the_readmes_three_steps_lead_from_the_corrected_score_to_its_grades(study, audit):
+    data = export_bundle(audit=audit, by=study.operator)
+    members = parts(data)
+    scores, grades = (
+        list(csv.DictReader(io.StringIO(members[name].decode("utf-8-sig"))))
+        for name in ("scores.csv", "grades.csv")
+    )
+    claimed = json.loads(members["figures.json"])["corrected_score"]
+    column = {name: np.array([float(row[name]) for row in scores]) for name in list(scores[0])[4:]}
+    weights = [float(row["weight"]) for row in scores]
+    assert sum(weights) == pytest.approx(40)
+    assert np.average(column["corrected"], weights=weights) == pytest.approx(claimed["value"], abs=1e-6)
+
+    residuals = column["clinician_score"] - column["slope"] * column["judge_score"]
+    expected = column["slope"] * column["judge_mean"] + column["scale"] * residuals
+    assert column["corrected"] == pytest.approx(expected, abs=1e-5)
+    assert set(column["judge_mean"]) == {0.5}  # the judge gave every other answer full marks
+
+    earned = defaultdict(Counter)
+    for grade in grades:
+        said = grade["judge: judge"] if grade["grade"] == "unsure" else grade["grade"]
+        earned[grade["case_id"]][grade["clinician"]] += int(grade["points"]) * (said == "yes")
+    by_hand = [np.mean([max(0, points / 6) for points in earned[row["case_id"]].values()]) for row in scores]
+    assert column["clinician_score"] == pytest.approx(by_hand, abs=1e-6)
+
+    (figures,) = (check.detail for check in verify(data).checks if check.name == "The figures")
+    assert (
+        "corrected score is {value:.3f}, 95% interval {low:.3f} to {high:.3f}.".format(**claimed) in figures
+    )
+
+
 def test_every_alteration_is_caught(study, audit):
     data = export_bundle(audit=audit, by=study.operator, with_text=True)
     assert not failing(data)
@@ -151,9 +185,8 @@ def test_every_alteration_is_caught(study, audit):
     figures = json.loads(members["figures.json"])
     figures["corrected_score"]["low"] += 0.001
     assert failing(zipped(members | {"figures.json": json.dumps(figures)})) == {"The figures"}
-    assert failing(zipped(members | {"grades.csv": members["grades.csv"].replace(b",no", b",yes", 1)})) == {
-        "The figures"
-    }
+    for name, old, new in (("grades.csv", b",no", b",yes"), ("scores.csv", b",1.0,", b",0.9,")):
+        assert failing(zipped(members | {name: members[name].replace(old, new, 1)})) == {"The figures"}
     for name in ("frame.jsonl", "events.jsonl", "gradings.jsonl"):
         assert failing(zipped(members | {name: b"[1]\n"}))
 
