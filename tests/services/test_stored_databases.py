@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmark.verification import verify
 from tests.servers import Installation
 from tests.stored.reading import KEY, figures, rows_of
 
@@ -22,9 +23,22 @@ print([first_broken_event(id) for id in [None, Project.objects.get().id]])
 """
 
 
-@pytest.mark.parametrize("name", ["format-1"])
+each_format = pytest.mark.parametrize("name", ["format-1"])
+
+
+def expected_of(name):
+    return json.loads((STORED / f"{name}.json").read_text())
+
+
+def assert_same_figures(site, name):
+    found, expected = figures(site), expected_of(name)["figures"]
+    assert len(expected) > 100
+    assert {key: found.get(key) for key in expected} == pytest.approx(expected)
+
+
+@each_format
 def test_a_stored_database_opens_whole(name, tmp_path):
-    expected = json.loads((STORED / f"{name}.json").read_text())
+    expected = expected_of(name)
     site, path = Installation(tmp_path, CONSILIUM_SECRET_KEY=KEY), tmp_path / "data" / "consilium.sqlite3"
     with zipfile.ZipFile(STORED / f"{name}.zip") as backup:
         Path(backup.extract("database", path.parent)).rename(path)
@@ -40,6 +54,20 @@ def test_a_stored_database_opens_whole(name, tmp_path):
         for table in expected["sealed"]:
             with pytest.raises(sqlite3.IntegrityError, match="sealed"):
                 database.execute(f"DELETE FROM {table}")
-    found = figures(site)  # last, because reading a report is itself logged
-    assert len(expected["figures"]) > 100
-    assert {key: found.get(key) for key in expected["figures"]} == pytest.approx(expected["figures"])
+    assert_same_figures(site, name)  # last, because reading a report is itself logged
+
+
+@each_format
+def test_a_stored_archive_opens_with_the_same_figures(name, tmp_path):
+    site = Installation(tmp_path)
+    done = site.run("import_archive", STORED / f"{name}-archive.zip")
+    assert done.returncode == 0, done.stderr
+    assert_same_figures(site, name)
+
+
+@each_format
+def test_a_stored_bundle_still_verifies(name):
+    checks = verify((STORED / f"{name}-bundle.zip").read_bytes()).checks
+    assert [check for check in checks if not check.holds] == []
+    score = expected_of(name)["figures"]["/audit/corrected_score/value"]
+    assert any(f"the corrected score is {score:.3f}" in check.detail for check in checks)

@@ -1,4 +1,4 @@
-"""Store the example project in today's format: `python -m tests.stored.make NAME`.
+"""Store the example project as a backup, an archive and a bundle: `python -m tests.stored.make NAME`.
 
 Run it once for each released format, and never again under that name: the point is that the file is old.
 """
@@ -10,7 +10,7 @@ import zipfile
 from pathlib import Path
 
 from tests.servers import Installation
-from tests.stored.reading import KEY, figures, rows_of
+from tests.stored.reading import AUDIT, KEY, figures, rows_of
 
 BUILD = "from reviewer.demo import building; building.build()"
 
@@ -20,7 +20,13 @@ def make(name):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         site = Installation(folder, CONSILIUM_SECRET_KEY=KEY, REDIS_URL="")
-        for command in (["migrate"], ["shell", "-c", BUILD], ["backup", folder / "backup.zip"]):
+        for command in (
+            ["migrate"],
+            ["shell", "-c", BUILD],
+            ["export", "demo", "bundle", "--audit", AUDIT, "--text", "--output", f"{target}-bundle.zip"],
+            ["export", "demo", "archive", "--output", f"{target}-archive.zip"],
+            ["backup", folder / "backup.zip"],
+        ):
             done = site.run(*command)
             assert done.returncode == 0, done.stderr
         with (

@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 KEY = "only-for-the-stored-databases"
+AUDIT = "Release check"
 PASSING = ("django_", "auth_", "sqlite_", "consilium_cache", "portal_process")
 
 
@@ -23,15 +24,13 @@ def rows_of(path):
         }
 
 
-FIGURES = """
+FIGURES = f"""
 import io, json
 from django.core.management import call_command
-from reviewer.demo.examples import JUDGES, RUNS
 def report(**options):
     call_command("report", "demo", json=True, stdout=(out := io.StringIO()), **options)
     return json.loads(out.getvalue())
-run = report(run=RUNS["breezy"], judge=JUDGES["thorough"])
-print(json.dumps({"run": run, "audit": report(audit="Release check")}))
+print(json.dumps(dict(run=report(run="breezy-bot", judge="thorough-judge"), audit=report(audit="{AUDIT}"))))
 """
 
 
