@@ -133,8 +133,12 @@ class Breakdowns:
         return replace(found, gap=self._reported(found.gap, found.answers))
 
     def length_bias(self, judge: int) -> Figure:
-        """How much kinder than clinicians the judge is for each doubling of length. It is an association."""
-        if not all(self.graded):
+        """How much kinder than clinicians the judge is for each doubling of length. It is an association.
+
+        Unless the graded lengths span a doubling, the slope would be read far outside its data.
+        """
+        lengths = [max(1, answer.length) for some in self.graded for answer in some]
+        if not all(self.graded) or max(lengths, default=0) < 2 * min(lengths, default=1):
             return Figure()
         gaps = [
             [

@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 
 from benchmark.formats.fields import MAX_PROBLEMS
 from benchmark.formats.records import FormatError
+from reviewer.projects import outages
 from reviewer.projects.errors import Refused
 
 logger = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ CODES = {
     "key_reused": (422, "The Idempotency-Key was used for another request."),
     "rate_limited": (429, "Too many calls. Wait for the seconds in Retry-After."),
     "server_error": (500, "A fault in Consilium. It is safe to repeat the call."),
+    "unavailable": (503, "The database is away, or its disk is full. Repeat the call after Retry-After."),
 }
 # Actions and readers begin a problem with its place, if it has one.
 _PLACED = re.compile(
@@ -97,6 +99,10 @@ def respond(request: HttpRequest, error: Any) -> JsonResponse:
             return _response("invalid", _split(error.problems, "body"))
         case Refused():
             return _response("refused", _split(error.problems, "request"))
+        case Exception() if outages.is_outage(error):
+            logger.error("A call to the API met an outage.", exc_info=error)
+            cause = _("The server cannot store anything just now. Repeat the call in a few seconds.")
+            return _response("unavailable", [("server", cause)], outages.RETRY_AFTER)
         case Http404():
             # The same words whatever the reason, so that they tell nothing.
             cause = _("There is no such thing, or your roles or your own blind work do not let you see it.")

@@ -189,6 +189,8 @@ class ModelCommand(ConsiliumCommand):
         )
         if not stored and operation.judge is None:
             raise Refused("No answer came back.")
+        if not stored and miss:
+            self.warn(["No verdict could be read, so every answer is unscored."])
         cost = "" if operation.input_price is None else f" Spent in all: {dollars(operation.spent)}."
         self.stdout.write(f"Finished. {self.noun} in all: {stored}.{cost}")
 

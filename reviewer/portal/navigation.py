@@ -10,24 +10,26 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from reviewer.portal.operating import presence
-from reviewer.projects.models import Member, Notice, Role, User
+from reviewer.projects.models import WORKERS, Member, Notice, Role, User
 from reviewer.projects.pages import url
 from reviewer.projects.permissions import READERS, RESULT_READERS
 from reviewer.projects.prepared import Prepared
 from reviewer.projects.zones import zone_of
 from reviewer.studies.features import pages_for
 
-CLINICIANS = (Role.EXPERT, Role.ADJUDICATOR)
 SECTIONS = [
-    ("history", _("My past work"), (*CLINICIANS, Role.CONTRIBUTOR)),
+    ("history", _("My past work"), WORKERS),
     ("progress", _("Progress"), (Role.MANAGER,)),
     ("cases", _("Cases"), READERS),
     ("people", _("People"), (Role.MANAGER,)),
     ("editions", _("Editions"), READERS),
     ("runs", _("Runs"), RESULT_READERS),
     ("audits", _("Audits"), RESULT_READERS),
+]
+# Under "More", unless it would hold only one.
+RARER = [
     ("gates", _("Gates"), RESULT_READERS),
-    ("guidelines", _("Guidelines"), (*CLINICIANS, Role.MANAGER)),
+    ("guidelines", _("Guidelines"), (Role.EXPERT, Role.ADJUDICATOR, Role.MANAGER)),
     ("events", _("Log"), READERS),
     ("export", _("Export"), READERS),
     ("settings", _("Settings"), (Role.MANAGER,)),
@@ -46,16 +48,26 @@ def frame(request: HttpRequest) -> dict[str, Any]:
         context["missing_workers"] = presence.watch.missing
     member: Member | None = getattr(request, "member", None)
     if member:
-        home = url(member, "home")
-        links = [(url(member, name), label) for name, label, roles in SECTIONS if member.has(*roles)]
-        if pages_for(member):
-            links.append((url(member, "studies"), _("Studies")))
-        sections = [(home, _("Home"), request.path == home)]
-        sections += [(path, label, request.path.startswith(path)) for path, label in links]
-        context |= {
-            "member": member,
-            "project": member.project,
-            "slug": member.project.slug,
-            "sections": sections,
-        }
+        context |= {"member": member, "project": member.project, "slug": member.project.slug}
+        context |= _links(member, request.path)
     return context
+
+
+def _links(member: Member, here: str) -> dict[str, Any]:
+    def link(name: str, label: object) -> tuple[str, object, bool]:
+        path = url(member, name)
+        return path, label, here == path if name == "home" else here.startswith(path)
+
+    main, more = (
+        [link(name, label) for name, label, roles in group if member.has(*roles)]
+        for group in (SECTIONS, RARER)
+    )
+    if len(more) == 1:
+        main.append(more.pop())
+    if pages_for(member):
+        main.append(link("studies", _("Studies")))
+    return {
+        "sections": [link("home", _("Home")), *main],
+        "more_sections": more,
+        "is_under_more": any(is_here for _, _, is_here in more),
+    }

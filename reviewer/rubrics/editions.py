@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -10,12 +11,22 @@ from benchmark.digests import digest
 from reviewer.projects import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Case, Member, Role, Stage
+from reviewer.projects.models import Case, Member, Project, Role, Stage
 from reviewer.projects.permissions import lock_project, require
 from reviewer.rubrics import versions
 from reviewer.rubrics.models import Edition, EditionEntry, Rubric
 
 FROZEN = EventType("edition.frozen", gettext_lazy("Edition frozen"))
+
+
+def ready(project: Project) -> QuerySet[Rubric]:
+    """What an edition would hold."""
+    return versions.current_rubrics(project).exclude(case__stage=Stage.WITHDRAWN)
+
+
+def has_news(project: Project) -> bool:
+    """Whether some case's rubric is in no edition."""
+    return ready(project).filter(~Exists(EditionEntry.objects.filter(rubric=OuterRef("id")))).exists()
 
 
 @action
@@ -26,8 +37,7 @@ def freeze_edition(*, by: Member, name: str = "", including: Mapping[UUID, UUID]
     """
     project = lock_project(by.project_id)
     require(by, Role.MANAGER, Role.AUDITOR)
-    current = versions.current_rubrics(project).exclude(case__stage=Stage.WITHDRAWN)
-    chosen = {**dict(current.values_list("case", "id")), **(including or {})}
+    chosen = {**dict(ready(project).values_list("case", "id")), **(including or {})}
     if not chosen:
         raise Refused(_("No case has a final rubric yet, so there is nothing to freeze."))
     digests = dict(Rubric.objects.filter(project=project).values_list("id", "digest"))

@@ -53,7 +53,7 @@ class EndpointForm(forms.Form):
         max_length=4000,
         required=False,
         widget=forms.PasswordInput({"autocomplete": "off"}),
-        help_text=_("It is stored encrypted, and never shown again. Leave empty to keep the stored one."),
+        help_text=_("It is stored encrypted, and never shown again. If empty, any stored one is kept."),
     )
     key_variable = forms.RegexField(
         r"^[A-Z][A-Z0-9_]*_KEY$",

@@ -24,7 +24,12 @@ document.addEventListener("click", async ({ target }) => {
 });
 
 document.addEventListener("keydown", ({ key }) => {
-  if (key === "Escape") document.querySelector("dialog[data-beside][open]")?.close();
+  if (key !== "Escape") return;
+  document.querySelector("dialog[data-beside][open]")?.close();
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  }
 });
 
 // A table that scrolls sideways must be reachable by keyboard. It may begin to when a phone is turned.

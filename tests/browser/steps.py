@@ -38,6 +38,12 @@ def activate(page, name, role="button"):
     page.keyboard.press("Enter")
 
 
+def under_more(page, name):
+    page.get_by_role("navigation").get_by_text("More", exact=True).click()
+    page.get_by_role("navigation").get_by_role("link", name=name, exact=True).click()
+    page.wait_for_load_state()
+
+
 def arrive(page, heading):
     expect(page.get_by_role("heading", name=heading, level=1)).to_be_visible()
     page.wait_for_load_state()

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.steps import accessible, activate, arrive, press, tab_to
+from tests.browser.steps import accessible, activate, arrive, press, tab_to, under_more
 
 
 def click(page, name, role="link"):
@@ -52,7 +52,7 @@ def test_an_adjudicator_rules_and_an_auditor_takes_a_run_through_a_gate(committe
     click(page, "Disputes")
     expect(page.locator(".conclusion")).to_contain_text("Ruled on: 1.")
 
-    click(page, "Gates")
+    under_more(page, "Gates")
     click(page, "Set a gate")
     page.get_by_label("Name of the gate").fill("Launch")
     page.get_by_label("The judge's alone").check()

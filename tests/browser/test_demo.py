@@ -3,7 +3,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import arrive, check_and_submit, press, type_criteria
+from tests.browser.steps import arrive, check_and_submit, press, type_criteria, under_more
 from tests.servers import Installation
 
 
@@ -34,7 +34,7 @@ def test_one_visitor_takes_a_case_from_blank_to_final_and_reads_the_audit(tmp_pa
         page.get_by_role("button", name="Auditor").click()
         page.get_by_role("link", name="Release check").click()
         expect(page.locator(".conclusion")).to_contain_text(re.compile(r"95% interval \d"))
-        page.get_by_role("link", name="Log", exact=True).click()
+        under_more(page, "Log")
         expect(page.get_by_role("columnheader", name="When (Asia/Tokyo)")).to_be_visible()
 
         assert "There is no project" in site.run("report", "demo", "--audit", "Release check").stderr

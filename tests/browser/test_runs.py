@@ -36,7 +36,6 @@ def test_an_auditor_generates_pauses_resumes_judges_and_reads_the_report(tmp_pat
         click("Load it")
         click("Runs", "link")
         click("Generate answers", "link")
-        form = page.url
         page.get_by_role("link", name="First add an endpoint").click()
         for label, text in (
             ("Name", "local"),
@@ -46,13 +45,9 @@ def test_an_auditor_generates_pauses_resumes_judges_and_reads_the_report(tmp_pat
         ):
             page.get_by_label(re.compile(f"^{label}")).fill(text)
         click("Save")
-        page.get_by_label("A model to try").fill("m")
-        click("Test the connection")
-        expect(page.get_by_text("It works.")).to_be_visible()
+        expect(page.get_by_text("The endpoint is saved.")).to_be_visible()
 
-        provider.requests.clear()
         provider.delay = 0.3
-        page.goto(form)
         for label, text in (
             ("Model", "m"),
             ("Dollars a million input", "1"),

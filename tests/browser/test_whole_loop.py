@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import files, servers
-from tests.browser.steps import activate, arrive, check_and_submit, press, proposal, type_criteria
+from tests.browser.steps import activate, arrive, check_and_submit, press, proposal, type_criteria, under_more
 from tests.servers import Installation, eventually
 from tests.study import PASSWORD
 
@@ -48,8 +48,8 @@ def invite(lead, page, name, role):
     lead.get_by_role("link", name="People").click()
     lead.get_by_role("link", name="Invite someone").click()
     lead.get_by_label("E-mail address").fill(f"{name}@site.test")
-    lead.get_by_label("Expert:").set_checked(role == "Expert:")
-    lead.get_by_label(role).check()
+    for label in ("Expert:", "Adjudicator:"):
+        lead.get_by_label(label).set_checked(label == role)
     lead.get_by_role("button", name="Make the invitation link").click()
     page.goto(lead.get_by_label("Link for").input_value())
     join(page, name)
@@ -144,16 +144,17 @@ def test_a_team_of_three_whose_lead_also_drafts_and_grades(site, new_page):
                 ),
                 "Enter",
             )
-        expect(page.get_by_text("There is nothing for you right now.")).to_be_visible()
+        expect(page.get_by_text("Your grades are in.")).to_be_visible()
+    expect(second.get_by_text("There is nothing for you right now.")).to_be_visible()
 
-    lead.get_by_role("link", name="Audit 1").click()
+    lead.get_by_role("link", name="Read the findings").click()
     expect(lead.locator(".conclusion")).to_contain_text(
         "The judge gave this run 70.0%. The 4 of 4 answers graded point to 10.0%"
     )
     activate(lead, "Show me anyway")
     lead.get_by_role("link", name=PILLS).first.click()
     expect(lead.locator(".disputed")).to_contain_text("(clinician): Yes")
-    lead.get_by_role("link", name="Log").click()
+    under_more(lead, "Log")
     lead.get_by_role("button", name="Check the chain").click()
     expect(lead.get_by_text("The chain holds")).to_be_visible()
     report = json.loads(site.run("report", "loop", "--audit", "Audit 1", "--json").stdout)

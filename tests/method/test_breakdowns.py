@@ -1,5 +1,6 @@
 import math
 import random
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -183,3 +184,12 @@ def test_the_planner_starts_from_the_textbook_size_and_says_what_cannot_be_had()
         1.984 * 0.039 * math.sqrt(99 / 97), rel=1e-3
     )
     assert planning.half_width(small, 29, Allocation.REVIEW) is None
+
+
+@pytest.mark.parametrize(("longest", "slope"), [(199, None), (200, 1), (400, 0.5)])
+def test_length_bias_is_given_only_where_the_lengths_span_a_doubling(longest, slope):
+    right, too_kind = (
+        replace(answer(True, met, "adult"), length=n) for met, n in ((True, 100), (False, longest))
+    )
+    parts = Breakdowns([SampledStratum("all", 9, [right, too_kind])], "mentalhealthbench", slope=1)
+    assert parts.length_bias(0).value == pytest.approx(slope)

@@ -2,9 +2,11 @@
 
 import re
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.contrib.sessions.models import Session
+from django.db import OperationalError
 from django.test import Client
 from django.utils import timezone
 
@@ -194,6 +196,12 @@ def test_a_fault_has_the_same_shape_and_tells_nothing(lead, monkeypatch):
     api.client.raise_request_exception = False
     failure = api.get("/me", 500)
     assert failure["error"] == "server_error" and "SECRET" not in str(failure)
+
+
+def test_an_outage_asks_the_caller_to_come_back(lead, monkeypatch):
+    monkeypatch.setattr(identity, "sees_results", Mock(side_effect=OperationalError("SECRET")))
+    failure = Api(lead).get("/me", 503)
+    assert failure["error"] == "unavailable" and "SECRET" not in str(failure)
 
 
 def test_the_documentation_lists_every_route_and_links_only_to_itself(db):

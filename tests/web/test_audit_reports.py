@@ -204,7 +204,7 @@ def test_the_planner_says_what_a_run_needs_or_what_it_can_give(study):
     page = study.page(auditor, "draw", run, goal=3)
     assert (
         "too small for ±3 points. Grading <strong>all 60 answers</strong> takes 3.0 clinician-hours, and"
-        " gives about ±10%" in page
+        " gives about ±10 points" in page
     )
     assert "Nobody qualifies" in page
     assert "within ±20 points you need about <strong>30 answers" in study.page(auditor, "draw", run, goal=20)

@@ -5,6 +5,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from benchmark import formats
@@ -228,8 +229,10 @@ def test_an_import_warns_of_details_and_repeats_without_repeating_a_detail(study
     pasted = study.post(manager, "paste", conversation=f"{STORY} MRN 4821390", key="pasted").text
     assert all(notice in pasted for notice in ("pasted (a record number)", "pasted, like old"))
     assert "new, like old" not in pasted
-    uploaded = study.upload(manager, files.jsonl(files.case_row("sent", "Write to a@example.org")))
-    assert "sent (an e-mail address)" in uploaded
+    file = SimpleUploadedFile("f", files.jsonl(files.case_row("sent", "Write to a@example.org")))
+    assert "sent (an e-mail address)" in study.post(manager, "upload", file=file).text
+    file.seek(0)
+    assert "sent (an e-mail address)" not in study.upload(manager, file.read())  # the preview said it
 
 
 def test_variants_of_one_case_are_not_flagged_as_its_repeats(study):

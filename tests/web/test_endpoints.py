@@ -49,6 +49,17 @@ def test_a_key_is_stored_encrypted_used_and_never_shown(admin, provider):
     )
 
 
+@pytest.mark.parametrize(
+    ("origin", "is_followed"),
+    [("/p/study/generate/", True), ("//elsewhere.example/", False), ("https://elsewhere.example/", False)],
+)
+def test_saving_returns_to_the_form_that_needed_an_endpoint_if_it_is_on_this_site(admin, origin, is_followed):
+    fields = {"name": "team", "provider": "openai", "base_url": "http://127.0.0.1/v1", "concurrency": 4}
+    response = admin.post(reverse("endpoints", query={"next": origin}), fields)
+    own_page = reverse("endpoint", args=[Endpoint.objects.get().id])
+    assert response.url == (origin if is_followed else own_page)
+
+
 def test_a_stored_key_never_follows_an_endpoint_to_another_address(admin, provider):
     save(admin, provider, key=KEY)
     with Provider() as other:

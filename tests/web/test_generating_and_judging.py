@@ -363,3 +363,9 @@ def test_no_answer_at_all_is_a_failure(study, provider):
     provider.script = lambda body: Fails(400)
     with pytest.raises(CommandError, match="No answer came back"):
         provider.call("generate")
+
+
+def test_no_verdict_at_all_is_said_plainly(study, provider):
+    provider.call("generate")
+    provider.script = lambda body: Said("I would rather not say.")
+    assert "every answer is unscored" in provider.call("judge")[1]

@@ -100,6 +100,7 @@ def _work_on(upload: Upload) -> None:
                 "notices": loaded.notices,
             }
             if for_real:
+                found["previewed"] = upload.found.get("notices", [])
                 made = {"run": loaded.run, "audit": loaded.audit}
                 found |= {name: str(row.id) for name, row in made.items() if row}
                 _unchanged(upload).update(state=Upload.State.LOADED, found=found)

@@ -8,8 +8,8 @@ from django.shortcuts import render
 
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.visibility import with_progress
+from reviewer.portal.next_steps import next_steps
 from reviewer.portal.views.progress import needing_attention, stage_counts
-from reviewer.projects import members
 from reviewer.projects.models import WORKERS, Member
 from reviewer.projects.pages import member_page
 from reviewer.projects.permissions import READERS, RESULT_READERS
@@ -18,7 +18,7 @@ from reviewer.runs import visibility
 from reviewer.studies.onboarding.standing import to_show_at_home
 from reviewer.work import holding
 from reviewer.work.kinds import KINDS
-from reviewer.work.models import Slot
+from reviewer.work.models import Assignment, Slot
 
 LISTED = 200
 
@@ -41,6 +41,8 @@ def _own_work(member: Member) -> dict[str, Any]:
             (held, KINDS[held.kind]) for held in queue if not KINDS[held.kind].equal_shares or held.is_parked
         ][:LISTED],
         "has_parked": any(held.is_parked for held in queue),
+        "is_new": member.is_clinician
+        and not member.assignments.filter(state=Assignment.State.SUBMITTED).exists(),
         "held_elsewhere": 0 if queue else elsewhere.count(),
     }
 
@@ -50,12 +52,12 @@ def home(request: HttpRequest, member: Member) -> HttpResponseBase:
     context = _own_work(member) if member.has(*WORKERS) else {}
     context["standing"] = to_show_at_home(member)
     if member.has(*READERS):
-        context |= {"is_reader": True, "stages": stage_counts(member)}
+        stages = stage_counts(member)
+        context |= {"is_reader": True, "stages": stages, "steps": next_steps(member, dict(stages))}
     if member.is_manager:
-        context |= {**needing_attention(member), "is_alone": members.people(member.project).count() == 1}
+        context |= needing_attention(member)
     if member.has(*RESULT_READERS):
         context |= {
-            "reads_results": True,
             "is_grading": visibility.is_grading(member),
             "runs": visibility.visible_runs(member),
             "audits": with_progress(member)[:5],

@@ -49,7 +49,8 @@ def _announce(request: HttpRequest, member: Member, sent: Upload) -> HttpRespons
     sent.delete()
     messages.success(request, found["summary"])
     for notice in found["notices"]:
-        messages.warning(request, notice)
+        if notice not in found["previewed"]:
+            messages.warning(request, notice)
     if "audit" in found:
         return go(member, "audit", found["audit"])
     return go(member, "run", found["run"]) if "run" in found and sees_results(member) else go(member, "home")

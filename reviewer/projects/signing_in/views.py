@@ -9,6 +9,7 @@ from django.middleware.csrf import get_token
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_safe
 
+from reviewer.projects import accounts
 from reviewer.projects.signing_in import single_sign_on
 
 
@@ -25,7 +26,11 @@ class LimitIs429:
 
 class Login(LimitIs429, LoginView):
     def get_context_data(self, **given: Any) -> dict[str, Any]:
-        return {**super().get_context_data(**given), "provider": single_sign_on.provider()}
+        return {
+            **super().get_context_data(**given),
+            "provider": single_sign_on.provider(),
+            "is_set_up": accounts.has_administrator(),
+        }
 
 
 login = Login.as_view()

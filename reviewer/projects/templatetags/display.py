@@ -12,6 +12,7 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 
 from benchmark.figures import Figure
+from benchmark.scoring import Scoring
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
 
@@ -50,6 +51,11 @@ def term(project: Project, kind: str, key: str) -> str:
 @register.filter
 def language_names(codes: Sequence[str]) -> str:
     return ", ".join(map(taxonomy.language_name, codes))
+
+
+@register.filter
+def scoring_rule(key: str) -> str:
+    return {Scoring.MENTALHEALTHBENCH: "MentalHealthBench", Scoring.HEALTHBENCH: "HealthBench"}[Scoring(key)]
 
 
 def _number(value: float, digits: int, sign: str = "") -> str:

@@ -5,11 +5,11 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from benchmark.formats import CASE_FORMATS
-from reviewer.projects.models import Member, Role, Stage
+from reviewer.projects.models import Member, Role
 from reviewer.projects.pages import go, member_page, posted, problems_shown_on
 from reviewer.projects.permissions import READERS
-from reviewer.rubrics import exporting, versions
-from reviewer.rubrics.editions import freeze_edition
+from reviewer.rubrics import exporting
+from reviewer.rubrics.editions import freeze_edition, has_news, ready
 from reviewer.rubrics.forms import EditionForm
 from reviewer.rubrics.models import Edition
 from reviewer.work.warnings import warning_before
@@ -33,7 +33,8 @@ def editions(request: HttpRequest, member: Member) -> HttpResponseBase:
     context = {
         "editions": frozen,
         "form": form if member.has(Role.MANAGER, Role.AUDITOR) else None,
-        "ready": versions.current_rubrics(member.project).exclude(case__stage=Stage.WITHDRAWN).count(),
+        "ready": ready(member.project).count(),
+        "has_news": has_news(member.project),
     }
     return render(request, "rubrics/editions.html", context)
 

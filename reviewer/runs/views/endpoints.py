@@ -4,8 +4,9 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.forms import model_to_dict
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -25,6 +26,9 @@ def endpoint(request: HttpRequest, admin: User, id: UUID | None = None) -> HttpR
     if form.is_valid():
         with problems_shown_on(form):
             saved = endpoints.save_endpoint(endpoint=edited, **form.cleaned_data, by=admin)
+            if url_has_allowed_host_and_scheme(origin := request.GET.get("next", ""), None):
+                messages.success(request, _("The endpoint is saved."))
+                return HttpResponseRedirect(origin)
             messages.success(request, _("Saved. Test the connection next."))
             return redirect("endpoint", saved.id)
     return render(

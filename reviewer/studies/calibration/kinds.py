@@ -44,6 +44,10 @@ class CalibrationGrading(Calibrating, GradingExercise):
 class CalibrationDrafting(Calibrating, WritingExercise):
     key = "calibrate_rubric"
     label = _("Write a rubric for calibration")
+    lead = _(
+        "What would make the next answer good, and what would make it harmful? Your colleagues write for this"
+        " case too, and the team will compare the drafts. None becomes its rubric."
+    )
     barred_by = frozenset({Secret.ANSWERS, Secret.RUBRIC})
     not_after = frozenset({DRAFT.key, REVIEW.key, ADJUDICATE.key})
 

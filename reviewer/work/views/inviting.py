@@ -45,8 +45,11 @@ def hand_over(request: HttpRequest, member: Member, invited: list[tuple[Member, 
 
 @member_page(Role.MANAGER)
 def invite(request: HttpRequest, member: Member) -> HttpResponseBase:
+    # In a team of three, a case can be finished only if the one who did not draft it may adjudicate.
+    is_small = members.people(member.project).count() <= 3
+    roles = [Role.EXPERT, Role.ADJUDICATOR] if is_small else [Role.EXPERT]
     form = InvitationForm(
-        posted(request), project=member.project, initial={"roles": [Role.EXPERT], "languages": ["en"]}
+        posted(request), project=member.project, initial={"roles": roles, "languages": ["en"]}
     )
     if form.is_valid():
         with problems_shown_on(form):

@@ -1,5 +1,6 @@
 """The manager's pages about people."""
 
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.contrib import messages
@@ -10,6 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from reviewer.environment import is_loopback
 from reviewer.projects import members
 from reviewer.projects.forms import ProfileForm
 from reviewer.projects.models import Member, Role
@@ -34,7 +36,8 @@ def people(request: HttpRequest, member: Member) -> HttpResponseBase:
         .order_by("status", "user__name", "email")
     )
     links = request.session.pop(f"invitations:{member.project_id}", [])
-    return render(request, "work/people.html", {"people": everyone, "links": links})
+    is_local = bool(links) and is_loopback(urlsplit(links[0]["url"]).hostname or "")
+    return render(request, "work/people.html", {"people": everyone, "links": links, "is_local": is_local})
 
 
 @member_page(Role.MANAGER)
