@@ -179,3 +179,31 @@ def test_several_judges_count_as_their_mean():
     # x is (1 + 0.6) / 2 and (0 + 0.4) / 2, and so is y: λ is 1, and nothing is left to correct.
     found = audit([answer("YYN YNN", "YYN YNN"), answer("NNN NYN", "NNN NYN")], judge_mean=0.7)
     assert found.corrected_score.value == approx(0.7)
+
+
+def test_one_point_is_enough_to_make_a_criterion_a_reward():
+    unsure, ungraded = (SampledAnswer([1, -1], [], grades) for grades in ([[None, None]], []))
+    assert unsure.leaning(True).grades == ungraded.filled_in(True).grades == [[True, False]]
+
+
+def test_one_graded_answer_is_enough_to_bound_the_rest():
+    assert audit([AGREED, UNGRADED]).ungraded_bounds == approx((0.3, 0.8))
+
+
+def test_cannot_tell_is_weighted_by_how_many_answers_each_stands_for():
+    # Two of three grades at a weight of 100, and none of nine at a weight of 300 / 3.
+    assert audit([UNSURE], [AGREED] * 3).cannot_tell_rate == approx(2 / 12)
+
+
+def test_under_mentalhealthbench_limits_are_not_clipped():
+    assert audit([answer("YYN", "YYN")] * 30, judge_mean=1).corrected_score.high > 1
+
+
+def test_a_pair_has_no_agreement_and_a_lone_answer_has():
+    assert [len(audit([one]).judges) for one in (replace(AGREED, baseline=AGREED), AGREED)] == [0, 1]
+
+
+def test_answers_that_nobody_drew_or_judged_have_no_judges_score():
+    strata = [SampledStratum("all", 1, [answer("", "YNN")])]
+    found = analyse(strata, judge_mean=None, cases=1, scoring=Scoring.MENTALHEALTHBENCH, is_sample=False)
+    assert (found.judge_score, found.judge_bias) == (Figure(), Figure())

@@ -193,3 +193,66 @@ def test_length_bias_is_given_only_where_the_lengths_span_a_doubling(longest, sl
     )
     parts = Breakdowns([SampledStratum("all", 9, [right, too_kind])], "mentalhealthbench", slope=1)
     assert parts.length_bias(0).value == pytest.approx(slope)
+
+
+def teens(*answers, scoring="mentalhealthbench", slope=0.5, frame=(0.8,), **options):
+    parts = Breakdowns([SampledStratum("all", 90, answers)], scoring, slope, **options)
+    return parts.slice_score("persona", "teen", FrameSlice(*frame))
+
+
+def test_a_slice_leans_on_the_judges_mean_over_its_whole_frame():
+    # The judge's mean is 0.8 / 2. The residuals are 0.5 and -0.5, times a scale of 3 or 1, over 2.
+    found = teens(answer(True, True, "teen", scale=3), answer(True, False, "teen"), frame=(0.8, 2))
+    assert (found.judge, found.corrected.value) == pytest.approx((0.4, 0.5 * 0.4 + (0.75 - 0.25) / 2))
+
+
+def test_a_slice_with_no_judge_is_the_clinicians_mean():
+    answers = [replace(answer(True, met, "teen"), verdicts=[]) for met in (True, False)]
+    for is_sample in (True, False):
+        found = teens(*answers, slope=None, frame=(None,), is_sample=is_sample)
+        assert (found.judge, found.corrected, found.bias) == (None, Figure(0.5), Figure())
+
+
+def test_a_slice_of_answers_that_nobody_drew_describes_only_them():
+    found = teens(
+        answer(True, True, "teen"), answer(False, True, "teen"), answer(True, True, "adult"), is_sample=False
+    )
+    assert (found.judge, found.corrected, found.bias) == (0.5, Figure(1), Figure(-0.5))
+
+
+def test_under_healthbench_a_slices_score_is_clipped_and_a_difference_is_not():
+    harm = SampledAnswer([1, -2], [[False, True]], [[False, True]], attributes={"persona": "teen"})
+    alone = teens(harm, scoring="healthbench", frame=(-2,))
+    assert (alone.judge, alone.corrected.value, alone.mean.value) == (0, 0, -2)
+    pair = teens(replace(harm, baseline=answer(True, True, "teen")), scoring="healthbench", frame=(-3,))
+    assert (pair.judge, pair.corrected.value) == (-3, -3)
+
+
+def test_answers_without_a_label_are_the_unknown_slice():
+    parts = Breakdowns([SampledStratum("all", 9, [answer(True, True, "")])], "mentalhealthbench", 0)
+    assert parts.slice_score("persona", "unknown", FrameSlice(1)).graded == 1
+
+
+@pytest.mark.parametrize(("sizes", "has_interval"), [((28, 2), True), ((27, 2), False), ((40, 1), False)])
+def test_a_part_has_an_interval_from_30_answers_with_2_in_every_stratum(sizes, has_interval):
+    strata = [
+        SampledStratum("s", 99, [answer(n % 3 > 0, n % 2 > 0, "teen") for n in range(size)]) for size in sizes
+    ]
+    parts = Breakdowns(strata, "mentalhealthbench", 0.5)
+    figures = (
+        parts.slice_score("persona", "teen", FrameSlice(0.5)).corrected,
+        parts.agreement(0, lambda *_: True)[0].sensitivity.figure,
+    )
+    assert [figure.low is not None for figure in figures] == [has_interval] * 2
+
+
+def test_length_bias_counts_an_empty_answer_as_one_character_and_needs_every_stratum():
+    right, too_kind = (replace(answer(True, met, "adult"), length=n) for met, n in ((True, 0), (False, 2)))
+    whole = SampledStratum("all", 9, [right, too_kind])
+    ungraded = SampledStratum("rest", 9, [replace(right, grades=[])])
+    assert Breakdowns([whole], "mentalhealthbench", 1).length_bias(0).value == pytest.approx(1)
+    assert Breakdowns([whole, ungraded], "mentalhealthbench", None).length_bias(0) == Figure()
+
+
+def test_rounding_gives_no_slope_to_points_with_one_x():
+    assert weighted_slope([7], [[(0.1, 0), (0.1, 1), (0.1, 0.3)]]) == Figure()

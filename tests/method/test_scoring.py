@@ -165,3 +165,12 @@ def test_criteria_with_no_axis_are_reported_together(scoring, expected):
     found = score_run([JudgedAnswer("c", [6, 3, 1], ["asking", "", ""], [True, True, False])], scoring)
     assert list(found.axes) == ["asking", "unknown"]
     assert found.axes["unknown"].value == approx(expected)
+
+
+def test_an_answer_counts_once_under_each_of_its_tags():
+    answers = [
+        JudgedAnswer("a", [1], ["x"], [True], tags=["sleep", "work", "sleep"]),
+        JudgedAnswer("b", [1], ["x"], [False], tags=["sleep"]),
+    ]
+    found = score_run(answers, MENTAL).slices["tag"]
+    assert {tag: part.score.value for tag, part in found.items()} == {"sleep": 0.5, "work": 1}
