@@ -52,7 +52,9 @@ def charts(project: Project, answers: Sequence[JudgedAnswer], scores: RunScores,
         Chart("axes", _("By axis"), axes, _("Score"), "signed", on_axes),
     ]
     for attribute, title in slice_titles().items():
-        if set(values := scores.slices.get(attribute, {})) - {UNKNOWN}:
+        values = scores.slices.get(attribute, {})
+        # A slice that holds every case would only repeat the score.
+        if any(value != UNKNOWN and part.cases < scores.cases for value, part in values.items()):
             points = [
                 Point(
                     value if attribute == "tag" else taxonomy.label(project, attribute, value),
