@@ -1,3 +1,4 @@
+import re
 from fractions import Fraction
 
 import pytest
@@ -19,6 +20,7 @@ from reviewer.work import holding, routing
 from reviewer.work.eligibility import Roster
 from reviewer.work.models import Exposure, Slot
 from reviewer.work.shortages import shortages
+from tests.study import row
 from tests.web import crawling
 from tests.web.studies.onboarding import CRITERIA, answer, reference, write
 
@@ -145,6 +147,10 @@ def test_a_waiver_needs_a_reason_and_marks_the_work(study):
     )
     assert not study.held(member, kind="assessment")
     assert study.draft(member, case, ("Asks", 5)).waived == ["entry"]
+    study.configure(features=[])
+    study.draft(study.join("Second"), case, ("Asks", 5))
+    study.merge(study.join("Third", "adjudicator"), case, row("Asks", 5))
+    assert re.findall(r"entry assessment \(<bdi>(\w+)", study.page(manager, "case", case)) == [member.name]
 
 
 def test_switched_off_it_bars_nobody_and_has_no_pages(study):

@@ -16,6 +16,7 @@ from reviewer.rubrics import differences, finding, origins, provenance, versions
 from reviewer.rubrics.forms import BriefForm, ReasonForm
 from reviewer.rubrics.visibility import sees_rubric, visible_cases, visible_rounds
 from reviewer.work import blinding, oversight
+from reviewer.work.eligibility import Bar
 from reviewer.work.models import Secret
 from reviewer.work.warnings import warning_before
 
@@ -65,6 +66,7 @@ def _told(history: provenance.History, name: Callable[[UUID | None], str]) -> di
             (_("Adjudicator"), name(round.adjudicator_id)),
         ],
         "waivers": [(waiver, name(waiver.member_id)) for waiver in history.waivers],
+        "unassessed": sorted({name(w.author_id) for w in history.submissions if Bar.ENTRY in w.waived}),
         "guidelines": sorted({work.guidelines_number for work in history.submissions}),
         "voided": sum(found.author_id != round.adjudicator_id for found in history.adjudications),
     }
