@@ -11,6 +11,7 @@ from django.core.management import CommandError
 from benchmark import verification
 from reviewer.audits import bundling, disputes, drawing, flags, gates, ruling, worksheets
 from reviewer.audits.decisions import decide
+from reviewer.audits.visibility import visible_audits
 from reviewer.portal.erasure.erasing import erase_case
 from reviewer.projects import members
 from reviewer.projects.errors import Refused
@@ -19,6 +20,7 @@ from reviewer.rubrics import cases, editions
 from reviewer.rubrics.models import Edition
 from reviewer.runs.manifest import manifest
 from reviewer.runs.models import Run
+from reviewer.runs.visibility import visible_runs
 from reviewer.studies.calibration import choosing
 from reviewer.studies.continuations import findings, running, scripts
 from reviewer.studies.lay.starting import suitable_cases
@@ -221,3 +223,13 @@ def test_erasing_a_script_ends_work_on_its_exchanges_and_leaves_no_copy(study):
     assert "FIRST-STEP" not in shown and "Gives in" not in shown
     with pytest.raises(Refused, match="script has been erased"):
         study.draw(run, name="Again")
+
+
+def test_whoever_rewrites_a_scripts_criteria_sees_none_of_its_runs_or_audits(study):
+    run = continued(study)
+    audit, reader = study.draw(run), study.join("Reader", "auditor")
+    drafter = study.join("Drafter", "expert", "auditor")
+    cases.send_to_experts(cases=[study.script.id], review=False, by=study.operator)
+    study.work(drafter, study.script)
+    seen = [(list(visible_runs(m, with_continued=True)), list(visible_audits(m))) for m in (reader, drafter)]
+    assert seen == [([run], [audit]), ([], [])]

@@ -11,6 +11,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.runs import operations, panels, planning, tally
 from reviewer.runs.models import Answer, Endpoint, Lane, Operation, Run
+from reviewer.runs.visibility import visible_operations
 from reviewer.studies.continuations import findings, running
 from reviewer.studies.continuations.models import Turn
 from reviewer.work import jobs
@@ -97,6 +98,9 @@ def test_two_models_make_exchanges_that_are_judged_turn_by_turn(study, provider)
     assert not [text for text, _ in [*CRITERIA, ("Of the case", 5)] if text in json.dumps(provider.requests)]
 
     judges = [judge(study, run), judge(study, run, "other")]
+    assert {found.judge for found in visible_operations(study.auditor)} == set(judges)
+    logs = [study.page(study.auditor, "events", **query) for query in ({}, {"all": ""})]
+    assert ["Answers or verdicts stored" in log for log in logs] == [False, True]
     assert "I cannot sleep (k" in provider.requests[-1]["messages"][0]["content"]
     assert "STEP" not in json.dumps(provider.requests[15:])
     for one in (judges[0], panels.form_panel(name="Both", judges=judges, by=study.auditor)):

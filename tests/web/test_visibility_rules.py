@@ -1,11 +1,14 @@
 """The rules of docs/blinding.md, one at a time. test_leaks.py shows that the pages keep to them."""
 
+from fractions import Fraction
+
 import pytest
 from django.utils import timezone
 
 from reviewer.audits import visibility as audits
 from reviewer.portal.log import visible_events
 from reviewer.projects.errors import NotPermitted
+from reviewer.projects.events import action
 from reviewer.projects.models import Case, Event
 from reviewer.rubrics import cases
 from reviewer.rubrics import visibility as rubrics
@@ -145,6 +148,8 @@ def test_each_person_and_secret_is_recorded_once(study, member, keys):
         for id in ids
     )
     assert Event.objects.filter(action=blinding.SHOWN.key).count() == 4
+    action(blinding.record)(member, blinding.of_cases(Secret.RUBRIC, ids))  # as two tabs at once would
+    assert Exposure.objects.count() == 4 * len(ids)
 
 
 def finished(study, key, first, second, third):
@@ -192,6 +197,14 @@ def test_results_are_for_this_projects_readers_while_they_are_not_grading(study)
     assert seen(drafter) == ([run], [audit], ["k1"])
     assert seen(grader) == seen(study.join("Manager", "manager")) == ([], [], [])
     assert [(found, found.sampled, found.graded) for found in audits.with_progress(grader)] == [(audit, 2, 0)]
+
+
+def test_progress_counts_an_answer_once_however_many_grade_it(study):
+    graders = study.join("First"), study.join("Second")
+    study.draw(study.add_run(2), double=Fraction(1))
+    for held in study.held(case=study.case("k0")):
+        study.grade(held)
+    assert [(found.sampled, found.graded) for found in audits.with_progress(graders[0])] == [(2, 1)]
 
 
 def test_the_log_of_an_unfinished_round_is_for_managers_with_no_part_in_it(study):
