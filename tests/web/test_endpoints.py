@@ -105,3 +105,11 @@ def test_no_project_role_sets_an_endpoint_or_uses_a_commands(study, provider):
         "Select a valid choice"
         in study.post(auditor, "generate", endpoint=unnamed.id, model="m", samples=1, max_tokens=5).text
     )
+
+
+def test_with_no_endpoint_a_model_form_gives_way_to_what_to_do(study):
+    auditor = study.join("Auditor", "auditor")
+    page = study.page(auditor, "generate")
+    assert "administrator to add an endpoint" in page and "See the estimate" not in page
+    Endpoint.objects.create(name="local", provider="openai")
+    assert "See the estimate" in study.page(auditor, "generate")
