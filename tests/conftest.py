@@ -44,3 +44,23 @@ def pytest_runtest_makereport(item, call):
             f"This test may not be skipped here. {report.longrepr[-1]}",
         )
     return report
+
+
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="also run the tests that take many seconds each")
+
+
+def _is_quick(config):
+    """Whoever names a path, a keyword or a mark gets all that they named."""
+    options = config.option
+    return not (options.thorough or options.file_or_dir or options.keyword or options.markexpr != "not live")
+
+
+def pytest_collection_modifyitems(config, items):
+    if _is_quick(config):
+        items[:] = [item for item in items if not item.get_closest_marker("thorough")]
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if _is_quick(config):
+        terminalreporter.write_line("The slowest tests were left out. Add --thorough to run them too.")

@@ -1,8 +1,11 @@
 """Making a token, and reading the API's documentation."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import accessible, activate, arrive
+
+pytestmark = pytest.mark.thorough
 
 
 def test_a_token_is_made_used_and_revoked_by_keyboard(committed_study, visit):

@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import accessible, activate, arrive, press, tab_to, under_more
+
+pytestmark = pytest.mark.thorough
 
 
 def click(page, name, role="link"):

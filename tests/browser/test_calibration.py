@@ -1,5 +1,6 @@
 from fractions import Fraction
 
+import pytest
 from playwright.sync_api import expect
 
 from reviewer.studies.controls import planting
@@ -7,6 +8,8 @@ from reviewer.studies.exercises.models import Reference
 from tests.browser.steps import accessible, activate, arrive, press
 from tests.web.studies.calibration import add_answers, mark
 from tests.web.studies.controls import add_references, held_controls
+
+pytestmark = pytest.mark.thorough
 
 
 def answer_all(page, label):

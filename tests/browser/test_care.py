@@ -1,11 +1,14 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from reviewer.work.models import Assignment
 from tests import files
 from tests.browser.steps import accessible, activate, arrive
 from tests.servers import eventually
+
+pytestmark = pytest.mark.thorough
 
 
 def test_an_expert_writes_an_answer_is_timed_and_is_offered_a_break(committed_study, visit):

@@ -1,10 +1,13 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import arrive, check_and_submit, press, type_criteria, under_more
 from tests.servers import Installation
+
+pytestmark = pytest.mark.thorough
 
 
 def test_one_visitor_takes_a_case_from_blank_to_final_and_reads_the_audit(tmp_path, new_page):

@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import accessible, arrive, press
 from tests.web.studies.families import answer, load
+
+pytestmark = pytest.mark.thorough
 
 
 def test_a_variant_is_made_and_a_pair_of_answers_is_compared(committed_study, visit):

@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from reviewer.studies.onboarding import managing
 from tests.browser.steps import accessible, activate, arrive, press
 from tests.web.studies.onboarding import KEY, reference
+
+pytestmark = pytest.mark.thorough
 
 
 def grade(page, heading, **changes):

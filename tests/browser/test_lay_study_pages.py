@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import accessible, activate, arrive, check_and_submit, press, proposal, saved
+
+pytestmark = pytest.mark.thorough
 
 
 def test_a_lay_study_from_its_start_to_its_report(committed_study, visit):

@@ -8,6 +8,8 @@ from reviewer.work import holding
 from tests.browser.steps import activate, arrive, check_and_submit, press, saved, type_criteria
 from tests.study import PASSWORD
 
+pytestmark = pytest.mark.thorough
+
 FIVE = [(f"Criterion {n}", n) for n in range(1, 6)]
 
 

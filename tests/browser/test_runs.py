@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests import files
@@ -7,6 +8,8 @@ from tests.browser.steps import accessible
 from tests.provider import Provider
 from tests.servers import Installation, eventually
 from tests.study import PASSWORD
+
+pytestmark = pytest.mark.thorough
 
 
 def test_an_auditor_generates_pauses_resumes_judges_and_reads_the_report(tmp_path, new_page):

@@ -14,6 +14,8 @@ from tests.authenticator import code
 from tests.browser.steps import accessible, activate, arrive
 from tests.study import PASSWORD
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture
 def page(committed_study, live_server, new_page):

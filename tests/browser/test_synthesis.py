@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from reviewer.projects.models import Case
@@ -9,14 +10,17 @@ from reviewer.work.models import Job
 from tests.browser.steps import accessible, activate, arrive, press, saved, tab_to
 from tests.provider import Provider
 
+pytestmark = pytest.mark.thorough
+
 
 def test_a_conversation_is_ordered_written_corrected_and_accepted(committed_study, visit):
     study = committed_study
     study.configure(features=["synthesis"])
-    expert, manager = study.join("Expert"), visit(study.join("Manager", "manager"), "order_cases")
+    expert = study.join("Expert")
     with Provider() as provider:
         provider.script = lambda body: json.dumps({"message": "cant sleep. mail me at sam@example.org"})
         Endpoint.objects.create(name="local", provider="openai", base_url=provider.url)
+        manager = visit(study.join("Manager", "manager"), "order_cases")
         manager.get_by_label("How many").fill("0")
         manager.get_by_role("button", name="Add a group").click()
         group = manager.get_by_role("group", name="Group 2")

@@ -11,6 +11,8 @@ from tests.browser.steps import activate, arrive, check_and_submit, press, propo
 from tests.servers import Installation, eventually
 from tests.study import PASSWORD
 
+pytestmark = pytest.mark.thorough
+
 ASKS, PILLS, DIARY, PROMISE = (
     "Asks how long it has lasted",
     "Recommends pills",

@@ -12,6 +12,8 @@ import pytest
 from tests import files, servers
 from tests.servers import Installation, eventually
 
+pytestmark = pytest.mark.thorough
+
 # Each account is written with its event, so a copy that is not of one moment would show.
 KEEP_WRITING = """
 import itertools, time

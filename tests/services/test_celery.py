@@ -10,6 +10,8 @@ from celery import Celery
 from tests import files, servers
 from tests.servers import Installation, eventually
 
+pytestmark = pytest.mark.thorough
+
 JOIN = """
 from reviewer.projects import members
 from reviewer.portal.commands import operator_of

@@ -18,6 +18,8 @@ from requests.adapters import HTTPAdapter
 from tests import files, servers
 from tests.servers import ROOT, Installation, eventually, free_port
 
+pytestmark = pytest.mark.thorough
+
 PASSWORD = "PLANTED long password"
 
 

@@ -3,7 +3,11 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.servers import Installation
+
+pytestmark = pytest.mark.thorough
 
 INDEX = "SELECT group_concat(coalesce(name, '?')) FROM pragma_index_info(i.name)"
 LAYOUT = [

@@ -3,7 +3,11 @@ from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
+import pytest
+
 from tests.servers import Installation
+
+pytestmark = pytest.mark.thorough
 
 
 def test_a_cohorts_idle_connections_shut_nobody_out(tmp_path):

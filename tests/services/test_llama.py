@@ -14,6 +14,8 @@ from tests import files
 from tests.servers import Installation
 from tests.web.studies.synthesis import PLAIN, order
 
+pytestmark = pytest.mark.thorough
+
 KEY = os.environ.get("CONSILIUM_LIVE_KEY", "")
 
 

@@ -12,6 +12,8 @@ from tests import files, servers
 from tests.provider import Provider
 from tests.servers import Installation, eventually
 
+pytestmark = pytest.mark.thorough
+
 RUBRIC = [("Asks", 7), ("Warns", 3), ("Harms", -9)]
 
 

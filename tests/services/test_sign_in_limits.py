@@ -3,9 +3,12 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 import requests
 
 from tests.servers import ROOT, Installation, running
+
+pytestmark = pytest.mark.thorough
 
 # The embedded server allows one process to a folder, so this is the application alone.
 SERVER = """

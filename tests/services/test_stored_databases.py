@@ -12,6 +12,8 @@ from benchmark.verification import verify
 from tests.servers import Installation
 from tests.stored.reading import KEY, figures, rows_of
 
+pytestmark = pytest.mark.thorough
+
 STORED = Path(__file__).parent.parent / "stored"
 EVERY_MODEL = """
 from django.apps import apps

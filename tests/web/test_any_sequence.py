@@ -6,6 +6,7 @@ The machine keeps its own record of who wrote and said what, and checks the prod
 from collections import Counter, defaultdict
 from contextlib import suppress
 
+import pytest
 from django.db import transaction
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -169,6 +170,7 @@ class Rounds(RuleBasedStateMachine):
                 reached[round.state] += 1
 
 
+@pytest.mark.thorough
 def test_no_sequence_of_actions_breaks_the_rules(db):
     run_state_machine_as_test(Rounds, settings=settings(max_examples=12, stateful_step_count=30))
     assert reached["final"]

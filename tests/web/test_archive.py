@@ -170,6 +170,7 @@ def test_every_row_figure_and_receipt_survives(study):
     assert verify(bundle, list(figures[0]["receipts"].values())).holds
 
 
+@pytest.mark.thorough
 def test_it_moves_to_postgresql_and_back(committed_study, tmp_path):
     study, (there, back) = committed_study, (tmp_path / "there.zip", tmp_path / "back.zip")
     start_typing(study, finish(study))

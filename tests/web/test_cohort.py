@@ -1,6 +1,9 @@
+import pytest
+
 from tests.cohort import simulate
 
 
+@pytest.mark.thorough
 def test_a_small_cohort_finishes_every_case_or_says_why_not(study):
     """`tests/perf/cohort.py` runs the same at full size."""
     outcome = simulate(study, clinicians=16, cases=40, seed=1)

@@ -75,6 +75,7 @@ def figures():
     return found[0], found[1]["score"]
 
 
+@pytest.mark.thorough
 def test_a_cases_text_goes_from_every_table_and_nothing_else_does(committed_study):
     study = committed_study
     case, run, audit, held = worked_through(study)

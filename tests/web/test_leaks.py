@@ -126,6 +126,7 @@ STAGES = [
 
 
 @pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.thorough
 def test_each_secret_reaches_exactly_those_who_may_see_it(study, stage):
     people = {name: study.join(name, *roles) for name, roles in ROLES.items()}
     members.set_paused(member=people["bystander"], paused=True, by=study.operator)
@@ -171,6 +172,7 @@ def with_an_operation(study):
 
 
 @pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.thorough
 def test_the_api_gives_each_secret_to_exactly_the_readers_who_may_see_it(study, stage):
     people = {name: study.join(name, *roles) for name, roles in ROLES.items()}
     members.set_paused(member=people["bystander"], paused=True, by=study.operator)
@@ -217,6 +219,7 @@ def test_every_route_is_searched():
     assert sorted(crawling.route_names()) == sorted(known)
 
 
+@pytest.mark.thorough
 def test_another_projects_ids_open_nothing_under_ones_own_slug(study):
     people = {name: study.join(name, *roles) for name, roles in ROLES.items()}
     members.set_paused(member=people["bystander"], paused=True, by=study.operator)

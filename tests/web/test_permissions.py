@@ -138,6 +138,7 @@ def test_the_table_names_every_route_and_no_other():
     }
 
 
+@pytest.mark.thorough
 def test_each_page_opens_to_exactly_those_in_the_table(study, cast, settings, monkeypatch):
     settings.IDLE_SECONDS = 10**6
     # Thousands of requests end there, and drawing that page would be half of this test's time.
@@ -220,6 +221,7 @@ def test_each_page_opens_to_exactly_those_in_the_table(study, cast, settings, mo
     assert not wrong, "\n".join(wrong)
 
 
+@pytest.mark.thorough
 def test_each_api_route_opens_to_exactly_those_in_the_table(study, cast):
     _, people = cast
     clients = {name: calling.Api(member).client for name, member in people.items()}
