@@ -127,9 +127,14 @@ class Chart:
             Scale.over((x for _, x, _ in drawn), 70, 520),
             Scale.over((y for _, _, y in drawn), 320, 44),
         )
-        rows = [{"point": p, "x": across.marks(x), "y": up.marks(y)} for p, x, y in drawn]
+        rows, name_at = [], 0
+        # Names stand in a column beside the plot, a line apart, since close points would pile them up.
+        for point, x, y in sorted(drawn, key=lambda one: -(one[2].value or 0)):
+            name_at = max(name_at + 16, round(float(up.at(y.value) or 0)))
+            rows.append({"point": point, "x": across.marks(x), "y": up.marks(y), "name_at": name_at})
         axes = {"xs": across.labels(self.across_unit), "ys": up.labels(self.unit)}
-        return {"width": 640, "height": 368, "bottom": 320, "rows": rows, "middle": 295, **axes}
+        height = max(368, name_at + 16)
+        return {"width": 700, "height": height, "bottom": 320, "rows": rows, "middle": 295, **axes}
 
     def csv(self) -> bytes:
         names = ["value", "low", "high"]

@@ -140,6 +140,7 @@ def test_a_dry_run_changes_nothing(loaded):
         ("sample p --audit a --run r --judge j --size 10 --double nan", "not a fraction"),
         ("export p cases --output out", "Give --format"),
         ("export p cases --format healthbench --output no/such/folder", "no/such/folder: No such file"),
+        ("export p comparisons --output out.csv", "“Case families” is switched off"),
         ("reset_link nobody@site.test", "no account"),
         ("worker", "Set REDIS_URL"),
     ],

@@ -1,11 +1,14 @@
 import csv
 import re
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from benchmark.figures import Figure
+from reviewer.projects.charts import Chart, Point
 from reviewer.rubrics import cases
 from reviewer.runs import upkeep
 from reviewer.runs.between_judges import compare_judges
@@ -180,3 +183,13 @@ def test_a_runs_page_takes_the_same_queries_for_any_size(study, auditor):
             client.get(study.url("run", found))
         counts.append(len(captured))
     assert counts[0] == counts[1]
+
+
+def test_the_names_of_close_points_stand_a_line_apart():
+    points = [Point(f"run {n}", Figure(0.5 + n / 10**4), across=Figure(n / 10)) for n in range(4)]
+    chart = Chart(
+        "frontier", "Frontier", [*points, Point("run 4", Figure(0), across=Figure(0))], "Up", across="Along"
+    )
+    named = re.findall(r'y="(\d+)" dy="4">run (\d)<', chart.svg())
+    assert [number for _, number in named] == list("32104")
+    assert min(int(below) - int(above) for (above, _), (below, _) in pairwise(named)) == 16

@@ -65,6 +65,7 @@ def answers(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "judge": judge,
         "page": page,
         "filters": [(*option, asked.get(option[0], "")) for option in options],
+        "is_filtered": any(asked[name] for name in asked if name not in ("judge", "page")),
         "carried": [
             (name, asked[name])
             for name in ("judge", "tag", "prior_context", "met", "shortest", "longest")

@@ -71,6 +71,8 @@ class Command(ConsiliumCommand):
 
     def _records(self, operator: Member, options: dict[str, Any]) -> Iterator[bytes]:
         what, run, judge = options["what"], options["run"], options["judge"]
+        if (feature := catalogue.KINDS[what].feature) and not operator.project.uses(feature):
+            raise Refused(f"This project has no {what}, because “{feature.label}” is switched off.")
         formats, ending = catalogue.KINDS[what].formats, options["output"].suffix.lower()[1:]
         format = options["format"] or (ending if ending in formats else "jsonl" * (what == "provenance"))
         if not format:

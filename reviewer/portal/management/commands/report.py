@@ -14,6 +14,7 @@ from reviewer.projects.templatetags.display import shown
 from reviewer.runs import scores
 from reviewer.runs.importing import DEFAULT_JUDGE
 from reviewer.runs.naming import named
+from reviewer.runs.run_charts import cases_note
 from reviewer.runs.visibility import visible_runs
 
 
@@ -39,7 +40,9 @@ def _run_lines(found: RunScores, adjusted: Figure | None) -> Iterator[str]:
     yield from (_line(f"  {axis}", figure, "signed") for axis, figure in found.axes.items())
     for attribute, parts in found.slices.items():
         yield f"\nBy {attribute}"
-        yield from (_line(f"  {value} ({part.cases} cases)", part.score) for value, part in parts.items())
+        yield from (
+            _line(f"  {value} ({cases_note(part.cases)})", part.score) for value, part in parts.items()
+        )
 
 
 def _audit_lines(evidence: findings.Evidence) -> Iterator[str]:
