@@ -197,7 +197,7 @@ def _harms(evidence: Evidence) -> list[str]:
                 "high": percent(1 - caught.low, 0),
             }
             said.append(
-                _("“%(name)s” missed %(share)s of the harms that clinicians found (%(low)s to %(high)s).")
+                _("Of the harms that clinicians found, “%(name)s” missed %(share)s (%(low)s to %(high)s).")
                 % facts
             )
     return said
