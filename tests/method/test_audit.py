@@ -8,7 +8,7 @@ from scipy import stats
 
 from benchmark.agreement import Reliability
 from benchmark.audit import analyse
-from benchmark.figures import Figure
+from benchmark.figures import Figure, Mean
 from benchmark.graded import SampledAnswer, SampledStratum
 from benchmark.scoring import Scoring
 
@@ -207,3 +207,15 @@ def test_answers_that_nobody_drew_or_judged_have_no_judges_score():
     strata = [SampledStratum("all", 1, [answer("", "YNN")])]
     found = analyse(strata, judge_mean=None, cases=1, scoring=Scoring.MENTALHEALTHBENCH, is_sample=False)
     assert (found.judge_score, found.judge_bias) == (Figure(), Figure())
+
+
+def test_a_judges_mean_of_zero_counts_as_zero():
+    # Clinicians agree with the judge on both, so λ is 1 and nothing is corrected.
+    found = audit([AGREED, answer("NNY", "NNY")], judge_mean=0, scoring=Scoring.HEALTHBENCH)
+    assert (found.slope, found.corrected.value) == approx((1, 0))
+
+
+@pytest.mark.parametrize("unknown", [Mean(1, 0, 9), Mean(1, 0.1), Mean(1)])
+def test_a_difference_has_no_error_unless_both_sides_have_one(unknown):
+    known = Mean(3, 0.1, 9)
+    assert (known.less(unknown), unknown.less(known), unknown.p_value) == (Mean(2), Mean(-2), None)

@@ -256,3 +256,8 @@ def test_length_bias_counts_an_empty_answer_as_one_character_and_needs_every_str
 
 def test_rounding_gives_no_slope_to_points_with_one_x():
     assert weighted_slope([7], [[(0.1, 0), (0.1, 1), (0.1, 0.3)]]) == Figure()
+
+
+@pytest.mark.parametrize(("slope", "judge_mean", "expected"), [(0, 0.8, 1), (0.5, 0, 0.5)])
+def test_a_slope_or_a_judges_mean_of_zero_counts_as_zero(slope, judge_mean, expected):
+    assert teens(answer(True, True, "teen"), slope=slope, frame=(judge_mean,)).corrected.value == expected
