@@ -96,6 +96,8 @@ OIDC = {"CONSILIUM_OIDC_CLIENT_ID": "c", "CONSILIUM_OIDC_CLIENT_SECRET": "s"}
         (configuration.idle_seconds, {"CONSILIUM_IDLE_MINUTES": "1h"}, "whole number"),
         (configuration.providers, OIDC, "needs CONSILIUM_OIDC_ISSUER"),
         (configuration.providers, OIDC | {"CONSILIUM_OIDC_ISSUER": "http://id.example.test"}, "https"),
+        (configuration.providers, OIDC | {"CONSILIUM_OIDC_ISSUER": "https://[::1"}, "ISSUER is not a URL"),
+        (configuration.providers, OIDC | {"CONSILIUM_OIDC_ISSUER": "https://id.test:x"}, "is not a URL"),
     ],
 )
 def test_a_mistyped_setting_stops_the_start(read, environment, named):

@@ -31,7 +31,11 @@ def providers(environment: Mapping[str, str]) -> dict[str, Any]:
         return {}
     if missing := [name for name in names if not environment.get(name)]:
         raise ImproperlyConfigured(f"Single sign-on also needs {' and '.join(missing)}.")
-    parts = urlsplit(issuer)
+    try:
+        parts = urlsplit(issuer)
+        _ = parts.port
+    except ValueError:
+        raise ImproperlyConfigured("CONSILIUM_OIDC_ISSUER is not a URL. Check its host and port.") from None
     # The provider's word is believed because it arrives over TLS.
     is_local = parts.scheme == "http" and parts.hostname in ("127.0.0.1", "::1", "localhost")
     if not (is_local or (parts.scheme == "https" and parts.hostname)):
