@@ -42,8 +42,8 @@ def slots_of(study: LayStudy) -> QuerySet[Slot]:
 
 def suitable_cases(member: Member) -> QuerySet[Case]:
     """Holdouts stay inside the cohort."""
-    cases = Case.objects.filter(Case.FOR_LAY_USERS, project=member.project, rubric_number__gt=0)
-    return cases.exclude(stage=Stage.WITHDRAWN).filter(is_holdout=False, is_script=False)
+    cases = Case.objects.conversations().filter(Case.FOR_LAY_USERS, project=member.project)
+    return cases.exclude(stage=Stage.WITHDRAWN).filter(is_holdout=False, rubric_number__gt=0)
 
 
 def _chosen(by: Member, labels: Mapping[str, str], keys: Sequence[str]) -> list[Rubric]:
