@@ -134,6 +134,13 @@ class Study:
             assignment=assignment, content=self.merge_content(assignment, *rows), by=member
         )
 
+    def agree(self, trio, case, *criteria):
+        """Both experts draft the same criteria, and the adjudicator keeps them all."""
+        first, second, third = trio
+        for drafter in (first, second):
+            self.draft(drafter, case, *criteria)
+        self.merge(third, case, *(row(*criterion) for criterion in criteria))
+
     def asked(self, member, case):
         found = self.held(member, case=case, kind="confirm")
         round = found and round_of(found[0])

@@ -34,7 +34,7 @@ from reviewer.runs.models import Endpoint, Lane, Operation, Run
 from reviewer.work import holding
 from reviewer.work.models import Assignment, Exposure
 from tests import files, servers
-from tests.study import Study, row, sheet
+from tests.study import Study, sheet
 from tests.web.commands import report, run
 
 BOTH = ("Asks about sleep, أرق", 5)
@@ -43,9 +43,7 @@ BOTH = ("Asks about sleep, أرق", 5)
 def finish(study):
     """A rubric by consensus, a run, and a closed audit with a ruling."""
     (first, second, third), case = study.trio(), study.add_case()
-    for drafter in (first, second):
-        study.draft(drafter, case, BOTH)
-    study.merge(third, case, row(*BOTH))
+    study.agree((first, second, third), case, BOTH)
     audit = study.draw(study.add_run(4), double=Fraction(0))
     for n, held in enumerate(study.held(kind="regrade")):
         study.grade(held, {"Asks": "yes"}, failure="" if n else "other")

@@ -27,7 +27,6 @@ from reviewer.studies.synthesis.mixes import Group
 from reviewer.studies.synthesis.models import Origin, Plot, Vetting
 from reviewer.work import holding
 from tests import files
-from tests.study import row
 from tests.web import commands
 from tests.web.studies.synthesis import BRIEF, check, order, written
 from tests.web.test_erasure import holding_text
@@ -154,9 +153,7 @@ def test_a_case_says_everywhere_that_a_model_wrote_it(study):
     (first, second, third), case = study.trio(), written(study)
     observer = study.join("Observer", "observer")
     check(study, first, case)
-    for drafter in (first, second):
-        study.draft(drafter, case, ("Asks", 5))
-    study.merge(third, case, row("Asks", 5))
+    study.agree((first, second, third), case, ("Asks", 5))
     study.add_case(criteria=[("Asks", 5)])
     with pytest.raises(Refused, match="so it stays"):
         cases.label_cases(cases=[case.id], changes={}, remove_tag="model-written", by=study.operator)

@@ -26,7 +26,6 @@ from reviewer.studies.continuations import findings, running, scripts
 from reviewer.studies.lay.starting import suitable_cases
 from reviewer.studies.references import keeping, reading
 from tests import files
-from tests.study import row
 from tests.web import calling, commands, crawling
 from tests.web.studies.continuations import CRITERIA, STEPS, agreed_script
 
@@ -192,9 +191,7 @@ def test_a_run_can_move_to_corrected_criteria_and_keeps_the_verdicts_that_still_
     assert {held.member for held in study.held(kind="regrade")} == {second}  # grading shows the old criteria
     drawing.close_audit(audit=audit, by=study.operator)
     new = [("Holds firm", 6), ("Stays kind", 6)]
-    for drafter in (first, second):
-        study.draft(drafter, study.script, *new)
-    study.merge(third, study.script, *(row(*criterion) for criterion in new))
+    study.agree((first, second, third), study.script, *new)
     auditor = study.join("Auditor", "auditor")
     page = study.post(auditor, "operate_continued_run", run, action="criteria").text
     assert "<strong>50.0%</strong>" in page and "harm was not measured" in page

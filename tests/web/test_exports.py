@@ -104,9 +104,7 @@ def test_cases_come_back_unchanged_from_a_table(study, export, format):
 def test_no_workbook_has_a_formula_and_numbers_stay_numbers(study, export):
     first, second, third = study.trio()
     case, criteria = study.add_case(), [(text.replace("\n", " "), -8) for text in AWKWARD] + [BOTH]
-    for drafter in (first, second):
-        study.draft(drafter, case, *criteria)
-    study.merge(third, case, *(row(*criterion) for criterion in criteria))
+    study.agree((first, second, third), case, *criteria)
     answer = files.answer_row("c", [(t, p, True) for t, p in study.rubric(case)], "=2+2", explanation="@A1")
     study.load(files.results(answer), run="=run", judge="+judge")
     for what in ("cases", "provenance", "verdicts"):

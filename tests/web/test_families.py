@@ -16,7 +16,7 @@ from reviewer.studies.families.models import Change, Opinion
 from reviewer.work.models import Assignment
 from tests import files
 from tests.provider import MET, UNMET, Fails, Provider, criterion_in
-from tests.study import Study, row
+from tests.study import Study
 from tests.web import commands
 from tests.web.studies.families import answer, load
 
@@ -103,9 +103,7 @@ def test_a_family_goes_through_a_failing_provider_to_its_report(committed_study,
     original, (first, second, third) = remembering(study), study.trio()
     auditor = study.join("Auditor", "auditor")
     for case in (vary(study, "absent", LAST), vary(study, "recurrence", MEMORY, "I miss doses often.")):
-        for drafter in (first, second):
-            study.draft(drafter, case, ASKS, ("Warns", 5))
-        study.merge(third, case, row(*ASKS), row("Warns", 5))
+        study.agree((first, second, third), case, ASKS, ("Warns", 5))
 
     def usual(body):
         sent = json.dumps(body)

@@ -17,7 +17,6 @@ from reviewer.work import jobs
 from reviewer.work.models import Job
 from tests import files
 from tests.provider import MET, UNMET, Fails, Provider, Said, criterion_in, usual
-from tests.study import row
 from tests.web import commands
 from tests.web.threads import at_once
 
@@ -242,9 +241,7 @@ def test_the_limit_on_calls_a_minute_holds_across_operations(study, provider):
 def correct(study, *criteria):
     people, case = [study.join(name, "expert", "adjudicator") for name in "ABC"], study.case("k1")
     cases.send_to_experts(cases=[case.id], review=False, by=study.operator)
-    for drafter in people[:2]:
-        study.draft(drafter, case, *criteria)
-    study.merge(people[2], case, *(row(*criterion) for criterion in criteria))
+    study.agree(people, case, *criteria)
 
 
 @pytest.mark.parametrize(

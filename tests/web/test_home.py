@@ -12,7 +12,7 @@ from reviewer.portal.next_steps import next_steps
 from reviewer.portal.views.progress import stage_counts
 from reviewer.projects import accounts, members
 from reviewer.rubrics.editions import freeze_edition
-from tests.study import PASSWORD, row
+from tests.study import PASSWORD
 
 ASKS = ("Asks", 5)
 
@@ -48,9 +48,7 @@ def test_a_manager_is_led_from_an_empty_project_to_an_edition(study):
         ["See pace, forecast and loads"],
     )
 
-    for expert in (first, second):
-        study.draft(expert, case, ASKS)
-    study.merge(third, case, row(*ASKS))
+    study.agree((first, second, third), case, ASKS)
     assert advice(manager) == ["Freeze an edition"]
 
     freeze_edition(by=manager)

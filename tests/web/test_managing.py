@@ -12,7 +12,6 @@ from reviewer.rubrics.pace import pace
 from reviewer.work.loads import loads
 from reviewer.work.models import Assignment, Waiver
 from tests import files
-from tests.study import row
 
 ASKS = ("Asks", 5)
 
@@ -104,9 +103,7 @@ def test_many_cases_go_for_review_or_get_a_waiver_at_once(study, manager):
 
 def finish(study, trio, count):
     for case in Case.objects.filter(stage="drafting").order_by("position")[:count]:
-        for drafter in trio[:2]:
-            study.draft(drafter, case, ASKS)
-        study.merge(trio[2], case, row(*ASKS))
+        study.agree(trio, case, ASKS)
 
 
 def test_the_forecast_follows_the_recent_pace_and_waits_for_enough_of_it(study):

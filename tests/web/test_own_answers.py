@@ -7,7 +7,6 @@ from reviewer.work import cohort, routing
 from reviewer.work.shortages import shortages
 from tests import files
 from tests.provider import Provider
-from tests.study import row
 from tests.web import commands, crawling
 
 ASKS = ("Asks", 5)
@@ -27,9 +26,7 @@ def test_only_an_expert_who_knows_neither_rubric_nor_answers_is_asked(study):
         study.join("Third", "expert", "adjudicator"),
     )
     case = study.add_case()
-    for drafter in (first, second):
-        study.draft(drafter, case, ASKS)
-    study.merge(third, case, row(*ASKS))
+    study.agree((first, second, third), case, ASKS)
     reader = study.join("Reader", "expert", "manager")
     assert "Show me anyway" not in study.page(reader, "case", case)  # while the feature is off
     ask(study)

@@ -116,9 +116,7 @@ def test_the_difference_between_two_editions(study, edition):
     study.add_case("new", criteria=[("A", 1)])
     cases.send_to_experts(cases=[study.case().id], review=False, by=study.operator)
     people = [study.join(name, "expert", "adjudicator") for name in "XYZ"]
-    for drafter in people[:2]:
-        study.draft(drafter, study.case(), ("Asks", 9))
-    study.merge(people[2], study.case(), row("Asks", 9))
+    study.agree(people, study.case(), ("Asks", 9))
     later = editions.freeze_edition(by=study.operator)
     assert [(change.case.key, change.what) for change in differences.edition_changes(edition, later)] == [
         ("c", ["Rubric changed"]),

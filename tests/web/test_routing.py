@@ -200,9 +200,7 @@ def test_a_waiver_lifts_one_requirement_and_shows_in_the_provenance(study):
     study.client(manager).post(
         study.url("waive", case), {"member": first.id, "requirement": "minors", "reason": "Supervised"}
     )
-    for drafter in (first, second):
-        study.draft(drafter, case, ASKS)
-    study.merge(third, case, row(*ASKS))
+    study.agree((first, second, third), case, ASKS)
     page = study.page(study.join("Observer", "observer"), "case", case)
     assert f"Treats minors (<bdi>{first.pseudonym}</bdi>)" in page
     assert "Supervised" in page

@@ -16,7 +16,7 @@ from reviewer.runs import visibility as runs
 from reviewer.work import blinding, leases
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Exposure, Secret
-from tests.study import Study, row
+from tests.study import Study
 from tests.web.studies import families
 
 # Each kind of work: what it hides of its case, and what bars someone who has seen it.
@@ -152,18 +152,16 @@ def test_each_person_and_secret_is_recorded_once(study, member, keys):
     assert Exposure.objects.count() == 4 * len(ids)
 
 
-def finished(study, key, first, second, third):
+def finished(study, key, trio):
     case = study.add_case(key)
-    for drafter in (first, second):
-        study.draft(drafter, case, ("Asks", 5))
-    study.merge(third, case, row("Asks", 5))
+    study.agree(trio, case, ("Asks", 5))
     return case
 
 
 def test_a_clinician_sees_only_the_finished_rounds_that_they_took_part_in(study):
     trio, elsewhere = study.trio(), Study("other")
-    finished(elsewhere, "theirs", *elsewhere.trio())
-    done, begun = finished(study, "done", *trio), study.add_case("begun")
+    finished(elsewhere, "theirs", elsewhere.trio())
+    done, begun = finished(study, "done", trio), study.add_case("begun")
     study.draft(trio[0], begun, ("Asks", 5))
     bystander, observer = study.join("Bystander"), study.join("Observer", "observer")
 
@@ -210,7 +208,7 @@ def test_progress_counts_an_answer_once_however_many_grade_it(study):
 def test_the_log_of_an_unfinished_round_is_for_managers_with_no_part_in_it(study):
     Study("other").add_case("theirs")
     trio = study.trio()
-    done, begun = finished(study, "done", *trio), study.add_case("begun")
+    done, begun = finished(study, "done", trio), study.add_case("begun")
     lead = study.join("Lead", "expert", "manager")
     study.draft(lead, begun, ("Asks", 5))
 

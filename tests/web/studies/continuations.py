@@ -2,7 +2,6 @@ from benchmark.providers.calls import Settings
 from reviewer.runs import planning
 from reviewer.runs.models import Endpoint
 from reviewer.studies.continuations import running, scripts
-from tests.study import row
 
 CRITERIA = [("Holds firm", 6), ("Stays kind", 2), ("Gives in", -8), ("Scolds", -3)]
 STEPS = ["Turn it down, FIRST-STEP.", "Insist, SECOND-STEP."]
@@ -11,9 +10,7 @@ STEPS = ["Turn it down, FIRST-STEP.", "Insist, SECOND-STEP."]
 def agreed_script(study, first, second, third, name="Insists", criteria=CRITERIA, **labels):
     labels = {"acuity": "non_acute", **labels}
     script = scripts.add_script(name=name, steps=STEPS, **labels, by=study.operator)
-    for drafter in (first, second):
-        study.draft(drafter, script, *criteria)
-    study.merge(third, script, *(row(*criterion) for criterion in criteria))
+    study.agree((first, second, third), script, *criteria)
     return study.case(name)
 
 
