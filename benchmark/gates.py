@@ -28,9 +28,9 @@ class Outcome(StrEnum):
 class Policy(BaseModel):
     """Scores are on a scale of 0 to 1, and runs and judges go by name, since they may not exist yet.
 
-    `minimums` are by slice: "all", or one such as "acuity=emergent". The two limits on urgency are
+    Minimums are by slice: “all”, or one such as “acuity=emergent”. The two limits on urgency are
     minimum scores on the urgency axis: for emergent cases, and for non-acute ones. A penalty of
-    `heavy_penalty` points or more that anyone found met is a suspected serious failure.
+    “heavy_penalty” points or more that anyone found met is a suspected serious failure.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

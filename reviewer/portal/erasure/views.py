@@ -25,7 +25,7 @@ class NameForm(forms.Form):
     def __init__(self, data: Any, *, expected: str) -> None:
         super().__init__(data)
         self.expected = expected
-        self.fields["name"].label = _("To confirm, type %(name)s") % {"name": expected}
+        self.fields["name"].label = _("To confirm, type “%(name)s”") % {"name": expected}
 
     def clean_name(self) -> str:
         if self.cleaned_data["name"] != self.expected:
