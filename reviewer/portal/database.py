@@ -9,7 +9,6 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from reviewer.portal import first_tables
 from reviewer.portal.operating import schema
 from reviewer.projects import guards
 from reviewer.projects.errors import Refused
@@ -38,9 +37,7 @@ def prepare() -> None:
         except DatabaseError as error:
             raise Refused(f"The database cannot be used: {error}") from None
         executor = MigrationExecutor(connection)
-        if connection.vendor == "sqlite" and not connection.introspection.table_names():
-            first_tables.create(executor)
-        elif executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)  # which backs SQLite up first
         call_command("createcachetable", verbosity=0)
         if not guards.are_installed():
