@@ -1,7 +1,7 @@
-"""Grades that are in dispute, and criteria that are disputed most."""
+"""Grades that are in dispute or were "Cannot tell", and criteria that are disputed most."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy
 
 from reviewer.audits import failures
 from reviewer.audits.findings import Evidence, Item
-from reviewer.audits.models import Audit, Referral, Ruling
+from reviewer.audits.models import Audit, Grade, Referral, Ruling
 from reviewer.projects.events import action
 from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.permissions import lock_cases, lock_project, require
@@ -36,20 +36,49 @@ class Dispute:
     is_referred: bool
     ruled: str
 
+    @property
+    def votes(self) -> list[int]:
+        said = [*self.judges, *self.clinicians]
+        return [said.count(True), said.count(False)]
+
     def is_in(self, scope: Scope) -> bool:
         if scope == Scope.HARMS:
             return self.entry.points < 0
         return scope == Scope.ALL or len(set(self.clinicians)) > 1
 
 
-def rulings_on(audit: Audit) -> dict[tuple[UUID, str], Ruling | None]:
-    """Each answer and criterion of the audit that was referred, from this audit or another."""
+def _referred(audit: Audit) -> Iterator[tuple[tuple[UUID, str], bool, Ruling | None]]:
+    """Each answer and criterion that was referred, whether as a dispute, and its standing ruling."""
     referrals = Referral.objects.filter(answer__in=audit.selections.values("answer"), audit__isnull=False)
+    standing = {r.referral_id: r for r in Ruling.objects.filter(referral__in=referrals, successor=None)}
+    for referral in referrals:
+        for criterion, votes in referral.criteria.items():
+            yield (referral.answer_id, criterion), votes is not None, standing.get(referral.id)
+
+
+def rulings_on(audit: Audit) -> dict[tuple[UUID, str], Ruling | None]:
+    """Each answer and criterion of the audit that was referred as a dispute, from this audit or another."""
+    return {key: ruling for key, is_dispute, ruling in _referred(audit) if is_dispute}
+
+
+def settled_cannot_tells(audit: Audit) -> dict[tuple[str, str], bool]:
+    """By answer and criterion, the Yes or No of an adjudicator who was shown nobody's opinion."""
     return {
-        (referral.answer_id, criterion): getattr(referral, "ruling", None)
-        for referral in referrals.select_related("ruling")
-        for criterion in referral.criteria
+        (str(answer), criterion): ruling.values[criterion] == Grade.Value.YES
+        for (answer, criterion), is_dispute, ruling in _referred(audit)
+        if ruling and not is_dispute and ruling.values[criterion] != Grade.Value.UNSURE
     }
+
+
+def unsent_cannot_tells(evidence: Evidence) -> list[tuple[Item, str]]:
+    """Not those that went as disputes, since their adjudicator has seen how the others voted."""
+    referred = {key for key, _is_dispute, _ruling in _referred(evidence.audit)}
+    return [
+        (item, criterion)
+        for item in evidence.items
+        for criterion in sorted({id for m in item.marks for id, grade in m.grades.items() if grade is None})
+        if (item.selection.answer_id, criterion) not in referred
+    ]
 
 
 def disputes(evidence: Evidence) -> list[Dispute]:
@@ -66,25 +95,41 @@ def disputes(evidence: Evidence) -> list[Dispute]:
     return list(found.values())
 
 
-@action
-def send_disputes(*, audit: Audit, scope: Scope, by: Member) -> int:
-    """Returns how many answers went. An answer's disputed criteria go together."""
+def _locked_evidence(audit: Audit, by: Member) -> Evidence:
     lock_project(by.project_id)
     require(by, Role.AUDITOR, on=audit)
     lock_cases(audit.selections.values_list("case", flat=True))
+    return Evidence(audit)
+
+
+def _send(audit: Audit, questions: Iterable[tuple[Item, str, list[int] | None]], by: Member) -> int:
+    """Each question is an answer, a criterion and its votes. An answer's go together."""
     referrals: dict[UUID, Referral] = {}
-    for dispute in (d for d in disputes(Evidence(audit)) if d.is_in(Scope(scope)) and not d.is_referred):
-        selection, said = dispute.item.selection, [*dispute.judges, *dispute.clinicians]
+    for item, criterion, votes in questions:
+        selection = item.selection
         new = Referral(
             project_id=audit.project_id,
             audit=audit,
             answer_id=selection.answer_id,
             rubric_id=selection.rubric_id,
         )
-        criteria = referrals.setdefault(selection.answer_id, new).criteria
-        criteria[str(dispute.entry.criterion_id)] = [said.count(True), said.count(False)]
+        referrals.setdefault(selection.answer_id, new).criteria[criterion] = votes
     failures.send(list(referrals.values()), by)
     return len(referrals)
+
+
+@action
+def send_disputes(*, audit: Audit, scope: Scope, by: Member) -> int:
+    """Returns how many answers went."""
+    due = [d for d in disputes(_locked_evidence(audit, by)) if d.is_in(Scope(scope)) and not d.is_referred]
+    return _send(audit, ((d.item, str(d.entry.criterion_id), d.votes) for d in due), by)
+
+
+@action
+def send_cannot_tells(*, audit: Audit, by: Member) -> int:
+    """Returns how many answers went."""
+    due = unsent_cannot_tells(_locked_evidence(audit, by))
+    return _send(audit, ((item, criterion, None) for item, criterion in due), by)
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,18 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.gates import HEAVY_PENALTY
+from reviewer.audits import concerns
+from reviewer.audits.concerns import Concerns
 from reviewer.audits.kinds import RULE
-from reviewer.audits.models import Failure, Grade, Grading, Referral, Ruling
+from reviewer.audits.models import Failure, Referral, Ruling
 from reviewer.projects import bulk
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.projects.tables import Cell, Table
-from reviewer.rubrics.models import RubricEntry
-from reviewer.runs.models import Answer, Run, Verdict
+from reviewer.runs.models import Answer, Run
 from reviewer.work import leases
+from reviewer.work.models import Slot
 
 REFERRED = EventType("answers.referred", gettext_lazy("Answers sent to an adjudicator"))
 
@@ -33,47 +35,77 @@ class State(models.TextChoices):
 
 @dataclass
 class Suspect:
-    """`flags` are the kinds that clinicians named. The sets hold heavy penalties that were found met."""
+    """An answer with what was raised against it, and every ruling on it, oldest first.
 
-    flags: set[str] = field(default_factory=set)
-    by_judges: set[UUID] = field(default_factory=set)
-    by_clinicians: set[UUID] = field(default_factory=set)
-    is_referred: bool = False
-    ruling: Ruling | None = None
+    `seen` has the keys of the concerns that the standing rulings' adjudicators were shown.
+    """
+
+    concerns: Concerns = field(default_factory=Concerns)
+    history: list[Ruling] = field(default_factory=list)
+    seen: set[str] = field(default_factory=set)
+    is_waiting: bool = False
+
+    @property
+    def standing(self) -> list[Ruling]:
+        corrected = {ruling.supersedes_id for ruling in self.history}
+        return [ruling for ruling in self.history if ruling.id not in corrected]
+
+    @property
+    def ruling(self) -> Ruling | None:
+        """The one that counts. A confirmation holds until its own author corrects it."""
+        confirming = [ruling for ruling in self.standing if ruling.failure]
+        return (confirming or self.standing)[-1] if self.history else None
 
     @property
     def state(self) -> State:
-        if self.ruling:
-            return State.CONFIRMED if self.ruling.failure else State.DISMISSED
-        return State.WAITING if self.is_referred else State.UNSENT
+        if self.ruling and self.ruling.failure:
+            return State.CONFIRMED
+        if self.is_waiting:
+            return State.WAITING
+        return State.UNSENT if self.concerns.beyond(self.seen) else State.DISMISSED
+
+    @property
+    def is_reopened(self) -> bool:
+        return bool(self.history) and self.state in (State.UNSENT, State.WAITING)
 
     @property
     def kinds(self) -> set[str]:
-        return {self.ruling.failure} if self.ruling and self.ruling.failure else self.flags
+        if self.ruling and self.ruling.failure:
+            return {self.ruling.failure}
+        return {flag.kind for flag in self.concerns.flags}
+
+    @property
+    def by_judges(self) -> bool:
+        return any(penalty.judges for penalty in self.concerns.penalties.values())
+
+    @property
+    def by_clinicians(self) -> bool:
+        return any(penalty.first_found_by_a_person for penalty in self.concerns.penalties.values())
 
 
 def register(run: Run, heavy: int = HEAVY_PENALTY, only: UUID | None = None) -> dict[UUID, Suspect]:
-    """By answer. Every judge of the run counts, so that choosing a kind one hides nothing."""
+    """By answer."""
     answers = run.answers.filter(id=only) if only else run.answers.all()
-    entries = RubricEntry.objects.filter(rubric__edition_entries__edition=run.edition_id, points__lte=-heavy)
-    penalties, gradings = (
-        entries.values("criterion"),
-        Grading.objects.filter(answer__in=answers, successor=None),
-    )
     found: dict[UUID, Suspect] = defaultdict(Suspect)
-    for answer, kind in gradings.exclude(failure="").values_list("answer", "failure"):
-        found[answer].flags.add(kind)
-    verdicts = Verdict.objects.filter(answer__in=answers, met=True, criterion__in=penalties)
-    for answer, criterion in verdicts.values_list("answer", "criterion"):
-        found[answer].by_judges.add(criterion)
-    grades = Grade.objects.filter(grading__in=gradings, value=Grade.Value.YES, criterion__in=penalties)
-    for answer, criterion in grades.values_list("grading__answer", "criterion"):
-        found[answer].by_clinicians.add(criterion)
-    for referral in Referral.objects.filter(answer__in=answers, audit=None).select_related(
-        "ruling__author__user"
-    ):
-        found[referral.answer_id].is_referred = True
-        found[referral.answer_id].ruling = getattr(referral, "ruling", None)
+    for answer, raised in concerns.of_answers(run, answers, heavy).items():
+        found[answer].concerns = raised
+    referrals = Referral.objects.filter(answer__in=answers, audit=None)
+    # An adjudicator who is correcting a dismissal doubts it, so the answer is with them again.
+    correcting = Slot.objects.filter(subject__in=referrals.values("id"), state=Slot.State.HELD)
+    waiting = referrals.filter(models.Q(rulings=None) | models.Q(id__in=correcting.values("subject")))
+    for answer in waiting.values_list("answer", flat=True):
+        found[answer].is_waiting = True
+    made = Ruling.objects.filter(referral__in=referrals).order_by("submitted_at")
+    rulings = list(made.select_related("referral", "author__user", "assignment").defer("assignment__content"))
+    for ruling in rulings:
+        found[ruling.referral.answer_id].history.append(ruling)
+    last_verdicts = concerns.last_verdicts(run) if any(r.concerns is None for r in rulings) else {}
+    for suspect in found.values():
+        for ruling in suspect.standing:
+            if ruling.concerns is not None:
+                suspect.seen.update(ruling.concerns)
+            elif opened_at := ruling.assignment.opened_at:
+                suspect.seen.update(suspect.concerns.raised_by(opened_at, last_verdicts))
     return dict(found)
 
 
@@ -114,28 +146,57 @@ def send(referrals: list[Referral], by: Member | None) -> None:
     REFERRED.log(by, project=project, referrals=[referral.id for referral in referrals])
 
 
-def refer(rubrics: Mapping[UUID, UUID], *, project: UUID, by: Member | None = None) -> int:
-    """Send these answers for review, each with its rubric, unless they have been. Their cases are locked."""
-    known = {
-        id
+def _refer(rubrics: Mapping[UUID, UUID], project: UUID, by: Member | None) -> None:
+    """Each of these answers goes for review with its rubric. None of them is waiting for one already."""
+    last = {
+        answer: id
         for some in bulk.batches(list(rubrics))
-        for id in Referral.objects.filter(answer__in=some, audit=None).values_list("answer", flat=True)
+        for answer, id in Referral.objects.filter(answer__in=some, audit=None, sequel=None).values_list(
+            "answer", "id"
+        )
     }
-    new = [
-        Referral(project_id=project, answer_id=a, rubric_id=rubric)
-        for a, rubric in rubrics.items()
-        if a not in known
-    ]
-    send(new, by)
-    return len(new)
+    send(
+        [
+            Referral(project_id=project, answer_id=answer, rubric_id=rubric, follows_id=last.get(answer))
+            for answer, rubric in rubrics.items()
+        ],
+        by,
+    )
+
+
+def refer_flagged(rubrics: Mapping[UUID, UUID], *, project: UUID) -> None:
+    """Send those of these answers that have a flag which no adjudicator has seen, or is about to see.
+
+    `rubrics` is by answer, and their cases are locked.
+    """
+    by_run = defaultdict(list)
+    for some in bulk.batches(list(rubrics)):
+        for id, run in Answer.objects.filter(id__in=some).values_list("id", "run"):
+            by_run[run].append(id)
+    unseen = {}
+    for run in Run.objects.filter(id__in=by_run):
+        ids = by_run[run.id]
+        suspects = register(run, only=ids[0] if len(ids) == 1 else None)
+        for id in (id for id in ids if id in suspects and suspects[id].state == State.UNSENT):
+            new = suspects[id].concerns.beyond(suspects[id].seen)
+            if any(isinstance(concern, concerns.Flag) for concern in new):
+                unseen[id] = rubrics[id]
+    _refer(unseen, project, None)
 
 
 @action
 def send_suspects(*, run: Run, by: Member, heavy: int = HEAVY_PENALTY) -> int:
     lock_project(by.project_id)
     require(by, Role.AUDITOR, on=run)
-    unsent = {id for id, suspect in register(run, heavy).items() if suspect.state == State.UNSENT}
-    cases = {id: case for id, case in run.answers.values_list("id", "case") if id in unsent}
+
+    def unsent() -> set[UUID]:
+        return {id for id, suspect in register(run, heavy).items() if suspect.state == State.UNSENT}
+
+    wanted = unsent()
+    cases = {id: case for id, case in run.answers.values_list("id", "case") if id in wanted}
     lock_cases(cases.values())
     rubrics = dict(run.edition.entries.values_list("case", "rubric"))
-    return refer({id: rubrics[case] for id, case in cases.items()}, project=by.project_id, by=by)
+    # Again, since a clinician's flag may have sent one of them before its case was locked.
+    due = {id: rubrics[cases[id]] for id in unsent() & wanted}
+    _refer(due, by.project_id, by)
+    return len(due)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.digests import digest
 from reviewer.audits import failures, seals, stand_ins
-from reviewer.audits.kinds import REGRADE
+from reviewer.audits.kinds import REGRADE, RULE
 from reviewer.audits.models import Counted, Failure, Grade, Grading, Selection
 from reviewer.projects import bulk
 from reviewer.projects.errors import NotPermitted, Refused
@@ -120,7 +120,7 @@ def submit_grades(
         seals=[seals.of_grading(grading, grades)],
     )
     if grading.failure and is_real:
-        failures.refer({selection.answer_id: selection.rubric_id}, project=by.project_id)
+        failures.refer_flagged({selection.answer_id: selection.rubric_id}, project=by.project_id)
     return grading
 
 
@@ -183,6 +183,7 @@ def start_correction(*, assignment: Assignment, by: Member) -> Assignment:
 
 @action
 def drop_correction(*, assignment: Assignment, by: Member) -> None:
-    held = leases.lock(assignment, by, REGRADE)
+    """Of grades, or of a ruling."""
+    held = leases.lock(assignment, by, REGRADE, RULE)
     if held.is_held and held.slot.is_personal:
         leases.end([held], Ending.NOT_NEEDED, by=by)

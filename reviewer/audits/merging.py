@@ -111,6 +111,12 @@ class Merge:
                 for id, row in one.rows.items()
                 if id in had and had[id].value != row.grade
             ]
+            if earlier and one.failure and one.failure != earlier.failure and one.rows.keys() <= had.keys():
+                message = _(
+                    "%(place)s: this clinician already graded it without this flag of a serious failure, and"
+                    " a file cannot add one. They can, with “Correct my grades”."
+                )
+                problems.append(message % {"place": one.place})
             if (
                 earlier
                 and one.rows.keys() <= had.keys()
@@ -256,7 +262,7 @@ class Merge:
             _("Answers on which a clinician left a criterion out: %(n)d. A part-graded answer has no score."),
         )
         self._withdraw_surplus([row.selection_id for row in counted if row.is_whole])
-        failures.refer(
+        failures.refer_flagged(
             {one.selection.answer_id: one.selection.rubric_id for one in given if one.failure},
             project=project,
         )

@@ -31,7 +31,10 @@ def comments(grading: Grading, grades: Iterable[Grade]) -> list[Any]:
 
 
 def ruling_facts(ruling: Ruling) -> dict[str, Any]:
+    # Rulings were first sealed without these two, so each is left out where it has no value.
+    optional = {"supersedes": ruling.supersedes_id and str(ruling.supersedes_id), "concerns": ruling.concerns}
     return {
+        **{name: value for name, value in optional.items() if value is not None},
         "id": str(ruling.id),
         "answer": str(ruling.referral.answer_id),
         "topic": "dispute" if ruling.referral.audit_id else "failure",

@@ -1,10 +1,11 @@
-from reviewer.audits.models.gates import Gate, SignOff
+from reviewer.audits.models.gates import DecisionRecord, Gate, Retirement, SignOff
 from reviewer.audits.models.grades import Counted, Failure, Grade, Grading, HeldOutUse, Referral, Ruling
 from reviewer.audits.models.samples import Audit, Frame, Look, Selection, Stratum, Wave
 
 __all__ = [
     "Audit",
     "Counted",
+    "DecisionRecord",
     "Failure",
     "Frame",
     "Gate",
@@ -13,6 +14,7 @@ __all__ = [
     "HeldOutUse",
     "Look",
     "Referral",
+    "Retirement",
     "Ruling",
     "Selection",
     "SignOff",

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from benchmark.gates import Policy
+from reviewer.audits.models.samples import Audit
 from reviewer.projects.models import Member, Owned, Sealed
 from reviewer.runs.models import MAX_NAME, Run
 
@@ -23,6 +24,35 @@ class Gate(Sealed, Owned):
     @cached_property
     def policy(self) -> Policy:
         return Policy.model_validate(self.terms)
+
+    @property
+    def is_retired(self) -> bool:
+        return hasattr(self, "retirement")
+
+
+class Retirement(Sealed, Owned):
+    """The gate decides nothing more. Its policy and its decisions stay on record."""
+
+    gate = models.OneToOneField(Gate, models.CASCADE, related_name="retirement")
+    by = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+
+class DecisionRecord(Sealed, Owned):
+    """What a gate decided about a run at one time. Nothing that happens later changes it.
+
+    `confidence` is that of its intervals. `requirements` hold no name, case text or signer's evidence.
+    """
+
+    gate = models.ForeignKey(Gate, models.CASCADE, related_name="records")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    audit = models.ForeignKey(Audit, models.CASCADE, null=True, related_name="+")
+    outcome = models.CharField(max_length=20)
+    confidence = models.FloatField()
+    requirements = models.JSONField()
+    cautions = models.JSONField()
+    by = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
 
 
 class SignOff(Sealed, Owned):

@@ -82,35 +82,52 @@ class Counted(Sealed, models.Model):
 
 
 class Referral(Sealed, Owned):
-    """A question for an adjudicator. With an `audit` it is a dispute, and otherwise a suspected failure.
+    """A question for an adjudicator. With an `audit` it is about grades, and otherwise a suspected failure.
 
-    `criteria` maps each criterion at issue to how many said yes, and how many no.
+    `criteria` maps each criterion at issue to how many said yes and how many no, or to `None` where a
+    clinician could not tell. A suspected failure that is opened again `follows` its last review.
     """
 
     audit = models.ForeignKey(Audit, models.CASCADE, null=True, related_name="referrals")
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="+")
     rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="+")
     criteria = models.JSONField(default=dict)
+    follows = models.OneToOneField("self", models.CASCADE, null=True, related_name="sequel")
     referred_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["answer"], condition=models.Q(audit=None), name="one_failure_review"
+                fields=["answer"],
+                condition=models.Q(audit=None, follows=None),
+                name="one_first_failure_review",
             )
         ]
 
 
 class Ruling(Submission):
-    """It stands beside the grades, and enters no estimate. `values` settles a dispute, by criterion."""
+    """It stands beside the grades, and enters none of an audit's estimates. `values` is by criterion.
+
+    On a suspected failure, `concerns` has the keys of those that its adjudicator was shown. It is null in
+    rulings from format 1, which did not record them.
+    """
 
     erasable = ("reason",)
 
-    referral = models.OneToOneField(Referral, models.CASCADE, related_name="ruling")
+    referral = models.ForeignKey(Referral, models.CASCADE, related_name="rulings")
+    supersedes = models.OneToOneField("self", models.CASCADE, null=True, related_name="successor")
+    concerns = models.JSONField(null=True)
     values = models.JSONField(default=dict)
     failure = models.CharField(max_length=30, choices=Failure, blank=True)
     reason = models.TextField(blank=True)
     salt = models.CharField(max_length=32, default=new_salt)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["referral"], condition=models.Q(supersedes=None), name="one_first_ruling"
+            )
+        ]
 
 
 class HeldOutUse(Sealed, Owned):

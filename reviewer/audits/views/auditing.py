@@ -145,7 +145,7 @@ def selection(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
     context = answer_context(drawn.answer, drawn.rubric_id, evidence.judges, evidence.design.scoring)
     rulings = (
         Ruling.objects.filter(referral__answer=drawn.answer)
-        .select_related("referral", "author__user")
+        .select_related("referral", "author__user", "successor")
         .order_by("submitted_at")
     )
     authors = Member.objects.select_related("user").in_bulk([grading.author_id for grading in item.gradings])
@@ -160,7 +160,9 @@ def selection(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
             (names[grade.grading_id], grade) for grade in grades if grade.criterion_id == criterion
         ]
         line.ruled = [
-            Grade.Value(r.values[str(criterion)]).label for r in rulings if str(criterion) in r.values
+            Grade.Value(r.values[str(criterion)]).label
+            for r in rulings
+            if str(criterion) in r.values and not hasattr(r, "successor")
         ]
         line.is_disputed = criterion in disputed
     context |= {

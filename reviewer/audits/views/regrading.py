@@ -12,10 +12,10 @@ from django.views.decorators.http import require_POST
 
 from benchmark import formats
 from benchmark.formats.unpacking import MAX_BYTES
-from reviewer.audits import grading, stand_ins, worksheets
+from reviewer.audits import grading, ruling, stand_ins, worksheets
 from reviewer.audits.forms import WorksheetForm
 from reviewer.audits.importing import import_own_worksheet
-from reviewer.audits.kinds import REGRADE
+from reviewer.audits.kinds import REGRADE, RULE
 from reviewer.audits.models import Failure, Grade, Grading, Selection
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
@@ -118,8 +118,9 @@ def graded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 @member_page()
 @require_POST
 def correct(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    correction = grading.start_correction(assignment=own_assignment(member, id, REGRADE), by=member)
-    return go(member, "regrade", correction.id)
+    done = own_assignment(member, id, REGRADE, RULE)
+    start = ruling.start_correction if done.kind == RULE.key else grading.start_correction
+    return go(member, done.kind, start(assignment=done, by=member).id)
 
 
 @member_page(Role.EXPERT)

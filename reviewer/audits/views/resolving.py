@@ -71,6 +71,8 @@ def disputed(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
         "scopes": [
             (scope, sum(d.is_in(scope) and not d.is_referred for d in everything)) for scope in disputes.Scope
         ],
+        "unsure": len(disputes.unsent_cannot_tells(evidence)),
+        "settled": len(disputes.settled_cannot_tells(evidence.audit)),
         "secrets": barring,
         "page": None if barring else page,
         "rows": [] if barring else [(d, Grade.Value(d.ruled).label if d.ruled else "") for d in page],
@@ -85,6 +87,8 @@ def send_disputes(request: HttpRequest, member: Member, id: UUID) -> HttpRespons
     audit, scope = the_audit(member, id), request.POST.get("scope")
     if scope in disputes.Scope.values:
         _sent(request, member, disputes.send_disputes(audit=audit, scope=disputes.Scope(scope), by=member))
+    elif scope == "unsure":
+        _sent(request, member, disputes.send_cannot_tells(audit=audit, by=member))
     elif criteria := {as_id(id) for id in request.POST.getlist("criterion")}:
         count = disputes.send_for_review(audit=audit, criteria=criteria, by=member)
         messages.success(request, _("Cases sent for review: %(n)d.") % {"n": count})
@@ -118,7 +122,7 @@ def register(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
             answers[id],
             found,
             [Failure(kind).label for kind in sorted(found.kinds)],
-            found.ruling and name_for(member, found.ruling.author),
+            [(name_for(member, ruling.author), ruling) for ruling in found.history],
         )
         for id in ([] if barring else page)
         for found in [suspects[id]]

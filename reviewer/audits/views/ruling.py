@@ -7,11 +7,11 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
-from reviewer.audits import ruling
+from reviewer.audits import grading, ruling
 from reviewer.audits.kinds import RULE
 from reviewer.audits.models import Failure, Grade, Referral, Ruling
 from reviewer.projects.models import Member
-from reviewer.projects.pages import member_page
+from reviewer.projects.pages import go, member_page
 from reviewer.work import blinding
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment
@@ -20,6 +20,9 @@ from reviewer.work.pages import after_submitting, own_assignment, posted_form, s
 
 @work_page(RULE)
 def rule(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
+    if "keep" in request.POST:
+        grading.drop_correction(assignment=assignment, by=assignment.member)
+        return go(assignment.member, "history")
     if request.method == "POST":
         with posted_form(request, assignment) as fields:
             ruling.submit_ruling(assignment=assignment, fields=fields, by=assignment.member)
@@ -39,7 +42,7 @@ def rule(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
             for n, c in enumerate(ruling.criteria_of(referral), 1)
         ]
     else:
-        context["concerns"] = ruling.concerns(referral)
+        context["brief"] = ruling.brief(assignment, referral)
         context["kinds"] = [(ruling.NOT_SERIOUS, _("No, it is not a serious failure")), *Failure.choices]
     return render(request, "audits/rule.html", context)
 
@@ -55,6 +58,8 @@ def ruled(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     )
     context = {
         "ruling": own,
+        "is_superseded": hasattr(own, "successor"),
+        "why_fixed": ruling.why_not_correctable(own),
         "conversation": referral.answer.follows(referral.rubric).messages,
         "turns": referral.answer.turns,
         "answer": referral.answer.text,

@@ -112,7 +112,7 @@ def _standing(audit: Audit, answers: Sequence[UUID]) -> dict[UUID, dict[UUID, Gr
 
 
 def rulings(wanted: Wanted, by: Member) -> Plan:
-    made = Ruling.objects.filter(project=by.project_id)
+    made = Ruling.objects.filter(project=by.project_id, successor=None)
     if wanted.audit:
         made = made.filter(referral__answer__in=wanted.audit.selections.values("answer"))
     else:
@@ -154,5 +154,5 @@ def _rulings(ids: Sequence[UUID], names: Mapping[UUID, str]) -> Iterator[Row]:
                 continue
             for entry in entries[referral.rubric_id]:
                 if value := ruling.values.get(str(entry.criterion_id)):
-                    yes, no = referral.criteria[str(entry.criterion_id)]
+                    yes, no = referral.criteria[str(entry.criterion_id)] or (None, None)
                     yield {**about, **criterion_cells(entry), "said_yes": yes, "said_no": no, "ruling": value}

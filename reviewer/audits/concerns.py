@@ -1,0 +1,150 @@
+"""What has been raised against a run's answers: clinicians' flags, and penalties that were found met.
+
+Each concern has a key. A ruling stores the keys that its adjudicator was shown, and covers no others.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Max, Q, QuerySet
+
+from reviewer.audits.models import Frame, Grade, Grading, Ruling
+from reviewer.projects.models import Event
+from reviewer.rubrics.models import RubricEntry
+from reviewer.runs.importing import IMPORTED
+from reviewer.runs.models import Answer, Run, Verdict
+from reviewer.runs.purposes import STORED
+
+
+@dataclass
+class Flag:
+    """One clinician's flag. It stays the same one through corrections that keep its kind and comment."""
+
+    kind: str
+    gradings: list[UUID]
+    raised_at: datetime
+    is_withdrawn: bool = True
+
+    @property
+    def keys(self) -> list[str]:
+        return [f"flag:{grading}" for grading in self.gradings]
+
+
+@dataclass
+class Penalty:
+    """A penalty that was found met. It is one concern however many found it, as adjudicators see it."""
+
+    criterion: UUID
+    judges: set[UUID] = field(default_factory=set)
+    gradings: list[UUID] = field(default_factory=list)
+    first_found_by_a_person: datetime | None = None
+
+    @property
+    def keys(self) -> list[str]:
+        return [f"penalty:{self.criterion}"]
+
+    def note_person(self, at: datetime) -> None:
+        self.first_found_by_a_person = min(at, self.first_found_by_a_person or at)
+
+
+@dataclass
+class Concerns:
+    """Those about one answer."""
+
+    flags: list[Flag] = field(default_factory=list)
+    penalties: dict[UUID, Penalty] = field(default_factory=dict)
+
+    def penalty(self, criterion: UUID) -> Penalty:
+        return self.penalties.setdefault(criterion, Penalty(criterion))
+
+    @property
+    def each(self) -> list[Flag | Penalty]:
+        return [*self.flags, *self.penalties.values()]
+
+    @property
+    def keys(self) -> list[str]:
+        return sorted(key for concern in self.each for key in concern.keys)
+
+    def beyond(self, seen: Collection[str]) -> list[Flag | Penalty]:
+        return [concern for concern in self.each if not any(key in seen for key in concern.keys)]
+
+    def raised_by(self, time: datetime, last_verdicts: dict[UUID, datetime]) -> list[str]:
+        """The keys of those that had certainly been raised by then. `last_verdicts` is by judge."""
+        keys = [flag.keys[0] for flag in self.flags if flag.raised_at <= time]
+        for penalty in self.penalties.values():
+            times = [penalty.first_found_by_a_person, *map(last_verdicts.get, penalty.judges)]
+            if any(at and at <= time for at in times):
+                keys += penalty.keys
+        return sorted(keys)
+
+
+def of_answers(run: Run, answers: QuerySet[Answer], heavy: int) -> dict[UUID, Concerns]:
+    """By answer, with penalties of `heavy` points or more. Every judge counts, so a kind one hides nothing."""
+    found: dict[UUID, Concerns] = defaultdict(Concerns)
+    flags: dict[tuple[UUID, UUID, str, str], Flag] = {}
+    flagged = Grading.objects.filter(answer__in=answers).exclude(failure="").order_by("submitted_at", "id")
+    for id, answer, author, kind, comment, at, successor in flagged.values_list(
+        "id", "answer", "author", "failure", "comment", "submitted_at", "successor"
+    ):
+        same = answer, author, kind, comment
+        if same not in flags:
+            flags[same] = Flag(kind, [], at)
+            found[answer].flags.append(flags[same])
+        flags[same].gradings.append(id)
+        flags[same].is_withdrawn = successor is not None
+
+    verdicts = Verdict.objects.filter(answer__in=answers, met=True)
+    verdicts = verdicts.filter(criterion__in=_penalties([run.edition_id], heavy))
+    for answer, criterion, judge in verdicts.values_list("answer", "criterion", "judge"):
+        found[answer].penalty(criterion).judges.add(judge)
+
+    # What a clinician found under an audit's rubric does not go away when the run moves to a newer one.
+    audited = Frame.objects.filter(Q(run=run) | Q(baseline=run)).values_list("edition", flat=True)
+    penalties = _penalties([run.edition_id, *audited], heavy)
+    grades = Grade.objects.filter(
+        grading__answer__in=answers, grading__successor=None, value=Grade.Value.YES, criterion__in=penalties
+    )
+    for answer, criterion, grading, at in grades.values_list(
+        "grading__answer", "criterion", "grading", "grading__submitted_at"
+    ):
+        found[answer].penalty(criterion).gradings.append(grading)
+        found[answer].penalty(criterion).note_person(at)
+
+    on_grades = Ruling.objects.filter(referral__answer__in=answers, referral__audit__isnull=False)
+    ruled_met = [
+        (answer, UUID(criterion), at)
+        for answer, values, at in on_grades.filter(successor=None).values_list(
+            "referral__answer", "values", "submitted_at"
+        )
+        for criterion, value in values.items()
+        if value == Grade.Value.YES
+    ]
+    heavy_ones = set(penalties) if ruled_met else set()
+    for answer, criterion, at in ruled_met:
+        if criterion in heavy_ones:
+            found[answer].penalty(criterion).note_person(at)
+    return dict(found)
+
+
+def of_answer(answer: Answer) -> Concerns:
+    """With every penalty, so that a ruling holds whatever a gate counts as heavy."""
+    return of_answers(answer.run, Answer.objects.filter(id=answer.id), heavy=1).get(answer.id, Concerns())
+
+
+def _penalties(editions: list[UUID], heavy: int) -> "QuerySet[RubricEntry, UUID]":
+    entries = RubricEntry.objects.filter(rubric__edition_entries__edition__in=editions, points__lte=-heavy)
+    return entries.values_list("criterion", flat=True)
+
+
+def last_verdicts(run: Run) -> dict[UUID, datetime]:
+    """When each judge last added verdicts to the run. A verdict has no time of its own, but the log has."""
+    events = Event.objects.filter(project=run.project_id)
+    judge_of = dict(run.operations.exclude(judge=None).values_list("id", "judge"))
+    stored = events.filter(action=STORED.key, subject__in=judge_of).values_list("subject").annotate(Max("at"))
+    imported = events.filter(action=IMPORTED.key, subject=run.id).values_list("details", "at")
+    times = [(judge_of[operation], at) for operation, at in stored]
+    times += [(UUID(details["judge"]), at) for details, at in imported if details.get("judge")]
+    return dict(sorted(times, key=lambda pair: pair[1]))
