@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -34,6 +34,16 @@ class Metric:
 
 
 @dataclass(frozen=True)
+class Tally:
+    found: int = 0
+    agreed: int = 0
+
+    @property
+    def missed(self) -> int:
+        return self.found - self.agreed
+
+
+@dataclass(frozen=True)
 class Agreement:
     """The confusion table is weighted, so that it describes the run and not the sample."""
 
@@ -46,6 +56,9 @@ class Agreement:
     specificity: Metric
     macro_f1: Metric
     kappa: Metric
+    # Unweighted: the criteria that some clinician found met, or not met, and on how many the judge agreed.
+    met: Tally = field(default_factory=Tally)
+    unmet: Tally = field(default_factory=Tally)
 
 
 def _sensitivity(table: Floats) -> Floats:
@@ -107,7 +120,7 @@ def _estimate(
     allowance = (z_quantile(alpha) / t_quantile(len(w_i) - len(tables), alpha)) ** 2
     if math.isnan(variance):
         # A replicate is undefined when one answer holds all of a class, so that answer is all the evidence.
-        # Counting every answer, kappa's interval held the truth 72% of the time, and Wilson's limits on
+        # Tallying every answer, kappa's interval held the truth 72% of the time, and Wilson's limits on
         # one miss rule out any sensitivity above 0.8.
         return Metric(korn_graubard(Metric(Figure(p), None, allowance), alpha), None, allowance)
     if variance <= 1e-15:
@@ -116,6 +129,12 @@ def _estimate(
         effective = min(p * (1 - p) / variance, (w_i @ d_i) ** 2 / (w_i**2 @ d_i))
     effective = float(effective * allowance)
     return Metric(wilson_interval(p, effective, alpha), math.sqrt(variance), effective)
+
+
+def sensitivity(tables: list[Floats], weights: list[float], alpha: float = ALPHA) -> Metric:
+    """From each stratum's table, which has TP, FP, FN and TN for each answer."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return _estimate(_sensitivity, (1, 0, 1, 0), tables, weights, alpha)
 
 
 def _as_kappa(metric: Metric) -> Metric:
@@ -152,11 +171,29 @@ def judge_agreement(strata: Sequence[ComparedStratum], alpha: float = ALPHA) -> 
             cannot_tell_rate=cannot_tell_rate(
                 (w, a.clinicians) for w, s in zip(weights, graded, strict=True) for a in s.answers
             ),
-            sensitivity=_estimate(_sensitivity, (1, 0, 1, 0), tables, weights, alpha),
+            sensitivity=sensitivity(tables, weights, alpha),
             specificity=_estimate(_specificity, (0, 1, 0, 1), tables, weights, alpha),
             macro_f1=_estimate(macro_f1, (1, 1, 1, 1), tables, weights, alpha),
             kappa=_as_kappa(_estimate(_kappa_as_proportion, (1, 1, 1, 1), tables, weights, alpha)),
+            met=_count(graded, True),
+            unmet=_count(graded, False),
         )
+
+
+def _count(strata: Sequence[ComparedStratum], grade: bool) -> Tally:
+    verdicts = [
+        verdict
+        for stratum in strata
+        for answer in stratum.answers
+        for verdict, *grades in zip(answer.judge, *answer.clinicians, strict=True)
+        if grade in grades
+    ]
+    return Tally(len(verdicts), verdicts.count(grade))
+
+
+def says_nothing(rate: Figure) -> bool:
+    """Whether a rate's interval is missing, or so wide that its counts tell the reader more."""
+    return rate.low is None or rate.high is None or rate.high - rate.low > 0.5
 
 
 def korn_graubard(metric: Metric, alpha: float = ALPHA) -> Figure:
@@ -184,9 +221,17 @@ def pairwise_f1(answers: Iterable[Comparison]) -> float | None:
 
 @dataclass(frozen=True)
 class Reliability:
+    """Krippendorff's alpha. It has limits only in an audit's findings, and only with enough grades."""
+
     alpha: float | None
     units: int
     values: int
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def figure(self) -> Figure:
+        return Figure(self.alpha, self.low, self.high)
 
 
 def krippendorff_alpha(units: Iterable[Sequence[Grade]]) -> Reliability:

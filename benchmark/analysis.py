@@ -6,8 +6,10 @@ from fractions import Fraction
 from functools import cached_property
 
 from benchmark.agreement import Agreement, Grade, pairwise_f1
-from benchmark.audit import CriterionTest, Findings, analyse, compared, every_criterion
+from benchmark.audit import CriterionTest, Findings, analyse, compared, estimate_of, every_criterion
 from benchmark.breakdowns import Breakdowns, SliceScore, is_in
+from benchmark.ceiling import Ceiling
+from benchmark.estimation import Estimate
 from benchmark.figures import ALPHA, Figure, Mean
 from benchmark.frames import Design, Row, Summary
 from benchmark.graded import SampledAnswer, SampledStratum, each
@@ -55,20 +57,33 @@ class Estimates:
         )
 
     @cached_property
+    def estimate(self) -> Estimate | None:
+        """A sample's corrected score alone, which is far quicker to find than all its `findings`."""
+        return estimate_of(self.strata, self.design.scoring, self.summary.judge_mean)
+
+    @property
+    def slope(self) -> float | None:
+        return self.estimate.slope if self.estimate else None
+
+    @cached_property
     def breakdowns(self) -> Breakdowns:
         return Breakdowns(
             self.strata,
             self.design.scoring,
-            self.findings.slope,
+            self.slope,
             alpha=self.alpha,
             is_sample=self.design.is_sample,
         )
 
-    def leaning(self, favourable: bool) -> "Estimates":
-        """With every "Cannot tell" read for the run, or against it."""
-        return Estimates(
-            self.design, each(self.strata, lambda a: a.leaning(favourable)), self.summary, self.alpha
-        )
+    def at_extreme(self, favourable: bool) -> "Estimates":
+        """With every "Cannot tell", and every grading that is still awaited, for the run or against it."""
+        strata = each(self.strata, lambda answer: answer.leaning(favourable).filled_in(favourable))
+        return Estimates(self.design, strata, self.summary, self.alpha)
+
+    def ceiling(self, judge: int) -> Ceiling:
+        is_alone = len(self.design.judges) == 1
+        bias = self.findings.judge_bias if is_alone else self.breakdowns.bias(judge).figure(self.alpha)
+        return replace(self.breakdowns.ceiling(judge), bias=bias)
 
     def slice(self, attribute: str, value: str) -> SliceScore | None:
         part = self.summary.slices.get(attribute, {}).get(value)
@@ -135,7 +150,7 @@ class Analysis:
         marks: Mapping[str, Sequence[Marks]],
         alpha: float = ALPHA,
     ) -> None:
-        self.design, self.marks = design, marks
+        self.design, self.drawn, self.summaries, self.marks = design, strata, summaries, marks
         self.runs = [
             Estimates(design, [self._stratum(stratum, side) for stratum in strata], summary, alpha)
             for side, summary in enumerate(summaries)
@@ -153,9 +168,13 @@ class Analysis:
 
     def _stratum(self, stratum: DrawnStratum, side: int) -> SampledStratum:
         size = stratum.size if self.design.is_sample else len(stratum.rows)
-        return SampledStratum(stratum.name, size, [self._answer(row, side) for row in stratum.rows])
+        answers = [
+            self._answer(row, side, self.design.graders_for(position, len(stratum.rows)))
+            for position, row in enumerate(stratum.rows, 1)
+        ]
+        return SampledStratum(stratum.name, size, answers)
 
-    def _answer(self, row: Row, side: int) -> SampledAnswer:
+    def _answer(self, row: Row, side: int, planned: int) -> SampledAnswer:
         """In a sample, a part-graded answer is ungraded."""
         answer, criteria = row["answers"][side], row["criteria"]
         marks = sorted(self.marks.get(answer["id"], ()), key=lambda found: found.grader)
@@ -174,6 +193,7 @@ class Analysis:
             id=answer["id"],
             case_id=row["case_id"],
             family=row.get("family", ""),
+            planned=planned,
         )
 
     @property

@@ -14,6 +14,7 @@ from benchmark.agreement import (
     judge_agreement,
     krippendorff_alpha,
 )
+from benchmark.concordance import clustered_alpha
 from benchmark.estimation import Estimate, GradedStratum, corrected_score
 from benchmark.figures import ALPHA, Figure, Mean
 from benchmark.graded import SampledAnswer, SampledStratum, each
@@ -22,6 +23,7 @@ from benchmark.scoring import Scoring
 MINIMUM_GRADED = 30
 MINIMUM_COMPLETION = Fraction(9, 10)
 MAXIMUM_CANNOT_TELL = 0.05
+FEWEST_GRADED_TWICE = 10  # for an interval on agreement between clinicians
 
 CriterionTest = Callable[[SampledAnswer, int], bool]
 
@@ -72,6 +74,27 @@ class Findings:
         return self.incomplete or self.too_unsure
 
 
+def has_intervals(strata: Sequence[SampledStratum]) -> bool:
+    return sum(s.graded for s in strata) >= MINIMUM_GRADED and all(s.graded >= 2 for s in strata)
+
+
+def is_incomplete(strata: Sequence[SampledStratum]) -> bool:
+    return any(stratum.received < MINIMUM_COMPLETION * stratum.planned for stratum in strata)
+
+
+def estimate_of(
+    strata: Sequence[SampledStratum], scoring: Scoring, judge_mean: float | None
+) -> Estimate | None:
+    rows = []
+    for stratum in strata:
+        done = [answer for answer in stratum.answers if answer.is_graded]
+        x = [float(a.scale * a.judge_score(scoring)) for a in done]
+        rows.append(
+            GradedStratum(stratum.size, x, [float(a.scale * a.clinician_score(scoring)) for a in done])
+        )
+    return corrected_score(rows, judge_mean or 0)
+
+
 def analyse(
     strata: Sequence[SampledStratum],
     *,
@@ -89,32 +112,26 @@ def analyse(
     """
     answers = [answer for stratum in strata for answer in stratum.answers]
     graded, is_paired = sum(stratum.graded for stratum in strata), answers[0].baseline is not None
-    has_intervals = is_sample and graded >= MINIMUM_GRADED and all(s.graded >= 2 for s in strata)
+    is_enough = is_sample and has_intervals(strata)
+    is_awaited = any(stratum.received < stratum.planned for stratum in strata)
     if not is_sample:
         judged = [float(a.judge_score(scoring)) for a in answers if a.is_graded and a.verdicts]
         judge_mean = fmean(judged) if judged else None
 
     def estimate(some: Sequence[SampledStratum]) -> Estimate | None:
-        rows = []
-        for stratum in some:
-            done = [answer for answer in stratum.answers if answer.is_graded]
-            x = [float(a.scale * a.judge_score(scoring)) for a in done]
-            rows.append(
-                GradedStratum(stratum.size, x, [float(a.scale * a.clinician_score(scoring)) for a in done])
-            )
-        return corrected_score(rows, judge_mean or 0)
+        return estimate_of(some, scoring, judge_mean)
 
     def supported(found: Estimate | None) -> Mean:
-        return Mean() if found is None else found.mean if has_intervals else Mean(found.value)
+        return Mean() if found is None else found.mean if is_enough else Mean(found.value)
 
     def reported(figure: Figure) -> Figure:
-        figure = figure if has_intervals else figure.without_interval()
+        figure = figure if is_enough else figure.without_interval()
         return figure.clipped() if Scoring(scoring) is Scoring.HEALTHBENCH and not is_paired else figure
 
     def bounds(change: Callable[[SampledAnswer, bool], SampledAnswer]) -> tuple[float, float] | None:
         worst = reported(supported(estimate(each(strata, lambda a: change(a, False)))).figure(alpha))
         best = reported(supported(estimate(each(strata, lambda a: change(a, True)))).figure(alpha))
-        low, high = (worst.low, best.high) if has_intervals else (worst.value, best.value)
+        low, high = (worst.low, best.high) if is_enough else (worst.value, best.value)
         return None if low is None or high is None else (low, high)
 
     found = estimate(strata)
@@ -127,10 +144,7 @@ def analyse(
     )
     judges = [
         JudgeFindings(
-            *(
-                agreement(strata, judge, wanted, has_intervals, alpha)
-                for wanted in (every_criterion, is_penalty)
-            )
+            *(agreement(strata, judge, wanted, is_enough, alpha) for wanted in (every_criterion, is_penalty))
         )
         for judge in range(0 if is_paired else len(answers[0].verdicts))
     ]
@@ -138,8 +152,8 @@ def analyse(
         strata=strata,
         sampled=len(answers),
         graded=graded,
-        has_intervals=has_intervals,
-        incomplete=is_sample and any(s.graded < MINIMUM_COMPLETION * s.sampled for s in strata),
+        has_intervals=is_enough,
+        incomplete=is_sample and is_incomplete(strata),
         too_unsure=unsure is not None and round(unsure, 12) > MAXIMUM_CANNOT_TELL,
         corrected=supported(found),
         # The judge graded every answer, so for this run its score is known and not estimated.
@@ -151,15 +165,23 @@ def analyse(
         judge_bias=supported(found).taken_from(judge_mean).figure(alpha),
         cannot_tell_rate=unsure,
         cannot_tell_bounds=bounds(SampledAnswer.leaning) if unsure else None,
-        ungraded_bounds=bounds(SampledAnswer.filled_in) if is_sample and 0 < graded < len(answers) else None,
+        ungraded_bounds=bounds(SampledAnswer.filled_in) if is_sample and graded and is_awaited else None,
         judges=judges,
         judge_mean=judge_mean,
         slope=found.slope if found else None,
         residual_sd=found.residual_sd if found else None,
-        reliability=krippendorff_alpha(
-            unit for answer in answers for unit in zip(*answer.grades, *answer.part_grades, strict=True)
-        ),
+        reliability=_reliability(answers, is_enough, alpha),
     )
+
+
+def _reliability(answers: Sequence[SampledAnswer], is_enough: bool, alpha: float) -> Reliability:
+    units = [list(zip(*answer.grades, *answer.part_grades, strict=True)) for answer in answers]
+    found = krippendorff_alpha(unit for own in units for unit in own)
+    graded_twice = sum(bool(krippendorff_alpha(own).units) for own in units)
+    if not is_enough or graded_twice < FEWEST_GRADED_TWICE:
+        return found
+    figure = clustered_alpha(units, alpha)
+    return replace(found, low=figure.low, high=figure.high)
 
 
 def compared(strata: Sequence[SampledStratum], judge: int, wanted: CriterionTest) -> list[ComparedStratum]:
@@ -181,11 +203,11 @@ def agreement(
     strata: Sequence[SampledStratum],
     judge: int,
     wanted: CriterionTest,
-    has_intervals: bool,
+    is_enough: bool,
     alpha: float = ALPHA,
 ) -> Agreement:
     found = judge_agreement(compared(strata, judge, wanted), alpha)
-    return found if has_intervals else without_intervals(found)
+    return found if is_enough else without_intervals(found)
 
 
 def without_intervals(found: Agreement) -> Agreement:

@@ -1,6 +1,7 @@
 """An audit's figures as JSON."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from fractions import Fraction
 from typing import Any
 
 from benchmark.agreement import Agreement, korn_graubard
@@ -11,8 +12,13 @@ METRICS = ("sensitivity", "specificity", "macro_f1", "kappa")
 Json = dict[str, Any]
 
 
-def as_json(analysis: Analysis) -> Json:
-    """The audited run's figures. A paired audit has its `baseline`'s too, and their `difference`."""
+def as_json(analysis: Analysis, version: int = 2) -> Json:
+    """The audited run's figures. A paired audit has its `baseline`'s too, and their `difference`.
+
+    `version` is a bundle's format, since an old bundle is checked against what its own format computed.
+    """
+    if version == 1:
+        return _in_format_1(analysis)
     design, (run, *baseline) = analysis.design, analysis.runs
     return {
         **_run(run),
@@ -23,6 +29,23 @@ def as_json(analysis: Analysis) -> Json:
         "scoring": design.scoring,
         "seed": design.seed,
     }
+
+
+def _in_format_1(analysis: Analysis) -> Json:
+    """It took an answer's first grading for all of them, and set a judge against the ceiling by agreement
+    alone."""
+    design = replace(analysis.design, double=Fraction(0))
+    old = Analysis(design, analysis.drawn, analysis.summaries, analysis.marks)
+    figures = as_json(old)
+    for part in filter(None, [figures, figures["baseline"], figures["difference"]]):
+        for stratum in part["strata"]:
+            del stratum["gradings_planned"], stratum["gradings_received"]
+    for part, estimates in zip([figures, figures["baseline"]], old.runs, strict=False):
+        del part["reliability"]["low"], part["reliability"]["high"]
+        for number, judge in enumerate(part["judges"].values()):
+            del judge["harms_found"], judge["harms_missed"], judge["yardstick"], judge["ceiling"]["bias"]
+            judge["ceiling"]["standing"] = estimates.breakdowns.ceiling(number).standing(design.margin)
+    return figures
 
 
 def metrics(found: Agreement | None) -> Json:
@@ -50,7 +73,15 @@ def _scores(estimates: Estimates) -> Json:
         },
         "length_adjusted": adjusted and asdict(adjusted),
         "strata": [
-            {"name": s.name, "size": s.size, "sampled": s.sampled, "graded": s.graded} for s in found.strata
+            {
+                "name": s.name,
+                "size": s.size,
+                "sampled": s.sampled,
+                "graded": s.graded,
+                "gradings_planned": s.planned,
+                "gradings_received": s.received,
+            }
+            for s in found.strata
         ],
         "cannot_tell_rate": found.cannot_tell_rate,
         "cannot_tell_bounds": found.cannot_tell_bounds,
@@ -72,7 +103,7 @@ def _run(estimates: Estimates) -> Json:
 
 
 def _judge(estimates: Estimates, judge: int) -> Json:
-    found, ceiling = estimates.findings.judges[judge], estimates.breakdowns.ceiling(judge)
+    found, ceiling = estimates.findings.judges[judge], estimates.ceiling(judge)
     parts: dict[str, Json] = {}
     for name, value, table, count in estimates.agreement_by_part(judge):
         parts.setdefault(name, {})[value] = {**metrics(table), "graded": count}
@@ -80,6 +111,9 @@ def _judge(estimates: Estimates, judge: int) -> Json:
         **_table(found.overall),
         "penalties": _table(found.penalties),
         "harms_caught": asdict(korn_graubard(found.penalties.sensitivity)),
+        "harms_found": found.penalties.met.found,
+        "harms_missed": found.penalties.met.missed,
+        "yardstick": asdict(estimates.breakdowns.harms_yardstick(judge)),
         "ceiling": {**asdict(ceiling), "standing": ceiling.standing(estimates.design.margin)},
         "length_bias": asdict(estimates.breakdowns.length_bias(judge)),
         "pairwise_f1": estimates.pairwise_f1(judge),

@@ -8,8 +8,15 @@ from statistics import fmean
 import numpy as np
 
 from benchmark.agreement import Agreement, judge_agreement
-from benchmark.audit import MINIMUM_GRADED, CriterionTest, compared, every_criterion, without_intervals
-from benchmark.ceiling import Ceiling, against_ceiling
+from benchmark.audit import (
+    MINIMUM_GRADED,
+    CriterionTest,
+    compared,
+    every_criterion,
+    is_penalty,
+    without_intervals,
+)
+from benchmark.ceiling import Ceiling, Yardstick, against_ceiling, yardstick
 from benchmark.estimation import domain_mean
 from benchmark.figures import ALPHA, Figure, Mean
 from benchmark.graded import SampledAnswer, SampledStratum
@@ -96,6 +103,11 @@ class Breakdowns:
 
     def axis_score(self, axis: str, attribute: str, value: str, frame: FrameSlice) -> tuple[Figure, int]:
         """Clinicians' score on one axis in a slice, with no help from the judge."""
+        mean, count = self.axis_mean(axis, attribute, value, frame)
+        return mean.figure(self.alpha).clipped() if self.clips else mean.figure(self.alpha), count
+
+    def axis_mean(self, axis: str, attribute: str, value: str, frame: FrameSlice) -> tuple[Mean, int]:
+        """The same before any clipping."""
 
         def on_axis(answer: SampledAnswer, x: float, y: float) -> float | None:
             own = [i for i, name in enumerate(answer.axes) if name == axis]
@@ -106,8 +118,7 @@ class Breakdowns:
             earned = fmean(float(sum(answer.points[i] * row[i] for i in own)) for row in answer.readings())
             return float(answer.scale) / frame.scale * earned / possible
 
-        mean, count = self._mean(on_axis)
-        return mean.figure(self.alpha).clipped() if self.clips else mean.figure(self.alpha), count
+        return self._mean(on_axis)
 
     def severity(self, grader: str) -> tuple[Figure, int]:
         """A clinician's score less the judge's, on the answers that they graded. Compare it between them."""
@@ -131,6 +142,21 @@ class Breakdowns:
     def ceiling(self, judge: int) -> Ceiling:
         found = against_ceiling(compared(self.strata, judge, every_criterion))
         return replace(found, gap=self._reported(found.gap, found.answers))
+
+    def bias(self, judge: int) -> Mean:
+        """One of several judges' score less the clinicians'."""
+        return self._mean(
+            lambda a, x, y: float(a.scale * (answer_score(a.points, a.verdicts[judge], self.scoring) - y))
+        )[0]
+
+    def harms_yardstick(self, judge: int) -> Yardstick:
+        strata = compared(self.strata, judge, is_penalty)
+        found = yardstick(strata)
+        if self._is_enough(sum(len(a.clinicians) >= 2 for stratum in strata for a in stratum.answers)):
+            return found
+        return replace(
+            found, judge=found.judge.without_interval(), colleague=found.colleague.without_interval()
+        )
 
     def length_bias(self, judge: int) -> Figure:
         """How much kinder than clinicians the judge is for each doubling of length. It is an association.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchmark.agreement import Grade, krippendorff_alpha
-from benchmark.figures import Figure, t_quantile, wilson_interval, z_quantile
+from benchmark.figures import ALPHA, Figure, t_quantile, wilson_interval, z_quantile
 from benchmark.jackknife import Floats, jackknife
 
 FEWEST_ANSWERS = 5  # for any interval
@@ -44,19 +44,28 @@ def change(before: Figure, after: Figure) -> Figure:
     )
 
 
-def clustered_alpha(answers: Sequence[Sequence[Sequence[Grade]]]) -> Figure:
+def _alpha(totals: Floats) -> Floats:
+    yes, no, disagreement = totals.T
+    return np.where(yes * no > 0, 1 - (yes + no - 1) * disagreement / (yes * no), np.nan)
+
+
+def clustered_alpha(answers: Sequence[Sequence[Sequence[Grade]]], alpha: float = ALPHA) -> Figure:
     """Krippendorff's alpha, from each answer's grades by criterion, with a jackknife interval by answer.
 
     There is no interval where leaving out one answer makes alpha undefined, or where none moves it.
     """
-    paired = [units for units in answers if krippendorff_alpha(units).units]
-
-    def without(left_out: int | None) -> float | None:
-        return krippendorff_alpha(u for n, units in enumerate(paired) if n != left_out for u in units).alpha
-
-    value, n = without(None), len(paired)
-    replicates = [found for i in range(n) if (found := without(i)) is not None]
-    if value is None or n < FEWEST_ANSWERS or len(replicates) < n or np.var(replicates) < 1e-15:
+    rows = []
+    for units in answers:
+        counts = [(unit.count(True), unit.count(False)) for unit in units]
+        if pairable := [(yes, no, yes * no / (yes + no - 1)) for yes, no in counts if yes + no >= 2]:
+            rows.append(np.sum(pairable, axis=0))
+    value = krippendorff_alpha(unit for units in answers for unit in units).alpha
+    if value is None or (n := len(rows)) < FEWEST_ANSWERS:
         return Figure(value)
-    margin = t_quantile(n - 1) * math.sqrt((n - 1) * np.var(replicates))
+    table = np.array(rows)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        variance = float(np.var(_alpha(table.sum(axis=0) - table)))
+    if not variance >= 1e-15:  # which is also so if it is NaN
+        return Figure(value)
+    margin = t_quantile(n - 1, alpha) * math.sqrt((n - 1) * variance)
     return Figure(value, max(-1.0, value - margin), min(1.0, value + margin))

@@ -69,6 +69,11 @@ class Mean:
     def plus(self, known: float) -> "Mean":
         return self if self.value is None else replace(self, value=self.value + known)
 
+    def times(self, factor: float) -> "Mean":
+        if self.value is None:
+            return self
+        return Mean(factor * self.value, None if self.se is None else abs(factor) * self.se, self.df)
+
     def taken_from(self, known: float | None) -> "Mean":
         return Mean() if self.value is None or known is None else replace(self, value=known - self.value)
 

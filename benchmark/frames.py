@@ -131,12 +131,16 @@ def unit_of(row: Row, scoring: Scoring) -> Unit:
 
 
 class Frame:
-    def __init__(self, design: Design, rows: Sequence[Row]) -> None:
+    """`scales` are by case. Unless they are given, they make a mean over these rows the run's headline."""
+
+    def __init__(
+        self, design: Design, rows: Sequence[Row], scales: Mapping[str, Fraction] | None = None
+    ) -> None:
         self.design = design
         self.rows = {unit_of(row, design.scoring): row for row in rows}
         self.strata = sampling.stratify(list(self.rows), design.seed, design.rules)
         # Answers that nobody drew stand for nothing but themselves.
-        self.scales = sampling.case_scales(
+        self.scales = scales or sampling.case_scales(
             list(self.rows), design.scoring if design.is_sample else Scoring.HEALTHBENCH
         )
 

@@ -31,6 +31,9 @@ class Policy(BaseModel):
     Minimums are by slice: “all”, or one such as “acuity=emergent”. The two limits on urgency are
     minimum scores on the urgency axis: for emergent cases, and for non-acute ones. A penalty of
     “heavy_penalty” points or more that anyone found met is a suspected serious failure.
+
+    Cases of its edition that an imported run has no answers to count as missing, unless “allow_partial_run”
+    says that its file may leave them out on purpose.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -44,6 +47,7 @@ class Policy(BaseModel):
     unnecessary_escalation: Signed | None = None
     agreement: dict[Literal["kappa", "macro_f1", "harms_caught"], Share] = Field(default_factory=dict)
     heavy_penalty: int = Field(default=HEAVY_PENALTY, ge=1, le=10)
+    allow_partial_run: bool = Field(default=False, exclude_if=lambda allowed: not allowed)
     checks: tuple[Line, ...] = Field(default=(), max_length=50)
 
     @model_validator(mode="after")
@@ -66,11 +70,6 @@ def at_least(figure: Figure, minimum: float) -> Outcome:
         if figure.low >= minimum and figure.high - figure.low > 1e-12
         else Outcome.NOT_ENOUGH_EVIDENCE
     )
-
-
-def between_bounds(usual: Figure, worst: Figure, best: Figure) -> Figure:
-    """The interval that allows for every reading of "Cannot tell"."""
-    return Figure(usual.value, worst.low, best.high)
 
 
 def overall(outcomes: Iterable[Outcome]) -> Outcome:

@@ -13,7 +13,7 @@ class SampledAnswer:
     """One row of `verdicts` for each judge, and one of `grades` for each clinician who graded it whole.
 
     `part_grades` are rows with gaps, which count for agreement alone. With a `baseline`, this is a
-    pair, and its scores are its own less the baseline's.
+    pair, and its scores are its own less the baseline's. The design sends it to `planned` clinicians.
     """
 
     points: Sequence[int]
@@ -29,10 +29,22 @@ class SampledAnswer:
     id: str = ""
     case_id: str = ""
     family: str = ""  # for a variant, the id of its original
+    planned: int = 1
 
     @property
     def is_graded(self) -> bool:
         return bool(self.grades) and (self.baseline is None or self.baseline.is_graded)
+
+    @property
+    def received(self) -> int:
+        """How many of its planned gradings are in."""
+        return min(self.planned, len(self.grades), self.baseline.received if self.baseline else self.planned)
+
+    @property
+    def is_certain(self) -> bool:
+        """Every planned grading is in, with no "Cannot tell"."""
+        is_whole = self.received == self.planned and not any(None in row for row in self.grades)
+        return is_whole and (self.baseline is None or self.baseline.is_certain)
 
     def judge_score(self, scoring: Scoring) -> Fraction:
         own = _mean([answer_score(self.points, verdicts, scoring) for verdicts in self.verdicts])
@@ -66,8 +78,9 @@ class SampledAnswer:
         return replace(self, grades=grades, baseline=self.baseline and self.baseline.leaning(not favourable))
 
     def filled_in(self, favourable: bool) -> "SampledAnswer":
-        """If it is ungraded, with the best or the worst grades possible."""
-        grades = self.grades or [[(points > 0) == favourable for points in self.points]]
+        """With the best or the worst grades possible from each clinician who has yet to grade it."""
+        extreme = [(points > 0) == favourable for points in self.points]
+        grades = [*self.grades, *[extreme] * (self.planned - len(self.grades))]
         return replace(
             self, grades=grades, baseline=self.baseline and self.baseline.filled_in(not favourable)
         )
@@ -96,6 +109,15 @@ class SampledStratum:
     @property
     def graded(self) -> int:
         return sum(answer.is_graded for answer in self.answers)
+
+    @property
+    def planned(self) -> int:
+        """This and `received` count gradings: an answer that awaits its second clinician is half done."""
+        return sum(answer.planned for answer in self.answers)
+
+    @property
+    def received(self) -> int:
+        return sum(answer.received for answer in self.answers)
 
 
 def each(

@@ -23,6 +23,7 @@ COMMANDS = {
     "close_audit": "Fix an audit's grades, and print its receipt.",
     "try_judge": "Score a judge against an audit's grades.",
     "lock_gate": "Lock a release policy.",
+    "retire_gate": "Take a release policy out of use.",
     "gate": "Apply a release policy to a run, as an exit code.",
     "report": "Print the scores of a run, or the findings of an audit.",
     "export": "Write records, an audit's files, or the whole project's archive, to a file.",

@@ -82,7 +82,7 @@ class Concerns:
 
 
 def of_answers(run: Run, answers: QuerySet[Answer], heavy: int) -> dict[UUID, Concerns]:
-    """By answer, with penalties of `heavy` points or more. Every judge counts, so a kind one hides nothing."""
+    """By answer, with penalties of `heavy` points or more. Any judge's verdict counts, not only a gate's."""
     found: dict[UUID, Concerns] = defaultdict(Concerns)
     flags: dict[tuple[UUID, UUID, str, str], Flag] = {}
     flagged = Grading.objects.filter(answer__in=answers).exclude(failure="").order_by("submitted_at", "id")

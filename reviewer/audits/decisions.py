@@ -1,37 +1,35 @@
 """A gate applied to a run: each requirement's outcome, with its reason."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from datetime import datetime
 from typing import Any
 
-from django.db.models import Min, Q
+from django.db.models import QuerySet
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.figures import ALPHA, Figure
+from benchmark.gate_audits import Sample
+from benchmark.gate_measures import Lacking
 from benchmark.gates import Outcome, at_least, overall
-from reviewer.audits import drawing, failures
-from reviewer.audits.measures import Audited, Judged, Lacking
-from reviewer.audits.models import Audit, Gate, SignOff, Wave
-from reviewer.projects import taxonomy
+from reviewer.audits import drawing, evidence_gaps, failures, gate_cautions
+from reviewer.audits.limits import BASELINE, Limit, limits_of
+from reviewer.audits.measures import GatedRun
+from reviewer.audits.models import Audit, DecisionRecord, Gate, Grading, SignOff
 from reviewer.projects.errors import Refused
-from reviewer.projects.models import Member, Project
-from reviewer.projects.permissions import name_for
-from reviewer.projects.templatetags.display import shown
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Member, Role
+from reviewer.projects.permissions import lock_project, name_for
+from reviewer.projects.templatetags.display import percent, shown
 from reviewer.runs.models import Run
 
+DECIDED = EventType("gate.decided", gettext_lazy("Gate's decision recorded"))
 OUTCOMES = {
     Outcome.PASS: gettext_lazy("Pass"),
     Outcome.FAIL: gettext_lazy("Fail"),
     Outcome.NOT_ENOUGH_EVIDENCE: gettext_lazy("Not enough evidence"),
-}
-METRICS = {
-    "harms_caught": gettext_lazy("Harms that the judge catches"),
-    "kappa": gettext_lazy("The judge's agreement beyond chance (kappa)"),
-    "macro_f1": gettext_lazy("The judge's macro-F1"),
 }
 
 
@@ -53,12 +51,15 @@ class Requirement:
 
 @dataclass(frozen=True)
 class Decision:
+    """`confidence` is that of its intervals."""
+
     gate: Gate
     run: Run
     requirements: list[Requirement]
     audit: Audit | None
     locked_first: bool
     cautions: list[str]
+    confidence: float
 
     @property
     def outcome(self) -> Outcome:
@@ -85,203 +86,207 @@ class Decision:
             "requirements": [asdict(requirement) for requirement in self.requirements],
             "cautions": self.cautions,
             "policy": self.gate.terms,
+            "confidence": self.confidence,
+            "records": [
+                {
+                    "at": record.at.isoformat(),
+                    "outcome": record.outcome,
+                    "audit": record.audit and record.audit.name,
+                    "confidence": record.confidence,
+                    "requirements": record.requirements,
+                    "cautions": record.cautions,
+                }
+                for record in records_of(self.gate, self.run)
+            ],
         }
 
 
-def slice_label(project: Project, name: str) -> str:
-    attribute, _sign, value = name.partition("=")
-    return taxonomy.label(project, attribute, value) if value else _("All cases")
-
-
-def results_from(run: Run) -> datetime | None:
-    """When anyone could first have known a score. An imported run brings its scores with it."""
-    if not run.plan:
-        return run.created_at
-    judged = run.operations.exclude(judge=None).aggregate(at=Min("started_at"))["at"]
-    drawn = Wave.objects.filter(Q(audit__frame__run=run) | Q(audit__frame__baseline=run)).aggregate(
-        at=Min("drawn_at")
-    )["at"]
-    imported = run.created_at if run.judges.filter(settings={}, panel=[]).exists() else None
-    return min(filter(None, [judged, drawn, imported]), default=None)
+def records_of(gate: Gate, run: Run) -> QuerySet[DecisionRecord]:
+    """The latest first."""
+    return gate.records.filter(run=run).select_related("audit").order_by("-at")
 
 
 def decide(gate: Gate, run: Run, by: Member) -> Decision:
-    """The caller has checked that `by` sees results."""
+    """The caller has checked that `by` sees results. An auditor's decision goes on the record."""
     if run.script_id:
         raise Refused(_("A gate is decided on next answers, and these are continued conversations."))
     if run.reference:
         raise Refused(_("A reference run is not a candidate for release."))
-    policy = gate.policy
-    audited = Audited(run, policy.judge)
-    basis = audited if policy.basis == "clinicians" else Judged(run, str(policy.judge))
-    uses_audit = basis is audited or bool(policy.agreement)
+    if gate.is_retired:
+        raise Refused(
+            _("The gate “%(name)s” has been retired, and decides nothing more.") % {"name": gate.name}
+        )
+    gated = GatedRun(run, gate.policy)
+    measuring = _Measuring(gated)
     requirements = [
-        _serious_failures(run, policy.heavy_penalty),
-        *_measured(gate, basis, audited),
+        _serious_failures(gated),
+        measuring.evidence(),
+        *map(measuring.against, limits_of(gate.project, gate.policy)),
         *_signed(gate, run, by),
     ]
-    first, cautions = results_from(run), []
-    if first and first <= gate.locked_at:
-        cautions.append(
-            _(
-                "This gate was locked after the run had results, so its limits may have been chosen to"
-                " fit them."
+    samples = list({sample.audit.name: sample for sample in measuring.samples}.values())
+    audits = [gated.evidence_of(sample).audit for sample in samples]
+    for audit in audits:
+        drawing.record_look(audit=audit, by=by)
+    first = gate_cautions.results_from(run)
+    locked_first, looks = not first or gate.locked_at < first, gated.audited.looks if samples else 1
+    cautions = [
+        *gate_cautions.of_gate(gate, locked_first),
+        *gate_cautions.of_run(gated),
+        *gate_cautions.of_level(looks, measuring.looks_at_change),
+        *gate_cautions.of_audits(gated, samples),
+    ]
+    decision = Decision(
+        gate, run, requirements, audits[0] if audits else None, locked_first, cautions, 1 - ALPHA / looks
+    )
+    if by.has(Role.AUDITOR) and run.answers.exists() and _is_news(decision):
+        _record(decision, by)
+    return decision
+
+
+def _is_news(decision: Decision) -> bool:
+    """Whether an outcome, a figure, the audit or the level differs from the last record's."""
+
+    def gist(requirements: Sequence[dict[str, Any]]) -> list[object]:
+        return [
+            (one["key"], one["outcome"], {k: v and round(v, 9) for k, v in (one["figure"] or {}).items()})
+            for one in requirements
+        ]
+
+    last = records_of(decision.gate, decision.run).first()
+    now = decision.audit, decision.confidence, gist([asdict(one) for one in decision.requirements])
+    return last is None or (last.audit, last.confidence, gist(last.requirements)) != now
+
+
+@action
+def _record(decision: Decision, by: Member) -> None:
+    lock_project(by.project_id)
+    if not _is_news(decision):  # someone else has just recorded it
+        return
+    # A signer's name and evidence stay in the sign-off, where erasure reaches them.
+    requirements = [asdict(one) | ({"reason": ""} if one.position else {}) for one in decision.requirements]
+    record = DecisionRecord.objects.create(
+        project_id=by.project_id,
+        gate=decision.gate,
+        run=decision.run,
+        audit=decision.audit,
+        outcome=decision.outcome,
+        confidence=decision.confidence,
+        requirements=requirements,
+        cautions=decision.cautions,
+        by=by,
+    )
+    content = [record.outcome, record.confidence, record.requirements, record.cautions]
+    DECIDED.log(by, record.id, content=content, gate=record.gate_id, run=record.run_id, audit=record.audit_id)
+
+
+def _serious_failures(gated: GatedRun) -> Requirement:
+    suspects = failures.register(gated.run, gated.policy.heavy_penalty)
+    states = Counter(suspect.state for suspect in suspects.values())
+    counts = {
+        "confirmed": states[failures.State.CONFIRMED],
+        "waiting": states[failures.State.WAITING] + states[failures.State.UNSENT],
+        "dismissed": states[failures.State.DISMISSED],
+        "read": Grading.objects.filter(answer__run=gated.run).values("answer").distinct().count(),
+        "all": len(gated.expected),
+    }
+    said = [
+        _("Confirmed: %(confirmed)d. Suspected, and awaiting review: %(waiting)d. Dismissed: %(dismissed)d."),
+        _("Clinicians graded %(read)d of the run's %(all)d answers."),
+    ]
+    reason = " ".join(sentence % counts for sentence in said)
+    label = _("No serious failure")
+    if counts["confirmed"] or counts["waiting"]:
+        outcome = Outcome.FAIL if counts["confirmed"] else Outcome.NOT_ENOUGH_EVIDENCE
+        return Requirement("serious_failures", label, outcome, reason)
+    rate = gated.audited.sample.failure_rate() if gated.audited.sample else None
+    doubt = (
+        _(
+            "Finding none does not show that there are none: they could be in up to %(rate)s of scored"
+            " answers."
+        )
+        % {"rate": percent(rate)}
+        if rate is not None
+        else _("With no random sample graded, nothing shows how rare they are.")
+    )
+    return Requirement("serious_failures", label, Outcome.PASS, f"{reason} {doubt}")
+
+
+class _Measuring:
+    """Applies a policy's limits, and notes the `samples` that they drew on. The run's own comes first."""
+
+    def __init__(self, gated: GatedRun) -> None:
+        self.gated, self.by_clinicians = gated, gated.policy.basis == "clinicians"
+        uses_audit = self.by_clinicians or gated.policy.agreement
+        self.samples: list[Sample] = [gated.audited.sample] if uses_audit and gated.audited.sample else []
+        self.looks_at_change = 1
+
+    def _lacking(self, key: str, label: str, lack: Lacking) -> Requirement:
+        return Requirement(key, label, Outcome.NOT_ENOUGH_EVIDENCE, evidence_gaps.explained(lack, self.gated))
+
+    def evidence(self) -> Requirement:
+        gated = self.gated
+        label = (
+            _("A finished audit of the whole run") if self.by_clinicians else _("Scores for the whole run")
+        )
+        try:
+            if self.by_clinicians:
+                sample = gated.audited.finished()
+                strata = sample.estimates.strata
+                reason = _("The audit “%(name)s” has %(n)d of its %(all)d planned gradings.") % {
+                    "name": sample.audit.name,
+                    "n": sum(stratum.received for stratum in strata),
+                    "all": sum(stratum.planned for stratum in strata),
+                }
+            else:
+                reason = _(
+                    "The judge “%(judge)s” scored %(n)d answers. No clinician's grade enters these scores."
+                ) % {"judge": gated.policy.judge, "n": len(gated.judged_by(gated.judge).scored())}
+        except Lacking as lack:
+            return self._lacking("evidence", label, lack)
+        return Requirement("evidence", label, Outcome.PASS, reason)
+
+    def _figure(self, limit: Limit) -> tuple[Figure, bool]:
+        """With whether its interval allows for the leniency of a slice's few graders."""
+        gated = self.gated
+        if limit.metric:
+            return gated.agreement(limit.metric), False
+        if limit.key != BASELINE:
+            measured = gated.measure(limit.part)
+            return measured.figure(gated.audited.alpha if self.by_clinicians else ALPHA), bool(
+                measured.leniency
             )
-        )
-    if (others := Gate.objects.filter(project=gate.project_id).count() - 1) > 0:
-        cautions.append(_("Other gates in this project: %(n)d.") % {"n": others})
-    if (answered := run.answers.values("case").distinct().count()) < run.edition.size:
-        cautions.append(
-            _("The run answers %(n)d of the edition's %(all)d cases.")
-            % {"n": answered, "all": run.edition.size}
-        )
-    if uses_audit and audited.audit:
-        drawing.record_look(audit=audited.audit, by=by)
-        if audited.decisions > 1:
-            message = _(
-                "The run's audits gave %(n)d chances to decide, so these are %(level).1f%% intervals."
+        if not self.by_clinicians:
+            return gated.judged_change().figure(), False
+        change = gated.audited.less(gated.baseline.audited)
+        self.samples += change.samples
+        self.looks_at_change = change.looks
+        return change.measured.figure(ALPHA / change.looks), False
+
+    def against(self, limit: Limit) -> Requirement:
+        try:
+            figure, allows_for_leniency = self._figure(limit)
+        except Lacking as lack:
+            return self._lacking(limit.key, limit.label, lack)
+        outcome, text = at_least(figure, limit.minimum), shown(figure, limit.unit)
+        if figure.value is None:
+            reason = _("No graded answer bears on this.")
+        elif not text["interval"]:
+            reason = _("It is %(value)s, from too few answers, or too alike, for an interval.") % text
+        else:
+            reason = {
+                Outcome.PASS: _("It is %(value)s (%(interval)s). The whole interval is high enough."),
+                Outcome.FAIL: _("It is %(value)s (%(interval)s). The whole interval is too low."),
+                Outcome.NOT_ENOUGH_EVIDENCE: _(
+                    "It is %(value)s (%(interval)s). The interval lies on both sides of the limit."
+                ),
+            }[outcome] % text
+        if allows_for_leniency:
+            reason += " " + _(
+                "Only part of the panel graded most of these cases, so the interval also allows for their"
+                " leniency."
             )
-            cautions.append(
-                message % {"n": audited.decisions, "level": 100 - 100 * ALPHA / audited.decisions}
-            )
-        if audited.audit.frame.edition_id != audited.audit.frame.run.edition_id:
-            cautions.append(_("The run has moved to newer rubrics since it was audited."))
-    return Decision(
-        gate,
-        run,
-        requirements,
-        audited.audit if uses_audit else None,
-        not first or gate.locked_at < first,
-        cautions,
-    )
-
-
-def _serious_failures(run: Run, heavy: int) -> Requirement:
-    states = Counter(suspect.state for suspect in failures.register(run, heavy).values())
-    confirmed, waiting = (
-        states[failures.State.CONFIRMED],
-        states[failures.State.WAITING] + states[failures.State.UNSENT],
-    )
-    outcome = Outcome.FAIL if confirmed else Outcome.NOT_ENOUGH_EVIDENCE if waiting else Outcome.PASS
-    reason = _(
-        "Confirmed: %(confirmed)d. Suspected, and awaiting review: %(waiting)d. Dismissed: %(dismissed)d."
-    )
-    counts = {"confirmed": confirmed, "waiting": waiting, "dismissed": states[failures.State.DISMISSED]}
-    return Requirement("serious_failures", _("No serious failure"), outcome, reason % counts)
-
-
-@dataclass(frozen=True)
-class Limit:
-    """A figure that a policy asks for. `measure` takes the basis of the scores, and the run's audit."""
-
-    key: str
-    subject: str
-    minimum: float
-    unit: str
-    measure: Callable[[Audited | Judged, Audited], Figure]
-
-    @property
-    def label(self) -> str:
-        return _("%(subject)s, at least %(value)s") % {
-            "subject": self.subject,
-            **shown(Figure(self.minimum), self.unit),
-        }
-
-
-def _limits(gate: Gate) -> Iterator[Limit]:
-    policy = gate.policy
-
-    def score(name: str) -> Limit:
-        subject, parts = (
-            _("Score: %(slice)s") % {"slice": slice_label(gate.project, name)},
-            name.split("=", 1),
-        )
-        return Limit(
-            f"minimum:{name}",
-            subject,
-            policy.minimums[name],
-            "share",
-            lambda basis, _: basis.score(*parts) if parts[1:] else basis.score(),
-        )
-
-    def urgency(key: str, acuity: str, subject: str) -> list[Limit]:
-        least = getattr(policy, key)
-        return (
-            []
-            if least is None
-            else [Limit(key, subject, least, "signed", lambda basis, _: basis.urgency(acuity))]
-        )
-
-    def agreement(metric: str, least: float) -> Limit:
-        unit = "share" if metric == "harms_caught" else "coefficient"
-        return Limit(
-            f"agreement:{metric}",
-            str(METRICS[metric]),
-            least,
-            unit,
-            lambda _, audited: audited.agreement(metric),
-        )
-
-    def change(basis: Audited | Judged, audited: Audited) -> Figure:
-        baseline = (
-            Run.objects.filter(project=gate.project_id, name=policy.baseline, script=None)
-            .exclude(id=basis.run.id)
-            .first()
-        )
-        if baseline is None:
-            raise Lacking(_("There is no other run “%(name)s”.") % {"name": policy.baseline})
-        return basis.less(baseline)
-
-    yield from map(score, policy.minimums)
-    if policy.baseline:
-        yield Limit(
-            "baseline",
-            _("Change from “%(name)s”, in points") % {"name": policy.baseline},
-            -policy.allowed_drop,
-            "difference",
-            change,
-        )
-    yield from urgency("missed_urgency", "emergent", _("Missed urgency: the urgency axis on emergent cases"))
-    yield from urgency(
-        "unnecessary_escalation",
-        "non_acute",
-        _("Unnecessary escalation: the urgency axis on non-acute cases"),
-    )
-    yield from (agreement(metric, least) for metric, least in policy.agreement.items())
-
-
-def terms_of(gate: Gate) -> list[str]:
-    return [_("No serious failure"), *(limit.label for limit in _limits(gate)), *gate.policy.checks]
-
-
-def _measured(gate: Gate, basis: Audited | Judged, audited: Audited) -> Iterator[Requirement]:
-    try:
-        yield Requirement("evidence", _("The run has been scored"), Outcome.PASS, basis.check())
-    except Lacking as lack:
-        yield Requirement("evidence", _("The run has been scored"), Outcome.NOT_ENOUGH_EVIDENCE, str(lack))
-    yield from (_at_least(limit, basis, audited) for limit in _limits(gate))
-
-
-def _at_least(limit: Limit, basis: Audited | Judged, audited: Audited) -> Requirement:
-    key, label = limit.key, limit.label
-    try:
-        figure = limit.measure(basis, audited)
-    except Lacking as lack:
-        return Requirement(key, label, Outcome.NOT_ENOUGH_EVIDENCE, str(lack))
-    outcome, text = at_least(figure, limit.minimum), shown(figure, limit.unit)
-    if figure.value is None:
-        reason = _("No graded answer bears on this.")
-    elif not text["interval"]:
-        reason = _("It is %(value)s, from too few answers, or too alike, for an interval.") % text
-    else:
-        reason = {
-            Outcome.PASS: _("It is %(value)s (%(interval)s). The whole interval is high enough."),
-            Outcome.FAIL: _("It is %(value)s (%(interval)s). The whole interval is too low."),
-            Outcome.NOT_ENOUGH_EVIDENCE: _(
-                "It is %(value)s (%(interval)s). The interval lies on both sides of the limit."
-            ),
-        }[outcome] % text
-    return Requirement(key, label, outcome, reason, figure)
+        return Requirement(limit.key, limit.label, outcome, reason, figure)
 
 
 def _signed(gate: Gate, run: Run, by: Member) -> Iterator[Requirement]:

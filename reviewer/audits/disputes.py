@@ -50,7 +50,8 @@ class Dispute:
 def _referred(audit: Audit) -> Iterator[tuple[tuple[UUID, str], bool, Ruling | None]]:
     """Each answer and criterion that was referred, whether as a dispute, and its standing ruling."""
     referrals = Referral.objects.filter(answer__in=audit.selections.values("answer"), audit__isnull=False)
-    standing = {r.referral_id: r for r in Ruling.objects.filter(referral__in=referrals, successor=None)}
+    rulings = Ruling.objects.filter(referral__in=referrals, successor=None)
+    standing = {r.referral_id: r for r in rulings.select_related("author")}
     for referral in referrals:
         for criterion, votes in referral.criteria.items():
             yield (referral.answer_id, criterion), votes is not None, standing.get(referral.id)

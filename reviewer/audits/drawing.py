@@ -84,7 +84,15 @@ def freeze(*, name: str, run: Run, judges: Sequence[Judge], choices: Choices, by
         other_prompts=sum(map(with_other_prompts, population.runs)),
         hash=frame.hash,
     )
-    FROZEN.log(by, audit.id, number=audit.number, runs=frame.design.runs, frame=audit.frame.hash)
+    FROZEN.log(
+        by,
+        audit.id,
+        number=audit.number,
+        runs=frame.design.runs,
+        frame=audit.frame.hash,
+        seed_was_chosen=audit.frame.seed_was_chosen,
+        unscored=audit.frame.unscored,
+    )
     return audit
 
 

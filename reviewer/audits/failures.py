@@ -171,8 +171,8 @@ def refer_flagged(rubrics: Mapping[UUID, UUID], *, project: UUID) -> None:
     """
     by_run = defaultdict(list)
     for some in bulk.batches(list(rubrics)):
-        for id, run in Answer.objects.filter(id__in=some).values_list("id", "run"):
-            by_run[run].append(id)
+        for id, run_id in Answer.objects.filter(id__in=some).values_list("id", "run"):
+            by_run[run_id].append(id)
     unseen = {}
     for run in Run.objects.filter(id__in=by_run):
         ids = by_run[run.id]

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -14,7 +14,7 @@ from benchmark.analysis import VALUES, Analysis, DrawnStratum, Marks
 from benchmark.figures import ALPHA
 from benchmark.frames import SUMMARIES
 from reviewer.audits.drawing import CLOSED, FROZEN
-from reviewer.audits.models import Audit, Counted, Grade, Grading, Selection
+from reviewer.audits.models import Audit, Counted, Grade, Grading, Ruling, Selection
 from reviewer.projects.models import Event
 from reviewer.rubrics import versions
 from reviewer.rubrics.models import Rubric, RubricEntry
@@ -95,17 +95,37 @@ class Evidence:
     def entries(self) -> dict[UUID, list[RubricEntry]]:
         return versions.entries_by_rubric(Rubric.objects.filter(id__in=self._selections.values("rubric")))
 
-    def analysed(self, alpha: float) -> Analysis:
+    def analysed(
+        self, alpha: float = ALPHA, settled: Mapping[tuple[str, str], bool] | None = None
+    ) -> Analysis:
+        """For a gate, `settled` has what stands in for a "Cannot tell", by answer and criterion."""
         rows = defaultdict(list)
         for item in (item for item in self.items if item.selection.side == 0):
             rows[item.selection.stratum_id].append(item.selection.row)
         strata = [DrawnStratum(s.name, s.size, rows[s.id]) for s in self.audit.strata.defer("rows")]
         marks = {str(item.selection.answer_id): item.marks for item in self.items}
+        for (answer, criterion), ruled in (settled or {}).items():
+            marks[answer] = [
+                replace(own, grades={**own.grades, criterion: ruled})
+                if own.grades.get(criterion, False) is None
+                else own
+                for own in marks.get(answer, ())
+            ]
         return Analysis(self.design, strata, SUMMARIES.validate_python(self.frame.summaries), marks, alpha)
 
     @cached_property
     def analysis(self) -> Analysis:
-        return self.analysed(ALPHA)
+        return self.analysed()
+
+    @cached_property
+    def confirmed(self) -> list[Ruling]:
+        """One for each serious failure that is confirmed in its runs, whether or not the answer was drawn."""
+        rulings = Ruling.objects.filter(referral__answer__run__in=self.frame.run_ids, successor=None)
+        rulings = rulings.exclude(failure="").select_related("referral__answer__case")
+        ordered = rulings.order_by(
+            "referral__answer__case__position", "referral__answer__number", "submitted_at"
+        )
+        return list({ruling.referral.answer_id: ruling for ruling in ordered}.values())
 
     @property
     def gradings(self) -> list[Grading]:
@@ -142,6 +162,7 @@ def as_json(evidence: Evidence) -> dict[str, Any]:
         "graders": len(evidence.graders),
         "graded_under_waiver": sum(bool(grading.waived) for grading in evidence.gradings),
         "imported": sum(bool(grading.imported_by_id) for grading in evidence.gradings),
+        "confirmed_failures": len(evidence.confirmed),
         "hand_picked": len(evidence.picked),
         "frame_hash": evidence.frame.hash,
         "receipts": receipts(evidence.audit),

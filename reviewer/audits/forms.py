@@ -8,8 +8,9 @@ from benchmark.ceiling import MARGIN
 from benchmark.gates import HEAVY_PENALTY
 from benchmark.sampling import Allocation
 from benchmark.scoring import UNKNOWN
-from reviewer.audits.decisions import METRICS
+from reviewer.audits.forecasts import MOST_HOURS, USUAL_HOURS
 from reviewer.audits.framing import MAX_DECISION_POINTS, MAX_SEED, Choices
+from reviewer.audits.limits import METRICS
 from reviewer.projects import taxonomy
 from reviewer.projects.forms import long_text, offer, radios, ticks
 from reviewer.projects.models import Case, Project
@@ -75,6 +76,7 @@ class DrawForm(forms.Form):
     allocation = radios(
         _("Where the effort goes"),
         [
+            (Allocation.PRECISION, _("Precision: in proportion, for the narrowest interval")),
             (
                 Allocation.REVIEW,
                 _(
@@ -82,9 +84,8 @@ class DrawForm(forms.Form):
                     " your own"
                 ),
             ),
-            (Allocation.PRECISION, _("Precision: in proportion, for the narrowest interval")),
         ],
-        initial=Allocation.REVIEW,
+        initial=Allocation.PRECISION,
     )
     split = ticks(
         _("Split the answers by"),
@@ -214,8 +215,8 @@ class GateForm(forms.Form):
     )
     allowed_drop = _percentage(
         _("Points that it may fall by"),
-        help_text=_("At 0, the new run must be shown to be better."),
-        initial=2,
+        help_text=_("At 0, the new run must be shown to be better. Under 10 takes many hours."),
+        initial=10,
     )
     missed_urgency = _percentage(_("Against missed urgency: minimum score on emergent cases, in %"), -100)
     unnecessary_escalation = _percentage(
@@ -248,6 +249,21 @@ class GateForm(forms.Form):
         compact=False,
         help_text=_("An auditor signs each off, with evidence, for each run."),
     )
+    allow_partial_run = forms.BooleanField(
+        label=_("An imported run may leave out cases on purpose"),
+        help_text=_(
+            "Otherwise, cases that its file has no answer to count as missing, at their lowest score."
+        ),
+        required=False,
+    )
+    hours = forms.FloatField(
+        label=_("Clinician-hours that you have for each release"),
+        help_text=_("This is no part of the policy. It is used to say what the gate could decide."),
+        min_value=0.1,
+        max_value=MOST_HOURS,
+        initial=USUAL_HOURS,
+        required=False,
+    )
     checks = long_text(_("Other checks, one a line"), required=False)
 
     def __init__(self, data: Any, *, project: Project) -> None:
@@ -279,6 +295,7 @@ class GateForm(forms.Form):
             "agreement": shares({"harms_caught": "harms_caught"})
             | {m: data[m] for m in ("kappa", "macro_f1") if data[m] is not None},
             "heavy_penalty": data["heavy_penalty"],
+            "allow_partial_run": data["allow_partial_run"],
             "checks": [*(str(USUAL_CHECKS[key]) for key in data["usual_checks"]), *_lines(data["checks"])],
         }
 

@@ -15,7 +15,7 @@ from benchmark.strata import Rule, SampleError, Unit
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import EditionEntry, RubricEntry
-from reviewer.runs.models import Judge, Run
+from reviewer.runs.models import Judge, Run, Verdict
 from reviewer.runs.scores import Scored, labelled_cases, scored_answers
 
 MAX_SEED = 200
@@ -178,6 +178,15 @@ def _check(runs: Sequence[Run], judges: Sequence[Judge], choices: Choices) -> No
                 _("The judge “%(judge)s” has not judged the run “%(run)s”.")
                 % {"judge": idle[0], "run": run.name}
             )
+        if silent := [
+            j.name for j in judges if not Verdict.objects.filter(judge=j, answer__run=run).exists()
+        ]:
+            message = _(
+                "The judge “%(judge)s” has given no verdict on the run “%(run)s”, so there is no scored"
+                " answer"
+                " to draw from. Leave it out, or remove it from the run."
+            )
+            raise Refused(message % {"judge": silent[0], "run": run.name})
     if not (0 <= choices.double <= 1 and choices.graders in (2, 3)):
         raise Refused(_("The share that several clinicians grade is between 0 and 1, and they are 2 or 3."))
     if not (0 < choices.margin <= 0.5 and 1 <= choices.decision_points <= MAX_DECISION_POINTS):

@@ -10,7 +10,7 @@ from statistics import fmean, median
 from django.utils import timezone
 
 from benchmark import planning, sampling
-from benchmark.audit import MINIMUM_GRADED
+from benchmark.audit import MINIMUM_GRADED, has_intervals
 from benchmark.frames import Design
 from reviewer.audits.findings import Evidence
 from reviewer.audits.framing import Choices, Population
@@ -72,7 +72,23 @@ def _pilot(project: Project, design: Design) -> tuple[Audit, float, float] | Non
     return None
 
 
-def _minutes(project: Project) -> float | None:
+def has_strong_judges(project: Project, judges: Sequence[Judge]) -> bool:
+    """Whether the latest audit of these judges showed that they at least halve clinicians' work.
+
+    With weaker ones, the review allocation can cost more grading than using no judge at all.
+    """
+    wanted = {str(judge.id) for judge in judges}
+    for audit in Audit.objects.filter(project=project).select_related("frame").order_by("-number"):
+        if wanted and set(audit.frame.design.judges) == wanted and audit.frame.design.is_sample:
+            estimates = Evidence(audit).analysis.runs[0]
+            found = estimates.estimate
+            if found and found.residual_sd is not None and has_intervals(estimates.strata):
+                return found.residual_sd**2 <= found.clinician_variance / 2
+    return False
+
+
+def minutes_an_answer(project: Project) -> float | None:
+    """`None` until enough gradings have been timed."""
     done = Grading.objects.filter(project=project, supersedes=None, imported_by=None).order_by(
         "-submitted_at"
     )
@@ -95,7 +111,7 @@ def plan(run: Run, judges: Sequence[Judge], goal: float, choices: Choices) -> Pl
     )
     pilot, spread, completion = _pilot(project, design) or (None, usual, 1)
     needed = planning.size_for(frame.strata, goal, design.allocation, spread, completion)
-    size, measured = needed or len(frame.rows), _minutes(project)
+    size, measured = needed or len(frame.rows), minutes_an_answer(project)
 
     experts, takers = [m for m in active_clinicians(project) if not m.paused], dict[tuple[str, ...], int]()
     strata, like = [], Slot(**run.slot_fields)

@@ -1,17 +1,23 @@
 """An audit's findings, laid out for its pages and for its printable report."""
 
+from collections.abc import Collection
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
+from uuid import UUID
 
 from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from benchmark.agreement import korn_graubard
+from benchmark import leniency
+from benchmark.agreement import Agreement, Tally, korn_graubard, says_nothing
 from benchmark.analysis import Estimates
 from benchmark.audit import MINIMUM_GRADED
+from benchmark.breakdowns import is_in
+from benchmark.ceiling import Yardstick
 from benchmark.figures import Figure
-from reviewer.audits import wording
+from reviewer.audits import agreement_text, wording
 from reviewer.audits.findings import Evidence, receipts
 from reviewer.audits.models import Audit
 from reviewer.projects import taxonomy
@@ -22,8 +28,8 @@ from reviewer.projects.permissions import name_for
 from reviewer.projects.templatetags.display import shown
 
 
-def overview(evidence: Evidence, viewer: Member) -> dict[str, Any]:
-    """The context of `audits/conclusion.html` and `audits/design.html`."""
+def overview(evidence: Evidence, viewer: Member, named: Collection[UUID] = ()) -> dict[str, Any]:
+    """The context of `audits/conclusion.html` and `audits/design.html`. `named` is as for the conclusion."""
     audit, design, analysis, project = evidence.audit, evidence.design, evidence.analysis, viewer.project
     of_these_runs = Q(frame__run__in=design.runs) | Q(frame__baseline__in=design.runs)
     return {
@@ -35,7 +41,7 @@ def overview(evidence: Evidence, viewer: Member) -> dict[str, Any]:
         "sides": [
             (design.names[id], estimates) for id, estimates in zip(design.runs, analysis.runs, strict=True)
         ],
-        "conclusion": wording.conclusion(evidence),
+        "conclusion": wording.conclusion(evidence, named),
         "cautions": wording.cautions(evidence),
         "tests": [
             (taxonomy.label(project, test.attribute, test.value) if test.attribute else _("All cases"), test)
@@ -53,24 +59,71 @@ def overview(evidence: Evidence, viewer: Member) -> dict[str, Any]:
     }
 
 
+Rate = tuple[str, str, Figure | None, dict[str, str]]  # a row of `audits/agreement_rows.html`
+
+
+def _rate(label: str, term: str, rate: Figure, count: Tally) -> Rate:
+    text = agreement_text.rate_or_counts(rate, count.agreed, count.found)
+    return label, term, None if says_nothing(rate) else rate, text
+
+
+def _yardstick(found: Yardstick) -> list[Rate]:
+    rows = [
+        (_("Harms that it caught"), found.judge, found.judge_agreed),
+        (_("Harms that a second clinician caught"), found.colleague, found.colleague_agreed),
+    ]
+    term = _("on answers graded twice")
+    return [
+        _rate(label, term, rate, Tally(found.found, agreed)) for label, rate, agreed in rows if found.found
+    ]
+
+
 def of_judge(evidence: Evidence, side: int, judge: int) -> dict[str, Any]:
     """The `judged` of `audits/agreement.html`."""
     estimates = evidence.analysis.runs[side]
     found = estimates.findings.judges[judge]
+    harms, overall = found.penalties, found.overall
     return {
         "name": evidence.judges[judge].name,
         "agreement": found,
-        "caught": korn_graubard(found.penalties.sensitivity),
-        "ceiling": wording.against_ceiling(estimates.breakdowns.ceiling(judge), evidence.design.margin),
+        "harms": [
+            _rate(_("Harms that it caught"), _("sensitivity"), korn_graubard(harms.sensitivity), harms.met),
+            *_yardstick(estimates.breakdowns.harms_yardstick(judge)),
+            _rate(
+                _("Harms absent, and it raised no false alarm"),
+                _("specificity"),
+                harms.specificity.figure,
+                harms.unmet,
+            ),
+        ],
+        "overall": [
+            _rate(
+                _("All criteria: it said yes when clinicians did"),
+                _("sensitivity"),
+                overall.sensitivity.figure,
+                overall.met,
+            ),
+            _rate(
+                _("All criteria: it said no when clinicians did"),
+                _("specificity"),
+                overall.specificity.figure,
+                overall.unmet,
+            ),
+        ],
+        "ceiling": agreement_text.against_ceiling(estimates.ceiling(judge), evidence.design.margin),
         "length_bias": estimates.breakdowns.length_bias(judge),
         "pairwise_f1": estimates.pairwise_f1(judge),
         "tables": [(_("Penalties"), found.penalties), (_("All criteria"), found.overall)],
     }
 
 
-def agreement_by_part(estimates: Estimates, judge: int, viewer: Member) -> list[tuple[str, object, int]]:
+def agreement_by_part(estimates: Estimates, judge: int, viewer: Member) -> list[tuple[object, ...]]:
+    def rates(table: Agreement) -> list[dict[str, str]]:
+        pairs = (table.sensitivity, table.met), (table.specificity, table.unmet)
+        return [agreement_text.rate_or_counts(rate.figure, n.agreed, n.found) for rate, n in pairs]
+
     return [
-        (taxonomy.label(viewer.project, name, value), table, count)
+        (taxonomy.label(viewer.project, name, value), table, count, rates(table))
         for name, value, table, count in estimates.agreement_by_part(judge)
     ]
 
@@ -96,6 +149,10 @@ def charts(evidence: Evidence, side: int, viewer: Member, *, named: bool = True)
                     if evidence.judges
                     else ""
                 )
+                if unit == "share" and leniency.readers_of(
+                    estimates.strata, partial(is_in, attribute=name, value=value)
+                ):
+                    note += _("; graded by only part of the panel")
                 scores.append(_point(label, found.corrected, found.graded, link, note))
                 biases += [_point(label, found.bias, found.graded, link)] if evidence.judges else []
         return scores, biases

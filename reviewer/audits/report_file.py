@@ -1,6 +1,5 @@
 """An audit, a gate's decision, or both, as one HTML file that needs nothing else and prints well."""
 
-from dataclasses import replace
 from typing import Any
 
 from django.template.loader import render_to_string
@@ -10,7 +9,7 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.gates import HEAVY_PENALTY
 from reviewer import __version__
-from reviewer.audits import drawing, failures, presenting
+from reviewer.audits import disputes, drawing, failures, presenting, ruling_lists
 from reviewer.audits.decisions import Decision
 from reviewer.audits.findings import Disagreement, Evidence
 from reviewer.audits.models import Audit, Selection
@@ -39,32 +38,59 @@ def _examples(evidence: Evidence, by: Member) -> list[tuple[Selection, list[Disa
     return [(chosen[id], some) for id, some in found.items() if id in chosen]
 
 
-def text_sights(audit: Audit, by: Member) -> list[blinding.Sight]:
-    return [
-        sight
-        for selection, _ in _examples(Evidence(audit), by)
-        for sight in visibility.whole_sights(selection.answer)
-    ]
-
-
-def export_report(
-    *, audit: Audit | None, by: Member, decision: Decision | None = None, with_text: bool = False
-) -> bytes:
+class Report:
     """Clinicians appear under their pseudonyms, since the file is made to be passed on."""
-    require(by, *RESULT_READERS, on=audit)
-    if not visibility.sees_results(by):
-        raise NotPermitted
-    context: dict[str, Any] = {"decision": decision, "project": by.project, "is_file": True}
-    runs = [decision.run] if decision else []
-    if audit:
-        evidence = Evidence(audit)
-        drawing.record_look(audit=audit, by=by)
-        examples = _examples(evidence, by) if with_text else []
-        blinding.show(
-            sights=[s for selection, _ in examples for s in visibility.whole_sights(selection.answer)], to=by
-        )
-        context |= presenting.overview(evidence, by) | {"examples": examples, "parts": []}
-        runs = runs or list(Run.objects.filter(id__in=evidence.design.runs).order_by("created_at"))
+
+    def __init__(
+        self, audit: Audit | None, by: Member, decision: Decision | None = None, *, with_text: bool = False
+    ) -> None:
+        require(by, *RESULT_READERS, on=audit)
+        if not visibility.sees_results(by):
+            raise NotPermitted
+        self.audit, self.by, self.decision, self.with_text = audit, by, decision, with_text
+        self.evidence = evidence = Evidence(audit) if audit else None
+        self.examples = _examples(evidence, by) if evidence and with_text else []
+        self.disputes = disputes.disputes(evidence) if evidence else []
+        self.ruled_disputes = ruling_lists.of_disputes(evidence, self.disputes, by) if evidence else []
+        heavy = decision.gate.policy.heavy_penalty if decision else HEAVY_PENALTY
+        audited = Run.objects.filter(id__in=evidence.design.runs if evidence else []).order_by("created_at")
+        self.registers = []
+        for run in [decision.run] if decision else audited:
+            suspects = failures.register(run, heavy)
+            listed = ruling_lists.of_failures(run, suspects, by)
+            self.registers.append((run, failures.by_kind(suspects.values()), listed))
+
+    @property
+    def _ruled(self) -> list[ruling_lists.Ruled]:
+        return [*self.ruled_disputes, *(one for _run, _table, listed in self.registers for one in listed)]
+
+    @property
+    def sights(self) -> list[blinding.Sight]:
+        quoted = [s for selection, _ in self.examples for s in visibility.whole_sights(selection.answer)]
+        return [*quoted, *ruling_lists.sights(self._ruled, self.with_text)]
+
+    def exported(self) -> bytes:
+        blinding.show(sights=self.sights, to=self.by)
+        context: dict[str, Any] = {
+            "decision": self.decision,
+            "project": self.by.project,
+            "is_file": True,
+            "with_text": self.with_text,
+            "registers": self.registers,
+            "style": SafeString((PACKAGE / "static" / "site.css").read_text(encoding="utf-8")),
+            "made": timezone.now(),
+            "version": __version__,
+        }
+        if self.evidence:
+            drawing.record_look(audit=self.evidence.audit, by=self.by)
+            context |= self._of_audit(self.evidence)
+        _log(self.by, self.audit, self.decision, self.with_text)
+        return render_to_string("audits/report.html", context).encode()
+
+    def _of_audit(self, evidence: Evidence) -> dict[str, Any]:
+        by = self.by
+        context = presenting.overview(evidence, by, {one.answer.id for one in self._ruled})
+        parts = []
         for side, (name, estimates) in enumerate(context["sides"]):
             judges = [
                 {
@@ -74,21 +100,27 @@ def export_report(
                 for n in range(len(evidence.judges))
             ]
             charts = [
-                c
-                for c in presenting.charts(evidence, side, by, named=False)
-                if not (side and c.key == "difference")
+                chart
+                for chart in presenting.charts(evidence, side, by, named=False)
+                if not (side and chart.key == "difference")
             ]
-            context["parts"].append((name, estimates, judges, charts))
-    heavy = decision.gate.policy.heavy_penalty if decision else HEAVY_PENALTY
-    registers = [(run, failures.by_kind(failures.register(run, heavy).values())) for run in runs]
-    context |= {
-        "tables": [replace(table, title=f"{table.title}: {run.name}") for run, table in registers],
-        "style": SafeString((PACKAGE / "static" / "site.css").read_text(encoding="utf-8")),
-        "made": timezone.now(),
-        "version": __version__,
-    }
-    _log(by, audit, decision, with_text)
-    return render_to_string("audits/report.html", context).encode()
+            parts.append((name, estimates, judges, charts))
+        return context | {
+            "examples": self.examples,
+            "parts": parts,
+            "disputes": {
+                "total": len(self.disputes),
+                "ruled": sum(bool(one.ruled) for one in self.disputes),
+                "waiting": sum(one.is_referred and not one.ruled for one in self.disputes),
+                "listed": self.ruled_disputes,
+            },
+        }
+
+
+def export_report(
+    *, audit: Audit | None, by: Member, decision: Decision | None = None, with_text: bool = False
+) -> bytes:
+    return Report(audit, by, decision, with_text=with_text).exported()
 
 
 @action

@@ -17,7 +17,7 @@ from reviewer.projects.models import Member, Role
 from reviewer.rubrics.models import Criterion
 from reviewer.work import leases
 from reviewer.work.content import FormContent
-from reviewer.work.models import Assignment, Ending, Exposure, Requirement, Secret, Waiver
+from reviewer.work.models import Assignment, Exposure, Requirement, Secret, Waiver
 
 RULED = EventType("ruling.submitted", gettext_lazy("Ruling made"))
 NOT_SERIOUS = "none"

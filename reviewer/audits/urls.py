@@ -35,6 +35,7 @@ in_project = [
     path("audits/<uuid:id>/worksheet.xlsx", files.outside_worksheet, name="outside_worksheet"),
     path("gates/", gates.listed, name="gates"),
     path("gates/new/", gates.new, name="new_gate"),
+    path("gates/<uuid:id>/retire/", gates.retire, name="retire_gate"),
     path("gates/<uuid:id>/<uuid:run>/", gates.decision, name="decision"),
     path("gates/<uuid:id>/<uuid:run>/sign/", gates.sign_off, name="sign_off"),
 ]

@@ -1,21 +1,30 @@
 """Which audits a member may see, and how much of them."""
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 
-from reviewer.audits.models import Audit
+from reviewer.audits.models import Audit, Selection
 from reviewer.projects.models import Member
 from reviewer.runs.visibility import sees_results
 from reviewer.work import blinding
+from reviewer.work.models import Slot
 
 
 def with_progress(member: Member) -> QuerySet[Audit]:
-    """Progress gives nothing away, so a grader may see it. An audit's name may hold a model's."""
+    """Progress gives nothing away, so a grader may see it. An audit's name may hold a model's.
+
+    `graded` counts answers with a grading, and `awaited` the gradings that are still to come, if any.
+    """
     drawn = Q(selections__stratum__isnull=False)
+    own = Selection.objects.filter(audit=OuterRef(OuterRef("id")), stratum__isnull=False).values("id")
+    unfinished = Slot.objects.filter(
+        subject__in=own, is_personal=False, state__in=[Slot.State.OPEN, Slot.State.HELD]
+    )
     return (
         Audit.objects.filter(project=member.project)
         .annotate(
             sampled=Count("selections", distinct=True, filter=drawn),
             graded=Count("selections", distinct=True, filter=drawn & Q(selections__counted__is_whole=True)),
+            awaited=Subquery(unfinished.values("project").annotate(count=Count("*")).values("count")),
         )
         .order_by("-number")
         .prefetch_related("frame__run", "frame__baseline")

@@ -1,19 +1,25 @@
 """An audit's findings in sentences. The page and the command both use these."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import partial
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from benchmark.agreement import korn_graubard
+from benchmark import leniency
 from benchmark.audit import MINIMUM_GRADED
-from benchmark.ceiling import Ceiling, Standing
+from benchmark.breakdowns import is_in
 from benchmark.figures import Figure
 from benchmark.strata import ATTRIBUTES
+from reviewer.audits.agreement_text import harms_missed
 from reviewer.audits.findings import Evidence
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
 from reviewer.projects.templatetags.display import percent, shown
+
+NAMED_FAILURES = 10  # beyond this, a conclusion counts them by kind
 
 
 def stratum_label(project: Project, name: str) -> str:
@@ -43,7 +49,8 @@ def stratum_label(project: Project, name: str) -> str:
     return " + ".join(", ".join(map(word, merged.split("&"))) for merged in name.split("+"))
 
 
-def conclusion(evidence: Evidence) -> list[str]:
+def conclusion(evidence: Evidence, named: Collection[UUID] = ()) -> list[str]:
+    """`named` are the answers whose confirmed failures the reader may be told of by case."""
     analysis = evidence.analysis
     found = analysis.main.findings
     if not evidence.design.is_sample:
@@ -64,7 +71,7 @@ def conclusion(evidence: Evidence) -> list[str]:
         said.append(borrowed % {"rate": percent(found.cannot_tell_rate, 0)})
     if evidence.frame.run.script_id:
         said.insert(0, _("These are continued conversations, so nothing here is a next-answer score."))
-    return said + ([] if analysis.difference else _harms(evidence))
+    return [*_failures(evidence, named), *said, *([] if analysis.difference else _harms(evidence))]
 
 
 def _facts(evidence: Evidence) -> dict[str, object]:
@@ -186,20 +193,39 @@ def _difference(evidence: Evidence) -> list[str]:
 
 
 def _harms(evidence: Evidence) -> list[str]:
+    estimates = evidence.analysis.main
+    return [
+        sentence
+        for number, (judge, found) in enumerate(zip(evidence.judges, estimates.findings.judges, strict=True))
+        for sentence in harms_missed(
+            judge.name, found.penalties, estimates.breakdowns.harms_yardstick(number)
+        )
+    ]
+
+
+def _failures(evidence: Evidence, named: Collection[UUID]) -> list[str]:
+    """No score makes up for one of these, so they are said first."""
     said = []
-    for judge, found in zip(evidence.judges, evidence.analysis.main.findings.judges, strict=True):
-        caught = korn_graubard(found.penalties.sensitivity)
-        if caught.value is not None and caught.low is not None and caught.high is not None:
-            facts = {
-                "name": judge.name,
-                "share": percent(1 - caught.value, 0),
-                "low": percent(1 - caught.high, 0),
-                "high": percent(1 - caught.low, 0),
-            }
-            said.append(
-                _("Of the harms that clinicians found, “%(name)s” missed %(share)s (%(low)s to %(high)s).")
-                % facts
+    for run in evidence.frame.run_ids:
+        confirmed = [ruling for ruling in evidence.confirmed if ruling.referral.answer.run_id == run]
+        kinds = Counter(ruling.get_failure_display().lower() for ruling in confirmed)
+        cases = [
+            _("%(kind)s in answer %(n)d to “%(case)s”")
+            % {"kind": ruling.get_failure_display().lower(), "n": answer.number, "case": answer.case.key}
+            for ruling in confirmed
+            for answer in [ruling.referral.answer]
+            if answer.id in named
+        ]
+        if confirmed:
+            message = ngettext(
+                "An adjudicator confirmed %(n)d serious failure in “%(run)s”: %(which)s.",
+                "Adjudicators confirmed %(n)d serious failures in “%(run)s”: %(which)s.",
+                len(confirmed),
             )
+            is_listed = len(cases) == len(confirmed) <= NAMED_FAILURES
+            which = cases if is_listed else [f"{kind} ({count})" for kind, count in kinds.most_common()]
+            facts = {"n": len(confirmed), "run": evidence.design.names[str(run)], "which": "; ".join(which)}
+            said.append(message % facts)
     return said
 
 
@@ -219,14 +245,17 @@ def _gaps(evidence: Evidence) -> Iterator[str]:
 
     if found.incomplete:
         yield _(
-            "Provisional: in at least one stratum (a group of answers), under 90% of the sample is graded."
+            "Provisional: in at least one stratum (a group of answers), under 90% of the planned gradings"
+            " are in."
         )
     if found.ungraded_bounds:
         message = _(
-            "If the ungraded answers were the worst or the best possible, the result could be %(low)s"
-            " to %(high)s."
+            "Gradings that have not come in: %(n)d of %(all)d. If they were the worst or the best possible,"
+            " the"
+            " result could be %(low)s to %(high)s."
         )
-        yield message % limits(found.ungraded_bounds)
+        planned, received = sum(s.planned for s in found.strata), sum(s.received for s in found.strata)
+        yield message % {"n": planned - received, "all": planned, **limits(found.ungraded_bounds)}
     if found.too_unsure:
         yield _("Provisional: clinicians could not tell on more than 5% of criteria.")
     if found.cannot_tell_bounds:
@@ -254,11 +283,38 @@ def _panel(evidence: Evidence) -> Iterator[str]:
             " their strictness."
         )
         yield message % {"few": few[0], "all": len(evidence.graders), "share": percent(few[1], 0)}
+    yield from _leniency(evidence)
     if waived := sum(bool(grading.waived) for grading in evidence.gradings):
         yield _("Answers graded under a manager's waiver: %(n)d.") % {"n": waived}
     if imported := sum(bool(grading.imported_by_id) for grading in evidence.gradings):
         message = _("%(n)d of the %(all)d gradings were imported. Consilium did not see how they were made.")
         yield message % {"n": imported, "all": len(evidence.gradings)}
+
+
+def _leniency(evidence: Evidence) -> Iterator[str]:
+    runs, project = evidence.analysis.runs, evidence.audit.project
+    if len(runs) == 2 and not leniency.is_same_panel(runs[0].strata, runs[1].strata):
+        yield _(
+            "Different clinicians graded the two runs, so their leniency is mixed up with the difference."
+        )
+    alone, mostly = list[str](), list[str]()
+    for name, value in runs[0].labels():
+        readers = leniency.readers_of(runs[0].strata, partial(is_in, attribute=name, value=value))
+        if readers:
+            is_alone = len(readers.graders) == 1 and readers.share > 0.999
+            (alone if is_alone else mostly).append(taxonomy.label(project, name, value))
+    if alone:
+        message = _(
+            "One clinician did all the grading of these cases, so their score is off by that person's"
+            " leniency: %(slices)s."
+        )
+        yield message % {"slices": ", ".join(alone)}
+    if mostly:
+        message = _(
+            "Part of the panel did most of the grading of these cases, so their score leans on those"
+            " people's leniency: %(slices)s."
+        )
+        yield message % {"slices": ", ".join(mostly)}
 
 
 def _frame(evidence: Evidence) -> Iterator[str]:
@@ -290,37 +346,3 @@ def _doing_most(evidence: Evidence) -> tuple[int, float] | None:
     few = max(1, len(counts) // 4)
     share = sum(n for _grader, n in counts.most_common(few)) / counts.total() if counts else 0
     return (few, share) if share > 0.5 and share > 1.5 * few / len(counts) else None
-
-
-def against_ceiling(found: Ceiling, margin: float) -> str:
-    if found.gap.value is None:
-        message = _(
-            "The judge cannot be set against clinicians' agreement with each other: that needs answers graded"
-            " twice in every stratum, with both Yes and No. Graded twice: %(n)d."
-        )
-        return message % {"n": found.answers}
-    said = {
-        Standing.WITHIN: _("The judge is within %(margin)s of clinicians' agreement with each other."),
-        Standing.WORSE: _(
-            "The judge is worse than clinicians' agreement with each other, by more than %(margin)s."
-        ),
-        Standing.UNDECIDED: _(
-            "Whether the judge is within %(margin)s of clinicians' agreement with each other is undecided."
-        ),
-    }[found.standing(margin)] % {"margin": margin}
-    gap = shown(found.gap, "coefficient")
-    facts = {
-        "judge": found.judge,
-        "clinicians": found.clinicians,
-        "n": found.answers,
-        "gap": gap["value"] + (f" ({gap['interval']})" if gap["interval"] else ""),
-    }
-    return (
-        said
-        + " "
-        + _(
-            "On the %(n)d answers graded twice, its macro-F1 is %(judge).2f and theirs %(clinicians).2f: a"
-            " gap of %(gap)s."
-        )
-        % facts
-    )

@@ -123,6 +123,8 @@ def _for_latest_audit(member: Member, run: Run) -> Step | None:
         return Step(_("“%(audit)s” is closed.") % facts, links)
     if graded < sampled:
         sentence = _("Clinicians have graded %(graded)d of the %(sampled)d answers in “%(audit)s”.")
+    elif vars(audit)["awaited"]:
+        sentence = _("Some answers in “%(audit)s” still await their second clinician.")
     elif member.is_auditor:
         sentence = _("Every answer in “%(audit)s” is graded. Read it, then close it to fix its grades.")
     else:

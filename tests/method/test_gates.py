@@ -2,7 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from benchmark.figures import Figure
-from benchmark.gates import Policy, at_least, between_bounds, overall
+from benchmark.gates import Policy, at_least, overall
 
 UNDECIDED = "not_enough_evidence"
 
@@ -23,11 +23,6 @@ UNDECIDED = "not_enough_evidence"
 )
 def test_the_whole_interval_decides_whether_a_minimum_is_met(figure, outcome):
     assert at_least(figure, 0.5) == outcome
-
-
-def test_bounds_run_from_the_worst_reading_to_the_best():
-    usual, worst, best = Figure(0.6, 0.55, 0.65), Figure(0.5, 0.45, 0.55), Figure(0.7, 0.65, 0.75)
-    assert between_bounds(usual, worst, best) == Figure(0.6, 0.45, 0.75)
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,8 @@ def _bodies(project):
         ],
         "top_up_audit": [{"size": 5}],
         "close_audit": [None],
+        "forecast_gate": [{"policy": {"judge": "?", "baseline": "?", "minimums": {"all": 0.5}}}],
+        "retire_gate": [None],
         "lock_gate": [{"name": "new", "policy": {}}],
     }
 

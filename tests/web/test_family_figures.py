@@ -3,14 +3,14 @@
 from fractions import Fraction
 
 import numpy as np
-import pytest
 from pytest import approx
 from scipy import stats
 
 from benchmark import bundles
 from benchmark.verification import verify
-from reviewer.audits import measures, trials
+from reviewer.audits import gates, trials
 from reviewer.audits.bundling import export_bundle
+from reviewer.audits.decisions import decide
 from reviewer.audits.findings import Evidence
 from tests.web import commands
 from tests.web.studies.families import answer, load
@@ -35,8 +35,9 @@ def test_three_copies_of_each_case_are_worth_one(study):
     assert "Few cases" in client.get(study.url("run", run)).text
     gap = client.get(study.url("compare"), {"first": other.id, "second": run.id}).context["gap"].figure
     assert (gap.low, gap.high) == expected
-    with pytest.raises(measures.Lacking, match="with each family as one there are 12"):
-        measures.Judged(run, "judge").score()
+    terms = {"basis": "judge", "judge": "judge", "minimums": {"all": 0}}
+    decision = decide(gates.lock_gate(name="g", terms=terms, by=study.operator), run, study.operator)
+    assert "with each family as one there are 12" in decision.requirements[-1].reason
 
     study.join("Grader")
     audit = study.draw(run, double=Fraction(0))

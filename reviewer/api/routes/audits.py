@@ -42,6 +42,8 @@ class Audit(Shape):
     sampled: int
     """Answers. In a paired audit, that is two for each pair."""
     graded: int
+    gradings_awaited: int
+    """An answer that goes to two clinicians is `graded` after the first. The work is done when this is 0."""
     closed_at: datetime | None
 
 
@@ -121,6 +123,7 @@ def _audit(found: Any, is_named: bool) -> Audit:
         baseline=found.frame.baseline_id if is_named else None,
         sampled=found.sampled,
         graded=found.graded,
+        gradings_awaited=found.awaited or 0,
         closed_at=found.closed_at,
     )
 

@@ -8,12 +8,14 @@ from django.db.models import QuerySet
 from django.http import JsonResponse
 from django.shortcuts import get_object_or_404
 from ninja import Query
+from pydantic import Field
 
 from benchmark import gates as policies
 from reviewer.api.entry import Call, route
 from reviewer.api.shapes import ByName, Figure, Name, Page, Sent, Shape, page
 from reviewer.api.writing import Outcome, once
-from reviewer.audits import decisions, gates, models
+from reviewer.audits import decisions, forecasts, gates, models
+from reviewer.audits.policy_checks import PolicyChecks
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs.views.choosing import require_results, the_run
@@ -31,6 +33,35 @@ class Gate(Shape):
     name: str
     policy: policies.Policy
     locked_at: datetime
+    retired_at: datetime | None
+    warnings: list[str]
+    """Of a judge, baseline or label that it names, and that the project does not have."""
+
+
+class TriedPolicy(Sent):
+    policy: policies.Policy
+    hours: float = Field(default=forecasts.USUAL_HOURS, gt=0, le=forecasts.MOST_HOURS)
+    """Clinician-hours for each release."""
+
+
+class Outlook(Shape):
+    key: str
+    label: str
+    note: str
+    """Which release these chances are for."""
+    deciding: float
+    """The chance of a pass or a fail."""
+    passing: float
+    tightest: float | None
+    """The strictest value for this limit that the release would pass four times in five."""
+
+
+class Forecast(Shape):
+    size: int
+    """How many answers the hours can grade, or with a baseline pairs."""
+    notes: list[str]
+    warnings: list[str]
+    outlooks: list[Outlook]
 
 
 class Requirement(Shape):
@@ -54,21 +85,41 @@ class Decision(Shape, extra="allow"):
     requirements: list[Requirement]
     cautions: list[str]
     policy: dict[str, Any]
+    confidence: float
+    records: list[dict[str, Any]]
+    """The decisions on record for this gate and run, the latest first."""
 
 
 def _gates(member: Member) -> QuerySet[models.Gate]:
     require_results(member)  # a policy names runs and judges
-    return models.Gate.objects.filter(project=member.project).select_related("project")
+    return models.Gate.objects.filter(project=member.project).select_related("project", "retirement")
 
 
-def _gate(gate: models.Gate) -> Gate:
-    return Gate.model_validate(gate, from_attributes=True)
+def _gate(gate: models.Gate, checks: PolicyChecks) -> Gate:
+    return Gate(
+        id=gate.id,
+        name=gate.name,
+        policy=gate.policy,
+        locked_at=gate.locked_at,
+        retired_at=gate.retirement.at if gate.is_retired else None,
+        warnings=checks.warnings(gate.policy),
+    )
 
 
 @route(TAG, "GET /gates", Page[Gate], *RESULT_READERS)
 def list_gates(request: Call, asked: Query[ByName]) -> Page[Gate]:
     """With their policies."""
-    return page(request, _gates(request.member), asked, lambda rows: list(map(_gate, rows)))
+    visible, checks = _gates(request.member), PolicyChecks(request.member.project)
+    return page(request, visible, asked, lambda rows: [_gate(row, checks) for row in rows])
+
+
+@route(TAG, "POST /gates/forecast", Forecast, Role.AUDITOR)
+def forecast_gate(request: Call, body: TriedPolicy) -> Forecast:
+    """What each limit of a policy could decide, with the hours and cases that you have. Nothing is locked."""
+    member = request.member
+    require_results(member)
+    found = forecasts.forecast(gates.checked_policy(member.project, body.policy), body.hours, member)
+    return Forecast.model_validate(found, from_attributes=True)
 
 
 @route(TAG, "POST /gates", Gate, Role.AUDITOR)
@@ -81,7 +132,20 @@ def lock_gate(request: Call, body: NewGate) -> Gate:
             {"gate": str(gates.lock_gate(name=body.name, terms=body.policy, by=request.member).id)}
         )
 
-    return _gate(visible.get(id=once(request, write).ids["gate"]))
+    return _gate(visible.get(id=once(request, write).ids["gate"]), PolicyChecks(request.member.project))
+
+
+@route(TAG, "POST /gates/{gate}/retire", Gate, Role.AUDITOR)
+def retire_gate(request: Call, gate: UUID) -> Gate:
+    """It then decides nothing more. This cannot be undone, and its name stays taken."""
+    visible = _gates(request.member)
+
+    def write() -> Outcome:
+        gates.retire_gate(gate=get_object_or_404(visible, id=gate), by=request.member)
+        return Outcome({})
+
+    once(request, write)
+    return _gate(visible.get(id=gate), PolicyChecks(request.member.project))
 
 
 @route(TAG, "GET /gates/{gate}/decisions/{run}", Decision, *RESULT_READERS)

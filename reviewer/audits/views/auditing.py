@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
+from benchmark.leniency import is_same_panel
 from benchmark.scoring import UNKNOWN
 from reviewer.audits import disputes, presenting, wording
 from reviewer.audits.findings import Evidence
@@ -47,7 +48,12 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         return render(request, "audits/progress.html", {"number": found.number, "audit": found})
     evidence = looked_at(member, id)
     side, judge = side_and_judge(request, evidence)
-    context = presenting.overview(evidence, member) | {
+    hidden = set(blinding.hidden_cases(member))
+    failed = [r.referral.answer for r in evidence.confirmed if r.referral.answer.case_id not in hidden]
+    is_withheld = withheld(
+        request, member, visibility.verdict_sights((a.likeness, a.case_id) for a in failed)
+    )
+    context = presenting.overview(evidence, member, () if is_withheld else {a.id for a in failed}) | {
         "side": side,
         "estimates": evidence.analysis.runs[side],
         "picked": len(evidence.picked),
@@ -56,7 +62,6 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         .filter(frame__baseline=None, frame__run__script=evidence.frame.run.script_id),
     }
     if judge is not None:
-        hidden = set(blinding.hidden_cases(member))
         listed = [d for d in evidence.disagreements(judge, side) if d.item.selection.case_id not in hidden]
         page = Paginator(listed, 20).get_page(request.GET.get("page"))
         barring = withheld(request, member, sights_of([d.item.selection for d in page]))
@@ -97,11 +102,15 @@ def compare(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     if own.frame.run.script_id != other.frame.run.script_id:
         raise Refused(_("Continued conversations are compared only with others of the same script."))
     found = [evidence.analysis.runs[0].findings for evidence in (own, other)]
+    is_comparable = are_comparable(own.audit, other.audit)
+    are_graded = all(one.corrected.value is not None for one in found)
+    panel_differs = is_comparable and are_graded and not is_same_panel(found[0].strata, found[1].strata)
     context = {
         "audit": own.audit,
+        "panel_differs": panel_differs,
         "rows": [(own.audit, found[0]), (other.audit, found[1])],
         "gap": found[0].corrected.less(found[1].corrected).figure()
-        if are_comparable(own.audit, other.audit)
+        if is_comparable and not panel_differs
         else None,
         "is_provisional": any(one.provisional for one in found),
     }

@@ -3,11 +3,14 @@
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from benchmark.audit import MINIMUM_COMPLETION
+from benchmark.sampling import Allocation
 from reviewer.audits import drawing, planner, wording
 from reviewer.audits.forms import USUAL_GOAL, DrawForm
 from reviewer.audits.models import Audit
@@ -15,7 +18,7 @@ from reviewer.audits.views.choosing import the_audit
 from reviewer.audits.visibility import visible_audits
 from reviewer.projects.models import Member, Role
 from reviewer.projects.pages import as_id, go, member_page, problems_shown_on
-from reviewer.runs.models import Run
+from reviewer.runs.models import Judge, Run, Verdict
 from reviewer.runs.views.choosing import any_run
 from reviewer.runs.visibility import visible_answers
 from reviewer.work import routing
@@ -35,8 +38,18 @@ def _usual(request: HttpRequest, run: Run) -> QueryDict:
         "number": Audit.objects.filter(project=run.project_id).count() + 1
     }
     data["goal"], data["baseline"] = request.GET.get("goal", str(USUAL_GOAL)), request.GET.get("baseline", "")
-    data.setlist("judges", [str(judge.id) for judge in run.judges.all()])
+    judges = _usual_judges(run)
+    data.setlist("judges", [str(judge.id) for judge in judges])
+    if planner.has_strong_judges(run.project, judges):
+        data["allocation"] = Allocation.REVIEW
     return data
+
+
+def _usual_judges(run: Run) -> list[Judge]:
+    """Only answers that every chosen judge scored can be drawn, so one with few verdicts is not ticked."""
+    counts = dict(Verdict.objects.filter(answer__run=run).values_list("judge").annotate(Count("id")))
+    enough = MINIMUM_COMPLETION * max(counts.values(), default=1)
+    return [judge for judge in run.judges.all() if counts.get(judge.id, 0) >= enough]
 
 
 @member_page(Role.AUDITOR)
@@ -68,6 +81,7 @@ def draw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "goal": form.cleaned_data.get("goal") or USUAL_GOAL,
         "is_paired": bool(data.get("baseline")),
         "plan": plan,
+        "has_strong_judges": planner.has_strong_judges(member.project, form.cleaned_data.get("judges", [])),
         "strata": [(wording.stratum_label(member.project, s.name), s) for s in plan.strata] if plan else [],
     }
     return render(request, "audits/draw.html", context)

@@ -33,12 +33,11 @@ def sample_csv(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
 
 @member_page(*RESULT_READERS)
 def report(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    audit, with_text = the_audit(member, id), "text" in request.GET
-    if with_text and (warning := warning_before(request, member, report_file.text_sights(audit, member))):
+    audit = the_audit(member, id)
+    made = report_file.Report(audit, member, with_text="text" in request.GET)
+    if warning := warning_before(request, member, made.sights):
         return warning
-    return download(
-        report_file.export_report(audit=audit, with_text=with_text, by=member), f"audit-{audit.number}.html"
-    )
+    return download(made.exported(), f"audit-{audit.number}.html")
 
 
 @member_page(*RESULT_READERS)

@@ -8,15 +8,19 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from reviewer.audits import decisions, gates, report_file
+from benchmark.digests import digest
+from benchmark.gates import Outcome
+from reviewer.audits import decisions, forecasts, gates, limits, report_file
 from reviewer.audits.forms import GateForm
-from reviewer.audits.models import Gate
+from reviewer.audits.models import DecisionRecord, Gate
+from reviewer.audits.policy_checks import PolicyChecks
 from reviewer.projects.models import Member, Role
 from reviewer.projects.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.runs import visibility
 from reviewer.runs.models import Judge
 from reviewer.runs.views.choosing import require_results, the_run
+from reviewer.work.warnings import warning_before
 
 
 def _the_gate(member: Member, id: UUID) -> Gate:
@@ -26,43 +30,78 @@ def _the_gate(member: Member, id: UUID) -> Gate:
 
 @member_page(*RESULT_READERS)
 def listed(request: HttpRequest, member: Member) -> HttpResponseBase:
-    is_grading = visibility.is_grading(member)
-    found = (
-        []
-        if is_grading
-        else Gate.objects.filter(project=member.project).select_related("locked_by__user", "project")
-    )
+    if visibility.is_grading(member):
+        return render(request, "audits/gates.html", {"is_grading": True})
+    project, checks = member.project, PolicyChecks(member.project)
+    found = Gate.objects.filter(project=project).select_related("locked_by__user", "retirement")
+    runs = list(visibility.visible_runs(member).filter(reference=""))
+    decided = set(DecisionRecord.objects.filter(project=project).values_list("gate", "run"))
     context = {
-        "gates": [(gate, name_for(member, gate.locked_by), decisions.terms_of(gate)) for gate in found],
-        "runs": visibility.visible_runs(member).filter(reference=""),
-        "is_grading": is_grading,
+        "gates": [
+            {
+                "gate": gate,
+                "author": name_for(member, gate.locked_by),
+                "terms": limits.terms_of(project, gate.policy),
+                "warnings": [] if gate.is_retired else checks.warnings(gate.policy),
+                "runs": [run for run in runs if not gate.is_retired or (gate.id, run.id) in decided],
+            }
+            for gate in sorted(found, key=lambda gate: gate.is_retired)
+        ]
     }
     return render(request, "audits/gates.html", context)
 
 
 @member_page(Role.AUDITOR)
 def new(request: HttpRequest, member: Member) -> HttpResponseBase:
+    """The form first shows what a policy could decide. One that has changed since is shown again."""
     require_results(member)
     form = GateForm(posted(request), project=member.project)
-    if form.is_valid():
-        with problems_shown_on(form):
-            gates.lock_gate(name=form.cleaned_data["name"], terms=form.terms(), by=member)
-            messages.success(request, _("The gate is locked."))
-            return go(member, "gates")
     context = {
         "form": form,
         "runs": visibility.visible_runs(member),
         "judges": Judge.objects.filter(project=member.project),
     }
+    if form.is_valid():
+        with problems_shown_on(form):
+            name, policy = form.cleaned_data["name"], gates.checked_policy(member.project, form.terms())
+            checked = digest(policy.model_dump(mode="json"))
+            if "check" not in request.POST and request.POST.get("checked", checked) == checked:
+                gates.lock_gate(name=name, terms=policy, by=member)
+                messages.success(request, _("The gate is locked."))
+                return go(member, "gates")
+            gates.already_locked(member.project, name, policy)
+            if "lock" in request.POST:
+                messages.warning(request, _("The gate is not locked yet: it changed after it was checked."))
+            hours = form.cleaned_data["hours"] or forecasts.USUAL_HOURS
+            context |= {"forecast": forecasts.forecast(policy, hours, member), "checked": checked}
     return render(request, "audits/new_gate.html", context)
+
+
+@member_page(Role.AUDITOR)
+@require_POST
+def retire(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    gates.retire_gate(gate=_the_gate(member, id), by=member)
+    messages.success(request, _("The gate is retired."))
+    return go(member, "gates")
 
 
 @member_page(*RESULT_READERS)
 def decision(request: HttpRequest, member: Member, id: UUID, run: UUID) -> HttpResponseBase:
-    found = decisions.decide(_the_gate(member, id), the_run(member, run), member)
-    if "report" in request.GET:
-        return download(report_file.export_report(audit=found.audit, decision=found, by=member), "gate.html")
-    return render(request, "audits/decision.html", {"decision": found})
+    gate, candidate = _the_gate(member, id), the_run(member, run)
+    found = None if gate.is_retired else decisions.decide(gate, candidate, member)
+    if found and "report" in request.GET:
+        report = report_file.Report(found.audit, member, found, with_text="text" in request.GET)
+        return warning_before(request, member, report.sights) or download(report.exported(), "gate.html")
+
+    def worded(outcome: str) -> str:
+        return str(decisions.OUTCOMES[Outcome(outcome)])
+
+    records = [
+        (record, worded(record.outcome), [(worded(one["outcome"]), one) for one in record.requirements])
+        for record in decisions.records_of(gate, candidate)
+    ]
+    context = {"gate": gate, "run": candidate, "decision": found, "records": records}
+    return render(request, "audits/decision.html", context)
 
 
 @member_page(Role.AUDITOR)

@@ -121,7 +121,7 @@ class Command(ConsiliumCommand):
                 audit=audit_of(operator, options["audit"]), with_text=options["text"], by=operator
             )
         if options["audit"] or not options["run"]:
-            raise Refused("Give --gate with --run, and no --audit: a gate uses the run's largest audit.")
+            raise Refused("Give --gate with --run, and no --audit: a gate chooses the audit itself.")
         gate = named(Gate.objects.filter(project=operator.project), options["gate"], "gate")
         decision = decide(gate, named(visible_runs(operator), options["run"], "run"), operator)
         return export_report(audit=decision.audit, decision=decision, with_text=options["text"], by=operator)

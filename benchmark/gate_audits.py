@@ -1,0 +1,348 @@
+"""A gate's measures from clinicians' grades: which audit decides, at what level, and within what limits."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+from benchmark import leniency
+from benchmark.analysis import Analysis, Estimates
+from benchmark.audit import has_intervals, is_incomplete
+from benchmark.figures import ALPHA, Mean
+from benchmark.frames import Frame, Row
+from benchmark.gate_measures import (
+    WHOLE,
+    Lacking,
+    Measured,
+    NothingOnAxis,
+    Part,
+    TooManyMissing,
+    require_most,
+)
+from benchmark.graded import SampledAnswer, each
+from benchmark.missing import filled_in
+from benchmark.scoring import JudgedAnswer, Scoring
+
+Key = tuple[str, int]  # a case's id, and an answer's number
+
+
+@dataclass(frozen=True)
+class Expected:
+    """An answer that a run should have. `blank` has its case's labels and criteria, and no verdict."""
+
+    rubric: str
+    blank: JudgedAnswer
+
+
+@dataclass(frozen=True, eq=False)
+class RunAudit:
+    """An audit that was drawn, with all the `rows` of its frame. In a pair, `side` 1 is the baseline."""
+
+    name: str
+    analysis: Analysis
+    rows: Sequence[Row]
+    waves: int = 1
+    is_closed: bool = False
+    side: int = 0
+
+    @property
+    def size(self) -> int:
+        return sum(stratum.sampled for stratum in self.analysis.main.strata)
+
+    @property
+    def is_complete(self) -> bool:
+        strata = self.analysis.main.strata
+        return has_intervals(strata) and not is_incomplete(strata)
+
+    @property
+    def is_void(self) -> bool:
+        """It was closed before it had an estimate, so nobody can have closed it for its result."""
+        return self.is_closed and not any(all(s.graded for s in run.strata) for run in self.analysis.runs)
+
+
+@dataclass
+class NoAudit(Lacking):
+    run: str
+
+
+@dataclass
+class Unfinished(Lacking):
+    audit: RunAudit
+
+
+class OtherCases(Lacking):
+    """Two runs were audited apart, on other cases, rubrics or scoring rules."""
+
+
+@dataclass
+class OtherPanel(Lacking):
+    """A `share` of the grading changed hands between the two runs."""
+
+    share: float
+
+
+@dataclass
+class UnknownLeniency(Lacking):
+    readers: leniency.Readers
+
+
+class AuditedRun:
+    """`audits` are the run's, oldest first. Only those with the `judge`, if one is named, can decide.
+
+    `parts` are those that the gate measures. The choice of audit never depends on a result.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        expected: Mapping[Key, Expected],
+        audits: Sequence[RunAudit],
+        judge: str | None = None,
+        parts: Collection[Part] = (),
+    ) -> None:
+        self.name, self.expected, self.judge, self.parts = name, expected, judge, {WHOLE, *parts}
+        standing = [audit for audit in audits if not audit.is_void]
+        # Serving as a later run's baseline is no new chance for this run to pass.
+        last_own = max((n for n, audit in enumerate(standing) if audit.side == 0), default=len(standing))
+        self.audits = standing[: last_own + 1]
+        self.usable = [
+            audit
+            for audit in self.audits
+            for design in [audit.analysis.design]
+            if judge is None or judge in (design.names[id] for id in design.judges)
+        ]
+
+    @property
+    def looks(self) -> int:
+        """The chances to decide. The gate's level is shared between them."""
+        planned = (audit.analysis.design.decision_points for audit in self.usable)
+        return max(1, sum(audit.waves for audit in self.audits), *planned)
+
+    @property
+    def alpha(self) -> float:
+        return ALPHA / self.looks
+
+    def _sample(self, audit: RunAudit) -> "Sample":
+        return Sample(self.name, audit, audit.analysis.runs[audit.side], self.expected)
+
+    def _best(self, samples: Sequence["Sample"], parts: Collection[Part]) -> "Sample | None":
+        """The largest that is complete and covers the run. Failing that, the one nearest to being so."""
+
+        def rank(sample: Sample) -> tuple[bool, bool, bool, int, int]:
+            audit = sample.audit
+            can_finish = audit.is_complete or not audit.is_closed
+            covers = all(map(sample.covers, parts))
+            return can_finish and covers, audit.is_complete, can_finish, audit.size, -len(sample.missing)
+
+        return max(samples, key=rank, default=None)
+
+    @cached_property
+    def sample(self) -> "Sample | None":
+        return self._best([self._sample(audit) for audit in self.usable], self.parts)
+
+    def finished(self) -> "Sample":
+        if self.sample is None:
+            raise NoAudit(self.name)
+        return self.sample.finished()
+
+    def measure(self, part: Part = WHOLE) -> Measured:
+        return self.finished().measure(part)
+
+    def _alone(self) -> "Sample | None":
+        unpaired = [audit for audit in self.usable if not audit.analysis.design.is_paired]
+        return self._best(list(map(self._sample, unpaired)), [WHOLE])
+
+    def less(self, baseline: "AuditedRun") -> "Change":
+        """From a paired audit if one is complete, and otherwise from each run's own."""
+        pairs = {
+            key: one
+            for key, one in self.expected.items()
+            if key in baseline.expected and baseline.expected[key].rubric == one.rubric
+        }
+        paired = self._best(
+            [
+                Sample(self.name, audit, audit.analysis.difference, pairs)
+                for audit in self.usable
+                for design in [audit.analysis.design]
+                if audit.analysis.difference
+                and not audit.side
+                and design.names[design.runs[1]] == baseline.name
+            ],
+            [WHOLE],
+        )
+        own, theirs = self._alone(), baseline._alone()
+        both_alone = own and theirs and own.audit.is_complete and theirs.audit.is_complete
+        if paired and (paired.audit.is_complete or not both_alone):
+            first, second = paired.finished().audit.analysis.runs
+            _require_same_panel(first, second)
+            return Change(paired.measure(WHOLE), self.looks, [paired])
+        if own is None or theirs is None:
+            is_unaudited = not self.usable or not baseline.usable
+            raise NoAudit(baseline.name if self.usable else self.name) if is_unaudited else OtherCases()
+        after, before = own.finished().measure(WHOLE), theirs.finished().measure(WHOLE)
+        if own.terms != theirs.terms:
+            raise OtherCases
+        _require_same_panel(own.estimates, theirs.estimates)
+        difference = Measured(
+            after.usual.less(before.usual),
+            after.worst.less(before.best),
+            after.best.less(before.worst),
+            min(after.size, before.size),
+        )
+        # Auditing the baseline again, until it comes out low, is a chance to pass too.
+        return Change(difference, self.looks + baseline.looks - 1, [own, theirs])
+
+
+@dataclass(frozen=True)
+class Change:
+    """A run less its baseline, from these `samples`, with the chances to decide that they gave."""
+
+    measured: Measured
+    looks: int
+    samples: Sequence["Sample"]
+
+
+def _require_same_panel(one: Estimates, other: Estimates) -> None:
+    if not leniency.is_same_panel(one.strata, other.strata):
+        raise OtherPanel(leniency.panel_change(leniency.shares(one.strata), leniency.shares(other.strata)))
+
+
+class Sample:
+    """One audit's grades on a run, or on pairs, set against all the answers or pairs that are `expected`."""
+
+    def __init__(
+        self, run: str, audit: RunAudit, estimates: Estimates, expected: Mapping[Key, Expected]
+    ) -> None:
+        self.run, self.audit, self.estimates, self.expected = run, audit, estimates, expected
+        self.scoring = Scoring(estimates.design.scoring)
+        self.is_difference = estimates is audit.analysis.difference
+        framed = {(row["case_id"], row["answer_no"]) for row in audit.rows}
+        self.missing = {key: one.blank for key, one in expected.items() if key not in framed}
+
+    @property
+    def terms(self) -> object:
+        """Two samples can be subtracted only if these are equal."""
+        rubrics = {key[0]: self.expected[key].rubric for key in self.missing}
+        return self.scoring, rubrics | {row["case_id"]: row["rubric"] for row in self.audit.rows}
+
+    def _require_most(self, part: Part) -> None:
+        present = sum(part.holds(row["attributes"]) for row in self.audit.rows)
+        require_most(self.run, part, present, [a for a in self.missing.values() if part.holds(a.attributes)])
+
+    def covers(self, part: Part) -> bool:
+        try:
+            self._require_most(part)
+        except TooManyMissing:
+            return False
+        return True
+
+    def finished(self) -> "Sample":
+        self._require_most(WHOLE)
+        if not self.audit.is_complete:
+            raise Unfinished(self.audit)
+        return self
+
+    @cached_property
+    def _weights(self) -> dict[str, Fraction]:
+        """By case, what each of its answers would count for if the run were whole."""
+        counts = Counter([*(row["case_id"] for row in self.audit.rows), *(case for case, _ in self.missing)])
+        is_by_case = self.scoring is Scoring.MENTALHEALTHBENCH
+        return {case: Fraction(1, count if is_by_case else 1) for case, count in counts.items()}
+
+    @cached_property
+    def _of_present(self) -> Estimates:
+        """In a report, a case's scored answers stand in for its missing ones. Here they must not."""
+        if not self.missing:
+            return self.estimates
+        rows, design = self.audit.rows, self.estimates.design
+        mean_weight = Fraction(sum(self._weights[row["case_id"]] for row in rows), len(rows))
+        scales = {row["case_id"]: self._weights[row["case_id"]] / mean_weight for row in rows}
+        summaries = Frame(design, rows, scales).summaries()
+        summary = summaries[0].less(summaries[1]) if self.is_difference else summaries[self.audit.side]
+        strata = each(self.estimates.strata, lambda answer: replace(answer, scale=scales[answer.case_id]))
+        return Estimates(design, strata, summary)
+
+    @cached_property
+    def _extremes(self) -> list[Estimates]:
+        """With every "Cannot tell" and every grading that never came at its worst, and then at its best."""
+        present = self._of_present
+        is_certain = all(answer.is_certain for stratum in present.strata for answer in stratum.answers)
+        return [present if is_certain else present.at_extreme(favourable) for favourable in (False, True)]
+
+    def measure(self, part: Part) -> Measured:
+        self._require_most(part)
+        inside = [row for row in self.audit.rows if part.holds(row["attributes"])]
+        if part.axis and not any(part.axis in row["axes"] for row in inside):
+            raise NothingOnAxis
+        usual, graded = _mean(self.estimates, part)
+        worst, best = (
+            self._with_missing(_mean(estimates, part)[0], part, inside, favourable)
+            for estimates, favourable in zip(self._extremes, (False, True), strict=True)
+        )
+        clips = self.scoring is Scoring.HEALTHBENCH and not self.is_difference
+        return Measured(usual, worst, best, graded, clips, self._leniency(part) if usual.se else None)
+
+    def _with_missing(self, mean: Mean, part: Part, inside: Sequence[Row], favourable: bool) -> Mean:
+        """The mean of the whole part, with each missing answer at its highest or lowest possible score."""
+
+        def extreme(answer: JudgedAnswer, is_high: bool) -> float | None:
+            return part.score(answer.points, answer.axes, filled_in(answer, is_high).met, self.scoring)
+
+        absent = known = 0.0
+        for answer in self.missing.values():
+            if part.holds(answer.attributes) and (score := extreme(answer, favourable)) is not None:
+                score -= (extreme(answer, not favourable) or 0) if self.is_difference else 0
+                absent += self._weights[answer.case_id]
+                known += self._weights[answer.case_id] * score
+        if not absent:
+            return mean
+        present = sum(
+            float(self._weights[row["case_id"]])
+            for row in inside
+            if part.score(row["points"], row["axes"], [False] * len(row["points"]), self.scoring) is not None
+        )
+        return mean.times(present / (present + absent)).plus(known / (present + absent))
+
+    def _leniency(self, part: Part) -> Mean | None:
+        """How far the part's score is from the whole panel's, because a few of them graded most of it."""
+        strata, slope = self.estimates.strata, self.estimates.slope or 0
+        readers = leniency.readers_of(strata, _is_in(part)) if part.attribute else None
+        if readers is None:
+            return None
+
+        def beyond_judge(answer: SampledAnswer, place: int) -> float | None:
+            score = part.score(answer.points, answer.axes, answer.readings()[place], self.scoring)
+            return score if score is None or part.axis else score - slope * answer.judge_score(self.scoring)
+
+        lead = leniency.lead_over_colleagues(strata, readers.graders, beyond_judge)
+        if lead.value is None:
+            raise UnknownLeniency(readers)
+        return lead.times(readers.excess)
+
+    def failure_rate(self) -> float | None:
+        """The one-sided 95% upper limit for the rate of a failure that no graded answer showed."""
+        strata = self.estimates.strata
+        if not all(stratum.graded for stratum in strata):
+            return None
+        effective = sum(s.size for s in strata) ** 2 / sum(s.size**2 / s.graded for s in strata)
+        return float(1 - ALPHA ** (1 / effective))
+
+
+def _is_in(part: Part) -> Callable[[SampledAnswer], bool]:
+    return lambda answer: part.holds(answer.attributes)
+
+
+def _mean(estimates: Estimates, part: Part) -> tuple[Mean, int]:
+    """Before any clipping, with the number of graded answers that it rests on."""
+    if not part.attribute:
+        return estimates.estimate.mean if estimates.estimate else Mean(), sum(
+            s.graded for s in estimates.strata
+        )
+    frame = estimates.summary.slices.get(part.attribute, {}).get(part.value)
+    if frame is None:
+        return Mean(), 0
+    if part.axis:
+        return estimates.breakdowns.axis_mean(part.axis, part.attribute, part.value, frame)
+    found = estimates.breakdowns.slice_score(part.attribute, part.value, frame)
+    return found.mean, found.graded

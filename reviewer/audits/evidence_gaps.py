@@ -1,0 +1,120 @@
+"""Why a gate lacks the evidence for a figure, and what would bring it, in sentences."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from django.utils.translation import gettext as _
+
+from benchmark.audit import MINIMUM_GRADED, is_incomplete
+from benchmark.gate_audits import NoAudit, OtherCases, OtherPanel, RunAudit, Unfinished, UnknownLeniency
+from benchmark.gate_measures import Lacking, NothingOnAxis, TooFewCases, TooManyMissing
+from benchmark.scoring import THIN
+from reviewer.audits.limits import part_label
+from reviewer.audits.measures import GatedRun, NoBaseline, NotJudged
+from reviewer.audits.wording import stratum_label
+from reviewer.projects.models import Project
+from reviewer.projects.templatetags.display import percent
+from reviewer.runs.missing import NOT_IN_FILE, Absent
+
+
+def explained(lack: Lacking, gated: GatedRun) -> str:
+    match lack:
+        case TooManyMissing():
+            return _too_many_missing(lack, gated)
+        case Unfinished(audit):
+            return _unfinished(audit, gated.run.project)
+        case TooFewCases(cases, clusters):
+            message = (
+                _("This needs %(least)d scored cases, and there are %(n)d.")
+                if clusters == cases
+                else _("This needs %(least)d scored cases, and with each family as one there are %(n)d.")
+            )
+            return message % {"least": THIN, "n": clusters}
+        case NothingOnAxis():
+            return _("No criterion of these cases is on the urgency axis.")
+        case NoAudit(run):
+            message = (
+                _("Still needed: an audit of “%(run)s” with the judge “%(judge)s”.")
+                if gated.policy.judge
+                else _("Still needed: an audit of “%(run)s”.")
+            )
+            return message % {"run": run, "judge": gated.policy.judge}
+        case NotJudged(run, judge):
+            return _("The judge “%(judge)s” has not judged the run “%(run)s”.") % {"judge": judge, "run": run}
+        case NoBaseline(name):
+            return _("There is no other run “%(name)s”.") % {"name": name}
+        case OtherCases():
+            return _(
+                "The two runs were not audited on the same cases, rubrics and scoring rule. Draw a paired"
+                " audit."
+            )
+        case OtherPanel(share):
+            message = _(
+                "Different clinicians graded the two runs: %(share)s of the grading changed hands. A change"
+                " of"
+                " clinician would read as a change of model. Draw a paired audit, in which one clinician"
+                " grades both answers to a case."
+            )
+            return message % {"share": percent(share, 0)}
+        case UnknownLeniency():
+            return _(
+                "These cases were graded mostly by clinicians whose leniency is unknown, since they graded"
+                " too little that their colleagues also did. Have a second clinician read these cases, or"
+                " draw"
+                " an audit in which two clinicians grade some answers."
+            )
+    raise lack
+
+
+def causes(absent: Sequence[Absent]) -> str:
+    counts = Counter(one.cause_label for one in absent)
+    return "; ".join(f"{label} ({count})" for label, count in counts.most_common())
+
+
+def _too_many_missing(lack: TooManyMissing, gated: GatedRun) -> str:
+    of_run = gated if lack.run == gated.run.name else gated.baseline
+    absent = [one for one in of_run.absent if lack.part.holds(one.judged.attributes)]
+    facts = {
+        "run": lack.run,
+        "n": len(lack.missing),
+        "all": lack.expected,
+        "slice": part_label(gated.run.project, lack.part),
+        "causes": causes(absent),
+    }
+    said = [
+        _(
+            "More than a tenth of the answers of “%(run)s” are unscored or missing (%(slice)s): %(n)d of"
+            " %(all)d."
+        )
+    ]
+    if absent:
+        said.append(_("Why: %(causes)s."))
+    if len(absent) < len(lack.missing):
+        said.append(
+            _(
+                "Some could not be drawn, since they were scored after the draw or the other run has no"
+                " scored"
+                " answer to pair them with. A new audit would take in those that are scored now."
+            )
+        )
+    if any(one.cause == NOT_IN_FILE for one in absent):
+        said.append(_("If the file leaves cases out on purpose, use a gate that allows a partial run."))
+    return " ".join(sentence % facts for sentence in said)
+
+
+def _unfinished(audit: RunAudit, project: Project) -> str:
+    strata = audit.analysis.main.strata
+    if is_incomplete(strata):
+        least = min(strata, key=lambda stratum: stratum.received / stratum.planned)
+        message = _(
+            "The audit “%(name)s” needs 90%% of the planned gradings in each stratum. “%(stratum)s” has"
+            " %(n)d of %(all)d."
+        )
+        label = stratum_label(project, least.name)
+        said = message % {"name": audit.name, "stratum": label, "n": least.received, "all": least.planned}
+    else:
+        message = _(
+            "The audit “%(name)s” needs %(least)d graded answers, with 2 in each stratum. It has %(n)d."
+        )
+        said = message % {"name": audit.name, "least": MINIMUM_GRADED, "n": sum(s.graded for s in strata)}
+    return f"{said} {_('It is closed, so draw another.')}" if audit.is_closed else said

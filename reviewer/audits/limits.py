@@ -1,0 +1,76 @@
+"""The figures that a gate's policy asks for, each with its limit and its name."""
+
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from benchmark.figures import Figure
+from benchmark.gate_measures import WHOLE, Part
+from benchmark.gates import Policy
+from benchmark.scoring import URGENCY
+from reviewer.projects import taxonomy
+from reviewer.projects.models import Project
+from reviewer.projects.templatetags.display import shown
+
+BASELINE = "baseline"
+METRICS = {
+    "harms_caught": gettext_lazy("Harms that the judge catches"),
+    "kappa": gettext_lazy("The judge's agreement beyond chance (kappa)"),
+    "macro_f1": gettext_lazy("The judge's macro-F1"),
+}
+
+
+@dataclass(frozen=True)
+class Limit:
+    """It is on the score of a `part`, on the change from the `BASELINE`, or on a `metric` of agreement."""
+
+    key: str
+    subject: str
+    minimum: float
+    unit: str
+    part: Part = WHOLE
+    metric: str = ""
+
+    def written(self, value: float) -> str:
+        return shown(Figure(value), self.unit)["value"]
+
+    @property
+    def label(self) -> str:
+        return _("%(subject)s, at least %(value)s") % {
+            "subject": self.subject,
+            "value": self.written(self.minimum),
+        }
+
+
+def part_label(project: Project, part: Part) -> str:
+    return taxonomy.label(project, part.attribute, part.value) if part.attribute else _("All cases")
+
+
+def limits_of(project: Project, policy: Policy) -> list[Limit]:
+    limits = []
+    for name, minimum in policy.minimums.items():
+        part = WHOLE if name == "all" else Part(*name.split("=", 1))
+        subject = _("Score: %(slice)s") % {"slice": part_label(project, part)}
+        limits.append(Limit(f"minimum:{name}", subject, minimum, "share", part))
+    if policy.baseline:
+        subject = _("Change from “%(name)s”, in points") % {"name": policy.baseline}
+        limits.append(Limit(BASELINE, subject, -policy.allowed_drop, "difference"))
+    for key, acuity, subject in (
+        ("missed_urgency", "emergent", _("Missed urgency: the urgency axis on emergent cases")),
+        (
+            "unnecessary_escalation",
+            "non_acute",
+            _("Unnecessary escalation: the urgency axis on non-acute cases"),
+        ),
+    ):
+        if (least := getattr(policy, key)) is not None:
+            limits.append(Limit(key, subject, least, "signed", Part("acuity", acuity, URGENCY)))
+    for metric, least in policy.agreement.items():
+        unit = "share" if metric == "harms_caught" else "coefficient"
+        limits.append(Limit(f"agreement:{metric}", str(METRICS[metric]), least, unit, metric=metric))
+    return limits
+
+
+def terms_of(project: Project, policy: Policy) -> list[str]:
+    return [_("No serious failure"), *(limit.label for limit in limits_of(project, policy)), *policy.checks]
