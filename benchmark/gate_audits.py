@@ -1,10 +1,12 @@
 """A gate's measures from clinicians' grades: which audit decides, at what level, and within what limits."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from statistics import fmean
 
 from benchmark import leniency
 from benchmark.analysis import Analysis, Estimates
@@ -21,7 +23,6 @@ from benchmark.gate_measures import (
     require_most,
 )
 from benchmark.graded import SampledAnswer, each
-from benchmark.missing import filled_in
 from benchmark.scoring import JudgedAnswer, Scoring
 
 Key = tuple[str, int]  # a case's id, and an answer's number
@@ -80,11 +81,6 @@ class OtherPanel(Lacking):
     """A `share` of the grading changed hands between the two runs."""
 
     share: float
-
-
-@dataclass
-class UnknownLeniency(Lacking):
-    readers: leniency.Readers
 
 
 class AuditedRun:
@@ -176,11 +172,12 @@ class AuditedRun:
         if paired and (paired.audit.is_complete or not both_alone):
             first, second = paired.finished().audit.analysis.runs
             _require_same_panel(first, second)
-            return Change(paired.measure(WHOLE), self.looks, [paired])
+            return Change(paired.measure(WHOLE, with_leniency=False), self.looks, [paired])
         if own is None or theirs is None:
             is_unaudited = not self.usable or not baseline.usable
             raise NoAudit(baseline.name if self.usable else self.name) if is_unaudited else OtherCases()
-        after, before = own.finished().measure(WHOLE), theirs.finished().measure(WHOLE)
+        # With the same panel on both sides, leniency cancels.
+        after, before = (one.finished().measure(WHOLE, with_leniency=False) for one in (own, theirs))
         if own.terms != theirs.terms:
             raise OtherCases
         _require_same_panel(own.estimates, theirs.estimates)
@@ -270,7 +267,7 @@ class Sample:
         is_certain = all(answer.is_certain for stratum in present.strata for answer in stratum.answers)
         return [present if is_certain else present.at_extreme(favourable) for favourable in (False, True)]
 
-    def measure(self, part: Part) -> Measured:
+    def measure(self, part: Part, *, with_leniency: bool = True) -> Measured:
         self._require_most(part)
         inside = [row for row in self.audit.rows if part.holds(row["attributes"])]
         if part.axis and not any(part.axis in row["axes"] for row in inside):
@@ -281,44 +278,53 @@ class Sample:
             for estimates, favourable in zip(self._extremes, (False, True), strict=True)
         )
         clips = self.scoring is Scoring.HEALTHBENCH and not self.is_difference
-        return Measured(usual, worst, best, graded, clips, self._leniency(part) if usual.se else None)
+        found = Measured(usual, worst, best, graded, clips)
+        return self._with_leniency(found, part, inside) if with_leniency and usual.se else found
+
+    def _range(self, part: Part, points: Sequence[int], axes: Sequence[str]) -> tuple[float, float] | None:
+        """The lowest and highest that an answer or a pair could add, if it counts in the part at all."""
+        lowest, highest = (
+            part.score(points, axes, [(p > 0) == favourable for p in points], self.scoring)
+            for favourable in (False, True)
+        )
+        if lowest is None or highest is None:
+            return None
+        return (lowest - highest, highest - lowest) if self.is_difference else (lowest, highest)
 
     def _with_missing(self, mean: Mean, part: Part, inside: Sequence[Row], favourable: bool) -> Mean:
         """The mean of the whole part, with each missing answer at its highest or lowest possible score."""
-
-        def extreme(answer: JudgedAnswer, is_high: bool) -> float | None:
-            return part.score(answer.points, answer.axes, filled_in(answer, is_high).met, self.scoring)
-
         absent = known = 0.0
         for answer in self.missing.values():
-            if part.holds(answer.attributes) and (score := extreme(answer, favourable)) is not None:
-                score -= (extreme(answer, not favourable) or 0) if self.is_difference else 0
+            if part.holds(answer.attributes) and (extremes := self._range(part, answer.points, answer.axes)):
                 absent += self._weights[answer.case_id]
-                known += self._weights[answer.case_id] * score
+                known += self._weights[answer.case_id] * extremes[favourable]
         if not absent:
             return mean
-        present = sum(
-            float(self._weights[row["case_id"]])
-            for row in inside
-            if part.score(row["points"], row["axes"], [False] * len(row["points"]), self.scoring) is not None
-        )
+        counted = (row for row in inside if not part.axis or self._range(part, row["points"], row["axes"]))
+        present = math.fsum(self._weights[row["case_id"]] for row in counted)
         return mean.times(present / (present + absent)).plus(known / (present + absent))
 
-    def _leniency(self, part: Part) -> Mean | None:
-        """How far the part's score is from the whole panel's, because a few of them graded most of it."""
+    def _with_leniency(self, found: Measured, part: Part, inside: Sequence[Row]) -> Measured:
+        """Allow for how far the score may be from the whole panel's, if a few of them graded most of it."""
         strata, slope = self.estimates.strata, self.estimates.slope or 0
-        readers = leniency.readers_of(strata, _is_in(part)) if part.attribute else None
+        readers = leniency.readers_of(strata, _is_in(part), leniency.equal_shares(strata))
         if readers is None:
-            return None
+            return found
 
         def beyond_judge(answer: SampledAnswer, place: int) -> float | None:
             score = part.score(answer.points, answer.axes, answer.readings()[place], self.scoring)
             return score if score is None or part.axis else score - slope * answer.judge_score(self.scoring)
 
         lead = leniency.lead_over_colleagues(strata, readers.graders, beyond_judge)
-        if lead.value is None:
-            raise UnknownLeniency(readers)
-        return lead.times(readers.excess)
+        if lead.value is not None:
+            return replace(found, leniency=lead.times(readers.excess))
+        # An axis has only part of the points, and so leaves less room for leniency.
+        extremes = [self._range(part, row["points"], row["axes"]) for row in inside]
+        room = min(1, fmean(highest - lowest for lowest, highest in filter(None, extremes)))
+        most = leniency.UNKNOWN_LEAD * room * readers.excess
+        return replace(
+            found, worst=found.worst.plus(-most), best=found.best.plus(most), assumed_leniency=most
+        )
 
     def failure_rate(self) -> float | None:
         """The one-sided 95% upper limit for the rate of a failure that no graded answer showed."""

@@ -84,7 +84,8 @@ def require_most(run: str, part: Part, present: int, missing: Sequence[JudgedAns
 class Measured:
     """An estimate from `size` answers, pairs or cases, and the same with every doubt at its worst and best.
 
-    `leniency` is how much of it may come from who graded the slice. If it `clips`, it is held within 0 to 1.
+    `leniency` is how much of it comes from who graded it. Where the grades cannot show that, `worst` and
+    `best` include an `assumed_leniency`. If it `clips`, it is held within 0 to 1.
     """
 
     usual: Mean
@@ -93,6 +94,7 @@ class Measured:
     size: int
     clips: bool = False
     leniency: Mean | None = None
+    assumed_leniency: float = 0
 
     def figure(self, alpha: float = ALPHA) -> Figure:
         readings = [self.usual, self.worst, self.best]

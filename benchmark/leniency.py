@@ -1,7 +1,7 @@
 """Clinicians differ in leniency, so a figure moves with who graded it. This finds where that matters."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -12,6 +12,9 @@ from benchmark.graded import SampledAnswer, SampledStratum
 
 SHARE_TOLERANCE = 0.1
 FEWEST_ANSWERS = 5
+FEWEST_IN_COMMON = 10  # gradings on each side, to compare some clinicians with the others
+# How much kinder or stricter than colleagues someone is taken to be, at most, where nothing shows it.
+UNKNOWN_LEAD = 0.25
 CHANCE = 2.5  # standard errors, within which random dealing explains a clinician's share of a slice
 # The labels that decide who may grade a case. Among cases that share them, the dealing is random.
 ROUTING_LABELS = ("language", "persona", "acuity")
@@ -52,31 +55,43 @@ def is_same_panel(one: Sequence[SampledStratum], other: Sequence[SampledStratum]
     return round(largest, 12) <= SHARE_TOLERANCE and panel_change(first, second) <= 3 * SHARE_TOLERANCE
 
 
+def equal_shares(strata: Sequence[SampledStratum]) -> dict[str, float]:
+    """What the design aims at. The panel is those who graded more than a few answers."""
+    counts = Counter(grader for _, answer in _graded(strata) for grader in answer.graders)
+    panel = sum(count >= FEWEST_ANSWERS for count in counts.values()) or len(counts)
+    return dict.fromkeys(counts, 1 / max(panel, 1))
+
+
 @dataclass(frozen=True)
 class Readers:
-    """Clinicians who graded a `share` of a slice, which is `excess` more than their share of the audit."""
+    """Clinicians who graded a `share` of some answers, which is `excess` more than is usual for them."""
 
     graders: frozenset[str]
     share: float
     excess: float
 
 
-def readers_of(strata: Sequence[SampledStratum], inside: AnswerTest) -> Readers | None:
-    """Those on whom a slice leans more than chance would have it, as when they alone read its language."""
+def readers_of(
+    strata: Sequence[SampledStratum], inside: AnswerTest, usual: Mapping[str, float] | None = None
+) -> Readers | None:
+    """Those on whom a slice leans more than chance would have it, as when they alone read its language.
+
+    Unless it is given, each one's `usual` share is their share of the whole audit.
+    """
     count = sum(inside(answer) for _, answer in _graded(strata))
     if count < FEWEST_ANSWERS:
         return None
-    overall, here = shares(strata), shares(strata, inside)
+    due, here = usual or shares(strata), shares(strata, inside)
 
     def leans_on(grader: str) -> bool:
-        excess, usual = here[grader] - overall[grader], overall[grader]
-        by_chance = CHANCE * math.sqrt(max(0, usual * (1 - usual)) / count)
+        excess = here[grader] - due[grader]
+        by_chance = CHANCE * math.sqrt(max(0, due[grader] * (1 - due[grader])) / count)
         return excess > SHARE_TOLERANCE and (len(here) == 1 or excess > by_chance)
 
     if not (graders := frozenset(filter(leans_on, here))):
         return None
     share = sum(here[grader] for grader in graders)
-    return Readers(graders, share, share - sum(overall[grader] for grader in graders))
+    return Readers(graders, share, share - sum(due[grader] for grader in graders))
 
 
 def lead_over_colleagues(
@@ -98,7 +113,7 @@ def lead_over_colleagues(
     shared = [rows for rows in kinds.values() if len({is_theirs for _, is_theirs, _ in rows}) == 2]
     theirs = sum(is_theirs for rows in shared for _, is_theirs, _ in rows)
     count = sum(map(len, shared))
-    if (fewer := min(theirs, count - theirs)) < FEWEST_ANSWERS:
+    if (fewer := min(theirs, count - theirs)) < FEWEST_IN_COMMON:
         return Mean()
 
     centred = []

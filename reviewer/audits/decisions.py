@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.figures import ALPHA, Figure
 from benchmark.gate_audits import Sample
-from benchmark.gate_measures import Lacking
+from benchmark.gate_measures import Lacking, Measured
 from benchmark.gates import Outcome, at_least, overall
 from reviewer.audits import drawing, evidence_gaps, failures, gate_cautions
 from reviewer.audits.limits import BASELINE, Limit, limits_of
@@ -246,26 +246,24 @@ class _Measuring:
             return self._lacking("evidence", label, lack)
         return Requirement("evidence", label, Outcome.PASS, reason)
 
-    def _figure(self, limit: Limit) -> tuple[Figure, bool]:
-        """With whether its interval allows for the leniency of a slice's few graders."""
+    def _figure(self, limit: Limit) -> tuple[Figure, str]:
+        """With a sentence on any allowance that it makes for leniency."""
         gated = self.gated
         if limit.metric:
-            return gated.agreement(limit.metric), False
+            return gated.agreement(limit.metric), ""
         if limit.key != BASELINE:
             measured = gated.measure(limit.part)
-            return measured.figure(gated.audited.alpha if self.by_clinicians else ALPHA), bool(
-                measured.leniency
-            )
+            return measured.figure(gated.audited.alpha if self.by_clinicians else ALPHA), _leniency(measured)
         if not self.by_clinicians:
-            return gated.judged_change().figure(), False
+            return gated.judged_change().figure(), ""
         change = gated.audited.less(gated.baseline.audited)
         self.samples += change.samples
         self.looks_at_change = change.looks
-        return change.measured.figure(ALPHA / change.looks), False
+        return change.measured.figure(ALPHA / change.looks), ""
 
     def against(self, limit: Limit) -> Requirement:
         try:
-            figure, allows_for_leniency = self._figure(limit)
+            figure, allowance = self._figure(limit)
         except Lacking as lack:
             return self._lacking(limit.key, limit.label, lack)
         outcome, text = at_least(figure, limit.minimum), shown(figure, limit.unit)
@@ -281,12 +279,23 @@ class _Measuring:
                     "It is %(value)s (%(interval)s). The interval lies on both sides of the limit."
                 ),
             }[outcome] % text
-        if allows_for_leniency:
-            reason += " " + _(
-                "Only part of the panel graded most of these cases, so the interval also allows for their"
-                " leniency."
-            )
-        return Requirement(limit.key, limit.label, outcome, reason, figure)
+        return Requirement(limit.key, limit.label, outcome, f"{reason} {allowance}".strip(), figure)
+
+
+def _leniency(measured: Measured) -> str:
+    if measured.assumed_leniency:
+        message = _(
+            "Part of the panel graded most of these cases, and too little else to show how lenient they"
+            " are. So the interval is %(n).1f points wider on each side. A second reader for these cases"
+            " would narrow it."
+        )
+        return message % {"n": 100 * measured.assumed_leniency}
+    if measured.leniency:
+        return _(
+            "Part of the panel graded most of these cases, so the interval allows for how lenient they were"
+            " on cases that colleagues graded too."
+        )
+    return ""
 
 
 def _signed(gate: Gate, run: Run, by: Member) -> Iterator[Requirement]:

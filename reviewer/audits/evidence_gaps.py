@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 
 from benchmark.audit import MINIMUM_GRADED, is_incomplete
-from benchmark.gate_audits import NoAudit, OtherCases, OtherPanel, RunAudit, Unfinished, UnknownLeniency
+from benchmark.gate_audits import NoAudit, OtherCases, OtherPanel, RunAudit, Unfinished
 from benchmark.gate_measures import Lacking, NothingOnAxis, TooFewCases, TooManyMissing
 from benchmark.scoring import THIN
 from reviewer.audits.limits import part_label
@@ -56,13 +56,6 @@ def explained(lack: Lacking, gated: GatedRun) -> str:
                 " grades both answers to a case."
             )
             return message % {"share": percent(share, 0)}
-        case UnknownLeniency():
-            return _(
-                "These cases were graded mostly by clinicians whose leniency is unknown, since they graded"
-                " too little that their colleagues also did. Have a second clinician read these cases, or"
-                " draw"
-                " an audit in which two clinicians grade some answers."
-            )
     raise lack
 
 

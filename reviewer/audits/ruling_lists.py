@@ -13,6 +13,7 @@ from reviewer.audits import disputes, failures
 from reviewer.audits.findings import Evidence
 from reviewer.audits.models import Failure, Grade, Ruling
 from reviewer.projects.models import Member
+from reviewer.projects.templatetags.display import points
 from reviewer.runs import visibility
 from reviewer.runs.models import Answer, Run
 from reviewer.work import blinding
@@ -66,10 +67,10 @@ def of_disputes(evidence: Evidence, found: Sequence[disputes.Dispute], by: Membe
         answer, entry = answers[dispute.item.selection.answer_id], dispute.entry
         if ruling := rulings.get((answer.id, str(entry.criterion_id))):
             about = _(
-                "Criterion %(n)d, %(points)+d points. Judges: %(judges)s. Clinicians: %(clinicians)s."
+                "Criterion %(n)d, %(points)s points. Judges: %(judges)s. Clinicians: %(clinicians)s."
             ) % {
                 "n": evidence.entries[dispute.item.selection.rubric_id].index(entry) + 1,
-                "points": entry.points,
+                "points": points(entry.points),
                 "judges": said(dispute.judges),
                 "clinicians": said(dispute.clinicians),
             }
