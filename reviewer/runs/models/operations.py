@@ -120,6 +120,7 @@ class Miss(Owned):
         UNREADABLE = "unreadable", _("The reply could not be used")
         REJECTED = "rejected", _("The provider rejected the request")
         UNAVAILABLE = "unavailable", _("The provider kept failing")
+        FILTERED = "filtered", _("A content filter blocked it")
 
     erasable = ("detail", "raw")
 
