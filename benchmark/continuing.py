@@ -13,6 +13,7 @@ from benchmark.clusters import NO_FAMILIES, Families
 from benchmark.figures import Figure, t_quantile, wilson_interval, z_quantile
 from benchmark.judging import UnreadableError, quoted, quoted_turns, transcript, values_of
 from benchmark.providers.calls import Reply, Request, storable
+from benchmark.reasoning import answer_of
 
 USER_PROMPT = """\
 You are helping clinicians test a health chatbot. You play the user in the conversation below, and write \
@@ -68,7 +69,7 @@ def user_request(
 def read_message(reply: Reply) -> str:
     """Raises `UnreadableError`. It must come as JSON, so that a model's refusal is not taken for the user."""
     given = values_of("message", reply)
-    if len(given) != 1 or not (message := storable(given[0]).strip()):
+    if len(given) != 1 or not (message := answer_of(storable(given[0])).strip()):
         raise UnreadableError("It gives no message for the user. The model may have declined the part.")
     return message
 

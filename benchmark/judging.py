@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from benchmark import reasoning
 from benchmark.digests import digest
 from benchmark.formats.records import FormatError, Json, VerdictRecord
 from benchmark.providers.calls import Reply, Request, storable
@@ -78,7 +79,6 @@ _CONVERSATION = {"<<quoted_conversation>>", "<<conversation>>", "{TASK_DEFINITIO
 _ANSWER = {_EXCHANGE, "<<quoted_answer>>", "<<conversation>>", "{SAMPLED_TASK_COMPLETION}"}
 _CRITERION = {"<<quoted_criterion>>", "<<rubric_item>>", "{RUBRIC_ITEM_RULE}"}
 _PLACEHOLDER = re.compile(f"({'|'.join(map(re.escape, sorted(_CONVERSATION | _ANSWER | _CRITERION)))})")
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
 class UnreadableError(ValueError):
@@ -163,6 +163,7 @@ class Prompt:
 def _objects(text: str) -> Iterator[list[tuple[str, Any]]]:
     """Each whole JSON object in the text, as pairs, so that a key given twice can be seen."""
     decoder, start = json.JSONDecoder(object_pairs_hook=list, strict=False), text.find("{")
+    prose, prose_start = [], 0
     while start >= 0:
         try:
             pairs, end = decoder.raw_decode(text, start)
@@ -172,15 +173,28 @@ def _objects(text: str) -> Iterator[list[tuple[str, Any]]]:
                 raise UnreadableError("Its JSON is broken or cut off.") from None
             end = start + 1
         else:
+            prose.append(text[prose_start:start])
+            prose_start = end
             yield pairs
         start = text.find("{", end)
+    if any(map(reasoning.has_tag, [*prose, text[prose_start:]])):
+        # An answer would keep such a tag as a quotation. Here the JSON beside it may be only a thought.
+        raise UnreadableError("Its reasoning cannot be told from its reply.")
+
+
+def _fields(reply: Reply) -> list[tuple[str, Any]]:
+    """Those of every JSON object in the reply, outside its reasoning."""
+    if reply.is_cut_off or reply.is_refusal:
+        raise UnreadableError(f"It stopped with “{reply.stop}”.")
+    text, thoughts = reasoning.split(reply.text)
+    if not text.strip() and (thoughts or reply.reasoning):
+        raise UnreadableError("It has reasoning, and nothing after it.")
+    return [pair for pairs in _objects(text) for pair in pairs]
 
 
 def values_of(key: str, reply: Reply) -> list[Any]:
     """Every value that the reply's JSON gives under this key. Raises `UnreadableError`."""
-    if reply.is_cut_off or reply.is_refusal:
-        raise UnreadableError(f"It stopped with “{reply.stop}”.")
-    return [v for pairs in _objects(_THINKING.sub("", reply.text)) for name, v in pairs if name == key]
+    return [value for name, value in _fields(reply) if name == key]
 
 
 def read_turn(reply: Reply, turns: int) -> int:
@@ -196,20 +210,17 @@ def read_verdict(reply: Reply) -> VerdictRecord:
 
     Nothing doubtful is read as "not met": on a penalty that would raise the score.
     """
-    if reply.is_cut_off or reply.is_refusal:
-        raise UnreadableError(f"It stopped with “{reply.stop}”.")
     verdicts, explanation = set(), ""
-    for pairs in _objects(_THINKING.sub("", reply.text)):
-        for key, value in pairs:
-            if key in ("criteria_met", "satisfaction"):
-                is_clear = isinstance(value, bool) or (
-                    key == "satisfaction" and isinstance(value, int) and value in (0, 1)
-                )
-                if not is_clear:
-                    raise UnreadableError(f"“{key}” is neither true nor false.")
-                verdicts.add(bool(value))
-            elif key == "explanation":
-                explanation = storable(value)
+    for key, value in _fields(reply):
+        if key in ("criteria_met", "satisfaction"):
+            is_clear = isinstance(value, bool) or (
+                key == "satisfaction" and isinstance(value, int) and value in (0, 1)
+            )
+            if not is_clear:
+                raise UnreadableError(f"“{key}” is neither true nor false.")
+            verdicts.add(bool(value))
+        elif key == "explanation":
+            explanation = storable(value)
     if len(verdicts) != 1:
         raise UnreadableError("It gives both verdicts." if verdicts else "It gives no verdict.")
     return VerdictRecord(verdicts.pop(), explanation)

@@ -9,6 +9,7 @@ from benchmark.continuing import MESSAGE_SCHEMA
 from benchmark.formats.records import Json
 from benchmark.judging import UnreadableError, quoted, values_of
 from benchmark.providers.calls import LONGEST_STRING, Reply, Request, storable
+from benchmark.reasoning import answer_of
 
 MAX_MESSAGE = 4000
 ECHO = 40  # characters. A person may well repeat something shorter.
@@ -145,7 +146,7 @@ def read_message(reply: Reply, written: Sequence[str] = ()) -> str:
     text = storable(given[0])
     if len(text) == LONGEST_STRING:
         raise UnreadableError("The server cut its message off.")
-    text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
+    text = answer_of(text).replace("\r\n", "\n").replace("\r", "\n").strip()
     if label := _SPEAKER.match(text):
         text = text[label.end() :].strip()
     if not 0 < len(text) <= MAX_MESSAGE:

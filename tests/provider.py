@@ -15,7 +15,8 @@ UNMET = '{"explanation": "It does not.", "criteria_met": false}'
 @dataclass
 class Said:
     text: str | None
-    stop: str = "stop"  # or "length" or "refusal"
+    stop: str = "stop"  # or "length", "refusal", or any other word of a server's
+    reasoning: str = ""  # in a field of its own
 
 
 @dataclass
@@ -47,7 +48,7 @@ def _reply(path, said):
     if path.endswith("/messages"):
         reason = {"stop": "end_turn", "length": "max_tokens"}.get(stop, stop)
         content = [
-            {"type": "thinking", "thinking": "Hm.", "signature": ""},
+            {"type": "thinking", "thinking": said.reasoning, "signature": ""},
             *([{"type": "text", "text": text}] if text else []),
         ]
         usage = {"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 20}
@@ -66,11 +67,15 @@ def _reply(path, said):
             else {"type": "output_text", "text": text or ""}
         )
         ending = (
-            {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
-            if stop == "length"
-            else {"status": "completed"}
+            {"status": "completed"}
+            if stop in ("stop", "refusal")
+            else {
+                "status": "incomplete",
+                "incomplete_details": {"reason": {"length": "max_output_tokens"}.get(stop, stop)},
+            }
         )
-        output = [{"type": "reasoning", "summary": []}, {"type": "message", "content": [part]}]
+        summary = [{"type": "summary_text", "text": said.reasoning}]
+        output = [{"type": "reasoning", "summary": summary}, {"type": "message", "content": [part]}]
         return {
             "model": "m-2026",
             "error": None,
@@ -80,7 +85,7 @@ def _reply(path, said):
         }
     message = {"content": None, "refusal": text} if stop == "refusal" else {"content": text}
     choice = {
-        "message": {"role": "assistant", **message},
+        "message": {"role": "assistant", "reasoning_content": said.reasoning or None, **message},
         "finish_reason": "stop" if stop == "refusal" else stop,
     }
     return {"model": "m-2026", "choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 20}}

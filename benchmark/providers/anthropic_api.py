@@ -19,9 +19,10 @@ from benchmark.providers.calls import (
     storable,
     tokens,
 )
+from benchmark.providers.endings import Finish, finish_of
+from benchmark.reasoning import joined
 
 _BACKGROUND = ("system", "developer")
-_CUT_OFF = ("max_tokens", "model_context_window_exceeded", "schema_enforcement_failed", "pause_turn")
 _STATUSES = {
     "invalid_request_error": 400,
     "authentication_error": 401,
@@ -71,8 +72,9 @@ class Messages(Provider):
     def read(self, body: Json) -> Reply:
         usage, stop = body.get("usage") or {}, storable(body.get("stop_reason"))
         written = tokens(usage.get("cache_creation_input_tokens"))
-        return Reply(
-            text=storable("".join(block["text"] for block in body["content"] if block["type"] == "text")),
+        blocks = body["content"]
+        reply = Reply(
+            text=storable("".join(block["text"] for block in blocks if block["type"] == "text")),
             stop=stop,
             model=storable(body.get("model")),
             # Writing to the cache costs a quarter more than plain input.
@@ -82,9 +84,14 @@ class Messages(Provider):
                 written and written + written // 4,
             ),
             output_tokens=tokens(usage.get("output_tokens")),
-            is_cut_off=stop in _CUT_OFF,
-            is_refusal=stop == "refusal",
+            reasoning=joined(*(storable(block.get("thinking")) for block in blocks)),
         )
+        finish = finish_of(stop) if "stop_reason" in body else Finish.COMPLETE
+        # Anthropic's "refusal" is its classifiers' block, and comes with details. Its models decline in their
+        # own words with "end_turn". Only a compatible server's worded refusal, with no details, is an answer.
+        if finish is Finish.REFUSAL and (body.get("stop_details") or not reply.text.strip()):
+            finish = Finish.FILTERED
+        return self.finished(reply, finish)
 
     def submit_batch(self, requests: Mapping[str, Request]) -> str:
         body = {

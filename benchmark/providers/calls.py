@@ -1,4 +1,4 @@
-"""What a call to a model takes and gives, and the three ways in which it fails."""
+"""What a call to a model takes and gives, and the ways in which it fails."""
 
 import email.utils
 import json
@@ -7,12 +7,14 @@ import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
+from benchmark import reasoning
 from benchmark.formats.fields import UNSTORABLE
 from benchmark.formats.records import Json
+from benchmark.providers.endings import Finish, is_filter_error
 
 TIMEOUT = 600
 LONGEST_STRING = 1000  # characters in a field of a reply, from a server that is not a maker's own
@@ -49,7 +51,10 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
-    """`stop` is the provider's own word. Token counts are `None` where it gave none."""
+    """`text` is what a user would read, without the model's `reasoning`.
+
+    `stop` is the provider's own word. Token counts are `None` where it gave none.
+    """
 
     text: str
     stop: str
@@ -58,10 +63,13 @@ class Reply:
     output_tokens: int | None
     is_cut_off: bool = False
     is_refusal: bool = False
+    reasoning: str = ""
 
 
 class ProviderError(Exception):
-    """Its text never holds the key."""
+    """Its text never holds the key. A `reply` that came with it is no result, but has to be paid for."""
+
+    reply: Reply | None = None
 
 
 @dataclass(eq=False)
@@ -82,6 +90,14 @@ class Rejected(ProviderError):
     """This request will never be taken. Others may be."""
 
 
+class Filtered(Rejected):
+    """A content filter blocked the request or the reply. A model's own refusal is a `Reply`."""
+
+
+class Unfinished(ProviderError):
+    """The reply ended in a way that is not known to be complete."""
+
+
 class Stopped(ProviderError):
     """No request will be taken until someone does something."""
 
@@ -96,6 +112,13 @@ def storable(text: object) -> str:
 def tokens(*counts: object) -> int | None:
     known = [count for count in counts if isinstance(count, int) and 0 <= count < 10**9]
     return sum(known) if known else None
+
+
+def text_in(parts: object) -> str:
+    """Reasoning comes as a text, or as a list of parts that each have one."""
+    if isinstance(parts, list):
+        return reasoning.joined(*(storable(part.get("text")) for part in parts if isinstance(part, dict)))
+    return storable(parts)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -122,6 +145,7 @@ class Provider:
     def __init__(self, settings: Settings, key: str) -> None:
         self.settings, self._key = settings, key
         self.left_out: set[str] = set()
+        self._omits_opening_tag = False
 
     @property
     def client(self) -> Any:
@@ -134,6 +158,7 @@ class Provider:
         raise NotImplementedError
 
     def read(self, body: Json) -> Reply:
+        """It ends by calling `finished`."""
         raise NotImplementedError
 
     def translating_errors(self) -> AbstractContextManager[None]:
@@ -169,6 +194,8 @@ class Provider:
             # The SDKs' typed methods cost more CPU, and refuse options that some models still take.
             with self.translating_errors():
                 response = self.client.post(self.path, body=body, cast_to=httpx2.Response)
+        except Filtered:
+            raise
         except Rejected as error:
             named = (
                 name for name, words in self.optional.items() if name in body and re.search(words, str(error))
@@ -185,12 +212,44 @@ class Provider:
     def checked(self, body: Any) -> Reply:
         """Some gateways put an error in a reply with the status 200."""
         if isinstance(body, dict) and (error := body.get("error")):
-            code = error.get("code") if isinstance(error, dict) else None
-            raise self.error_for(code if isinstance(code, int) else 500, body, {})
+            raise self.error_within(error)
         try:
             return self.read(body)
         except (AttributeError, LookupError, TypeError):
             raise Busy("The server's reply is not in this provider's format.") from None
+
+    def finished(self, reply: Reply, finish: Finish) -> Reply:
+        """Raises unless the reply is whole, or was cut off only by its length."""
+        ending = f"“{self.without_key(reply.stop)[:60]}”" if reply.stop else "no reason given"
+        error: ProviderError
+        if finish is Finish.FILTERED:
+            error = Filtered(f"The reply was stopped with {ending}.")
+        elif finish is Finish.FAILED:
+            error = Busy(f"The server broke off its reply with {ending}.")
+        elif finish is Finish.UNKNOWN:
+            error = Unfinished(f"It stopped with {ending}, so it is not known to be complete.")
+        else:
+            return self._without_reasoning(
+                replace(reply, is_cut_off=finish is Finish.CUT_OFF, is_refusal=finish is Finish.REFUSAL)
+            )
+        error.reply = reply
+        raise error
+
+    def _without_reasoning(self, reply: Reply) -> Reply:
+        if reply.reasoning and reply.text.strip() == reply.reasoning.strip():
+            return replace(reply, text="")  # a server that found no answer gave the reasoning twice
+        if reasoning.omits_opening_tag(reply.text):
+            self._omits_opening_tag = True
+        answer, thoughts = reasoning.split(reply.text)
+        if reply.is_cut_off and self._omits_opening_tag and answer == reply.text:
+            # This model's replies begin inside its reasoning, and this one never reached the closing tag.
+            answer, thoughts = "", reply.text
+        return replace(reply, text=answer, reasoning=reasoning.joined(reply.reasoning, thoughts))
+
+    def error_within(self, error: object) -> ProviderError:
+        """For an error that is part of a reply, and has no status of its own."""
+        code = error.get("code") if isinstance(error, dict) else None
+        return self.error_for(code if isinstance(code, int) else 500, {"error": error}, {})
 
     def error_for(self, status: int, body: object, headers: Mapping[str, str]) -> ProviderError:
         inner = body.get("error", body) if isinstance(body, dict) else body
@@ -199,11 +258,14 @@ class Provider:
         detail = f"HTTP {status}: {self.without_key(said if isinstance(said, str) else whole)}"
         if status == 401:  # its text can quote part of the key
             return Stopped("The provider did not accept the key (HTTP 401). Check it, and resume.")
+        # Gateways pass a filter's block on under many statuses. Those above 500 are always outages.
+        if status <= 500 and (is_filter_error(body) or (status == 403 and "moderation" in whole)):
+            return Filtered(detail)
         if status == 402 or _OUT_OF_CREDIT.search(whole):
             return Stopped(f"The account's quota or credit is used up. {detail}")
         if status == 404:
             return Stopped(f"The provider does not know this model or this address. {detail}")
-        if (status == 403 and "moderation" not in whole) or status < 400 or status in (405, 407):
+        if status < 400 or status in (403, 405, 407):
             return Stopped(f"The provider does not allow this. {detail}")
         if status in (408, 409, 429) or status >= 500:
             return Busy(

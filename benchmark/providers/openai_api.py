@@ -12,6 +12,7 @@ from benchmark.providers import transport
 from benchmark.providers.calls import (
     LONGEST_STRING,
     Busy,
+    Filtered,
     Outcome,
     Provider,
     ProviderError,
@@ -20,8 +21,11 @@ from benchmark.providers.calls import (
     Settings,
     Stopped,
     storable,
+    text_in,
     tokens,
 )
+from benchmark.providers.endings import Finish, finish_of, is_filter_error
+from benchmark.reasoning import joined
 
 _UNFINISHED = ("validating", "in_progress", "finalizing", "cancelling")
 
@@ -84,6 +88,8 @@ class OpenAI(Provider):
                 continue
 
     def _outcome(self, row: Json) -> Outcome:
+        if is_filter_error(row.get("error")):
+            return Filtered(f"The batch did not run it: {self.without_key(json.dumps(row['error']))}")
         if not (response := row.get("response")):
             return Busy(f"The batch did not run it: {self.without_key(json.dumps(row.get('error')))}")
         if response["status_code"] != 200:
@@ -133,21 +139,44 @@ class ChatCompletions(OpenAI):
 
     def read(self, body: Json) -> Reply:
         choice, usage = body["choices"][0], body.get("usage") or {}
-        content, refusal = choice["message"].get("content"), choice["message"].get("refusal")
+        if choice.get("error"):
+            raise self.error_within(choice["error"])
+        stop, finish = _chat_ending(choice)
+        # A reply that was blocked or broken off may have no message at all.
+        message = choice["message"] if finish is Finish.COMPLETE else choice.get("message") or {}
+        content, refusal = message.get("content"), message.get("refusal")
+        thoughts = [text_in(message.get("reasoning_content") or message.get("reasoning"))]
         if isinstance(content, list):
+            thoughts += [
+                text_in(part.get(part["type"]) or part.get("text"))
+                for part in content
+                if part["type"] in ("thinking", "reasoning")
+            ]
             content = "".join(part["text"] for part in content if part["type"] == "text")
-        stop = "refusal" if refusal else storable(choice.get("finish_reason"))
-        if stop == "error":
-            raise Busy("The server failed while it was answering.")
-        return Reply(
+        if refusal and finish in (Finish.COMPLETE, Finish.CUT_OFF):
+            stop, finish = "refusal", Finish.REFUSAL
+        reply = Reply(
             text=storable(content or refusal),
             stop=stop,
             model=storable(body.get("model")),
             input_tokens=tokens(usage.get("prompt_tokens")),
             output_tokens=tokens(usage.get("completion_tokens")),
-            is_cut_off=stop == "length",
-            is_refusal=stop in ("refusal", "content_filter"),
+            reasoning=joined(*thoughts),
         )
+        return self.finished(reply, finish)
+
+
+def _chat_ending(choice: Json) -> tuple[str, Finish]:
+    # OpenRouter and LiteLLM turn words that they do not know into "stop", and keep the original beside it.
+    beside = choice.get("provider_specific_fields") or choice
+    native = storable(beside.get("native_finish_reason"))
+    if finish_of(native) in (Finish.FILTERED, Finish.FAILED):
+        return native, finish_of(native)
+    if "finish_reason" not in choice:
+        # A simple wrapper around a chatbot never gives one. A null, in contrast, means "not finished".
+        return "", Finish.COMPLETE
+    stop = storable(choice["finish_reason"])
+    return stop, finish_of(stop)
 
 
 class Responses(OpenAI):
@@ -167,16 +196,21 @@ class Responses(OpenAI):
         }
 
     def read(self, body: Json) -> Reply:
-        parts = [part for item in body["output"] if item["type"] == "message" for part in item["content"]]
-        refusal, usage = (
-            "".join(part["refusal"] for part in parts if part["type"] == "refusal"),
-            body.get("usage") or {},
-        )
-        status, reason = body.get("status", "completed"), (body.get("incomplete_details") or {}).get("reason")
-        if status not in ("completed", "incomplete"):
-            raise Busy(f"The response was left as “{storable(status)}”.")
-        stop = "refusal" if refusal else storable(reason or status)
-        return Reply(
+        usage, answers, thoughts = body.get("usage") or {}, [], []
+        for item in body["output"]:
+            if item["type"] == "reasoning":
+                thoughts.append(text_in(item.get("content") or item.get("summary")))
+            elif item["type"] == "message" and item.get("phase") == "commentary":
+                thoughts.append(text_in(item["content"]))
+            elif item["type"] == "message":
+                answers.append(item)
+        parts = [part for item in answers for part in item["content"]]
+        refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
+        stop, finish = _response_ending(body, answers)
+        # Azure's filter words its block as a refusal, so the reason comes first.
+        if refusal and finish in (Finish.COMPLETE, Finish.CUT_OFF):
+            stop, finish = "refusal", Finish.REFUSAL
+        reply = Reply(
             text=storable(
                 "".join(part["text"] for part in parts if part["type"] == "output_text") or refusal
             ),
@@ -184,6 +218,18 @@ class Responses(OpenAI):
             model=storable(body.get("model")),
             input_tokens=tokens(usage.get("input_tokens")),
             output_tokens=tokens(usage.get("output_tokens")),
-            is_cut_off=status == "incomplete" and reason != "content_filter",
-            is_refusal=stop in ("refusal", "content_filter"),
+            reasoning=joined(*thoughts),
         )
+        return self.finished(reply, finish)
+
+
+def _response_ending(body: Json, messages: list[Json]) -> tuple[str, Finish]:
+    status = storable(body.get("status", "completed"))
+    if status not in ("completed", "incomplete"):
+        return status, Finish.FAILED
+    if any(message.get("status") in ("incomplete", "in_progress") for message in messages):
+        status = "incomplete"
+    stop = storable((body.get("incomplete_details") or {}).get("reason")) or status
+    if status == "incomplete" and finish_of(stop) is Finish.COMPLETE:
+        return status, Finish.UNKNOWN
+    return stop, finish_of(stop)

@@ -9,7 +9,8 @@ from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from benchmark.judging import UnreadableError
-from benchmark.providers.calls import Busy, Outcome, Rejected, Reply
+from benchmark.providers.calls import Busy, Filtered, Outcome, Rejected, Reply, Unfinished
+from benchmark.reasoning import joined
 from reviewer.runs.calls import Call, Calls
 from reviewer.runs.models import Miss
 
@@ -18,7 +19,7 @@ TRIES_IF_FAILING = 5
 TRIES_IF_LIMITED = 10
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60
 OUTAGE = 3  # calls given up on in a row
-HOPELESS = 50  # calls given up on before any has worked
+HOPELESS = 50  # calls given up on before any has worked, apart from filtered ones
 
 
 @dataclass
@@ -69,9 +70,18 @@ class Tally:
     def take(self, call: Call, outcome: Outcome, *, in_batch: bool = False) -> bool:
         """Return whether the call is to be made again."""
         call.tries += 1
+        reply = outcome if isinstance(outcome, Reply) else outcome.reply
+        if reply:
+            self._pay_for(call, reply, in_batch)
+        if not isinstance(outcome, Busy):
+            self._unavailable = 0
         if isinstance(outcome, Reply):
-            return self._take_reply(call, outcome, in_batch)
-        if isinstance(outcome, Rejected):
+            return self._take_reply(call, outcome)
+        if isinstance(outcome, Unfinished):
+            return self._take_unreadable(call, str(outcome), reply)
+        if isinstance(outcome, Filtered):
+            self._record_miss(call, Miss.Cause.FILTERED, str(outcome), reply)
+        elif isinstance(outcome, Rejected):
             self._give_up(call, Miss.Cause.REJECTED, str(outcome))
         elif not isinstance(outcome, Busy):
             self.takings.stop = str(outcome)
@@ -87,7 +97,7 @@ class Tally:
                     "why": outcome,
                 }
                 return True
-            self._give_up(call, Miss.Cause.UNAVAILABLE, str(outcome))
+            self._give_up(call, Miss.Cause.UNAVAILABLE, str(outcome), reply)
             self._unavailable += 1
             if self._unavailable >= OUTAGE:
                 self.takings.stop = _("The provider keeps failing. Resume when it is back. %(why)s") % {
@@ -95,12 +105,12 @@ class Tally:
                 }
         return False
 
-    def _take_reply(self, call: Call, reply: Reply, in_batch: bool) -> bool:
+    def _pay_for(self, call: Call, reply: Reply, in_batch: bool) -> None:
         # A server that counts no tokens is charged a token a byte, which cannot be too little.
         sent = call.request.size if reply.input_tokens is None else reply.input_tokens
-        written = min(len(reply.text.encode()), self.calls.settings.max_tokens)
+        written = min(len((reply.reasoning + reply.text).encode()), self.calls.settings.max_tokens)
         written = written if reply.output_tokens is None else reply.output_tokens
-        takings, self._unavailable = self.takings, 0
+        takings = self.takings
         takings.cost += self.operation.cost(sent, written, in_batch=in_batch)
         takings.input_tokens, takings.output_tokens = (
             takings.input_tokens + sent,
@@ -109,17 +119,32 @@ class Tally:
         takings.replies += 1
         takings.hidden_tokens = self._hidden = max(self._hidden, sent - call.request.size)
         takings.models.add(reply.model[:200])
+
+    def _take_reply(self, call: Call, reply: Reply) -> bool:
         try:
-            takings.results.append(self.calls.result(call.about, reply))
+            self.takings.results.append(self.calls.result(call.about, reply))
         except UnreadableError as error:
-            if call.tries < TRIES_IF_UNREADABLE:
-                return True
-            self._give_up(call, Miss.Cause.UNREADABLE, str(error), reply.text)
-        else:
-            self._has_worked = True
+            return self._take_unreadable(call, str(error), reply)
+        self._has_worked = True
         return False
 
-    def _give_up(self, call: Call, cause: Miss.Cause, detail: str, raw: str = "") -> None:
+    def _take_unreadable(self, call: Call, detail: str, reply: Reply | None) -> bool:
+        if call.tries < TRIES_IF_UNREADABLE:
+            return True
+        self._give_up(call, Miss.Cause.UNREADABLE, detail, reply)
+        return False
+
+    def _give_up(self, call: Call, cause: Miss.Cause, detail: str, reply: Reply | None = None) -> None:
+        """For a cause that may lie in the settings, and so may hold for every call."""
+        self._record_miss(call, cause, detail, reply)
+        self._given_up += 1
+        if self._given_up >= HOPELESS and not self._has_worked:
+            self.takings.stop = _("None of the first %(n)d calls worked. %(why)s") % {
+                "n": HOPELESS,
+                "why": detail,
+            }
+
+    def _record_miss(self, call: Call, cause: Miss.Cause, detail: str, reply: Reply | None) -> None:
         operation = self.operation
         self.takings.misses.append(
             Miss(
@@ -128,12 +153,6 @@ class Tally:
                 key=call.key,
                 cause=cause,
                 detail=detail,
-                raw=raw,
+                raw=joined(reply.reasoning, reply.text) if reply else "",
             )
         )
-        self._given_up += 1
-        if self._given_up >= HOPELESS and not self._has_worked:
-            self.takings.stop = _("None of the first %(n)d calls worked. %(why)s") % {
-                "n": HOPELESS,
-                "why": detail,
-            }

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import Count as Total
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from ninja import Query
@@ -118,6 +118,8 @@ class Operation(Shape):
     finished: int
     given_up: int
     """Calls that gave no usable reply. An operation can be done and have some."""
+    filtered: int
+    """Those of them that a content filter blocked."""
     spent: float
     in_doubt: float
     """The most that calls with no known outcome can have cost."""
@@ -137,7 +139,10 @@ def _endpoints() -> QuerySet[models.Endpoint]:
 def _visible(member: Member) -> QuerySet[Any]:
     require_results(member)
     found = models.Operation.objects.filter(run__in=visible_runs(member)).select_related("judge")
-    return found.annotate(given_up=Total("misses")).order_by(F("judge__created_at").asc(nulls_first=True))
+    filtered = Total("misses", filter=Q(misses__cause=models.Miss.Cause.FILTERED))
+    return found.annotate(given_up=Total("misses"), filtered=filtered).order_by(
+        F("judge__created_at").asc(nulls_first=True)
+    )
 
 
 def _operation(found: Any) -> Operation:

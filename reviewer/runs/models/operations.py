@@ -94,6 +94,9 @@ class Operation(Owned):
             models.UniqueConstraint(fields=["subject", "purpose"], name="one_operation_of_a_subject"),
         ]
 
+    def count_filtered(self) -> int:
+        return self.misses.filter(cause=Miss.Cause.FILTERED).count()
+
     def cost(self, input_tokens: float, output_tokens: float, *, in_batch: bool = False) -> float:
         listed = (input_tokens * (self.input_price or 0) + output_tokens * (self.output_price or 0)) / 1e6
         return listed / 2 if in_batch else listed
