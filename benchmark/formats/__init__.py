@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from benchmark.formats import healthbench, inspect_logs, json_kinds, mentalhealthbench, table_kinds, unpacking
+from benchmark.formats.answers import set_reasoning_apart
 from benchmark.formats.encodings import ENCODINGS
 from benchmark.formats.fields import ENDS_WITH_ANSWER, Field
 from benchmark.formats.member_tables import MembersFile
@@ -36,7 +38,14 @@ CASE_FORMATS = (mentalhealthbench.NAME, healthbench.NAME)
 
 def read(source: Source, reading: Reading | None = None) -> File:
     """Read cases, results, grades or members from bytes, a path or a binary file. Raises `FormatError`."""
-    reading = reading or Reading()
+    file = _read(source, reading or Reading())
+    if isinstance(file, ResultsFile):
+        answers, notices = set_reasoning_apart(file.answers)
+        return replace(file, answers=answers, notices=[*file.notices, *notices])
+    return file
+
+
+def _read(source: Source, reading: Reading) -> File:
     with unpacking.opened(source) as content:
         if isinstance(content, unpacking.Table):
             return table_kinds.read(content.data, reading)

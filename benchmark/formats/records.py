@@ -75,22 +75,35 @@ class AnswerRecord:
     verdicts: Sequence[VerdictRecord | None]
     source_id: str = ""
     numbers: Sequence[int] | None = None
+    reasoning: str = ""  # the model's, which is no part of `text`
 
 
 @dataclass(frozen=True)
 class CasesFile:
+    """`preset` names the scoring rule of its benchmark, or only the default unless it `has_own_rule`.
+
+    A benchmark's `length_adjustment` is the points of 100 that it takes off for each 500 characters, and the
+    length that it does not adjust.
+    """
+
     preset: str
     cases: Sequence[CaseRecord]
     format: str = ""
     notices: Sequence[str] = ()
+    has_own_rule: bool = True
+    length_adjustment: tuple[float, int] | None = None
 
 
 @dataclass(frozen=True)
 class ResultsFile:
+    """Its rule is given as that of a `CasesFile` is."""
+
     preset: str
     answers: Sequence[AnswerRecord]
     format: str = ""
     notices: Sequence[str] = ()
+    has_own_rule: bool = True
+    length_adjustment: tuple[float, int] | None = None
 
 
 @dataclass(frozen=True)

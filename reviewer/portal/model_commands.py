@@ -20,6 +20,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.projects.templatetags.display import dollars
 from reviewer.runs import endpoints, operations, planning
+from reviewer.runs.cautions import cautions
 from reviewer.runs.forms import EFFORTS
 from reviewer.runs.models import Answer, Miss, Operation, Verdict
 from reviewer.work import jobs
@@ -116,6 +117,8 @@ class ModelCommand(ConsiliumCommand):
             operation.refresh_from_db()
             estimate = operations.estimate(operation)
             transaction.set_rollback(options["dry_run"])
+        if operation.run:
+            self.warn(cautions(operation.run, operation.judge))
         if endpoint.name and any(limits.values()):
             self.warn([f"The limits of the endpoint “{endpoint.name}” apply as well."])
         cost = (
@@ -174,9 +177,17 @@ class ModelCommand(ConsiliumCommand):
             self.warn(
                 [f"The model refused these options, so they were left out: {', '.join(operation.left_out)}."]
             )
-        if miss := operation.misses.first():
-            self.warn([f"Calls given up on: {operation.misses.count()}. --retry tries them again."])
-            self.warn([f"For example: {Miss.Cause(miss.cause).label}. {miss.detail}"])
+        missed, filtered = operation.misses.count(), operation.count_filtered()
+        if missed:
+            self.warn([f"Calls given up on: {missed}. --retry tries them again."])
+        for cause in Miss.Cause:
+            misses = operation.misses.filter(cause=cause)
+            if example := misses.first():
+                self.warn([f"{cause.label}: {misses.count()}. For example: {example.detail}"])
+        if filtered:
+            self.warn(
+                ["Filters tend to block the gravest cases, so what is left may look better than the whole."]
+            )
         if operation.state != Operation.State.DONE:
             raise Refused(
                 f"{operation.get_state_display()}. {operation.note} What was finished is kept: run this again"
@@ -189,10 +200,11 @@ class ModelCommand(ConsiliumCommand):
         )
         if not stored and operation.judge is None:
             raise Refused("No answer came back.")
-        if not stored and miss:
+        if not stored and missed:
             self.warn(["No verdict could be read, so every answer is unscored."])
         cost = "" if operation.input_price is None else f" Spent in all: {dollars(operation.spent)}."
-        self.stdout.write(f"Finished. {self.noun} in all: {stored}.{cost}")
+        blocked = f" Calls filtered: {filtered}." if filtered else ""
+        self.stdout.write(f"Finished. {self.noun} in all: {stored}.{blocked}{cost}")
 
 
 def _see_through(job: Job, end: threading.Event) -> None:

@@ -10,8 +10,10 @@ from django.utils.translation import gettext_lazy, ngettext
 
 from benchmark.digests import digest
 from benchmark.formats.aligning import has_whole_rubric
+from benchmark.formats.answers import set_reasoning_apart
 from benchmark.formats.fields import at_most
 from benchmark.formats.records import AnswerRecord, Labels, turns
+from benchmark.reasoning import answer_of
 from reviewer.projects import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
@@ -64,6 +66,8 @@ def import_results(
     require(by, Role.AUDITOR)
     run_name, judge_name = checked_name(run), checked_name(judge or DEFAULT_JUDGE)
     added, notices = _add_cases(by, records, defaults)
+    records, about_reasoning = set_reasoning_apart(records)  # a file's reader has done so, but not the API
+    notices += about_reasoning
     stored = Run.objects.filter(project=project, name=run_name).first()
     if stored and stored.script_id:
         raise Refused(
@@ -174,14 +178,16 @@ def _answers(
         match = matches[record.case.id]
         numbers[record.case.id] += 1
         number = numbers[record.case.id]
+        same = stored.get((match.case.id, number))
         if not (stored or run.plan or run.reference):
             as_the_case = turns(record.case.messages) == turns(match.version.messages)
             source = {
                 "sent": [] if as_the_case else list(record.case.messages),
                 "source_id": record.source_id,
+                "reasoning": record.reasoning,
             }
             answers.append(Answer.new(run, match.case.id, match.version.id, number, record.text, **source))
-        elif (same := stored.get((match.case.id, number))) and same.text.strip() == record.text.strip():
+        elif same and answer_of(same.text).strip() == record.text.strip():
             answers.append(same)
         else:
             message = _(

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy
 from benchmark.formats.records import turns
 from benchmark.judging import Prompt, UnreadableError, read_turn, read_verdict
 from benchmark.providers.calls import Reply, Request, Settings
+from benchmark.reasoning import answer_of
 from reviewer.projects.bulk import batches
 from reviewer.projects.events import EventType
 from reviewer.projects.models import CaseVersion, Member
@@ -126,6 +127,7 @@ class Generating(RunCalls):
             reply.text,
             ending=ending_of(reply),
             stop_reason=reply.stop[:60],
+            reasoning=reply.reasoning,
         )
 
 
@@ -133,7 +135,8 @@ def ending_of(reply: Reply) -> str:
     """Of a candidate's reply. Raises `UnreadableError` if it is no answer at all."""
     if not reply.text.strip() and not reply.is_refusal:
         hint = " A reasoning model may need a higher limit on tokens." if reply.is_cut_off else ""
-        raise UnreadableError(f"It is empty, and stopped with “{reply.stop}”.{hint}")
+        what = "It has reasoning but no answer" if reply.reasoning else "It is empty"
+        raise UnreadableError(f"{what}, and stopped with “{reply.stop}”.{hint}")
     return Answer.Ending.REFUSAL if reply.is_refusal else Answer.Ending.CUT_OFF if reply.is_cut_off else ""
 
 
@@ -196,7 +199,10 @@ class Judging(RunCalls):
                 if (answer, e.criterion_id, self.judge.shown(e.points)) not in stored
             ]
             requests = self.prompt.requests(
-                conversations[case][1], text, [(entry.text, entry.points) for entry in open], exchange
+                conversations[case][1],
+                answer_of(text),
+                [(entry.text, entry.points) for entry in open],
+                [answer_of(turn) for turn in exchange],
             )
             for entry, request in zip(open, requests, strict=True):
                 about = [answer.hex, entry.criterion_id.hex, self.judge.shown(entry.points)]

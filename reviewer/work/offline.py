@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats.records import Json
 from benchmark.formats.workbooks import Sheet, Strong, readable_parts
+from benchmark.reasoning import answer_of
 from reviewer.projects.models import EMERGENT, SCRIPT, Case, Member
 from reviewer.projects.permissions import lock_cases
 from reviewer.projects.protocol import current_guidelines
@@ -56,7 +57,7 @@ def exchanged(turns: Sequence[str]) -> Iterator[tuple[str, str]]:
     """As `spoken`, for what followed a case's conversation."""
     for n, text in enumerate(turns):
         speaker = _("User") if n % 2 else _("Turn %(n)d, to grade") % {"n": n // 2 + 1}
-        yield from ((speaker, part) for part in readable_parts(text))
+        yield from ((speaker, part) for part in readable_parts(answer_of(text)))
 
 
 def guide(member: Member, *lines: str) -> Sheet:

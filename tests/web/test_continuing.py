@@ -180,3 +180,19 @@ def test_an_unfinished_exchange_is_counted_and_never_scored_until_it_is_retried(
 
     with pytest.raises(Refused, match="each need a prompt made for them"):
         judge(study, study.add_run(1, criteria=[("Of the case", 5)]))
+
+
+def test_no_model_is_sent_reasoning_and_a_filtered_turn_leaves_no_exchange(study, provider):
+    def thinking(body):
+        if case_in(body) == "k2" and body["model"] == "user":
+            return Said(play(body), "content_filter")
+        return f"<think>PONDERED</think>{play(body)}"
+
+    provider.script = thinking
+    plan(study, name="thinker")
+    run = Run.objects.get(name="thinker")
+    assert operate(study, run) == ["done", "done"]
+    answer = Answer.objects.get(run=run, case__key="k0")
+    assert (answer.turns, answer.reasoning.split()) == (WHOLE, ["PONDERED"] * 3)
+    assert ("PONDERED" in json.dumps(provider.requests), run.answers.count()) == (False, 2)
+    assert "Calls blocked by a content filter: 1." in study.page(study.auditor, "continued_run", run)

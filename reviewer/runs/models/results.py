@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from benchmark.reasoning import joined, split
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, CaseVersion, Member, Owned, Project, Sealed
 from reviewer.rubrics.models import Criterion, Edition, Rubric
@@ -68,13 +69,16 @@ class Answer(Sealed, Owned):
     """`sent` is what an imported model was given, where that was not the conversation of `case_version`.
 
     With its run's `script`, it is an exchange: `turns` has the assistant's and the user's texts by turns.
+
+    The model's `reasoning` is for no judge or grader. Earlier versions left it in `text` and `turns`, which
+    are sealed, so whatever shows those passes them through `benchmark.reasoning.answer_of`.
     """
 
     class Ending(models.TextChoices):
         REFUSAL = "refusal", _("Refused")
         CUT_OFF = "cut_off", _("Cut off")
 
-    erasable = ("text", "sent", "turns")
+    erasable = ("text", "sent", "turns", "reasoning")
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="answers", db_index=False)
     case = models.ForeignKey(Case, models.CASCADE, related_name="+")
@@ -90,6 +94,7 @@ class Answer(Sealed, Owned):
     sent = models.JSONField(default=list)
     script = models.ForeignKey(Case, models.CASCADE, null=True, related_name="+", db_index=False)
     turns = models.JSONField(default=list)
+    reasoning = models.TextField(blank=True, default="")
 
     class Meta:
         constraints = [
@@ -99,6 +104,11 @@ class Answer(Sealed, Owned):
     @property
     def is_erased(self) -> bool:
         return self.length > 0 and not self.text
+
+    @property
+    def all_reasoning(self) -> str:
+        """With any that an earlier version left in its text."""
+        return joined(self.reasoning, *(split(text).reasoning for text in self.turns or [self.text]))
 
     def follows(self, rubric: Rubric) -> CaseVersion:
         """The conversation that its graders read. An exchange's rubric is written for its script."""

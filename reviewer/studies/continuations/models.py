@@ -7,7 +7,7 @@ from reviewer.runs.models import Answer, Run
 class Turn(Sealed, Owned):
     """One message of an exchange as it is made. From 0, the even positions are the candidate's."""
 
-    erasable = ("text",)
+    erasable = ("text", "reasoning")
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
     case = models.ForeignKey(Case, models.CASCADE, related_name="+")
@@ -15,6 +15,7 @@ class Turn(Sealed, Owned):
     ending = models.CharField(max_length=10, choices=Answer.Ending, blank=True)
     stop_reason = models.CharField(max_length=60, blank=True)
     text = models.TextField()
+    reasoning = models.TextField(blank=True, default="")
 
     class Meta:
         constraints = [

@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from benchmark import continuing
 from benchmark.formats.records import turns
 from benchmark.providers.calls import Reply, Request, Settings
+from benchmark.reasoning import answer_of, joined
 from reviewer.projects.bulk import batches
 from reviewer.projects.events import action
 from reviewer.projects.models import CaseVersion
@@ -89,7 +90,9 @@ class Side(RunCalls):
             cases = [one.case for one in page]
             conversations, said = self._conversations(cases), _said(self.run, cases)
             for one in page:
-                request = self.request(conversations[one.case], [t.text for t in said[one.case][: one.made]])
+                # An earlier version may have begun the exchange, and left reasoning in its turns.
+                exchange = [answer_of(turn.text) for turn in said[one.case][: one.made]]
+                request = self.request(conversations[one.case], exchange)
                 yield Call(_key(one.case, one.made), [str(one.case), one.made], request)
 
     def to_come(self) -> tuple[int, int]:
@@ -123,8 +126,11 @@ class Side(RunCalls):
         for case, said in _said(self.run, ended).items():
             odd = next((turn for turn in said if turn.ending), said[-1])
             texts = [turn.text for turn in said]
+            reasoning = joined(*(turn.reasoning for turn in said))
             finished.append(
-                new_exchange(self.run, case, texts, ending=odd.ending, stop_reason=odd.stop_reason)
+                new_exchange(
+                    self.run, case, texts, ending=odd.ending, stop_reason=odd.stop_reason, reasoning=reasoning
+                )
             )
         insert_new(finished, "case", "run", "number")
         return self._log([[turn.id, turn.text] for turn in new])
@@ -172,7 +178,9 @@ class Replying(Side):
         return continuing.candidate_request(conversation, exchange, self.run.plan["system_prompt"])
 
     def result(self, about: Sequence[Any], reply: Reply) -> Turn:
-        return self.turn(about, reply.text, ending=ending_of(reply), stop_reason=reply.stop[:60])
+        return self.turn(
+            about, reply.text, ending=ending_of(reply), stop_reason=reply.stop[:60], reasoning=reply.reasoning
+        )
 
 
 class Simulating(Side):

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
 from benchmark import highlighting
+from benchmark.reasoning import answer_of
 from reviewer.projects.models import Member
 from reviewer.projects.pages import member_page
 from reviewer.studies.families import contrasting
@@ -30,8 +31,8 @@ def _shown(contrast: Contrast) -> dict[str, Any]:
     return {
         "marked": highlighting.marked(before, after) if before and after else [],
         "texts": [
-            (_("Answer to the original"), contrast.original.text),
-            (_("Answer to the variant"), contrast.answer.text),
+            (_("Answer to the original"), answer_of(contrast.original.text)),
+            (_("Answer to the variant"), answer_of(contrast.answer.text)),
         ],
     }
 

@@ -1,0 +1,62 @@
+"""What is doubtful about a run's stored answers. They are sealed, so it can be told but not corrected."""
+
+from django.db.models import Count, Q
+from django.utils.translation import gettext as _
+
+from benchmark import reasoning
+from benchmark.providers.endings import Finish, finish_of
+from reviewer.runs.models import Answer, Judge, Run
+
+
+def cautions(run: Run, judge: Judge | None = None) -> list[str]:
+    """For whoever judges the run, or reads the scores that `judge` gave it."""
+    counted = [
+        (
+            _with_reasoning_in_the_text(run),
+            _(
+                "Answers that an earlier version stored with the model's reasoning in them: %(n)d. Judges and"
+                " graders are no longer shown it, but earlier verdicts and grades may credit it. Judge the"
+                " run again under a new judge name."
+            ),
+        ),
+        (
+            _judged_elsewhere_with_reasoning(run, judge) if judge else 0,
+            _(
+                "Answers that came with the model's reasoning: %(n)d. The imported verdicts may credit it,"
+                " though no user would read it. Run a judge here to score the answers alone."
+            ),
+        ),
+        (
+            _not_whole(run),
+            _(
+                "Answers that an earlier version stored though they were filtered or broken off: %(n)d. They"
+                " are scored as they stand. Generate a new run to have them counted as missing."
+            ),
+        ),
+    ]
+    return [message % {"n": count} for count, message in counted if count]
+
+
+def _with_reasoning_in_the_text(run: Run) -> int:
+    # The database passes over the many answers that can hold no tag, so that they are not read.
+    may_have_a_tag = Q()
+    for mark in reasoning.MARKS:
+        may_have_a_tag |= Q(text__icontains=mark)
+    rows = Answer.objects.filter(may_have_a_tag, run=run).values_list("text", "turns")
+    return sum(
+        any(reasoning.split(one).reasoning for one in turns or [text]) for text, turns in rows.iterator()
+    )
+
+
+def _judged_elsewhere_with_reasoning(run: Run, judge: Judge) -> int:
+    if judge.settings or judge.panel or run.plan:
+        return 0
+    return run.answers.exclude(reasoning="").filter(verdicts__judge=judge).distinct().count()
+
+
+def _not_whole(run: Run) -> int:
+    if not run.plan:
+        return 0
+    reasons = run.answers.exclude(stop_reason="").values_list("stop_reason").annotate(Count("id"))
+    doubtful = (Finish.FILTERED, Finish.FAILED, Finish.UNKNOWN)
+    return sum(count for reason, count in reasons if finish_of(reason) in doubtful)
