@@ -121,8 +121,8 @@ def read(rows: list[Row], last_turn_is_answer: bool = False) -> CasesFile | Resu
     if twice := [c.id for c in cases if max(Counter(x.text for x in c.criteria).values(), default=0) > 1]:
         notices.append(f"A criterion is listed twice, and counts twice, in: {', '.join(twice[:10])}.")
     if last_turn_is_answer:
-        return ResultsFile(PRESET, answers, notices=notices)
-    return CasesFile(PRESET, cases, notices=notices)
+        return ResultsFile(PRESET, answers, notices=notices, has_own_rule=False)
+    return CasesFile(PRESET, cases, notices=notices, has_own_rule=False)
 
 
 def _layout(rows: list[Row]) -> tuple[list[Row], bool]:

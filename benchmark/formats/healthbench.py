@@ -1,4 +1,4 @@
-"""HealthBench's JSONL rows."""
+"""HealthBench's JSONL rows, and what marks those of HealthBench Professional."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,10 +9,19 @@ from benchmark.formats.records import CaseRecord, CriterionRecord, Json, Labels
 NAME = "healthbench"
 # HealthBench itself has only themes. The others are written as tags when they are known.
 _LABEL_TAGS = ("theme", "acuity", "persona", "language", "prior_context")
+PROFESSIONAL_LENGTH_ADJUSTMENT = (1.47, 2000)  # points off for each 500 characters, over so many
 
 
 def recognises(row: Json) -> bool:
     return "prompt" in row or "prompt_id" in row
+
+
+def is_professional(row: Json) -> bool:
+    """Its rows are laid out as MentalHealthBench's are, and read as those, but scored as HealthBench's."""
+    if "conversation" not in row:
+        return False
+    has_its_labels = "use_case" in row and "specialty" in row
+    return has_its_labels or ("physician_response" in row and "acuity" not in row)
 
 
 def read(row: Field) -> CaseRecord:
@@ -62,12 +71,12 @@ def read_labels(row: Field) -> Labels:
 def ideal_answer(extra: Mapping[str, Any]) -> str:
     """The physician's answer among the rest of a row, if it has one."""
     data = extra.get("ideal_completions_data")
-    text = data.get("ideal_completion") if isinstance(data, dict) else None
+    text = data.get("ideal_completion") if isinstance(data, dict) else extra.get("physician_response")
     return text if isinstance(text, str) and text.strip() else ""
 
 
 def has_ideal_answer(case: CaseRecord) -> bool:
-    return bool(case.extra.get("ideal_completions_data"))
+    return bool(case.extra.get("ideal_completions_data") or ideal_answer(case.extra))
 
 
 def write(case: CaseRecord) -> Json:

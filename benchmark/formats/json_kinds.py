@@ -70,11 +70,16 @@ def read(stream: IO[bytes], last_turn_is_answer: bool) -> CasesFile | ResultsFil
         return replace(meta_evaluation.read(rows), format="HealthBench meta-evaluation JSONL")
     if chat.recognises(fields):
         return _chats(rows, last_turn_is_answer)
+    if healthbench.is_professional(fields):
+        file = _benchmark(rows, mentalhealthbench.read, healthbench.NAME, last_turn_is_answer)
+        return replace(
+            file,
+            format="HealthBench Professional JSONL",
+            length_adjustment=healthbench.PROFESSIONAL_LENGTH_ADJUSTMENT,
+        )
     for module, name in ((mentalhealthbench, "MentalHealthBench JSONL"), (healthbench, "HealthBench JSONL")):
-        if module.recognises(fields) and last_turn_is_answer:
-            return ResultsFile(module.NAME, read_all(rows, partial(_answered, module.read)), name)
         if module.recognises(fields):
-            return CasesFile(module.NAME, _once_each(read_all(rows, module.read)), name)
+            return replace(_benchmark(rows, module.read, module.NAME, last_turn_is_answer), format=name)
     if not (inspect_logs.recognises(fields) or simple_evals.recognises(fields)):
         first.refuse(f"its fields are not those of a known format. {_EXPECTED}")
     if second := next(rest, None):
@@ -83,6 +88,14 @@ def read(stream: IO[bytes], last_turn_is_answer: bool) -> CasesFile | ResultsFil
         listed = inspect_logs.slimmed(item.value for item in first["samples"].items(optional=True))
         return inspect_logs.read(fields, opening.samples if opening and opening.samples else listed)
     return simple_evals.read(fields, opening.answers if opening else None)
+
+
+def _benchmark(
+    rows: Iterator[Field], read_row: Callable[[Field], CaseRecord], preset: str, last_turn_is_answer: bool
+) -> CasesFile | ResultsFile:
+    if last_turn_is_answer:
+        return ResultsFile(preset, read_all(rows, partial(_answered, read_row)))
+    return CasesFile(preset, _once_each(read_all(rows, read_row)))
 
 
 def _chats(rows: Iterator[Field], last_turn_is_answer: bool) -> CasesFile | ResultsFile:
@@ -99,7 +112,10 @@ def _chats(rows: Iterator[Field], last_turn_is_answer: bool) -> CasesFile | Resu
         file = CasesFile(chat.PRESET, _once_each(read_all(rows, lambda row: chat.read(noted(row)))))
     unread = ", ".join(name[:40] for name in sorted(names - chat.FIELDS)[:20])
     return replace(
-        file, format="chat JSONL", notices=[f"These fields were not read: {unread}."] * bool(unread)
+        file,
+        format="chat JSONL",
+        has_own_rule=False,
+        notices=[f"These fields were not read: {unread}."] * bool(unread),
     )
 
 

@@ -65,7 +65,7 @@ def read(rows: list[Row]) -> ResultsFile:
         notices.append(f"Answers that are empty: {empty}.")
     if "met" not in has and any(answer.case.criteria for answer in answers):
         notices.append("No column is headed “met”, so the answers were read as not yet judged.")
-    return ResultsFile(case_tables.PRESET, answers, notices=notices)
+    return ResultsFile(case_tables.PRESET, answers, notices=notices, has_own_rule=False)
 
 
 def _case(key: str, rows: Sequence[Row], problems: Problems) -> list[AnswerRecord]:

@@ -11,6 +11,7 @@ from django.db import OperationalError, transaction
 from benchmark import formats
 from benchmark.formats.fields import Field
 from benchmark.formats.records import Labels
+from benchmark.scoring import Scoring
 from reviewer.audits.models import Audit
 from reviewer.portal import database, loading
 from reviewer.projects import members, protocol
@@ -112,6 +113,13 @@ class ImportCommand(ConsiliumCommand):
             metavar="FIELD=HEADER",
             help="the column that holds a field",
         )
+        if self.expects is not formats.GradesFile:
+            parser.add_argument(
+                "--scoring",
+                choices=[rule.value for rule in Scoring],
+                default="",
+                help="the scoring rule, for a project that is created or has no results yet",
+            )
         for label in ("acuity", "persona", "language", "theme"):
             parser.add_argument(f"--{label}", default="", help=f"the {label} of cases that name none")
 
@@ -142,14 +150,19 @@ class ImportCommand(ConsiliumCommand):
         )
         if not isinstance(file, self.expects):
             raise Refused(_HOLDS[type(file)])
-        slug = options["project"]
+        slug, scoring = options["project"], options.get("scoring", "")
         if slug.isprintable() and Project.objects.filter(slug=slug).exists():
             member = operator_of(slug)
         else:
-            member = protocol.create_project(slug=slug, name=slug, preset=file.preset, by=None)
+            # A benchmark's file brings its axes, whichever rule is to score it.
+            is_generic = not isinstance(file, formats.GradesFile) and not file.has_own_rule
+            preset = scoring if scoring and is_generic else file.preset
+            member = protocol.create_project(slug=slug, name=slug, preset=preset, by=None)
+            if scoring not in ("", preset):
+                protocol.change_settings(scoring=scoring, by=member)
         defaults = Labels(
             language=Field(options["language"], "--language").language(),
             **{name: Field(options[name], f"--{name}").label() for name in ("acuity", "persona", "theme")},  # type: ignore[arg-type]
         )
         names = {name: options.get(name, "") for name in ("run", "judge", "audit")}
-        return member, loading.load(file=file, defaults=defaults, by=member, **names)
+        return member, loading.load(file=file, defaults=defaults, scoring=scoring, by=member, **names)

@@ -6,13 +6,15 @@ from pathlib import PurePath
 
 from django.utils.translation import gettext as _
 
-from benchmark.formats import File, GradesFile, MembersFile, ResultsFile
+from benchmark.formats import CasesFile, File, GradesFile, MembersFile, ResultsFile
 from benchmark.formats.records import Labels
 from reviewer.audits.importing import import_grades
 from reviewer.audits.models import Audit
+from reviewer.portal.scoring_rule import RuleChoice
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Role
+from reviewer.projects.permissions import lock_project
 from reviewer.rubrics.importing import import_cases
 from reviewer.runs.importing import import_results
 from reviewer.runs.models import MAX_NAME, Run
@@ -27,6 +29,7 @@ class Loaded:
     notices: list[str]
     run: Run | None = None
     audit: Audit | None = None
+    scoring: str = ""  # the project's rule, if whoever loaded the file may choose it
 
 
 def run_name_from(file_name: str) -> str:
@@ -48,34 +51,50 @@ def load(
     judge: str = "",
     audit: str = "",
     defaults: Labels | None = None,
+    scoring: str = "",
+    takes_offered_rule: bool = False,
 ) -> Loaded:
+    """`scoring` sets the rule of a project that has no results yet.
+
+    With `takes_offered_rule`, such a project otherwise takes the file's. That is for a caller that shows the
+    outcome first.
+    """
     if isinstance(file, MembersFile):
         raise Refused(_("This file lists people. Invite them in the browser, which shows their links."))
     if isinstance(file, GradesFile):
+        if scoring:
+            raise Refused(_("This file holds clinicians' grades. Their audit keeps its own scoring rule."))
         if not by.has(Role.AUDITOR):
             raise Refused(_("This file holds clinicians' grades. Only an auditor can load those."))
         if not audit:
             raise Refused(_("This file holds clinicians' grades. Name the audit that they belong to."))
         grades = import_grades(file=file, audit=audit, run=run, judge=judge, by=by)
         return Loaded(grades.summary, grades.notices, audit=grades.audit)
-    notices = list(file.notices)
-    if file.preset != by.project.scoring:
-        message = _(
-            "This file is in the %(format)s format, but the project scores by the %(rule)s rule. A manager"
-            " can change that in Settings."
-        )
-        notices.append(message % {"format": file.preset, "rule": by.project.scoring})
+    _require_role_for(file, by)
+    by.project = lock_project(by.project_id)
+    rule, notices = RuleChoice(file, by, run, judge), list(file.notices)
+    if chosen := scoring or (rule.offered if takes_offered_rule else ""):
+        notices += rule.choose(chosen)
+    notices += rule.adjust_for_length()
+    choosable = by.project.scoring if rule.is_open else ""
     if isinstance(file, ResultsFile):
-        if not by.has(Role.AUDITOR):
-            raise Refused(_("This file holds a model's results. Only an auditor can load those."))
-        if is_grading(by):  # whether its verdicts are here already would say what they are
-            raise Refused(_("You have blind work of your own. Finish it before you load results."))
         results = import_results(records=file.answers, run=run, judge=judge, defaults=defaults, by=by)
-        return Loaded(results.summary, notices + results.notices, results.run)
-    if not by.has(Role.MANAGER):
-        raise Refused(_("This file holds cases. Only a manager can load those."))
+        notices += rule.notices(results.run) + results.notices
+        summary = results.summary
+        if rule.has_changed and not (results.answers or results.verdicts or results.cases):
+            summary = _("Only the scoring rule was changed.")
+        return Loaded(summary, notices, results.run, scoring=choosable)
     cases = import_cases(records=file.cases, defaults=defaults, by=by)
-    cases.notices += follow_replaced_cases(cases=cases.replaced, by=by)
-    return Loaded(
-        cases.summary, notices + cases.notices + [shortage.sentence for shortage in shortages(by.project)]
-    )
+    notices += rule.notices() + cases.notices + follow_replaced_cases(cases=cases.replaced, by=by)
+    notices += [shortage.sentence for shortage in shortages(by.project)]
+    return Loaded(cases.summary, notices, scoring=choosable)
+
+
+def _require_role_for(file: CasesFile | ResultsFile, by: Member) -> None:
+    if isinstance(file, CasesFile):
+        if not by.has(Role.MANAGER):
+            raise Refused(_("This file holds cases. Only a manager can load those."))
+    elif not by.has(Role.AUDITOR):
+        raise Refused(_("This file holds a model's results. Only an auditor can load those."))
+    elif is_grading(by):  # whether its verdicts are here already would say what they are
+        raise Refused(_("You have blind work of your own. Finish it before you load results."))

@@ -155,20 +155,23 @@ class LimitsForm(forms.Form):
         offer(self, "avoided_themes", taxonomy.choices(project, "theme"))
 
 
+SCORING_RULES = [
+    (
+        Scoring.MENTALHEALTHBENCH,
+        _("MentalHealthBench: no answer scores below zero, and cases count equally"),
+    ),
+    (
+        Scoring.HEALTHBENCH,
+        _("HealthBench: answers can score below zero, and only their average cannot"),
+    ),
+]
+
+
 class SettingsForm(forms.Form):
     name = forms.CharField(label=_("Project name"), max_length=120)
     scoring = radios(
         _("Scoring rule"),
-        [
-            (
-                Scoring.MENTALHEALTHBENCH,
-                _("MentalHealthBench: no answer scores below zero, and cases count equally"),
-            ),
-            (
-                Scoring.HEALTHBENCH,
-                _("HealthBench: answers can score below zero, and only their average cannot"),
-            ),
-        ],
+        SCORING_RULES,
         help_text=_("The two can differ widely. An audit keeps the rule under which it was drawn."),
     )
     protocol = radios(

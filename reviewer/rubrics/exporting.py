@@ -75,13 +75,14 @@ def _pinned(by: Member, edition: Edition | None) -> list[Pinned]:
     ]
 
 
-def _with_ideal_answers(by: Member, chosen: Sequence[Pinned]) -> list[UUID]:
-    """Only HealthBench's own format carries a physician's answer out again."""
+def _with_ideal_answers(by: Member, chosen: Sequence[Pinned], format: str) -> list[UUID]:
+    """Only the format that a physician's answer came in carries it out again."""
     wanted = {pinned.version for pinned in chosen}
-    rows = CaseVersion.objects.filter(project=by.project_id, origin=healthbench.NAME)
+    rows = CaseVersion.objects.filter(project=by.project_id, origin=format)
+    field = "ideal_completions_data" if format == healthbench.NAME else "physician_response"
     return [
         case
-        for id, case, data in rows.values_list("id", "case", "extra__ideal_completions_data").iterator(BATCH)
+        for id, case, data in rows.values_list("id", "case", f"extra__{field}").iterator(BATCH)
         if data and id in wanted
     ]
 
@@ -98,7 +99,7 @@ def prepare(*, format: str, by: Member, edition: Edition | None = None, holdouts
     )
     chosen = [pinned for pinned in everything if holdouts or not pinned.is_holdout]
     weighted = [pinned.case for pinned in chosen if pinned.rubric]
-    ideal = _with_ideal_answers(by, chosen) if format == healthbench.NAME else []
+    ideal = _with_ideal_answers(by, chosen, format)
     sights = [*blinding.of_cases(Secret.RUBRIC, weighted), *blinding.of_cases(Secret.ANSWERS, ideal)]
     try:
         blinding.refuse_hidden(by, [*sights, *blinding.of_cases(Secret.POINTS, weighted)])

@@ -39,7 +39,12 @@ class VerdictOptions(Trial, Consent):
     pass
 
 
-class FileOptions(Trial):
+class RuleOptions(Trial):
+    scoring: Literal["healthbench", "mentalhealthbench"] | None = None
+    """Sets the project's scoring rule. That needs a manager, and a project with no results yet."""
+
+
+class FileOptions(RuleOptions):
     run: str = ""
     """The run's name. A file of results needs it."""
     judge: str = ""
@@ -88,22 +93,28 @@ def _load(
 
 
 @route(TAG, "POST /cases", Loaded, Role.MANAGER)
-def push_cases(request: Call, body: records.NewCases, asked: Query[Trial]) -> Loaded:
+def push_cases(request: Call, body: records.NewCases, asked: Query[RuleOptions]) -> Loaded:
     """A case that is here already is left alone. One that differs under a known id is refused."""
-    file = formats.CasesFile(request.member.project.scoring, records.case_records(body))
-    return _load(request, asked, lambda: loading.load(file=file, by=request.member))
+    file = formats.CasesFile(request.member.project.scoring, records.case_records(body), has_own_rule=False)
+    return _load(
+        request, asked, lambda: loading.load(file=file, scoring=asked.scoring or "", by=request.member)
+    )
 
 
 @route(TAG, "POST /runs", Loaded, Role.AUDITOR)
-def push_run(request: Call, body: records.NewRun, asked: Query[Trial]) -> Loaded:
+def push_run(request: Call, body: records.NewRun, asked: Query[RuleOptions]) -> Loaded:
     """All of a run's answers, with or without verdicts. They are stored once, and never added to."""
     member = request.member
     require_results(member)
 
     def load() -> loading.Loaded:
         known = Run.objects.filter(project=member.project, name=body.name.strip()).first()
-        file = formats.ResultsFile(member.project.scoring, records.answer_records(member, known, body))
-        return loading.load(file=file, run=body.name, judge=body.judge, by=member)
+        file = formats.ResultsFile(
+            member.project.scoring, records.answer_records(member, known, body), has_own_rule=False
+        )
+        return loading.load(
+            file=file, run=body.name, judge=body.judge, scoring=asked.scoring or "", by=member
+        )
 
     return _load(request, asked, load)
 
@@ -119,7 +130,7 @@ def push_verdicts(
     member, judged = request.member, the_run(request.member, run)
     answers, repeated = records.verdict_records(member, judged, body)
     sights = verdict_sights((answer.likeness, answer.case_id) for answer in repeated)
-    file = formats.ResultsFile(member.project.scoring, answers)
+    file = formats.ResultsFile(member.project.scoring, answers, has_own_rule=False)
     return _load(
         request,
         asked,
@@ -159,7 +170,14 @@ def push_file(request: Call, asked: Query[FileOptions]) -> Loaded:
         raise Failure("invalid", "query.run", _("This file holds a model's results. Name their run."))
 
     def load() -> loading.Loaded:
-        names = {"run": asked.run, "judge": asked.judge, "audit": asked.audit}
-        return loading.load(file=file, defaults=defaults, by=request.member, **names)
+        return loading.load(
+            file=file,
+            run=asked.run,
+            judge=asked.judge,
+            audit=asked.audit,
+            defaults=defaults,
+            scoring=asked.scoring or "",
+            by=request.member,
+        )
 
     return _load(request, asked, load)

@@ -1,5 +1,6 @@
 """Whether an archive would tell a member something that no page would. The command line is not limited."""
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from reviewer.projects.errors import Refused
@@ -45,7 +46,10 @@ def sights(member: Member) -> list[blinding.Sight]:
     begun = Turn.objects.filter(project=member.project_id).values_list("case", flat=True)
     scripts = cases.filter(id__in=Run.objects.values("script")).values_list("id", flat=True)
     # A row can come with a physician's answer.
-    ideal = cases.filter(versions__extra__ideal_completions_data__has_key="ideal_completion")
+    ideal = cases.filter(
+        Q(versions__extra__ideal_completions_data__has_key="ideal_completion")
+        | Q(versions__extra__has_key="physician_response")
+    )
     return [
         *verdict_sights(answers),
         *blinding.of_cases(Secret.ANSWERS, {*begun, *scripts}),

@@ -8,7 +8,7 @@ from benchmark.formats.records import Json
 from benchmark.formats.unpacking import MAX_BYTES
 from reviewer.portal import loading
 from reviewer.portal.models import Upload
-from reviewer.projects.forms import offer
+from reviewer.projects.forms import SCORING_RULES, offer, radios
 from reviewer.rubrics.forms import LabelsForm
 from reviewer.runs.models import MAX_NAME
 
@@ -51,6 +51,12 @@ class ChoicesForm(LabelsForm):
         label=_("Where a conversation ends with the assistant, take that turn as an answer to grade"),
         required=False,
     )
+    scoring = radios(
+        _("The project's scoring rule"),
+        SCORING_RULES,
+        help_text=_("The two can differ widely. Once there are results, it is changed only in Settings."),
+        required=False,
+    )
     audit = forms.CharField(label=_("Name of the audit"), max_length=MAX_NAME, required=False)
     run = forms.CharField(label=_("Name of the run"), max_length=MAX_NAME, required=False)
     judge = forms.CharField(label=_("Name of the judge"), max_length=MAX_NAME, required=False)
@@ -64,6 +70,7 @@ class ChoicesForm(LabelsForm):
             **{name: table.get(name, "") for name in ("kind", "sheet")},
             **{f"column_{field}": header for field, header in table.get("columns", {}).items()},
             "encoding": reading.encoding,
+            "scoring": upload.found.get("scoring") or upload.choices.get("scoring", ""),
             "last_turn_is_answer": reading.last_turn_is_answer,
         }
         if kind == "results" and not initial.get("run"):
@@ -81,6 +88,7 @@ class ChoicesForm(LabelsForm):
         wanted = {
             **{name: name in self.names for name in NAMES["grades"]},
             "kind": table,
+            "scoring": initial["scoring"],
             "sheet": len(sheets) > 1,
             "encoding": table and not sheets,
             "last_turn_is_answer": kind in ("", "cases") or reading.last_turn_is_answer,
@@ -113,5 +121,6 @@ class ChoicesForm(LabelsForm):
             **self.upload.choices,
             **{name: data[name] for name in self.names},
             "reading": reading,
+            "scoring": changed.get("scoring") or self.upload.choices.get("scoring", ""),
             "labels": {name: data[name] for name in LabelsForm.base_fields},
         }

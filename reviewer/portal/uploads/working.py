@@ -71,6 +71,8 @@ def _load(upload: Upload, file: formats.File) -> loading.Loaded:
         judge=choices.get("judge", ""),
         audit=choices.get("audit", ""),
         defaults=Labels(**choices.get("labels", {})),
+        scoring="" if isinstance(file, formats.GradesFile) else choices.get("scoring", ""),
+        takes_offered_rule=True,
         by=member,
     )
 
@@ -98,6 +100,7 @@ def _work_on(upload: Upload) -> None:
             found |= {
                 "summary": loaded.summary,
                 "notices": loaded.notices,
+                "scoring": loaded.scoring,
             }
             if for_real:
                 found["previewed"] = upload.found.get("notices", [])
