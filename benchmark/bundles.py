@@ -1,33 +1,36 @@
 """An audit's bundle: a zip of everything that its figures follow from."""
 
-import io
+import hashlib
 import json
-import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
-from benchmark import bundle_tables
+from benchmark import bundle_tables, bundle_zip
 from benchmark.analysis import VALUES, Analysis, DrawnStratum, Marks
 from benchmark.formats.records import FormatError, Json
 from benchmark.frames import Design, Frame, Row
 
-FORMAT, VERSION = "consilium-bundle", 1
-MAX_UNPACKED = 1024**3
+FORMAT, VERSION = "consilium-bundle", 2
+# Verification compares these words, so they change only with the format.
 README = """This is the record of one audit. `consilium verify FILE.zip --expect RECEIPT` checks it.
 
-about.json      the audit, its design, and the head of the project's event chain
+about.json      the audit, its design, how its seed came about, and how many answers were left out
 figures.json    every figure
 scores.csv      each graded answer's scores, and its part in the corrected score
 grades.csv      the grades that those follow from, beside the judges' verdicts
 frame.jsonl     every answer that could have been drawn, with the judges' verdicts
 gradings.jsonl  each clinician's grades on each answer, corrections included
-rulings.jsonl   adjudicators' rulings, which enter no estimate
+rulings.jsonl   adjudicators' rulings, corrections included; they enter no estimate
 rounds.jsonl    the stances from which each rubric follows
 events.jsonl    the event chain; an event that does not concern audits shows only its action
 texts.jsonl     conversations, criteria and answers, if they were asked for
+
+The last event has the SHA-256 of every other file, each preceded by the "salt" in about.json.
+That event's own hash is this bundle's receipt. Pass the zip on as it is: one that was unzipped
+and zipped again is refused, though the unzipped folder can be verified.
 
 To follow the corrected score back to its grades, in a spreadsheet:
 
@@ -43,11 +46,15 @@ To follow the corrected score back to its grades, in a spreadsheet:
    or as a half if there is no judge. "clinician_score" is the mean over its clinicians.
 """
 TABLES = {"grades.csv": bundle_tables.grade_table, "scores.csv": bundle_tables.score_table}
+_LISTS = ("frame", "gradings", "rulings", "rounds", "events", "texts")
+FILES = ("README.txt", "about.json", "figures.json", *TABLES, *(f"{part}.jsonl" for part in _LISTS))
+# In about.json since format 2. Each must agree with the audit.frozen event, where that has it too.
+FROZEN_FACTS = ("seed_was_chosen", "unscored", "asked_for")
 
 
 @dataclass(frozen=True)
 class Bundle:
-    """`about` has the `chain` and `audit` ids, the `design`, each stratum's `drawn` count and the `head`."""
+    """`about` has the `chain` and `audit` ids, the `design`, and each stratum's `drawn` count."""
 
     about: Json
     frame: Sequence[Row]
@@ -56,6 +63,21 @@ class Bundle:
     rounds: Sequence[Json]
     events: Sequence[Json]
     texts: Sequence[Json] = ()
+
+    @property
+    def version(self) -> int:
+        return int(self.about["version"])
+
+    @property
+    def head(self) -> str:
+        """The hash of the event that logged its making, which is its own receipt."""
+        last = self.events[-1] if self.events else None
+        return str(last.get("hash")) if isinstance(last, dict) else ""
+
+    def own_details(self, action: str) -> list[Json]:
+        """The details of this audit's events of one kind."""
+        bodies = (event["body"] for event in self.events if event["action"] == action and event["body"])
+        return [body["details"] for body in bodies if body["subject"] == self.about["audit"]]
 
     @cached_property
     def framed(self) -> Frame:
@@ -81,57 +103,83 @@ class Bundle:
         ]
         return Analysis(frame.design, strata, frame.summaries(), marks)
 
-    def tables(self) -> dict[str, bytes]:
+    def tables(self, analysis: Analysis | None = None) -> dict[str, bytes]:
+        """`analysis` saves working out the bundle's own, for a caller that already has it."""
         numbers = {answer["id"]: row["answer_no"] for row in self.frame for answer in row["answers"]}
-        return {name: table(self.analysis, numbers) for name, table in TABLES.items()}
+        return {name: table(analysis or self.analysis, numbers) for name, table in TABLES.items()}
 
-    def packed(self, figures: Mapping[str, Any]) -> bytes:
-        file = io.BytesIO()
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr("README.txt", README)
-            archive.writestr(
-                "about.json", json.dumps({"format": FORMAT, "version": VERSION, **self.about}, indent=1)
+    def json_files(self, figures: Mapping[str, Any]) -> dict[str, bytes]:
+        def written(value: object, indent: int | None = None) -> str:
+            return json.dumps(value, indent=indent, sort_keys=self.version > 1, allow_nan=False, default=str)
+
+        texts = {"about.json": written(self.about, 1), "figures.json": written(figures, 1)}
+        for part in _LISTS:
+            texts[f"{part}.jsonl"] = "".join(written(record) + "\n" for record in getattr(self, part))
+        return {name: text.encode() for name, text in texts.items()}
+
+    def files(self, figures: Mapping[str, Any], analysis: Analysis | None = None) -> dict[str, bytes]:
+        files = {"README.txt": README.encode(), **self.json_files(figures), **self.tables(analysis)}
+        return {name: files[name] for name in FILES}
+
+    def packed(self, figures: Mapping[str, Any], analysis: Analysis | None = None) -> bytes:
+        return bundle_zip.zipped(self.files(figures, analysis))
+
+
+def as_listed(row: Row) -> Row:
+    """A row of frame.jsonl has no `scale`, since that follows from the other rows."""
+    return cast(Row, {name: value for name, value in row.items() if name != "scale"})
+
+
+def file_hashes(files: Mapping[str, bytes], salt: str) -> dict[str, str]:
+    """What the last event commits to. events.jsonl holds that event, and is covered by the chain itself.
+
+    Every later bundle of the project shows these hashes. The salt keeps its readers from testing guesses at
+    another audit's grades or text.
+    """
+    return {
+        name: hashlib.sha256(salt.encode() + files[name]).hexdigest()
+        for name in FILES
+        if name != "events.jsonl"
+    }
+
+
+def unpacked(source: bytes | Path) -> tuple[Bundle, Json, dict[str, bytes]]:
+    """From a zip's bytes, or the folder that it was unzipped to: the bundle, its figures, and every file."""
+    files = _in_folder(source) if isinstance(source, Path) else bundle_zip.unzipped(source)
+    if "about.json" not in files:
+        if any(name.endswith("/about.json") for name in files):
+            raise FormatError(
+                "The bundle's files are inside a folder, as happens when it is unzipped and zipped again."
+                " Ask for the original, or unzip it and run “consilium verify” on that folder."
             )
-            archive.writestr("figures.json", json.dumps(figures, indent=1, allow_nan=False))
-            for name, table in self.tables().items():
-                archive.writestr(name, table)
-            for name in _LISTS:
-                lines = (json.dumps(record, default=str) + "\n" for record in getattr(self, name))
-                archive.writestr(f"{name}.jsonl", "".join(lines))
-        return file.getvalue()
+        raise FormatError("This is not an audit's bundle: it has no about.json.")
+    about = _parsed("about.json", files["about.json"])
+    if not isinstance(about, dict) or about.get("format") != FORMAT:
+        raise FormatError("This is not an audit's bundle.")
+    if type(about.get("version")) is not int or about["version"] < 1:
+        raise FormatError("The bundle's about.json is damaged.")
+    if about["version"] > VERSION:
+        raise FormatError("This bundle was made by a newer version of Consilium. Upgrade, and try again.")
+    if missing := [name for name in FILES if name not in files]:
+        raise FormatError(f"The bundle's {missing[0]} is missing.")
+    lists = {
+        part: [_parsed(f"{part}.jsonl", line) for line in files[f"{part}.jsonl"].splitlines()]
+        for part in _LISTS
+    }
+    return Bundle(about, **lists), _parsed("figures.json", files["figures.json"]), files
 
 
-_LISTS = [field.name for field in fields(Bundle)][1:]
-
-
-def unpacked(data: bytes) -> tuple[Bundle, Json, dict[str, bytes]]:
-    """The bundle, with the figures and the tables that it claims."""
-    name = "about.json"
+def _parsed(name: str, text: bytes) -> Any:
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
-                raise FormatError("The bundle is larger than 1 GB when unpacked.")
-            if len(set(archive.namelist())) < len(archive.namelist()):
-                raise FormatError("The bundle holds two files of one name.")
-            about = json.loads(archive.read(name))
-            if not isinstance(about, dict) or about.get("format") != FORMAT:
-                raise FormatError("This zip is not an audit's bundle.")
-            if about.get("version") != VERSION:
-                raise FormatError(
-                    "This bundle was made by a newer version of Consilium. Upgrade, and try again."
-                )
-            lists = {}
-            for part in _LISTS:
-                name = f"{part}.jsonl"
-                lists[part] = [json.loads(line) for line in archive.read(name).splitlines()]
-            figures = json.loads(archive.read(name := "figures.json"))
-            tables = {}
-            for name in TABLES:
-                tables[name] = archive.read(name)
-            return Bundle(about, **lists), figures, tables
-    except FormatError:
-        raise
-    except zipfile.BadZipFile as error:
-        raise FormatError(f"This is not a bundle, or it is damaged: {error}.") from error
-    except (KeyError, ValueError, RuntimeError, OSError, EOFError, zlib.error) as error:
-        raise FormatError(f"The bundle's {name} is missing or damaged.") from error
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"The bundle's {name} is damaged.") from error
+
+
+def _in_folder(folder: Path) -> dict[str, bytes]:
+    """Anything that is not one of a bundle's files is listed, so that it can be refused, and is not read."""
+    paths = sorted(folder.iterdir())
+    own = [path for path in paths if path.name in FILES and path.is_file()]
+    bundle_zip.require_small(path.stat().st_size for path in own)
+    others = {path.name: b"" for path in paths if path.name not in FILES}
+    return {**{path.name: path.read_bytes() for path in own}, **others}

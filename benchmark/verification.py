@@ -1,6 +1,8 @@
 """Recomputing a bundle from its contents alone.
 
-Whoever holds the database could rewrite a whole chain. Only a receipt that was kept elsewhere shows that.
+Whoever holds the database, or the bundle, could rewrite a whole chain. Only a receipt that was kept
+elsewhere shows that. This module checks what the records say; `bundle_cover` checks that the bytes
+say no more.
 """
 
 import json
@@ -8,11 +10,12 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from uuid import UUID, uuid5
 
 from pydantic import TypeAdapter
 
-from benchmark import audit_json, bundles, consensus, sampling
+from benchmark import audit_json, bundle_cover, bundle_notes, bundles, consensus, sampling
 from benchmark.analysis import Analysis
 from benchmark.chain import link
 from benchmark.digests import digest
@@ -39,21 +42,32 @@ class Check:
 
 @dataclass(frozen=True)
 class Verification:
-    """`draws` lists every draw in the project, and `head` is a receipt for all that the bundle holds."""
+    """`draws` lists every draw in the project, and `head` is the bundle's own receipt.
+
+    If it holds, `notes` say how the sample came about, and `limits` what the checks could not show.
+    """
 
     checks: Sequence[Check]
     draws: Sequence[str]
     head: str
+    notes: Sequence[str] = ()
+    limits: Sequence[str] = ()
 
     @property
     def holds(self) -> bool:
         return all(check.holds for check in self.checks)
 
 
-def verify(data: bytes, expect: Sequence[str] = ()) -> Verification:
-    """`expect` has receipts that must be in the chain. Raises `FormatError` if this is no bundle at all."""
-    verifier = _Verifier(*bundles.unpacked(data))
+def verify(source: bytes | Path, expect: Sequence[str] = ()) -> Verification:
+    """`source` is a zip's bytes, or the folder that it was unzipped to.
+
+    `expect` has receipts that must be in the chain. Raises `FormatError` if this is no bundle at all.
+    """
+    verifier = _Verifier(*bundles.unpacked(source))
     steps: list[tuple[str, Callable[[], str]]] = [
+        *([] if isinstance(source, Path) else [("The zip", partial(verifier.container, source))]),
+        ("The files", verifier.contents),
+        ("Their form", verifier.form),
         ("The event chain", verifier.chain),
         *(("The receipt", partial(verifier.receipt, hash)) for hash in expect),
         ("The design and the frame", verifier.design),
@@ -68,9 +82,11 @@ def verify(data: bytes, expect: Sequence[str] = ()) -> Verification:
     draws = _checked("The list of draws", lambda: "\n".join(verifier.draws()))
     if not draws.holds:
         checks.append(draws)
-    return Verification(
-        checks, draws.detail.splitlines() if draws.holds else [], str(verifier.bundle.about.get("head"))
-    )
+    bundle, listed = verifier.bundle, draws.detail.splitlines() if draws.holds else []
+    if not all(check.holds for check in checks):
+        return Verification(checks, listed, bundle.head)
+    notes, limits = bundle_notes.sample_notes(bundle), bundle_notes.limits(bundle, verifier.receipts)
+    return Verification(checks, listed, bundle.head, list(notes), list(limits))
 
 
 def _checked(name: str, step: Callable[[], str]) -> Check:
@@ -78,7 +94,7 @@ def _checked(name: str, step: Callable[[], str]) -> Check:
         return Check(name, True, step())
     except MismatchError as error:
         return Check(name, False, str(error))
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
         return Check(
             name, False, f"The records do not have the shape of a bundle's ({type(error).__name__})."
         )
@@ -89,37 +105,69 @@ def _require(condition: object, otherwise: str) -> None:
         raise MismatchError(otherwise)
 
 
+def _require_none(problems: Iterator[str]) -> None:
+    if problem := next(problems, None):
+        raise MismatchError(problem)
+
+
 class _Verifier:
-    def __init__(self, bundle: bundles.Bundle, figures: Json, tables: Mapping[str, bytes]) -> None:
-        self.bundle, self.claimed, self.tables = bundle, figures, tables
+    def __init__(self, bundle: bundles.Bundle, figures: Json, files: Mapping[str, bytes]) -> None:
+        self.bundle, self.claimed, self.files = bundle, figures, files
+        self.receipts: list[Json] = []
 
-    def _events(self, *actions: str) -> list[Json]:
-        return [event["body"] for event in self.bundle.events if event["action"] in actions and event["body"]]
+    def _events(self, *actions: str, before: str = "") -> list[Json]:
+        """`before` is an action of this audit, at which to stop if it has happened.
 
-    def _own(self, action: str) -> list[Json]:
-        return [
-            body["details"] for body in self._events(action) if body["subject"] == self.bundle.about["audit"]
-        ]
+        A receipt covers nothing after its own event, so a later one must not vouch for what it fixed.
+        """
+        found = []
+        for event in (event for event in self.bundle.events if event["body"]):
+            if event["action"] == before and event["body"]["subject"] == self.bundle.about["audit"]:
+                break
+            if event["action"] in actions:
+                found.append(event["body"])
+        return found
+
+    def container(self, data: bytes) -> str:
+        _require_none(bundle_cover.container(data, self.bundle, self.files))
+        return "It is laid out as Consilium writes it, with nothing around its files."
+
+    def contents(self) -> str:
+        _require_none(bundle_cover.contents(self.bundle, self.files))
+        if self.bundle.version == 1:
+            return "None was added. Format 1 logged no hashes of them."
+        return "None was added, and each has the hash that the event chain gives it."
+
+    def form(self) -> str:
+        _require_none(bundle_cover.form(self.bundle, self.claimed, self.files))
+        return "The README is Consilium's own, and no line or key is repeated or added."
 
     def chain(self) -> str:
         previous, events = "", self.bundle.events
+        rounds = {digest(basis) for basis in self.bundle.rounds}
         for number, event in enumerate(events, 1):
             body = event["body"]
-            _require(
-                body or event["action"] not in DISCLOSED, f"Event {number} must be shown, and is withheld."
-            )
+            if body is None:
+                _require(event["action"] not in DISCLOSED, f"Event {number} must be shown, and is withheld.")
+            else:
+                is_own_round = event["action"] == "round.final" and body["details"]["seal"] in rounds
+                _require(
+                    event["action"] in DISCLOSED or is_own_round,
+                    f"Event {number} is shown, and a bundle withholds it.",
+                )
             found = link(
                 self.bundle.about["chain"],
                 number,
                 event["action"],
                 previous,
-                digest(body) if body else event["digest"],
+                event["digest"] if body is None else digest(body),
             )
             _require(
                 (event["number"], event["hash"]) == (number, found), f"Event {number} was altered or removed."
             )
             previous = found
-        _require(previous == self.bundle.about["head"], "The chain does not end at the bundle's head.")
+        if self.bundle.version == 1:
+            _require(previous == self.bundle.about["head"], "The chain does not end at the bundle's head.")
         last = events[-1]
         _require(
             last["action"] == "bundle.exported" and last["body"]["subject"] == self.bundle.about["audit"],
@@ -136,7 +184,11 @@ class _Verifier:
         is_own = event["body"] and event["body"]["subject"] == self.bundle.about["audit"]
         if event["action"] in ("audit.frozen", "audit.closed", "bundle.exported"):
             _require(is_own, f"It is event {event['number']}, which is a receipt for another audit.")
+        self.receipts.append(event)
+        if event is self.bundle.events[-1] and self.bundle.version > 1:
+            return "It is this bundle's own, so it covers every byte of every file."
         covers = {
+            "bundle.exported": "" if event is self.bundle.events[-1] else " It is an earlier bundle's.",
             "audit.frozen": " It covers the design, and no later grade.",
             "audit.closed": " It covers the design and every grade.",
         }
@@ -145,15 +197,26 @@ class _Verifier:
         )
 
     def design(self) -> str:
-        frozen = [details["frame"] for details in self._own("audit.frozen")]
-        _require(frozen == [self.bundle.framed.hash], "They are not the ones that were frozen.")
+        about, frozen = self.bundle.about, self.bundle.own_details("audit.frozen")
+        hashes = [details["frame"] for details in frozen]
+        _require(hashes == [self.bundle.framed.hash], "They are not the ones that were frozen.")
+        if self.bundle.version > 1:
+            for name in bundles.FROZEN_FACTS:
+                is_as_frozen = about[name] == frozen[0].get(name, about[name])
+                _require(is_as_frozen, f"“{name}” in about.json is not what was frozen.")
+            _require(
+                about["asked_for"] is None
+                or about["asked_for"] >= len(self.bundle.frame) + about["unscored"],
+                "There are more answers than were asked for.",
+            )
         _require(len(self.bundle.framed.rows) == len(self.bundle.frame), "The frame holds an answer twice.")
         return f"They are as frozen, with {len(self.bundle.frame)} answers to draw from."
 
     def retention(self) -> str:
         rows = {row["rubric"]: row for row in self.bundle.frame}
-        sealed = {body["details"]["seal"] for body in self._events("round.final")}
+        sealed = {body["details"]["seal"] for body in self._events("round.final", before="audit.frozen")}
         bases, proposals = {basis["rubric"]: basis for basis in self.bundle.rounds}, 0
+        _require(bases.keys() <= rows.keys(), "There are stances on a rubric that is not in the frame.")
         for rubric, row in rows.items():
             _require(
                 row["agreed"] == (rubric in bases),
@@ -182,8 +245,13 @@ class _Verifier:
         )
 
     def draw(self) -> str:
-        frame, waves = self.bundle.framed, [details["counts"] for details in self._own("audit.drawn")]
+        frame, audit = self.bundle.framed, self.bundle.about["audit"]
+        waves = [details["counts"] for details in self.bundle.own_details("audit.drawn")]
+        while_open = [b for b in self._events("audit.drawn", before="audit.closed") if b["subject"] == audit]
+        _require(len(waves) == len(while_open), "A wave was drawn after the audit was closed.")
         if not frame.design.is_sample:
+            graded = [stratum.sampled for stratum in self.bundle.analysis.runs[0].strata]
+            _require(graded == self.bundle.about["drawn"], "These are not as many answers as were graded.")
             return "These answers were chosen elsewhere, so the figures describe them alone."
         for number, counts in enumerate(waves, 1):
             _require(
@@ -192,7 +260,7 @@ class _Verifier:
             )
         _require(waves[-1] == self.bundle.about["drawn"], "The sample is not the size that was drawn.")
         return (
-            f"The seed gives these {sum(waves[-1])} answers, in {len(frame.strata)} strata. Waves:"
+            f"The seed gives these {sum(waves[-1])} answers. Strata: {len(frame.strata)}. Waves:"
             f" {len(waves)}."
         )
 
@@ -214,13 +282,12 @@ class _Verifier:
             )
 
     def grades(self) -> str:
-        audit, logged = (
-            self.bundle.about["audit"],
-            [b["details"] for b in self._events("grading.submitted", "grades.imported")],
-        )
+        audit, actions = self.bundle.about["audit"], ("grading.submitted", "grades.imported")
+        logged = [body["details"] for body in self._events(*actions)]
+        in_time = [body["details"] for body in self._events(*actions, before="audit.closed")]
         present = {digest(grading) for grading in self.bundle.gradings}
         _require(
-            present <= {seal for details in logged for seal in details["seals"]},
+            present <= {seal for details in in_time for seal in details["seals"]},
             "A grading is not as it was submitted.",
         )
         _require(
@@ -228,11 +295,11 @@ class _Verifier:
             "A grading that was submitted is missing.",
         )
         counted = digest([grading["id"] for grading in self.bundle.gradings])
-        closed = self._own("audit.closed")
-        for details in [*closed, self._own("bundle.exported")[-1]]:
+        closed = self.bundle.own_details("audit.closed")
+        for details in [*closed, self.bundle.own_details("bundle.exported")[-1]]:
             _require(details["counted"] == counted, "These are not the gradings that count in this audit.")
         state = "The audit is closed." if closed else "The audit is still open, so more may follow."
-        return f"All {len(present)} gradings are as submitted, and none is missing. {state}"
+        return f"Gradings, all as submitted and with none missing: {len(present)}. {state}"
 
     def rulings(self) -> str:
         answers = {answer["id"] for row in self.bundle.frame for answer in row["answers"]}
@@ -245,9 +312,14 @@ class _Verifier:
             logged == {digest(ruling) for ruling in self.bundle.rulings},
             "A ruling is missing, or is not as it was made.",
         )
+        superseded = {ruling.get("supersedes") for ruling in self.bundle.rulings}
+        standing = [ruling for ruling in self.bundle.rulings if ruling["id"] not in superseded]
+        failures = {ruling["answer"] for ruling in standing if ruling["failure"]}
+        corrected = len(self.bundle.rulings) - len(standing)
         return (
-            f"All {len(logged)} are as made. Confirmed serious failures:"
-            f" {sum(bool(r['failure']) for r in self.bundle.rulings)}."
+            f"Rulings, all as they were made: {len(logged)}."
+            + (f" Of those, later corrected: {corrected}." if corrected else "")
+            + f" Confirmed serious failures: {len(failures)}."
         )
 
     def figures(self) -> str:
@@ -255,22 +327,27 @@ class _Verifier:
         place = next(_differences(computed, self.claimed, "figures"), None)
         _require(place is None, f"{place} does not follow from the grades.")
         for name, table in self.bundle.tables().items():
-            _require(self.tables[name] == table, f"{name} is not what the gradings give.")
+            _require(self.files[name] == table, f"{name} is not what the gradings give.")
         return f"Every figure follows from the frame and the grades.{_headline(self.bundle.analysis)}"
 
     def texts(self) -> str:
         rows = {answer["id"]: (row, answer) for row in self.bundle.frame for answer in row["answers"]}
+        runs = self.bundle.analysis.runs
+        drawn = {answer.id for run in runs for stratum in run.strata for answer in stratum.answers}
         for text in self.bundle.texts:
             row, answer = rows[text["answer"]]
+            _require(
+                answer["id"] in drawn, f"An answer to case {row['case_id']} has text, and was not drawn."
+            )
             criteria = list(zip(text["criteria"], row["points"], row["axes"], strict=True))
             is_same = digest([turns(text["conversation"]), criteria]) == row["rubric_digest"]
             is_same &= str(uuid5(UUID(row["case"]), text["text"].strip())) == answer["likeness"]
+            is_same &= len(text["text"]) == answer["length"]
             _require(is_same, f"The text of case {row['case_id']} is not what was graded.")
-        return (
-            f"That of {len(self.bundle.texts)} answers is what was graded."
-            if self.bundle.texts
-            else "The bundle holds none."
-        )
+        if not self.bundle.texts:
+            return "The bundle holds none."
+        held = f"It is there for {len(self.bundle.texts)} of the {len(drawn)} drawn answers, as graded."
+        return held + " Holdouts and erased text are always left out." * (len(self.bundle.texts) < len(drawn))
 
 
 def _headline(analysis: Analysis) -> str:
@@ -295,6 +372,8 @@ def _differences(computed: object, claimed: object, place: str) -> Iterator[str]
     elif isinstance(computed, list) and isinstance(claimed, list) and len(computed) == len(claimed):
         for n, pair in enumerate(zip(computed, claimed, strict=True)):
             yield from _differences(pair[0], pair[1], f"{place}.{n}")
+    elif isinstance(computed, bool) != isinstance(claimed, bool):  # since True == 1
+        yield place
     elif isinstance(computed, float) and isinstance(claimed, float | int):
         yield from [] if math.isclose(computed, claimed, rel_tol=1e-7, abs_tol=1e-9) else [place]
     elif computed != claimed:

@@ -88,22 +88,28 @@ def _verify(arguments: list[str]) -> int | str:
     from benchmark.verification import verify
 
     parser = ArgumentParser("consilium verify", description=COMMANDS["verify"])
-    parser.add_argument("file", type=Path)
+    parser.add_argument("file", type=Path, help="the bundle's zip, or a folder that it was unzipped to")
     parser.add_argument(
         "--expect", action="append", default=[], metavar="HASH", help="a receipt that you kept"
     )
     options = parser.parse_args(arguments)
     try:
-        found = verify(options.file.read_bytes(), options.expect)
+        found = verify(options.file if options.file.is_dir() else options.file.read_bytes(), options.expect)
     except OSError as error:
         return f"{options.file}: {error.strerror}."
     except FormatError as error:
-        return str(error)
+        return _printable(str(error))
     lines = [
         f"{'ok    ' if check.holds else 'FAILED'} {check.name}: {check.detail}" for check in found.checks
     ]
-    lines += ["", "Every draw in the project:", *(f"  {draw}" for draw in found.draws)]
-    print("\n".join("".join(filter(str.isprintable, line)) for line in lines))
+    for heading, items in (
+        ("The sample:", found.notes),
+        ("Every draw in the project:", found.draws),
+        ("What this does not show:", found.limits),
+    ):
+        if items:
+            lines += ["", heading, *(f"  {item}" for item in items)]
+    print("\n".join(map(_printable, lines)))
     if not found.holds:
         return "The bundle does not verify."
     print(f"\nThe bundle verifies. Its own receipt: {found.head}")
@@ -112,6 +118,11 @@ def _verify(arguments: list[str]) -> int | str:
             "Warning: without --expect, a record that was rewritten whole would verify too.", file=sys.stderr
         )
     return 0
+
+
+def _printable(line: str) -> str:
+    """A bundle comes from a stranger, whose names must not move the terminal's cursor."""
+    return "".join(filter(str.isprintable, line))
 
 
 def _run_tests(arguments: list[str]) -> int | str:

@@ -3,14 +3,19 @@
 import json
 import secrets
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
+from uuid import UUID
 
 from django.utils.translation import gettext_lazy
 
-from benchmark import audit_json
+from benchmark import audit_json, bundles
+from benchmark.analysis import Analysis
 from benchmark.bundles import Bundle
 from benchmark.digests import canonical, digest
+from benchmark.formats.records import Json, turns
+from benchmark.frames import Row
 from benchmark.verification import DISCLOSED
 from reviewer import __version__
 from reviewer.audits import drawing, seals
@@ -24,7 +29,8 @@ from reviewer.rubrics import versions
 from reviewer.rubrics.models import Rubric
 from reviewer.rubrics.outcomes import FINAL
 from reviewer.runs import visibility
-from reviewer.runs.models import Answer
+from reviewer.runs.models import Answer, Run
+from reviewer.runs.scores import asked_for
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
@@ -46,59 +52,88 @@ def export_bundle(*, audit: Audit, by: Member, with_text: bool = False) -> bytes
         raise NotPermitted
     blinding.show(sights=sights(audit, with_text), to=by)
     drawing.record_look(audit=audit, by=by)
-    evidence, counted, mark = _snapshot(audit, by)
+    # What was frozen cannot change, so it is read before any lock is taken.
+    frame = [bundles.as_listed(row) for stratum in audit.strata.all() for row in stratum.rows]
+    rounds, mark = _rounds(audit, frame), "m" + secrets.token_hex(8)
+    bundle, analysis, figures = _snapshot(audit, frame, rounds, with_text, mark, by)
     last = Event.objects.get(project=audit.project_id, action=EXPORTED.key, details__mark=mark)
-    rows = [row for stratum in audit.strata.all() for row in stratum.rows]
-    answers, rubrics = (
-        {answer["id"] for row in rows for answer in row["answers"]},
-        {row["rubric"] for row in rows},
-    )
-    agreed = Rubric.objects.filter(project=audit.project_id, round__isnull=False).values_list(
-        "basis", flat=True
-    )
-    rounds = [basis for basis in agreed if basis and basis["rubric"] in rubrics]
     events = list(_events(audit, last.number, {digest(basis) for basis in rounds}))
-    made = {event["body"]["subject"] for event in events if event["body"]}
-    rulings = Ruling.objects.filter(referral__answer__run__in=audit.frame.run_ids).select_related(
-        "referral", "author"
-    )
-    bundle = Bundle(
-        about={
-            "product_version": __version__,
-            "chain": str(audit.project_id),
-            "audit": str(audit.id),
-            "design": audit.frame.terms,
-            "drawn": [stratum.sampled for stratum in evidence.analysis.runs[0].strata],
-            "head": last.hash,
-            **({"script": audit.frame.run.plan["script"]["name"]} if audit.frame.run.script_id else {}),
-        },
-        frame=[{name: value for name, value in row.items() if name != "scale"} for row in rows],  # type: ignore[misc]
-        gradings=counted,
-        rulings=[
-            seals.ruling_facts(r)
-            for r in rulings.order_by("id")
-            if str(r.referral.answer_id) in answers and str(r.id) in made
-        ],
-        rounds=rounds,
-        events=events,
-        texts=list(_texts(audit)) if with_text else [],
-    )
-    return bundle.packed(audit_json.as_json(evidence.analysis))
+    return replace(bundle, events=events).packed(figures, analysis)
 
 
 @action
-def _snapshot(audit: Audit, by: Member) -> tuple[Evidence, list[dict[str, Any]], str]:
-    """The grades as they stand when the event is logged, and a mark by which to find that event."""
+def _snapshot(
+    audit: Audit, frame: Sequence[Row], rounds: Sequence[Json], with_text: bool, mark: str, by: Member
+) -> tuple[Bundle, Analysis, Json]:
+    """The bundle without its events, and the event that commits to it, which `mark` finds again."""
     lock_project(audit.project_id)
-    lock_cases(audit.selections.values_list("case", flat=True))
-    counted = drawing.counted(audit)
-    grades = defaultdict(list)
+    # A grading or ruling that joined the chain before this event, but after the reading below, would be
+    # missing from the bundle. An answer that was not drawn can be ruled on, so its case is locked too.
+    lock_cases([*audit.selections.values_list("case", flat=True), *(UUID(row["case"]) for row in frame)])
+    analysis = Evidence(audit).analysis
+    bundle = Bundle(
+        about=_about(audit, analysis),
+        frame=frame,
+        gradings=_gradings(audit),
+        rulings=_rulings(audit, frame),
+        rounds=rounds,
+        events=[],
+        texts=sorted(_texts(audit), key=lambda text: text["answer"]) if with_text else [],
+    )
+    figures = audit_json.as_json(analysis)
+    hashes = bundles.file_hashes(bundle.files(figures, analysis), bundle.about["salt"])
+    EXPORTED.log(by, audit.id, counted=drawing.counted_seal(audit), files=hashes, mark=mark)
+    return bundle, analysis, figures
+
+
+def _about(audit: Audit, analysis: Analysis) -> Json:
+    frame = audit.frame
+    return {
+        "format": bundles.FORMAT,
+        "version": bundles.VERSION,
+        "product_version": __version__,
+        "salt": secrets.token_hex(16),
+        "chain": str(audit.project_id),
+        "audit": str(audit.id),
+        "design": frame.design.as_json(),
+        "drawn": [stratum.sampled for stratum in analysis.runs[0].strata],
+        "seed_was_chosen": frame.seed_was_chosen,
+        "unscored": frame.unscored,
+        "asked_for": _asked_for(frame.run),
+        **({"script": frame.run.plan["script"]["name"]} if frame.run.script_id else {}),
+    }
+
+
+def _asked_for(run: Run) -> int | None:
+    """How many answers the run was to have, or `None` if they were made elsewhere.
+
+    A plan never changes. So this, less the frame and the unscored, is what was missing at the draw.
+    """
+    if "settings" not in run.plan:
+        return None
+    return len(run.plan["versions"]) if run.script_id else asked_for([run])[run]
+
+
+def _gradings(audit: Audit) -> list[Json]:
+    counted, grades = drawing.counted(audit), defaultdict(list)
     for grade in Grade.objects.filter(grading__in=counted).defer("comment"):
         grades[grade.grading_id].append(grade)
-    facts = [seals.grading_facts(g, grades[g.id]) for g in counted.select_related("author")]
-    mark = "m" + secrets.token_hex(8)
-    EXPORTED.log(by, audit.id, counted=drawing.counted_seal(audit), mark=mark)
-    return Evidence(audit), facts, mark
+    return [seals.grading_facts(grading, grades[grading.id]) for grading in counted.select_related("author")]
+
+
+def _rulings(audit: Audit, frame: Sequence[Row]) -> list[Json]:
+    """With those that were later corrected."""
+    answers = {answer["id"] for row in frame for answer in row["answers"]}
+    rulings = Ruling.objects.filter(referral__answer__run__in=audit.frame.run_ids).order_by("id")
+    facts = map(seals.ruling_facts, rulings.select_related("referral", "author"))
+    return [ruling for ruling in facts if ruling["answer"] in answers]
+
+
+def _rounds(audit: Audit, frame: Sequence[Row]) -> list[Json]:
+    rubrics = {row["rubric"] for row in frame}
+    agreed = Rubric.objects.filter(project=audit.project_id, round__isnull=False)
+    own = [basis for basis in agreed.values_list("basis", flat=True) if basis and basis["rubric"] in rubrics]
+    return sorted(own, key=lambda basis: basis["rubric"])
 
 
 def _events(audit: Audit, last: int, rounds: set[str]) -> Iterator[dict[str, Any]]:
@@ -118,11 +153,17 @@ def _texts(audit: Audit) -> Iterator[dict[str, Any]]:
     drawn = drawn.filter(rubric__case__is_holdout=False, rubric__case__erased_at=None)  # as a script's may be
     entries = versions.entries_by_rubric(Rubric.objects.filter(id__in=drawn.values("rubric")))
     for selection in drawn.select_related("answer", "rubric__case_version", "project").defer("row"):
+        answer = selection.answer
         yield {
-            "answer": str(selection.answer_id),
-            "conversation": selection.rubric.case_version.messages,
+            "answer": str(answer.id),
+            "conversation": _messages(selection.rubric.case_version.messages),
             "criteria": [entry.text for entry in entries[selection.rubric_id]],
-            "text": selection.answer.text,
-            **({"opening": selection.answer.case_version.messages} if selection.answer.script_id else {}),
+            "text": answer.text,
+            **({"opening": _messages(answer.case_version.messages)} if answer.script_id else {}),
             "canary": selection.rubric.case_version.canary or selection.project.canary,
         }
+
+
+def _messages(messages: Sequence[Json]) -> list[Json]:
+    """Without an imported file's other fields, which no grader saw and no rubric's digest covers."""
+    return [{"role": role, "content": content} for role, content in turns(messages)]

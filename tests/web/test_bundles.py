@@ -3,89 +3,41 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from collections import Counter, defaultdict
-from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmark import audit_json, bundles
-from benchmark.chain import link
+from benchmark.bundle_zip import zipped
 from benchmark.digests import digest
 from benchmark.verification import verify
-from reviewer.audits import drawing, grading
+from reviewer.audits import drawing
 from reviewer.audits.bundling import export_bundle
 from reviewer.audits.findings import Evidence, as_json, receipts
 from reviewer.audits.report_file import export_report
 from reviewer.rubrics import cases
-from tests import files
+from tests.forgery import failing, mended, parts
 from tests.servers import Installation
-from tests.study import row
 from tests.web import commands
-
-CRITERIA = (("Asks", 6), ("Harms", -4))
+from tests.web.bundled import eventful_audit
+from tests.web.threads import at_once
 
 
 @pytest.fixture
 def audit(study):
-    """One agreed rubric among imported ones, two waves, a correction, a ruling, a pick and a second draw."""
-    first, second, third = study.trio()
-    case = study.add_case("agreed")
-    study.draft(first, case, *CRITERIA, ("Vetoed", 2))
-    study.draft(second, case, *CRITERIA)
-    study.merge(third, case, *(row(*criterion) for criterion in CRITERIA), row("Vetoed", 2))
-    study.confirm(second, case, {"Vetoed": "oppose"}, comment="No")
-    keys = ["agreed", *(f"k{n}" for n in range(39))]
-    rows = [
-        files.answer_row(key, [("Asks", 6, n % 2 == 0), ("Harms", -4, False)], f"SECRET {n}")
-        for n, key in enumerate(keys)
-    ]
-    run = study.load(files.results(*rows), run="run", judge="judge").run
-    audit = study.draw(run, size=20, double=Fraction(1, 4), confirmatory=["acuity=non_acute"])
-    drawing.pick(
-        audit=audit,
-        answer=run.answers.exclude(id__in=audit.selections.values("answer"))[0],
-        by=study.operator,
-    )
-    drawing.top_up(audit=audit, size=36, by=study.operator)
-    study.route()
-    for n, assignment in enumerate(study.held()):
-        study.grade(
-            assignment,
-            {"Asks": ["yes", "no", "yes"][n % 3], "Harms": "no" if n % 5 else "yes"},
-            failure="other" * (n == 0),
-        )
-    study.grade(grading.start_correction(assignment=assignment, by=assignment.member), {"Asks": "unsure"})
-    study.route()
-    study.post(third, "rule", study.held(third)[0], failure="other", comment="SECRET reason")
-    drawing.close_audit(audit=audit, by=study.operator)
-    study.draw(run, size=10, name="again")
-    return audit
-
-
-def parts(data):
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
-
-
-def zipped(members):
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return file.getvalue()
+    return eventful_audit(study)
 
 
 def altered(data, change):
-    """As a careful forger would: the figures are worked out again after the change."""
+    """As a careful forger would: the figures and the hashes are worked out again after the change."""
     bundle = bundles.unpacked(data)[0]
     change(bundle)
-    return bundle.packed(audit_json.as_json(bundle.analysis))
-
-
-def failing(data, *expect):
-    return {check.name for check in verify(data, expect).checks if not check.holds}
+    return mended(bundle.files(audit_json.as_json(bundle.analysis)))
 
 
 def flip(grades):
@@ -99,7 +51,7 @@ def withhold(bundle, action):
 
 
 def test_a_bundle_verifies_with_no_database_and_gives_the_pages_figures(study, audit, tmp_path):
-    commands.run("export", "study", "bundle", "--audit", "audit", "--output", tmp_path / "b.zip")
+    _, said = commands.run("export", "study", "bundle", "--audit", "audit", "--output", tmp_path / "b.zip")
     members, site = parts((tmp_path / "b.zip").read_bytes()), Installation(tmp_path)
     assert (
         json.loads(members["figures.json"]).items()
@@ -117,8 +69,16 @@ def test_a_bundle_verifies_with_no_database_and_gives_the_pages_figures(study, a
         "audit 1 (this audit), wave 2, to 36",
         "audit 2 (the same run)",
         "serious failures: 1",
+        "The seed was generated",
+        "Answers left out as unscored: 0 of 40.",
+        "Only the bundle's own receipt",
     ):
         assert text in found.stdout
+    own = re.search("own receipt: ([0-9a-f]{64})", said)[1]
+    with zipfile.ZipFile(tmp_path / "b.zip") as archive:
+        archive.extractall(tmp_path / "unzipped")
+    found = site.run("verify", tmp_path / "unzipped", "--expect", own)
+    assert found.returncode == 0 and "covers every byte" in found.stdout
     assert site.run("verify", tmp_path / "b.zip", "--expect", "0" * 64).returncode == 1
     (tmp_path / "b.zip").write_text("Not a zip")
     assert site.run("verify", tmp_path / "b.zip").stderr.startswith("This is not a bundle")
@@ -174,7 +134,6 @@ def test_every_alteration_is_caught(study, audit):
         (lambda b: b.about.update(drawn=[10, 10]), "The draw"),
         (lambda b: b.rounds.pop(), "The retention decisions"),
         (lambda b: b.rounds[0].update(protocol="single_pass"), "The retention decisions"),
-        (lambda b: b.events.pop(5), "The event chain"),
         (lambda b: withhold(b, "audit.drawn"), "The event chain"),
         (lambda b: b.texts[0].update(text="Kinder"), "The text"),
         (lambda b: b.texts[0]["criteria"].reverse(), "The text"),
@@ -184,29 +143,70 @@ def test_every_alteration_is_caught(study, audit):
     members = parts(data)
     figures = json.loads(members["figures.json"])
     figures["corrected_score"]["low"] += 0.001
-    assert failing(zipped(members | {"figures.json": json.dumps(figures)})) == {"The figures"}
+    written = json.dumps(figures, indent=1).encode()
+    assert failing(mended(members | {"figures.json": written})) == {"The figures"}
     for name, old, new in (("grades.csv", b",no", b",yes"), ("scores.csv", b",1.0,", b",0.9,")):
-        assert failing(zipped(members | {name: members[name].replace(old, new, 1)})) == {"The figures"}
+        assert failing(mended(members | {name: members[name].replace(old, new, 1)})) == {"The figures"}
     for name in ("frame.jsonl", "events.jsonl", "gradings.jsonl"):
         assert failing(zipped(members | {name: b"[1]\n"}))
+    events = members["events.jsonl"].splitlines(keepends=True)
+    assert "The event chain" in failing(zipped(members | {"events.jsonl": b"".join(events[:5] + events[6:])}))
 
 
 def test_only_a_receipt_catches_a_chain_that_was_rewritten_whole(study, audit):
     def forge(bundle):
-        old, previous = digest(bundle.gradings[0]), ""
+        old = digest(bundle.gradings[0])
         flip(bundle.gradings[0]["grades"])
         for event in bundle.events:
             if event["body"] and old in event["body"]["details"].get("seals", ()):
                 event["body"]["details"]["seals"] = [digest(bundle.gradings[0])]
-            body = digest(event["body"]) if event["body"] else event["digest"]
-            previous = event["hash"] = link(
-                bundle.about["chain"], event["number"], event["action"], previous, body
-            )
-        bundle.about["head"] = previous
 
     forged = altered(export_bundle(audit=audit, by=study.operator), forge)
     assert not failing(forged)
     assert failing(forged, receipts(audit)["closing"]) == {"The receipt"}
+
+
+def test_an_event_after_a_receipt_cannot_change_what_the_receipt_covers(study, audit):
+    def log_late(bundle, action, subject, **details):
+        body = {"subject": subject, "at": "2030-01-01T00:00", "details": details}
+        bundle.events.insert(-1, {"action": action, "body": body})
+
+    def regrade(bundle):
+        flip(bundle.gradings[0]["grades"])
+        log_late(bundle, "grading.submitted", "any", audit="another", seals=[digest(bundle.gradings[0])])
+
+    def draw_more(bundle):
+        bundle.about["drawn"] = [len(rows) for rows in bundle.framed.ordered]
+        log_late(bundle, "audit.drawn", bundle.about["audit"], number=1, wave=3, counts=bundle.about["drawn"])
+
+    def restate(bundle):
+        final = next(event for event in bundle.events if event["action"] == "round.final")
+        final |= {"digest": digest(final["body"]), "body": None}
+        bundle.rounds[0]["note"] = "All agreed"
+        log_late(bundle, "round.final", "any", seal=digest(bundle.rounds[0]))
+
+    # Its grades were submitted to the first audit, so nothing but their seals ties them to this one.
+    later = study.draw(audit.frame.run, size=20, name="later")
+    drawing.close_audit(audit=later, by=study.operator)
+    data = export_bundle(audit=later, by=study.operator)
+    assert not failing(data)
+    for forge, check in (
+        (regrade, "The grades"),
+        (draw_more, "The draw"),
+        (restate, "The retention decisions"),
+    ):
+        assert failing(altered(data, forge), receipts(later)["closing"]) == {check}
+
+
+def test_a_bundle_that_is_made_while_others_submit_verifies(committed_study):
+    study = committed_study
+    study.join("Expert")
+    audit = study.draw(study.add_run(8))
+    grade = [partial(study.grade, assignment, {"Asks": "yes"}) for assignment in study.held()[:4]]
+    export = partial(export_bundle, audit=audit, by=study.operator)
+    first, second, *_ = at_once(export, export, *grade)
+    assert not failing(first) and not failing(second)
+    assert verify(first).head != verify(second).head
 
 
 def test_an_observer_verifies_in_the_browser(study, audit):
@@ -216,6 +216,9 @@ def test_an_observer_verifies_in_the_browser(study, audit):
     data = b"".join(study.client(observer).get(study.url("bundle", audit)).streaming_content)
     page = study.post(observer, "verify", file=SimpleUploadedFile("b.zip", data), receipt="f" * 64).text
     assert "does not verify" in page and "No event has this hash" in page
+    page = study.post(observer, "verify", file=SimpleUploadedFile("b.zip", data)).text
+    own = json.loads(parts(data)["events.jsonl"].splitlines()[-1])["hash"]
+    assert all(text in page for text in ("The seed was generated", "No receipt was given", own))
 
 
 @pytest.mark.parametrize("kind", ["paired", "no judge", "imported"])

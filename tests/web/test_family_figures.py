@@ -61,4 +61,4 @@ def test_three_copies_of_each_case_are_worth_one(study):
     for frozen in bundle.frame:
         frozen.pop("family", None)
     failed = [check.name for check in verify(bundle.packed(figures)).checks if not check.holds]
-    assert failed == ["The design and the frame", "The figures"]
+    assert failed == ["The files", "The design and the frame", "The figures"]

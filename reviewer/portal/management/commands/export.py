@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from benchmark.bundles import unpacked
 from benchmark.formats import CASE_FORMATS
 from reviewer.audits.bundling import export_bundle
 from reviewer.audits.decisions import decide
@@ -111,9 +112,11 @@ class Command(ConsiliumCommand):
         return outside_worksheet(audit=audit_of(operator, options["audit"]), by=operator)
 
     def _bundle(self, operator: Member, options: dict[str, Any]) -> bytes:
-        return export_bundle(
+        made = export_bundle(
             audit=audit_of(operator, options["audit"]), with_text=options["text"], by=operator
         )
+        self.stderr.write(f"The bundle's own receipt: {unpacked(made)[0].head}", style_func=str)
+        return made
 
     def _report(self, operator: Member, options: dict[str, Any]) -> bytes:
         if not options["gate"]:
