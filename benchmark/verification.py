@@ -323,7 +323,7 @@ class _Verifier:
         )
 
     def figures(self) -> str:
-        computed = json.loads(json.dumps(audit_json.as_json(self.bundle.analysis)))
+        computed = json.loads(json.dumps(audit_json.as_json(self.bundle.analysis, self.bundle.version)))
         place = next(_differences(computed, self.claimed, "figures"), None)
         _require(place is None, f"{place} does not follow from the grades.")
         for name, table in self.bundle.tables().items():

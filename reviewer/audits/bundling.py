@@ -18,7 +18,7 @@ from benchmark.formats.records import Json, turns
 from benchmark.frames import Row
 from benchmark.verification import DISCLOSED
 from reviewer import __version__
-from reviewer.audits import drawing, seals
+from reviewer.audits import drawing, framing, seals
 from reviewer.audits.findings import Evidence
 from reviewer.audits.models import Audit, Grade, Ruling
 from reviewer.projects.errors import NotPermitted
@@ -29,8 +29,7 @@ from reviewer.rubrics import versions
 from reviewer.rubrics.models import Rubric
 from reviewer.rubrics.outcomes import FINAL
 from reviewer.runs import visibility
-from reviewer.runs.models import Answer, Run
-from reviewer.runs.scores import asked_for
+from reviewer.runs.models import Answer
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
@@ -99,19 +98,9 @@ def _about(audit: Audit, analysis: Analysis) -> Json:
         "drawn": [stratum.sampled for stratum in analysis.runs[0].strata],
         "seed_was_chosen": frame.seed_was_chosen,
         "unscored": frame.unscored,
-        "asked_for": _asked_for(frame.run),
+        "asked_for": framing.answers_asked_for(frame.run),
         **({"script": frame.run.plan["script"]["name"]} if frame.run.script_id else {}),
     }
-
-
-def _asked_for(run: Run) -> int | None:
-    """How many answers the run was to have, or `None` if they were made elsewhere.
-
-    A plan never changes. So this, less the frame and the unscored, is what was missing at the draw.
-    """
-    if "settings" not in run.plan:
-        return None
-    return len(run.plan["versions"]) if run.script_id else asked_for([run])[run]
 
 
 def _gradings(audit: Audit) -> list[Json]:

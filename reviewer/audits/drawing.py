@@ -17,7 +17,7 @@ from benchmark.digests import digest
 from benchmark.frames import SUMMARIES, Row
 from benchmark.strata import SampleError
 from reviewer.audits import offering, stand_ins
-from reviewer.audits.framing import Choices, Population
+from reviewer.audits.framing import Choices, Population, answers_asked_for
 from reviewer.audits.models import Audit, Counted, Frame, Grading, Look, Selection, Stratum, Wave
 from reviewer.projects import bulk
 from reviewer.projects.errors import NotPermitted, Refused
@@ -92,6 +92,7 @@ def freeze(*, name: str, run: Run, judges: Sequence[Judge], choices: Choices, by
         frame=audit.frame.hash,
         seed_was_chosen=audit.frame.seed_was_chosen,
         unscored=audit.frame.unscored,
+        asked_for=answers_asked_for(run),
     )
     return audit
 

@@ -16,7 +16,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import EditionEntry, RubricEntry
 from reviewer.runs.models import Judge, Run, Verdict
-from reviewer.runs.scores import Scored, labelled_cases, scored_answers
+from reviewer.runs.scores import Scored, asked_for, labelled_cases, scored_answers
 
 MAX_SEED = 200
 MAX_DECISION_POINTS = 20
@@ -125,6 +125,16 @@ class Population:
                 if case.family_id:
                     rows[-1]["family"] = cases[case.family_id].key
         return rows, len(answers)
+
+
+def answers_asked_for(run: Run) -> int | None:
+    """How many answers the run was to have, or `None` if they were made elsewhere.
+
+    A plan never changes. So this, less the frame and the unscored, is what was missing at the draw.
+    """
+    if "settings" not in run.plan:
+        return None
+    return len(run.plan["versions"]) if run.script_id else asked_for([run])[run]
 
 
 def _frozen(answer: Scored) -> FrozenAnswer:

@@ -14,6 +14,7 @@ from reviewer.audits import evidence_gaps, wording
 from reviewer.audits.measures import GatedRun, NoBaseline
 from reviewer.audits.models import Gate, Wave
 from reviewer.projects import taxonomy
+from reviewer.runs.cautions import cautions as of_stored_answers
 from reviewer.runs.models import Run
 
 
@@ -40,6 +41,7 @@ def of_gate(gate: Gate, locked_first: bool) -> Iterator[str]:
 
 def of_run(gated: GatedRun) -> Iterator[str]:
     run = gated.run
+    yield from of_stored_answers(run, gated.judge)
     if (answered := run.answers.values("case").distinct().count()) < run.edition.size:
         message = _("The run answers %(n)d of the edition's %(all)d cases.")
         yield message % {"n": answered, "all": run.edition.size}

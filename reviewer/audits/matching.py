@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from benchmark.formats.fields import at_most
 from benchmark.formats.records import GradeRecord
 from benchmark.formats.tables import plain
+from benchmark.reasoning import answer_of
 from reviewer.audits import drawing
 from reviewer.audits.models import Audit, Failure, Selection
 from reviewer.audits.worksheets import token
@@ -112,9 +113,11 @@ class Numbered:
             raise Refused(
                 _("case %(id)s has several answers. Add a column “answer_no”.") % {"id": record.case_id}
             )
-        likeness = likeness_of(answers[0].case_id, wanted) if isinstance(wanted, str) else None
+        # A file may give the text with the model's reasoning, which is stored apart.
+        texts = (wanted, answer_of(wanted)) if isinstance(wanted, str) else ()
+        likenesses = {likeness_of(answers[0].case_id, text) for text in texts}
         for answer in answers:
-            if wanted in (0, answer.number) or answer.likeness == likeness:
+            if wanted in (0, answer.number) or answer.likeness in likenesses:
                 return answer
         raise Refused(_("the run has no such answer to case %(id)s.") % {"id": record.case_id})
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.digests import digest
 from benchmark.formats.workbooks import Sheet, Strong, readable_parts, workbook
+from benchmark.reasoning import answer_of
 from reviewer.audits import stand_ins
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Audit, Failure, Grade, Selection
@@ -74,7 +75,9 @@ def _worksheet(ids: Sequence[UUID], by: Member, clinician: str) -> bytes:
             if answer.turns:
                 yield from ([None, *turn] for turn in offline.exchanged(answer.turns))
             else:
-                yield from ([None, _("The answer to grade"), part] for part in readable_parts(answer.text))
+                yield from (
+                    [None, _("The answer to grade"), part] for part in readable_parts(answer_of(answer.text))
+                )
             tokens = {
                 token(selection.answer_id, e.criterion_id): e.text for e in entries[selection.rubric_id]
             }
