@@ -6,13 +6,14 @@ Their intervals reflect the choice of cases, and no judge error.
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
 
 from benchmark import clusters
 from benchmark.clusters import NO_FAMILIES, Families
 from benchmark.figures import Figure, t_interval
+from benchmark.ranges import Range, ranged
 from benchmark.scoring import JudgedAnswer, Scoring, families_of, mean_over_run
 
 CaseMeans = Mapping[str, float]
@@ -58,6 +59,10 @@ class Paired:
     def of(cls, differences: Mapping[str, float], families: Families = NO_FAMILIES) -> "Paired":
         figure = mean_over_run(differences.items(), Scoring.MENTALHEALTHBENCH, families)
         return cls(figure, differences, clusters.count(differences, families))
+
+    def within(self, possible: Range) -> "Paired":
+        """The same, to be shown no wider than it can be."""
+        return replace(self, figure=ranged(self.figure, possible))
 
     @property
     def is_clear(self) -> bool:

@@ -11,7 +11,7 @@ from django.template.loader import render_to_string
 from benchmark.figures import Figure
 from benchmark.formats.tables import write_csv
 from reviewer.projects.pages import download
-from reviewer.projects.templatetags.display import shown
+from reviewer.projects.templatetags.display import IN_POINTS, PLAIN_NUMBERS, in_range, shown
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,9 @@ class Scale:
         cls, figures: Iterable[Figure], start: float, end: float, *, including: Sequence[float] = ()
     ) -> "Scale":
         values = [*including, *(x for f in figures for x in (f.value, f.low, f.high) if x is not None)] or [0]
-        rough = (max(values) - min(values) or abs(values[0]) or 1) / 5
+        if min(values) == max(values):
+            values.append(0)  # or a lone 100% would get a scale that runs on to 120%
+        rough = (max(values) - min(values) or 1) / 5
         step = next(s for n in (1, 2, 5, 10) if (s := n * 10 ** math.floor(math.log10(rough))) >= rough)
         first = math.floor(min(values) / step + 1e-9)
         return cls(
@@ -59,9 +61,7 @@ class Scale:
         return {"at": self.at(figure.value), "low": self.at(figure.low), "high": self.at(figure.high)}
 
     def labels(self, unit: str) -> list[tuple[str | None, str]]:
-        factor, sign = (
-            (1, "") if unit in ("count", "coefficient") else (100, "" if unit == "difference" else "%")
-        )
+        factor, sign = (1, "") if unit in PLAIN_NUMBERS else (100, "" if unit in IN_POINTS else "%")
         return [
             (self.at(tick), f"{round(factor * tick, 6):zg}{sign}".replace("-", "−")) for tick in self.ticks
         ]
@@ -69,7 +69,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Chart:
-    """With `across`, the title of a second axis, it is a scatter plot. Units are `display.shown`'s."""
+    """With `across`, the title of a second axis, it is a scatter plot. Units are `display.UNITS`."""
 
     key: str
     title: str
@@ -80,15 +80,12 @@ class Chart:
     across: str = ""
     across_unit: str = "share"
 
-    def _drawn(self, figure: Figure, unit: str) -> Figure:
-        return figure.clipped() if unit == "share" else figure
-
     @property
     def span(self) -> tuple[float, float]:
         """The ends of the scale in a table of its points."""
         including = (0, 1) if self.unit == "share" else (0,)
         ticks = Scale.over(
-            (self._drawn(p.figure, self.unit) for p in self.points), 0, 1, including=including
+            (in_range(p.figure, self.unit) for p in self.points), 0, 1, including=including
         ).ticks
         return ticks[0], ticks[-1]
 
@@ -102,7 +99,7 @@ class Chart:
         rows = [
             {
                 "point": p,
-                "x": scale.marks(self._drawn(p.figure, self.unit)),
+                "x": scale.marks(in_range(p.figure, self.unit)),
                 "y": {"at": 56 + 26 * n},
                 "text": shown(p.figure, self.unit),
             }
@@ -119,7 +116,7 @@ class Chart:
 
     def _scatter(self) -> dict[str, Any]:
         drawn = [
-            (p, self._drawn(p.across or Figure(), self.across_unit), self._drawn(p.figure, self.unit))
+            (p, in_range(p.across or Figure(), self.across_unit), in_range(p.figure, self.unit))
             for p in self.points
         ]
         drawn = [(p, x, y) for p, x, y in drawn if x.value is not None and y.value is not None]
@@ -139,10 +136,12 @@ class Chart:
     def csv(self) -> bytes:
         names = ["value", "low", "high"]
         columns = ["label", "count", *names, *(f"across_{name}" for name in names if self.across)]
-        rows = (
-            [p.label, p.count, *(getattr(f, name) for f in (p.figure, p.across) if f for name in names)]
-            for p in self.points
-        )
+        rows: list[list[object]] = []
+        for point in self.points:
+            figures = [in_range(point.figure, self.unit)]
+            if self.across:
+                figures.append(in_range(point.across or Figure(), self.across_unit))
+            rows.append([point.label, point.count, *(getattr(f, name) for f in figures for name in names)])
         return write_csv(columns, rows)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
 
-from benchmark import comparing
+from benchmark import comparing, ranges
 from benchmark.scoring import JudgedAnswer, Scoring
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.scores import labelled_cases, scored_runs
@@ -42,6 +42,9 @@ def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, c
         for judge, by in judged.items()
     }
 
+    possible = ranges.of_difference(
+        (a for by in judged.values() for some in by.values() for a in some), scoring
+    )
     pairs = []
     for first, second in combinations(judged, 2):
         both = [run for run in judged[first] if run in judged[second]]
@@ -61,7 +64,7 @@ def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, c
                     first,
                     second,
                     verdicts,
-                    severity,
+                    severity.within(possible),
                     len(both),
                     comparing.reversals(means[first], means[second], families),
                 )
@@ -75,5 +78,6 @@ def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, c
         if found := comparing.favouritism(
             {run: by for run, by in means[judge].items() if run in makers}, others, own, families
         ):
-            leanings.append((judge, found))
+            # It is a difference of two differences.
+            leanings.append((judge, found.within(ranges.Range(2 * possible.lowest, 2 * possible.highest))))
     return pairs, leanings

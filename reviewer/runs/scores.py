@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Case as Switch
 from django.db.models import QuerySet, When
 
-from benchmark import lengths
+from benchmark import lengths, ranges
 from benchmark.figures import Figure
 from benchmark.scoring import JudgedAnswer, RunScores, Scoring, score_run
 from reviewer.projects.bulk import as_uuid, raw_rows
@@ -137,11 +137,28 @@ def run_scores(run: Run, judge: Judge) -> RunScores:
 def length_adjusted(project: Project, answers: Sequence[JudgedAnswer]) -> Figure | None:
     if project.length_penalty is None:
         return None
-    return lengths.adjusted(
-        answers,
+    scoring, per_500, reference = (
         Scoring(project.scoring),
-        per_500=project.length_penalty / 100,
-        reference=project.length_reference,
+        project.length_penalty / 100,
+        project.length_reference,
+    )
+    return ranges.ranged(
+        lengths.adjusted(answers, scoring, per_500=per_500, reference=reference),
+        ranges.of_length_adjusted(answers, scoring, per_500=per_500, reference=reference),
+    )
+
+
+def with_ranges(scores: RunScores, answers: Sequence[JudgedAnswer]) -> RunScores:
+    """For showing: each figure that is not a plain share knows what these rubrics let it be."""
+    return replace(
+        scores,
+        signed=ranges.ranged(scores.signed, ranges.of_signed_score(answers)),
+        positive=ranges.ranged(scores.positive, ranges.SHARE),
+        penalty=ranges.ranged(scores.penalty, ranges.of_penalty(answers)),
+        axes={
+            axis: ranges.ranged(figure, ranges.of_axis(answers, axis, scores.scoring))
+            for axis, figure in scores.axes.items()
+        },
     )
 
 
@@ -169,7 +186,7 @@ def as_json(run: Run, answers: Sequence[JudgedAnswer], scores: RunScores) -> dic
     return {
         **asdict(scores),
         "slices": slices,
-        "length_adjusted": adjusted and asdict(adjusted),
+        "length_adjusted": adjusted and asdict(Figure(adjusted.value, adjusted.low, adjusted.high)),
         "missing_answers": missing_answers(run),
         "reference": run.reference or None,
         "manifest": manifest(run),

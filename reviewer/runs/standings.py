@@ -11,7 +11,7 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
-from benchmark import comparing
+from benchmark import comparing, ranges
 from benchmark.figures import Figure
 from benchmark.scoring import URGENCY, JudgedAnswer, Scoring, axis_score, clusters_in, families_of
 from reviewer.projects.models import Case
@@ -49,7 +49,12 @@ class Entrant:
         return clusters_in(self.answers)
 
     def less(self, other: "Entrant") -> comparing.Paired:
-        return comparing.difference(other.case_means, self.case_means, self.families)
+        gap = comparing.difference(other.case_means, self.case_means, self.families)
+        return gap.within(self.range_of_differences)
+
+    @cached_property
+    def range_of_differences(self) -> ranges.Range:
+        return ranges.of_difference(self.answers, self.scoring)
 
     @property
     def rubrics(self) -> set[Any]:
@@ -60,9 +65,9 @@ class Entrant:
         return round(median(answer.length for answer in self.answers)) if self.answers else 0
 
     def urgency(self, acuity: str) -> Figure:
-        return axis_score(
-            [a for a in self.answers if a.attributes["acuity"] == acuity], URGENCY, self.scoring
-        )
+        answers = [answer for answer in self.answers if answer.attributes["acuity"] == acuity]
+        possible = ranges.of_axis(answers, URGENCY, self.scoring)
+        return ranges.ranged(axis_score(answers, URGENCY, self.scoring), possible)
 
     def only_on(self, rubrics: set[Any]) -> "Entrant":
         return Entrant(

@@ -12,11 +12,25 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 
 from benchmark.figures import Figure
+from benchmark.ranges import SHARE, Range, RangedFigure
 from benchmark.scoring import Scoring
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
 
 register = template.Library()
+
+# What a figure in each unit can be, unless it is a `RangedFigure` and says so itself.
+UNITS = {
+    "share": SHARE,
+    "signed": Range(highest=1),  # a share that penalties can take below 0, and even below -100%
+    "difference": Range(-1, 1),  # in percentage points
+    "slope": Range(),  # percentage points for each step of something else
+    "coefficient": Range(-1, 1),
+    "number": Range(),
+    "count": Range(lowest=0),
+}
+IN_POINTS = ("difference", "slope")
+PLAIN_NUMBERS = ("coefficient", "number", "count")
 
 
 class _Renderer(RendererHTML):
@@ -88,25 +102,33 @@ def percent(value: float | Fraction | None, digits: int = 1) -> str:
 
 
 @register.filter
-def shown(figure: Figure, unit: str = "share") -> dict[str, str]:
-    """A figure as text: its `value`, and its `interval` if it has one.
+def in_range(figure: Figure, unit: str = "share") -> Figure:
+    """The figure as it is shown: cut to what it can be."""
+    if isinstance(figure, RangedFigure):
+        return figure.possible.cut(figure)
+    possible = UNITS[unit]
+    if unit != "share" and figure.value is not None:
+        # These ranges are only the usual ones. A score that is adjusted for length can really be 103%.
+        possible = Range(min(possible.lowest, figure.value), max(possible.highest, figure.value))
+    return possible.cut(figure)
 
-    A "share" has its limits cut to 0-100%, a "signed" share does not, a "difference" is in
-    percentage points, and a "coefficient" is a plain number.
-    """
+
+@register.filter
+def shown(figure: Figure, unit: str = "share") -> dict[str, str]:
+    """A figure in one of `UNITS` as text: its `value`, and its `interval` if it has one."""
 
     def text(value: float) -> str:
-        if unit == "coefficient":
+        if unit in PLAIN_NUMBERS:
             return _number(value, 2)
-        return _number(100 * value, 1, "+") if unit == "difference" else percent(value)
+        return _number(100 * value, 1, "+") if unit in IN_POINTS else percent(value)
 
+    figure = in_range(figure, unit)
     if figure.value is None:
         return {"value": _("not estimable"), "interval": ""}
-    limits = figure.clipped() if unit == "share" else figure
     # Cases that happen to score alike give an interval of no width, which is no certainty.
-    if limits.low is None or limits.high is None or limits.high - limits.low < 1e-12:
+    if figure.low is None or figure.high is None or figure.high - figure.low < 1e-12:
         return {"value": text(figure.value), "interval": ""}
-    interval = _("%(low)s to %(high)s") % {"low": text(limits.low), "high": text(limits.high)}
+    interval = _("%(low)s to %(high)s") % {"low": text(figure.low), "high": text(figure.high)}
     return {"value": text(figure.value), "interval": interval}
 
 

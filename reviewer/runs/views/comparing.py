@@ -125,7 +125,7 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
         count = len(part.by_case)
         return Point(
             label,
-            part.figure,
+            part.within(b.range_of_differences).figure,
             answers_link(member, second, judge, **filters),
             cases_note(count),
             count,

@@ -91,7 +91,7 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     }
     if judge:
         answers = scores.judged_answers(run, judge)
-        found = score_run(answers, Scoring(member.project.scoring))
+        found = scores.with_ranges(score_run(answers, Scoring(member.project.scoring)), answers)
         charts = run_charts.charts(
             member.project, answers, found, functools.partial(answers_link, member, run, judge)
         )

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID
 
+from benchmark import ranges
 from benchmark.scoring import Scoring
 from benchmark.variants import Shift, shift
 from reviewer.projects.models import Case
@@ -54,6 +55,7 @@ def report(run: Run, judge: Judge | None) -> Report:
     sizes = Counter(case.family_id for case in dict.fromkeys(a.case for a in scored) if case.family_id)
     related = [answer for answer in scored if answer.case.family_id or answer.case.id in sizes]
     answers = [answer.by_judge[0] for answer in related]
+    possible = ranges.of_difference(answers, scoring)
     opinions = Opinion.objects.filter(contrast__answer__run=run)
     said = {case: rest for case, *rest in opinions.values_list("contrast__answer__case", "finding", "waived")}
 
@@ -61,6 +63,7 @@ def report(run: Run, judge: Judge | None) -> Report:
         ids = list(variants)
         counts = Counter(said[id][0] for id in ids if id in said)
         found = shift(answers, [cases[id].key for id in ids], scoring)
+        found = replace(found, difference=ranges.ranged(found.difference, possible))
         return Row(label, found, [counts[finding] for finding in Finding])
 
     variants, names = {answer.case.id for answer in related if answer.case.family_id}, kinds(run.project_id)

@@ -92,7 +92,7 @@ class Command(ConsiliumCommand):
             found = score_run(answers, Scoring(run.project.scoring))
             data, lines = (
                 scores.as_json(run, answers, found),
-                _run_lines(found, scores.length_adjusted(run.project, answers)),
+                _run_lines(scores.with_ranges(found, answers), scores.length_adjusted(run.project, answers)),
             )
             self.warn(
                 [f"{run.get_reference_display()}. It is not a candidate's score."] if run.reference else []
