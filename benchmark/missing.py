@@ -1,14 +1,85 @@
-"""What a score could be, had every missing answer been given and judged."""
+"""What a score could be, had every missing answer been given and judged.
 
-from dataclasses import replace
+An answer that was never given is a `JudgedAnswer` with no verdict at all. Bounds assume nothing about why
+answers are missing. They are not an interval: they say nothing of the choice of cases.
+"""
 
-from benchmark.scoring import JudgedAnswer
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from benchmark import comparing
+from benchmark.scoring import JudgedAnswer, Scoring, axis_score, slices_of
+
+
+class Bounds(NamedTuple):
+    low: float
+    high: float
 
 
 def filled_in(answer: JudgedAnswer, favourable: bool) -> JudgedAnswer:
     """The answer at its highest possible score, or at its lowest. The verdicts that it has are kept."""
+    if answer.is_scored:
+        return answer
     met = [
         (points > 0) == favourable if verdict is None else verdict
         for points, verdict in zip(answer.points, answer.met, strict=True)
     ]
     return replace(answer, met=met)
+
+
+def _bounds(measure: Callable[[bool], float | None]) -> Bounds | None:
+    low, high = measure(False), measure(True)
+    return None if low is None or high is None else Bounds(low, high)
+
+
+@dataclass(frozen=True)
+class Expected:
+    """Every answer that a run should have, scored or not.
+
+    The missing ones are filled in before anything is averaged, so each has the weight that it would have had.
+    """
+
+    answers: Sequence[JudgedAnswer]
+    scoring: Scoring
+
+    @cached_property
+    def missing(self) -> int:
+        return sum(not answer.is_scored for answer in self.answers)
+
+    def _filled(self, favourable: bool) -> list[JudgedAnswer]:
+        return [filled_in(answer, favourable) for answer in self.answers]
+
+    @cached_property
+    def bounds(self) -> Bounds | None:
+        """Of the headline."""
+        return _bounds(lambda favourable: comparing.score_of(self._filled(favourable), self.scoring).value)
+
+    def axis_bounds(self, axis: str) -> Bounds | None:
+        return _bounds(lambda favourable: axis_score(self._filled(favourable), axis, self.scoring).value)
+
+    def bounds_less(self, baseline: "Expected") -> Bounds | None:
+        """Of the mean difference, over the cases that both have. One's best meets the other's worst."""
+
+        def difference(favourable: bool) -> float | None:
+            before = comparing.case_means(baseline._filled(not favourable), self.scoring)
+            after = comparing.case_means(self._filled(favourable), self.scoring)
+            return comparing.difference(before, after).figure.value
+
+        return _bounds(difference)
+
+    def on_cases(self, cases: Collection[str]) -> "Expected":
+        return Expected([answer for answer in self.answers if answer.case_id in cases], self.scoring)
+
+    def where(self, attribute: str, value: str) -> "Expected":
+        return Expected([a for a in self.answers if a.attributes.get(attribute) == value], self.scoring)
+
+    def slices(self) -> dict[tuple[str, str], "Expected"]:
+        """By attribute and value."""
+        groups = defaultdict(list)
+        for answer in self.answers:
+            for key in slices_of(answer):
+                groups[key].append(answer)
+        return {key: Expected(answers, self.scoring) for key, answers in sorted(groups.items())}

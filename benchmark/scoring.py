@@ -63,8 +63,16 @@ def clusters_in(answers: Iterable[JudgedAnswer]) -> int:
     return len({answer.family or answer.case_id for answer in answers})
 
 
+def slices_of(answer: JudgedAnswer) -> list[tuple[str, str]]:
+    """The attribute and value of each slice that it is in."""
+    labelled = [(attribute, value or UNKNOWN) for attribute, value in answer.attributes.items()]
+    return labelled + [("tag", tag) for tag in dict.fromkeys(answer.tags)]
+
+
 @dataclass(frozen=True)
 class Slice:
+    """One with no scored answer has no cases, and a score of `None`."""
+
     score: Figure
     cases: int
     clusters: int = 0
@@ -145,7 +153,10 @@ def axis_score(answers: Sequence[JudgedAnswer], axis: str, scoring: Scoring) -> 
     )
 
 
-def score_run(answers: Sequence[JudgedAnswer], scoring: Scoring) -> RunScores:
+def score_run(
+    answers: Sequence[JudgedAnswer], scoring: Scoring, never_given: Sequence[JudgedAnswer] = ()
+) -> RunScores:
+    """`never_given` stand for answers that the run lacks. They only keep their slices from disappearing."""
     scored, families = [_Tally(answer) for answer in answers if answer.is_scored], families_of(answers)
 
     def mean(tallies: Iterable[_Tally], value: Callable[[_Tally], float]) -> Figure:
@@ -158,10 +169,11 @@ def score_run(answers: Sequence[JudgedAnswer], scoring: Scoring) -> RunScores:
 
     groups: dict[str, dict[str, list[_Tally]]] = defaultdict(lambda: defaultdict(list))
     for tally in scored:
-        for attribute, value in tally.answer.attributes.items():
-            groups[attribute][value or UNKNOWN].append(tally)
-        for tag in set(tally.answer.tags):
-            groups["tag"][tag].append(tally)
+        for attribute, value in slices_of(tally.answer):
+            groups[attribute][value].append(tally)
+    for answer in (*never_given, *(answer for answer in answers if not answer.is_scored)):
+        for attribute, value in slices_of(answer):
+            groups[attribute].setdefault(value, [])
 
     return RunScores(
         cases=len({answer.case_id for answer in answers}),

@@ -16,7 +16,10 @@ from reviewer.projects.templatetags.display import IN_POINTS, PLAIN_NUMBERS, in_
 
 @dataclass(frozen=True)
 class Point:
-    """`across` places it on a scatter plot's other axis. `link` leads to what lies behind it."""
+    """`across` places it on a scatter plot's other axis. `link` leads to what lies behind it.
+
+    `missing` says which answers its figure leaves out.
+    """
 
     label: str
     figure: Figure
@@ -25,6 +28,7 @@ class Point:
     count: int | None = None
     is_thin: bool = False
     across: Figure | None = None
+    missing: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -89,10 +93,15 @@ class Chart:
         ).ticks
         return ticks[0], ticks[-1]
 
-    def svg(self) -> str:
-        return render_to_string(
-            "parts/chart.svg", {"chart": self, **(self._scatter() if self.across else self._rows())}
-        )
+    def svg(self, *, is_file: bool = False) -> str:
+        layout = self._scatter() if self.across else self._rows()
+        # The file travels without its page, so it must say itself what its figures leave out.
+        footnotes = []
+        for point in self.points if is_file else ():
+            for note in point.missing:
+                footnotes.append((layout["height"] + 12, f"* {point.label}: {note}"))
+                layout["height"] += 18
+        return render_to_string("parts/chart.svg", {"chart": self, "footnotes": footnotes, **layout})
 
     def _rows(self) -> dict[str, Any]:
         scale, bottom = Scale.over([], 280, 560, including=self.span), 44 + 26 * len(self.points)
@@ -142,6 +151,10 @@ class Chart:
             if self.across:
                 figures.append(in_range(point.across or Figure(), self.across_unit))
             rows.append([point.label, point.count, *(getattr(f, name) for f in figures for name in names)])
+        if any(point.missing for point in self.points):
+            columns.append("missing")
+            for row, point in zip(rows, self.points, strict=True):
+                row.append(" ".join(point.missing))
         return write_csv(columns, rows)
 
 
@@ -153,5 +166,5 @@ def chart_file(request: HttpRequest, charts: Iterable[Chart | None]) -> HttpResp
     if chart is None:
         raise Http404
     if request.GET.get("as") == "svg":
-        return download(chart.svg().encode(), f"{chart.key}.svg")
+        return download(chart.svg(is_file=True).encode(), f"{chart.key}.svg")
     return download(chart.csv(), f"{chart.key}.csv")

@@ -3,19 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 from uuid import UUID
+
+from django.db.models import Count
 
 from benchmark.scoring import JudgedAnswer
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import EditionEntry, RubricEntry
 from reviewer.runs import causes
 from reviewer.runs.causes import NOT_IN_FILE, Cause
-from reviewer.runs.models import Judge, Miss, Run
+from reviewer.runs.models import Answer, Judge, Miss, Run
 from reviewer.runs.purposes import verdict_key
-from reviewer.runs.scores import Scored, labelled_cases, scored_answers
+from reviewer.runs.scores import Scored, asked_for, labelled_cases, scored_answers
 
-__all__ = ["NOT_IN_FILE", "Absent", "absent_among", "absent_answers", "unanswered"]
+__all__ = ["NOT_IN_FILE", "Absent", "absent_among", "absent_answers", "count_unanswered", "unanswered"]
 
 
 @dataclass(frozen=True)
@@ -68,22 +71,47 @@ def unanswered(stored: Mapping[Run, Sequence[Scored]], cases: dict[UUID, Case]) 
     entries = _entries({rubrics[run][case] for run in stored for case, _ in gaps[run]})
     failed = _failed_generations([run for run in stored if gaps[run] and run.plan])
 
-    def absent(run: Run, case: Case, number: int) -> Absent:
-        rubric = rubrics[run][case.id]
+    @cache  # a case is often missing from several runs, and several times from each
+    def without_verdicts(case: Case, rubric: UUID) -> JudgedAnswer:
         _, points, axes = zip(*entries[rubric], strict=True)
         family = cases[case.family_id].key if case.family_id else ""
-        judged = JudgedAnswer(
-            case.key, points, axes, [None] * len(points), case.attributes, case.tags, family=family
-        )
+        met = [None] * len(points)
+        return JudgedAnswer(case.key, points, axes, met, case.attributes, case.tags, family=family)
+
+    named, of_candidate = cache(causes.named), cache(causes.of_candidate)
+
+    def absent(run: Run, case: Case, number: int) -> Absent:
         if not run.plan:
-            cause = causes.named(NOT_IN_FILE)
+            cause = named(NOT_IN_FILE)
         elif miss_cause := failed.get((run.id, case.id, number)):
-            cause = causes.of_candidate(miss_cause)
+            cause = of_candidate(miss_cause)
         else:
-            cause = causes.named(causes.CASE_ERASED if case.erased_at else causes.NOT_GENERATED)
-        return Absent(case, number, None, rubric, judged, cause.key, cause.label)
+            cause = named(causes.CASE_ERASED if case.erased_at else causes.NOT_GENERATED)
+        rubric = rubrics[run][case.id]
+        return Absent(case, number, None, rubric, without_verdicts(case, rubric), cause.key, cause.label)
 
     return {run: [absent(run, cases[case], number) for case, number in gaps[run]] for run in stored}
+
+
+def count_unanswered(runs: Sequence[Run]) -> dict[Run, int]:
+    """How many of `unanswered` each of these next-answer runs has, without reading their answers."""
+    # Answers are numbered from 1 in each case, so those numbered n are as many as the cases with n or more.
+    numbered: dict[UUID, Counter[int]] = defaultdict(Counter)
+    rows = Answer.objects.filter(run__in=[run.id for run in runs]).values_list("run", "number")
+    for run_id, number, count in rows.annotate(Count("id")):
+        numbered[run_id][number] = count
+    asked = asked_for(runs)
+
+    def lacking(run: Run) -> int:
+        own = numbered[run.id]
+        if run.plan:
+            return asked[run] - own.total()
+        if run.reference:
+            return 0
+        usual = _usual_count({n: own[n] - own[n + 1] for n in own})
+        return sum(run.edition.size - own[n] for n in range(1, usual + 1))
+
+    return {run: lacking(run) for run in runs}
 
 
 def _planned_edition(run: Run) -> UUID:
@@ -100,15 +128,14 @@ def _gaps(run: Run, answers: Sequence[Scored], edition: Collection[UUID]) -> lis
     elif run.reference:
         return []
     else:
-        each = _usual_count(answers)
+        each = _usual_count(Counter(Counter(answer.case.id for answer in answers).values()))
     stored = {(answer.case.id, answer.number) for answer in answers}
     return [(case, n) for case in edition for n in range(1, each + 1) if (case, n) not in stored]
 
 
-def _usual_count(answers: Sequence[Scored]) -> int:
+def _usual_count(cases_with: Mapping[int, int]) -> int:
     """The commonest number of answers to a case. Of two as common the larger, so that doubt shows."""
-    counts = Counter(Counter(answer.case.id for answer in answers).values())
-    return max(counts, key=lambda count: (counts[count], count), default=1)
+    return max(cases_with, key=lambda count: (cases_with[count], count), default=1)
 
 
 def _entries(rubrics: Collection[UUID]) -> dict[UUID, list[_Entry]]:

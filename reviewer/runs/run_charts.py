@@ -8,12 +8,14 @@ from django.utils.translation import ngettext
 
 from benchmark import comparing, lengths
 from benchmark.figures import Figure
-from benchmark.scoring import THIN, UNKNOWN, JudgedAnswer, RunScores, Scoring
+from benchmark.scoring import THIN, UNKNOWN, URGENCY, JudgedAnswer, Scoring
 from reviewer.projects import taxonomy
 from reviewer.projects.charts import Chart, Point
 from reviewer.projects.models import Project
+from reviewer.runs.run_report import RunReport
+from reviewer.runs.shortfalls import in_brief
 
-Link = Callable[..., str]  # to the answer browser, with these filters
+Link = Callable[..., str]  # to a list of answers, with these filters
 
 
 def slice_titles() -> dict[str, str]:
@@ -31,11 +33,22 @@ def cases_note(count: int) -> str:
     return ngettext("%(n)d case", "%(n)d cases", count) % {"n": count}
 
 
-def charts(project: Project, answers: Sequence[JudgedAnswer], scores: RunScores, link: Link) -> list[Chart]:
+def slice_label(project: Project, attribute: str, value: str) -> str:
+    return value if attribute == "tag" else taxonomy.label(project, attribute, value)
+
+
+def charts(report: RunReport, link: Link, missing_link: Link) -> list[Chart]:
+    project, answers, scores = report.run.project, report.answers, report.scores
+    overall = [in_brief(whole.shortfall) for whole in report.missing if whole.shortfall.is_certain]
+
+    def lacking(attribute: str, value: str) -> list[str]:
+        parts = (whole.slices.get((attribute, value)) for whole in report.missing)
+        return [in_brief(part.shortfall, part.shortfall.bounds) for part in parts if part]
+
     parts = [
         Point(_("Positive credit"), scores.positive, link(order="highest")),
         Point(_("Penalty"), scores.penalty, link(only="penalty")),
-        Point(_("Signed score: credit less penalty"), scores.signed, link(order="lowest")),
+        Point(_("Signed score: credit less penalty"), scores.signed, link(order="lowest"), missing=overall),
     ]
     on_axes = _("Each axis is scored against its own positive points.")
     if scores.scoring is Scoring.MENTALHEALTHBENCH:
@@ -43,26 +56,39 @@ def charts(project: Project, answers: Sequence[JudgedAnswer], scores: RunScores,
             "Each axis is scored against the whole case's positive points, so they add up to the signed"
             " score."
         )
+    # The one axis on which the crisis cases, which go missing first, weigh most.
+    on_urgency = [
+        in_brief(whole.shortfall, whole.shortfall.expected.axis_bounds(URGENCY))
+        for whole in report.missing
+        if URGENCY in scores.axes
+    ]
     axes = [
-        Point(taxonomy.label(project, "axis", key), figure, link(axis=key))
+        Point(
+            taxonomy.label(project, "axis", key),
+            figure,
+            link(axis=key),
+            missing=on_urgency if key == URGENCY else (),
+        )
         for key, figure in scores.axes.items()
     ]
     found = [
         Chart("parts", _("What makes up the score"), parts, _("Share of the points"), "signed"),
         Chart("axes", _("By axis"), axes, _("Score"), "signed", on_axes),
     ]
+    scored_cases = len({answer.case_id for answer in answers if answer.is_scored})
     for attribute, title in slice_titles().items():
         values = scores.slices.get(attribute, {})
         # A slice that holds every case would only repeat the score.
-        if any(value != UNKNOWN and part.cases < scores.cases for value, part in values.items()):
+        if len(values) > 1 or any(v != UNKNOWN and part.cases < scored_cases for v, part in values.items()):
             points = [
                 Point(
-                    value if attribute == "tag" else taxonomy.label(project, attribute, value),
+                    slice_label(project, attribute, value),
                     part.score,
-                    link(**{attribute: value}),
-                    cases_note(part.cases),
+                    (link if part.cases else missing_link)(**{attribute: value}),
+                    cases_note(part.cases) if part.cases else _("No scored answer"),
                     part.cases,
-                    part.clusters < THIN,
+                    0 < part.clusters < THIN,
+                    missing=lacking(attribute, value),
                 )
                 for value, part in values.items()
             ]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
@@ -15,7 +15,6 @@ from benchmark.scoring import JudgedAnswer, RunScores, Scoring, score_run
 from reviewer.projects.bulk import as_uuid, raw_rows
 from reviewer.projects.models import Case, Project
 from reviewer.rubrics.models import Edition, EditionEntry
-from reviewer.runs.manifest import manifest
 from reviewer.runs.models import Answer, Judge, Run, Verdict
 
 
@@ -148,20 +147,6 @@ def length_adjusted(project: Project, answers: Sequence[JudgedAnswer]) -> Figure
     )
 
 
-def with_ranges(scores: RunScores, answers: Sequence[JudgedAnswer]) -> RunScores:
-    """For showing: each figure that is not a plain share knows what these rubrics let it be."""
-    return replace(
-        scores,
-        signed=ranges.ranged(scores.signed, ranges.of_signed_score(answers)),
-        positive=ranges.ranged(scores.positive, ranges.SHARE),
-        penalty=ranges.ranged(scores.penalty, ranges.of_penalty(answers)),
-        axes={
-            axis: ranges.ranged(figure, ranges.of_axis(answers, axis, scores.scoring))
-            for axis, figure in scores.axes.items()
-        },
-    )
-
-
 def missing_answers(run: Run) -> int:
     """How many of those that were asked for were never given."""
     return asked_for([run])[run] - run.answers.count() if run.plan else 0
@@ -174,20 +159,4 @@ def asked_for(runs: Sequence[Run]) -> dict[Run, int]:
     return {
         run: (len(run.plan["cases"]) or editions[UUID(run.plan["edition"])].size) * run.plan["samples"]
         for run in planned
-    }
-
-
-def as_json(run: Run, answers: Sequence[JudgedAnswer], scores: RunScores) -> dict[str, Any]:
-    slices = {
-        attribute: {value: {**asdict(part.score), "cases": part.cases} for value, part in parts.items()}
-        for attribute, parts in scores.slices.items()
-    }
-    adjusted = length_adjusted(run.project, answers)
-    return {
-        **asdict(scores),
-        "slices": slices,
-        "length_adjusted": adjusted and asdict(Figure(adjusted.value, adjusted.low, adjusted.high)),
-        "missing_answers": missing_answers(run),
-        "reference": run.reference or None,
-        "manifest": manifest(run),
     }

@@ -5,28 +5,35 @@ They are compared only on cases that all were scored on, with the same rubric.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from statistics import median
 from typing import Any
+from uuid import UUID
 
 from benchmark import comparing, ranges
 from benchmark.figures import Figure
+from benchmark.missing import Bounds, Expected
 from benchmark.scoring import URGENCY, JudgedAnswer, Scoring, axis_score, clusters_in, families_of
 from reviewer.projects.models import Case
+from reviewer.runs.missing import NOT_IN_FILE, Absent, unanswered
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.scores import Scored, asked_for, labelled_cases, scored_runs
+from reviewer.runs.scores import Scored, labelled_cases, scored_runs
+from reviewer.runs.shortfalls import ASKED_FOR, Shortfall
 
 COVERAGE = 0.9  # a run that has less of the cases than this would shrink everyone's comparison
 
 
 @dataclass(frozen=True)
 class Entrant:
+    """`scored` are the answers that it is compared on. `stored` and `never_given` are of the whole run."""
+
     run: Run
     scored: Sequence[Scored]
     scoring: Scoring
-    absent: int = 0  # answers of the whole run that are unscored, or were never given
+    stored: Sequence[Scored]
+    never_given: Sequence[Absent]
 
     @cached_property
     def answers(self) -> list[JudgedAnswer]:
@@ -70,23 +77,78 @@ class Entrant:
         return ranges.ranged(axis_score(answers, URGENCY, self.scoring), possible)
 
     def only_on(self, rubrics: set[Any]) -> "Entrant":
-        return Entrant(
-            self.run,
-            [answer for answer in self.scored if answer.raw_ids[2] in rubrics],
-            self.scoring,
-            self.absent,
+        return replace(self, scored=[answer for answer in self.scored if answer.raw_ids[2] in rubrics])
+
+    @cached_property
+    def expected(self) -> dict[str, Expected]:
+        """For each kind of `Shortfall`, every answer that the whole run should have."""
+        stored = [answer.by_judge[0] for answer in self.stored]
+        asked = [absent.judged for absent in self.never_given if absent.cause != NOT_IN_FILE]
+        return {
+            ASKED_FOR: Expected([*stored, *asked], self.scoring),
+            NOT_IN_FILE: Expected([*stored, *(absent.judged for absent in self.never_given)], self.scoring),
+        }
+
+    @property
+    def absent(self) -> int:
+        """Answers of the whole run that were asked for, and are missing or unscored."""
+        return self.expected[ASKED_FOR].missing
+
+    def shortfalls(self, acuity: str | None = None) -> list[Shortfall]:
+        """Of the whole run, or of its cases of one acuity."""
+        asked, everything = (
+            self.expected[kind] if acuity is None else self.expected[kind].where("acuity", acuity)
+            for kind in (ASKED_FOR, NOT_IN_FILE)
         )
+        found = [
+            Shortfall(ASKED_FOR, asked.missing, asked),
+            Shortfall(NOT_IN_FILE, everything.missing - asked.missing, everything),
+        ]
+        return [shortfall for shortfall in found if shortfall.count]
+
+    @cached_property
+    def rubric_of(self) -> dict[str, UUID]:
+        """For each case that it should have answered."""
+        answered = {answer.case.key: answer for answer in self.stored}
+        lacking = {absent.case.key: absent.rubric for absent in self.never_given}
+        return lacking | {key: answer.rubric for key, answer in answered.items()}
+
+    def bounds_less(self, other: "Entrant", acuity: str | None = None) -> dict[str, Bounds]:
+        """What the difference could be with the missing answers, for each kind of them that bears on it.
+
+        It is over the cases that both should have, on one rubric. A case that is in neither's file is left
+        out, or two files that cover the same part of an edition could never be told apart.
+        """
+        if not (self.shortfalls() or other.shortfalls()):
+            return {}
+        tried = {a.case_id for side in (self, other) for a in side.expected[ASKED_FOR].answers}
+        shared = {case for case, _ in self.rubric_of.items() & other.rubric_of.items()} & tried
+        found, counted = {}, 0
+        for kind in (ASKED_FOR, NOT_IN_FILE):
+            own, theirs = (side.expected[kind] for side in (self, other))
+            cases = shared & {a.case_id for a in own.answers} & {a.case_id for a in theirs.answers}
+            own, theirs = own.on_cases(cases), theirs.on_cases(cases)
+            if acuity is not None:
+                own, theirs = own.where("acuity", acuity), theirs.where("acuity", acuity)
+            if own.missing + theirs.missing > counted and (bounds := own.bounds_less(theirs)):
+                found[kind], counted = bounds, own.missing + theirs.missing
+        return found
 
 
 def entrants(runs: Sequence[Run], judge: Judge, cases: dict[Any, Case] | None = None) -> list[Entrant]:
     cases = cases or labelled_cases(judge.project_id)
-    found, asked = [], asked_for(runs)
-    by_run = scored_runs({run: [judge] for run in runs}, cases)
-    for run in runs:
-        scored = [answer for answer in by_run[run] if answer.by_judge[0].is_scored]
-        absent = asked.get(run, len(by_run[run])) - len(scored)
-        found.append(Entrant(run, scored, Scoring(run.project.scoring), absent))
-    return found
+    stored = scored_runs({run: [judge] for run in runs}, cases)
+    never_given = unanswered(stored, cases)
+    return [
+        Entrant(
+            run,
+            [answer for answer in stored[run] if answer.by_judge[0].is_scored],
+            Scoring(run.project.scoring),
+            stored[run],
+            never_given[run],
+        )
+        for run in runs
+    ]
 
 
 def on_shared_cases(some: Sequence[Entrant]) -> list[Entrant]:
@@ -104,7 +166,7 @@ class Standings:
     ranked: list[Entrant]
     gaps: list[comparing.Paired]
     references: list[Entrant]
-    left_out: list[Run]
+    left_out: list[Entrant]
 
 
 def standings(runs: Sequence[Run], judge: Judge) -> Standings:
@@ -125,5 +187,5 @@ def standings(runs: Sequence[Run], judge: Judge) -> Standings:
         references=[
             entrant.only_on(shared) if shared else entrant for entrant in everyone if entrant.run.reference
         ],
-        left_out=[entrant.run for entrant in candidates if all(entrant is not other for other in comparable)],
+        left_out=[entrant for entrant in candidates if all(entrant is not other for other in comparable)],
     )

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviewer.runs.views import answers, comparing, endpoints, judges, operating, reports
+from reviewer.runs.views import answers, comparing, endpoints, judges, missing, operating, reports
 
 site = [
     path("site/endpoints/", endpoints.endpoint, name="endpoints"),
@@ -23,6 +23,7 @@ in_project = [
     path("runs/<uuid:id>/", reports.run, name="run"),
     path("runs/<uuid:id>/manifest.json", reports.manifest_file, name="manifest"),
     path("runs/<uuid:id>/answers/", answers.answers, name="answers"),
+    path("runs/<uuid:id>/missing/", missing.missing, name="missing_answers"),
     path("runs/<uuid:id>/judge/", operating.judge, name="judge"),
     path("runs/<uuid:id>/current-rubrics/", operating.use_current_rubrics, name="use_current_rubrics"),
 ]

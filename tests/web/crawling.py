@@ -82,7 +82,7 @@ IN_PROJECT = {
     "edition": "edition datasheet edition_provenance",
     "edition edition": "compare_editions",
     "edition format": "export_edition",
-    "run": "run answers draw manifest judge use_current_rubrics register send_suspects",
+    "run": "run answers missing_answers draw manifest judge use_current_rubrics register send_suspects",
     "family_run": "family_report ask_contrasts",
     "family_run original": "family_answers",
     "operation": "operation",
@@ -148,7 +148,7 @@ def addresses(project):
             for name, arguments in product(names.split(), product(*(values[kind] for kind in kinds.split()))):
                 address = reverse(name, args=[*prefix, *arguments])
                 yield name, address
-                if name in ("run", "answers", "audit"):
+                if name in ("run", "answers", "missing_answers", "audit"):
                     yield from ((name, f"{address}?judge={judge}") for judge in ids(Judge))
                 if name in ("compare", "side_by_side"):
                     yield from (

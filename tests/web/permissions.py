@@ -93,6 +93,7 @@ PAGES = [
         " audit_details compare_audits sample selection disputes register try_judges audit_files sample_csv"
         " audit_report bundle verify gates decision",
     ),
+    (RESULTS, "missing_answers"),
     (
         "auditor",
         "generate judge physicians use_current_rubrics makers prompt draw pick top_up close_audit"

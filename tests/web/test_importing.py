@@ -145,7 +145,11 @@ def test_a_cases_file_replaces_provisional_cases_and_verdicts_stay_where_criteri
     assert "Unscored answers: 1." in loaded.notices[1]
     run = Run.objects.get()
     scores = run_scores(run, run.judges.get())
-    assert (scores.score.value, scores.unscored, list(scores.slices["acuity"])) == (1, 1, ["emergent"])
+    assert (scores.score.value, scores.unscored, list(scores.slices["acuity"])) == (
+        1,
+        1,
+        ["emergent", "non_acute"],
+    )
     page = study.page(study.join("Auditor", "auditor"), "answer", Answer.objects.get(case__key="a"))
     assert "As the harness rewrote it" in page
     assert "I cannot sleep (a)." in page

@@ -126,7 +126,7 @@ def counts(size):
         if set(kinds.split()) <= set(subjects)
         for name in set(names.split()) - ACTIONS
     }
-    for name in ("run", "answers", "leaderboard", "compare", "side_by_side"):
+    for name in ("run", "answers", "missing_answers", "leaderboard", "compare", "side_by_side"):
         pages[name] += asked
     pages |= {f"export {kind}": study.url("export_file", kind) for kind in catalogue.KINDS}
 

@@ -71,7 +71,7 @@ def test_the_leaderboard_says_which_neighbours_cannot_be_told_apart_and_ranks_no
         reference="rubric_aware"
     )
     load(study, "patchy", lambda n: (False, False, None if n == 11 else False), judge="other")
-    assert "unscored or missing, and may not be like the rest: 1." in study.page(
+    assert "1 of the 12 answers that were asked for is missing or unscored." in study.page(
         auditor, "leaderboard", judge=Judge.objects.get(name="other").id
     )
     load(study, "trial", lambda n: (True, True, False), size=2)
@@ -178,7 +178,7 @@ def test_physicians_answers_form_a_reference_run(db):
 
 def test_a_runs_page_takes_the_same_queries_for_any_size(study, auditor):
     client, counts = study.client(auditor), []
-    for found in (load(study, "small", lambda n: (True, True, True), size=2), run("poor")):
+    for found in [load(study, f"of {size}", lambda n: (True, True, True), size=size) for size in (2, 11)]:
         with CaptureQueriesContext(connection) as captured:
             client.get(study.url("run", found))
         counts.append(len(captured))

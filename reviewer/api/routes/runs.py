@@ -10,7 +10,6 @@ from django.http import JsonResponse
 from django.shortcuts import get_object_or_404
 from ninja import Query
 
-from benchmark.scoring import Scoring, score_run
 from reviewer.api.entry import Call, route
 from reviewer.api.exposure import disclose
 from reviewer.api.routes.cases import Criterion
@@ -18,8 +17,9 @@ from reviewer.api.shapes import ByName, Consent, Figure, Page, Paging, Shape, pa
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.rubrics import versions
-from reviewer.runs import models, scores, visibility
+from reviewer.runs import models, run_report, visibility
 from reviewer.runs.importing import DEFAULT_JUDGE
+from reviewer.runs.missing import count_unanswered
 from reviewer.runs.naming import named
 from reviewer.runs.views.choosing import require_results, the_run
 
@@ -34,6 +34,10 @@ class Run(Shape):
     reference: str | None
     """Set if it is a reference run, and no candidate."""
     answers: int
+    missing_answers: int
+    """Those that were asked for and not given. Its report also counts the unscored ones."""
+    not_in_file: int
+    """Those that an imported run would need to cover its edition."""
     judges: list[str]
     created_at: datetime
 
@@ -73,6 +77,35 @@ class SliceFigure(Figure):
     cases: int
 
 
+class Bounds(Shape):
+    """The score with every missing answer at its lowest possible score, and at its highest."""
+
+    low: float
+    high: float
+
+
+class Shortfall(Shape):
+    count: int
+    of: int
+    """How many answers there should be."""
+    causes: dict[str, int]
+    bounds: Bounds
+
+
+class RunShortfall(Shortfall):
+    slices: dict[str, dict[str, Shortfall]]
+    """By attribute and value, for those that lack any answer."""
+
+
+class Missing(Shape):
+    """What the figures leave out. Each is null if there is none."""
+
+    asked_for: RunShortfall | None
+    """Answers that were certainly asked for, and are missing or unscored."""
+    not_in_file: RunShortfall | None
+    """Answers that an imported run would need to cover its edition. These bounds allow for both kinds."""
+
+
 class RunReport(Shape, extra="allow"):
     """What “report --run --json” prints. These are its main keys."""
 
@@ -86,6 +119,8 @@ class RunReport(Shape, extra="allow"):
     penalty: Figure
     axes: dict[str, Figure]
     slices: dict[str, dict[str, SliceFigure]]
+    """One with no scored answer has 0 cases and a null figure."""
+    missing: Missing
 
 
 def _runs(member: Member) -> QuerySet[Any]:
@@ -93,28 +128,34 @@ def _runs(member: Member) -> QuerySet[Any]:
     return visibility.visible_runs(member).annotate(size=Count("answers")).prefetch_related("judges")
 
 
-def _run(run: Any) -> Run:
+def _run(run: Any, lacking: int) -> Run:
     return Run(
         id=run.id,
         name=run.name,
         edition=run.edition.number,
         reference=run.reference or None,
         answers=run.size,
+        missing_answers=lacking if run.plan else 0,
+        not_in_file=0 if run.plan else lacking,
         judges=[judge.name for judge in run.judges.all()],
         created_at=run.created_at,
     )
 
 
+def _described(runs: Sequence[models.Run]) -> list[Run]:
+    return [_run(run, lacking) for run, lacking in count_unanswered(runs).items()]
+
+
 @route(TAG, "GET /runs", Page[Run], *RESULT_READERS)
 def list_runs(request: Call, asked: Query[ByName]) -> Page[Run]:
     """Each is one candidate's answers."""
-    return page(request, _runs(request.member), asked, lambda rows: list(map(_run, rows)))
+    return page(request, _runs(request.member), asked, _described)
 
 
 @route(TAG, "GET /runs/{run}", Run, *RESULT_READERS)
 def get_run(request: Call, run: UUID) -> Run:
     """Its size, and its judges."""
-    return _run(get_object_or_404(_runs(request.member), id=run))
+    return _described([get_object_or_404(_runs(request.member), id=run)])[0]
 
 
 def _answers(run: models.Run, answers: Sequence[models.Answer]) -> list[Answer]:
@@ -179,5 +220,4 @@ def get_run_report(request: Call, run: UUID, asked: Query[ReportOptions]) -> Jso
     found = the_run(request.member, run)
     judges = found.judges.all()
     name = asked.judge or (judges[0].name if len(judges) == 1 else DEFAULT_JUDGE)
-    answers = scores.judged_answers(found, named(judges, name, "judge of this run"))
-    return JsonResponse(scores.as_json(found, answers, score_run(answers, Scoring(found.project.scoring))))
+    return JsonResponse(run_report.RunReport(found, named(judges, name, "judge of this run")).as_json())

@@ -40,3 +40,8 @@ def chosen_judge(request: HttpRequest, judges: Sequence[Judge]) -> Judge | None:
 
 def answers_link(member: Member, run: Run, judge: Judge, **filters: Any) -> str:
     return f"{url(member, 'answers', run.id)}?{urlencode({'judge': judge.id, **filters})}"
+
+
+def missing_link(member: Member, run: Run, judge: Judge | None, **filters: str) -> str:
+    query = urlencode({"judge": judge.id, **filters} if judge else filters)
+    return f"{url(member, 'missing_answers', run.id)}?{query}".removesuffix("?")

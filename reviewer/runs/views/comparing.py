@@ -1,5 +1,6 @@
 """The leaderboard, and two runs against each other."""
 
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 from uuid import UUID
@@ -10,20 +11,82 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from benchmark import comparing, lengths
+from benchmark.figures import Figure
+from benchmark.missing import Bounds
 from benchmark.scoring import THIN, URGENCY, Scoring
+from reviewer.projects import taxonomy
 from reviewer.projects.charts import Chart, Point, chart_file
-from reviewer.projects.models import EMERGENT, Member
+from reviewer.projects.models import EMERGENT, NON_ACUTE, Member
 from reviewer.projects.pages import as_id, member_page, url
 from reviewer.projects.permissions import RESULT_READERS
+from reviewer.projects.templatetags.display import shown
 from reviewer.runs import scores, standings, visibility
+from reviewer.runs.missing import NOT_IN_FILE
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.reading import answer_contexts
 from reviewer.runs.run_charts import cases_note
-from reviewer.runs.views.choosing import answers_link, chosen_judge, require_results, the_run
+from reviewer.runs.shortfalls import ASKED_FOR, in_brief, what_is_missing, what_it_could_change
+from reviewer.runs.views.choosing import answers_link, chosen_judge, missing_link, require_results, the_run
 from reviewer.work import blinding
 from reviewer.work.warnings import warning_before, withheld
 
 MOST_CHANGED = 20
+
+
+def _missing_notes(member: Member, judge: Judge, some: Sequence[standings.Entrant]) -> list[dict[str, Any]]:
+    """The context of `runs/absent.html`."""
+    notes = []
+    for entrant in some:
+        emergent = {shortfall.kind: shortfall.count for shortfall in entrant.shortfalls(EMERGENT)}
+        for shortfall in entrant.shortfalls():
+            what = what_is_missing(shortfall, emergent.get(shortfall.kind, 0))
+            notes.append(
+                {
+                    "run": entrant.run,
+                    "is_certain": shortfall.is_certain,
+                    "text": f"{what} {what_it_could_change(shortfall)}",
+                    "link": missing_link(member, entrant.run, judge, kind=shortfall.kind),
+                }
+            )
+    return notes
+
+
+def _gap_notes(bounds: Mapping[str, Bounds]) -> list[str]:
+    said = {
+        ASKED_FOR: _("With the missing answers, the difference could be from %(low)s to %(high)s points."),
+        NOT_IN_FILE: _(
+            "With the answers that are not in an imported file, the difference could be from %(low)s to"
+            " %(high)s points."
+        ),
+    }
+    return [
+        said[kind] % {end: shown(Figure(x), "difference")["value"] for end, x in ends._asdict().items()}
+        for kind, ends in bounds.items()
+    ]
+
+
+def _could_reverse(gap: comparing.Paired, bounds: Mapping[str, Bounds]) -> bool:
+    """Whether missing answers could undo a difference that is clear on the scored ones."""
+    is_gain = (gap.figure.value or 0) > 0
+    return gap.is_clear and any(ends.low <= 0 if is_gain else ends.high >= 0 for ends in bounds.values())
+
+
+def _neighbours(found: standings.Standings) -> list[dict[str, Any]]:
+    rows = []
+    for upper, lower, gap in zip(found.ranked, found.ranked[1:], found.gaps, strict=False):
+        bounds = upper.bounds_less(lower)
+        doubts = {"notes": _gap_notes(bounds), "could_reverse": _could_reverse(gap, bounds)}
+        rows.append({"upper": upper, "lower": lower, "gap": gap, **doubts})
+    return rows
+
+
+def _missing_on_urgency(member: Member, entrant: standings.Entrant) -> list[str]:
+    return [
+        f"{taxonomy.label(member.project, 'acuity', acuity)}. "
+        + in_brief(shortfall, shortfall.expected.axis_bounds(URGENCY))
+        for acuity in (EMERGENT, NON_ACUTE)
+        for shortfall in entrant.shortfalls(acuity)
+    ]
 
 
 def _boards(member: Member, found: standings.Standings, judge: Judge) -> list[Chart]:
@@ -32,6 +95,7 @@ def _boards(member: Member, found: standings.Standings, judge: Judge) -> list[Ch
             len(entrant.case_means),
             more.pop("link", f"{url(member, 'run', entrant.run.id)}?judge={judge.id}"),
         )
+        more.setdefault("missing", [in_brief(shortfall) for shortfall in entrant.shortfalls()])
         return Point(entrant.run.name, figure, link, note, count, entrant.clusters < THIN, **more)
 
     def length(entrant: standings.Entrant) -> str:
@@ -48,12 +112,14 @@ def _boards(member: Member, found: standings.Standings, judge: Judge) -> list[Ch
     if member.project.length_penalty is not None:
         adjusted = [point(e, scores.length_adjusted(member.project, e.answers)) for e in found.ranked]
         charts.append(Chart("adjusted", _("Adjusted for length"), adjusted, _("Score"), "signed"))
-    if any(URGENCY in answer.axes for entrant in found.ranked[:1] for answer in entrant.answers):
+    # Also those that are missing, since the cases that test urgency may be the very ones that were lost.
+    if any(URGENCY in a.axes for entrant in found.ranked[:1] for a in entrant.expected[NOT_IN_FILE].answers):
         points = [
             point(
                 e,
                 e.urgency(EMERGENT),
-                across=e.urgency("non_acute"),
+                across=e.urgency(NON_ACUTE),
+                missing=_missing_on_urgency(member, e),
                 link=answers_link(member, e.run, judge, axis=URGENCY),
             )
             for e in found.ranked
@@ -98,7 +164,8 @@ def leaderboard(request: HttpRequest, member: Member) -> HttpResponseBase:
             "found": found,
             "charts": charts,
             "cases": len(found.ranked[0].case_means) if found.ranked else 0,
-            "neighbours": list(zip(found.ranked, found.ranked[1:], found.gaps, strict=False)),
+            "neighbours": _neighbours(found),
+            "missing": _missing_notes(member, judge, [*found.ranked, *found.left_out]),
         }
     return render(request, "runs/leaderboard.html", context)
 
@@ -121,7 +188,7 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
     )
     cases = {answer.case.key: answer.case for answer in a.scored}
 
-    def point(label: str, part: comparing.Paired, **filters: str) -> Point:
+    def point(label: str, part: comparing.Paired, missing: Sequence[str], **filters: str) -> Point:
         count = len(part.by_case)
         return Point(
             label,
@@ -129,13 +196,21 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
             answers_link(member, second, judge, **filters),
             cases_note(count),
             count,
-            part.clusters < THIN,
+            0 < part.clusters < THIN,
+            missing=missing,
         )
 
-    points = [point(_("All cases"), gap), point(_("Only answers within 10% of each other's length"), matched)]
+    bounds = b.bounds_less(a)
+    points = [
+        point(_("All cases"), gap, _gap_notes(bounds)),
+        point(_("Only answers within 10% of each other's length"), matched, []),
+    ]
     for term in member.project.taxonomy["acuity"]:
-        if some := {key: change for key, change in gap.by_case.items() if cases[key].acuity == term["key"]}:
-            points.append(point(term["label"], comparing.Paired.of(some, b.families), acuity=term["key"]))
+        some = {key: change for key, change in gap.by_case.items() if cases[key].acuity == term["key"]}
+        missing = _gap_notes(b.bounds_less(a, term["key"])) if bounds else []
+        if some or a.shortfalls(term["key"]) or b.shortfalls(term["key"]):
+            part = comparing.Paired.of(some, b.families)
+            points.append(point(term["label"], part, missing, acuity=term["key"]))
     title = _("%(second)s less %(first)s") % {"first": first.name, "second": second.name}
     chart = Chart(
         "difference",
@@ -164,6 +239,9 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
         "a": a,
         "b": b,
         "gap": gap,
+        "gap_notes": _gap_notes(bounds),
+        "could_reverse": _could_reverse(gap, bounds),
+        "missing": _missing_notes(member, judge, [a, b]),
         "chart": chart,
         "changed": changed,
         "secrets": secrets,

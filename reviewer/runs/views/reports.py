@@ -6,33 +6,44 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count
+from django.db.models import Count, Prefetch
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 
-from benchmark.scoring import THIN, JudgedAnswer, RunScores, Scoring, score_run
+from benchmark.scoring import THIN, JudgedAnswer, RunScores
 from reviewer.projects import taxonomy
 from reviewer.projects.charts import chart_file
 from reviewer.projects.models import Member
 from reviewer.projects.pages import download, member_page, url
 from reviewer.projects.permissions import RESULT_READERS
-from reviewer.runs import run_charts, scores, upkeep, visibility
+from reviewer.runs import run_charts, upkeep, visibility
 from reviewer.runs.calls import PURPOSES
 from reviewer.runs.manifest import manifest
-from reviewer.runs.models import Answer
-from reviewer.runs.views.choosing import answers_link, any_run, chosen_judge
+from reviewer.runs.missing import count_unanswered
+from reviewer.runs.models import Answer, Judge, Operation
+from reviewer.runs.run_report import RunReport, missing_before_judging
+from reviewer.runs.views.choosing import answers_link, any_run, chosen_judge, missing_link
+from reviewer.runs.views.missing import missing_tables
 
 MIXABLE = ("acuity", "persona", "language", "theme")
 
 
 @member_page(*RESULT_READERS)
 def runs(request: HttpRequest, member: Member) -> HttpResponseBase:
-    listed = (
+    operations = Operation.objects.annotate(given_up=Count("misses"))
+    listed = list(
         visibility.visible_runs(member)
         .annotate(size=Count("answers"))
-        .prefetch_related("judges", "operations")
+        .prefetch_related("judges", Prefetch("operations", operations))
     )
-    return render(request, "runs/runs.html", {"runs": listed, "is_grading": visibility.is_grading(member)})
+    lacking = count_unanswered(listed)
+    rows = [(run, lacking[run], _judges_with_failures(run)) for run in listed]
+    return render(request, "runs/runs.html", {"runs": rows, "is_grading": visibility.is_grading(member)})
+
+
+def _judges_with_failures(run: Any) -> list[tuple[Judge, int]]:
+    given_up = {operation.judge_id: operation.given_up for operation in run.operations.all()}
+    return [(judge, given_up.get(judge.id, 0)) for judge in run.judges.all()]
 
 
 def _share(text: str) -> float:
@@ -86,23 +97,24 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         ],
         "answers": sum(endings.values()),
         "endings": [(ending, endings[ending]) for ending in Answer.Ending if ending in endings],
-        "missing": scores.missing_answers(run),
         "corrected": len(upkeep.corrected_rubrics(run)),
     }
-    if judge:
-        answers = scores.judged_answers(run, judge)
-        found = scores.with_ranges(score_run(answers, Scoring(member.project.scoring)), answers)
-        charts = run_charts.charts(
-            member.project, answers, found, functools.partial(answers_link, member, run, judge)
-        )
+    if judge is None:
+        context["missing"] = missing_tables(member, run, None, missing_before_judging(run))
+    else:
+        report = RunReport(run, judge)
+        links = (functools.partial(link, member, run, judge) for link in (answers_link, missing_link))
+        charts = run_charts.charts(report, *links)
         if file := chart_file(request, charts):
             return file
+        has_score = report.scores.score.value is not None
         context |= {
-            "scores": found,
-            "is_thin": found.clusters < THIN,
-            "adjusted": scores.length_adjusted(member.project, answers),
-            "charts": charts if found.score.value is not None else [],
-            "mixes": _mixes(request, member, answers, found),
+            "scores": report.scores,
+            "is_thin": report.scores.clusters < THIN,
+            "adjusted": report.length_adjusted,
+            "missing": missing_tables(member, run, judge, report.missing),
+            "charts": charts if has_score else [],
+            "mixes": _mixes(request, member, report.answers, report.scores) if has_score else [],
         }
     return render(request, "runs/run.html", context)
 

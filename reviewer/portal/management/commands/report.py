@@ -5,16 +5,16 @@ from typing import Any
 
 from benchmark.agreement import korn_graubard
 from benchmark.figures import Figure
-from benchmark.scoring import RunScores, Scoring, score_run
 from reviewer.audits import findings, wording
 from reviewer.audits.drawing import record_look
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.templatetags.display import shown
-from reviewer.runs import scores
 from reviewer.runs.importing import DEFAULT_JUDGE
 from reviewer.runs.naming import named
 from reviewer.runs.run_charts import cases_note
+from reviewer.runs.run_report import RunReport
+from reviewer.runs.shortfalls import Breakdown, in_brief, what_is_missing, what_it_could_change
 from reviewer.runs.visibility import visible_runs
 
 
@@ -23,7 +23,24 @@ def _line(label: str, figure: Figure, unit: str = "share") -> str:
     return f"{label:<54}{text['value']:>8}" + (f"  ({text['interval']})" if text["interval"] else "")
 
 
-def _run_lines(found: RunScores, adjusted: Figure | None) -> Iterator[str]:
+def _missing_lines(whole: Breakdown) -> Iterator[str]:
+    yield f"\n{what_is_missing(whole.shortfall, whole.emergent)}"
+    yield what_it_could_change(whole.shortfall)
+    yield from (f"  {label}: {count}" for _key, label, count in whole.causes)
+
+
+def _slice_lines(report: RunReport, attribute: str, value: str) -> Iterator[str]:
+    part = report.scores.slices[attribute][value]
+    yield _line(f"  {value} ({cases_note(part.cases)})", part.score)
+    for whole in report.missing:
+        if lacking := whole.slices.get((attribute, value)):
+            yield f"    {in_brief(lacking.shortfall, lacking.shortfall.bounds)}"
+            if whole.shortfall.is_certain:
+                yield from (f"      {label}: {count}" for _key, label, count in lacking.causes)
+
+
+def _run_lines(report: RunReport) -> Iterator[str]:
+    found, adjusted = report.scores, report.length_adjusted
     yield (
         f"{found.answers} answers to {found.cases} cases, {found.unscored} unscored, by the {found.scoring}"
         " rule."
@@ -36,13 +53,14 @@ def _run_lines(found: RunScores, adjusted: Figure | None) -> Iterator[str]:
     yield _line("Signed score", found.signed, "signed")
     yield _line("Positive credit", found.positive)
     yield _line("Penalty", found.penalty, "signed")
+    for whole in report.missing:
+        yield from _missing_lines(whole)
     yield "\nAxes"
     yield from (_line(f"  {axis}", figure, "signed") for axis, figure in found.axes.items())
     for attribute, parts in found.slices.items():
         yield f"\nBy {attribute}"
-        yield from (
-            _line(f"  {value} ({cases_note(part.cases)})", part.score) for value, part in parts.items()
-        )
+        for value in parts:
+            yield from _slice_lines(report, attribute, value)
 
 
 def _audit_lines(evidence: findings.Evidence) -> Iterator[str]:
@@ -88,12 +106,8 @@ class Command(ConsiliumCommand):
             run = named(visible_runs(operator), options["run"], "run")
             judges = run.judges.all()
             name = options["judge"] or (judges[0].name if len(judges) == 1 else DEFAULT_JUDGE)
-            answers = scores.judged_answers(run, named(judges, name, "judge of this run"))
-            found = score_run(answers, Scoring(run.project.scoring))
-            data, lines = (
-                scores.as_json(run, answers, found),
-                _run_lines(scores.with_ranges(found, answers), scores.length_adjusted(run.project, answers)),
-            )
+            report = RunReport(run, named(judges, name, "judge of this run"))
+            data, lines = report.as_json(), _run_lines(report)
             self.warn(
                 [f"{run.get_reference_display()}. It is not a candidate's score."] if run.reference else []
             )
