@@ -24,7 +24,10 @@ BYTES_A_TOKEN = 4
 def _lock(operation: Operation, by: Member) -> Operation:
     lock_project(by.project_id)
     require(by, PURPOSES[operation.purpose].role, on=operation)
-    return Operation.objects.select_for_update(no_key=True).get(id=operation.id)
+    locked = Operation.objects.select_for_update(no_key=True).get(id=operation.id)
+    if locked.purpose != operation.purpose:
+        raise Refused(_("The run or the judge that these calls were for has been removed."))
+    return locked
 
 
 def check_prices(operation: Operation) -> None:

@@ -29,6 +29,8 @@ def form_panel(*, name: str, judges: Sequence[Judge], by: Member) -> Judge:
     members = sorted({str(judge.id) for judge in judges})
     if len(members) < 2 or any(judge.panel for judge in judges):
         raise Refused(_("A panel is two or more judges that are not panels. An odd number avoids ties."))
+    if Judge.objects.filter(id__in=members).count() < len(members):
+        raise Refused(_("One of those judges has just been removed."))
     fields = {"panel": members, "sees_points": any(judge.sees_points for judge in judges)}
     panel, created = Judge.objects.get_or_create(project=project, name=checked_name(name), defaults=fields)
     if panel.panel != members:

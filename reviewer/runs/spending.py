@@ -1,9 +1,12 @@
 """What generation and judging have cost, at the prices that were entered."""
 
-from django.db.models import F, Sum
+from django.db.models import F, Q, Sum
 
 from reviewer.projects.models import Project
 from reviewer.runs.models import Operation
+
+# The purposes of operations whose run or judge was removed. They are kept for what they cost.
+REMOVED_GENERATION, REMOVED_JUDGING = "removed_generation", "removed_judging"
 
 
 def line_of(operation: Operation) -> str:
@@ -12,7 +15,8 @@ def line_of(operation: Operation) -> str:
 
 def spent_on(project: Project, line: str) -> tuple[float, int]:
     """Dollars, counting what is in doubt, and how many calls were made with no price."""
-    operations = Operation.objects.filter(project=project, judge__isnull=line == "generation")
+    is_judging = Q(judge__isnull=False) | Q(purpose=REMOVED_JUDGING)
+    operations = Operation.objects.filter(is_judging if line == "judging" else ~is_judging, project=project)
     totals = operations.aggregate(
         dollars=Sum(F("spent") + F("in_doubt"), default=0.0), calls=Sum("unpriced_calls", default=0)
     )

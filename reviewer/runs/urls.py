@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviewer.runs.views import answers, comparing, endpoints, judges, missing, operating, reports
+from reviewer.runs.views import answers, comparing, endpoints, judges, missing, operating, removal, reports
 
 site = [
     path("site/endpoints/", endpoints.endpoint, name="endpoints"),
@@ -18,6 +18,7 @@ in_project = [
     path("runs/judges/", judges.judges, name="judges"),
     path("runs/judges/makers/", judges.makers, name="makers"),
     path("runs/judges/prompt/", judges.prompt, name="prompt"),
+    path("runs/judges/<uuid:id>/remove/", removal.remove_judge, name="remove_judge"),
     path("runs/calls/<uuid:id>/", operating.operation, name="operation"),
     path("runs/answers/<uuid:id>/", answers.answer, name="answer"),
     path("runs/<uuid:id>/", reports.run, name="run"),
@@ -25,5 +26,6 @@ in_project = [
     path("runs/<uuid:id>/answers/", answers.answers, name="answers"),
     path("runs/<uuid:id>/missing/", missing.missing, name="missing_answers"),
     path("runs/<uuid:id>/judge/", operating.judge, name="judge"),
+    path("runs/<uuid:id>/remove/", removal.remove_run, name="remove_run"),
     path("runs/<uuid:id>/current-rubrics/", operating.use_current_rubrics, name="use_current_rubrics"),
 ]

@@ -71,6 +71,8 @@ def _bodies(project):
         "freeze_edition": [{}],
         "start_generation": [model | {"run": "new"}],
         "start_judging": [model | {"judge": "new"}],
+        "remove_run": [None],
+        "remove_judge": [{"judge": "?"}, {"judge": "JUDGENAME"}],
         "pause_operation": [None],
         "resume_operation": [None],
         "cancel_operation": [None],

@@ -82,9 +82,13 @@ IN_PROJECT = {
     "edition": "edition datasheet edition_provenance",
     "edition edition": "compare_editions",
     "edition format": "export_edition",
-    "run": "run answers missing_answers draw manifest judge use_current_rubrics register send_suspects",
+    "run": (
+        "run answers missing_answers draw manifest judge use_current_rubrics register send_suspects"
+        " remove_run"
+    ),
     "family_run": "family_report ask_contrasts",
     "family_run original": "family_answers",
+    "judge": "remove_judge",
     "operation": "operation",
     "answer": "answer pick",
     "gate run": "decision sign_off",
@@ -119,6 +123,7 @@ def addresses(project):
         },
         "endpoint": list(Endpoint.objects.values_list("id", flat=True)),
         "calibrationround": ids(CalibrationRound),
+        "judge": ids(Judge),
         "batch": ids(Batch),
         "lay_study": ids(LayStudy),
         "family_run": set(ids(Contrast, "answer__run")),
@@ -160,6 +165,8 @@ def addresses(project):
                     formats = catalogue.KINDS[arguments[0]].formats
                     yield from ((name, f"{address}?format={format}") for format in formats)
                     yield name, f"{address}?format=jsonl&holdouts&names"
+                if name == "remove_judge":
+                    yield from ((name, f"{address}?run={run}") for run in values["run"])
                 if name == "compare_audits":
                     yield from ((name, f"{address}?with={other}") for other in values["audit"])
                 if name == "leaderboard":

@@ -94,6 +94,7 @@ PAGES = [
         " audit_report bundle verify gates decision",
     ),
     (RESULTS, "missing_answers"),
+    ("auditor", "remove_run remove_judge"),
     (
         "auditor",
         "generate judge physicians use_current_rubrics makers prompt draw pick top_up close_audit"
@@ -107,6 +108,7 @@ API = [
     (MEMBERS, "GET /me"),
     (READERS, "GET /cases, GET /editions, GET /editions/{edition}/cases"),
     ("manager", "POST /cases"),
+    ("auditor", "POST /runs/{run}/remove, POST /judges/remove"),
     ("manager auditor", "POST /files, POST /editions"),
     (
         RESULTS,

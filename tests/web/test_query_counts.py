@@ -84,6 +84,7 @@ def build(size):
     answer = run.answers.get(case=case, number=2)
     subjects = {
         "run": run.id,
+        "judge": judges[0].id,
         "audit": audit.id,
         "gate": gate.id,
         "operation": operation.id,

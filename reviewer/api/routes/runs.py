@@ -1,4 +1,4 @@
-"""Reading runs, their answers and their reports."""
+"""Reading runs, their answers and their reports, and removing those that came to nothing."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -13,11 +13,12 @@ from ninja import Query
 from reviewer.api.entry import Call, route
 from reviewer.api.exposure import disclose
 from reviewer.api.routes.cases import Criterion
-from reviewer.api.shapes import ByName, Consent, Figure, Page, Paging, Shape, page
-from reviewer.projects.models import Member
+from reviewer.api.shapes import ByName, Consent, Figure, Id, Name, Page, Paging, Sent, Shape, page
+from reviewer.api.writing import Outcome, once
+from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.rubrics import versions
-from reviewer.runs import models, run_report, visibility
+from reviewer.runs import models, removal, run_report, visibility
 from reviewer.runs.importing import DEFAULT_JUDGE
 from reviewer.runs.missing import count_unanswered
 from reviewer.runs.naming import named
@@ -123,6 +124,18 @@ class RunReport(Shape, extra="allow"):
     missing: Missing
 
 
+class JudgeToRemove(Sent):
+    judge: Name
+    run: Id | None = None
+    """Remove it only from this run. If nothing else then uses it, it goes altogether."""
+
+
+class Removal(Shape):
+    summary: str
+    name_is_free: bool
+    """False for a judge that is still in use elsewhere."""
+
+
 def _runs(member: Member) -> QuerySet[Any]:
     require_results(member)
     return visibility.visible_runs(member).annotate(size=Count("answers")).prefetch_related("judges")
@@ -221,3 +234,32 @@ def get_run_report(request: Call, run: UUID, asked: Query[ReportOptions]) -> Jso
     judges = found.judges.all()
     name = asked.judge or (judges[0].name if len(judges) == 1 else DEFAULT_JUDGE)
     return JsonResponse(run_report.RunReport(found, named(judges, name, "judge of this run")).as_json())
+
+
+@route(TAG, "POST /runs/{run}/remove", Removal, Role.AUDITOR)
+def remove_run(request: Call, run: UUID) -> Removal:
+    """Remove a run that has no answers. What its calls cost stays in the budget."""
+    require_results(request.member)
+
+    def write() -> Outcome:
+        found = the_run(request.member, run)
+        removal.remove_run(run=found, by=request.member)
+        return Outcome({"removed": str(run)}, removal.run_removed(found))
+
+    return Removal(summary=once(request, write).summary, name_is_free=True)
+
+
+@route(TAG, "POST /judges/remove", Removal, Role.AUDITOR)
+def remove_judge(request: Call, body: JudgeToRemove) -> Removal:
+    """Remove a judge that has given no verdict. What its calls cost stays in the budget."""
+    member = request.member
+    require_results(member)
+
+    def write() -> Outcome:
+        run = the_run(member, body.run) if body.run else None
+        judge = named(models.Judge.objects.filter(project=member.project), body.judge, "judge")
+        is_gone = removal.remove_judge(judge=judge, run=run, by=member)
+        return Outcome({"removed": str(judge.id)} if is_gone else {}, removal.judge_removed(judge, is_gone))
+
+    outcome = once(request, write)
+    return Removal(summary=outcome.summary, name_is_free="removed" in outcome.ids)

@@ -15,7 +15,7 @@ from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs import panels, planning, upkeep, visibility
 from reviewer.runs.between_judges import compare_judges
 from reviewer.runs.forms import PanelForm, PromptForm
-from reviewer.runs.models import Judge, JudgePrompt
+from reviewer.runs.models import Judge, JudgePrompt, Verdict
 from reviewer.runs.run_charts import cases_note
 from reviewer.runs.views.choosing import require_results
 
@@ -70,8 +70,10 @@ def judges(request: HttpRequest, member: Member) -> HttpResponseBase:
         ),
         Chart("own-maker", _("Favouring its own maker"), points["own-maker"], _("Points"), "difference", own),
     ]
+    verdicts = Verdict.objects.filter(answer__project=member.project)
     context = {
         "judges": Judge.objects.filter(project=member.project).select_related("prompt"),
+        "with_verdicts": set(verdicts.values_list("judge", flat=True).distinct()),
         "prompts": JudgePrompt.objects.filter(project=member.project).order_by("name", "-version"),
         "runs": runs,
         "pairs": pairs,

@@ -16,7 +16,7 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.pages import go, member_page, posted, problems_shown_on
 from reviewer.projects.permissions import READERS
 from reviewer.rubrics import finding
-from reviewer.runs import operations, planning, spending, upkeep, visibility
+from reviewer.runs import operations, planning, removal, spending, upkeep, visibility
 from reviewer.runs.calls import PURPOSES, calls_of
 from reviewer.runs.forms import GenerationForm, JudgingForm, StartForm
 from reviewer.runs.models import Judge, Miss, Operation, Run
@@ -119,6 +119,7 @@ def operation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
         "next_step": calls.next_step(member),
         "may_operate": member.has(calls.role),
         "form": form,
+        "removable": found.run and found.started_at and removal.worth_offering(found.run, found.judge),
         "has_batch": found.lanes.exclude(batch="").exists(),
     }
     return render(request, "runs/operation.html", context)

@@ -16,7 +16,7 @@ from reviewer.projects.charts import chart_file
 from reviewer.projects.models import Member
 from reviewer.projects.pages import download, member_page, url
 from reviewer.projects.permissions import RESULT_READERS
-from reviewer.runs import run_charts, upkeep, visibility
+from reviewer.runs import removal, run_charts, upkeep, visibility
 from reviewer.runs.calls import PURPOSES
 from reviewer.runs.manifest import manifest
 from reviewer.runs.missing import count_unanswered
@@ -97,6 +97,7 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         ],
         "answers": sum(endings.values()),
         "endings": [(ending, endings[ending]) for ending in Answer.Ending if ending in endings],
+        "removable": removal.worth_offering(run, judge),
         "corrected": len(upkeep.corrected_rubrics(run)),
     }
     if judge is None:

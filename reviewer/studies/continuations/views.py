@@ -19,6 +19,7 @@ from reviewer.rubrics import versions
 from reviewer.runs import visibility
 from reviewer.runs.forms import StartForm
 from reviewer.runs.models import Answer, Operation, Run
+from reviewer.runs.removal import worth_offering
 from reviewer.runs.views.choosing import any_run, chosen_judge, require_results
 from reviewer.runs.views.operating import progress_of
 from reviewer.studies.continuations import findings, running, scripts
@@ -125,6 +126,7 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "has_misses": any(side["misses"] for side in progress),
         "judgings": run.operations.exclude(judge=None).select_related("judge").order_by("created_at"),
         "audits": with_progress(member).filter(frame__run=run),
+        "removable": worth_offering(run, judge),
         "is_outdated": running.newer_rubric(run, member) is not None,
     }
     return render(request, "studies/continuations/run.html", context)
