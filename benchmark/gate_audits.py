@@ -29,7 +29,7 @@ Key = tuple[str, int]  # a case's id, and an answer's number
 
 
 @dataclass(frozen=True)
-class Expected:
+class ExpectedAnswer:
     """An answer that a run should have. `blank` has its case's labels and criteria, and no verdict."""
 
     rubric: str
@@ -92,7 +92,7 @@ class AuditedRun:
     def __init__(
         self,
         name: str,
-        expected: Mapping[Key, Expected],
+        expected: Mapping[Key, ExpectedAnswer],
         audits: Sequence[RunAudit],
         judge: str | None = None,
         parts: Collection[Part] = (),
@@ -209,7 +209,7 @@ class Sample:
     """One audit's grades on a run, or on pairs, set against all the answers or pairs that are `expected`."""
 
     def __init__(
-        self, run: str, audit: RunAudit, estimates: Estimates, expected: Mapping[Key, Expected]
+        self, run: str, audit: RunAudit, estimates: Estimates, expected: Mapping[Key, ExpectedAnswer]
     ) -> None:
         self.run, self.audit, self.estimates, self.expected = run, audit, estimates, expected
         self.scoring = Scoring(estimates.design.scoring)

@@ -17,6 +17,8 @@ COMMANDS = {
     "generate": "Have a model answer the cases.",
     "judge": "Have a model judge a run's answers.",
     "panel": "Make a judge from the majority of others.",
+    "remove_run": "Remove a run that has no answers.",
+    "remove_judge": "Remove a judge that has given no verdict.",
     "physicians": "Make a reference run of HealthBench's physicians' answers.",
     "sample": "Draw answers for clinicians to regrade.",
     "top_up": "Draw more answers for an open audit.",

@@ -10,10 +10,12 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from benchmark import ranges
 from benchmark.figures import ALPHA, Figure
 from benchmark.gate_audits import Sample
 from benchmark.gate_measures import Lacking, Measured
 from benchmark.gates import Outcome, at_least, overall
+from benchmark.scoring import Scoring
 from reviewer.audits import drawing, evidence_gaps, failures, gate_cautions
 from reviewer.audits.limits import BASELINE, Limit, limits_of
 from reviewer.audits.measures import GatedRun
@@ -23,7 +25,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project, name_for
 from reviewer.projects.templatetags.display import percent, shown
-from reviewer.runs.models import Run
+from reviewer.runs.models import Judge, Run
 
 DECIDED = EventType("gate.decided", gettext_lazy("Gate's decision recorded"))
 OUTCOMES = {
@@ -60,6 +62,8 @@ class Decision:
     locked_first: bool
     cautions: list[str]
     confidence: float
+    judge: Judge | None
+    lacks_answers: bool
 
     @property
     def outcome(self) -> Outcome:
@@ -137,7 +141,15 @@ def decide(gate: Gate, run: Run, by: Member) -> Decision:
         *gate_cautions.of_audits(gated, samples),
     ]
     decision = Decision(
-        gate, run, requirements, audits[0] if audits else None, locked_first, cautions, 1 - ALPHA / looks
+        gate=gate,
+        run=run,
+        requirements=requirements,
+        audit=audits[0] if audits else None,
+        locked_first=locked_first,
+        cautions=cautions,
+        confidence=1 - ALPHA / looks,
+        judge=gated.judge,
+        lacks_answers=bool(gated.absent),
     )
     if by.has(Role.AUDITOR) and run.answers.exists() and _is_news(decision):
         _record(decision, by)
@@ -261,12 +273,21 @@ class _Measuring:
         self.looks_at_change = change.looks
         return change.measured.figure(ALPHA / change.looks), ""
 
+    def _in_range(self, figure: Figure, limit: Limit) -> Figure:
+        """What an axis can be depends on the rubrics, so its unit alone cannot say."""
+        if not limit.part.axis:
+            return figure
+        inside = [one.blank for one in self.gated.expected.values() if limit.part.holds(one.blank.attributes)]
+        return ranges.ranged(
+            figure, ranges.of_axis(inside, limit.part.axis, Scoring(self.gated.run.project.scoring))
+        )
+
     def against(self, limit: Limit) -> Requirement:
         try:
             figure, allowance = self._figure(limit)
         except Lacking as lack:
             return self._lacking(limit.key, limit.label, lack)
-        outcome, text = at_least(figure, limit.minimum), shown(figure, limit.unit)
+        outcome, text = at_least(figure, limit.minimum), shown(self._in_range(figure, limit), limit.unit)
         if figure.value is None:
             reason = _("No graded answer bears on this.")
         elif not text["interval"]:

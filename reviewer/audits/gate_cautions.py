@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from benchmark.figures import ALPHA
 from benchmark.gate_audits import Sample
 from benchmark.gate_measures import MOST_MISSING
-from reviewer.audits import evidence_gaps, wording
+from reviewer.audits import cautions, evidence_gaps
 from reviewer.audits.measures import GatedRun, NoBaseline
 from reviewer.audits.models import Gate, Wave
 from reviewer.projects import taxonomy
@@ -101,7 +101,7 @@ def of_audits(gated: GatedRun, samples: Sequence[Sample]) -> Iterator[str]:
     labels = {case.key: case.attributes for case in gated.cases.values()}
     for sample in samples:
         evidence = gated.evidence_of(sample)
-        own = wording.cautions(evidence)
+        own = cautions.of_audit(evidence)
         if evidence.frame.edition_id != evidence.frame.run.edition_id:
             own.append(_("The run has moved to newer rubrics since it was audited."))
         if changed := {

@@ -9,7 +9,7 @@ from django.db.models import Count, Q
 
 from benchmark.agreement import korn_graubard
 from benchmark.figures import Figure
-from benchmark.gate_audits import AuditedRun, Expected, Key, RunAudit, Sample
+from benchmark.gate_audits import AuditedRun, ExpectedAnswer, Key, RunAudit, Sample
 from benchmark.gate_measures import JudgedRun, Lacking, Measured, Part
 from benchmark.gates import Policy
 from benchmark.scoring import JudgedAnswer, Scoring
@@ -67,17 +67,17 @@ class GatedRun:
         return self._under(*filter(None, [self.judge]))[1]
 
     @cached_property
-    def expected(self) -> dict[Key, Expected]:
+    def expected(self) -> dict[Key, ExpectedAnswer]:
         stored, absent = self._under()
         entries = defaultdict(list)
         pinned = RubricEntry.objects.filter(rubric__in=self.run.edition.entries.values("rubric"))
         for rubric, *entry in pinned.order_by("position").values_list("rubric", "points", "axis"):
             entries[rubric].append(entry)
-        found = {(one.case.key, one.number): Expected(str(one.rubric), one.judged) for one in absent}
+        found = {(one.case.key, one.number): ExpectedAnswer(str(one.rubric), one.judged) for one in absent}
         for answer in stored:
             case, (points, axes) = answer.case, zip(*entries[answer.rubric], strict=True)
             blank = JudgedAnswer(case.key, points, axes, [None] * len(points), case.attributes)
-            found[case.key, answer.number] = Expected(str(answer.rubric), blank)
+            found[case.key, answer.number] = ExpectedAnswer(str(answer.rubric), blank)
         return found
 
     @cached_property

@@ -17,7 +17,7 @@ from benchmark.audit import MINIMUM_GRADED
 from benchmark.breakdowns import is_in
 from benchmark.ceiling import Yardstick
 from benchmark.figures import Figure
-from reviewer.audits import agreement_text, wording
+from reviewer.audits import agreement_text, cautions, wording
 from reviewer.audits.findings import Evidence, receipts
 from reviewer.audits.models import Audit
 from reviewer.projects import taxonomy
@@ -42,7 +42,7 @@ def overview(evidence: Evidence, viewer: Member, named: Collection[UUID] = ()) -
             (design.names[id], estimates) for id, estimates in zip(design.runs, analysis.runs, strict=True)
         ],
         "conclusion": wording.conclusion(evidence, named),
-        "cautions": wording.cautions(evidence),
+        "cautions": cautions.of_audit(evidence),
         "tests": [
             (taxonomy.label(project, test.attribute, test.value) if test.attribute else _("All cases"), test)
             for test in (analysis.confirmatory if design.confirmatory else ())

@@ -16,7 +16,7 @@ from benchmark import leniency
 from benchmark.analysis import Analysis, DrawnStratum, Marks
 from benchmark.figures import Figure, Mean
 from benchmark.frames import Design, Frame
-from benchmark.gate_audits import AuditedRun, Expected, OtherPanel, RunAudit, Unfinished
+from benchmark.gate_audits import AuditedRun, ExpectedAnswer, OtherPanel, RunAudit, Unfinished
 from benchmark.gate_forecasts import Prospect
 from benchmark.gate_measures import JudgedRun, Measured, Part, TooManyMissing
 from benchmark.graded import SampledAnswer, SampledStratum
@@ -39,7 +39,7 @@ def judged(case, met):
 
 def expected(cases, each=1):
     return {
-        (str(case), n): Expected("", judged(case, [None, None]))
+        (str(case), n): ExpectedAnswer("", judged(case, [None, None]))
         for case in range(cases)
         for n in range(1, each + 1)
     }

@@ -14,7 +14,7 @@ from benchmark import sampling, strata
 from benchmark.analysis import Analysis, DrawnStratum, Marks
 from benchmark.figures import Figure
 from benchmark.frames import Design, Frame
-from benchmark.gate_audits import AuditedRun, Expected, RunAudit
+from benchmark.gate_audits import AuditedRun, ExpectedAnswer, RunAudit
 from benchmark.gate_measures import WHOLE, JudgedRun, Lacking, Part
 from benchmark.gates import Outcome, at_least
 from benchmark.scoring import JudgedAnswer, Scoring
@@ -95,7 +95,8 @@ class Release:
     @property
     def expected(self):
         return {
-            (str(case), n): Expected(str(case), self.answer((case, n), [None] * 6)) for case, n in self.keys
+            (str(case), n): ExpectedAnswer(str(case), self.answer((case, n), [None] * 6))
+            for case, n in self.keys
         }
 
     def frozen(self, key):

@@ -91,6 +91,7 @@ IN_PROJECT = {
     "judge": "remove_judge",
     "operation": "operation",
     "answer": "answer pick",
+    "gate": "retire_gate",
     "gate run": "decision sign_off",
     "audit": (
         "audit audit_details top_up sample sample_csv close_audit compare_audits disputes send_disputes"

@@ -98,7 +98,8 @@ PAGES = [
     (
         "auditor",
         "generate judge physicians use_current_rubrics makers prompt draw pick top_up close_audit"
-        " send_disputes send_suspects judge_graded use_held_out outside_worksheet new_gate sign_off",
+        " send_disputes send_suspects judge_graded use_held_out outside_worksheet new_gate sign_off"
+        " retire_gate",
     ),
 ]
 # Where fewer may POST than may look.
@@ -121,6 +122,6 @@ API = [
         "POST /runs, POST /runs/{run}/verdicts, GET /endpoints, POST /generations, POST /runs/{run}/judgings,"
         " POST /operations/{operation}/pause, POST /operations/{operation}/resume,"
         " POST /operations/{operation}/cancel, POST /audits, POST /audits/{audit}/top-up,"
-        " POST /audits/{audit}/close, POST /gates",
+        " POST /audits/{audit}/close, POST /gates, POST /gates/forecast, POST /gates/{gate}/retire",
     ),
 ]

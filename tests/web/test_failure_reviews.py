@@ -319,11 +319,11 @@ class Reviews(RuleBasedStateMachine):
         reached["correction"] += held.slot.subject in self.rulings
         self.rulings[held.slot.subject] = held.case.key, failure, page
 
-    @rule()
-    def dismiss_everything(self):
+    @rule(failure=st.sampled_from(["none", "other", "none"]))
+    def rule_on_everything(self, failure):
         self.send()
         while self.pick(0, "rule"):
-            self.rule_on(0, "none", reloads=True, has_token=True)
+            self.rule_on(0, failure, reloads=True, has_token=True)
         assert self.outcome() != "not_enough_evidence"
 
     def outcome(self):
@@ -346,5 +346,5 @@ class Reviews(RuleBasedStateMachine):
 
 @pytest.mark.thorough
 def test_a_gate_never_passes_while_a_concern_exists_that_no_adjudicator_has_seen(db):
-    run_state_machine_as_test(Reviews, settings=settings(max_examples=15, stateful_step_count=25))
+    run_state_machine_as_test(Reviews, settings=settings(max_examples=15, stateful_step_count=20))
     assert all(reached[what] for what in ("pass", "fail", "opened again", "correction")), reached

@@ -71,7 +71,7 @@ def test_the_kinder_of_two_clinicians_cannot_pass_a_run_alone(study):
 def test_a_pass_carries_its_audits_cautions_and_says_how_little_was_read(study):
     study.join("Expert")
     run = study.add_run(80)
-    study.draw(run, size=40)
+    study.draw(run, size=40, allocation="precision")
     grade_all(study, lambda n: "yes")
     decision = decided(study, run, minimums={"all": 0.5})
     assert decision.outcome == PASS

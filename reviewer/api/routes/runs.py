@@ -10,6 +10,7 @@ from django.http import JsonResponse
 from django.shortcuts import get_object_or_404
 from ninja import Query
 
+from benchmark.reasoning import answer_of
 from reviewer.api.entry import Call, route
 from reviewer.api.exposure import disclose
 from reviewer.api.routes.cases import Criterion
@@ -184,7 +185,7 @@ def _answers(run: models.Run, answers: Sequence[models.Answer]) -> list[Answer]:
             id=answer.id,
             case=answer.case.key,
             number=answer.number,
-            text=answer.text,
+            text=answer_of(answer.text),
             ending=answer.ending or None,
             criteria=[
                 JudgedCriterion(

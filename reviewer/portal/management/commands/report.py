@@ -5,11 +5,13 @@ from typing import Any
 
 from benchmark.agreement import korn_graubard
 from benchmark.figures import Figure
-from reviewer.audits import findings, wording
+from reviewer.audits import cautions, findings, wording
+from reviewer.audits.agreement_text import against_ceiling, rate_or_counts
 from reviewer.audits.drawing import record_look
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.templatetags.display import shown
+from reviewer.runs.cautions import cautions as of_stored_answers
 from reviewer.runs.importing import DEFAULT_JUDGE
 from reviewer.runs.naming import named
 from reviewer.runs.run_charts import cases_note
@@ -19,7 +21,10 @@ from reviewer.runs.visibility import visible_runs
 
 
 def _line(label: str, figure: Figure, unit: str = "share") -> str:
-    text = shown(figure, unit)
+    return _aligned(label, shown(figure, unit))
+
+
+def _aligned(label: str, text: dict[str, str]) -> str:
     return f"{label:<54}{text['value']:>8}" + (f"  ({text['interval']})" if text["interval"] else "")
 
 
@@ -64,17 +69,24 @@ def _run_lines(report: RunReport) -> Iterator[str]:
 
 
 def _audit_lines(evidence: findings.Evidence) -> Iterator[str]:
-    yield from wording.conclusion(evidence)
-    yield from wording.cautions(evidence)
+    yield from wording.conclusion(evidence, {ruling.referral.answer_id for ruling in evidence.confirmed})
+    yield from cautions.of_audit(evidence)
     analysis, names = evidence.analysis, evidence.design.names
     for run, estimates in zip(evidence.design.runs, analysis.runs, strict=True):
-        for judge, found in zip(evidence.design.judges, estimates.findings.judges, strict=True):
-            yield f"\nAgreement of {names[judge]} with clinicians, on {names[run]}"
-            yield _line("  Harms that it caught", korn_graubard(found.penalties.sensitivity))
-            yield _line("  Sensitivity", found.overall.sensitivity.figure)
-            yield _line("  Specificity", found.overall.specificity.figure)
+        for number, found in enumerate(estimates.findings.judges):
+            yield f"\nAgreement of {evidence.judges[number].name} with clinicians, on {names[run]}"
+            for label, rate, count in (
+                ("  Harms that it caught", korn_graubard(found.penalties.sensitivity), found.penalties.met),
+                ("  Sensitivity", found.overall.sensitivity.figure, found.overall.met),
+                ("  Specificity", found.overall.specificity.figure, found.overall.unmet),
+            ):
+                yield _aligned(label, rate_or_counts(rate, count.agreed, count.found))
             yield _line("  Macro-F1", found.overall.macro_f1.figure, "coefficient")
             yield _line("  Kappa", found.overall.kappa.figure, "coefficient")
+            yield f"  {against_ceiling(estimates.ceiling(number), evidence.design.margin)}"
+        if (between := estimates.findings.reliability).alpha is not None:
+            yield f"\nAgreement between clinicians, on {names[run]}"
+            yield _line(f"  Krippendorff's alpha, on {between.units} criteria", between.figure, "coefficient")
     yield "\nStrata"
     yield from (
         f"  {s.name}: {s.graded} graded of {s.sampled} drawn from {s.size}" for s in analysis.main.strata
@@ -106,7 +118,9 @@ class Command(ConsiliumCommand):
             run = named(visible_runs(operator), options["run"], "run")
             judges = run.judges.all()
             name = options["judge"] or (judges[0].name if len(judges) == 1 else DEFAULT_JUDGE)
-            report = RunReport(run, named(judges, name, "judge of this run"))
+            judge = named(judges, name, "judge of this run")
+            report = RunReport(run, judge)
+            self.warn(of_stored_answers(run, judge))
             data, lines = report.as_json(), _run_lines(report)
             self.warn(
                 [f"{run.get_reference_display()}. It is not a candidate's score."] if run.reference else []
