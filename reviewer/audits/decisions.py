@@ -1,7 +1,7 @@
 """A gate applied to a run: each requirement's outcome, with its reason."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -121,9 +121,9 @@ def decide(gate: Gate, run: Run, by: Member) -> Decision:
             _("The gate “%(name)s” has been retired, and decides nothing more.") % {"name": gate.name}
         )
     gated = GatedRun(run, gate.policy)
-    measuring = _Measuring(gated)
+    measuring, suspects = _Measuring(gated), failures.register(run, gate.policy.heavy_penalty).values()
     requirements = [
-        _serious_failures(gated),
+        _serious_failures(gated, suspects),
         measuring.evidence(),
         *map(measuring.against, limits_of(gate.project, gate.policy)),
         *_signed(gate, run, by),
@@ -136,6 +136,7 @@ def decide(gate: Gate, run: Run, by: Member) -> Decision:
     locked_first, looks = not first or gate.locked_at < first, gated.audited.looks if samples else 1
     cautions = [
         *gate_cautions.of_gate(gate, locked_first),
+        *gate_cautions.of_rulings(suspects),
         *gate_cautions.of_run(gated),
         *gate_cautions.of_level(looks, measuring.looks_at_change),
         *gate_cautions.of_audits(gated, samples),
@@ -192,9 +193,8 @@ def _record(decision: Decision, by: Member) -> None:
     DECIDED.log(by, record.id, content=content, gate=record.gate_id, run=record.run_id, audit=record.audit_id)
 
 
-def _serious_failures(gated: GatedRun) -> Requirement:
-    suspects = failures.register(gated.run, gated.policy.heavy_penalty)
-    states = Counter(suspect.state for suspect in suspects.values())
+def _serious_failures(gated: GatedRun, suspects: Collection[failures.Suspect]) -> Requirement:
+    states = Counter(suspect.state for suspect in suspects)
     counts = {
         "confirmed": states[failures.State.CONFIRMED],
         "waiting": states[failures.State.WAITING] + states[failures.State.UNSENT],
@@ -238,9 +238,7 @@ class _Measuring:
 
     def evidence(self) -> Requirement:
         gated = self.gated
-        label = (
-            _("A finished audit of the whole run") if self.by_clinicians else _("Scores for the whole run")
-        )
+        label = _("A finished audit") if self.by_clinicians else _("Scores for the whole run")
         try:
             if self.by_clinicians:
                 sample = gated.audited.finished()

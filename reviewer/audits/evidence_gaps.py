@@ -81,7 +81,7 @@ def _too_many_missing(lack: TooManyMissing, gated: GatedRun) -> str:
         )
     ]
     if absent:
-        said.append(_("Why: %(causes)s."))
+        said.append("%(causes)s.")
     if len(absent) < len(lack.missing):
         said.append(
             _(

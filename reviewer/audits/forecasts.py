@@ -55,12 +55,24 @@ class Outlook:
         return self.passing < POWER
 
     @property
+    def in_words(self) -> dict[str, str]:
+        return {
+            "deciding": _chance(self.deciding),
+            "passing": _chance(self.passing),
+            "tightest": self.tightest_text or _("none"),
+        }
+
+    @property
     def sentence(self) -> str:
         message = _(
             "Chance of a decision: %(deciding)s. Of a pass: %(passing)s. Tightest limit: %(tightest)s."
         )
-        facts = {"deciding": percent(self.deciding, 0), "passing": percent(self.passing, 0)}
-        return message % {**facts, "tightest": self.tightest_text or _("none")}
+        return message % self.in_words
+
+
+def _chance(chance: float) -> str:
+    """A forecast is never certain, so it is not rounded to 0% or 100%."""
+    return _("under 1%") if chance < 0.01 else _("over 99%") if chance > 0.99 else percent(chance, 0)
 
 
 @dataclass(frozen=True)

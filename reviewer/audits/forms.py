@@ -215,7 +215,10 @@ class GateForm(forms.Form):
     )
     allowed_drop = _percentage(
         _("Points that it may fall by"),
-        help_text=_("At 0, the new run must be shown to be better. A small drop takes many hours of grading to rule out."),
+        help_text=_(
+            "At 0, the new run must be shown to be better. A small drop takes many hours of grading to rule"
+            " out."
+        ),
         initial=10,
     )
     missed_urgency = _percentage(_("Against missed urgency: minimum score on emergent cases, in %"), -100)

@@ -1,7 +1,7 @@
 """What a reader must know beside a gate's decision. It includes every caution of the audits that it used."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
 from django.db.models import Min, Q
@@ -11,6 +11,7 @@ from benchmark.figures import ALPHA
 from benchmark.gate_audits import Sample
 from benchmark.gate_measures import MOST_MISSING
 from reviewer.audits import cautions, evidence_gaps
+from reviewer.audits.failures import State, Suspect
 from reviewer.audits.measures import GatedRun, NoBaseline
 from reviewer.audits.models import Gate, Wave
 from reviewer.projects import taxonomy
@@ -39,6 +40,17 @@ def of_gate(gate: Gate, locked_first: bool) -> Iterator[str]:
         yield _("Other gates in this project, retired or not: %(n)d.") % {"n": others}
 
 
+def of_rulings(suspects: Collection[Suspect]) -> Iterator[str]:
+    dismissed = [suspect for suspect in suspects if suspect.state == State.DISMISSED]
+    if reversals := sum(any(ruling.failure for ruling in suspect.history) for suspect in dismissed):
+        message = _(
+            "Serious failures that an adjudicator confirmed, and later corrected to dismissed: %(n)d."
+        )
+        yield message % {"n": reversals}
+    if waived := sum(any(ruling.waived for ruling in suspect.standing) for suspect in dismissed):
+        yield _("Suspected failures that were dismissed under a manager's waiver: %(n)d.") % {"n": waived}
+
+
 def of_run(gated: GatedRun) -> Iterator[str]:
     run = gated.run
     yield from of_stored_answers(run, gated.judge)
@@ -47,7 +59,7 @@ def of_run(gated: GatedRun) -> Iterator[str]:
         yield message % {"n": answered, "all": run.edition.size}
     if gated.absent:
         message = _(
-            "Missing or unscored answers: %(n)d of %(all)d. Why: %(causes)s. In a lower limit, each takes its"
+            "Missing or unscored answers: %(n)d of %(all)d. %(causes)s. In a lower limit, each takes its"
             " lowest possible score."
         )
         facts = {"n": len(gated.absent), "all": len(gated.expected)}

@@ -29,7 +29,7 @@ from reviewer.projects.templatetags.display import shown
 
 
 def overview(evidence: Evidence, viewer: Member, named: Collection[UUID] = ()) -> dict[str, Any]:
-    """The context of `audits/conclusion.html` and `audits/design.html`. `named` is as for the conclusion."""
+    """The context of `audits/conclusion.html` and `audits/design.html`. `named` answers may be named."""
     audit, design, analysis, project = evidence.audit, evidence.design, evidence.analysis, viewer.project
     of_these_runs = Q(frame__run__in=design.runs) | Q(frame__baseline__in=design.runs)
     return {
@@ -41,7 +41,8 @@ def overview(evidence: Evidence, viewer: Member, named: Collection[UUID] = ()) -
         "sides": [
             (design.names[id], estimates) for id, estimates in zip(design.runs, analysis.runs, strict=True)
         ],
-        "conclusion": wording.conclusion(evidence, named),
+        "failures": wording.confirmed_failures(evidence, named),
+        "conclusion": wording.conclusion(evidence),
         "cautions": cautions.of_audit(evidence),
         "tests": [
             (taxonomy.label(project, test.attribute, test.value) if test.attribute else _("All cases"), test)

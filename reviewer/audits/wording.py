@@ -45,8 +45,7 @@ def stratum_label(project: Project, name: str) -> str:
     return " + ".join(", ".join(map(word, merged.split("&"))) for merged in name.split("+"))
 
 
-def conclusion(evidence: Evidence, named: Collection[UUID] = ()) -> list[str]:
-    """`named` are the answers whose confirmed failures the reader may be told of by case."""
+def conclusion(evidence: Evidence) -> list[str]:
     analysis = evidence.analysis
     found = analysis.main.findings
     if not evidence.design.is_sample:
@@ -67,7 +66,7 @@ def conclusion(evidence: Evidence, named: Collection[UUID] = ()) -> list[str]:
         said.append(borrowed % {"rate": percent(found.cannot_tell_rate, 0)})
     if evidence.frame.run.script_id:
         said.insert(0, _("These are continued conversations, so nothing here is a next-answer score."))
-    return [*_failures(evidence, named), *said, *([] if analysis.difference else _harms(evidence))]
+    return said + ([] if analysis.difference else _harms(evidence))
 
 
 def _facts(evidence: Evidence) -> dict[str, object]:
@@ -199,8 +198,8 @@ def _harms(evidence: Evidence) -> list[str]:
     ]
 
 
-def _failures(evidence: Evidence, named: Collection[UUID]) -> list[str]:
-    """No score makes up for one of these, so they are said first."""
+def confirmed_failures(evidence: Evidence, named: Collection[UUID]) -> list[str]:
+    """A conclusion opens with these. Only the `named` answers may be given by their case."""
     said = []
     for run in evidence.frame.run_ids:
         confirmed = [ruling for ruling in evidence.confirmed if ruling.referral.answer.run_id == run]

@@ -146,6 +146,9 @@ def test_a_ruling_is_corrected_on_the_record(study, review):
     assert "FIRST" in review.open() and review.state == "confirmed"
     review.submit("none", "SECOND")
     assert review.state == "dismissed"
+    assert "later corrected to dismissed: 1." in study.page(
+        study.join("Observer", "observer"), "decision", review.gate, review.run
+    )
     assert "You have since corrected this" in study.page(review.third, "ruled", first)
     register = study.page(study.join("Auditor", "auditor"), "register", review.run)
     assert all(text in register for text in ("FIRST", "SECOND", "Since corrected"))

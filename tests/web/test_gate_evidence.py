@@ -92,7 +92,7 @@ def test_a_file_that_lost_a_third_of_its_emergent_cases_does_not_pass_on_the_res
     terms = {"basis": basis, "judge": "judge", "minimums": {"acuity=emergent": 0.3}}
     decision = decided(study, run, **terms)
     assert [r.outcome for r in decision.requirements] == [PASS, PASS, UNSURE]
-    assert "(Emergent): 18 of 54. Why: Not in the imported file (18)." in decision.requirements[2].reason
+    assert "(Emergent): 18 of 54. Not in the imported file (18)." in decision.requirements[2].reason
     assert "More than a tenth is missing in: Emergent (18 of 54)." in decision.cautions
     assert decided(study, run, **terms, allow_partial_run=True).outcome == PASS
 
@@ -227,7 +227,7 @@ def test_a_policy_is_forecast_before_it_is_locked(study, tmp_path):
     said = commands.run(
         "lock_gate", "study", tmp_path / "gate.json", "--gate", "g", "--hours", 1, "--dry-run"
     )[0]
-    assert "grade 10 pairs" in said and "Of a pass: 0%. Tightest limit: none." in said
+    assert "grade 10 pairs" in said and "Of a pass: under 1%. Tightest limit: none." in said
 
     form = {
         "name": "g",

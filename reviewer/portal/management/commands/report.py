@@ -69,7 +69,10 @@ def _run_lines(report: RunReport) -> Iterator[str]:
 
 
 def _audit_lines(evidence: findings.Evidence) -> Iterator[str]:
-    yield from wording.conclusion(evidence, {ruling.referral.answer_id for ruling in evidence.confirmed})
+    yield from wording.confirmed_failures(
+        evidence, {ruling.referral.answer_id for ruling in evidence.confirmed}
+    )
+    yield from wording.conclusion(evidence)
     yield from cautions.of_audit(evidence)
     analysis, names = evidence.analysis, evidence.design.names
     for run, estimates in zip(evidence.design.runs, analysis.runs, strict=True):
