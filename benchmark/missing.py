@@ -6,7 +6,7 @@ answers are missing. They are not an interval: they say nothing of the choice of
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -30,6 +30,11 @@ def filled_in(answer: JudgedAnswer, favourable: bool) -> JudgedAnswer:
     return replace(answer, met=met)
 
 
+def _of_one(answer: JudgedAnswer, scoring: Scoring) -> Bounds:
+    low = comparing.value_of(filled_in(answer, False), scoring)
+    return Bounds(low, low if answer.is_scored else comparing.value_of(filled_in(answer, True), scoring))
+
+
 def _bounds(measure: Callable[[bool], float | None]) -> Bounds | None:
     low, high = measure(False), measure(True)
     return None if low is None or high is None else Bounds(low, high)
@@ -44,6 +49,8 @@ class Expected:
 
     answers: Sequence[JudgedAnswer]
     scoring: Scoring
+    # Each answer's own bounds. A slice takes them from its run, or they would be added up once an attribute.
+    _known: Sequence[Bounds] | None = field(default=None, repr=False, compare=False)
 
     @cached_property
     def missing(self) -> int:
@@ -53,9 +60,19 @@ class Expected:
         return [filled_in(answer, favourable) for answer in self.answers]
 
     @cached_property
+    def _of_each(self) -> Sequence[Bounds]:
+        return self._known or [_of_one(answer, self.scoring) for answer in self.answers]
+
+    @cached_property
     def bounds(self) -> Bounds | None:
         """Of the headline."""
-        return _bounds(lambda favourable: comparing.score_of(self._filled(favourable), self.scoring).value)
+        cases = [answer.case_id for answer in self.answers]
+
+        def score(favourable: bool) -> float | None:
+            values = (own.high if favourable else own.low for own in self._of_each)
+            return comparing.headline(zip(cases, values, strict=True), self.scoring).value
+
+        return _bounds(score)
 
     def axis_bounds(self, axis: str) -> Bounds | None:
         return _bounds(lambda favourable: axis_score(self._filled(favourable), axis, self.scoring).value)
@@ -78,8 +95,9 @@ class Expected:
 
     def slices(self) -> dict[tuple[str, str], "Expected"]:
         """By attribute and value."""
-        groups = defaultdict(list)
-        for answer in self.answers:
+        answers, known = defaultdict(list), defaultdict(list)
+        for answer, own in zip(self.answers, self._of_each, strict=True):
             for key in slices_of(answer):
-                groups[key].append(answer)
-        return {key: Expected(answers, self.scoring) for key, answers in sorted(groups.items())}
+                answers[key].append(answer)
+                known[key].append(own)
+        return {key: Expected(answers[key], self.scoring, known[key]) for key in sorted(answers)}
