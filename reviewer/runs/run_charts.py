@@ -46,8 +46,8 @@ def charts(report: RunReport, link: Link, missing_link: Link) -> list[Chart]:
         return [in_brief(part.shortfall, part.shortfall.bounds) for part in parts if part]
 
     parts = [
-        Point(_("Positive credit"), scores.positive, link(order="highest")),
-        Point(_("Penalty"), scores.penalty, link(only="penalty")),
+        Point(_("Positive credit"), scores.positive, link(order="highest"), missing=overall),
+        Point(_("Penalty"), scores.penalty, link(only="penalty"), missing=overall),
         Point(_("Signed score: credit less penalty"), scores.signed, link(order="lowest"), missing=overall),
     ]
     on_axes = _("Each axis is scored against its own positive points.")

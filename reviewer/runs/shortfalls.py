@@ -144,7 +144,7 @@ def what_is_missing(shortfall: Shortfall, emergent: int) -> str:
 def what_it_could_change(shortfall: Shortfall) -> str:
     assert shortfall.bounds  # there is at least one answer to fill in
     if shortfall.is_certain:
-        said = _("The score leaves them out. With them, it could be anywhere from %(bounds)s.")
+        said = _("With nothing left out, the score could be anywhere from %(bounds)s.")
     else:
         said = _(
             "The file may cover only part of the edition on purpose, or its harness may have dropped cases"

@@ -1,4 +1,4 @@
-"""Families reach the run's page, gates, audits and bundles. The feature is off throughout."""
+"""Families reach the run's page, gates, audits and bundles. The feature is off unless it is named."""
 
 from fractions import Fraction
 
@@ -62,3 +62,10 @@ def test_three_copies_of_each_case_are_worth_one(study):
         frozen.pop("family", None)
     failed = [check.name for check in verify(bundle.packed(figures)).checks if not check.holds]
     assert failed == ["The files", "The design and the frame", "The figures"]
+
+
+def test_the_family_report_counts_variants_that_have_no_answer(study):
+    study.configure(features=["families"])
+    load(study, {"kin": ["kin 1", "kin 2", "kin 3"], "other": []})
+    run = answer(study, {"kin": True, "kin 1": True})
+    assert "2 variants have no answer" in study.page(study.join("Auditor", "auditor"), "family_report", run)

@@ -10,6 +10,7 @@ from benchmark.scoring import Scoring
 from benchmark.variants import Shift, shift
 from reviewer.projects.models import Case
 from reviewer.runs import scores
+from reviewer.runs.missing import unanswered
 from reviewer.runs.models import Judge, Run
 from reviewer.studies.families.models import UNSTATED, Change, Finding, Opinion, Variant
 
@@ -37,12 +38,16 @@ class Row:
 
 @dataclass(frozen=True)
 class Report:
-    """`families` has each original with the number of its variants that were answered."""
+    """`families` has each original with the number of its variants that were answered.
+
+    `unanswered` counts the variants that the run should have answered, and has no answer to.
+    """
 
     rows: Sequence[Row]
     total: Row
     families: Sequence[tuple[Case, int]]
     waived: int
+    unanswered: int
 
     @property
     def unpaired(self) -> int:
@@ -67,6 +72,7 @@ def report(run: Run, judge: Judge | None) -> Report:
         return Row(label, found, [counts[finding] for finding in Finding])
 
     variants, names = {answer.case.id for answer in related if answer.case.family_id}, kinds(run.project_id)
+    lacking = {absent.case.id for absent in unanswered({run: scored}, cases)[run] if absent.case.family_id}
     by_kind = defaultdict(list)
     for id in (id for id in [*names, *sorted(variants - names.keys())] if id in variants):
         by_kind[names.get(id, str(UNSTATED))].append(id)
@@ -75,4 +81,5 @@ def report(run: Run, judge: Judge | None) -> Report:
         total=row("", variants),
         families=sorted(((cases[id], size) for id, size in sizes.items()), key=lambda pair: pair[0].position),
         waived=sum(bool(waived) for _, waived in said.values()),
+        unanswered=len(lacking - variants),
     )
