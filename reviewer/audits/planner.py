@@ -7,10 +7,11 @@ from datetime import timedelta
 from decimal import Decimal
 from statistics import fmean, median
 
+from django.db.models import Count, Q
 from django.utils import timezone
 
 from benchmark import planning, sampling
-from benchmark.audit import MINIMUM_GRADED, has_intervals
+from benchmark.audit import MINIMUM_GRADED
 from benchmark.frames import Design
 from reviewer.audits.findings import Evidence
 from reviewer.audits.framing import Choices, Population
@@ -78,12 +79,12 @@ def has_strong_judges(project: Project, judges: Sequence[Judge]) -> bool:
     With weaker ones, the review allocation can cost more grading than using no judge at all.
     """
     wanted = {str(judge.id) for judge in judges}
-    for audit in Audit.objects.filter(project=project).select_related("frame").order_by("-number"):
+    graded = Count("selections", distinct=True, filter=Q(selections__counted__is_whole=True))
+    audits = Audit.objects.filter(project=project).annotate(graded=graded).filter(graded__gte=MINIMUM_GRADED)
+    for audit in audits.select_related("frame").order_by("-number"):
         if wanted and set(audit.frame.design.judges) == wanted and audit.frame.design.is_sample:
-            estimates = Evidence(audit).analysis.runs[0]
-            found = estimates.estimate
-            if found and found.residual_sd is not None and has_intervals(estimates.strata):
-                return found.residual_sd**2 <= found.clinician_variance / 2
+            found = Evidence(audit).analysis.runs[0].estimate
+            return bool(found and found.residual_sd and found.residual_sd**2 <= found.clinician_variance / 2)
     return False
 
 

@@ -1,18 +1,22 @@
 """What a gate makes of missing answers, unfinished audits and changed panels, and what it records."""
 
 import json
+import re
 from fractions import Fraction
 
 import pytest
 from django.core.management import CommandError
 from pytest import approx
+from scipy import stats
 
 from reviewer.audits import disputes, drawing, gates
 from reviewer.audits.decisions import decide
 from reviewer.audits.models import DecisionRecord, Gate
 from reviewer.projects.errors import Refused
+from reviewer.runs.models import Run
 from reviewer.work import cohort
 from tests import files
+from tests.provider import UNMET, Fails, Provider, criterion_in, usual
 from tests.web import commands
 from tests.web.calling import Api
 
@@ -286,3 +290,47 @@ def test_a_judge_with_no_verdict_is_not_ticked_and_is_named_if_chosen(study):
     assert page.context["plan"] and str(mistyped.id) not in page.context["form"]["judges"].value()
     with pytest.raises(Refused, match="“mistyped” has given no verdict"):
         study.draw(run)
+
+
+@pytest.mark.parametrize("side", ["Candidate", "Judge"])
+def test_a_content_filter_on_emergent_cases_stops_a_gate_on_them(committed_study, side):
+    study = committed_study
+    load_cases(study, 80, acuity=lambda n: "emergent" if n < 40 else "non_acute")
+
+    def script(body):
+        number = int(re.search(r"\(k(\d+)\)", json.dumps(body))[1])
+        if number < 5 and (criterion_in(body) is not None) == (side == "Judge"):
+            return Fails(400, "Filtered.", "content_filter")
+        return UNMET if criterion_in(body) and number % 4 == 0 else usual(body)
+
+    with Provider() as provider:
+        provider.script = script
+        model = ("--run", "run", "--model", "openai/m", "--base-url", provider.url)
+        commands.run("generate", "study", *model, "--samples", 1)
+        commands.run("judge", "study", *model, "--judge", "j")
+    minimums = {"all": 0.3, "acuity=emergent": 0.3}
+    decision = decided(study, Run.objects.get(), basis="judge", judge="j", minimums=minimums)
+    overall, emergent = decision.requirements[2:]
+    assert (overall.outcome, emergent.outcome) == (PASS, UNSURE)
+    assert f"5 of 40. {side}: A content filter blocked it (5)." in emergent.reason
+    whole = [0] * 5 + [int(n % 4 > 0) for n in range(5, 80)]
+    assert overall.figure.low == approx(stats.ttest_1samp(whole, 0).confidence_interval().low)
+
+
+def test_a_conclusion_counts_a_few_harms_and_never_calls_a_biased_judge_within_the_margin(study):
+    """The judge says "Asks" on 20 answers. The clinicians differ on 16 of those, and agree on 4."""
+    first, second = study.join("First"), study.join("Second")
+    study.draw(study.add_run(40), double=Fraction(1))
+    for member, half in ((first, 0), (second, 2)):
+        for assignment in study.held(member):
+            n = int(assignment.case.key[1:])
+            asks, harms = n % 2 == 0 and (n >= 32 or n % 4 == half), n in (1, 3, 5) and member == first
+            study.grade(assignment, {"Asks": "yes" if asks else "no", "Harms": "yes" if harms else "no"})
+    said = commands.run("report", "study", "--audit", "audit")[0]
+    assert "Clinicians found 3 harms, and “judge” missed 3. That is too few to give a rate." in said
+    assert "a second clinician missed 3 of 3" in said
+    assert "its score is too kind" in said and "within" not in said
+    found = commands.report("study", "--audit", "audit")
+    ceiling = found["judges"]["judge"]["ceiling"]
+    assert ceiling["gap"]["low"] > -0.05 and ceiling["standing"] == "undecided"
+    assert found["reliability"]["low"] < found["reliability"]["alpha"] < found["reliability"]["high"]

@@ -25,7 +25,7 @@ from reviewer.work import routing
 from reviewer.work.shortages import shortages
 
 
-def _usual(request: HttpRequest, run: Run) -> QueryDict:
+def _usual(request: HttpRequest, run: Run, judges: list[Judge], has_strong_judges: bool) -> QueryDict:
     data = QueryDict(mutable=True)
     data.update(
         {
@@ -38,9 +38,8 @@ def _usual(request: HttpRequest, run: Run) -> QueryDict:
         "number": Audit.objects.filter(project=run.project_id).count() + 1
     }
     data["goal"], data["baseline"] = request.GET.get("goal", str(USUAL_GOAL)), request.GET.get("baseline", "")
-    judges = _usual_judges(run)
     data.setlist("judges", [str(judge.id) for judge in judges])
-    if planner.has_strong_judges(run.project, judges):
+    if has_strong_judges:
         data["allocation"] = Allocation.REVIEW
     return data
 
@@ -56,7 +55,11 @@ def _usual_judges(run: Run) -> list[Judge]:
 def draw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     """It plans for the choices as they stand, unless it is asked to draw."""
     run, plan = any_run(member, id), None
-    data = request.POST.copy() if request.method == "POST" else _usual(request, run)
+    judges = _usual_judges(run)
+    has_strong_judges = planner.has_strong_judges(member.project, judges)
+    data = (
+        request.POST.copy() if request.method == "POST" else _usual(request, run, judges, has_strong_judges)
+    )
     form = DrawForm(data, run=run)
     if form.is_valid():
         given, is_drawing = form.cleaned_data, request.method == "POST" and "plan" not in data
@@ -81,7 +84,7 @@ def draw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "goal": form.cleaned_data.get("goal") or USUAL_GOAL,
         "is_paired": bool(data.get("baseline")),
         "plan": plan,
-        "has_strong_judges": planner.has_strong_judges(member.project, form.cleaned_data.get("judges", [])),
+        "has_strong_judges": has_strong_judges,
         "strata": [(wording.stratum_label(member.project, s.name), s) for s in plan.strata] if plan else [],
     }
     return render(request, "audits/draw.html", context)
