@@ -7,16 +7,15 @@ from datetime import timedelta
 from decimal import Decimal
 from statistics import fmean, median
 
-from django.db.models import Count, Q
 from django.utils import timezone
 
 from benchmark import planning, sampling
-from benchmark.audit import MINIMUM_GRADED
+from benchmark.audit import MINIMUM_GRADED, has_intervals
 from benchmark.frames import Design
 from reviewer.audits.findings import Evidence
 from reviewer.audits.framing import Choices, Population
 from reviewer.audits.kinds import REGRADE
-from reviewer.audits.models import Audit, Grading
+from reviewer.audits.models import Audit, Counted, Grading
 from reviewer.projects.models import Feature, Project
 from reviewer.runs.models import Judge, Run
 from reviewer.work import pay
@@ -74,16 +73,16 @@ def _pilot(project: Project, design: Design) -> tuple[Audit, float, float] | Non
 
 
 def has_strong_judges(project: Project, judges: Sequence[Judge]) -> bool:
-    """Whether the latest audit of these judges showed that they at least halve clinicians' work.
+    """Whether the latest graded audit of these judges showed that they at least halve clinicians' work.
 
     With weaker ones, the review allocation can cost more grading than using no judge at all.
     """
     wanted = {str(judge.id) for judge in judges}
-    graded = Count("selections", distinct=True, filter=Q(selections__counted__is_whole=True))
-    audits = Audit.objects.filter(project=project).annotate(graded=graded).filter(graded__gte=MINIMUM_GRADED)
-    for audit in audits.select_related("frame").order_by("-number"):
+    begun = Counted.objects.filter(project=project).values("selection__audit")
+    for audit in Audit.objects.filter(id__in=begun).select_related("frame").order_by("-number"):
         if wanted and set(audit.frame.design.judges) == wanted and audit.frame.design.is_sample:
-            found = Evidence(audit).analysis.runs[0].estimate
+            estimates = Evidence(audit).analysis.runs[0]
+            found = estimates.estimate if has_intervals(estimates.strata) else None
             return bool(found and found.residual_sd and found.residual_sd**2 <= found.clinician_variance / 2)
     return False
 
