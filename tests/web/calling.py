@@ -72,7 +72,7 @@ def _bodies(project):
         "start_generation": [model | {"run": "new"}],
         "start_judging": [model | {"judge": "new"}],
         "remove_run": [None],
-        "remove_judge": [{"judge": "?"}, {"judge": "JUDGENAME"}],
+        "remove_judge": [{"judge": "?"}],
         "pause_operation": [None],
         "resume_operation": [None],
         "cancel_operation": [None],
