@@ -353,7 +353,7 @@ class _Verifier:
 def _headline(analysis: Analysis) -> str:
     """To hold against the figure that a report or a claim gives."""
     found = analysis.main.findings
-    score = found.corrected_score
+    score = found.corrected_score if analysis.difference else found.corrected_score.clipped()
     if score.value is None:
         return ""
     name = "difference from the baseline" if analysis.difference else "score"
