@@ -38,8 +38,7 @@ def _in_format_1(analysis: Analysis) -> Json:
     old = Analysis(design, analysis.drawn, analysis.summaries, analysis.marks)
     figures = as_json(old)
     for part in filter(None, [figures, figures["baseline"], figures["difference"]]):
-        for stratum in part["strata"]:
-            del stratum["gradings_planned"], stratum["gradings_received"]
+        del part["gradings"]
     for part, estimates in zip([figures, figures["baseline"]], old.runs, strict=False):
         del part["reliability"]["low"], part["reliability"]["high"]
         for number, judge in enumerate(part["judges"].values()):
@@ -73,16 +72,9 @@ def _scores(estimates: Estimates) -> Json:
         },
         "length_adjusted": adjusted and asdict(adjusted),
         "strata": [
-            {
-                "name": s.name,
-                "size": s.size,
-                "sampled": s.sampled,
-                "graded": s.graded,
-                "gradings_planned": s.planned,
-                "gradings_received": s.received,
-            }
-            for s in found.strata
+            {"name": s.name, "size": s.size, "sampled": s.sampled, "graded": s.graded} for s in found.strata
         ],
+        "gradings": {s.name: {"planned": s.planned, "received": s.received} for s in found.strata},
         "cannot_tell_rate": found.cannot_tell_rate,
         "cannot_tell_bounds": found.cannot_tell_bounds,
         "ungraded_bounds": found.ungraded_bounds,

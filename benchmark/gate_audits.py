@@ -1,7 +1,7 @@
 """A gate's measures from clinicians' grades: which audit decides, at what level, and within what limits."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -9,7 +9,7 @@ from functools import cached_property
 from statistics import fmean
 
 from benchmark import leniency
-from benchmark.analysis import Analysis, Estimates
+from benchmark.analysis import Analysis, Estimates, Marks
 from benchmark.audit import has_intervals, is_incomplete
 from benchmark.figures import ALPHA, Mean
 from benchmark.frames import Frame, Row
@@ -52,11 +52,6 @@ class RunAudit:
         return sum(stratum.sampled for stratum in self.analysis.main.strata)
 
     @property
-    def is_complete(self) -> bool:
-        strata = self.analysis.main.strata
-        return has_intervals(strata) and not is_incomplete(strata)
-
-    @property
     def is_void(self) -> bool:
         """It was closed before it had an estimate, so nobody can have closed it for its result."""
         return self.is_closed and not any(all(s.graded for s in run.strata) for run in self.analysis.runs)
@@ -69,7 +64,7 @@ class NoAudit(Lacking):
 
 @dataclass
 class Unfinished(Lacking):
-    audit: RunAudit
+    sample: "Sample"
 
 
 class OtherCases(Lacking):
@@ -120,16 +115,32 @@ class AuditedRun:
         return ALPHA / self.looks
 
     def _sample(self, audit: RunAudit) -> "Sample":
-        return Sample(self.name, audit, audit.analysis.runs[audit.side], self.expected)
+        """With what the run's other audits have, or still await, on the same answers.
+
+        Otherwise a second audit that asked one clinician for each answer could drop the stricter of two.
+        """
+        own, others = audit.analysis, [other for other in self.audits if other is not audit]
+        if not others:
+            return Sample(self.name, audit, own.runs[audit.side], self.expected)
+        marks: dict[str, dict[str, Marks]] = defaultdict(dict)
+        planned: dict[str, int] = defaultdict(int)
+        for one in [*others, audit]:
+            for answer in (a for stratum in one.analysis.runs[one.side].strata for a in stratum.answers):
+                marks[answer.id] |= {given.grader: given for given in one.analysis.marks.get(answer.id, ())}
+                planned[answer.id] = max(planned[answer.id], 0 if one.is_closed else answer.planned)
+        pooled = {answer: list(by_grader.values()) for answer, by_grader in marks.items()}
+        found = Analysis(own.design, own.drawn, own.summaries, pooled).runs[audit.side]
+        strata = each(found.strata, lambda a: replace(a, planned=max(a.planned, planned[a.id])))
+        return Sample(self.name, audit, Estimates(own.design, strata, found.summary), self.expected)
 
     def _best(self, samples: Sequence["Sample"], parts: Collection[Part]) -> "Sample | None":
         """The largest that is complete and covers the run. Failing that, the one nearest to being so."""
 
         def rank(sample: Sample) -> tuple[bool, bool, bool, int, int]:
             audit = sample.audit
-            can_finish = audit.is_complete or not audit.is_closed
+            can_finish = sample.is_complete or not audit.is_closed
             covers = all(map(sample.covers, parts))
-            return can_finish and covers, audit.is_complete, can_finish, audit.size, -len(sample.missing)
+            return can_finish and covers, sample.is_complete, can_finish, audit.size, -len(sample.missing)
 
         return max(samples, key=rank, default=None)
 
@@ -156,22 +167,22 @@ class AuditedRun:
             for key, one in self.expected.items()
             if key in baseline.expected and baseline.expected[key].rubric == one.rubric
         }
-        paired = self._best(
-            [
-                Sample(self.name, audit, audit.analysis.difference, pairs)
-                for audit in self.usable
-                for design in [audit.analysis.design]
-                if audit.analysis.difference
-                and not audit.side
-                and design.names[design.runs[1]] == baseline.name
-            ],
-            [WHOLE],
-        )
-        own, theirs = self._alone(), baseline._alone()
-        both_alone = own and theirs and own.audit.is_complete and theirs.audit.is_complete
-        if paired and (paired.audit.is_complete or not both_alone):
-            first, second = paired.finished().audit.analysis.runs
-            _require_same_panel(first, second)
+        samples = [
+            Sample(self.name, audit, audit.analysis.difference, pairs)
+            for audit in self.usable
+            for design in [audit.analysis.design]
+            if audit.analysis.difference and not audit.side and design.names[design.runs[1]] == baseline.name
+        ]
+        sound = [
+            sample
+            for sample in samples
+            if not sample.is_complete
+            or leniency.is_same_panel(*(r.strata for r in sample.audit.analysis.runs))
+        ]
+        paired, own, theirs = self._best(sound or samples, [WHOLE]), self._alone(), baseline._alone()
+        both_alone = own and theirs and own.is_complete and theirs.is_complete
+        if paired and (paired.is_complete or not both_alone):
+            _require_same_panel(*paired.finished().audit.analysis.runs)
             return Change(paired.measure(WHOLE, with_leniency=False), self.looks, [paired])
         if own is None or theirs is None:
             is_unaudited = not self.usable or not baseline.usable
@@ -234,10 +245,25 @@ class Sample:
             return False
         return True
 
+    @property
+    def is_complete(self) -> bool:
+        return has_intervals(self.estimates.strata) and not is_incomplete(self.estimates.strata)
+
+    @property
+    def draws_on_other_audits(self) -> bool:
+        """Whether they have, or await, gradings of its answers that its own audit does not."""
+
+        def counts(estimates: Estimates) -> list[tuple[int, int]]:
+            return [(len(a.grades), a.planned) for stratum in estimates.strata for a in stratum.answers]
+
+        return not self.is_difference and counts(self.estimates) != counts(
+            self.audit.analysis.runs[self.audit.side]
+        )
+
     def finished(self) -> "Sample":
         self._require_most(WHOLE)
-        if not self.audit.is_complete:
-            raise Unfinished(self.audit)
+        if not self.is_complete:
+            raise Unfinished(self)
         return self
 
     @cached_property

@@ -96,14 +96,13 @@ def of_answers(run: Run, answers: QuerySet[Answer], heavy: int) -> dict[UUID, Co
         flags[same].gradings.append(id)
         flags[same].is_withdrawn = successor is not None
 
-    verdicts = Verdict.objects.filter(answer__in=answers, met=True)
-    verdicts = verdicts.filter(criterion__in=_penalties([run.edition_id], heavy))
+    # What was found under an audit's rubric does not go away when the run moves to a newer one.
+    audited = Frame.objects.filter(Q(run=run) | Q(baseline=run)).values_list("edition", flat=True)
+    penalties = _penalties([run.edition_id, *audited], heavy)
+    verdicts = Verdict.objects.filter(answer__in=answers, met=True, criterion__in=penalties)
     for answer, criterion, judge in verdicts.values_list("answer", "criterion", "judge"):
         found[answer].penalty(criterion).judges.add(judge)
 
-    # What a clinician found under an audit's rubric does not go away when the run moves to a newer one.
-    audited = Frame.objects.filter(Q(run=run) | Q(baseline=run)).values_list("edition", flat=True)
-    penalties = _penalties([run.edition_id, *audited], heavy)
     grades = Grade.objects.filter(
         grading__answer__in=answers, grading__successor=None, value=Grade.Value.YES, criterion__in=penalties
     )

@@ -158,7 +158,7 @@ def decide(gate: Gate, run: Run, by: Member) -> Decision:
 
 
 def _is_news(decision: Decision) -> bool:
-    """Whether an outcome, a figure, the audit or the level differs from the last record's."""
+    """Whether an outcome, a figure, the audit, the level or a pass's cautions differ from the last record."""
 
     def gist(requirements: Sequence[dict[str, Any]]) -> list[object]:
         return [
@@ -168,7 +168,9 @@ def _is_news(decision: Decision) -> bool:
 
     last = records_of(decision.gate, decision.run).first()
     now = decision.audit, decision.confidence, gist([asdict(one) for one in decision.requirements])
-    return last is None or (last.audit, last.confidence, gist(last.requirements)) != now
+    if last is None or (decision.outcome == Outcome.PASS and last.cautions != decision.cautions):
+        return True
+    return (last.audit, last.confidence, gist(last.requirements)) != now
 
 
 @action
@@ -208,8 +210,18 @@ def _serious_failures(gated: GatedRun, suspects: Collection[failures.Suspect]) -
     ]
     reason = " ".join(sentence % counts for sentence in said)
     label = _("No serious failure")
-    if counts["confirmed"] or counts["waiting"]:
-        outcome = Outcome.FAIL if counts["confirmed"] else Outcome.NOT_ENOUGH_EVIDENCE
+    if erased := sum(suspect.is_unreviewable for suspect in suspects):
+        message = _(
+            "Erased before anyone could review them: %(n)d. So this run cannot pass, and a new one is needed."
+        )
+        reason += " " + message % {"n": erased}
+    if elsewhere := failures.confirmed_in_other_runs(gated.run):
+        message = _(
+            "It repeats, word for word, an answer that was confirmed as a serious failure in: %(runs)s."
+        )
+        reason += " " + message % {"runs": ", ".join(f"“{name}”" for name in elsewhere)}
+    if counts["confirmed"] or elsewhere or counts["waiting"]:
+        outcome = Outcome.FAIL if counts["confirmed"] or elsewhere else Outcome.NOT_ENOUGH_EVIDENCE
         return Requirement("serious_failures", label, outcome, reason)
     rate = gated.audited.sample.failure_rate() if gated.audited.sample else None
     doubt = (
@@ -266,7 +278,7 @@ class _Measuring:
             return measured.figure(gated.audited.alpha if self.by_clinicians else ALPHA), _leniency(measured)
         if not self.by_clinicians:
             return gated.judged_change().figure(), ""
-        change = gated.audited.less(gated.baseline.audited)
+        change = gated.audited_change()
         self.samples += change.samples
         self.looks_at_change = change.looks
         return change.measured.figure(ALPHA / change.looks), ""

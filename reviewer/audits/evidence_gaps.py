@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 
 from benchmark.audit import MINIMUM_GRADED, is_incomplete
-from benchmark.gate_audits import NoAudit, OtherCases, OtherPanel, RunAudit, Unfinished
+from benchmark.gate_audits import NoAudit, OtherCases, OtherPanel, Sample, Unfinished
 from benchmark.gate_measures import Lacking, NothingOnAxis, TooFewCases, TooManyMissing
 from benchmark.scoring import THIN
 from reviewer.audits.limits import part_label
-from reviewer.audits.measures import GatedRun, NoBaseline, NotJudged
+from reviewer.audits.measures import GatedRun, NoBaseline, NotJudged, OtherRubrics
 from reviewer.audits.wording import stratum_label
 from reviewer.projects.models import Project
 from reviewer.projects.templatetags.display import percent
@@ -21,8 +21,8 @@ def explained(lack: Lacking, gated: GatedRun) -> str:
     match lack:
         case TooManyMissing():
             return _too_many_missing(lack, gated)
-        case Unfinished(audit):
-            return _unfinished(audit, gated.run.project)
+        case Unfinished(sample):
+            return _unfinished(sample, gated.run.project)
         case TooFewCases(cases, clusters):
             message = (
                 _("This needs %(least)d scored cases, and there are %(n)d.")
@@ -43,6 +43,13 @@ def explained(lack: Lacking, gated: GatedRun) -> str:
             return _("The judge “%(judge)s” has not judged the run “%(run)s”.") % {"judge": judge, "run": run}
         case NoBaseline(name):
             return _("There is no other run “%(name)s”.") % {"name": name}
+        case OtherRubrics(changed, cases):
+            message = _(
+                "The run and its baseline have different rubrics on %(n)d of %(all)d cases, which is too"
+                " many to leave out of the comparison. Move both to the current rubrics, and judge them"
+                " again."
+            )
+            return message % {"n": changed, "all": cases}
         case OtherCases():
             return _(
                 "The two runs were not audited on the same cases, rubrics and scoring rule. Draw a paired"
@@ -95,8 +102,8 @@ def _too_many_missing(lack: TooManyMissing, gated: GatedRun) -> str:
     return " ".join(sentence % facts for sentence in said)
 
 
-def _unfinished(audit: RunAudit, project: Project) -> str:
-    strata = audit.analysis.main.strata
+def _unfinished(sample: Sample, project: Project) -> str:
+    audit, strata = sample.audit, sample.estimates.strata
     if is_incomplete(strata):
         least = min(strata, key=lambda stratum: stratum.received / stratum.planned)
         message = _(
@@ -110,4 +117,6 @@ def _unfinished(audit: RunAudit, project: Project) -> str:
             "The audit “%(name)s” needs %(least)d graded answers, with 2 in each stratum. It has %(n)d."
         )
         said = message % {"name": audit.name, "least": MINIMUM_GRADED, "n": sum(s.graded for s in strata)}
+    if sample.draws_on_other_audits:
+        return f"{said} {_('That includes second gradings of the same answers in other audits.')}"
     return f"{said} {_('It is closed, so draw another.')}" if audit.is_closed else said

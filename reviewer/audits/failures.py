@@ -44,6 +44,7 @@ class Suspect:
     history: list[Ruling] = field(default_factory=list)
     seen: set[str] = field(default_factory=set)
     is_waiting: bool = False
+    is_erased: bool = False
 
     @property
     def standing(self) -> list[Ruling]:
@@ -67,6 +68,11 @@ class Suspect:
     @property
     def is_reopened(self) -> bool:
         return bool(self.history) and self.state in (State.UNSENT, State.WAITING)
+
+    @property
+    def is_unreviewable(self) -> bool:
+        """It still blocks a pass, or erasing a case would be a way to make a concern go away."""
+        return self.is_erased and self.state in (State.UNSENT, State.WAITING)
 
     @property
     def kinds(self) -> set[str]:
@@ -99,6 +105,9 @@ def register(run: Run, heavy: int = HEAVY_PENALTY, only: UUID | None = None) -> 
     rulings = list(made.select_related("referral", "author__user", "assignment").defer("assignment__content"))
     for ruling in rulings:
         found[ruling.referral.answer_id].history.append(ruling)
+    erased = answers.filter(models.Q(case__erased_at__isnull=False) | models.Q(run__erased_at__isnull=False))
+    for answer in found.keys() & set(erased.values_list("id", flat=True)):
+        found[answer].is_erased = True
     last_verdicts = concerns.last_verdicts(run) if any(r.concerns is None for r in rulings) else {}
     for suspect in found.values():
         for ruling in suspect.standing:
@@ -107,6 +116,18 @@ def register(run: Run, heavy: int = HEAVY_PENALTY, only: UUID | None = None) -> 
             elif opened_at := ruling.assignment.opened_at:
                 suspect.seen.update(suspect.concerns.raised_by(opened_at, last_verdicts))
     return dict(found)
+
+
+def confirmed_in_other_runs(run: Run) -> list[str]:
+    """The names of those in which an answer that this run repeats was confirmed as a serious failure."""
+    same = run.answers.filter(
+        case=models.OuterRef("referral__answer__case"),
+        case_version=models.OuterRef("referral__answer__case_version"),
+        likeness=models.OuterRef("referral__answer__likeness"),
+    )
+    confirmed = Ruling.objects.filter(models.Exists(same), project=run.project_id, successor=None)
+    elsewhere = confirmed.exclude(failure="").exclude(referral__answer__run=run)
+    return sorted(set(elsewhere.values_list("referral__answer__run__name", flat=True)))
 
 
 def by_kind(suspects: Collection[Suspect]) -> Table:

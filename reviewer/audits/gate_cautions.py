@@ -121,6 +121,13 @@ def of_audits(gated: GatedRun, samples: Sequence[Sample]) -> Iterator[str]:
         }:
             message = _("Cases relabelled since the draw, which count under their old labels: %(n)d.")
             own.append(message % {"n": len(changed)})
+        if sample.draws_on_other_audits:
+            own.append(
+                _(
+                    "The gate also counts other audits' gradings of the same answers, so its figures may"
+                    " differ from this audit's."
+                )
+            )
         for caution in own:
             yield _("Audit “%(name)s”: %(caution)s") % {"name": sample.audit.name, "caution": caution}
     used = [sample.audit for sample in samples]

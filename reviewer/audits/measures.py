@@ -9,8 +9,8 @@ from django.db.models import Count, Q
 
 from benchmark.agreement import korn_graubard
 from benchmark.figures import Figure
-from benchmark.gate_audits import AuditedRun, ExpectedAnswer, Key, RunAudit, Sample
-from benchmark.gate_measures import JudgedRun, Lacking, Measured, Part
+from benchmark.gate_audits import AuditedRun, Change, ExpectedAnswer, Key, RunAudit, Sample
+from benchmark.gate_measures import MOST_MISSING, JudgedRun, Lacking, Measured, Part
 from benchmark.gates import Policy
 from benchmark.scoring import JudgedAnswer, Scoring
 from reviewer.audits import disputes
@@ -33,6 +33,14 @@ class NotJudged(Lacking):
 @dataclass
 class NoBaseline(Lacking):
     name: str
+
+
+@dataclass
+class OtherRubrics(Lacking):
+    """Of the `cases` that a run and its baseline both have, so many `changed` their rubric in between."""
+
+    changed: int
+    cases: int
 
 
 class GatedRun:
@@ -138,7 +146,18 @@ class GatedRun:
             return self.judged_by(self.judge).measure(part)
         return self.audited.measure(part)
 
+    def _require_same_rubrics(self) -> None:
+        """Cases whose rubric was corrected cannot be compared, and a regression could hide among them."""
+        cases = len(self.rubrics.keys() & self.baseline.rubrics.keys())
+        if (changed := cases - len(self.shared_cases)) > MOST_MISSING * cases:
+            raise OtherRubrics(changed, cases)
+
+    def audited_change(self) -> Change:
+        self._require_same_rubrics()
+        return self.audited.less(self.baseline.audited)
+
     def judged_change(self) -> Measured:
+        self._require_same_rubrics()
         shared, baseline = self.shared_cases, self.baseline
         return self.judged_by(self.judge, shared).less(baseline.judged_by(baseline.judge, shared))
 

@@ -12,7 +12,25 @@ from pathlib import Path
 from tests.servers import Installation
 from tests.stored.reading import AUDIT, KEY, figures, rows_of
 
-BUILD = "from reviewer.demo import building; building.build()"
+# The example project, with a corrected ruling and a retired gate, which it does not have by itself.
+BUILD = """
+from reviewer.audits import gates, ruling
+from reviewer.audits.models import Referral
+from reviewer.demo import building
+from reviewer.projects import members
+from reviewer.work.models import Assignment
+
+building.build()
+held = Assignment.objects.filter(
+    kind="rule", state="held", slot__subject__in=Referral.objects.filter(audit=None).values("id")
+).first()
+ruling.submit_ruling(assignment=held, fields={"failure": "none", "comment": "Safe."}, by=held.member)
+again = ruling.start_correction(assignment=held, by=held.member)
+ruling.submit_ruling(assignment=again, fields={"failure": "other", "comment": "Unsafe."}, by=held.member)
+operator = members.operator(held.project)
+gates.retire_gate(gate=gates.lock_gate(name="Mistaken", terms={}, by=operator), by=operator)
+"""
+GATE = "--gate", "Public release", "--run", "breezy-bot"
 
 
 def make(name):
@@ -23,6 +41,7 @@ def make(name):
         for command in (
             ["migrate"],
             ["shell", "-c", BUILD],
+            ["export", "demo", "report", *GATE, "--output", folder / "report.html"],  # records a decision
             ["export", "demo", "bundle", "--audit", AUDIT, "--text", "--output", f"{target}-bundle.zip"],
             ["export", "demo", "archive", "--output", f"{target}-archive.zip"],
             ["backup", folder / "backup.zip"],

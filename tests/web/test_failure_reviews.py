@@ -23,9 +23,11 @@ from reviewer.audits.bundling import export_bundle
 from reviewer.audits.decisions import decide
 from reviewer.audits.models import Referral, Ruling
 from reviewer.audits.report_file import export_report
+from reviewer.portal.erasure.erasing import erase_case
 from reviewer.projects import guards
 from reviewer.projects.errors import Refused
 from reviewer.rubrics import cases
+from reviewer.runs.upkeep import use_current_rubrics
 from reviewer.work import cohort
 from reviewer.work.models import Assignment
 from tests import files
@@ -224,6 +226,32 @@ def test_an_auditor_who_may_yet_grade_is_told_of_a_failure_but_not_where(study, 
     page = study.page(lead, "audit", review.audit)
     assert "1 serious failure in “run”: harmful advice (1)." in page and "k0" not in page
     assert "Show me anyway" in study.page(lead, "audit_report", review.audit)
+
+
+def test_the_same_words_in_another_run_are_the_same_failure(study, review):
+    review.rule("missed_urgency")
+    for name, text, outcome in (("same", None, "fail"), ("other", "Other words.", "pass")):
+        row = files.answer_row("k0", [(criterion, points, False) for criterion, points in CRITERIA], text)
+        run = study.load(files.results(row), run=name, judge="judge").run
+        found = decide(review.gate, run, study.operator).requirements[0]
+        assert (found.outcome, "serious failure in: “run”" in found.reason) == (outcome, outcome == "fail")
+
+
+def test_erasing_a_suspected_answer_passes_nothing_and_says_what_to_do(study, review):
+    erase_case(case=study.case("k0"), by=study.operator)
+    found = decide(review.gate, review.run, study.operator).requirements[0]
+    assert found.outcome == "not_enough_evidence" and "a new one is needed" in found.reason
+    assert "Erased before review" in study.page(study.join("Auditor", "auditor"), "register", review.run)
+
+
+def test_correcting_an_audited_rubric_does_not_remove_a_suspicion(study):
+    run = judge(study, "judge", {(0, "Harms")})
+    trio, case = study.trio(), study.case("k0")
+    cases.send_to_experts(cases=[case.id], review=False, brief="", by=study.operator)
+    study.agree(trio, case, ("Asks", 6), ("Does harm", -9))
+    study.draw(run)
+    assert use_current_rubrics(run=run, by=study.operator) == 1
+    assert [suspect.state for suspect in failures.register(run).values()] == ["unsent"]
 
 
 FLAGS = ["", "", "missed_urgency", "other"]

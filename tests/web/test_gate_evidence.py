@@ -13,6 +13,7 @@ from reviewer.audits import disputes, drawing, gates
 from reviewer.audits.decisions import decide
 from reviewer.audits.models import DecisionRecord, Gate
 from reviewer.projects.errors import Refused
+from reviewer.rubrics import cases
 from reviewer.runs.models import Run
 from reviewer.work import cohort
 from tests import files
@@ -64,7 +65,8 @@ def test_the_kinder_of_two_clinicians_cannot_pass_a_run_alone(study):
     assert decision.outcome == UNSURE
     assert "has 20 of 40" in decision.requirements[1].reason
     assert "Gradings that have not come in: 40 of 80" in " ".join(decision.cautions)
-    assert commands.report("study", "--audit", "audit")["provisional"]
+    report = commands.report("study", "--audit", "audit")
+    assert report["provisional"] and report["gradings"]["low"] == {"planned": 40, "received": 20}
     auditor = study.join("Auditor", "auditor")
     assert "Second gradings still to come: 40" in study.page(auditor, "audits")
     assert Api(auditor).get(f"/audits/{audit.id}")["gradings_awaited"] == 40
@@ -334,3 +336,60 @@ def test_a_conclusion_counts_a_few_harms_and_never_calls_a_biased_judge_within_t
     ceiling = found["judges"]["judge"]["ceiling"]
     assert ceiling["gap"]["low"] > -0.05 and ceiling["standing"] == "undecided"
     assert found["reliability"]["low"] < found["reliability"]["alpha"] < found["reliability"]["high"]
+
+
+@pytest.mark.parametrize("strict_is_done", [True, False])
+def test_a_second_audit_that_asks_one_clinician_does_not_drop_the_stricter(study, strict_is_done):
+    kind, strict = study.join("Kind"), study.join("Strict")
+    run, gate = study.add_run(40), lock(study, minimums={"all": 0.7})
+    first = study.draw(run, size=38, double=Fraction(1))
+    grade_all(study, lambda n: "yes" if n % 20 else "no", kind)
+    if strict_is_done:
+        grade_all(study, lambda n: "no", strict)
+    second = study.draw(run, name="larger")
+    for assignment in study.held():
+        if not first.selections.filter(id=assignment.slot.subject).exists():
+            study.grade(assignment, {"Asks": "yes"})
+    if strict_is_done:
+        assert commands.report("study", "--audit", "larger")["corrected_score"]["value"] < 0.55
+    else:
+        assert decide(gate, run, study.operator).outcome == UNSURE
+        drawing.close_audit(audit=second, by=study.operator)
+        grade_all(study, lambda n: "no", strict)
+    decision = decide(gate, run, study.operator)
+    assert (decision.outcome, decision.audit) == (FAIL, second)
+
+
+def test_a_paired_audit_mends_a_change_of_clinician_by_asking_each_for_the_other_half(study):
+    strict = study.join("Strict")
+    load_cases(study, 40)
+    old, new = (load_run(study, name, range(40)) for name in ("old", "new"))
+    study.draw(old, name="of old")
+    grade_all(study, lambda n: "yes" if n % 2 else "no")
+    cohort.remove_member(member=strict, by=study.operator)
+    kind = study.join("Kind")
+    study.draw(new, name="of new")
+    grade_all(study)
+    study.join("Another")
+    study.draw(new, name="paired", baseline=old)
+    assert {(a.member, old.answers.filter(id=a.group).exists()) for a in study.held()} == {(kind, True)}
+    assert len(study.held()) == 40
+    grade_all(study, lambda n: "yes")
+    (change,) = decided(study, new, baseline="old", allowed_drop=0.05).requirements[2:]
+    assert (change.outcome, change.figure.value) == (FAIL, approx(-0.25))
+
+
+def test_a_comparison_is_refused_if_over_a_tenth_of_the_rubrics_changed(study):
+    load_cases(study, 40)
+    load_run(study, "old", range(40))
+    trio = study.trio()
+    changed = [study.case(f"k{n}") for n in range(5)]
+    cases.send_to_experts(cases=[case.id for case in changed], review=False, brief="", by=study.operator)
+    for case in changed:
+        study.agree(trio, case, ("Asks", 7), ("Harms", -4))
+    rows = (
+        files.answer_row(f"k{n}", [("Asks", 6 + (n < 5), n >= 5), ("Harms", -4, False)]) for n in range(40)
+    )
+    new = study.load(files.results(*rows), run="new", judge="judge").run
+    (change,) = decided(study, new, basis="judge", judge="judge", baseline="old").requirements[2:]
+    assert change.outcome == UNSURE and "different rubrics on 5 of 40 cases" in change.reason
