@@ -37,8 +37,7 @@ def _gaps(evidence: Evidence) -> Iterator[str]:
     if found.ungraded_bounds:
         message = _(
             "Gradings that have not come in: %(n)d of %(all)d. If they were the worst or the best possible,"
-            " the"
-            " result could be %(low)s to %(high)s."
+            " the result could be %(low)s to %(high)s."
         )
         planned, received = sum(s.planned for s in found.strata), sum(s.received for s in found.strata)
         yield message % {"n": planned - received, "all": planned, **limits(found.ungraded_bounds)}

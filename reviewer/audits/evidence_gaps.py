@@ -58,8 +58,7 @@ def explained(lack: Lacking, gated: GatedRun) -> str:
         case OtherPanel(share):
             message = _(
                 "Different clinicians graded the two runs: %(share)s of the grading changed hands. A change"
-                " of"
-                " clinician would read as a change of model. Draw a paired audit, in which one clinician"
+                " of clinician would read as a change of model. Draw a paired audit, in which one clinician"
                 " grades both answers to a case."
             )
             return message % {"share": percent(share, 0)}
@@ -93,8 +92,7 @@ def _too_many_missing(lack: TooManyMissing, gated: GatedRun) -> str:
         said.append(
             _(
                 "Some could not be drawn, since they were scored after the draw or the other run has no"
-                " scored"
-                " answer to pair them with. A new audit would take in those that are scored now."
+                " scored answer to pair them with. A new audit would take in those that are scored now."
             )
         )
     if any(one.cause == NOT_IN_FILE for one in absent):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from benchmark import strata
@@ -188,13 +189,11 @@ def _check(runs: Sequence[Run], judges: Sequence[Judge], choices: Choices) -> No
                 _("The judge “%(judge)s” has not judged the run “%(run)s”.")
                 % {"judge": idle[0], "run": run.name}
             )
-        if silent := [
-            j.name for j in judges if not Verdict.objects.filter(judge=j, answer__run=run).exists()
-        ]:
+        has_verdicts = Exists(Verdict.objects.filter(judge=OuterRef("id"), answer__run=run))
+        if silent := [judge.name for judge in run.judges.exclude(has_verdicts) if judge in judges]:
             message = _(
                 "The judge “%(judge)s” has given no verdict on the run “%(run)s”, so there is no scored"
-                " answer"
-                " to draw from. Leave it out, or remove it from the run."
+                " answer to draw from. Leave it out, or remove it from the run."
             )
             raise Refused(message % {"judge": silent[0], "run": run.name})
     if not (0 <= choices.double <= 1 and choices.graders in (2, 3)):

@@ -7,6 +7,7 @@ from datetime import timedelta
 from decimal import Decimal
 from statistics import fmean, median
 
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from benchmark import planning, sampling
@@ -58,13 +59,21 @@ class Plan:
         return self.half_width and self.half_width * planning.DETECTABLE
 
 
+def _graded_enough(project: Project) -> QuerySet[Audit]:
+    """The audits with enough graded answers for an interval, the latest first."""
+    counts = Counted.objects.filter(project=project).values("selection__audit")
+    enough = counts.annotate(graded=Count("selection", distinct=True)).filter(graded__gte=MINIMUM_GRADED)
+    audits = Audit.objects.filter(id__in=enough.values("selection__audit"))
+    return audits.select_related("frame").order_by("-number")
+
+
 def _pilot(project: Project, design: Design) -> tuple[Audit, float, float] | None:
     """The latest audit of the same kind that has an interval, with its residual spread and completion."""
 
     def kind(design: Design) -> object:
         return set(design.judges), design.scoring, design.is_paired
 
-    for audit in Audit.objects.filter(project=project).select_related("frame").order_by("-number"):
+    for audit in _graded_enough(project):
         if kind(audit.frame.design) == kind(design):
             found = Evidence(audit).analysis.main.findings
             if found.has_intervals and found.residual_sd is not None:
@@ -78,8 +87,7 @@ def has_strong_judges(project: Project, judges: Sequence[Judge]) -> bool:
     With weaker ones, the review allocation can cost more grading than using no judge at all.
     """
     wanted = {str(judge.id) for judge in judges}
-    begun = Counted.objects.filter(project=project).values("selection__audit")
-    for audit in Audit.objects.filter(id__in=begun).select_related("frame").order_by("-number"):
+    for audit in _graded_enough(project):
         if wanted and set(audit.frame.design.judges) == wanted and audit.frame.design.is_sample:
             estimates = Evidence(audit).analysis.runs[0]
             found = estimates.estimate if has_intervals(estimates.strata) else None

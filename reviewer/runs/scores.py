@@ -122,7 +122,8 @@ def _laid_out(
 
 def labelled_cases(project: UUID) -> dict[UUID, Case]:
     fields = ("key", "position", "preview", "acuity", "persona", "language", "theme", "prior_context", "tags")
-    return Case.objects.filter(project=project).only(*fields, "family", "is_unchecked", "erased_at").in_bulk()
+    states = ("family", "is_script", "is_unchecked", "erased_at")
+    return Case.objects.filter(project=project).only(*fields, *states).in_bulk()
 
 
 def judged_answers(run: Run, judge: Judge) -> list[JudgedAnswer]:

@@ -23,8 +23,7 @@ def describe(team):
     agreement = np.mean([one[c] == other[c] for one, other in zip(kind, strict, strict=True) for c in one])
     return (
         f"{team.cases} cases, {team.clinicians} clinicians who agree {agreement:.0%} of the time, and audits"
-        " of"
-        f" {team.size}. A release scores about {release.truth():.0%}."
+        f" of {team.size}. A release scores about {release.truth():.0%}."
     )
 
 

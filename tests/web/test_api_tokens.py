@@ -222,7 +222,8 @@ def test_no_released_route_is_ever_dropped():
         POST /operations/{operation}/pause, POST /operations/{operation}/resume,
         POST /operations/{operation}/cancel, GET /audits, POST /audits, GET /audits/{audit},
         POST /audits/{audit}/top-up, POST /audits/{audit}/close, GET /audits/{audit}/report, GET /gates,
-        POST /gates, GET /gates/{gate}/decisions/{run}
+        POST /gates, GET /gates/{gate}/decisions/{run}, POST /gates/forecast, POST /gates/{gate}/retire,
+        POST /runs/{run}/remove, POST /judges/remove
     """
     assert {f"{method} {path}" for method, path, _ in calling.operations()} == set(
         map(str.strip, released.split(","))

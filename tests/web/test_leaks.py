@@ -89,7 +89,8 @@ def stages(study, people):
     yield {
         ROUND: f"first lead manager {READERS}",
         "ANSWERTEXT": f"first lead {READERS}",
-        f"{RESULTS} SIGNEDWHY LEADGRADE": "lead auditor observer",
+        f"{RESULTS} SIGNEDWHY": "lead auditor observer",
+        "LEADGRADE": f"lead {READERS}",  # the adjudicator reads the comment that came with the flag
         "FIRSTGRADE": "first lead auditor observer",
     }
 
@@ -206,7 +207,8 @@ def test_the_api_gives_each_secret_to_exactly_the_readers_who_may_see_it(study, 
     assert {marker: set(seen) for marker, seen in found.items()} == expected, dict(found)
     if stage == "ruling":  # a search of routes that all refuse would show nothing
         unanswered = {found["operationId"] for _, _, found in calling.operations()} - answered
-        assert unanswered == {"top_up_audit"}  # every answer is drawn already
+        # Every answer is drawn already, the run has answers, and the judge to remove is unknown.
+        assert unanswered == {"top_up_audit", "remove_run", "remove_judge"}
 
 
 def test_every_route_is_searched():

@@ -23,4 +23,6 @@ class Command(migrate.Command):
                 self.stderr.write(f"The data is being upgraded. A backup from before is in {path}", str)
         except Refused as refusal:
             raise CommandError(str(refusal)) from None
+        if not applied and not only_looks:
+            self.stderr.write("The database is being created. This happens once, and takes a moment.", str)
         super().handle(*arguments, **options)
