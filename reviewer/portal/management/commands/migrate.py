@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandError
 from django.core.management.commands import migrate
 from django.db import connection
@@ -23,6 +24,6 @@ class Command(migrate.Command):
                 self.stderr.write(f"The data is being upgraded. A backup from before is in {path}", str)
         except Refused as refusal:
             raise CommandError(str(refusal)) from None
-        if not applied and not only_looks:
+        if not (applied or only_looks or settings.PRODUCTION):  # whose output is all JSON logs
             self.stderr.write("The database is being created. This happens once, and takes a moment.", str)
         super().handle(*arguments, **options)
