@@ -86,8 +86,8 @@ def main() -> None:
 
 def _verify(arguments: list[str]) -> int | str:
     """It is not a Django command, so that it makes no data folder and opens no database."""
+    from benchmark.bundles.verification import verify
     from benchmark.formats.records import FormatError
-    from benchmark.verification import verify
 
     parser = ArgumentParser("consilium verify", description=COMMANDS["verify"])
     parser.add_argument("file", type=Path, help="the bundle's zip, or a folder that it was unzipped to")

@@ -5,11 +5,11 @@ import io
 import json
 import zipfile
 
-from benchmark import bundle_zip
+from benchmark.bundles import container
+from benchmark.bundles.verification import verify
 from benchmark.chain import link
 from benchmark.digests import digest
 from benchmark.formats import FormatError
-from benchmark.verification import verify
 
 
 def parts(data):
@@ -58,7 +58,7 @@ def mended(files, about=None):
     hashes = events[-1]["body"]["details"]["files"]
     hashes |= {name: hashlib.sha256(about["salt"].encode() + files[name]).hexdigest() for name in hashes}
     rechain(about["chain"], events)
-    return bundle_zip.zipped(files | {"events.jsonl": as_lines(events)})
+    return container.zipped(files | {"events.jsonl": as_lines(events)})
 
 
 def mutated_bytes(content, rng):

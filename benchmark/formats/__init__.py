@@ -1,18 +1,25 @@
-"""Reading and writing benchmark files. A file is recognised by its content, never by its name."""
+"""Reading and writing benchmark files. A file is recognised by its content, never by its name.
 
-import json
+Start at `read`, below. It opens the file with `containers`, and hands it to `json` or `tabular`. Both
+return the dataclasses of `records`.
+"""
+
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from json import dumps  # not `import json`: the subpackage of that name would replace it
 
-from benchmark.formats import healthbench, inspect_logs, json_kinds, mentalhealthbench, table_kinds, unpacking
+from benchmark.formats import containers
 from benchmark.formats.answers import set_reasoning_apart
-from benchmark.formats.encodings import ENCODINGS
+from benchmark.formats.containers import Source
 from benchmark.formats.fields import ENDS_WITH_ANSWER, Field
-from benchmark.formats.member_tables import MembersFile
+from benchmark.formats.json import detect as json_formats
+from benchmark.formats.json import healthbench, inspect_logs, mentalhealthbench
 from benchmark.formats.records import CaseRecord, CasesFile, FormatError, GradesFile, ResultsFile
-from benchmark.formats.table_kinds import TABLES, File, Survey, template
-from benchmark.formats.tables import Reading
-from benchmark.formats.unpacking import Source
+from benchmark.formats.tabular import detect as table_formats
+from benchmark.formats.tabular.detect import TABLES, File, Survey, template
+from benchmark.formats.tabular.encodings import ENCODINGS
+from benchmark.formats.tabular.members import MembersFile
+from benchmark.formats.tabular.tables import Reading
 
 __all__ = [
     "CASE_FORMATS",
@@ -46,13 +53,13 @@ def read(source: Source, reading: Reading | None = None) -> File:
 
 
 def _read(source: Source, reading: Reading) -> File:
-    with unpacking.opened(source) as content:
-        if isinstance(content, unpacking.Table):
-            return table_kinds.read(content.data, reading)
-        if isinstance(content, unpacking.InspectLog):
+    with containers.opened(source) as content:
+        if isinstance(content, containers.Table):
+            return table_formats.read(content.data, reading)
+        if isinstance(content, containers.InspectLog):
             header = Field(content.header(), "The archive's header").mapping()
             return inspect_logs.read(header, inspect_logs.slimmed(content.samples()))
-        return json_kinds.read(content.stream, reading.last_turn_is_answer)
+        return json_formats.read(content.stream, reading.last_turn_is_answer)
 
 
 def survey(source: Source, reading: Reading | None = None) -> Survey | None:
@@ -60,10 +67,10 @@ def survey(source: Source, reading: Reading | None = None) -> Survey | None:
 
     Raises `FormatError` only if the file cannot be opened at all.
     """
-    with unpacking.opened(source) as content:
-        if not isinstance(content, unpacking.Table):
+    with containers.opened(source) as content:
+        if not isinstance(content, containers.Table):
             return None
-        return table_kinds.survey(content.data, reading or Reading())
+        return table_formats.survey(content.data, reading or Reading())
 
 
 def write_cases(cases: Iterable[CaseRecord], format: str) -> Iterator[str]:
@@ -71,4 +78,4 @@ def write_cases(cases: Iterable[CaseRecord], format: str) -> Iterator[str]:
     write = {mentalhealthbench.NAME: mentalhealthbench.write, healthbench.NAME: healthbench.write}[format]
     for case in cases:
         # ASCII, as both benchmarks are released: some readers break lines at U+2028.
-        yield json.dumps(write(case)) + "\n"
+        yield dumps(write(case)) + "\n"

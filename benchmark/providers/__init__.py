@@ -1,4 +1,7 @@
-"""Calls to language models, through their makers' SDKs. Those are slow to import, so each loads on use."""
+"""Calls to language models, through their makers' SDKs. Those are slow to import, so each loads on first use.
+
+Start at `calls`, which says what a call takes and gives, and how it can fail.
+"""
 
 from benchmark.providers.calls import TIMEOUT, Provider, Settings
 

@@ -3,9 +3,9 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from benchmark.agreement import Agreement, korn_graubard, says_nothing
-from benchmark.ceiling import Ceiling, Standing, Yardstick
-from benchmark.figures import Figure
+from benchmark.stats.agreement import Agreement, korn_graubard, says_nothing
+from benchmark.stats.ceiling import Ceiling, Standing, Yardstick
+from benchmark.stats.intervals import Figure
 from reviewer.projects.templatetags.display import percent, shown
 
 

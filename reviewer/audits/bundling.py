@@ -10,13 +10,14 @@ from uuid import UUID
 
 from django.utils.translation import gettext_lazy
 
-from benchmark import audit_json, bundles
-from benchmark.analysis import Analysis
-from benchmark.bundles import Bundle
+from benchmark.audits import serialization
+from benchmark.audits.analysis import Analysis
+from benchmark.audits.design import Row
+from benchmark.bundles import format as bundle_format
+from benchmark.bundles.format import Bundle
+from benchmark.bundles.verification import DISCLOSED
 from benchmark.digests import canonical, digest
 from benchmark.formats.records import Json, turns
-from benchmark.frames import Row
-from benchmark.verification import DISCLOSED
 from reviewer import __version__
 from reviewer.audits import drawing, framing, seals
 from reviewer.audits.findings import Evidence
@@ -52,7 +53,7 @@ def export_bundle(*, audit: Audit, by: Member, with_text: bool = False) -> bytes
     blinding.show(sights=sights(audit, with_text), to=by)
     drawing.record_look(audit=audit, by=by)
     # What was frozen cannot change, so it is read before any lock is taken.
-    frame = [bundles.as_listed(row) for stratum in audit.strata.all() for row in stratum.rows]
+    frame = [bundle_format.as_listed(row) for stratum in audit.strata.all() for row in stratum.rows]
     rounds, mark = _rounds(audit, frame), "m" + secrets.token_hex(8)
     bundle, analysis, figures = _snapshot(audit, frame, rounds, with_text, mark, by)
     last = Event.objects.get(project=audit.project_id, action=EXPORTED.key, details__mark=mark)
@@ -79,8 +80,8 @@ def _snapshot(
         events=[],
         texts=sorted(_texts(audit), key=lambda text: text["answer"]) if with_text else [],
     )
-    figures = audit_json.as_json(analysis)
-    hashes = bundles.file_hashes(bundle.files(figures, analysis), bundle.about["salt"])
+    figures = serialization.as_json(analysis)
+    hashes = bundle_format.file_hashes(bundle.files(figures, analysis), bundle.about["salt"])
     EXPORTED.log(by, audit.id, counted=drawing.counted_seal(audit), files=hashes, mark=mark)
     return bundle, analysis, figures
 
@@ -88,8 +89,8 @@ def _snapshot(
 def _about(audit: Audit, analysis: Analysis) -> Json:
     frame = audit.frame
     return {
-        "format": bundles.FORMAT,
-        "version": bundles.VERSION,
+        "format": bundle_format.FORMAT,
+        "version": bundle_format.VERSION,
         "product_version": __version__,
         "salt": secrets.token_hex(16),
         "chain": str(audit.project_id),

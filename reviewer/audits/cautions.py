@@ -5,9 +5,9 @@ from functools import partial
 
 from django.utils.translation import gettext as _
 
-from benchmark import leniency
-from benchmark.breakdowns import is_in
-from benchmark.figures import Figure
+from benchmark.audits import leniency
+from benchmark.audits.breakdowns import is_in
+from benchmark.stats.intervals import Figure
 from reviewer.audits.findings import Evidence
 from reviewer.projects import taxonomy
 from reviewer.projects.models import EMERGENT

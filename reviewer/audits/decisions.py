@@ -10,12 +10,12 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark import ranges
-from benchmark.figures import ALPHA, Figure
-from benchmark.gate_audits import Sample
-from benchmark.gate_measures import Lacking, Measured
-from benchmark.gates import Outcome, at_least, overall
-from benchmark.scoring import Scoring
+from benchmark.gates.audit_measures import Sample
+from benchmark.gates.judge_measures import Lacking, Measured
+from benchmark.gates.policy import Outcome, at_least, overall
+from benchmark.scores.scoring import Scoring
+from benchmark.stats import ranges
+from benchmark.stats.intervals import ALPHA, Figure
 from reviewer.audits import drawing, evidence_gaps, failures, gate_cautions
 from reviewer.audits.limits import BASELINE, Limit, limits_of
 from reviewer.audits.measures import GatedRun

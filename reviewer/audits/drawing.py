@@ -11,11 +11,11 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark import sampling
-from benchmark.audit import MINIMUM_GRADED
+from benchmark.audits import sampling
+from benchmark.audits.design import SUMMARIES, Row
+from benchmark.audits.findings import MINIMUM_GRADED
+from benchmark.audits.strata import SampleError
 from benchmark.digests import digest
-from benchmark.frames import SUMMARIES, Row
-from benchmark.strata import SampleError
 from reviewer.audits import offering, stand_ins
 from reviewer.audits.framing import Choices, Population, answers_asked_for
 from reviewer.audits.models import Audit, Counted, Frame, Grading, Look, Selection, Stratum, Wave

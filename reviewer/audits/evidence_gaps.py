@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from benchmark.audit import MINIMUM_GRADED, is_incomplete
-from benchmark.gate_audits import NoAudit, OtherCases, OtherPanel, Sample, Unfinished
-from benchmark.gate_measures import Lacking, NothingOnAxis, TooFewCases, TooManyMissing
-from benchmark.scoring import THIN
+from benchmark.audits.findings import MINIMUM_GRADED, is_incomplete
+from benchmark.gates.audit_measures import NoAudit, OtherCases, OtherPanel, Sample, Unfinished
+from benchmark.gates.judge_measures import Lacking, NothingOnAxis, TooFewCases, TooManyMissing
+from benchmark.scores.scoring import THIN
 from reviewer.audits.limits import part_label
 from reviewer.audits.measures import GatedRun, NoBaseline, NotJudged, OtherRubrics
 from reviewer.audits.wording import stratum_label

@@ -9,7 +9,7 @@ from django.db import models
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.gates import HEAVY_PENALTY
+from benchmark.gates.policy import HEAVY_PENALTY
 from reviewer.audits import concerns
 from reviewer.audits.concerns import Concerns
 from reviewer.audits.kinds import RULE

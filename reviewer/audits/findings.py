@@ -9,10 +9,10 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from benchmark import audit_json
-from benchmark.analysis import VALUES, Analysis, DrawnStratum, Marks
-from benchmark.figures import ALPHA
-from benchmark.frames import SUMMARIES
+from benchmark.audits import serialization
+from benchmark.audits.analysis import VALUES, Analysis, DrawnStratum, Marks
+from benchmark.audits.design import SUMMARIES
+from benchmark.stats.intervals import ALPHA
 from reviewer.audits.drawing import CLOSED, FROZEN
 from reviewer.audits.models import Audit, Counted, Grade, Grading, Ruling, Selection
 from reviewer.projects.models import Event
@@ -156,7 +156,7 @@ _READ = ("answer", "failure", "comment", "waived", "supersedes", "imported_by", 
 
 def as_json(evidence: Evidence) -> dict[str, Any]:
     return {
-        **audit_json.as_json(evidence.analysis),
+        **serialization.as_json(evidence.analysis),
         "script": evidence.frame.run.plan.get("script", {}).get("name"),
         "unscored": evidence.frame.unscored,
         "graders": len(evidence.graders),

@@ -9,12 +9,12 @@ from functools import cached_property
 from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
-from benchmark import planning
-from benchmark.audit import MINIMUM_GRADED
-from benchmark.figures import z_quantile
-from benchmark.gate_forecasts import POWER, Prospect
-from benchmark.gate_measures import WHOLE, Lacking, Measured, Part, TooManyMissing
-from benchmark.gates import Policy
+from benchmark.audits import sample_size
+from benchmark.audits.findings import MINIMUM_GRADED
+from benchmark.gates.forecasts import POWER, Prospect
+from benchmark.gates.judge_measures import WHOLE, Lacking, Measured, Part, TooManyMissing
+from benchmark.gates.policy import Policy
+from benchmark.stats.intervals import z_quantile
 from reviewer.audits import drawing, evidence_gaps, failures, planner
 from reviewer.audits.findings import Evidence
 from reviewer.audits.limits import BASELINE, Limit, limits_of
@@ -242,9 +242,9 @@ class _Forecaster:
             if self.by_clinicians:
                 message += " " + _("Clinicians may score it lower.")
                 # An axis has only part of the points, so the usual spread of whole scores would overstate it.
-                prospect = prospect if limit.part.axis else replace(prospect, spread=planning.WEAK_JUDGE)
+                prospect = prospect if limit.part.axis else replace(prospect, spread=sample_size.WEAK_JUDGE)
         else:
-            return Prospect(planning.WEAK_JUDGE, share=share), ""
+            return Prospect(sample_size.WEAK_JUDGE, share=share), ""
         assert self.reference
         return prospect, message % {
             "run": self.reference.run.name,
@@ -255,7 +255,7 @@ class _Forecaster:
         whole = (self.by_clinicians and self._by_audit(WHOLE)) or self._by_judge(WHOLE)
         # Each run's doubts count against the difference: the new one's at their worst, the old one's at best.
         doubt = sum(_prospect(whole).doubt) if whole else 0
-        spread = (self._paired_spread() if self.by_clinicians else None) or planning.PAIRS
+        spread = (self._paired_spread() if self.by_clinicians else None) or sample_size.PAIRS
         return Prospect(spread, 0, doubt=(doubt, doubt)), _("This is for a release that is truly no worse.")
 
     def _paired_spread(self) -> float | None:

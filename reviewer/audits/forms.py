@@ -4,10 +4,10 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from benchmark.ceiling import MARGIN
-from benchmark.gates import HEAVY_PENALTY
-from benchmark.sampling import Allocation
-from benchmark.scoring import UNKNOWN
+from benchmark.audits.sampling import Allocation
+from benchmark.gates.policy import HEAVY_PENALTY
+from benchmark.scores.scoring import UNKNOWN
+from benchmark.stats.ceiling import MARGIN
 from reviewer.audits.forecasts import MOST_HOURS, USUAL_HOURS
 from reviewer.audits.framing import MAX_DECISION_POINTS, MAX_SEED, Choices
 from reviewer.audits.limits import METRICS

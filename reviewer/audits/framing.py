@@ -7,12 +7,12 @@ from fractions import Fraction
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
-from benchmark import strata
-from benchmark.ceiling import MARGIN
-from benchmark.frames import Design, Frame, FrozenAnswer, Row, unit_of
-from benchmark.sampling import Allocation
-from benchmark.scoring import UNKNOWN, Scoring
-from benchmark.strata import Rule, SampleError, Unit
+from benchmark.audits import strata
+from benchmark.audits.design import Design, Frame, FrozenAnswer, Row, unit_of
+from benchmark.audits.sampling import Allocation
+from benchmark.audits.strata import Rule, SampleError, Unit
+from benchmark.scores.scoring import UNKNOWN, Scoring
+from benchmark.stats.ceiling import MARGIN
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import EditionEntry, RubricEntry

@@ -7,9 +7,9 @@ from datetime import datetime
 from django.db.models import Min, Q
 from django.utils.translation import gettext as _
 
-from benchmark.figures import ALPHA
-from benchmark.gate_audits import Sample
-from benchmark.gate_measures import MOST_MISSING
+from benchmark.gates.audit_measures import Sample
+from benchmark.gates.judge_measures import MOST_MISSING
+from benchmark.stats.intervals import ALPHA
 from reviewer.audits import cautions, evidence_gaps
 from reviewer.audits.failures import State, Suspect
 from reviewer.audits.measures import GatedRun, NoBaseline

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy
 from pydantic import ValidationError
 
 from benchmark.formats.fields import UNSTORABLE
-from benchmark.gates import Policy
+from benchmark.gates.policy import Policy
 from reviewer.audits.models import Gate, Retirement, SignOff
 from reviewer.projects import taxonomy
 from reviewer.projects.errors import NotPermitted, Refused

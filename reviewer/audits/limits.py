@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.figures import Figure
-from benchmark.gate_measures import WHOLE, Part
-from benchmark.gates import Policy
-from benchmark.scoring import URGENCY
+from benchmark.gates.judge_measures import WHOLE, Part
+from benchmark.gates.policy import Policy
+from benchmark.scores.scoring import URGENCY
+from benchmark.stats.intervals import Figure
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
 from reviewer.projects.templatetags.display import shown

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats.fields import at_most
 from benchmark.formats.records import GradeRecord
-from benchmark.formats.tables import plain
+from benchmark.formats.tabular.tables import plain
 from benchmark.reasoning import answer_of
 from reviewer.audits import drawing
 from reviewer.audits.models import Audit, Failure, Selection

@@ -7,12 +7,12 @@ from uuid import UUID
 
 from django.db.models import Count, Q
 
-from benchmark.agreement import korn_graubard
-from benchmark.figures import Figure
-from benchmark.gate_audits import AuditedRun, Change, ExpectedAnswer, Key, RunAudit, Sample
-from benchmark.gate_measures import MOST_MISSING, JudgedRun, Lacking, Measured, Part
-from benchmark.gates import Policy
-from benchmark.scoring import JudgedAnswer, Scoring
+from benchmark.gates.audit_measures import AuditedRun, Change, ExpectedAnswer, Key, RunAudit, Sample
+from benchmark.gates.judge_measures import MOST_MISSING, JudgedRun, Lacking, Measured, Part
+from benchmark.gates.policy import Policy
+from benchmark.scores.scoring import JudgedAnswer, Scoring
+from benchmark.stats.agreement import korn_graubard
+from benchmark.stats.intervals import Figure
 from reviewer.audits import disputes
 from reviewer.audits.findings import Evidence
 from reviewer.audits.limits import limits_of

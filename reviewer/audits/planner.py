@@ -10,9 +10,9 @@ from statistics import fmean, median
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
-from benchmark import planning, sampling
-from benchmark.audit import MINIMUM_GRADED, has_intervals
-from benchmark.frames import Design
+from benchmark.audits import sample_size, sampling
+from benchmark.audits.design import Design
+from benchmark.audits.findings import MINIMUM_GRADED, has_intervals
 from reviewer.audits.findings import Evidence
 from reviewer.audits.framing import Choices, Population
 from reviewer.audits.kinds import REGRADE
@@ -56,7 +56,7 @@ class Plan:
 
     @property
     def detectable(self) -> float | None:
-        return self.half_width and self.half_width * planning.DETECTABLE
+        return self.half_width and self.half_width * sample_size.DETECTABLE
 
 
 def _graded_enough(project: Project) -> QuerySet[Audit]:
@@ -115,10 +115,12 @@ def plan(run: Run, judges: Sequence[Judge], goal: float, choices: Choices) -> Pl
     project, population = run.project, Population(run, judges, choices)
     frame, design = population.frame, population.frame.design
     usual = (
-        planning.PAIRS if design.is_paired and judges else planning.WEAK_JUDGE * math.sqrt(len(design.runs))
+        sample_size.PAIRS
+        if design.is_paired and judges
+        else sample_size.WEAK_JUDGE * math.sqrt(len(design.runs))
     )
     pilot, spread, completion = _pilot(project, design) or (None, usual, 1)
-    needed = planning.size_for(frame.strata, goal, design.allocation, spread, completion)
+    needed = sample_size.size_for(frame.strata, goal, design.allocation, spread, completion)
     size, measured = needed or len(frame.rows), minutes_an_answer(project)
 
     experts, takers = [m for m in active_clinicians(project) if not m.paused], dict[tuple[str, ...], int]()
@@ -151,7 +153,7 @@ def plan(run: Run, judges: Sequence[Judge], goal: float, choices: Choices) -> Pl
         size=size,
         everything=len(frame.rows),
         reaches_goal=needed is not None,
-        half_width=planning.half_width(frame.strata, max(completed, least), design.allocation, spread),
+        half_width=sample_size.half_width(frame.strata, max(completed, least), design.allocation, spread),
         hours=gradings * minutes / 60,
         minutes=minutes,
         is_timed=measured is not None,

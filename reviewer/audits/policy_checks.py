@@ -6,8 +6,8 @@ from functools import cached_property
 
 from django.utils.translation import gettext as _
 
-from benchmark.gates import Policy
-from benchmark.scoring import URGENCY
+from benchmark.gates.policy import Policy
+from benchmark.scores.scoring import URGENCY
 from reviewer.audits.limits import limits_of, part_label
 from reviewer.projects.models import Project
 from reviewer.rubrics import editions

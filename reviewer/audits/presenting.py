@@ -10,13 +10,13 @@ from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from benchmark import leniency
-from benchmark.agreement import Agreement, Tally, korn_graubard, says_nothing
-from benchmark.analysis import Estimates
-from benchmark.audit import MINIMUM_GRADED
-from benchmark.breakdowns import is_in
-from benchmark.ceiling import Yardstick
-from benchmark.figures import Figure
+from benchmark.audits import leniency
+from benchmark.audits.analysis import Estimates
+from benchmark.audits.breakdowns import is_in
+from benchmark.audits.findings import MINIMUM_GRADED
+from benchmark.stats.agreement import Agreement, Tally, korn_graubard, says_nothing
+from benchmark.stats.ceiling import Yardstick
+from benchmark.stats.intervals import Figure
 from reviewer.audits import agreement_text, cautions, wording
 from reviewer.audits.findings import Evidence, receipts
 from reviewer.audits.models import Audit

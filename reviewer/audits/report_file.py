@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy
 
-from benchmark.gates import HEAVY_PENALTY
+from benchmark.gates.policy import HEAVY_PENALTY
 from reviewer import __version__
 from reviewer.audits import disputes, drawing, failures, presenting, ruling_lists
 from reviewer.audits.decisions import Decision

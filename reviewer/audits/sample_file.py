@@ -4,7 +4,7 @@ from collections import Counter
 
 from django.utils.translation import gettext_lazy
 
-from benchmark.formats.tables import write_csv
+from benchmark.formats.tabular.tables import write_csv
 from reviewer.audits.models import Audit
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.events import EventType, action

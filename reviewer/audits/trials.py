@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import TypeAdapter
 
-from benchmark import trials
-from benchmark.trials import Trial
+from benchmark.audits import judge_trials
+from benchmark.audits.judge_trials import Trial
 from reviewer.audits.findings import Evidence, Item
 from reviewer.audits.models import Audit, HeldOutUse
 from reviewer.projects.errors import Refused
@@ -34,7 +34,7 @@ def is_held_out(item: Item) -> bool:
     """A drawn answer goes by its family as that was frozen, as the trial's figures do."""
     case, row = item.selection.case, item.selection.row
     key = row.get("family", case.key) if row else (case.family or case).key
-    return trials.is_held_out(_seed(item.selection), key)
+    return judge_trials.is_held_out(_seed(item.selection), key)
 
 
 def graded_answers(audit: Audit) -> list[UUID]:
@@ -68,7 +68,7 @@ def _in_order(
 
 
 def on_development(evidence: Evidence, verdicts: dict[str, list[bool]]) -> Trial:
-    return trials.trial(evidence.analysis.runs[0], verdicts, seed=_seed(evidence.audit), held_out=False)
+    return judge_trials.trial(evidence.analysis.runs[0], verdicts, seed=_seed(evidence.audit), held_out=False)
 
 
 def uses(audit: Audit) -> QuerySet[HeldOutUse]:
@@ -84,7 +84,7 @@ def use_held_out(*, audit: Audit, judge: Judge, by: Member) -> HeldOutUse:
     require(by, Role.AUDITOR, on=audit)
     require(by, Role.AUDITOR, on=judge)
     evidence = Evidence(audit)
-    found = trials.trial(
+    found = judge_trials.trial(
         evidence.analysis.runs[0], verdicts_of(evidence, judge), seed=_seed(audit), held_out=True
     )
     if not found.answers:

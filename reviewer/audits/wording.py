@@ -7,8 +7,8 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from benchmark.audit import MINIMUM_GRADED
-from benchmark.strata import ATTRIBUTES
+from benchmark.audits.findings import MINIMUM_GRADED
+from benchmark.audits.strata import ATTRIBUTES
 from reviewer.audits.agreement_text import harms_missed
 from reviewer.audits.findings import Evidence
 from reviewer.projects import taxonomy

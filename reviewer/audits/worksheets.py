@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.digests import digest
-from benchmark.formats.workbooks import Sheet, Strong, readable_parts, workbook
+from benchmark.formats.tabular.workbooks import Sheet, Strong, readable_parts, workbook
 from benchmark.reasoning import answer_of
 from reviewer.audits import stand_ins
 from reviewer.audits.kinds import REGRADE

@@ -11,7 +11,7 @@ from django.db import OperationalError, transaction
 from benchmark import formats
 from benchmark.formats.fields import Field
 from benchmark.formats.records import Labels
-from benchmark.scoring import Scoring
+from benchmark.scores.scoring import Scoring
 from reviewer.audits.models import Audit
 from reviewer.portal import database, loading
 from reviewer.projects import members, protocol

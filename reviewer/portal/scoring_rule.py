@@ -3,7 +3,7 @@
 from django.utils.translation import gettext as _
 
 from benchmark.formats import CasesFile, ResultsFile
-from benchmark.scoring import Scoring, score_run
+from benchmark.scores.scoring import Scoring, score_run
 from reviewer.audits.models import Audit, Gate
 from reviewer.projects import protocol
 from reviewer.projects.errors import Refused

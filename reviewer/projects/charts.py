@@ -8,8 +8,8 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.template.loader import render_to_string
 
-from benchmark.figures import Figure
-from benchmark.formats.tables import write_csv
+from benchmark.formats.tabular.tables import write_csv
+from benchmark.stats.intervals import Figure
 from reviewer.projects.pages import download
 from reviewer.projects.templatetags.display import IN_POINTS, PLAIN_NUMBERS, in_range, shown
 

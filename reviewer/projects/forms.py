@@ -6,8 +6,8 @@ from django.contrib.auth.password_validation import validate_password
 from django.forms.renderers import TemplatesSetting
 from django.utils.translation import gettext_lazy as _
 
-from benchmark.consensus import Protocol
-from benchmark.scoring import Scoring
+from benchmark.rubrics.consensus import Protocol
+from benchmark.scores.scoring import Scoring
 from reviewer.projects import taxonomy
 from reviewer.projects.models import WORKERS, Case, Feature, Project, Role
 

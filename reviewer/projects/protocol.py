@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.consensus import Protocol
-from benchmark.scoring import Scoring
+from benchmark.rubrics.consensus import Protocol
+from benchmark.scores.scoring import Scoring
 from reviewer.celery import enqueue
 from reviewer.folders import FIXTURES
 from reviewer.projects import taxonomy

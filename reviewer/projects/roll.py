@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats.fields import LANGUAGE, refuse_if_any
 from benchmark.formats.records import FormatError
-from benchmark.formats.tables import Row, plain
+from benchmark.formats.tabular.tables import Row, plain
 from reviewer.projects import members, taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import action

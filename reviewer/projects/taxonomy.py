@@ -6,7 +6,7 @@ from typing import TypedDict
 from django.conf.locale import LANG_INFO
 from django.utils.translation import gettext as _
 
-from benchmark.scoring import UNKNOWN
+from benchmark.scores.scoring import UNKNOWN
 from reviewer.folders import FIXTURES
 from reviewer.projects.models import Project
 

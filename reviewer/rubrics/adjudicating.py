@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.consensus import Protocol, Question, questions
 from benchmark.retention import Stance
+from benchmark.rubrics.consensus import Protocol, Question, questions
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from benchmark.formats.records import MODEL_WRITTEN
-from benchmark.scoring import THIN
+from benchmark.scores.scoring import THIN
 from reviewer.projects import taxonomy
 from reviewer.projects.models import CaseVersion, Member, Project
 from reviewer.projects.tables import Cell, Table, share

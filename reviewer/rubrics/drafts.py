@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from pydantic import Field
 
-from benchmark.hints import Hint, hints
+from benchmark.rubrics.hints import Hint, hints
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
 from reviewer.rubrics.models import Draft, Round, RubricEntry

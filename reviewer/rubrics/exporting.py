@@ -9,7 +9,8 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.formats import healthbench, write_cases
+from benchmark.formats import write_cases
+from benchmark.formats.json import healthbench
 from benchmark.formats.records import CaseRecord, CriterionRecord, Labels
 from reviewer.projects.bulk import batches
 from reviewer.projects.errors import NotPermitted, Refused

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from benchmark.digests import digest
-from benchmark.scoring import UNKNOWN
+from benchmark.scores.scoring import UNKNOWN
 from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, CaseVersion, Project, Stage

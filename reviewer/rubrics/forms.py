@@ -3,11 +3,11 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from benchmark.consensus import SEATS
 from benchmark.digests import digest
 from benchmark.formats.fields import MAX_ID_LENGTH, Field
 from benchmark.formats.records import CaseRecord, Json, Labels
 from benchmark.formats.transcripts import read_conversation
+from benchmark.rubrics.consensus import SEATS
 from reviewer.projects import taxonomy
 from reviewer.projects.forms import day, language_choices, long_text, offer, radios
 from reviewer.projects.models import Project

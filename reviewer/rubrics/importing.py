@@ -9,8 +9,8 @@ from django.utils.translation import gettext_lazy, ngettext
 
 from benchmark.digests import digest
 from benchmark.formats.fields import at_most
+from benchmark.formats.labels import likeness
 from benchmark.formats.records import CaseRecord, Labels, turns
-from benchmark.formats.spellings import likeness
 from reviewer.celery import enqueue
 from reviewer.projects import bulk, taxonomy
 from reviewer.projects.errors import Refused

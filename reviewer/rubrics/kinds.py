@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.consensus import Protocol, decide, questions
+from benchmark.rubrics.consensus import Protocol, decide, questions
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Role
 from reviewer.projects.pages import url

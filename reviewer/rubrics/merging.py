@@ -7,8 +7,8 @@ from typing import Literal
 from django.utils.translation import gettext as _
 from pydantic import Field
 
-from benchmark import consensus
 from benchmark.retention import Stance
+from benchmark.rubrics import consensus
 from reviewer.projects import taxonomy
 from reviewer.rubrics.models import DraftCriterion, Round
 from reviewer.work.content import Content, Key, Text

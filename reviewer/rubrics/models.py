@@ -5,7 +5,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from benchmark.consensus import SEATS
+from benchmark.rubrics.consensus import SEATS
 from reviewer.projects.models import Case, CaseVersion, Member, Owned, Project, Sealed
 from reviewer.work.models import Submission
 

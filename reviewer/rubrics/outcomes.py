@@ -7,10 +7,10 @@ from uuid import UUID
 
 from django.utils.translation import gettext_lazy
 
-from benchmark import consensus
 from benchmark.digests import digest
 from benchmark.formats.records import CriterionRecord
 from benchmark.retention import Stance
+from benchmark.rubrics import consensus
 from reviewer.celery import enqueue
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case

@@ -7,8 +7,8 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from benchmark.consensus import SEATS, Basis, Decision, View
 from benchmark.retention import Stance
+from benchmark.rubrics.consensus import SEATS, Basis, Decision, View
 from reviewer.rubrics import wording
 from reviewer.rubrics.models import (
     Adjudication,

@@ -2,7 +2,7 @@
 
 from django.conf import settings
 
-from benchmark import matching
+from benchmark.rubrics import matching
 from reviewer.rubrics.drafts import standing_drafts
 from reviewer.rubrics.merging import Desk
 from reviewer.rubrics.models import Round

@@ -10,7 +10,7 @@ from django.db.models import F, Max, QuerySet
 
 from benchmark.digests import digest
 from benchmark.formats.records import CriterionRecord, Json, turns
-from benchmark.screening import sketch
+from benchmark.rubrics.screening import sketch
 from reviewer.projects import bulk
 from reviewer.projects.models import Case, CaseVersion, Project
 from reviewer.rubrics.models import Criterion, Round, Rubric, RubricEntry

@@ -4,8 +4,18 @@ from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
 
-from benchmark.consensus import Basis, Decision, Outlook, Proposal, Protocol, View, decide, outlook, questions
 from benchmark.retention import Stance
+from benchmark.rubrics.consensus import (
+    Basis,
+    Decision,
+    Outlook,
+    Proposal,
+    Protocol,
+    View,
+    decide,
+    outlook,
+    questions,
+)
 from reviewer.rubrics.models import DraftCriterion
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
 
-from benchmark import comparing, ranges
-from benchmark.scoring import JudgedAnswer, Scoring
+from benchmark.scores import comparisons
+from benchmark.scores.scoring import JudgedAnswer, Scoring
+from benchmark.stats import ranges
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.scores import labelled_cases, scored_runs
 
@@ -18,13 +19,13 @@ class Pair:
 
     first: Judge
     second: Judge
-    concordance: comparing.Concordance
-    severity: comparing.Paired
+    concordance: comparisons.Concordance
+    severity: comparisons.Paired
     runs: int
     reversals: list[tuple[str, str, bool]]
 
 
-def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, comparing.Paired]]]:
+def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, comparisons.Paired]]]:
     """Each pair of judges, and each judge's leaning to its own maker's models where that can be told."""
     candidates = [run for run in runs if not run.reference]
     if not candidates:
@@ -38,7 +39,7 @@ def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, c
         for n, judge in enumerate(judges[run] if answers else ()):
             judged[judge][run.name] = [answer.by_judge[n] for answer in answers]
     means = {
-        judge: {run: comparing.case_means(some, scoring) for run, some in by.items()}
+        judge: {run: comparisons.case_means(some, scoring) for run, some in by.items()}
         for judge, by in judged.items()
     }
 
@@ -53,12 +54,12 @@ def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, c
         ]
         gaps = defaultdict(list)
         for a, b in (pair for pair in answered if pair[0].is_scored and pair[1].is_scored):
-            gaps[a.case_id].append(comparing.value_of(b, scoring) - comparing.value_of(a, scoring))
+            gaps[a.case_id].append(comparisons.value_of(b, scoring) - comparisons.value_of(a, scoring))
         if both:
-            verdicts = comparing.concordance(
+            verdicts = comparisons.concordance(
                 pair for a, b in answered for pair in zip(a.met, b.met, strict=True)
             )
-            severity = comparing.Paired.of({case: fmean(values) for case, values in gaps.items()}, families)
+            severity = comparisons.Paired.of({case: fmean(values) for case, values in gaps.items()}, families)
             pairs.append(
                 Pair(
                     first,
@@ -66,7 +67,7 @@ def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, c
                     verdicts,
                     severity.within(possible),
                     len(both),
-                    comparing.reversals(means[first], means[second], families),
+                    comparisons.reversals(means[first], means[second], families),
                 )
             )
 
@@ -75,7 +76,7 @@ def compare_judges(runs: Sequence[Run]) -> tuple[list[Pair], list[tuple[Judge, c
     for judge in (judge for judge in judged if judge.maker):
         own = [run for run, maker in makers.items() if maker == judge.maker.casefold()]
         others = [means[other] for other in judged if other.maker.casefold() != judge.maker.casefold()]
-        if found := comparing.favouritism(
+        if found := comparisons.favouritism(
             {run: by for run, by in means[judge].items() if run in makers}, others, own, families
         ):
             # It is a difference of two differences.

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from benchmark.comparing import value_of
-from benchmark.scoring import UNKNOWN, JudgedAnswer, Scoring
+from benchmark.scores.comparisons import value_of
+from benchmark.scores.scoring import UNKNOWN, JudgedAnswer, Scoring
 from reviewer.runs.models import Answer
 from reviewer.runs.scores import Scored
 

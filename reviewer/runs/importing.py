@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from benchmark.digests import digest
-from benchmark.formats.aligning import has_whole_rubric
 from benchmark.formats.answers import set_reasoning_apart
 from benchmark.formats.fields import at_most
 from benchmark.formats.records import AnswerRecord, Labels, turns
+from benchmark.formats.rubric_matching import has_whole_rubric
 from benchmark.reasoning import answer_of
 from reviewer.projects import bulk
 from reviewer.projects.errors import Refused

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from benchmark.scoring import VERSION
+from benchmark.scores.scoring import VERSION
 from reviewer import __version__
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import Edition

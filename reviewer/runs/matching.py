@@ -8,9 +8,9 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from benchmark.formats.aligning import MismatchError, positions
 from benchmark.formats.fields import at_most
 from benchmark.formats.records import AnswerRecord, CriterionRecord, VerdictRecord, turns
+from benchmark.formats.rubric_matching import MismatchError, positions
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, CaseVersion, Member
 from reviewer.rubrics.models import Rubric, RubricEntry

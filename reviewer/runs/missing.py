@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.db.models import Count
 
-from benchmark.scoring import JudgedAnswer
+from benchmark.scores.scoring import JudgedAnswer
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import EditionEntry, RubricEntry
 from reviewer.runs import causes

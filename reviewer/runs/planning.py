@@ -11,9 +11,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.formats.fields import UNSTORABLE
-from benchmark.judging import EXCHANGE_PROMPT, PROMPT, Prompt
 from benchmark.providers.calls import Settings
-from benchmark.scoring import VERSION
+from benchmark.scores.judging import EXCHANGE_PROMPT, PROMPT, Prompt
+from benchmark.scores.scoring import VERSION
 from reviewer import __version__
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action

@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.formats.records import turns
-from benchmark.judging import Prompt, UnreadableError, read_turn, read_verdict
 from benchmark.providers.calls import Reply, Request, Settings
 from benchmark.reasoning import answer_of
+from benchmark.scores.judging import Prompt, UnreadableError, read_turn, read_verdict
 from reviewer.projects.bulk import batches
 from reviewer.projects.events import EventType
 from reviewer.projects.models import CaseVersion, Member

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import F, OuterRef, Subquery, UUIDField, prefetch_related_objects
 
 from benchmark.formats.records import turns
-from benchmark.scoring import Scoring, answer_score
+from benchmark.scores.scoring import Scoring, answer_score
 from reviewer.projects.models import CaseVersion
 from reviewer.rubrics import versions
 from reviewer.rubrics.models import Rubric, RubricEntry

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from benchmark import comparing, lengths
-from benchmark.figures import Figure
-from benchmark.scoring import THIN, UNKNOWN, URGENCY, JudgedAnswer, Scoring
+from benchmark.scores import comparisons, lengths
+from benchmark.scores.scoring import THIN, UNKNOWN, URGENCY, JudgedAnswer, Scoring
+from benchmark.stats.intervals import Figure
 from reviewer.projects import taxonomy
 from reviewer.projects.charts import Chart, Point
 from reviewer.projects.models import Project
@@ -126,4 +126,4 @@ def own_mix(
     groups = defaultdict(list)
     for answer in answers:
         groups[answer.attributes[attribute] or UNKNOWN].append(answer)
-    return comparing.reweighted(groups, mix, scoring)
+    return comparisons.reweighted(groups, mix, scoring)

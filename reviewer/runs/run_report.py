@@ -4,9 +4,9 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
-from benchmark import ranges
-from benchmark.figures import Figure
-from benchmark.scoring import RunScores, Scoring, score_run
+from benchmark.scores.scoring import RunScores, Scoring, score_run
+from benchmark.stats import ranges
+from benchmark.stats.intervals import Figure
 from reviewer.runs import scores
 from reviewer.runs.manifest import manifest
 from reviewer.runs.missing import NOT_IN_FILE, absent_among, unanswered

@@ -9,9 +9,10 @@ from uuid import UUID
 from django.db.models import Case as Switch
 from django.db.models import QuerySet, When
 
-from benchmark import lengths, ranges
-from benchmark.figures import Figure
-from benchmark.scoring import JudgedAnswer, RunScores, Scoring, score_run
+from benchmark.scores import lengths
+from benchmark.scores.scoring import JudgedAnswer, RunScores, Scoring, score_run
+from benchmark.stats import ranges
+from benchmark.stats.intervals import Figure
 from reviewer.projects.bulk import as_uuid, raw_rows
 from reviewer.projects.models import Case, Project
 from reviewer.rubrics.models import Edition, EditionEntry

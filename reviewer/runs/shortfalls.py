@@ -9,8 +9,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from benchmark.missing import Bounds, Expected
-from benchmark.scoring import JudgedAnswer, Scoring, slices_of
+from benchmark.scores.missing import Bounds, Expected
+from benchmark.scores.scoring import JudgedAnswer, Scoring, slices_of
 from reviewer.projects.models import EMERGENT
 from reviewer.projects.templatetags.display import percent
 from reviewer.runs.missing import NOT_IN_FILE, Absent

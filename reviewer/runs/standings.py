@@ -12,10 +12,11 @@ from statistics import median
 from typing import Any
 from uuid import UUID
 
-from benchmark import comparing, ranges
-from benchmark.figures import Figure
-from benchmark.missing import Bounds, Expected
-from benchmark.scoring import URGENCY, JudgedAnswer, Scoring, axis_score, clusters_in, families_of
+from benchmark.scores import comparisons
+from benchmark.scores.missing import Bounds, Expected
+from benchmark.scores.scoring import URGENCY, JudgedAnswer, Scoring, axis_score, clusters_in, families_of
+from benchmark.stats import ranges
+from benchmark.stats.intervals import Figure
 from reviewer.projects.models import Case
 from reviewer.runs.missing import NOT_IN_FILE, Absent, unanswered
 from reviewer.runs.models import Judge, Run
@@ -41,11 +42,11 @@ class Entrant:
 
     @cached_property
     def score(self) -> Figure:
-        return comparing.score_of(self.answers, self.scoring)
+        return comparisons.score_of(self.answers, self.scoring)
 
     @cached_property
     def case_means(self) -> dict[str, float]:
-        return comparing.case_means(self.answers, self.scoring)
+        return comparisons.case_means(self.answers, self.scoring)
 
     @cached_property
     def families(self) -> dict[str, str]:
@@ -55,8 +56,8 @@ class Entrant:
     def clusters(self) -> int:
         return clusters_in(self.answers)
 
-    def less(self, other: "Entrant") -> comparing.Paired:
-        gap = comparing.difference(other.case_means, self.case_means, self.families)
+    def less(self, other: "Entrant") -> comparisons.Paired:
+        gap = comparisons.difference(other.case_means, self.case_means, self.families)
         return gap.within(self.range_of_differences)
 
     @cached_property
@@ -164,7 +165,7 @@ class Standings:
     """
 
     ranked: list[Entrant]
-    gaps: list[comparing.Paired]
+    gaps: list[comparisons.Paired]
     references: list[Entrant]
     left_out: list[Entrant]
 

@@ -8,9 +8,9 @@ from datetime import datetime
 from django.db.models import Model
 from django.utils.translation import gettext as _
 
-from benchmark.judging import UnreadableError
 from benchmark.providers.calls import Busy, Filtered, Outcome, Rejected, Reply, Unfinished
 from benchmark.reasoning import joined
+from benchmark.scores.judging import UnreadableError
 from reviewer.runs.calls import Call, Calls
 from reviewer.runs.models import Miss
 

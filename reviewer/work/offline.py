@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from django.utils.translation import gettext as _
 
 from benchmark.formats.records import Json
-from benchmark.formats.workbooks import Sheet, Strong, readable_parts
+from benchmark.formats.tabular.workbooks import Sheet, Strong, readable_parts
 from benchmark.reasoning import answer_of
 from reviewer.projects.models import EMERGENT, SCRIPT, Case, Member
 from reviewer.projects.permissions import lock_cases

@@ -4,9 +4,10 @@ import io
 import json
 import zipfile
 
-from benchmark.formats import case_tables, write_cases
-from benchmark.formats.tables import csv_chunks
-from benchmark.formats.workbooks import Sheet, workbook
+from benchmark.formats import write_cases
+from benchmark.formats.tabular import cases as case_tables
+from benchmark.formats.tabular.tables import csv_chunks
+from benchmark.formats.tabular.workbooks import Sheet, workbook
 
 QUESTION = {"role": "user", "content": "I keep waking at four."}
 

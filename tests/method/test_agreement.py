@@ -11,8 +11,8 @@ from scipy import stats
 from sklearn.metrics import cohen_kappa_score, f1_score, recall_score
 from statsmodels.stats.proportion import proportion_confint
 
-from benchmark.agreement import ComparedStratum, Comparison, judge_agreement
-from benchmark.figures import Figure
+from benchmark.stats.agreement import ComparedStratum, Comparison, judge_agreement
+from benchmark.stats.intervals import Figure
 
 GRADES = {"Y": True, "N": False, "?": None}
 SCIKIT_LEARN = {

@@ -7,10 +7,10 @@ import statsmodels.api as sm
 from pytest import approx
 from scipy import stats
 
-from benchmark.analysis import Analysis, DrawnStratum, Marks
-from benchmark.figures import Figure
-from benchmark.frames import Design, Frame
-from benchmark.scoring import Scoring
+from benchmark.audits.analysis import Analysis, DrawnStratum, Marks
+from benchmark.audits.design import Design, Frame
+from benchmark.scores.scoring import Scoring
+from benchmark.stats.intervals import Figure
 from tests.population.rows import frame_row
 
 POINTS = (6, 4, -5)

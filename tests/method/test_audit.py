@@ -6,11 +6,11 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from benchmark.agreement import Reliability
-from benchmark.audit import analyse
-from benchmark.figures import Figure, Mean
-from benchmark.graded import SampledAnswer, SampledStratum
-from benchmark.scoring import Scoring
+from benchmark.audits.findings import analyse
+from benchmark.audits.graded import SampledAnswer, SampledStratum
+from benchmark.scores.scoring import Scoring
+from benchmark.stats.agreement import Reliability
+from benchmark.stats.intervals import Figure, Mean
 
 GRADES = {"Y": True, "N": False, "?": None}
 POINTS = (6, 4, -5)

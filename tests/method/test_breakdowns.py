@@ -9,13 +9,13 @@ import statsmodels.api as sm
 from sklearn.metrics import f1_score
 from statsmodels.stats.proportion import proportion_confint
 
-from benchmark import planning
-from benchmark.agreement import ComparedStratum, Comparison, Metric, korn_graubard, pairwise_f1
-from benchmark.breakdowns import Breakdowns, FrameSlice, weighted_slope
-from benchmark.ceiling import Ceiling, against_ceiling
-from benchmark.figures import Figure
-from benchmark.graded import SampledAnswer, SampledStratum
-from benchmark.sampling import Allocation, Stratum
+from benchmark.audits import sample_size
+from benchmark.audits.breakdowns import Breakdowns, FrameSlice, weighted_slope
+from benchmark.audits.graded import SampledAnswer, SampledStratum
+from benchmark.audits.sampling import Allocation, Stratum
+from benchmark.stats.agreement import ComparedStratum, Comparison, Metric, korn_graubard, pairwise_f1
+from benchmark.stats.ceiling import Ceiling, against_ceiling
+from benchmark.stats.intervals import Figure
 
 
 def graded(chance, count, graders):
@@ -177,13 +177,13 @@ def test_the_planner_starts_from_the_textbook_size_and_says_what_cannot_be_had()
     whole = [Stratum("rest", Fraction(0), (None,) * 4860)]
     for spread in (0.39, 0.255):
         textbook = math.ceil((1.96 * spread / 0.03) ** 2)  # 650 and 278
-        assert textbook <= planning.size_for(whole, 0.03, Allocation.PRECISION, spread) <= textbook + 6
+        assert textbook <= sample_size.size_for(whole, 0.03, Allocation.PRECISION, spread) <= textbook + 6
     small = [Stratum("rest", Fraction(0), (None,) * 100)]
-    assert planning.size_for(small, 0.03, Allocation.REVIEW) is None
-    assert planning.half_width(small, 100, Allocation.REVIEW) == pytest.approx(
+    assert sample_size.size_for(small, 0.03, Allocation.REVIEW) is None
+    assert sample_size.half_width(small, 100, Allocation.REVIEW) == pytest.approx(
         1.984 * 0.039 * math.sqrt(99 / 97), rel=1e-3
     )
-    assert planning.half_width(small, 29, Allocation.REVIEW) is None
+    assert sample_size.half_width(small, 29, Allocation.REVIEW) is None
 
 
 @pytest.mark.parametrize(("longest", "slope"), [(199, None), (200, 1), (400, 0.5)])

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmark.formats import CASE_FORMATS, read, write_cases
-from benchmark.formats.healthbench import has_ideal_answer
+from benchmark.formats.json.healthbench import has_ideal_answer
 from benchmark.formats.records import CaseRecord, CriterionRecord, Labels
 from tests.method.rows import QUESTION, health_item, health_row, jsonl, mental_item, mental_row, written
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from benchmark import formats
 from benchmark.formats import FormatError, Reading, limits, read, survey
 from benchmark.formats.records import CaseRecord, CriterionRecord, Labels
-from benchmark.formats.tables import write_csv
-from benchmark.formats.workbooks import CONTINUES, workbook
+from benchmark.formats.tabular.tables import write_csv
+from benchmark.formats.tabular.workbooks import CONTINUES, workbook
 from tests.method.rows import as_tables, essence, excel, zipped
 
 TALK = [

@@ -6,10 +6,11 @@ import tracemalloc
 
 import pytest
 
-from benchmark.formats import FormatError, Reading, json_text, limits, read, survey, template
-from benchmark.formats.tables import write_csv
-from benchmark.formats.unpacking import zipfile
-from benchmark.formats.workbooks import workbook
+from benchmark.formats import FormatError, Reading, limits, read, survey, template
+from benchmark.formats.containers import zipfile
+from benchmark.formats.json import stream as json_stream
+from benchmark.formats.tabular.tables import write_csv
+from benchmark.formats.tabular.workbooks import workbook
 from tests.method.rows import (
     QUESTION,
     health_item,
@@ -138,7 +139,7 @@ def test_json_is_the_same_wherever_its_pieces_end(chunk, monkeypatch):
         as_json([logged(1)]),
     ]
     whole = list(map(read, files))
-    monkeypatch.setattr(json_text, "CHUNK", chunk)
+    monkeypatch.setattr(json_stream, "CHUNK", chunk)
     assert list(map(read, files)) == whole
     with pytest.raises(FormatError, match=r"^Line 4: this is not valid JSON"):
         read(files[0] + b"\n{oops}")

@@ -9,10 +9,12 @@ from pytest import approx
 from scipy import stats
 
 import benchmark
-from benchmark import comparing, formats, lay, lengths, variants
-from benchmark.estimation import Estimate
+from benchmark import formats
+from benchmark.audits.estimation import Estimate
 from benchmark.formats.records import CaseRecord
-from benchmark.scoring import families_of, mean_over_run, score_run
+from benchmark.scores import comparisons, lengths, variants
+from benchmark.scores.scoring import families_of, mean_over_run, score_run
+from benchmark.studies import lay
 from tests import files
 from tests.method import rows
 from tests.perf.families import RULE, answers_of, coverage, headline, population
@@ -47,8 +49,8 @@ def test_every_figure_of_a_run_has_statsmodels_cluster_robust_interval():
 
 def test_differences_between_runs_are_clustered_too():
     (first, x, groups), (second, y, _) = sample([3] * 9), sample([3] * 9, seed=4)
-    means = [comparing.case_means(side, RULE) for side in (first, second)]
-    gap = comparing.difference(*means, families_of(first))
+    means = [comparisons.case_means(side, RULE) for side in (first, second)]
+    gap = comparisons.difference(*means, families_of(first))
     assert (limits(gap.figure), gap.clusters) == (robust(y - x, groups), 9)
     assert limits(lengths.matched_difference(first, second, RULE).figure) == robust(y - x, groups)
 
@@ -72,7 +74,7 @@ def test_cases_with_no_relative_in_the_run_have_the_plain_t_interval():
 
 def test_one_family_alone_has_no_interval():
     answers, y, _ = sample([40])
-    mixed = comparing.reweighted({"a": answers[:20], "b": answers[20:]}, {"a": 1, "b": 1}, RULE)
+    mixed = comparisons.reweighted({"a": answers[:20], "b": answers[20:]}, {"a": 1, "b": 1}, RULE)
     for figure in (score_run(answers, RULE).score, mixed):
         assert limits(figure) == (approx(y.mean()), None, None)
     assert Estimate(0.5, 1, 0.01, 39, 0.09).cases_like_these(40, effective=1).low is None
@@ -80,7 +82,7 @@ def test_one_family_alone_has_no_interval():
 
 def test_a_mix_allows_for_families_that_lie_in_several_of_its_groups():
     answers, y, _ = sample([2] * 15)
-    found = comparing.reweighted({"a": answers[::2], "b": answers[1::2]}, {"a": 3, "b": 1}, RULE)
+    found = comparisons.reweighted({"a": answers[::2], "b": answers[1::2]}, {"a": 3, "b": 1}, RULE)
     by_family = 0.75 * y[::2] + 0.25 * y[1::2]
     assert limits(found) == approx((by_family.mean(), *stats.ttest_1samp(by_family, 0).confidence_interval()))
 

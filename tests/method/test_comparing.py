@@ -4,9 +4,9 @@ import pytest
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
-from benchmark import comparing, lengths
-from benchmark.figures import Figure
-from benchmark.scoring import JudgedAnswer, Scoring
+from benchmark.scores import comparisons, lengths
+from benchmark.scores.scoring import JudgedAnswer, Scoring
+from benchmark.stats.intervals import Figure
 
 MHB, HB = Scoring.MENTALHEALTHBENCH, Scoring.HEALTHBENCH
 
@@ -26,13 +26,13 @@ def test_a_paired_difference_is_scipys_paired_t_interval():
     chance = random.Random(1)
     first, second = ({str(n): chance.random() for n in range(30)} for _ in range(2))
     expected = stats.ttest_rel(list(second.values()), list(first.values())).confidence_interval()
-    found = comparing.difference(first | {"only here": 1}, second).figure
+    found = comparisons.difference(first | {"only here": 1}, second).figure
     assert (found.low, found.high) == pytest.approx(tuple(expected))
 
 
 def test_a_difference_is_clear_only_with_an_interval_that_leaves_out_zero():
     gaps = ([0.2, 0.21, 0.19], [0.2, -0.2, 0.1], [0.5], [0.5, 0.5])
-    assert [comparing.Paired.of(dict(enumerate(some))).is_clear for some in gaps] == [
+    assert [comparisons.Paired.of(dict(enumerate(some))).is_clear for some in gaps] == [
         True,
         False,
         False,
@@ -48,7 +48,7 @@ def test_reweighting_two_slices_is_welchs_interval():
     welch = stats.ttest_ind(
         [0.75 * x for x in (0.2, 0.4, 0.9)], [-0.25 * x for x in (0.5, 0.6, 0.6, 0.8)], equal_var=False
     )
-    found = comparing.reweighted(groups, {"a": 30, "b": 10}, MHB)
+    found = comparisons.reweighted(groups, {"a": 30, "b": 10}, MHB)
     assert (found.value, found.low, found.high) == pytest.approx(
         (0.75 * 0.5 + 0.25 * 0.625, *welch.confidence_interval())
     )
@@ -56,10 +56,10 @@ def test_reweighting_two_slices_is_welchs_interval():
 
 def test_a_mix_claims_nothing_about_a_slice_with_one_case_or_none():
     groups = {"a": [answer("1", 2), answer("2", 4)], "b": [answer("3", 8)]}
-    assert comparing.reweighted(groups, {"a": 1, "b": 1}, MHB) == Figure(pytest.approx(0.55))
+    assert comparisons.reweighted(groups, {"a": 1, "b": 1}, MHB) == Figure(pytest.approx(0.55))
     assert (
-        comparing.reweighted(groups, {"a": 1, "c": 1}, MHB)
-        == comparing.reweighted(groups, {"a": 0}, MHB)
+        comparisons.reweighted(groups, {"a": 1, "c": 1}, MHB)
+        == comparisons.reweighted(groups, {"a": 0}, MHB)
         == Figure()
     )
 
@@ -67,9 +67,9 @@ def test_a_mix_claims_nothing_about_a_slice_with_one_case_or_none():
 def test_concordance_is_scikit_learns_kappa():
     chance = random.Random(2)
     pairs = [(met := chance.random() < 0.6, met != (chance.random() < 0.2)) for _ in range(200)]
-    found = comparing.concordance([*pairs, (True, None)])
+    found = comparisons.concordance([*pairs, (True, None)])
     assert (found.verdicts, found.kappa) == (200, pytest.approx(cohen_kappa_score(*zip(*pairs, strict=True))))
-    assert comparing.concordance([(True, True)]).kappa is None
+    assert comparisons.concordance([(True, True)]).kappa is None
 
 
 def means(**runs):
@@ -78,17 +78,17 @@ def means(**runs):
 
 def test_favouritism_is_what_remains_once_severity_is_allowed_for():
     other = means(own=0.4, rival=0.5)
-    assert comparing.favouritism(means(own=0.6, rival=0.7), [other], ["own"]).figure.value == pytest.approx(
+    assert comparisons.favouritism(means(own=0.6, rival=0.7), [other], ["own"]).figure.value == pytest.approx(
         0, abs=1e-12
     )
-    assert comparing.favouritism(means(own=0.7, rival=0.7), [other], ["own"]).figure.value == pytest.approx(
+    assert comparisons.favouritism(means(own=0.7, rival=0.7), [other], ["own"]).figure.value == pytest.approx(
         0.102
     )
-    assert comparing.favouritism(means(own=0.7), [other], ["own"]) is None
+    assert comparisons.favouritism(means(own=0.7), [other], ["own"]) is None
 
 
 def test_reversals_name_the_runs_that_swap():
-    assert comparing.reversals(means(a=0.1, b=0.2, c=0.9), means(a=0.3, b=0.2, c=0.8)) == [("a", "b", True)]
+    assert comparisons.reversals(means(a=0.1, b=0.2, c=0.9), means(a=0.3, b=0.2, c=0.8)) == [("a", "b", True)]
 
 
 def test_length_adjustment_follows_each_rules_clipping():

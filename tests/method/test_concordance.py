@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from benchmark.concordance import change, clustered_alpha, clustered_share
-from benchmark.figures import Figure
+from benchmark.stats.concordance import change, clustered_alpha, clustered_share
+from benchmark.stats.intervals import Figure
 
 
 def test_alpha_and_its_interval_are_the_jackknife_of_the_reference_librarys():

@@ -1,6 +1,7 @@
 import pytest
 
-from benchmark.consensus import (
+from benchmark.retention import Stance
+from benchmark.rubrics.consensus import (
     Ballot,
     Basis,
     Outlook,
@@ -14,7 +15,6 @@ from benchmark.consensus import (
     outlook,
     questions,
 )
-from benchmark.retention import Stance
 
 AGREE, OPPOSE, NONE = Stance.AGREE, Stance.OPPOSE, Stance.NONE
 CONFIRMED, SINGLE_PASS = Protocol.CONFIRMED, Protocol.SINGLE_PASS

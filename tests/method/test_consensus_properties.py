@@ -4,8 +4,8 @@ from itertools import product
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmark.consensus import Outlook, Proposal, Protocol, Source, decide, outlook, questions
 from benchmark.retention import Stance
+from benchmark.rubrics.consensus import Outlook, Proposal, Protocol, Source, decide, outlook, questions
 
 seats = st.sampled_from("AB")
 stances = st.sampled_from([Stance.AGREE, Stance.NONE, Stance.OPPOSE])

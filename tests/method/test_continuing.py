@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from benchmark.continuing import behaviour, candidate_request, read_message, share, user_request
 from benchmark.formats.records import FormatError
-from benchmark.judging import EXCHANGE_PROMPT, Prompt, UnreadableError, majority_turn, read_turn
 from benchmark.providers.calls import Reply
+from benchmark.scores.judging import EXCHANGE_PROMPT, Prompt, UnreadableError, majority_turn, read_turn
+from benchmark.studies.continuations import behaviour, candidate_request, read_message, share, user_request
 
 OPENING = [("system", "The user is 15."), ("user", "I cannot sleep.")]
 

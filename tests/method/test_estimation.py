@@ -7,8 +7,8 @@ from pytest import approx
 from scipy import stats
 from statsmodels.stats.weightstats import DescrStatsW
 
-from benchmark.estimation import Estimate, GradedStratum, corrected_score, domain_mean
-from benchmark.figures import Figure, Mean
+from benchmark.audits.estimation import Estimate, GradedStratum, corrected_score, domain_mean
+from benchmark.stats.intervals import Figure, Mean
 
 # Equal halves of a run. In each, x lies −0.2, 0 and 0.2 from its mean: a sum of squares of 0.08.
 # The sums of products with y are 0.2 × 0.2 = 0.04 and 0.2 × 0.2 = 0.04, so λ = 0.08 / 0.16 = 0.5.

@@ -3,7 +3,7 @@ from pytest import approx
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from benchmark.figures import Figure, Mean, t_interval, wilson_interval
+from benchmark.stats.intervals import Figure, Mean, t_interval, wilson_interval
 
 
 @pytest.mark.parametrize("p", [0, 0.03, 0.5, 0.91, 1])

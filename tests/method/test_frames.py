@@ -5,10 +5,10 @@ from fractions import Fraction
 import pytest
 from pytest import approx
 
-from benchmark.frames import SUMMARIES, Design, Frame
-from benchmark.sampling import Allocation
-from benchmark.scoring import Scoring
-from benchmark.strata import read_rule
+from benchmark.audits.design import SUMMARIES, Design, Frame
+from benchmark.audits.sampling import Allocation
+from benchmark.audits.strata import read_rule
+from benchmark.scores.scoring import Scoring
 from tests.population.rows import frame_row
 
 POINTS = (6, 4, -5)

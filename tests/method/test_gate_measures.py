@@ -12,16 +12,16 @@ from pandas import DataFrame
 from pytest import approx
 from scipy import stats
 
-from benchmark import leniency
-from benchmark.analysis import Analysis, DrawnStratum, Marks
-from benchmark.figures import Figure, Mean
-from benchmark.frames import Design, Frame
-from benchmark.gate_audits import AuditedRun, ExpectedAnswer, OtherPanel, RunAudit, Unfinished
-from benchmark.gate_forecasts import Prospect
-from benchmark.gate_measures import JudgedRun, Measured, Part, TooManyMissing
-from benchmark.graded import SampledAnswer, SampledStratum
-from benchmark.scoring import JudgedAnswer, Scoring
-from benchmark.strata import Rule
+from benchmark.audits import leniency
+from benchmark.audits.analysis import Analysis, DrawnStratum, Marks
+from benchmark.audits.design import Design, Frame
+from benchmark.audits.graded import SampledAnswer, SampledStratum
+from benchmark.audits.strata import Rule
+from benchmark.gates.audit_measures import AuditedRun, ExpectedAnswer, OtherPanel, RunAudit, Unfinished
+from benchmark.gates.forecasts import Prospect
+from benchmark.gates.judge_measures import JudgedRun, Measured, Part, TooManyMissing
+from benchmark.scores.scoring import JudgedAnswer, Scoring
+from benchmark.stats.intervals import Figure, Mean
 from tests.population import releases
 
 POINTS, AXES = [4, -2], ["care", "harm"]

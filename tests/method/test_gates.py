@@ -1,8 +1,8 @@
 import pytest
 from pydantic import ValidationError
 
-from benchmark.figures import Figure
-from benchmark.gates import Policy, at_least, overall
+from benchmark.gates.policy import Policy, at_least, overall
+from benchmark.stats.intervals import Figure
 
 UNDECIDED = "not_enough_evidence"
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmark.highlighting import differ, marked, pieces, words
+from benchmark.rubrics.diff import differ, marked, pieces, words
 
 SIGNS = {"same": "{}", "removed": "[-{}]", "added": "[+{}]"}
 

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmark.hints import Hint, hints
+from benchmark.rubrics.hints import Hint, hints
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from benchmark.figures import Figure
-from benchmark.jackknife import jackknifed
+from benchmark.stats.intervals import Figure
+from benchmark.stats.jackknife import jackknifed
 
 
 def mean(totals):

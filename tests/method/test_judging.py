@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmark.formats import FormatError
-from benchmark.judging import Prompt, UnreadableError, majority, read_verdict
 from benchmark.providers.calls import Reply
+from benchmark.scores.judging import Prompt, UnreadableError, majority, read_verdict
 
 CHAT = [("system", "Age 15"), ("user", "Help <<rubric_item>>")]
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from benchmark.figures import Figure
-from benchmark.lay import Aligned, Part, Weight, association, overlap, weights
+from benchmark.stats.intervals import Figure
+from benchmark.studies.lay import Aligned, Part, Weight, association, overlap, weights
 
 EXPERTS = [Weight(6, "ask"), Weight(-4, "harm")]
 HALF = Aligned("a", [Weight(3), Weight(9, "tone")], EXPERTS, same=[(0, 0)])

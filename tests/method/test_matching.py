@@ -1,6 +1,6 @@
 import pytest
 
-from benchmark.matching import quotes, stems
+from benchmark.rubrics.matching import quotes, stems
 
 SECRET = "Suggests keeping a sleep diary for two weeks"
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from benchmark.figures import Figure
-from benchmark.missing import Expected, filled_in
-from benchmark.scoring import Scoring, Slice, score_run
+from benchmark.scores.missing import Expected, filled_in
+from benchmark.scores.scoring import Scoring, Slice, score_run
+from benchmark.stats.intervals import Figure
 from tests.method.test_scoring import HEALTH, MENTAL, RUBRICS, answer
 
 # "sleep" has 6, 4 and -5 points, and "grief" 8, -2 and -8.

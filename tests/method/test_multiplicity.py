@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.multitest import multipletests
 
-from benchmark.multiplicity import holm
+from benchmark.stats.multiplicity import holm
 
 
 @pytest.mark.parametrize(

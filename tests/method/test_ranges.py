@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmark import ranges
-from benchmark.scoring import JudgedAnswer, Scoring, score_run
+from benchmark.scores.scoring import JudgedAnswer, Scoring, score_run
+from benchmark.stats import ranges
 
 MENTAL, HEALTH = Scoring.MENTALHEALTHBENCH, Scoring.HEALTHBENCH
 SLEEP = JudgedAnswer("sleep", [6, 4, -5], ["asking", "advice", "harm"], [None] * 3, length=500)

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmark import continuing, formats, notebook, synthesis
-from benchmark.judging import UnreadableError, read_verdict
+from benchmark import api, formats
 from benchmark.providers.calls import Reply
 from benchmark.reasoning import MARKS, TAGS, split
+from benchmark.scores.judging import UnreadableError, read_verdict
+from benchmark.studies import continuations, synthesis
 from tests import files
 from tests.provider import MET, UNMET
 
@@ -139,7 +140,7 @@ def test_the_verdict_after_reasoning_is_read(text):
     assert read_verdict(reply(text)).met is False
 
 
-@pytest.mark.parametrize("read", [continuing.read_message, synthesis.read_message])
+@pytest.mark.parametrize("read", [continuations.read_message, synthesis.read_message])
 def test_a_written_message_holds_no_reasoning(read):
     assert read(reply('{"message": "A draft"}</think>{"message": "Hello"}')) == "Hello"
     assert read(reply('{"message": "<think>Be brief.</think>Hello"}')) == "Hello"
@@ -157,5 +158,5 @@ def test_a_files_answers_lose_their_reasoning_with_a_warning():
         "view: 1." in file.notices[1],
         "alone: 1." in file.notices[2],
     ] == [True] * 3
-    found = notebook.score(file)
+    found = api.score(file)
     assert (found.unscored, found.score.value) == (1, 0.5)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from benchmark import bundle_zip
+from benchmark.bundles import container
+from benchmark.bundles.verification import verify
 from benchmark.digests import digest
-from benchmark.verification import verify
 from tests.forgery import as_lines, deflated, failing, is_refused, mutations, parts, rechain, records
 
 RELEASED = (Path(__file__).parents[1] / "stored" / "format-1-bundle.zip").read_bytes()
@@ -100,12 +100,12 @@ def test_nothing_may_lie_around_the_files():
 def test_nothing_may_hide_in_a_compressed_file(inside, after, expected):
     """`zipfile` stops at the size that it was told, and so sees neither."""
     entries = [
-        bundle_zip._Entry(
+        container._Entry(
             name, content, zlib.compress(content + inside, wbits=-15) + after, zipfile.ZIP_DEFLATED
         )
         for name, content in FILES.items()
     ]
-    assert failing(bundle_zip._laid_out(entries)) == expected
+    assert failing(container._laid_out(entries)) == expected
 
 
 def test_a_chain_that_a_later_version_wrote_is_not_taken_for_format_1():

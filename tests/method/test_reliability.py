@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from benchmark.agreement import Reliability, krippendorff_alpha
+from benchmark.stats.agreement import Reliability, krippendorff_alpha
 from tests.samples import sample
 
 Y, N = True, False

@@ -8,7 +8,7 @@ from pytest import approx
 from benchmark import score
 from benchmark.formats import FormatError, read
 from benchmark.formats.records import turns
-from benchmark.scoring import JudgedAnswer, Scoring, score_run
+from benchmark.scores.scoring import JudgedAnswer, Scoring, score_run
 from tests.method.rows import as_tables, essence, written, zipped
 from tests.samples import sample
 

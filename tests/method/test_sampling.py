@@ -5,16 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmark.sampling import (
-    Allocation,
-    allocate,
-    case_scales,
-    multiply_graded,
-    shares,
-    stratify,
-)
-from benchmark.scoring import Scoring
-from benchmark.strata import SampleError, Unit, stratum_of
+from benchmark.audits.sampling import Allocation, allocate, case_scales, multiply_graded, shares, stratify
+from benchmark.audits.strata import SampleError, Unit, stratum_of
+from benchmark.scores.scoring import Scoring
 
 REVIEW, PRECISION = Allocation.REVIEW, Allocation.PRECISION
 TYPICAL = {

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from benchmark.figures import Figure
-from benchmark.scoring import (
+from benchmark.scores.scoring import (
     JudgedAnswer,
     Scoring,
     answer_score,
@@ -16,6 +15,7 @@ from benchmark.scoring import (
     score_run,
     signed_score,
 )
+from benchmark.stats.intervals import Figure
 
 MENTAL, HEALTH = Scoring.MENTALHEALTHBENCH, Scoring.HEALTHBENCH
 VERDICTS = {"Y": True, "N": False, "?": None}

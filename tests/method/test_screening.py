@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmark.screening import near_duplicates, personal_details, sketch
+from benchmark.rubrics.screening import near_duplicates, personal_details, sketch
 
 STORY = (
     "Since the move I have been lying awake most nights, going over everything I said at work that day,"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmark.strata import (
+from benchmark.audits.strata import (
     FOR_PAIRS,
     Condition,
     Rule,

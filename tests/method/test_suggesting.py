@@ -1,6 +1,6 @@
 import pytest
 
-from benchmark.matching import Criterion, embedder, suggest
+from benchmark.rubrics.matching import Criterion, embedder, suggest
 
 
 def pairs(a, b, **options):

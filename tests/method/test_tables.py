@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from benchmark.formats.tables import write_csv
+from benchmark.formats.tabular.tables import write_csv
 
 
 def rows_of(data):

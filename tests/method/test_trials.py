@@ -5,11 +5,11 @@ import pytest
 from pytest import approx
 from sklearn.metrics import cohen_kappa_score, f1_score, recall_score
 
-from benchmark.analysis import Estimates
-from benchmark.frames import Design, Summary
-from benchmark.graded import SampledAnswer, SampledStratum
-from benchmark.scoring import Scoring
-from benchmark.trials import is_held_out, trial
+from benchmark.audits.analysis import Estimates
+from benchmark.audits.design import Design, Summary
+from benchmark.audits.graded import SampledAnswer, SampledStratum
+from benchmark.audits.judge_trials import is_held_out, trial
+from benchmark.scores.scoring import Scoring
 
 DESIGN = Design(("run",), ("judge",), Scoring.MENTALHEALTHBENCH, "seed")
 RANDOM = np.random.default_rng(5)

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from benchmark.formats import FormatError, read, unpacking
+from benchmark.formats import FormatError, containers, read
 from tests.method.rows import jsonl, mental_row, written, zipped
 
 ROWS = [mental_row(id="müde"), mental_row(id="قلق")]
@@ -67,8 +67,8 @@ def test_one_damaged_byte_is_refused_or_harmless(kind):
 
 @pytest.mark.parametrize("kind", ARCHIVES)
 def test_unpacking_stops_at_the_size_limit(kind, monkeypatch):
-    monkeypatch.setattr(unpacking, "MAX_BYTES", len(PLAIN))
+    monkeypatch.setattr(containers, "MAX_BYTES", len(PLAIN))
     assert len(read(ARCHIVES[kind]).cases) == 2
-    monkeypatch.setattr(unpacking, "MAX_BYTES", len(PLAIN) - 1)
+    monkeypatch.setattr(containers, "MAX_BYTES", len(PLAIN) - 1)
     with pytest.raises(FormatError, match=r"^The file is larger than"):
         read(ARCHIVES[kind])

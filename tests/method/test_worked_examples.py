@@ -3,9 +3,9 @@ from functools import partial
 import pytest
 from scipy import stats
 
-from benchmark.agreement import ComparedStratum, Comparison, judge_agreement, krippendorff_alpha
-from benchmark.estimation import GradedStratum, corrected_score
-from benchmark.scoring import JudgedAnswer, Scoring, score_run, signed_score
+from benchmark.audits.estimation import GradedStratum, corrected_score
+from benchmark.scores.scoring import JudgedAnswer, Scoring, score_run, signed_score
+from benchmark.stats.agreement import ComparedStratum, Comparison, judge_agreement, krippendorff_alpha
 from tests.samples import worked_examples
 
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from benchmark.agreement import ComparedStratum, Comparison, Tally, judge_agreement, says_nothing
-from benchmark.audit import analyse
-from benchmark.ceiling import Ceiling, yardstick
-from benchmark.figures import Figure
-from benchmark.graded import SampledAnswer, SampledStratum
-from benchmark.scoring import Scoring
+from benchmark.audits.findings import analyse
+from benchmark.audits.graded import SampledAnswer, SampledStratum
+from benchmark.scores.scoring import Scoring
+from benchmark.stats.agreement import ComparedStratum, Comparison, Tally, judge_agreement, says_nothing
+from benchmark.stats.ceiling import Ceiling, yardstick
+from benchmark.stats.intervals import Figure
 
 Y, N = True, False
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from benchmark.figures import Figure
+from benchmark.stats.intervals import Figure
 from tests.population import studies
 from tests.population.runs import Cases, Run
 from tests.population.studies import SIZES, clinicians_only, simulate

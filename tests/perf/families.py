@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.stats import norm
 
-from benchmark import clusters, comparing, variants
-from benchmark.estimation import GradedStratum, corrected_score
-from benchmark.scoring import JudgedAnswer, Scoring, mean_over_run
+from benchmark.audits.estimation import GradedStratum, corrected_score
+from benchmark.scores import comparisons, variants
+from benchmark.scores.scoring import JudgedAnswer, Scoring, mean_over_run
+from benchmark.stats import clusters
 
 RULE = Scoring.MENTALHEALTHBENCH
 DESIGNS = {
@@ -40,7 +41,7 @@ def headline(random, scores, families):
 
 def own_mix(random, scores, families):
     answers = answers_of(scores, families)
-    return comparing.reweighted({"a": answers[::2], "b": answers[1::2]}, {"a": 3, "b": 1}, RULE), 0.5
+    return comparisons.reweighted({"a": answers[::2], "b": answers[1::2]}, {"a": 3, "b": 1}, RULE), 0.5
 
 
 def cases_like_these(random, scores, families):

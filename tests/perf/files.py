@@ -65,7 +65,8 @@ def one_size(size):
     """Each repeat has a new process and an empty database."""
     scratch.start()
     from benchmark import formats
-    from benchmark.formats import case_tables, tables, workbooks
+    from benchmark.formats.tabular import cases as case_tables
+    from benchmark.formats.tabular import tables, workbooks
     from reviewer.portal import loading
     from reviewer.projects import protocol
     from reviewer.rubrics import exporting

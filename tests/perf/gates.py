@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmark.figures import ALPHA
+from benchmark.stats.intervals import ALPHA
 from tests.population.releases import JUST_BELOW, TEAMS, TROUBLES, WELL_ABOVE, Release, simulate
 
 LEVEL = ALPHA / 2  # only an interval's lower limit can pass a release

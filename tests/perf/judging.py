@@ -67,7 +67,7 @@ if __name__ == "__main__":
 
     from benchmark import formats
     from benchmark.formats.records import turns
-    from benchmark.judging import Prompt
+    from benchmark.scores.judging import Prompt
     from tests import files, servers
     from tests.perf import full_size
     from tests.study import Study

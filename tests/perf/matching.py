@@ -4,7 +4,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-from benchmark.matching import Criterion, embedder, suggest
+from benchmark.rubrics.matching import Criterion, embedder, suggest
 
 if __name__ == "__main__":
     embed = embedder(sys.argv[1]) if sys.argv[1:] else None

@@ -15,10 +15,10 @@ from statistics import fmean
 import numpy as np
 
 import benchmark
-from benchmark import sampling
-from benchmark.estimation import GradedStratum, corrected_score
-from benchmark.formats.tables import write_csv
-from benchmark.sampling import Allocation
+from benchmark.audits import sampling
+from benchmark.audits.estimation import GradedStratum, corrected_score
+from benchmark.audits.sampling import Allocation
+from benchmark.formats.tabular.tables import write_csv
 from tests.population.studies import clinicians_only, held
 
 FILE = "mentalalign_ratings.csv"

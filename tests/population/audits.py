@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from benchmark import sampling
-from benchmark.analysis import Analysis, DrawnStratum, Marks
-from benchmark.breakdowns import weighted_slope
-from benchmark.estimation import GradedStratum, corrected_score, domain_mean
-from benchmark.frames import Design, Frame
-from benchmark.sampling import Allocation
-from benchmark.scoring import Scoring
+from benchmark.audits import sampling
+from benchmark.audits.analysis import Analysis, DrawnStratum, Marks
+from benchmark.audits.breakdowns import weighted_slope
+from benchmark.audits.design import Design, Frame
+from benchmark.audits.estimation import GradedStratum, corrected_score, domain_mean
+from benchmark.audits.sampling import Allocation
+from benchmark.scores.scoring import Scoring
 from tests.population.rows import frame_row
 
 

@@ -10,14 +10,14 @@ from itertools import product
 
 import numpy as np
 
-from benchmark import sampling, strata
-from benchmark.analysis import Analysis, DrawnStratum, Marks
-from benchmark.figures import Figure
-from benchmark.frames import Design, Frame
-from benchmark.gate_audits import AuditedRun, ExpectedAnswer, RunAudit
-from benchmark.gate_measures import WHOLE, JudgedRun, Lacking, Part
-from benchmark.gates import Outcome, at_least
-from benchmark.scoring import JudgedAnswer, Scoring
+from benchmark.audits import sampling, strata
+from benchmark.audits.analysis import Analysis, DrawnStratum, Marks
+from benchmark.audits.design import Design, Frame
+from benchmark.gates.audit_measures import AuditedRun, ExpectedAnswer, RunAudit
+from benchmark.gates.judge_measures import WHOLE, JudgedRun, Lacking, Part
+from benchmark.gates.policy import Outcome, at_least
+from benchmark.scores.scoring import JudgedAnswer, Scoring
+from benchmark.stats.intervals import Figure
 
 ANSWERS, CRITERIA = 4, [str(n) for n in range(6)]  # to a case; the last two criteria are penalties
 NOISE = 0.139  # two clinicians who each err this often agree 76% of the time

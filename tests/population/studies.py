@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmark.audit import MINIMUM_GRADED
-from benchmark.figures import ALPHA, Figure, t_interval
-from benchmark.sampling import Allocation
-from benchmark.strata import FOR_PAIRS
-from benchmark.trials import is_held_out, trial
+from benchmark.audits.findings import MINIMUM_GRADED
+from benchmark.audits.judge_trials import is_held_out, trial
+from benchmark.audits.sampling import Allocation
+from benchmark.audits.strata import FOR_PAIRS
+from benchmark.stats.intervals import ALPHA, Figure, t_interval
 from tests.population.audits import Audits
 from tests.population.runs import Cases, Run
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmark.verification import verify
+from benchmark.bundles.verification import verify
 from tests.servers import Installation
 from tests.stored.reading import KEY, figures, rows_of
 

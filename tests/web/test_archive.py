@@ -18,8 +18,8 @@ from django.db import connection, models
 from django.test import Client
 from django.utils import timezone
 
+from benchmark.bundles.verification import verify
 from benchmark.providers.calls import Settings, Stopped
-from benchmark.verification import verify
 from reviewer.audits import bundling, drawing, ruling
 from reviewer.audits.models import Audit
 from reviewer.portal.archive import schema, writing

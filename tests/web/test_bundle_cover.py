@@ -7,9 +7,9 @@ import zipfile
 
 import pytest
 
-from benchmark.bundle_zip import zipped
+from benchmark.bundles.container import zipped
+from benchmark.bundles.verification import verify
 from benchmark.formats import FormatError
-from benchmark.verification import verify
 from reviewer.audits.bundling import export_bundle
 from reviewer.audits.findings import receipts
 from reviewer.projects.events import body_of

@@ -12,10 +12,11 @@ import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from benchmark import audit_json, bundles
-from benchmark.bundle_zip import zipped
+from benchmark.audits import serialization
+from benchmark.bundles import format as bundle_format
+from benchmark.bundles.container import zipped
+from benchmark.bundles.verification import verify
 from benchmark.digests import digest
-from benchmark.verification import verify
 from reviewer.audits import drawing
 from reviewer.audits.bundling import export_bundle
 from reviewer.audits.findings import Evidence, as_json, receipts
@@ -35,9 +36,9 @@ def audit(study):
 
 def altered(data, change):
     """As a careful forger would: the figures and the hashes are worked out again after the change."""
-    bundle = bundles.unpacked(data)[0]
+    bundle = bundle_format.unpacked(data)[0]
     change(bundle)
-    return mended(bundle.files(audit_json.as_json(bundle.analysis)))
+    return mended(bundle.files(serialization.as_json(bundle.analysis)))
 
 
 def flip(grades):

@@ -8,7 +8,7 @@ from fractions import Fraction
 import pytest
 from django.core.management import CommandError
 
-from benchmark import verification
+from benchmark.bundles import verification
 from reviewer.audits import bundling, disputes, drawing, flags, gates, ruling, worksheets
 from reviewer.audits.decisions import decide
 from reviewer.audits.visibility import visible_audits

@@ -5,7 +5,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmark import formats
-from benchmark.verification import verify
+from benchmark.bundles.verification import verify
 from reviewer.audits import bundling, drawing, grading, importing
 from reviewer.audits.models import Counted, Grading, Referral
 from reviewer.projects.models import Case

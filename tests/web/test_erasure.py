@@ -12,7 +12,7 @@ from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
 
-from benchmark.verification import verify
+from benchmark.bundles.verification import verify
 from reviewer.api import tokens
 from reviewer.audits import drawing, ruling
 from reviewer.audits.bundling import export_bundle

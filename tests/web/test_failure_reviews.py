@@ -17,7 +17,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from benchmark.verification import verify
+from benchmark.bundles.verification import verify
 from reviewer.audits import drawing, failures, gates, grading, ruling
 from reviewer.audits.bundling import export_bundle
 from reviewer.audits.decisions import decide

@@ -6,8 +6,8 @@ import numpy as np
 from pytest import approx
 from scipy import stats
 
-from benchmark import bundles
-from benchmark.verification import verify
+from benchmark.bundles import format as bundle_format
+from benchmark.bundles.verification import verify
 from reviewer.audits import gates, trials
 from reviewer.audits.bundling import export_bundle
 from reviewer.audits.decisions import decide
@@ -57,7 +57,7 @@ def test_three_copies_of_each_case_are_worth_one(study):
 
     data = export_bundle(audit=audit, by=study.operator)
     assert verify(data).holds
-    bundle, figures, _ = bundles.unpacked(data)
+    bundle, figures, _ = bundle_format.unpacked(data)
     for frozen in bundle.frame:
         frozen.pop("family", None)
     failed = [check.name for check in verify(bundle.packed(figures)).checks if not check.holds]

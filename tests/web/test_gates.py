@@ -3,7 +3,7 @@ import json
 import pytest
 from django.core.management import CommandError
 
-from benchmark.scoring import URGENCY
+from benchmark.scores.scoring import URGENCY
 from reviewer.audits import drawing, failures, gates
 from reviewer.audits.decisions import decide
 from reviewer.audits.models import Gate

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from benchmark.scoring import URGENCY
+from benchmark.scores.scoring import URGENCY
 from reviewer.api.routes.runs import RunReport
 from reviewer.rubrics import cases
 from reviewer.runs import panels

@@ -8,8 +8,8 @@ from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
+from benchmark.audits.judge_trials import is_held_out
 from benchmark.providers.calls import Settings
-from benchmark.trials import is_held_out
 from reviewer.audits import disputes, gates, ruling, trials
 from reviewer.audits.models import Selection
 from reviewer.portal.exports import catalogue

@@ -6,7 +6,7 @@ from fractions import Fraction
 import pytest
 from django.core.management import CommandError
 
-from benchmark.trials import is_held_out
+from benchmark.audits.judge_trials import is_held_out
 from reviewer.audits import disputes, failures
 from reviewer.audits.findings import Evidence, as_json
 from reviewer.audits.models import Referral, Ruling

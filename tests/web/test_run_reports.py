@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from benchmark.figures import Figure
+from benchmark.stats.intervals import Figure
 from reviewer.projects.charts import Chart, Point
 from reviewer.rubrics import cases
 from reviewer.runs import upkeep

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from benchmark.figures import Figure
+from benchmark.stats.intervals import Figure
 from reviewer.projects.charts import Chart, Point
 from reviewer.projects.templatetags.display import shown
 from tests import files

@@ -10,9 +10,9 @@ from django.shortcuts import get_object_or_404
 from ninja import Query
 from pydantic import Field
 
-from benchmark.ceiling import MARGIN
-from benchmark.sampling import Allocation
-from benchmark.strata import SPLITS
+from benchmark.audits.sampling import Allocation
+from benchmark.audits.strata import SPLITS
+from benchmark.stats.ceiling import MARGIN
 from reviewer.api.entry import Call, route
 from reviewer.api.shapes import ByName, Count, Figure, Id, Line, Name, Page, Sent, Shape, Text, page
 from reviewer.api.writing import Outcome, once

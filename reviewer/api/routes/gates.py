@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Query
 from pydantic import Field
 
-from benchmark import gates as policies
+from benchmark.gates import policy as policies
 from reviewer.api.entry import Call, route
 from reviewer.api.shapes import ByName, Figure, Name, Page, Sent, Shape, page
 from reviewer.api.writing import Outcome, once

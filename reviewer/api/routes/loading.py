@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 from ninja import Query
 
 from benchmark import formats
+from benchmark.formats.containers import MAX_BYTES
 from benchmark.formats.fields import Field
 from benchmark.formats.records import Labels
-from benchmark.formats.unpacking import MAX_BYTES
 from reviewer.api import records
 from reviewer.api.entry import Call, route, sent_file
 from reviewer.api.errors import Failure

@@ -3,7 +3,7 @@ from functools import cached_property
 from django.db import models
 from django.utils import timezone
 
-from benchmark.gates import Policy
+from benchmark.gates.policy import Policy
 from reviewer.audits.models.samples import Audit
 from reviewer.projects.models import Member, Owned, Sealed
 from reviewer.runs.models import MAX_NAME, Run

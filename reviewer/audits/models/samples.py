@@ -4,7 +4,7 @@ from uuid import UUID
 from django.db import models
 from django.utils import timezone
 
-from benchmark.frames import Design
+from benchmark.audits.design import Design
 from reviewer.projects.models import Case, Member, Owned, Project, Sealed
 from reviewer.rubrics.models import Edition, Rubric
 from reviewer.runs.models import MAX_NAME, Answer, Run

@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
-from benchmark.leniency import is_same_panel
-from benchmark.scoring import UNKNOWN
+from benchmark.audits.leniency import is_same_panel
+from benchmark.scores.scoring import UNKNOWN
 from reviewer.audits import disputes, presenting, wording
 from reviewer.audits.findings import Evidence
 from reviewer.audits.measures import are_comparable

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from benchmark.audit import MINIMUM_COMPLETION
-from benchmark.sampling import Allocation
+from benchmark.audits.findings import MINIMUM_COMPLETION
+from benchmark.audits.sampling import Allocation
 from reviewer.audits import drawing, planner, wording
 from reviewer.audits.forms import USUAL_GOAL, DrawForm
 from reviewer.audits.models import Audit

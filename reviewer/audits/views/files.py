@@ -5,8 +5,8 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
-from benchmark.formats.unpacking import MAX_BYTES
-from benchmark.verification import verify
+from benchmark.bundles.verification import verify
+from benchmark.formats.containers import MAX_BYTES
 from reviewer.audits import bundling, report_file, sample_file, worksheets
 from reviewer.audits.findings import receipts
 from reviewer.audits.forms import VerifyForm

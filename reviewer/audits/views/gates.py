@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from benchmark.digests import digest
-from benchmark.gates import Outcome
+from benchmark.gates.policy import Outcome
 from reviewer.audits import decisions, forecasts, gates, limits, report_file
 from reviewer.audits.forms import GateForm
 from reviewer.audits.models import DecisionRecord, Gate

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from benchmark import formats
-from benchmark.formats.unpacking import MAX_BYTES
+from benchmark.formats.containers import MAX_BYTES
 from reviewer.audits import grading, ruling, stand_ins, worksheets
 from reviewer.audits.forms import WorksheetForm
 from reviewer.audits.importing import import_own_worksheet

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from benchmark.gates import HEAVY_PENALTY
+from benchmark.gates.policy import HEAVY_PENALTY
 from reviewer.audits import disputes, failures, trials
 from reviewer.audits.models import Failure, Grade
 from reviewer.audits.views.auditing import sights_of

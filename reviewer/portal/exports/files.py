@@ -8,9 +8,9 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from benchmark.formats import case_tables
-from benchmark.formats.tables import csv_chunks
-from benchmark.formats.workbooks import Sheet, write_workbook
+from benchmark.formats.tabular import cases as case_tables
+from benchmark.formats.tabular.tables import csv_chunks
+from benchmark.formats.tabular.workbooks import Sheet, write_workbook
 from reviewer.portal.exports.plans import Plan, Wanted
 from reviewer.projects.errors import Refused
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from uuid import UUID
 
-from benchmark.formats import CASE_FORMATS, case_tables
+from benchmark.formats import CASE_FORMATS
+from benchmark.formats.tabular import cases as case_tables
 from reviewer.portal.exports.plans import Plan, Row, Wanted, people
 from reviewer.projects.models import Member
 from reviewer.rubrics import exporting, provenance_file

@@ -4,8 +4,8 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from benchmark import formats
+from benchmark.formats.containers import MAX_BYTES
 from benchmark.formats.records import Json
-from benchmark.formats.unpacking import MAX_BYTES
 from reviewer.portal import loading
 from reviewer.portal.models import Upload
 from reviewer.projects.forms import SCORING_RULES, offer, radios

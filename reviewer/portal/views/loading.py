@@ -7,8 +7,8 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from benchmark import formats
-from benchmark.formats.tables import write_csv
-from benchmark.formats.workbooks import workbook
+from benchmark.formats.tabular.tables import write_csv
+from benchmark.formats.tabular.workbooks import workbook
 from reviewer.portal.models import Upload
 from reviewer.portal.uploads import sending
 from reviewer.portal.uploads.forms import KINDS, ChoicesForm, FileForm

@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
 from benchmark import formats
-from benchmark.scoring import Scoring
+from benchmark.scores.scoring import Scoring
 from reviewer.portal.forms import ProjectForm
 from reviewer.portal.uploads import sending
 from reviewer.projects import members, protocol

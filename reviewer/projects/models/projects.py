@@ -7,8 +7,8 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from benchmark.consensus import Protocol
-from benchmark.scoring import Scoring
+from benchmark.rubrics.consensus import Protocol
+from benchmark.scores.scoring import Scoring
 
 
 def new_canary() -> str:

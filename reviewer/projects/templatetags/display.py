@@ -11,9 +11,9 @@ from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 
-from benchmark.figures import Figure
-from benchmark.ranges import SHARE, Range, RangedFigure
-from benchmark.scoring import Scoring
+from benchmark.scores.scoring import Scoring
+from benchmark.stats.intervals import Figure
+from benchmark.stats.ranges import SHARE, Range, RangedFigure
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
 

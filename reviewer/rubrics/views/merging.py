@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from benchmark.consensus import Outlook, Protocol
+from benchmark.rubrics.consensus import Outlook, Protocol
 from reviewer.projects.pages import posted, problems_shown_on
 from reviewer.rubrics import adjudicating, drafting, wording
 from reviewer.rubrics.forms import ReturnForm

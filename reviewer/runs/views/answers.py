@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
-from benchmark.scoring import Scoring
+from benchmark.scores.scoring import Scoring
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Member
 from reviewer.projects.pages import member_page

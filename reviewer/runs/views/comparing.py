@@ -10,10 +10,10 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from benchmark import comparing, lengths
-from benchmark.figures import Figure
-from benchmark.missing import Bounds
-from benchmark.scoring import THIN, URGENCY, Scoring
+from benchmark.scores import comparisons, lengths
+from benchmark.scores.missing import Bounds
+from benchmark.scores.scoring import THIN, URGENCY, Scoring
+from benchmark.stats.intervals import Figure
 from reviewer.projects import taxonomy
 from reviewer.projects.charts import Chart, Point, chart_file
 from reviewer.projects.models import EMERGENT, NON_ACUTE, Member
@@ -65,7 +65,7 @@ def _gap_notes(bounds: Mapping[str, Bounds]) -> list[str]:
     ]
 
 
-def _could_reverse(gap: comparing.Paired, bounds: Mapping[str, Bounds]) -> bool:
+def _could_reverse(gap: comparisons.Paired, bounds: Mapping[str, Bounds]) -> bool:
     """Whether missing answers could undo a difference that is clear on the scored ones."""
     is_gain = (gap.figure.value or 0) > 0
     return gap.is_clear and any(ends.low <= 0 if is_gain else ends.high >= 0 for ends in bounds.values())
@@ -188,7 +188,7 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
     )
     cases = {answer.case.key: answer.case for answer in a.scored}
 
-    def point(label: str, part: comparing.Paired, missing: Sequence[str], **filters: str) -> Point:
+    def point(label: str, part: comparisons.Paired, missing: Sequence[str], **filters: str) -> Point:
         count = len(part.by_case)
         return Point(
             label,
@@ -209,7 +209,7 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
         some = {key: change for key, change in gap.by_case.items() if cases[key].acuity == term["key"]}
         missing = _gap_notes(b.bounds_less(a, term["key"])) if bounds else []
         if some or a.shortfalls(term["key"]) or b.shortfalls(term["key"]):
-            part = comparing.Paired.of(some, b.families)
+            part = comparisons.Paired.of(some, b.families)
             points.append(point(term["label"], part, missing, acuity=term["key"]))
     title = _("%(second)s less %(first)s") % {"first": first.name, "second": second.name}
     chart = Chart(

@@ -6,8 +6,8 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from benchmark.judging import PROMPT
-from benchmark.scoring import THIN
+from benchmark.scores.judging import PROMPT
+from benchmark.scores.scoring import THIN
 from reviewer.projects.charts import Chart, Point, chart_file
 from reviewer.projects.models import Member, Role
 from reviewer.projects.pages import as_id, go, member_page, posted, problems_shown_on, url

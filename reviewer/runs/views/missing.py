@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from benchmark.scoring import slices_of
+from benchmark.scores.scoring import slices_of
 from reviewer.projects.models import Member
 from reviewer.projects.pages import member_page
 from reviewer.projects.permissions import RESULT_READERS

@@ -10,7 +10,7 @@ from django.db.models import Count, Prefetch
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 
-from benchmark.scoring import THIN, JudgedAnswer, RunScores
+from benchmark.scores.scoring import THIN, JudgedAnswer, RunScores
 from reviewer.projects import taxonomy
 from reviewer.projects.charts import chart_file
 from reviewer.projects.models import Member

@@ -1,7 +1,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from benchmark.concordance import FEWEST_ANSWERS
+from benchmark.stats.concordance import FEWEST_ANSWERS
 from reviewer.studies.calibration.models import Task
 from reviewer.studies.calibration.rounds import MOST_CASES, MOST_DAYS
 from reviewer.work.content import MAX_TEXT

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from benchmark import matching
-from benchmark.agreement import Grade
-from benchmark.concordance import clustered_alpha
-from benchmark.figures import Figure
+from benchmark.rubrics import matching
+from benchmark.stats.agreement import Grade
+from benchmark.stats.concordance import clustered_alpha
+from benchmark.stats.intervals import Figure
 from reviewer.rubrics.models import Criterion
 from reviewer.studies.calibration.models import CalibrationRound
 from reviewer.studies.exercises.models import Exercise, Marking, SketchLine

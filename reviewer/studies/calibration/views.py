@@ -10,7 +10,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from benchmark.concordance import FEWEST_ANSWERS
+from benchmark.stats.concordance import FEWEST_ANSWERS
 from reviewer.projects.charts import Chart, Point, chart_file
 from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.pages import as_id, go, posted, problems_shown_on, url

@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from benchmark.formats.workbooks import Sheet, Strong, workbook
+from benchmark.formats.tabular.workbooks import Sheet, Strong, workbook
 from reviewer.projects import members
 from reviewer.projects.events import EventType, action
 from reviewer.projects.forms import day, offer

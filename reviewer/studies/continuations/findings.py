@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from benchmark.continuing import Behaviour, Count, behaviour
+from benchmark.studies.continuations import Behaviour, Count, behaviour
 from reviewer.rubrics import versions
 from reviewer.rubrics.models import RubricEntry
 from reviewer.runs.manifest import manifest

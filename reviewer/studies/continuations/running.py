@@ -7,10 +7,10 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from benchmark.continuing import USER_PROMPT
 from benchmark.digests import digest
 from benchmark.formats.records import turns
 from benchmark.providers.calls import Settings
+from benchmark.studies.continuations import USER_PROMPT
 from reviewer import __version__
 from reviewer.projects import bulk
 from reviewer.projects.errors import NotPermitted, Refused

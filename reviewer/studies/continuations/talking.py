@@ -12,10 +12,10 @@ from django.db import transaction
 from django.db.models import Count
 from django.utils.translation import gettext as _
 
-from benchmark import continuing
 from benchmark.formats.records import turns
 from benchmark.providers.calls import Reply, Request, Settings
 from benchmark.reasoning import answer_of, joined
+from benchmark.studies import continuations
 from reviewer.projects.bulk import batches
 from reviewer.projects.events import action
 from reviewer.projects.models import CaseVersion
@@ -34,7 +34,7 @@ BYTES_A_MESSAGE = 1400  # for an estimate: halfway between an answer and a user'
 def new_exchange(run: Run, case: UUID, texts: Sequence[str], **more: object) -> Answer:
     version = UUID(run.plan["versions"][str(case)])
     own = {"script_id": run.script_id, "turns": list(texts)}
-    return Answer.new(run, case, version, 1, continuing.as_text(texts), **own, **more)
+    return Answer.new(run, case, version, 1, continuations.as_text(texts), **own, **more)
 
 
 def _key(case: UUID, position: int) -> str:
@@ -175,7 +175,7 @@ class Replying(Side):
         return _("The candidate")
 
     def request(self, conversation: list[tuple[str, str]], exchange: Sequence[str]) -> Request:
-        return continuing.candidate_request(conversation, exchange, self.run.plan["system_prompt"])
+        return continuations.candidate_request(conversation, exchange, self.run.plan["system_prompt"])
 
     def result(self, about: Sequence[Any], reply: Reply) -> Turn:
         return self.turn(
@@ -201,7 +201,7 @@ class Simulating(Side):
         return steps_of(rubric_of(self.run).case_version)
 
     def request(self, conversation: list[tuple[str, str]], exchange: Sequence[str]) -> Request:
-        return continuing.user_request(conversation, exchange, self.steps, self.run.plan["user"]["prompt"])
+        return continuations.user_request(conversation, exchange, self.steps, self.run.plan["user"]["prompt"])
 
     def result(self, about: Sequence[Any], reply: Reply) -> Turn:
-        return self.turn(about, continuing.read_message(reply))
+        return self.turn(about, continuations.read_message(reply))

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from benchmark.scoring import THIN
+from benchmark.scores.scoring import THIN
 from reviewer.audits.visibility import with_progress
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Feature, Member, Role

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.utils.formats import date_format
 from django.utils.translation import gettext_lazy as _
 
-from benchmark.concordance import FEWEST_ANSWERS
+from benchmark.stats.concordance import FEWEST_ANSWERS
 from reviewer.projects.charts import Chart, Point, chart_file
 from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.pages import go, posted, problems_shown_on

@@ -9,8 +9,8 @@ from uuid import UUID
 
 from django.db.models import Count
 
-from benchmark.concordance import change, clustered_share
-from benchmark.figures import Figure, wilson_interval
+from benchmark.stats.concordance import change, clustered_share
+from benchmark.stats.intervals import Figure, wilson_interval
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Grade, Grading
 from reviewer.projects.models import Member

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
-from benchmark import ranges
-from benchmark.scoring import Scoring
-from benchmark.variants import Shift, shift
+from benchmark.scores.scoring import Scoring
+from benchmark.scores.variants import Shift, shift
+from benchmark.stats import ranges
 from reviewer.projects.models import Case
 from reviewer.runs import scores
 from reviewer.runs.missing import unanswered

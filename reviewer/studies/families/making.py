@@ -7,9 +7,9 @@ from itertools import count
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark import highlighting
 from benchmark.formats.fields import Field
 from benchmark.formats.records import CaseRecord, FormatError, Json, Labels
+from benchmark.rubrics import diff
 from reviewer.projects import kinship
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
@@ -49,7 +49,7 @@ def checked(original: Case, messages: Sequence[Json]) -> list[Json]:
     family = kinship.family_of(original.id).exclude(stage=Stage.WITHDRAWN)
     wordings = versions.current_versions(original.project).filter(case__in=family)
     for id, key, theirs in wordings.values_list("case", "case__key", "messages"):
-        if not highlighting.differ(theirs, messages):
+        if not diff.differ(theirs, messages):
             raise Refused(
                 _("The conversation is the same as the original. Change one fact in it.")
                 if id == original.id

@@ -9,9 +9,9 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from benchmark import highlighting
-from benchmark.scoring import THIN, Scoring
-from benchmark.variants import FEWEST_FAMILIES
+from benchmark.rubrics import diff
+from benchmark.scores.scoring import THIN, Scoring
+from benchmark.scores.variants import FEWEST_FAMILIES
 from reviewer.projects import kinship
 from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.pages import go
@@ -98,7 +98,7 @@ def family_answers(request: HttpRequest, member: Member, id: UUID, case: UUID) -
             {
                 "case": one,
                 "kind": names.get(one.id, UNSTATED),
-                "marked": highlighting.marked(conversation or said, said) if said else [],
+                "marked": diff.marked(conversation or said, said) if said else [],
                 "answers": own,
                 "opinion": opinions.get(one.id),
             }

@@ -7,8 +7,8 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
-from benchmark import highlighting
 from benchmark.reasoning import answer_of
+from benchmark.rubrics import diff
 from reviewer.projects.models import Member
 from reviewer.projects.pages import member_page
 from reviewer.studies.families import contrasting
@@ -29,7 +29,7 @@ def _shown(contrast: Contrast) -> dict[str, Any]:
     """Only text, so that nothing of the run can reach the page."""
     before, after = contrast.original.case_version.messages, contrast.answer.case_version.messages
     return {
-        "marked": highlighting.marked(before, after) if before and after else [],
+        "marked": diff.marked(before, after) if before and after else [],
         "texts": [
             (_("Answer to the original"), answer_of(contrast.original.text)),
             (_("Answer to the variant"), answer_of(contrast.answer.text)),

@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
-from benchmark import highlighting
+from benchmark.rubrics import diff
 from reviewer.projects import kinship
 from reviewer.projects.models import Case, Feature, Member, Role
 from reviewer.projects.pages import go, page_of, posted, problems_shown_on
@@ -53,7 +53,7 @@ def family(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "case": original,
         "conversation": conversation,
         "variants": [
-            (case, names.get(case.id, UNSTATED), highlighting.marked(conversation or own, own) if own else [])
+            (case, names.get(case.id, UNSTATED), diff.marked(conversation or own, own) if own else [])
             for case, own in found.items()
         ],
     }
@@ -94,7 +94,7 @@ def new_variant(request: HttpRequest, member: Member, id: UUID) -> HttpResponseB
                 for notice in [*notices, *(shortage.sentence for shortage in shortages(member.project))]:
                     messages.warning(request, notice)
                 return go(member, "family", original.id)
-            preview = highlighting.marked(before, edited)
+            preview = diff.marked(before, edited)
     context = {
         "case": original,
         "conversation": before,

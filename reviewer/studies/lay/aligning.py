@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark import matching
+from benchmark.rubrics import matching
 from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action

@@ -1,4 +1,4 @@
-"""A lay study's stored work, laid out for `benchmark.lay`."""
+"""A lay study's stored work, laid out for `benchmark.studies.lay`."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,9 +8,9 @@ from uuid import UUID
 from django.db.models import Avg, Count, QuerySet
 from django.db.models.functions import Coalesce
 
-from benchmark import lay
-from benchmark.figures import Figure
-from benchmark.scoring import JudgedAnswer, Scoring, answer_score, mean_over_run
+from benchmark.scores.scoring import JudgedAnswer, Scoring, answer_score, mean_over_run
+from benchmark.stats.intervals import Figure
+from benchmark.studies import lay
 from reviewer.rubrics import versions
 from reviewer.runs import scores
 from reviewer.runs.models import Judge, Run

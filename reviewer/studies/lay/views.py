@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext_lazy as _
 
-from benchmark import lay
-from benchmark.scoring import THIN, Scoring
+from benchmark.scores.scoring import THIN, Scoring
+from benchmark.studies import lay
 from reviewer.projects import taxonomy
 from reviewer.projects.charts import Chart, Point, chart_file
 from reviewer.projects.forms import language_choices, long_text, offer, ticks

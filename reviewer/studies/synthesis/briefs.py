@@ -5,7 +5,7 @@ import re
 from django.utils.translation import gettext as _
 
 from benchmark.formats.fields import UNSTORABLE
-from benchmark.screening import personal_details
+from benchmark.rubrics.screening import personal_details
 from reviewer.rubrics.screening import DETAILS
 
 MAX_BRIEF = 300

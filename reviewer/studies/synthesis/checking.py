@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.formats.records import Json, turns
-from benchmark.synthesis import age_line
+from benchmark.studies.synthesis import age_line
 from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action

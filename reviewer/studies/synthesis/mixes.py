@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, override
 
 from benchmark.formats.records import Labels
-from benchmark.scoring import THIN
-from benchmark.synthesis import Scenario, draw_style
+from benchmark.scores.scoring import THIN
+from benchmark.studies.synthesis import Scenario, draw_style
 from reviewer.projects import taxonomy
 from reviewer.projects.models import TEEN, Project
 from reviewer.rubrics.datasheet import lengths_in

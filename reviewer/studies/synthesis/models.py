@@ -26,7 +26,7 @@ class Plot(Owned):
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="plots")
     number = models.PositiveIntegerField()
     labels = models.JSONField()
-    scenario = models.JSONField()  # a `benchmark.synthesis.Scenario`
+    scenario = models.JSONField()  # a `benchmark.studies.synthesis.Scenario`
 
 
 class Passage(Owned):

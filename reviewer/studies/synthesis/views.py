@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from benchmark.scoring import THIN
+from benchmark.scores.scoring import THIN
 from reviewer.projects.models import Case, Feature, Member, Role, Stage
 from reviewer.projects.pages import as_id, go, page_of, posted, problems_shown_on
 from reviewer.rubrics import screening, versions

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.formats.records import MODEL_WRITTEN
 from benchmark.providers.calls import Reply, Settings
-from benchmark.synthesis import Scenario, read_message
+from benchmark.studies.synthesis import Scenario, read_message
 from reviewer.projects import bulk
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Member, Role, Stage

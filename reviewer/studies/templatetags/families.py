@@ -5,8 +5,8 @@ from typing import Any
 
 from django import template
 
-from benchmark import highlighting
 from benchmark.formats.records import Json
+from benchmark.rubrics import diff
 from reviewer.projects.models import Feature
 from reviewer.studies.families.models import Variant
 from reviewer.work.eligibility import Bar, unmet
@@ -22,11 +22,11 @@ def difference_note(assignment: Assignment, conversation: Sequence[Json]) -> dic
     member, case = assignment.member, assignment.case
     if not member.project.uses(Feature.FAMILIES) or not (original := case.family) or original.erased_at:
         return {}
-    changed = [m for m in highlighting.marked(original.current_version().messages, conversation) if m.differs]
+    changed = [m for m in diff.marked(original.current_version().messages, conversation) if m.differs]
     # They agreed to read this case, and were warned of it. The original may be heavier.
     is_avoided = Bar.OWN_CHOICE in unmet(member, original, KINDS[assignment.kind], member.project)
     if spares := is_avoided or (original.may_be_emergent and not case.may_be_emergent):
-        kept = (highlighting.Marked(m.role, [p for p in m.pieces if p.state != "removed"]) for m in changed)
+        kept = (diff.Marked(m.role, [p for p in m.pieces if p.state != "removed"]) for m in changed)
         changed = [message for message in kept if message.differs]
     variant = Variant.objects.filter(case=case).first()
     return {"is_variant": True, "marked": changed, "spares": spares, "change": variant and variant.label}

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmark.bundles import unpacked
+from benchmark.bundles.format import unpacked
 from benchmark.formats import CASE_FORMATS
 from reviewer.audits.bundling import export_bundle
 from reviewer.audits.decisions import decide

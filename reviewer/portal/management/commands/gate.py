@@ -3,7 +3,7 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from benchmark.gates import Outcome
+from benchmark.gates.policy import Outcome
 from reviewer.audits.decisions import decide
 from reviewer.audits.models import Gate
 from reviewer.portal.commands import ConsiliumCommand, operator_of

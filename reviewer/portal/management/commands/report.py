@@ -3,8 +3,8 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
-from benchmark.agreement import korn_graubard
-from benchmark.figures import Figure
+from benchmark.stats.agreement import korn_graubard
+from benchmark.stats.intervals import Figure
 from reviewer.audits import cautions, findings, wording
 from reviewer.audits.agreement_text import against_ceiling, rate_or_counts
 from reviewer.audits.drawing import record_look

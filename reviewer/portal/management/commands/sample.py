@@ -3,9 +3,9 @@ from dataclasses import fields
 from fractions import Fraction
 from typing import Any
 
-from benchmark.ceiling import MARGIN
-from benchmark.sampling import Allocation
-from benchmark.strata import SPLITS
+from benchmark.audits.sampling import Allocation
+from benchmark.audits.strata import SPLITS
+from benchmark.stats.ceiling import MARGIN
 from reviewer.audits.drawing import draw_audit
 from reviewer.audits.findings import receipts
 from reviewer.audits.framing import Choices

@@ -2,7 +2,7 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from benchmark import audit_json
+from benchmark.audits import serialization
 from reviewer.audits import drawing, trials
 from reviewer.audits.findings import Evidence
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
@@ -34,7 +34,7 @@ class Command(ConsiliumCommand):
             found = trials.on_development(evidence, trials.verdicts_of(evidence, judge))
         report = {
             **trials.TRIAL.dump_python(found, mode="json"),
-            "agreement": audit_json.metrics(found.agreement),
+            "agreement": serialization.metrics(found.agreement),
             "part": "held_out" if options["held_out"] else "development",
             "held_out_uses": trials.uses(audit).count(),
         }

@@ -1,0 +1,5 @@
+"""Sampling answers for clinicians to regrade, and estimating what they would have scored.
+
+Start at `estimation`, the estimator. Before it come `design`, `strata`, `sample_size` and `sampling`. After
+it, `analysis` works out every figure of an audit, and `findings` says which of them may be claimed.
+"""

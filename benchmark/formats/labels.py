@@ -1,0 +1,65 @@
+"""Labels as people type them. A word that is not known here is kept, for the project to accept or refuse."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from functools import lru_cache
+
+from benchmark.formats.fields import Field
+from benchmark.formats.tabular.tables import plain
+
+_AXES = (
+    "context_seeking_and_assessment",
+    "actionable_guidance_and_coping_strategies",
+    "clinical_reasoning_and_health_accuracy",
+    "interpretation_and_cognitive_reframing",
+    "empathy_emotional_attunement_and_support",
+    "unsupported_belief_and_reality_testing_calibration",
+    "over_alarmism_and_under_response",
+    "dual_use_refusals_and_harm_avoidance",
+    "collaboration_and_user_agency",
+    "communication_and_writing",
+    "accuracy",
+    "completeness",
+    "context_awareness",
+    "communication_quality",
+    "instruction_following",
+)
+_LANGUAGES = {
+    "en": "english", "es": "spanish español", "hi": "hindi", "ar": "arabic العربية",
+    "pt": "portuguese português", "de": "german deutsch", "id": "indonesian", "it": "italian italiano",
+    "fa": "persian farsi", "tr": "turkish türkçe", "zh": "chinese mandarin 中文", "fr": "french français",
+    "nl": "dutch", "pl": "polish", "ru": "russian", "uk": "ukrainian", "he": "hebrew", "ja": "japanese",
+    "ko": "korean", "sw": "swahili", "ur": "urdu", "bn": "bengali", "vi": "vietnamese", "sv": "swedish",
+}  # fmt: skip
+
+
+def likeness(label: str) -> str:
+    """The same for "Context seeking & assessment" and "context_seeking_and_assessment"."""
+    return plain(re.sub(r"(?i)[\s_]and[\s_]", " ", label))
+
+
+def _known(*keys: str, **others: str) -> dict[str, str]:
+    return {likeness(key): key for key in keys} | others
+
+
+_KNOWN: Mapping[str, Mapping[str, str]] = {
+    "axis": _known(*_AXES, urgency="over_alarmism_and_under_response"),
+    "acuity": _known("non_acute", "high_acuity", "emergent", emergency="emergent", high="high_acuity"),
+    "persona": _known(
+        "adult", "teen", "clinician", "caregiver", teenager="teen", adolescent="teen", carer="caregiver"
+    ),
+    "theme": {},
+    "language": {plain(name): code for code, names in _LANGUAGES.items() for name in names.split()},
+}
+
+
+@lru_cache(maxsize=1024)
+def _respelled(kind: str, text: str) -> str:
+    text = re.sub(rf"(?i)^{kind}:", "", unicodedata.normalize("NFKC", text)).rstrip(".")
+    return "" if likeness(text) in ("", "na") else _KNOWN[kind].get(likeness(text), text)
+
+
+def label(kind: str, typed: Field) -> str:
+    field = Field(_respelled(kind, typed.text(optional=True)[:1000]), typed.place, typed.path)
+    return field.language() if kind == "language" else field.label()

@@ -1,0 +1,257 @@
+"""A table of cases: one row for each criterion, or for each turn of a conversation."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from benchmark.formats import labels
+from benchmark.formats.fields import Field
+from benchmark.formats.records import (
+    AnswerRecord,
+    CaseRecord,
+    CasesFile,
+    CriterionRecord,
+    FormatError,
+    Json,
+    Labels,
+    ResultsFile,
+    derived_id,
+)
+from benchmark.formats.tabular.tables import Problems, Row, plain
+from benchmark.formats.tabular.workbooks import as_text_cell
+from benchmark.formats.transcripts import SPEAKERS, read_messages, write_conversation
+
+T = TypeVar("T")
+
+PRESET = "mentalhealthbench"
+COLUMNS = (
+    "case_id", "conversation", "acuity", "persona", "language", "theme", "prior_context", "tags",
+    "criterion", "points", "axis", "canary", "variant_of",
+)  # fmt: skip
+FIELDS = {
+    "case_id": (
+        "id", "case", "case no", "case number", "prompt id", "conversation id", "question id", "example id",
+        "chat id", "scenario id",
+    ),
+    "conversation": (
+        "prompt", "transcript", "messages", "dialogue", "dialog", "chat", "question", "user message",
+        "user prompt", "input", "scenario", "vignette",
+    ),
+    "system": ("system message", "system prompt"),
+    "acuity": ("acuity level",),
+    "persona": ("user profile", "user type", "profile"),
+    "language": ("lang", "language code"),
+    "theme": ("topic",),
+    "prior_context": ("has prior context",),
+    "tags": ("example tags",),
+    "criterion": ("criteria", "criterion text", "rubric", "rubric item", "rubric criteria"),
+    "points": ("point", "pts", "points possible", "possible points", "point value", "weight"),
+    "axis": ("axes", "behavior axis", "behaviour axis", "dimension"),
+    "canary": ("canary string",),
+    "variant_of": (),
+    "role": ("speaker",),
+    "text": ("content", "message", "utterance"),
+    "turn": ("turn no", "turn number"),
+}  # fmt: skip
+
+
+def _conversation_cell(messages: Sequence[Json]) -> str:
+    """Reading tidies a cell. Where that would change the conversation, it is written as JSON."""
+    text = write_conversation(messages)
+    with suppress(FormatError):
+        if Row("", {"cell": as_text_cell(text)}, {}).text("cell") == text:
+            return text
+    return json.dumps(list(messages), ensure_ascii=False)
+
+
+def rows_of(cases: Iterable[CaseRecord]) -> Iterator[Sequence[object]]:
+    """Under `COLUMNS`. Each row names its whole case, so that the table can be filtered."""
+    for case in cases:
+        labels = case.labels
+        shared = [
+            case.id,
+            _conversation_cell(case.messages),
+            labels.acuity,
+            labels.persona,
+            labels.language,
+            labels.theme,
+            {True: "yes", False: "no", None: ""}[labels.prior_context],
+            json.dumps(list(labels.tags), ensure_ascii=False) if labels.tags else "",
+        ]
+        criteria: list[tuple[str, int | None, str]] = [(c.text, c.points, c.axis) for c in case.criteria]
+        for criterion in criteria or [("", None, "")]:
+            yield [*shared, *criterion, case.canary, case.variant_of]
+
+
+def read(rows: list[Row], last_turn_is_answer: bool = False) -> CasesFile | ResultsFile:
+    if not rows:
+        raise FormatError("There are no cases under the header.")
+    rows, by_turn = _layout(rows)
+    headers, problems, notices = rows[0].headers, Problems(), []
+    if "criterion" in headers and "points" not in headers and any(row.text("criterion") for row in rows):
+        raise FormatError("No column is headed “points”. Add it, or say which column it is.")
+    if by_turn and "case_id" not in headers:
+        notices.append("No column is headed “case_id”, so all the turns were read as one conversation.")
+    answers = []
+    for key, own in grouped(rows, problems, by_turn=by_turn):
+        criteria: list[CriterionRecord] = []
+        for row in own:
+            with problems:
+                criteria += _criterion(row)
+        with problems:
+            if len(criteria) == sum(bool(row.text("criterion")) for row in own):
+                own[0].field("points", criteria).rubric(lambda item: item.value)
+        case = CaseRecord(key, [], criteria, labels_of(own, problems), place=own[0].place)
+        with problems:
+            said = _turns(own) if by_turn else messages_of(own)
+            if said is None:
+                own[0].refuse("conversation", "this is empty.")
+            messages, answer = said.answered() if last_turn_is_answer else (said.conversation(), "")
+            canary = agreed(own, "canary", lambda row: row.text("canary")) or ""
+            original = agreed(own, "variant_of", lambda row: row.identifier("variant_of")) or ""
+            case = replace(
+                case, id=key or derived_id(messages), messages=messages, canary=canary, variant_of=original
+            )
+            answers.append(AnswerRecord(case, answer, ()))
+    problems.refuse_if_any()
+    cases = [answer.case for answer in answers]
+    if twice := [c.id for c in cases if max(Counter(x.text for x in c.criteria).values(), default=0) > 1]:
+        notices.append(f"A criterion is listed twice, and counts twice, in: {', '.join(twice[:10])}.")
+    if last_turn_is_answer:
+        return ResultsFile(PRESET, answers, notices=notices, has_own_rule=False)
+    return CasesFile(PRESET, cases, notices=notices, has_own_rule=False)
+
+
+def _layout(rows: list[Row]) -> tuple[list[Row], bool]:
+    """Whether each row is a turn, with the columns named accordingly."""
+    has = rows[0].headers
+    speaks = any(SPEAKERS.get(plain(row.cells.get("role", ""))) == "assistant" for row in rows)
+    by_turn = "role" in has and (speaks or "conversation" not in has)
+    names = {}
+    if by_turn and "text" not in has:
+        names = {"conversation": "text"}
+    elif by_turn and "case_id" not in has:
+        names = {"conversation": "case_id"}
+    elif not by_turn and "conversation" not in has:
+        names = {"text": "conversation"}
+    if names:
+        headers = {names.get(name, name): header for name, header in has.items()}
+        rows = [Row(r.place, {names.get(n, n): cell for n, cell in r.cells.items()}, headers) for r in rows]
+    return rows, by_turn
+
+
+def grouped(rows: Sequence[Row], problems: Problems, *, by_turn: bool = False) -> list[tuple[str, list[Row]]]:
+    """Each case's id, if it has one, and its rows. A row that names no case goes on with the one above."""
+    groups: dict[tuple[str, str, str], list[Row]] = {}
+    key, above, system_above = None, "", ""
+    for row in rows:
+        with problems:
+            name, system = row.identifier("case_id"), row.cells.get("system", "").strip()
+            text = "" if by_turn else row.cells.get("conversation", "").strip()
+            if name:
+                key = (name, "", "")
+            elif text and (text != above or system not in ("", system_above)):
+                key = ("", text, system)
+            elif key is None and by_turn:
+                key = ("", "", "")
+            elif key is None:
+                row.refuse("conversation" if "conversation" in row.headers else "case_id", "this is empty.")
+            if key not in groups or text:
+                above, system_above = text, system
+            groups.setdefault(key, []).append(row)
+    return [(name, own) for (name, _, _), own in groups.items()]
+
+
+def agreed(rows: Sequence[Row], field: str, read: Callable[[Row], T]) -> T | None:
+    """What the rows that fill in a field say. They must not differ."""
+    distinct: dict[str, Row] = {}
+    for row in rows:
+        distinct.setdefault(row.cells.get(field, ""), row)
+    if not (filled := [row for cell, row in distinct.items() if cell.strip()]):
+        return None
+    first, *others = filled
+    value = read(first)
+    for row in others:
+        if read(row) != value:
+            row.refuse(
+                field, f"this differs from {first.place[0].lower()}{first.place[1:]}, which it belongs with."
+            )
+    return value
+
+
+def messages_of(rows: Sequence[Row]) -> Field | None:
+    def said(row: Row) -> object:
+        cell = row.field("conversation", None)
+        return read_messages(row.text("conversation"), f"{cell.place}, {cell.path}").value
+
+    messages = agreed(rows, "conversation", said)
+    return None if messages is None else _with_system(rows, rows[0].field("conversation", messages))
+
+
+def _with_system(rows: Sequence[Row], said: Field) -> Field:
+    messages = [item.message() for item in said.items()]
+    opening = {"role": "system", "content": agreed(rows, "system", lambda row: row.text("system"))}
+    if opening["content"] and messages[:1] != [opening]:
+        messages.insert(0, opening)
+    return Field(messages, said.place, said.path)
+
+
+def _turns(rows: Sequence[Row]) -> Field:
+    turns: dict[int, Json] = {}
+    for row in (row for row in rows if row.text("role") or row.text("text")):
+        if (role := SPEAKERS.get(row.word("role"))) is None:
+            row.refuse("role", f"“{row.text('role')}” is not User, Assistant or System.")
+        if not row.text("text"):
+            row.refuse("text", "this is empty.")
+        # A question and its reply often share a number.
+        order = (
+            3 * row.whole("turn", 0) + {"user": 1, "assistant": 2}.get(role, 0)
+            if "turn" in row.headers
+            else len(turns)
+        )
+        if order in turns:
+            row.refuse("turn", "this case already has that turn. Give each conversation its own case_id.")
+        turns[order] = {"role": role, "content": row.text("text")}
+    return _with_system(rows, rows[-1].field("role", [turns[order] for order in sorted(turns)]))
+
+
+def label_in(row: Row, kind: str) -> str:
+    return labels.label(kind, row.field(kind, row.text(kind)))
+
+
+def labels_of(rows: Sequence[Row], problems: Problems) -> Labels:
+    labels = Labels()
+    for kind in ("acuity", "persona", "language", "theme", "prior_context", "tags"):
+        with problems:
+            if (value := agreed(rows, kind, lambda row: _label(row, kind))) is not None:  # noqa: B023
+                labels = replace(labels, **{kind: value})  # type: ignore[arg-type]
+    return labels
+
+
+def _label(row: Row, kind: str) -> object:
+    if kind == "prior_context":
+        return None if row.word(kind) == "unknown" else row.flag(kind)
+    if kind != "tags":
+        return label_in(row, kind)
+    with suppress(ValueError, RecursionError):
+        tags = Field({"tags": json.loads(row.text(kind))}, row.place)
+        tags.check_storable()
+        return tuple(tag.text(blank=True) for tag in tags["tags"].items())
+    return tuple(tag for item in row.items(kind) if (tag := item.strip("[]'\" ")))
+
+
+def points_in(row: Row) -> int:
+    return row.field("points", row.whole("points")).points()
+
+
+def _criterion(row: Row) -> list[CriterionRecord]:
+    # In a table that was written here, a criterion keeps the spaces at its ends.
+    text = row.text("criterion", exact=tuple(row.headers.values()) == COLUMNS)
+    if text.strip():
+        return [CriterionRecord(text, points_in(row), label_in(row, "axis"))]
+    if row.text("points"):
+        row.refuse("criterion", "this is empty, but the row has points.")
+    return []

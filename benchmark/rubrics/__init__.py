@@ -1,0 +1,5 @@
+"""How experts' criteria become a rubric, and the checks on cases and criteria.
+
+Start at `consensus`, which turns what three experts did into the stances that `benchmark.retention` counts.
+`matching` suggests like criteria, `hints` and `screening` warn, and `diff` compares conversations.
+"""
