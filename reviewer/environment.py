@@ -7,7 +7,7 @@ from urllib.parse import SplitResult, parse_qs, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from reviewer.projects.signing_in import configuration as signing_in
+from reviewer.projects.auth import configuration as signing_in
 
 Variables = Mapping[str, str]
 _SCHEMES = {

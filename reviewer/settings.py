@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 import dj_database_url
 
 from reviewer import environment, folders
-from reviewer.projects.signing_in import configuration as signing_in
+from reviewer.projects.auth import configuration as signing_in
 
 # A report makes many short-lived objects. At the default threshold, collecting takes a third of its time.
 gc.set_threshold(50_000, 10, 10)
@@ -66,16 +66,16 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "reviewer.projects.pages.never_stored",
+    "reviewer.projects.web.pages.never_stored",
     "reviewer.portal.operating.probes.under_any_host",
-    "reviewer.projects.signing_in.methods.only_page_methods",
+    "reviewer.projects.auth.methods.only_page_methods",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "reviewer.projects.signing_in.sessions.Gate",
+    "reviewer.projects.auth.sessions.Gate",
 ]
 ROOT_URLCONF = "reviewer.urls"
 TEMPLATES = [
@@ -100,7 +100,7 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "reviewer.projects.forms.Renderer"
 SESSION_ENGINE = "reviewer.projects.session_store"
-MESSAGE_STORAGE = "reviewer.projects.messages.Storage"
+MESSAGE_STORAGE = "reviewer.projects.web.messages.Storage"
 STATIC_URL = "/static/"
 STATIC_ROOT = folders.PACKAGE / "static"  # served as it stands, so there is no collectstatic step
 CONTENT_SECURITY_POLICY = {
@@ -151,7 +151,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "start"
-ACCOUNT_ADAPTER = "reviewer.projects.adapter.Adapter"
+ACCOUNT_ADAPTER = "reviewer.projects.auth.adapter.Adapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SESSION_REMEMBER = True
@@ -162,13 +162,13 @@ ACCOUNT_DEFAULT_HTTP_PROTOCOL = urlsplit(PUBLIC_URL).scheme or "http"
 ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "300/m/ip,5/5m/key,50/d/key"}
 IDLE_SECONDS = signing_in.idle_seconds(os.environ)
 REQUIRE_SECOND_FACTOR = signing_in.requires_second_factor(os.environ) and not DEMO
-MFA_ADAPTER = "reviewer.projects.signing_in.factors.Adapter"
+MFA_ADAPTER = "reviewer.projects.auth.factors.Adapter"
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_RECOVERY_CODES_SHOW_ONCE = True
 MFA_RECOVERY_CODE_DIGITS = 12
 MFA_TOTP_ISSUER = "Consilium"
 MFA_TOTP_TOLERANCE = 1  # a code that changes while it is being typed still works
-SOCIALACCOUNT_ADAPTER = "reviewer.projects.signing_in.single_sign_on.Adapter"
+SOCIALACCOUNT_ADAPTER = "reviewer.projects.auth.single_sign_on.Adapter"
 SOCIALACCOUNT_PROVIDERS = signing_in.providers(os.environ)
 if SOCIALACCOUNT_PROVIDERS:
     INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")

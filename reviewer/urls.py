@@ -24,5 +24,5 @@ urlpatterns = [
     *demo.site,
     path("p/<slug:slug>/", include(in_project)),
 ]
-handler400 = "reviewer.projects.outages.bad_request"
-handler500 = "reviewer.projects.outages.server_error"
+handler400 = "reviewer.projects.db.outages.bad_request"
+handler500 = "reviewer.projects.db.outages.server_error"

@@ -4,7 +4,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
-from reviewer.projects import guards
+from reviewer.projects.db import triggers
 from tests.study import Study
 
 # A shell's background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
@@ -32,7 +32,7 @@ def study(db):
 def committed_study(transactional_db):
     """For threads and browsers, which must see what the test wrote."""
     yield Study()
-    guards.remove()  # the flush that follows would be refused; it installs them again
+    triggers.remove()  # the flush that follows would be refused; it installs them again
 
 
 @pytest.hookimpl(wrapper=True)

@@ -12,7 +12,8 @@ from reviewer.audits import drawing, grading
 from reviewer.audits.framing import Choices
 from reviewer.audits.models import Selection
 from reviewer.portal import loading
-from reviewer.projects import accounts, members, protocol
+from reviewer.projects import members, protocol
+from reviewer.projects.auth import accounts
 from reviewer.projects.models import Case
 from reviewer.rubrics import adjudicating, drafting, provenance, versions
 from reviewer.rubrics.kinds import round_of

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from benchmark.formats.fields import MAX_PROBLEMS
 from benchmark.formats.records import FormatError
-from reviewer.projects import outages
+from reviewer.projects.db import outages
 from reviewer.projects.errors import Refused
 
 logger = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST, require_safe
 from reviewer.api import reference, tokens
 from reviewer.api.forms import TokenForm
 from reviewer.projects.models import Member
-from reviewer.projects.pages import absolute, go, member_page, page_of, posted, problems_shown_on
+from reviewer.projects.web.pages import absolute, go, member_page, page_of, posted, problems_shown_on
 
 
 @member_page()

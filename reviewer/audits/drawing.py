@@ -19,7 +19,7 @@ from benchmark.digests import digest
 from reviewer.audits import offering, stand_ins
 from reviewer.audits.framing import Choices, Population, answers_asked_for
 from reviewer.audits.models import Audit, Counted, Frame, Grading, Look, Selection, Stratum, Wave
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role

@@ -14,11 +14,11 @@ from reviewer.audits import concerns
 from reviewer.audits.concerns import Concerns
 from reviewer.audits.kinds import RULE
 from reviewer.audits.models import Failure, Referral, Ruling
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_cases, lock_project, require
-from reviewer.projects.tables import Cell, Table
+from reviewer.projects.web.tables import Cell, Table
 from reviewer.runs.models import Answer, Run
 from reviewer.work import leases
 from reviewer.work.models import Slot

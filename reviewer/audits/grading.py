@@ -11,11 +11,11 @@ from benchmark.digests import digest
 from reviewer.audits import failures, seals, stand_ins
 from reviewer.audits.kinds import REGRADE, RULE
 from reviewer.audits.models import Counted, Failure, Grade, Grading, Selection
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
-from reviewer.projects.prepared import Prepared
 from reviewer.rubrics.models import Criterion, RubricEntry
 from reviewer.work import leases
 from reviewer.work.content import FormContent

@@ -11,7 +11,7 @@ from reviewer.audits.kinds import REGRADE
 from reviewer.audits.matching import Graders, Items, Numbered, gather
 from reviewer.audits.merging import ImportedGrades, Merge, keep
 from reviewer.audits.models import Audit, Selection
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Role

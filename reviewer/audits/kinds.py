@@ -7,7 +7,7 @@ from uuid import UUID
 from django.utils.translation import gettext_lazy
 
 from reviewer.projects.models import Role
-from reviewer.projects.pages import url
+from reviewer.projects.web.pages import url
 from reviewer.rubrics.models import Round
 from reviewer.work.content import FormKind
 from reviewer.work.models import Assignment, Secret, Slot

@@ -15,7 +15,7 @@ from reviewer.audits import failures, grading, seals, stand_ins
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.matching import Given
 from reviewer.audits.models import Audit, Counted, Grade, Grading
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Member

@@ -21,11 +21,11 @@ from reviewer.audits import agreement_text, cautions, wording
 from reviewer.audits.findings import Evidence, receipts
 from reviewer.audits.models import Audit
 from reviewer.projects import taxonomy
-from reviewer.projects.charts import Chart, Point
 from reviewer.projects.models import Member
-from reviewer.projects.pages import url
 from reviewer.projects.permissions import name_for
 from reviewer.projects.templatetags.display import shown
+from reviewer.projects.web.charts import Chart, Point
+from reviewer.projects.web.pages import url
 
 
 def overview(evidence: Evidence, viewer: Member, named: Collection[UUID] = ()) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from reviewer.audits.models import Selection
 from reviewer.demo import calibration, cohort, continuations, examples, families, lay, onboarding, staging
 from reviewer.demo.examples import JUDGES, RUNS, Example
 from reviewer.portal import loading
-from reviewer.projects import accounts, members, protocol
+from reviewer.projects import members, protocol
+from reviewer.projects.auth import accounts
 from reviewer.projects.events import action
 from reviewer.projects.models import Case, Member, Role
 from reviewer.rubrics import cases, versions

@@ -6,7 +6,8 @@ from typing import Any
 
 from reviewer.demo.examples import RUNS
 from reviewer.folders import FIXTURES
-from reviewer.projects import accounts, members, protocol
+from reviewer.projects import members, protocol
+from reviewer.projects.auth import accounts
 from reviewer.projects.models import Feature, Member, Role
 from reviewer.runs.models import Run
 from reviewer.studies.exercises import submitting

@@ -11,7 +11,7 @@ from reviewer.demo.building import PEOPLE, SLUG, email_of
 from reviewer.environment import is_loopback
 from reviewer.folders import DEMO_MARKER
 from reviewer.projects.models import Case, Member, Stage
-from reviewer.projects.pages import go
+from reviewer.projects.web.pages import go
 from reviewer.work import holding, routing
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment

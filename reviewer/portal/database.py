@@ -10,7 +10,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from reviewer.portal.operating import schema
-from reviewer.projects import guards
+from reviewer.projects.db import triggers
 from reviewer.projects.errors import Refused
 
 _MIGRATION_LOCK = 0x436F6E73
@@ -40,5 +40,5 @@ def prepare() -> None:
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)  # which backs SQLite up first
         call_command("createcachetable", verbosity=0)
-        if not guards.are_installed():
-            guards.install()
+        if not triggers.are_installed():
+            triggers.install()

@@ -10,11 +10,11 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from reviewer.portal.operating import presence
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.models import WORKERS, Member, Notice, Role, User
-from reviewer.projects.pages import url
 from reviewer.projects.permissions import READERS, RESULT_READERS
-from reviewer.projects.prepared import Prepared
-from reviewer.projects.zones import zone_of
+from reviewer.projects.web.pages import url
+from reviewer.projects.web.timezones import zone_of
 from reviewer.studies.features import pages_for
 
 SECTIONS = [

@@ -9,8 +9,8 @@ from django.utils.translation import ngettext
 from reviewer.audits.visibility import with_progress
 from reviewer.projects import members
 from reviewer.projects.models import Member, Role, Stage
-from reviewer.projects.pages import url
 from reviewer.projects.permissions import RESULT_READERS
+from reviewer.projects.web.pages import url
 from reviewer.rubrics import editions
 from reviewer.runs import visibility
 from reviewer.runs.models import Run

@@ -6,8 +6,8 @@ class ProjectsConfig(AppConfig):
     name = "reviewer.projects"
 
     def ready(self) -> None:
-        from reviewer.projects import guards
-        from reviewer.projects.signing_in import sessions  # noqa: F401 (it listens for sign-ins)
+        from reviewer.projects.auth import sessions  # noqa: F401 (it listens for sign-ins)
+        from reviewer.projects.db import triggers
 
-        pre_migrate.connect(guards.remove, sender=self)
-        post_migrate.connect(guards.install, sender=self)
+        pre_migrate.connect(triggers.remove, sender=self)
+        post_migrate.connect(triggers.install, sender=self)

@@ -20,9 +20,9 @@ from django_stubs_ext import StrOrPromise
 
 from benchmark.chain import BODY, link
 from benchmark.digests import canonical, digest
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.models import ChainHead, Event, Member, User
-from reviewer.projects.prepared import Prepared
 
 P = ParamSpec("P")
 R = TypeVar("R")

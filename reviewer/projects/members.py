@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer.celery import enqueue
-from reviewer.projects import links
-from reviewer.projects.accounts import create_user
+from reviewer.projects.auth import links
+from reviewer.projects.auth.accounts import create_user
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Feature, Link, Member, Project, Role, User

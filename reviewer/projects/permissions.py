@@ -6,10 +6,10 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from reviewer.projects.bulk import batches
+from reviewer.projects.db.bulk import batches
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.models import Case, Member, Owned, Project, Role, User
-from reviewer.projects.prepared import Prepared
 
 READERS = (Role.MANAGER, Role.AUDITOR, Role.OBSERVER)
 RESULT_READERS = (Role.AUDITOR, Role.OBSERVER)

@@ -13,12 +13,12 @@ from benchmark.scores.scoring import Scoring
 from reviewer.celery import enqueue
 from reviewer.folders import FIXTURES
 from reviewer.projects import taxonomy
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.members import appoint_first_manager, operator
 from reviewer.projects.models import Guidelines, Member, Project, Role, User
 from reviewer.projects.permissions import lock_project, require
-from reviewer.projects.prepared import Prepared
 
 CREATED = EventType("project.created", gettext_lazy("Project created"))
 CHANGED = EventType("project.changed", gettext_lazy("Project settings changed"))

@@ -8,8 +8,8 @@ from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.models import User
-from reviewer.projects.prepared import Prepared
 
 
 @Prepared

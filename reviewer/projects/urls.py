@@ -2,8 +2,8 @@ from allauth.account import views as allauth
 from django.urls import path
 from django.views.generic import TemplateView
 
-from reviewer.projects.signing_in import factor_views, single_sign_on
-from reviewer.projects.signing_in import views as signing_in
+from reviewer.projects.auth import factor_views, single_sign_on
+from reviewer.projects.auth import views as signing_in
 from reviewer.projects.views import accounts, settings
 from reviewer.projects.views import site as admin
 

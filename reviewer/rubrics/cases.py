@@ -10,8 +10,8 @@ from django.utils.translation import gettext_lazy
 from benchmark.formats.fields import Field
 from benchmark.formats.records import MODEL_WRITTEN, FormatError, Json, turns
 from reviewer.celery import enqueue
-from reviewer.projects import kinship, taxonomy
-from reviewer.projects.bulk import batches
+from reviewer.projects import families, taxonomy
+from reviewer.projects.db.bulk import batches
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Role, Stage
@@ -58,7 +58,7 @@ def label_cases(
     by.project = lock_project(by.project_id)
     require(by, Role.MANAGER)
     ids = sorted(set(cases))
-    kin = kinship.with_families(by.project_id, ids) - set(ids) if "is_holdout" in changes else set()
+    kin = families.with_families(by.project_id, ids) - set(ids) if "is_holdout" in changes else set()
     rows = Case.objects.select_for_update(no_key=True).order_by("id").values_list("id", "project", "tags")
     everything = (row for some in batches(sorted({*ids, *kin})) for row in rows.filter(id__in=some))
     locked = [row for row in everything if row[0] not in kin]

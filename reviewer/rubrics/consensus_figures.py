@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from benchmark.retention import Stance
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
-from reviewer.projects.tables import Cell, Table, share
+from reviewer.projects.web.tables import Cell, Table, share
 from reviewer.rubrics.models import DraftCriterion, Outcome, Round
 
 GAPS = [("0", 0, 0), ("1–2", 1, 2), ("3–4", 3, 4), ("5–9", 5, 9)]

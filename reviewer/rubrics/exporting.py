@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 from benchmark.formats import write_cases
 from benchmark.formats.json import healthbench
 from benchmark.formats.records import CaseRecord, CriterionRecord, Labels
-from reviewer.projects.bulk import batches
+from reviewer.projects.db.bulk import batches
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Role, Stage

@@ -12,7 +12,8 @@ from benchmark.formats.fields import at_most
 from benchmark.formats.labels import likeness
 from benchmark.formats.records import CaseRecord, Labels, turns
 from reviewer.celery import enqueue
-from reviewer.projects import bulk, taxonomy
+from reviewer.projects import taxonomy
+from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Project, Role, Stage

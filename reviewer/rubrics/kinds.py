@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy
 from benchmark.rubrics.consensus import Protocol, decide, questions
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Role
-from reviewer.projects.pages import url
+from reviewer.projects.web.pages import url
 from reviewer.rubrics import drafts, outcomes, states, versions, wording
 from reviewer.rubrics.merging import Desk, Merge
 from reviewer.rubrics.models import Round

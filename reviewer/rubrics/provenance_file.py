@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext_lazy
 
-from reviewer.projects.bulk import batches
+from reviewer.projects.db.bulk import batches
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import READERS, require

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 
 from benchmark.formats.records import CaseRecord
-from reviewer.projects import kinship
-from reviewer.projects.bulk import batches
+from reviewer.projects import families
+from reviewer.projects.db.bulk import batches
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Project
 
@@ -52,7 +52,7 @@ def relate(project: Project, records: Sequence[CaseRecord], fresh: Sequence[Case
     for original, variants in moved.items():
         Case.objects.filter(id__in=variants).update(family=ids[original])
     held_out = {row[1] for row in rows if row[3]}
-    for some in batches(sorted(kinship.with_families(project.id, held_out) - held_out)):
+    for some in batches(sorted(families.with_families(project.id, held_out) - held_out)):
         Case.objects.filter(id__in=some).update(is_holdout=True)
     notice = _("There is no case %(original)s here, so %(id)s stands as the original of its variants.")
     return [notice % {"original": original, "id": key} for original, key in stand_ins.items()][:10]

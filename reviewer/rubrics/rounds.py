@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import Count
 from django.utils.translation import gettext_lazy
 
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Member, Stage
 from reviewer.rubrics import adjudicating, outcomes, states, versions

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy, ngettext
 
 from benchmark.formats.records import CaseRecord, Json
 from benchmark.rubrics.screening import Detail, near_duplicates, personal_details
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.models import Case, Stage
 
 NAMED = 10

@@ -11,7 +11,7 @@ from django.db.models import F, Max, QuerySet
 from benchmark.digests import digest
 from benchmark.formats.records import CriterionRecord, Json, turns
 from benchmark.rubrics.screening import sketch
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.models import Case, CaseVersion, Project
 from reviewer.rubrics.models import Criterion, Round, Rubric, RubricEntry
 

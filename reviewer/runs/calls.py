@@ -9,7 +9,7 @@ from django.conf import settings as site
 from django.db.models import Model
 
 from benchmark.providers.calls import Reply, Request, Settings
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.models import Member, Role
 from reviewer.runs.models import Operation
 

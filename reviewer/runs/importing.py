@@ -14,7 +14,7 @@ from benchmark.formats.fields import at_most
 from benchmark.formats.records import AnswerRecord, Labels, turns
 from benchmark.formats.rubric_matching import has_whole_rubric
 from benchmark.reasoning import answer_of
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Role

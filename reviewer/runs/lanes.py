@@ -14,8 +14,8 @@ from django.utils.translation import gettext as _
 
 from benchmark.providers.calls import Busy, Outcome, Provider, ProviderError, Request, Stopped
 from reviewer.celery import MODELS_QUEUE
+from reviewer.projects.db.outages import OUTAGES
 from reviewer.projects.events import action
-from reviewer.projects.outages import OUTAGES
 from reviewer.runs import ledger
 from reviewer.runs.calls import Call, Calls, calls_of
 from reviewer.runs.endpoints import provider_at

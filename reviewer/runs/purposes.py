@@ -11,10 +11,10 @@ from benchmark.formats.records import turns
 from benchmark.providers.calls import Reply, Request, Settings
 from benchmark.reasoning import answer_of
 from benchmark.scores.judging import Prompt, UnreadableError, read_turn, read_verdict
-from reviewer.projects.bulk import batches
+from reviewer.projects.db.bulk import batches
 from reviewer.projects.events import EventType
 from reviewer.projects.models import CaseVersion, Member
-from reviewer.projects.pages import url
+from reviewer.projects.web.pages import url
 from reviewer.rubrics import versions
 from reviewer.rubrics.models import EditionEntry, RubricEntry
 from reviewer.runs.calls import Call, Calls, insert_new

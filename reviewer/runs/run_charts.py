@@ -10,8 +10,8 @@ from benchmark.scores import comparisons, lengths
 from benchmark.scores.scoring import THIN, UNKNOWN, URGENCY, JudgedAnswer, Scoring
 from benchmark.stats.intervals import Figure
 from reviewer.projects import taxonomy
-from reviewer.projects.charts import Chart, Point
 from reviewer.projects.models import Project
+from reviewer.projects.web.charts import Chart, Point
 from reviewer.runs.run_report import RunReport
 from reviewer.runs.shortfalls import in_brief
 

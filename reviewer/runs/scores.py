@@ -13,7 +13,7 @@ from benchmark.scores import lengths
 from benchmark.scores.scoring import JudgedAnswer, RunScores, Scoring, score_run
 from benchmark.stats import ranges
 from benchmark.stats.intervals import Figure
-from reviewer.projects.bulk import as_uuid, raw_rows
+from reviewer.projects.db.bulk import as_uuid, raw_rows
 from reviewer.projects.models import Case, Project
 from reviewer.rubrics.models import Edition, EditionEntry
 from reviewer.runs.models import Answer, Judge, Run, Verdict

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.formats.json.healthbench import ideal_answer
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Role, Stage

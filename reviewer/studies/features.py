@@ -10,8 +10,8 @@ from django_stubs_ext import StrOrPromise
 
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.models import WORKERS, Feature, Member, Role
-from reviewer.projects.pages import View, member_page
 from reviewer.projects.permissions import READERS
+from reviewer.projects.web.pages import View, member_page
 
 ABOUT = {
     Feature.ONBOARDING: _("Terms, guidelines and a practice case on a first visit, and an entry assessment."),

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from reviewer.projects import protocol
 from reviewer.projects.models import Feature, Member, Role
-from reviewer.projects.pages import go, member_page, posted
+from reviewer.projects.web.pages import go, member_page, posted
 from reviewer.studies.features import ABOUT, pages_for
 
 

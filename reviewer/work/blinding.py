@@ -10,12 +10,13 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext_lazy
 
-from reviewer.projects import bulk, kinship
+from reviewer.projects import families
+from reviewer.projects.db import bulk
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member
 from reviewer.projects.permissions import lock_cases
-from reviewer.projects.prepared import Prepared
 from reviewer.work.kinds import KINDS, hiding, hiding_after_submitting
 from reviewer.work.models import Assignment, Exposure, Secret
 
@@ -65,7 +66,7 @@ def _seen_of(member: UUID, subject: UUID) -> "QuerySet[Exposure, tuple[str, UUID
 def _blind_work_near(member: UUID, case: UUID) -> "QuerySet[Assignment, tuple[str, UUID, str]]":
     # Work on a continued conversation is held, and so hides as much of its script as of its own case.
     near = Assignment.objects.filter(
-        Q(case__in=kinship.family_of(case)) | Q(slot__script=case), member=member, is_blind=True
+        Q(case__in=families.family_of(case)) | Q(slot__script=case), member=member, is_blind=True
     )
     return near.values_list("kind", "case", "state")
 
@@ -97,7 +98,7 @@ def show(*, sights: Iterable[Sight], to: Member, is_assigned: bool = False) -> N
 def _record_unless_hidden(member: Member, sights: list[Sight], is_assigned: bool) -> None:
     # Under the cases' locks, the router either sees this exposure or has already assigned the work.
     cases = {case for _, case, _ in sights}
-    lock_cases(cases if is_assigned else kinship.with_families(member.project_id, cases))
+    lock_cases(cases if is_assigned else families.with_families(member.project_id, cases))
     refuse_hidden(member, sights)
     record(member, sights)
 

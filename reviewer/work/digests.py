@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from reviewer.projects.models import Member, Project
-from reviewer.projects.pages import url
+from reviewer.projects.web.pages import url
 from reviewer.work import cohort, holding
 from reviewer.work.jobs import JobKind
 from reviewer.work.kinds import KINDS

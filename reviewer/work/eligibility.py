@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from reviewer.projects import kinship
+from reviewer.projects import families
 from reviewer.projects.models import EMERGENT, TEEN, Case, Feature, Member, Project, Role
 from reviewer.projects.taxonomy import base_language
 from reviewer.work.kinds import KINDS, Kind
@@ -117,7 +117,7 @@ class Roster:
         self._qualified: dict[tuple[str, ...], set[UUID]] = {}
         self._by_id = {member.id: member for member in self.members}
 
-        self._families = kinship.families(project.id)
+        self._families = families.families(project.id)
         cases = {relative for case in cases for relative in self._family(case)}
 
         history = Assignment.objects.filter(case__in=cases)

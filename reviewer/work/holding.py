@@ -10,11 +10,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer.celery import enqueue
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
-from reviewer.projects.prepared import Prepared
 from reviewer.work import leases, routing
 from reviewer.work.eligibility import Roster, unmet
 from reviewer.work.kinds import KINDS

@@ -15,7 +15,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from reviewer.celery import MAIN_QUEUE, enqueue
-from reviewer.projects.outages import OUTAGES, is_outage
+from reviewer.projects.db.outages import OUTAGES, is_outage
 from reviewer.work.models import Job
 
 logger = logging.getLogger(__name__)

@@ -11,12 +11,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer.celery import enqueue
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Guidelines, Member
 from reviewer.projects.permissions import lock_case, require
-from reviewer.projects.prepared import Prepared
 from reviewer.work import blinding
 from reviewer.work.kinds import KINDS, Json, Kind
 from reviewer.work.models import DECLINE_REASONS, Assignment, Ending, Slot

@@ -12,12 +12,12 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import get_language
 
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import CaseVersion, Member
-from reviewer.projects.pages import View, go, member_page, url
-from reviewer.projects.prepared import Prepared
 from reviewer.projects.protocol import current_guidelines
 from reviewer.projects.templatetags.display import markdown
+from reviewer.projects.web.pages import View, go, member_page, url
 from reviewer.work import breaks, holding
 from reviewer.work.content import FormContent
 from reviewer.work.forms import ConcernForm, DeclineForm

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from reviewer.projects import taxonomy
-from reviewer.projects.bulk import batches
+from reviewer.projects.db.bulk import batches
 from reviewer.projects.models import TEEN, Case, Feature, Project, Role
 from reviewer.work.eligibility import PROFILE, Bar, Roster, active_clinicians
 from reviewer.work.kinds import KINDS, for_contributors

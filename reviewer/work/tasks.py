@@ -1,7 +1,7 @@
 from uuid import UUID
 
 from reviewer.celery import app
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.models import Project
 from reviewer.work import digests, jobs, routing, upkeep
 from reviewer.work.models import Slot

@@ -7,8 +7,8 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from reviewer.projects import members
+from reviewer.projects.auth import configuration
 from reviewer.projects.protocol import current_guidelines
-from reviewer.projects.signing_in import configuration
 from tests import identity_provider
 from tests.authenticator import code
 from tests.browser.steps import accessible, activate, arrive

@@ -12,7 +12,7 @@ CLINICIANS = 80
 
 def generate(cases):
     """A judged run, with a quarter of its answers dealt out for regrading."""
-    from reviewer.projects import bulk
+    from reviewer.projects.db import bulk
     from tests import files
     from tests.cohort import LANGUAGES
     from tests.perf import full_size

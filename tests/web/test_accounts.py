@@ -6,7 +6,8 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from reviewer.projects import accounts, links, members
+from reviewer.projects import members
+from reviewer.projects.auth import accounts, links
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Event, Link, Member, Project, User
 from reviewer.work import cohort

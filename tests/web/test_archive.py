@@ -25,7 +25,8 @@ from reviewer.audits.models import Audit
 from reviewer.portal.archive import schema, writing
 from reviewer.portal.archive.importing import import_archive
 from reviewer.portal.archive.writing import write_archive
-from reviewer.projects import accounts, members
+from reviewer.projects import members
+from reviewer.projects.auth import accounts
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Case, ChainHead, Event, Member, Notice, Project, User

@@ -3,7 +3,7 @@ from django.core import serializers
 from django.test import Client
 from django.urls import reverse
 
-from reviewer.projects import accounts
+from reviewer.projects.auth import accounts
 from reviewer.projects.models import Event
 from reviewer.runs.models import Endpoint
 from tests.provider import Fails, Provider

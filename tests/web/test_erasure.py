@@ -17,7 +17,8 @@ from reviewer.api import tokens
 from reviewer.audits import drawing, ruling
 from reviewer.audits.bundling import export_bundle
 from reviewer.portal.erasure import erasing
-from reviewer.projects import accounts, members
+from reviewer.projects import members
+from reviewer.projects.auth import accounts
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import ChainHead, Event, User

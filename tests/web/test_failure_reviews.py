@@ -24,7 +24,7 @@ from reviewer.audits.decisions import decide
 from reviewer.audits.models import Referral, Ruling
 from reviewer.audits.report_file import export_report
 from reviewer.portal.erasure.erasing import erase_case
-from reviewer.projects import guards
+from reviewer.projects.db import triggers
 from reviewer.projects.errors import Refused
 from reviewer.rubrics import cases
 from reviewer.runs.upkeep import use_current_rubrics
@@ -184,7 +184,7 @@ def test_whoever_has_since_seen_the_verdicts_corrects_a_ruling_only_under_a_waiv
 def test_a_ruling_that_recorded_no_concerns_covers_those_raised_before_it_was_opened(study, review, later):
     """As rulings were stored in format 1."""
     review.rule()
-    guards.remove()
+    triggers.remove()
     Ruling.objects.update(concerns=None)
     if later == "flag":
         review.grade(failure="missed_urgency")

@@ -10,7 +10,8 @@ from django.urls import reverse
 from reviewer.audits import drawing
 from reviewer.portal.next_steps import next_steps
 from reviewer.portal.views.progress import stage_counts
-from reviewer.projects import accounts, members
+from reviewer.projects import members
+from reviewer.projects.auth import accounts
 from reviewer.rubrics.editions import freeze_edition
 from tests.study import PASSWORD
 

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from benchmark.formats import FormatError, Reading, read
-from reviewer.projects import roll
+from reviewer.projects import member_import
 from reviewer.projects.models import Member
 
 CLEAN = "email,name,roles,languages,treats_minors,licence_issuer,licence_number,licence_expires,verified\n"
@@ -18,7 +18,7 @@ TYPED += " A@Site.test ;x;Zoë;Expert / Adjudicator;English, pt-BR;Y;Board;007;2
 
 
 def invite(study, data, encoding=""):
-    return roll.invite_from_table(
+    return member_import.invite_from_table(
         rows=read(data, Reading(encoding=encoding, kind="members")).rows, by=study.operator
     )
 

@@ -9,7 +9,8 @@ from django.test import Client
 
 from benchmark.providers.calls import Settings
 from reviewer.audits import drawing, gates, ruling
-from reviewer.projects import accounts, members
+from reviewer.projects import members
+from reviewer.projects.auth import accounts
 from reviewer.rubrics import cases
 from reviewer.runs import planning
 from reviewer.runs.models import Endpoint, Run

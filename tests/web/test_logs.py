@@ -10,7 +10,7 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from reviewer.portal.operating import logs
-from reviewer.projects import accounts, links
+from reviewer.projects.auth import accounts, links
 from reviewer.projects.events import action
 from reviewer.work import jobs, tasks
 from reviewer.work.models import Job

@@ -16,7 +16,8 @@ from benchmark.providers.calls import Settings
 from reviewer.audits import gates, ruling
 from reviewer.audits.models import Audit
 from reviewer.portal.models import Upload
-from reviewer.projects import accounts, members
+from reviewer.projects import members
+from reviewer.projects.auth import accounts
 from reviewer.projects.models import STAFF, Feature, Member, Notice, Role
 from reviewer.rubrics import cases, editions
 from reviewer.runs import planning
@@ -143,7 +144,7 @@ def test_each_page_opens_to_exactly_those_in_the_table(study, cast, settings, mo
     settings.IDLE_SECONDS = 10**6
     # Thousands of requests end there, and drawing that page would be half of this test's time.
     monkeypatch.setattr("django.core.handlers.exception.get_exception_response", not_found)
-    monkeypatch.setattr("reviewer.projects.signing_in.sessions.TOUCH_SECONDS", 10**6)
+    monkeypatch.setattr("reviewer.projects.auth.sessions.TOUCH_SECONDS", 10**6)
     owners, people = cast
     sender = study.join("Sender", "manager", "expert", languages=["cy"])
     Upload.objects.create(project=study.project, member=sender, name="file.jsonl", size=1)

@@ -7,8 +7,8 @@ import pytest
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.models import Case, User
-from reviewer.projects.prepared import Prepared
 
 
 def test_a_prepared_query_reads_afresh_with_each_calls_arguments(study):

@@ -13,7 +13,8 @@ from benchmark.providers.calls import Settings
 from reviewer.audits import disputes, gates, ruling, trials
 from reviewer.audits.models import Selection
 from reviewer.portal.exports import catalogue
-from reviewer.projects import accounts, members
+from reviewer.projects import members
+from reviewer.projects.auth import accounts
 from reviewer.rubrics.editions import freeze_edition
 from reviewer.runs import planning
 from reviewer.runs.models import Endpoint, Run

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from reviewer.audits import gates
 from reviewer.audits.models import Frame, HeldOutUse
-from reviewer.projects import guards
+from reviewer.projects.db import triggers
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Event, Project
@@ -185,7 +185,7 @@ def test_a_sealed_record_refuses_the_removal(study, typo, empty):
 def test_an_audit_that_names_a_judge_only_in_its_frame_keeps_it(study, typo):
     run = Run.objects.get()
     frame = study.draw(run, judges=[Judge.objects.get(name="judge")]).frame
-    guards.remove()  # a draw needs verdicts, so only an edited frame can name this judge
+    triggers.remove()  # a draw needs verdicts, so only an edited frame can name this judge
     Frame.objects.update(terms=frame.terms | {"judges": [str(typo.id)]})
     for place in (None, run):
         with pytest.raises(Refused, match="depends on it: an audit"):

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from benchmark.stats.intervals import Figure
-from reviewer.projects.charts import Chart, Point
+from reviewer.projects.web.charts import Chart, Point
 from reviewer.rubrics import cases
 from reviewer.runs import upkeep
 from reviewer.runs.between_judges import compare_judges

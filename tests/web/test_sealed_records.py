@@ -5,7 +5,7 @@ from django.apps import apps
 from django.db import IntegrityError, connection, transaction
 
 from reviewer.audits.models import Grade
-from reviewer.projects import guards
+from reviewer.projects.db import triggers
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action, first_broken_event
 from reviewer.projects.models import Event, Project, Sealed
@@ -108,8 +108,8 @@ def test_tampering_breaks_the_chain_where_it_happened(worked, tampering):
     auditor = None if tampering == "cut the end" else worked.join("Auditor", "auditor")
     if connection.vendor == "postgresql":
         connection.check_constraints()
-    guards.remove()
-    assert not guards.are_installed()
+    triggers.remove()
+    assert not triggers.are_installed()
     if tampering == "change":
         events.filter(number=number).update(action="other")
     else:

@@ -7,7 +7,8 @@ from django.core.management import call_command
 from django.test import Client
 from django.urls import reverse
 
-from reviewer.projects import accounts, links, members
+from reviewer.projects import members
+from reviewer.projects.auth import accounts, links
 from reviewer.projects.models import Event, Link, Notice
 from tests.authenticator import code
 from tests.study import PASSWORD

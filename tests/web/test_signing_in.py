@@ -8,8 +8,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from reviewer.projects import accounts
-from reviewer.projects.signing_in import configuration
+from reviewer.projects.auth import accounts, configuration
 from tests.study import PASSWORD
 
 

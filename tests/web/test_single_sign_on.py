@@ -7,9 +7,9 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from reviewer.projects import accounts, members
+from reviewer.projects import members
+from reviewer.projects.auth import accounts, configuration
 from reviewer.projects.models import Event, Link, Member, User
-from reviewer.projects.signing_in import configuration
 from reviewer.work import cohort
 from tests import identity_provider
 from tests.authenticator import code

@@ -9,9 +9,10 @@ from django.test import Client
 
 from reviewer.api import tokens
 from reviewer.audits import gates
-from reviewer.projects import accounts, protocol
-from reviewer.projects.pages import download
+from reviewer.projects import protocol
+from reviewer.projects.auth import accounts
 from reviewer.projects.templatetags.display import markdown
+from reviewer.projects.web.pages import download
 from reviewer.rubrics import editions
 from reviewer.runs.models import Endpoint
 from reviewer.work import digests, holding
@@ -131,7 +132,7 @@ def test_errors_redirects_and_static_files_carry_the_policy_too(study, client, m
     }
     responses = [client.get(path) for path in ("/static/mark.svg", "/", "/nowhere", "/api/v1/me")]
     responses += [client.get("/", HTTP_HOST="wrong.test"), Client(enforce_csrf_checks=True).post("/")]
-    monkeypatch.setattr("reviewer.projects.links.find", None)
+    monkeypatch.setattr("reviewer.projects.auth.links.find", None)
     responses.append(Client(raise_request_exception=False).get("/join/any/"))
     assert [response.status_code for response in responses] == [200, 302, 404, 401, 400, 403, 500]
     assert all(set(response["Content-Security-Policy"].split("; ")) == strict for response in responses)

@@ -17,11 +17,11 @@ from reviewer.audits.measures import are_comparable
 from reviewer.audits.models import Grade, Ruling, Selection
 from reviewer.audits.views.choosing import looked_at, side_and_judge, the_audit
 from reviewer.audits.visibility import visible_audits, with_progress
-from reviewer.projects.charts import chart_file
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
-from reviewer.projects.pages import as_id, member_page, page_of
 from reviewer.projects.permissions import RESULT_READERS, name_for
+from reviewer.projects.web.charts import chart_file
+from reviewer.projects.web.pages import as_id, member_page, page_of
 from reviewer.runs import visibility
 from reviewer.runs.reading import answer_context
 from reviewer.work import blinding

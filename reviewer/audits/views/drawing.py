@@ -17,7 +17,7 @@ from reviewer.audits.models import Audit
 from reviewer.audits.views.choosing import the_audit
 from reviewer.audits.visibility import visible_audits
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import as_id, go, member_page, problems_shown_on
+from reviewer.projects.web.pages import as_id, go, member_page, problems_shown_on
 from reviewer.runs.models import Judge, Run, Verdict
 from reviewer.runs.views.choosing import any_run
 from reviewer.runs.visibility import visible_answers

@@ -12,8 +12,8 @@ from reviewer.audits.findings import receipts
 from reviewer.audits.forms import VerifyForm
 from reviewer.audits.views.choosing import the_audit
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import download, member_page, posted, problems_shown_on
 from reviewer.projects.permissions import RESULT_READERS
+from reviewer.projects.web.pages import download, member_page, posted, problems_shown_on
 from reviewer.work.warnings import warning_before
 
 

@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from reviewer.audits import flags
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import as_id, go, member_page
+from reviewer.projects.web.pages import as_id, go, member_page
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 

@@ -15,8 +15,8 @@ from reviewer.audits.forms import GateForm
 from reviewer.audits.models import DecisionRecord, Gate
 from reviewer.audits.policy_checks import PolicyChecks
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.projects.permissions import RESULT_READERS, name_for
+from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.runs import visibility
 from reviewer.runs.models import Judge
 from reviewer.runs.views.choosing import require_results, the_run

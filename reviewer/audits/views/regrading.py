@@ -17,10 +17,10 @@ from reviewer.audits.forms import WorksheetForm
 from reviewer.audits.importing import import_own_worksheet
 from reviewer.audits.kinds import REGRADE, RULE
 from reviewer.audits.models import Failure, Grade, Grading, Selection
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import download, go, member_page, posted, problems_shown_on
-from reviewer.projects.prepared import Prepared
+from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.rubrics.models import Criterion
 from reviewer.work import blinding
 from reviewer.work.content import FormContent

@@ -17,8 +17,8 @@ from reviewer.audits.views.auditing import sights_of
 from reviewer.audits.views.choosing import looked_at, the_audit
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import as_id, back, go, member_page, url
 from reviewer.projects.permissions import RESULT_READERS, name_for
+from reviewer.projects.web.pages import as_id, back, go, member_page, url
 from reviewer.runs import visibility
 from reviewer.runs.models import Answer
 from reviewer.runs.views.choosing import any_run, chosen_judge

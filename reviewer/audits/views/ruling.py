@@ -11,7 +11,7 @@ from reviewer.audits import grading, ruling
 from reviewer.audits.kinds import RULE
 from reviewer.audits.models import Failure, Grade, Referral, Ruling
 from reviewer.projects.models import Member
-from reviewer.projects.pages import go, member_page
+from reviewer.projects.web.pages import go, member_page
 from reviewer.work import blinding
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment

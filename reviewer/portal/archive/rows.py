@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from benchmark.formats.fields import UNSTORABLE
 from reviewer.portal.archive import schema
 from reviewer.portal.archive.manifest import Manifest, damaged
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Project
 

@@ -18,8 +18,8 @@ from reviewer.portal.archive.importing import import_archive
 from reviewer.portal.archive.writing import write_archive
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Member, Project, Role, User
-from reviewer.projects.pages import absolute, as_id, member_page, posted, problems_shown_on
 from reviewer.projects.views.site import admin_page
+from reviewer.projects.web.pages import absolute, as_id, member_page, posted, problems_shown_on
 from reviewer.work.warnings import warning_before
 
 

@@ -13,10 +13,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer.portal.erasure import erasing, retention
-from reviewer.projects import kinship
+from reviewer.projects import families
 from reviewer.projects.models import Case, Member, Role, User
-from reviewer.projects.pages import go, member_page, posted, problems_shown_on, url
 from reviewer.projects.views.site import admin_page
+from reviewer.projects.web.pages import go, member_page, posted, problems_shown_on, url
 
 
 class NameForm(forms.Form):
@@ -63,7 +63,7 @@ def erase_case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
         "The case is withdrawn. Its conversation, criteria and answers go, with all that anyone wrote about"
         " them. Its id, labels, points, verdicts and grades stay, so no figure changes."
     )
-    if others := kinship.family_of(case.id).filter(erased_at=None).exclude(id=case.id).order_by("position"):
+    if others := families.family_of(case.id).filter(erased_at=None).exclude(id=case.id).order_by("position"):
         more = _("These cases of its family have nearly the same text, and are not erased with it: %(ids)s.")
         about += " " + more % {"ids": ", ".join(other.key for other in others)}
     return _confirm(

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from reviewer.audits.models import Audit
-from reviewer.projects.bulk import batches
+from reviewer.projects.db.bulk import batches
 from reviewer.projects.models import Member
 from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Judge, Run

@@ -14,8 +14,8 @@ from reviewer.portal.exports import catalogue, files
 from reviewer.portal.exports.plans import Wanted
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Event, Member, Role
-from reviewer.projects.pages import as_id, member_page
 from reviewer.projects.permissions import READERS, RESULT_READERS
+from reviewer.projects.web.pages import as_id, member_page
 from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Judge
 from reviewer.runs.visibility import sees_results, visible_runs

@@ -4,7 +4,7 @@ from django.db import Error
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 
 from reviewer.portal.operating import schema, status
-from reviewer.projects.pages import View
+from reviewer.projects.web.pages import View
 
 
 def _answer(*troubles: str) -> HttpResponseBase:

@@ -11,7 +11,7 @@ from pathlib import Path
 from django.db import connection, transaction
 
 from reviewer.portal.operating import schema
-from reviewer.projects import guards
+from reviewer.projects.db import triggers
 from reviewer.projects.errors import Refused
 
 
@@ -77,7 +77,7 @@ def _require_sound(database: sqlite3.Connection, what: str) -> None:
 
 def _drops(tables: Iterable[str]) -> str:
     drops = [f"DROP TABLE {connection.ops.quote_name(table)} CASCADE" for table in tables]
-    function = f"DROP FUNCTION IF EXISTS {guards.PREFIX}refuse CASCADE"
+    function = f"DROP FUNCTION IF EXISTS {triggers.PREFIX}refuse CASCADE"
     return "; ".join(["SET client_min_messages = warning", *drops, function])
 
 

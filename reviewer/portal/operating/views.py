@@ -11,8 +11,8 @@ from django.utils.translation import gettext_lazy
 from reviewer.portal.models import Process
 from reviewer.portal.operating import presence, status
 from reviewer.projects.models import User
-from reviewer.projects.pages import as_id, page_of
 from reviewer.projects.views.site import admin_page
+from reviewer.projects.web.pages import as_id, page_of
 from reviewer.work import jobs
 from reviewer.work.models import Job
 

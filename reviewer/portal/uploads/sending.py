@@ -11,7 +11,7 @@ from benchmark import formats
 from benchmark.formats.records import Json
 from reviewer.portal.models import Upload, UploadPart
 from reviewer.portal.uploads import working
-from reviewer.projects import roll
+from reviewer.projects import member_import
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import require
@@ -65,7 +65,7 @@ def invite(*, upload: Upload, by: Member) -> tuple[list[tuple[Member, str]], int
         file = formats.read(source, upload.reading)
     if not isinstance(file, formats.MembersFile):
         raise Refused(_("This file lists no people."))
-    made = roll.invite_from_table(rows=file.rows, by=by)
+    made = member_import.invite_from_table(rows=file.rows, by=by)
     upload.delete()
     return made
 

@@ -19,7 +19,7 @@ from benchmark.formats.records import Json, Labels
 from reviewer.portal import loading
 from reviewer.portal.models import Upload, UploadPart
 from reviewer.portal.uploads import previews
-from reviewer.projects import roll
+from reviewer.projects import member_import
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Member, Role
 from reviewer.work.jobs import JobKind
@@ -62,8 +62,8 @@ def _load(upload: Upload, file: formats.File) -> loading.Loaded:
     if isinstance(file, formats.MembersFile):
         if not member.is_manager:
             raise Refused(_("This file lists people. Only a manager can invite them."))
-        invited, known = roll.invite_from_table(rows=file.rows, by=member)
-        return loading.Loaded(roll.summary(len(invited), known), list(file.notices))
+        invited, known = member_import.invite_from_table(rows=file.rows, by=member)
+        return loading.Loaded(member_import.summary(len(invited), known), list(file.notices))
     is_results = isinstance(file, formats.ResultsFile)
     return loading.load(
         file=file,

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from reviewer.audits.models import Grading
 from reviewer.projects import protocol
 from reviewer.projects.models import Feature, Member, Role
-from reviewer.projects.pages import go, member_page, posted
+from reviewer.projects.web.pages import go, member_page, posted
 from reviewer.runs.forms import dollars
 from reviewer.runs.spending import spent_on
 from reviewer.work import pay

@@ -11,8 +11,8 @@ from reviewer.audits.visibility import with_progress
 from reviewer.portal.next_steps import next_steps
 from reviewer.portal.views.progress import needing_attention, stage_counts
 from reviewer.projects.models import WORKERS, Member
-from reviewer.projects.pages import member_page
 from reviewer.projects.permissions import READERS, RESULT_READERS
+from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.kinds import DRAFT, REVIEW
 from reviewer.runs import visibility
 from reviewer.studies.onboarding.standing import to_show_at_home

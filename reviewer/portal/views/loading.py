@@ -12,9 +12,9 @@ from benchmark.formats.tabular.workbooks import workbook
 from reviewer.portal.models import Upload
 from reviewer.portal.uploads import sending
 from reviewer.portal.uploads.forms import KINDS, ChoicesForm, FileForm
-from reviewer.projects import roll
+from reviewer.projects import member_import
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import download, go, member_page, posted, problems_shown_on
+from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.runs.models import MAX_NAME
 from reviewer.runs.visibility import sees_results
 from reviewer.work.views.inviting import hand_over
@@ -77,7 +77,7 @@ def uploaded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
                 sending.choose(upload=sent, choices=choices, load=load)
             elif load and not form.has_changed():
                 invited, known = sending.invite(upload=sent, by=member)
-                messages.success(request, roll.summary(len(invited), known))
+                messages.success(request, member_import.summary(len(invited), known))
                 return hand_over(request, member, invited)
             else:
                 sending.choose(upload=sent, choices=choices, load=False)

@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 from reviewer.portal.log import visible_events
 from reviewer.projects.events import LABELS, first_broken_event
 from reviewer.projects.models import Case, ChainHead, Member
-from reviewer.projects.pages import go, member_page, page_of
 from reviewer.projects.permissions import READERS, name_for
+from reviewer.projects.web.pages import go, member_page, page_of
 
 
 @member_page(*READERS)

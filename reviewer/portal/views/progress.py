@@ -8,7 +8,7 @@ from django.shortcuts import render
 
 from reviewer.audits import flags
 from reviewer.projects.models import Case, Member, Role, Stage
-from reviewer.projects.pages import member_page
+from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.finding import overdue
 from reviewer.rubrics.pace import ENOUGH, pace
 from reviewer.work import cohort

@@ -17,8 +17,8 @@ from reviewer.portal.uploads import sending
 from reviewer.projects import members, protocol
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Project, Role, User
-from reviewer.projects.pages import go, posted, problems_shown_on, signed_in_user
 from reviewer.projects.views.site import admin_page, unmanaged_projects
+from reviewer.projects.web.pages import go, posted, problems_shown_on, signed_in_user
 
 
 def start(request: HttpRequest) -> HttpResponseBase:

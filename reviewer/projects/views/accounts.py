@@ -10,11 +10,11 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from reviewer.projects import accounts, links, members
+from reviewer.projects import members
+from reviewer.projects.auth import accounts, links, single_sign_on
 from reviewer.projects.forms import JoinForm, PasswordForm, SetupForm
 from reviewer.projects.models import Link, Notice, User
-from reviewer.projects.pages import back, go, posted, problems_shown_on, referrer, signed_in_user
-from reviewer.projects.signing_in import single_sign_on
+from reviewer.projects.web.pages import back, go, posted, problems_shown_on, referrer, signed_in_user
 
 
 def _spent(request: HttpRequest) -> HttpResponseBase:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from reviewer.projects import members, protocol
 from reviewer.projects.forms import GuidelinesForm, LimitsForm, SettingsForm
 from reviewer.projects.models import STAFF, Guidelines, Member, Role
-from reviewer.projects.pages import go, member_page, posted
+from reviewer.projects.web.pages import go, member_page, posted
 
 
 @member_page(Role.MANAGER)

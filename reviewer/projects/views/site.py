@@ -10,14 +10,14 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from reviewer.projects import accounts, members
+from reviewer.projects import members
+from reviewer.projects.auth import accounts, factors
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import LABELS
 from reviewer.projects.forms import AccountForm
 from reviewer.projects.models import Event, Member, Project, User
-from reviewer.projects.pages import View, absolute, as_id, go, posted, problems_shown_on, signed_in_user
 from reviewer.projects.permissions import require_admin
-from reviewer.projects.signing_in import factors
+from reviewer.projects.web.pages import View, absolute, as_id, go, posted, problems_shown_on, signed_in_user
 
 
 def admin_page(view: View) -> View:

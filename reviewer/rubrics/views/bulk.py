@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import as_id, member_page, problems_shown_on, url
+from reviewer.projects.web.pages import as_id, member_page, problems_shown_on, url
 from reviewer.rubrics import cases, finding
 from reviewer.rubrics.forms import BriefForm, BulkLabelsForm
 from reviewer.rubrics.visibility import visible_cases

@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats.records import MODEL_WRITTEN
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import member_page, page_of
 from reviewer.projects.permissions import READERS, name_for
+from reviewer.projects.web.pages import member_page, page_of
 from reviewer.rubrics import differences, finding, origins, provenance, versions
 from reviewer.rubrics.forms import BriefForm, ReasonForm
 from reviewer.rubrics.visibility import sees_rubric, visible_cases, visible_rounds

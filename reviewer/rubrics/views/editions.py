@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats import CASE_FORMATS
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import go, member_page, posted, problems_shown_on
 from reviewer.projects.permissions import READERS
+from reviewer.projects.web.pages import go, member_page, posted, problems_shown_on
 from reviewer.rubrics import exporting
 from reviewer.rubrics.editions import freeze_edition, has_news, ready
 from reviewer.rubrics.forms import EditionForm

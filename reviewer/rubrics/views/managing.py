@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import Case, Member, Role
-from reviewer.projects.pages import go, member_page, posted, problems_shown_on
+from reviewer.projects.web.pages import go, member_page, posted, problems_shown_on
 from reviewer.rubrics import cases, importing
 from reviewer.rubrics.forms import BriefForm, CaseForm, ConversationForm, PasteForm, ReasonForm
 from reviewer.work.shortages import shortages

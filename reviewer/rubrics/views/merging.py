@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from benchmark.rubrics.consensus import Outlook, Protocol
-from reviewer.projects.pages import posted, problems_shown_on
+from reviewer.projects.web.pages import posted, problems_shown_on
 from reviewer.rubrics import adjudicating, drafting, wording
 from reviewer.rubrics.forms import ReturnForm
 from reviewer.rubrics.kinds import ADJUDICATE, round_of

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import download, go, member_page, posted, problems_shown_on
+from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.rubrics.kinds import DRAFT, REVIEW
 from reviewer.rubrics.workbook import own_workbook, return_workbook
 from reviewer.work import holding

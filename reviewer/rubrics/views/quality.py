@@ -6,9 +6,9 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
 from reviewer.projects.models import Member
-from reviewer.projects.pages import download, member_page
 from reviewer.projects.permissions import READERS
-from reviewer.projects.tables import as_markdown
+from reviewer.projects.web.pages import download, member_page
+from reviewer.projects.web.tables import as_markdown
 from reviewer.rubrics import differences
 from reviewer.rubrics.consensus_figures import consensus_tables
 from reviewer.rubrics.datasheet import datasheet

@@ -7,7 +7,7 @@ from django.shortcuts import render
 
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.models import Member
-from reviewer.projects.pages import member_page
+from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.kinds import ADJUDICATE, CONFIRM, DRAFT, REVIEW, round_of
 from reviewer.rubrics.models import DraftCriterion, Proposal, Reply
 from reviewer.rubrics.visibility import visible_rounds

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from reviewer.projects.pages import url
+from reviewer.projects.web.pages import url
 from reviewer.rubrics import adjudicating, drafting, drafts, versions
 from reviewer.rubrics.kinds import CONFIRM, DRAFT, REVIEW, round_of
 from reviewer.rubrics.models import DraftReturn

@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 from benchmark.scores.scoring import Scoring
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Member
-from reviewer.projects.pages import member_page
 from reviewer.projects.permissions import RESULT_READERS
+from reviewer.projects.web.pages import member_page
 from reviewer.rubrics import finding
 from reviewer.runs import scores, visibility
 from reviewer.runs.browsing import browse

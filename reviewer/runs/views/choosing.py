@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.models import Member
-from reviewer.projects.pages import url
+from reviewer.projects.web.pages import url
 from reviewer.runs import visibility
 from reviewer.runs.models import Judge, Run
 

@@ -15,11 +15,11 @@ from benchmark.scores.missing import Bounds
 from benchmark.scores.scoring import THIN, URGENCY, Scoring
 from benchmark.stats.intervals import Figure
 from reviewer.projects import taxonomy
-from reviewer.projects.charts import Chart, Point, chart_file
 from reviewer.projects.models import EMERGENT, NON_ACUTE, Member
-from reviewer.projects.pages import as_id, member_page, url
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.templatetags.display import shown
+from reviewer.projects.web.charts import Chart, Point, chart_file
+from reviewer.projects.web.pages import as_id, member_page, url
 from reviewer.runs import scores, standings, visibility
 from reviewer.runs.missing import NOT_IN_FILE
 from reviewer.runs.models import Judge, Run

@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import User
-from reviewer.projects.pages import posted, problems_shown_on
 from reviewer.projects.views.site import admin_page
+from reviewer.projects.web.pages import posted, problems_shown_on
 from reviewer.runs import endpoints
 from reviewer.runs.forms import EndpointForm
 from reviewer.runs.models import Endpoint

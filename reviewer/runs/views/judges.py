@@ -8,10 +8,10 @@ from django.views.decorators.http import require_POST
 
 from benchmark.scores.judging import PROMPT
 from benchmark.scores.scoring import THIN
-from reviewer.projects.charts import Chart, Point, chart_file
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import as_id, go, member_page, posted, problems_shown_on, url
 from reviewer.projects.permissions import RESULT_READERS
+from reviewer.projects.web.charts import Chart, Point, chart_file
+from reviewer.projects.web.pages import as_id, go, member_page, posted, problems_shown_on, url
 from reviewer.runs import panels, planning, upkeep, visibility
 from reviewer.runs.between_judges import compare_judges
 from reviewer.runs.forms import PanelForm, PromptForm

@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 
 from benchmark.scores.scoring import slices_of
 from reviewer.projects.models import Member
-from reviewer.projects.pages import member_page
 from reviewer.projects.permissions import RESULT_READERS
+from reviewer.projects.web.pages import member_page
 from reviewer.runs import scores, shortfalls, visibility
 from reviewer.runs.missing import absent_among
 from reviewer.runs.models import Judge, Run

@@ -13,8 +13,8 @@ from django.views.decorators.http import require_POST
 
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import go, member_page, posted, problems_shown_on
 from reviewer.projects.permissions import READERS
+from reviewer.projects.web.pages import go, member_page, posted, problems_shown_on
 from reviewer.rubrics import finding
 from reviewer.runs import operations, planning, removal, spending, upkeep, visibility
 from reviewer.runs.calls import PURPOSES, calls_of

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import as_id, go, member_page, url
+from reviewer.projects.web.pages import as_id, go, member_page, url
 from reviewer.runs import removal
 from reviewer.runs.models import Judge
 from reviewer.runs.views.choosing import any_run, require_results

@@ -12,10 +12,10 @@ from django.shortcuts import redirect, render
 
 from benchmark.scores.scoring import THIN, JudgedAnswer, RunScores
 from reviewer.projects import taxonomy
-from reviewer.projects.charts import chart_file
 from reviewer.projects.models import Member
-from reviewer.projects.pages import download, member_page, url
 from reviewer.projects.permissions import RESULT_READERS
+from reviewer.projects.web.charts import chart_file
+from reviewer.projects.web.pages import download, member_page, url
 from reviewer.runs import removal, run_charts, upkeep, visibility
 from reviewer.runs.calls import PURPOSES
 from reviewer.runs.manifest import manifest

@@ -12,7 +12,7 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from reviewer.audits.models import Frame, Selection
-from reviewer.projects.bulk import batches
+from reviewer.projects.db.bulk import batches
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import EMERGENT, Case, Project, Stage
 from reviewer.runs.models import Answer, likeness_of

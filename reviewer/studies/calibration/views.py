@@ -11,11 +11,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from benchmark.stats.concordance import FEWEST_ANSWERS
-from reviewer.projects.charts import Chart, Point, chart_file
 from reviewer.projects.models import Feature, Member, Role
-from reviewer.projects.pages import as_id, go, posted, problems_shown_on, url
 from reviewer.projects.permissions import require
 from reviewer.projects.protocol import current_guidelines
+from reviewer.projects.web.charts import Chart, Point, chart_file
+from reviewer.projects.web.pages import as_id, go, posted, problems_shown_on, url
 from reviewer.studies.calibration import meeting, rounds, spread
 from reviewer.studies.calibration.forms import MinuteForm, ResolutionForm, RoundForm
 from reviewer.studies.calibration.models import CalibrationRound, Task, WeeklyCalibration

@@ -17,7 +17,7 @@ from reviewer.projects import members
 from reviewer.projects.events import EventType, action
 from reviewer.projects.forms import day, offer
 from reviewer.projects.models import Feature, Member, Role
-from reviewer.projects.pages import download, go, member_page, posted, problems_shown_on
+from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.studies.features import feature_page
 from reviewer.work import pay, timing
 from reviewer.work.kinds import KINDS

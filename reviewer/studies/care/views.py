@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from reviewer.projects import protocol
 from reviewer.projects.forms import long_text
 from reviewer.projects.models import Feature, Member, Role
-from reviewer.projects.pages import go, posted
+from reviewer.projects.web.pages import go, posted
 from reviewer.studies.features import feature_page
 
 

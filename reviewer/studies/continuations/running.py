@@ -12,7 +12,7 @@ from benchmark.formats.records import turns
 from benchmark.providers.calls import Settings
 from benchmark.studies.continuations import USER_PROMPT
 from reviewer import __version__
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import EMERGENT, Case, CaseVersion, Feature, Member, Role, Stage

@@ -16,7 +16,7 @@ from benchmark.formats.records import turns
 from benchmark.providers.calls import Reply, Request, Settings
 from benchmark.reasoning import answer_of, joined
 from benchmark.studies import continuations
-from reviewer.projects.bulk import batches
+from reviewer.projects.db.bulk import batches
 from reviewer.projects.events import action
 from reviewer.projects.models import CaseVersion
 from reviewer.projects.permissions import lock_project

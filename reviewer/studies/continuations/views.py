@@ -13,8 +13,8 @@ from benchmark.scores.scoring import THIN
 from reviewer.audits.visibility import with_progress
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Feature, Member, Role
-from reviewer.projects.pages import download, go, posted, problems_shown_on
 from reviewer.projects.permissions import READERS, RESULT_READERS
+from reviewer.projects.web.pages import download, go, posted, problems_shown_on
 from reviewer.rubrics import versions
 from reviewer.runs import visibility
 from reviewer.runs.forms import StartForm

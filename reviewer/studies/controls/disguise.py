@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from reviewer.audits import grading, stand_ins
 from reviewer.audits.models import Audit, Grade, Grading, Selection
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.models import Feature
 from reviewer.runs.models import Answer, likeness_of
 from reviewer.studies.controls import planting

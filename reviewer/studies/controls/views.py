@@ -6,9 +6,9 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext_lazy as _
 
 from benchmark.stats.concordance import FEWEST_ANSWERS
-from reviewer.projects.charts import Chart, Point, chart_file
 from reviewer.projects.models import Feature, Member, Role
-from reviewer.projects.pages import go, posted, problems_shown_on
+from reviewer.projects.web.charts import Chart, Point, chart_file
+from reviewer.projects.web.pages import go, posted, problems_shown_on
 from reviewer.studies.controls import planting, watching
 from reviewer.studies.features import feature_page
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from reviewer.projects.models import Role
-from reviewer.projects.pages import url
+from reviewer.projects.web.pages import url
 from reviewer.rubrics import drafts
 from reviewer.studies.exercises.models import Marking, Sketch
 from reviewer.work.content import FormKind

@@ -9,7 +9,7 @@ from reviewer.audits.models import Grade
 from reviewer.audits.views.regrading import questions
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Member
-from reviewer.projects.pages import member_page, url
+from reviewer.projects.web.pages import member_page, url
 from reviewer.rubrics import drafts
 from reviewer.rubrics.views.screens import checked_revision
 from reviewer.rubrics.views.writing import check_page

@@ -8,12 +8,12 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import EMERGENT, Feature, Member, Role
-from reviewer.projects.pages import url
 from reviewer.projects.permissions import lock_cases, lock_project, require
+from reviewer.projects.web.pages import url
 from reviewer.runs.models import Answer, Run
 from reviewer.studies.families.models import Contrast, Finding, Opinion
 from reviewer.studies.features import require_feature

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 from benchmark.formats.fields import Field
 from benchmark.formats.records import CaseRecord, FormatError, Json, Labels
 from benchmark.rubrics import diff
-from reviewer.projects import kinship
+from reviewer.projects import families
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Feature, Member, Role, Stage
@@ -46,7 +46,7 @@ def checked(original: Case, messages: Sequence[Json]) -> list[Json]:
         messages = Field(list(messages), _("The conversation")).conversation()
     except FormatError as error:
         raise Refused(*error.problems) from None
-    family = kinship.family_of(original.id).exclude(stage=Stage.WITHDRAWN)
+    family = families.family_of(original.id).exclude(stage=Stage.WITHDRAWN)
     wordings = versions.current_versions(original.project).filter(case__in=family)
     for id, key, theirs in wordings.values_list("case", "case__key", "messages"):
         if not diff.differ(theirs, messages):

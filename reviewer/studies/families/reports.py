@@ -12,10 +12,10 @@ from django.utils.translation import gettext as _
 from benchmark.rubrics import diff
 from benchmark.scores.scoring import THIN, Scoring
 from benchmark.scores.variants import FEWEST_FAMILIES
-from reviewer.projects import kinship
+from reviewer.projects import families
 from reviewer.projects.models import Feature, Member, Role
-from reviewer.projects.pages import go
 from reviewer.projects.permissions import RESULT_READERS, name_for
+from reviewer.projects.web.pages import go
 from reviewer.runs import visibility
 from reviewer.runs.reading import answer_contexts
 from reviewer.runs.views.choosing import chosen_judge, the_run
@@ -63,7 +63,7 @@ def ask_contrasts(request: HttpRequest, member: Member, id: UUID) -> HttpRespons
 @feature_page(Feature.FAMILIES, *RESULT_READERS)
 def family_answers(request: HttpRequest, member: Member, id: UUID, case: UUID) -> HttpResponseBase:
     run, original = the_run(member, id), original_of(member, case)
-    judges, family = list(run.judges.all()), kinship.family_of(original.id)
+    judges, family = list(run.judges.all()), families.family_of(original.id)
     judge = chosen_judge(request, judges)
     answers = visibility.visible_answers(member).filter(run=run, case__in=family).select_related("case")
     by_case = defaultdict(list)

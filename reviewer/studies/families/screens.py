@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from benchmark.reasoning import answer_of
 from benchmark.rubrics import diff
 from reviewer.projects.models import Member
-from reviewer.projects.pages import member_page
+from reviewer.projects.web.pages import member_page
 from reviewer.studies.families import contrasting
 from reviewer.studies.families.contrasting import CONTRAST
 from reviewer.studies.families.models import Contrast, Finding, Opinion

@@ -10,10 +10,10 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
 from benchmark.rubrics import diff
-from reviewer.projects import kinship
+from reviewer.projects import families as project_families
 from reviewer.projects.models import Case, Feature, Member, Role
-from reviewer.projects.pages import go, page_of, posted, problems_shown_on
 from reviewer.projects.permissions import READERS
+from reviewer.projects.web.pages import go, page_of, posted, problems_shown_on
 from reviewer.rubrics import versions
 from reviewer.rubrics.forms import LabelsForm
 from reviewer.runs.models import Answer
@@ -46,7 +46,9 @@ def families(request: HttpRequest, member: Member) -> HttpResponseBase:
 def family(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     """Conversations only, so it is open to someone who is drafting one of them."""
     original, names = original_of(member, id), findings.kinds(member.project_id)
-    wordings = versions.current_versions(member.project).filter(case__in=kinship.family_of(original.id))
+    wordings = versions.current_versions(member.project).filter(
+        case__in=project_families.family_of(original.id)
+    )
     found = {v.case: v.messages for v in wordings.select_related("case").order_by("case__position")}
     conversation = found.pop(original)
     context = {

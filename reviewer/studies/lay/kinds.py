@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from reviewer.projects.models import Feature, Role, Stage
-from reviewer.projects.pages import url
+from reviewer.projects.web.pages import url
 from reviewer.studies.exercises.kinds import ExerciseKind, WritingExercise
 from reviewer.studies.exercises.models import Exercise, Marking, Sketch
 from reviewer.work import leases

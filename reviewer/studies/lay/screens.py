@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
 from reviewer.projects.models import Member
-from reviewer.projects.pages import member_page
+from reviewer.projects.web.pages import member_page
 from reviewer.studies.exercises.submitting import exercise_of
 from reviewer.studies.lay import aligning, rating
 from reviewer.studies.lay.kinds import ALIGN, RATE

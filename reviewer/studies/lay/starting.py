@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.digests import digest
 from reviewer.celery import enqueue
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Feature, Member, Role, Stage

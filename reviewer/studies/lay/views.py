@@ -12,11 +12,11 @@ from django.utils.translation import gettext_lazy as _
 from benchmark.scores.scoring import THIN, Scoring
 from benchmark.studies import lay
 from reviewer.projects import taxonomy
-from reviewer.projects.charts import Chart, Point, chart_file
 from reviewer.projects.forms import language_choices, long_text, offer, ticks
 from reviewer.projects.models import Feature, Member
-from reviewer.projects.pages import as_id, go, page_of, posted, problems_shown_on
 from reviewer.projects.permissions import READERS, RESULT_READERS
+from reviewer.projects.web.charts import Chart, Point, chart_file
+from reviewer.projects.web.pages import as_id, go, page_of, posted, problems_shown_on
 from reviewer.runs import visibility
 from reviewer.runs.models import MAX_NAME, Judge
 from reviewer.runs.views.choosing import chosen_judge, require_results

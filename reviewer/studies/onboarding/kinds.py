@@ -1,7 +1,7 @@
 from django.utils.translation import gettext_lazy as _
 
 from reviewer.projects.models import Feature, Member, Role
-from reviewer.projects.pages import url
+from reviewer.projects.web.pages import url
 from reviewer.studies.exercises.kinds import ExerciseKind, GradingExercise, WritingExercise
 from reviewer.studies.exercises.models import Marking, Sketch
 from reviewer.work import leases

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from reviewer.projects import taxonomy
 from reviewer.projects.forms import long_text, offer, ticks
 from reviewer.projects.models import Case, Feature, Member, Role
-from reviewer.projects.pages import as_id, go, posted, problems_shown_on
+from reviewer.projects.web.pages import as_id, go, posted, problems_shown_on
 from reviewer.studies.exercises.models import Reference
 from reviewer.studies.features import feature_page
 from reviewer.studies.onboarding import managing

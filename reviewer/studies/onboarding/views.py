@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from reviewer.audits.models import Grade
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Feature, Member
-from reviewer.projects.pages import go, member_page
 from reviewer.projects.protocol import current_guidelines
+from reviewer.projects.web.pages import go, member_page
 from reviewer.studies.exercises.models import Marking, Sketch
 from reviewer.studies.exercises.submitting import criteria_for
 from reviewer.studies.features import feature_page

@@ -1,7 +1,7 @@
 from django.utils.translation import gettext_lazy as _
 
 from reviewer.projects.models import Feature, Role
-from reviewer.projects.pages import url
+from reviewer.projects.web.pages import url
 from reviewer.rubrics.kinds import ADJUDICATE, DRAFT, REVIEW
 from reviewer.work.content import FormKind
 from reviewer.work.models import Assignment, Secret

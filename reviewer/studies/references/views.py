@@ -11,7 +11,7 @@ from reviewer.audits.models import Grade
 from reviewer.audits.visibility import visible_audits
 from reviewer.projects.forms import long_text, radios
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import as_id, go, member_page, page_of, posted, problems_shown_on
+from reviewer.projects.web.pages import as_id, go, member_page, page_of, posted, problems_shown_on
 from reviewer.rubrics import versions
 from reviewer.studies.references import keeping, reading
 from reviewer.work import blinding

@@ -3,7 +3,7 @@ from collections.abc import Iterable
 from django.utils.translation import gettext_lazy as _
 
 from reviewer.projects.models import Feature, Role
-from reviewer.projects.pages import url
+from reviewer.projects.web.pages import url
 from reviewer.work.content import FormContent, FormKind
 from reviewer.work.models import Assignment
 

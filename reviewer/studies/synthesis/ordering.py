@@ -9,7 +9,8 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.formats.fields import at_most
 from benchmark.providers.calls import Settings
-from reviewer.projects import bulk, taxonomy
+from reviewer.projects import taxonomy
+from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Feature, Member, Project, Role

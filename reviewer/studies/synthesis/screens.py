@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Case, Member
-from reviewer.projects.pages import member_page
+from reviewer.projects.web.pages import member_page
 from reviewer.rubrics import screening
 from reviewer.studies.synthesis import checking
 from reviewer.studies.synthesis.kinds import CHECK

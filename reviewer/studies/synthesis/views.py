@@ -14,7 +14,7 @@ from django.utils.translation import ngettext
 
 from benchmark.scores.scoring import THIN
 from reviewer.projects.models import Case, Feature, Member, Role, Stage
-from reviewer.projects.pages import as_id, go, page_of, posted, problems_shown_on
+from reviewer.projects.web.pages import as_id, go, page_of, posted, problems_shown_on
 from reviewer.rubrics import screening, versions
 from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Operation

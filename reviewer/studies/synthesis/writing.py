@@ -12,10 +12,10 @@ from django.utils.translation import gettext_lazy
 from benchmark.formats.records import MODEL_WRITTEN
 from benchmark.providers.calls import Reply, Settings
 from benchmark.studies.synthesis import Scenario, read_message
-from reviewer.projects import bulk
+from reviewer.projects.db import bulk
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Member, Role, Stage
-from reviewer.projects.pages import url
+from reviewer.projects.web.pages import url
 from reviewer.rubrics import versions
 from reviewer.runs.calls import Call, Calls
 from reviewer.runs.models import Operation

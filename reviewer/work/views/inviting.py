@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 from reviewer.projects import members
 from reviewer.projects.forms import InvitationForm
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import absolute, go, member_page, posted, problems_shown_on
+from reviewer.projects.web.pages import absolute, go, member_page, posted, problems_shown_on
 
 
 def hand_over(request: HttpRequest, member: Member, invited: list[tuple[Member, str]]) -> HttpResponseBase:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from reviewer.projects.models import Case, Member, Role
-from reviewer.projects.pages import as_id, back, go, member_page, posted, problems_shown_on, url
+from reviewer.projects.web.pages import as_id, back, go, member_page, posted, problems_shown_on, url
 from reviewer.work import blinding, cohort, routing
 from reviewer.work.forms import WaiverForm
 from reviewer.work.models import Slot

@@ -13,7 +13,7 @@ from pydantic import JsonValue
 
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Member
-from reviewer.projects.pages import go, member_page, page_of
+from reviewer.projects.web.pages import go, member_page, page_of
 from reviewer.work import holding, leases
 from reviewer.work.content import Content, Key
 from reviewer.work.forms import ConcernForm, DeclineForm

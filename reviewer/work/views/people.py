@@ -15,7 +15,7 @@ from reviewer.environment import is_loopback
 from reviewer.projects import members
 from reviewer.projects.forms import ProfileForm
 from reviewer.projects.models import Member, Role
-from reviewer.projects.pages import back, go, member_page, posted, problems_shown_on, url
+from reviewer.projects.web.pages import back, go, member_page, posted, problems_shown_on, url
 from reviewer.work import cohort
 from reviewer.work.models import Assignment
 

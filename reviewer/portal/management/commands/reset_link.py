@@ -5,7 +5,7 @@ from django.conf import settings
 from django.urls import reverse
 
 from reviewer.portal.commands import ConsiliumCommand, account_of
-from reviewer.projects.accounts import make_reset_link
+from reviewer.projects.auth.accounts import make_reset_link
 
 
 class Command(ConsiliumCommand):

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from reviewer.portal.commands import ConsiliumCommand, account_of
-from reviewer.projects.signing_in import factors
+from reviewer.projects.auth import factors
 
 
 class Command(ConsiliumCommand):

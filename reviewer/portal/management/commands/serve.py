@@ -9,7 +9,7 @@ from django.urls import reverse
 from reviewer import environment
 from reviewer.portal import serving
 from reviewer.portal.commands import ConsiliumCommand
-from reviewer.projects import accounts, links
+from reviewer.projects.auth import accounts, links
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Link
 

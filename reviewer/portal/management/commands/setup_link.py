@@ -4,7 +4,7 @@ from django.conf import settings
 from django.urls import reverse
 
 from reviewer.portal.commands import ConsiliumCommand
-from reviewer.projects import accounts, links
+from reviewer.projects.auth import accounts, links
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Link
 

@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views import defaults
 
-from reviewer.projects.pages import referrer
+from reviewer.projects.web.pages import referrer
 
 OUTAGES = (OperationalError, InterfaceError)
 RETRY_AFTER = {"Retry-After": "5"}

@@ -7,8 +7,8 @@ from uuid import UUID
 from django.db.models import Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.models import Case
-from reviewer.projects.prepared import Prepared
 
 
 @Prepared

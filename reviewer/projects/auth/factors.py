@@ -14,11 +14,11 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from reviewer.projects.auth import sessions
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Notice, User
 from reviewer.projects.permissions import require_admin
-from reviewer.projects.signing_in import sessions
 
 ADDED = EventType("account.factor_added", gettext_lazy("Second factor set up"))
 REMOVED = EventType("account.factor_removed", gettext_lazy("Second factor removed by its owner"))

@@ -4,7 +4,7 @@ from allauth.account.adapter import DefaultAccountAdapter
 from django.http import HttpRequest
 from django.urls import reverse
 
-from reviewer.projects.signing_in import sessions
+from reviewer.projects.auth import sessions
 
 
 class Adapter(DefaultAccountAdapter):

@@ -10,8 +10,8 @@ from django.template.loader import render_to_string
 
 from benchmark.formats.tabular.tables import write_csv
 from benchmark.stats.intervals import Figure
-from reviewer.projects.pages import download
 from reviewer.projects.templatetags.display import IN_POINTS, PLAIN_NUMBERS, in_range, shown
+from reviewer.projects.web.pages import download
 
 
 @dataclass(frozen=True)

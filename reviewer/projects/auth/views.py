@@ -9,8 +9,7 @@ from django.middleware.csrf import get_token
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from reviewer.projects import accounts
-from reviewer.projects.signing_in import single_sign_on
+from reviewer.projects.auth import accounts, single_sign_on
 
 
 class LimitIs429:

@@ -17,12 +17,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_POST
 
-from reviewer.projects import accounts, links, members
+from reviewer.projects import members
+from reviewer.projects.auth import accounts, links, sessions
+from reviewer.projects.auth.configuration import PROVIDER
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Link, Notice, User
-from reviewer.projects.signing_in import sessions
-from reviewer.projects.signing_in.configuration import PROVIDER
 
 CONNECTED = EventType("account.single_sign_on", gettext_lazy("Account tied to single sign-on"))
 log = logging.getLogger(__name__)

@@ -17,10 +17,10 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from reviewer.projects.auth import factors, sessions
+from reviewer.projects.auth.views import LimitIs429
 from reviewer.projects.events import action
-from reviewer.projects.pages import posted, signed_in_user
-from reviewer.projects.signing_in import factors, sessions
-from reviewer.projects.signing_in.views import LimitIs429
+from reviewer.projects.web.pages import posted, signed_in_user
 
 PENDING = "pending_second_factor"
 

@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed
 
-from reviewer.projects.pages import View
+from reviewer.projects.web.pages import View
 
 METHODS = ("GET", "HEAD", "POST")
 

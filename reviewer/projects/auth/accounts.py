@@ -5,7 +5,7 @@ from allauth.socialaccount.models import SocialAccount
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reviewer.projects import links
+from reviewer.projects.auth import links
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Link, Notice, User

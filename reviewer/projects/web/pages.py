@@ -19,9 +19,9 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from benchmark.formats.records import FormatError
+from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Member, Role, User
-from reviewer.projects.prepared import Prepared
 
 View = Callable[..., HttpResponseBase]
 M = TypeVar("M", bound=Model)
