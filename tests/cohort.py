@@ -9,9 +9,9 @@ from reviewer.projects.models import Case, Member
 from reviewer.rubrics.finding import UNFINISHED
 from reviewer.rubrics.kinds import round_of
 from reviewer.rubrics.merging import Desk
-from reviewer.work import cohort, holding
+from reviewer.work.assignments import clinician_actions, manager_actions
 from reviewer.work.models import Assignment
-from reviewer.work.shortages import shortages
+from reviewer.work.routing.shortages import shortages
 from tests import files
 from tests.study import row
 
@@ -98,16 +98,16 @@ def simulate(study, *, clinicians, cases, seed):
 def _work(study, people, departures, actions, chance):
     while study.route() or study.held():
         for member in chance.sample(people, len(people)):
-            for held in list(holding.queue(member))[:3]:
+            for held in list(clinician_actions.queue(member))[:3]:
                 if departures and actions.total() >= departures[0]:
                     departures.pop(0)
                     people.remove(member)
-                    cohort.remove_member(member=member, by=member)
+                    manager_actions.remove_member(member=member, by=member)
                     actions["leave"] += 1
                     break
                 actions[_act(study, member, held, chance)] += 1
         for member in Member.objects.filter(absent=True):
-            holding.come_back(member)
+            clinician_actions.come_back(member)
 
 
 def _qualifies(member, case):
@@ -118,7 +118,7 @@ def _qualifies(member, case):
 def _act(study, member, held, chance):
     luck = chance.random()
     if luck < 0.01:
-        holding.decline(assignment=held, reason="expertise", by=member)
+        clinician_actions.decline(assignment=held, reason="expertise", by=member)
         return "decline"
     if luck < 0.015:
         study.expire(held)

@@ -18,8 +18,9 @@ from reviewer.projects.models import Case
 from reviewer.rubrics import adjudicating, drafting, provenance, versions
 from reviewer.rubrics.kinds import round_of
 from reviewer.rubrics.merging import Desk
-from reviewer.work import routing, upkeep
+from reviewer.work import sweep
 from reviewer.work.models import Assignment, Slot
+from reviewer.work.routing import router
 from tests import files
 
 PASSWORD = "a long enough password"
@@ -88,10 +89,10 @@ class Study:
         return Case.objects.get(project=self.project, key=key)
 
     def route(self):
-        return routing.route(self.project)
+        return router.route(self.project)
 
     def sweep(self):
-        upkeep.sweep(self.project)
+        sweep.sweep(self.project)
 
     def expire(self, *assignments):
         """Let time pass for these: first to their reminder, and then beyond it."""
@@ -113,7 +114,7 @@ class Study:
         return (
             held[0]
             if held
-            else routing.assign(
+            else router.assign(
                 slot=Slot.objects.filter(case=case, state="open")[0], to=member, by=self.operator
             )
         )

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 from reviewer.api.errors import Failure
 from reviewer.projects.models import Member
 from reviewer.work import blinding
+from reviewer.work.exposure_warnings import would_bar
 from reviewer.work.models import Secret
-from reviewer.work.warnings import would_bar
 
 
 def disclose(member: Member, sights: Sequence[blinding.Sight], *, accepted: bool) -> None:

@@ -27,7 +27,7 @@ from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.runs.models import Answer, Judge, Run
 from reviewer.runs.naming import checked_name
 from reviewer.runs.reading import with_other_prompts
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.models import Ending, Slot
 
 FROZEN = EventType("audit.frozen", gettext_lazy("Audit's design frozen"))

@@ -20,7 +20,7 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.projects.web.tables import Cell, Table
 from reviewer.runs.models import Answer, Run
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.models import Slot
 
 REFERRED = EventType("answers.referred", gettext_lazy("Answers sent to an adjudicator"))

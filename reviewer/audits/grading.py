@@ -17,7 +17,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.rubrics.models import Criterion, RubricEntry
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment, Ending, Exposure, Requirement, Secret, Slot
 

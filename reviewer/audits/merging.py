@@ -23,7 +23,8 @@ from reviewer.projects.permissions import lock_cases
 from reviewer.projects.protocol import current_guidelines
 from reviewer.rubrics.models import RubricEntry
 from reviewer.runs.models import Answer
-from reviewer.work import blinding, holding, leases
+from reviewer.work import blinding
+from reviewer.work.assignments import clinician_actions, leases
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment, Ending, Exposure, Requirement, Secret, Slot, Waiver
 
@@ -60,7 +61,7 @@ def keep(assignment: Assignment, given: Given) -> dict[str, str]:
                 f"flawed-{n}": "on" * row.is_flawed,
             }
             fields |= {name: value for name, value in typed.items() if value}
-    holding.autosave(
+    clinician_actions.autosave(
         assignment=assignment,
         content={"fields": fields},
         revision=assignment.revision,

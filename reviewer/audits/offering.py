@@ -11,9 +11,10 @@ from reviewer.audits.models import Audit, Counted, Grading, Selection
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import lock_cases
 from reviewer.runs.models import Run
-from reviewer.work import leases, routing
-from reviewer.work.eligibility import Roster
+from reviewer.work.assignments import leases
 from reviewer.work.models import Slot
+from reviewer.work.routing import router
+from reviewer.work.routing.eligibility import Roster
 
 
 def offer(audit: Audit, wanted: Mapping[Selection, range]) -> int:
@@ -30,7 +31,7 @@ def offer(audit: Audit, wanted: Mapping[Selection, range]) -> int:
         offering.add(selections, wanted[selections[0]])
     leases.offer(offering.slots)
     if offering.leased and offering.roster:
-        routing.lease(audit.project, offering.roster, offering.leased)
+        router.lease(audit.project, offering.roster, offering.leased)
     stand_ins.source().offered(audit)
     return len(Counted.objects.bulk_create(offering.counted))
 

@@ -19,9 +19,9 @@ from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Audit, Counted, Grading
 from reviewer.projects.models import Feature, Project
 from reviewer.runs.models import Judge, Run
-from reviewer.work import pay
-from reviewer.work.eligibility import PROFILE, active_clinicians, not_admitted, unmet
 from reviewer.work.models import Slot
+from reviewer.work.people import pay
+from reviewer.work.routing.eligibility import PROFILE, active_clinicians, not_admitted, unmet
 
 USUAL_MINUTES = 3
 ENOUGH_TIMES = 20

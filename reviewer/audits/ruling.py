@@ -15,7 +15,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.rubrics.models import Criterion
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment, Exposure, Requirement, Secret, Waiver
 

@@ -19,7 +19,8 @@ from reviewer.projects.permissions import require
 from reviewer.rubrics import versions
 from reviewer.rubrics.models import Rubric
 from reviewer.runs import visibility
-from reviewer.work import blinding, offline
+from reviewer.work import blinding
+from reviewer.work.assignments import offline
 from reviewer.work.models import Secret
 
 EXPORTED = EventType("worksheet.exported", gettext_lazy("Blind worksheet made"))

@@ -18,8 +18,8 @@ from reviewer.projects.events import action
 from reviewer.projects.models import Case, Member, Role
 from reviewer.rubrics import cases, versions
 from reviewer.runs.models import Run
-from reviewer.work import routing
 from reviewer.work.models import Assignment, Slot
+from reviewer.work.routing import router
 
 SLUG = "demo"
 PEOPLE = {
@@ -92,11 +92,11 @@ def build() -> None:
         choices=Choices(seed="example", double=Fraction(1, 4)),
         by=auditor,
     )
-    routing.route(operator.project)
+    router.route(operator.project)
     _grade(written, people)
     failures.send_suspects(run=audited, by=auditor)
     disputes.send_disputes(audit=drawn.audit, scope=disputes.Scope.HARMS, by=auditor)
-    routing.route(operator.project)
+    router.route(operator.project)
     calibration.stage(written, people)
     onboarding.stage(people)
     _join("newcomer", ["en"], operator)

@@ -15,7 +15,8 @@ from reviewer.projects.models import Feature, Member
 from reviewer.rubrics import versions
 from reviewer.runs.importing import import_results
 from reviewer.studies.own_answers import writing
-from reviewer.work import pay, routing
+from reviewer.work.people import pay
+from reviewer.work.routing import router
 
 RATES = [("", "hour", 120), ("draft", "item", 40), ("regrade", "item", 6)]
 
@@ -38,7 +39,7 @@ def stage(people: Mapping[str, Member]) -> None:
     records = []
     for who, (key, answer) in zip(cycle(DRAFTERS), written.items(), strict=False):
         slot = writing.slots_of(run).get(case__key=key)
-        held = routing.assign(slot=slot, to=people[who], by=manager)
+        held = router.assign(slot=slot, to=people[who], by=manager)
         writing.submit_answer(assignment=held, fields={"comment": answer["text"]}, by=people[who])
         criteria = versions.as_records(versions.entries_of(run.edition.entries.get(case=slot.case).rubric_id))
         case = CaseRecord(key, slot.case.current_version().messages, criteria)

@@ -11,7 +11,7 @@ from reviewer.projects.models import Case, Feature, Member, Project
 from reviewer.runs.models import Run
 from reviewer.studies.families import contrasting, making, starts
 from reviewer.studies.families.models import Change, Contrast
-from reviewer.work import routing
+from reviewer.work.routing import router
 
 
 def stage(people: Mapping[str, Member]) -> list[Example]:
@@ -41,5 +41,5 @@ def compare(variants: Sequence[Example], people: Mapping[str, Member]) -> None:
         for variant in (variant for variant in variants if key in variant["opinions"]):
             contrast = Contrast.objects.get(answer__run=run, answer__case__key=variant["id"])
             slot = contrasting.slots_of(run).get(subject=contrast.id)
-            held = routing.assign(slot=slot, to=people[who], by=manager)
+            held = router.assign(slot=slot, to=people[who], by=manager)
             contrasting.submit_opinion(assignment=held, fields=variant["opinions"][key], by=people[who])

@@ -15,8 +15,8 @@ from reviewer.studies.exercises.models import Exercise
 from reviewer.studies.lay import aligning, rating, starting
 from reviewer.studies.lay.kinds import ALIGN, RATE, WRITE
 from reviewer.studies.lay.models import QUALITIES, Relation
-from reviewer.work import routing
 from reviewer.work.models import Assignment, Slot
+from reviewer.work.routing import router
 
 LEFT_TO_WRITE = "daughter-body-comment"
 
@@ -42,7 +42,7 @@ def stage(people: Mapping[str, Member], operator: Member) -> None:
 
     def take(member: Member, **which: object) -> Assignment:
         slot = starting.slots_of(study).filter(state=Slot.State.OPEN, **which)[0]
-        return routing.assign(slot=slot, to=member, by=manager)
+        return router.assign(slot=slot, to=member, by=manager)
 
     take(people["contributor"], kind=WRITE.key, case__key=LEFT_TO_WRITE)
     for key, work in written.items():

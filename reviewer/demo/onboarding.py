@@ -11,7 +11,7 @@ from reviewer.studies.exercises import submitting
 from reviewer.studies.exercises.models import Reference
 from reviewer.studies.onboarding import managing, steps
 from reviewer.studies.references.keeping import type_reference
-from reviewer.work.eligibility import active_clinicians
+from reviewer.work.routing.eligibility import active_clinicians
 
 RUBRIC_CASE = "daughter-body-comment"
 

@@ -8,14 +8,14 @@ from reviewer.projects.models import Case, Member
 from reviewer.rubrics import adjudicating, drafting
 from reviewer.rubrics.kinds import round_of
 from reviewer.rubrics.models import DraftCriterion
-from reviewer.work import routing
 from reviewer.work.models import Assignment, Slot
+from reviewer.work.routing import router
 
 DRAFTERS = ("first", "second")
 
 
 def _take(case: Case, member: Member, manager: Member) -> Assignment:
-    return routing.assign(slot=case.slots.filter(state=Slot.State.OPEN)[0], to=member, by=manager)
+    return router.assign(slot=case.slots.filter(state=Slot.State.OPEN)[0], to=member, by=manager)
 
 
 def _weight(points: int) -> dict[str, Any]:

@@ -12,10 +12,11 @@ from reviewer.environment import is_loopback
 from reviewer.folders import DEMO_MARKER
 from reviewer.projects.models import Case, Member, Stage
 from reviewer.projects.web.pages import go
-from reviewer.work import holding, routing
+from reviewer.work.assignments import clinician_actions
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment
 from reviewer.work.pages import return_after
+from reviewer.work.routing import router
 
 
 def _require_demo(request: HttpRequest) -> None:
@@ -58,8 +59,8 @@ def enter(request: HttpRequest) -> HttpResponseBase:
     login(request, member.user)
     if "walk" not in request.POST:
         return go(member, "home")
-    routing.route(case.project)
-    if assignment := holding.queue(member).filter(case=case).first():
+    router.route(case.project)
+    if assignment := clinician_actions.queue(member).filter(case=case).first():
         return_after(request, assignment, reverse("tour"))
         return redirect(KINDS[assignment.kind].url(assignment))
     return go(member, "case", case.id) if member.is_manager else go(member, "home")

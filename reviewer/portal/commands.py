@@ -19,7 +19,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Project, User
 from reviewer.rubrics.models import Edition
 from reviewer.runs.naming import named
-from reviewer.work import routing
+from reviewer.work.routing import router
 
 
 class ConsiliumCommand(BaseCommand):
@@ -135,7 +135,7 @@ class ImportCommand(ConsiliumCommand):
             f"Dry run, nothing was changed. {loaded.summary}" if options["dry_run"] else loaded.summary
         )
         if not options["dry_run"]:
-            routing.route(member.project)
+            router.route(member.project)
 
     def _load(self, options: dict[str, Any]) -> tuple[Member, loading.Loaded]:
         file = formats.read(

@@ -20,7 +20,7 @@ from reviewer.runs.importing import import_results
 from reviewer.runs.models import MAX_NAME, Run
 from reviewer.runs.upkeep import follow_replaced_cases
 from reviewer.runs.visibility import is_grading
-from reviewer.work.shortages import shortages
+from reviewer.work.routing.shortages import shortages
 
 
 @dataclass(frozen=True)

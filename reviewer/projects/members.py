@@ -175,7 +175,7 @@ def set_paused(*, member: Member, paused: bool, by: Member) -> None:
 
 @action
 def end_membership(*, member: Member, by: Member) -> None:
-    """The membership alone. `work.cohort.remove_member` also deals with the person's work."""
+    """The membership alone. `remove_member` in `work.assignments` also deals with the person's work."""
     lock_project(by.project_id)
     require(by, *(() if by.id == member.id else (Role.MANAGER,)), on=member)
     member.refresh_from_db()

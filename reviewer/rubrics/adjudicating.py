@@ -17,7 +17,7 @@ from reviewer.rubrics.drafting import numbered
 from reviewer.rubrics.kinds import ADJUDICATE, CONFIRM, round_of
 from reviewer.rubrics.merging import Desk, Merge
 from reviewer.rubrics.models import Adjudication, Confirmation, DraftCriterion, Proposal, Reply, Round
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment
 

@@ -18,7 +18,7 @@ from reviewer.projects.models import Case, Member, Role, Stage
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.rubrics import rounds, versions
 from reviewer.rubrics.models import Round
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.kinds import for_contributors
 from reviewer.work.models import Ending, Slot
 

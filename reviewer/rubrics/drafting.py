@@ -12,7 +12,7 @@ from reviewer.projects.models import Member, Role
 from reviewer.rubrics import drafts, states, suggesting, versions
 from reviewer.rubrics.kinds import ADJUDICATE, DRAFT, REVIEW, drafting_kind, round_of
 from reviewer.rubrics.models import Draft, DraftCriterion, DraftReturn, Round
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.models import Assignment
 
 SUBMITTED = EventType("draft.submitted", gettext_lazy("Draft submitted"))

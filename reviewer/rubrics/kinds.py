@@ -12,7 +12,7 @@ from reviewer.projects.web.pages import url
 from reviewer.rubrics import drafts, outcomes, states, versions, wording
 from reviewer.rubrics.merging import Desk, Merge
 from reviewer.rubrics.models import Round
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.content import FormKind
 from reviewer.work.kinds import Json, Kind
 from reviewer.work.models import Assignment, Ending, Secret, Slot

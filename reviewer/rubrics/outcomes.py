@@ -17,7 +17,7 @@ from reviewer.projects.models import Case
 from reviewer.rubrics import states, versions
 from reviewer.rubrics.merging import Desk, as_rule_input
 from reviewer.rubrics.models import Adjudication, Outcome, Proposal, Reply, Round
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.models import Slot
 
 FINAL = EventType("round.final", gettext_lazy("Rubric became final"))

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from reviewer.projects.models import Project
 from reviewer.rubrics.models import Draft, Round
-from reviewer.work.loads import RECENT
+from reviewer.work.routing.workload import RECENT
 
 WEEKS = 8
 ENOUGH = 5

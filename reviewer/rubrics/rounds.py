@@ -12,7 +12,7 @@ from reviewer.projects.models import Case, Member, Stage
 from reviewer.rubrics import adjudicating, outcomes, states, versions
 from reviewer.rubrics.kinds import ADJUDICATE, drafting_kind
 from reviewer.rubrics.models import Round
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.models import Ending, Slot
 
 STARTED = EventType("round.started", gettext_lazy("Sent to two experts"))

@@ -19,7 +19,7 @@ from reviewer.projects.permissions import lock_cases, require
 from reviewer.rubrics import drafting, drafts, versions
 from reviewer.rubrics.drafts import Line
 from reviewer.rubrics.kinds import DRAFT, REVIEW, round_of
-from reviewer.work import holding, leases, offline
+from reviewer.work.assignments import clinician_actions, leases, offline
 from reviewer.work.content import MAX_TEXT
 from reviewer.work.models import Assignment
 
@@ -230,7 +230,9 @@ def _store(held: Assignment, written: _Written, result: Returned, *, submit: boo
     content = {"lines": [line.stored() for line in lines]}
     revision = held.revision if replace else written.revision
     try:
-        holding.autosave(assignment=held, content=content, revision=revision, tab=TAB, by=held.member)
+        clinician_actions.autosave(
+            assignment=held, content=content, revision=revision, tab=TAB, by=held.member
+        )
     except leases.Stale:
         message = _(
             "%(place)s: you changed this draft here after you took the workbook. To lose those changes, tick"

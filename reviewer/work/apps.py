@@ -7,4 +7,4 @@ class WorkConfig(AppConfig):
     name = "reviewer.work"
 
     def ready(self) -> None:
-        import_module("reviewer.work.digests")  # makes its job known
+        import_module("reviewer.work.people.daily_email")  # makes its job known

@@ -5,8 +5,8 @@ from django.utils.translation import gettext_lazy as _
 
 from reviewer.projects.forms import long_text, offer, radios
 from reviewer.projects.models import Project
-from reviewer.work.eligibility import active_clinicians
 from reviewer.work.models import DECLINE_REASONS, Concern, Requirement
+from reviewer.work.routing.eligibility import active_clinicians
 
 
 class DeclineForm(forms.Form):

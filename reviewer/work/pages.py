@@ -18,11 +18,12 @@ from reviewer.projects.models import CaseVersion, Member
 from reviewer.projects.protocol import current_guidelines
 from reviewer.projects.templatetags.display import markdown
 from reviewer.projects.web.pages import View, go, member_page, url
-from reviewer.work import breaks, holding
+from reviewer.work.assignments import clinician_actions
 from reviewer.work.content import FormContent
 from reviewer.work.forms import ConcernForm, DeclineForm
 from reviewer.work.kinds import KINDS, Json, Kind
 from reviewer.work.models import Assignment
+from reviewer.work.people import breaks
 
 
 @Prepared
@@ -36,7 +37,7 @@ def own_assignment(member: Member, id: UUID, *kinds: Kind) -> Assignment:
         raise Http404
     assignment.member = member
     if not KINDS[assignment.kind].may_show(assignment):
-        holding.take_back(assignment)
+        clinician_actions.take_back(assignment)
         assignment.refresh_from_db(fields=["state", "ending", "ended_at"])
         if assignment.state != Assignment.State.ENDED:
             raise Http404
@@ -60,13 +61,13 @@ def work_page(*kinds: Kind, base: type[Kind] = Kind) -> Callable[[View], View]:
                 if (
                     not assignment.is_held
                     or assignment.is_suspended
-                    or not holding.keep_if_suited(assignment)
+                    or not clinician_actions.keep_if_suited(assignment)
                 ):
                     return go(member, "assignment", assignment.id)
                 if assignment.opened_at is None:
                     if assignment.needs_notice:
                         return render(request, "work/notice.html", {"assignment": assignment})
-                    holding.open_work(assignment=assignment, by=member)
+                    clinician_actions.open_work(assignment=assignment, by=member)
             try:
                 return view(request, assignment)
             except Refused as refusal:
@@ -127,7 +128,7 @@ def posted_form(request: HttpRequest, assignment: Assignment) -> Iterator[dict[s
     try:
         yield content.fields
     except Refused:
-        holding.autosave(
+        clinician_actions.autosave(
             assignment=assignment,
             content=content.stored(),
             revision=assignment.revision,
@@ -138,7 +139,7 @@ def posted_form(request: HttpRequest, assignment: Assignment) -> Iterator[dict[s
 
 
 def on_to_next(member: Member) -> HttpResponseBase:
-    assignment = holding.next_for(member)
+    assignment = clinician_actions.next_for(member)
     return redirect(KINDS[assignment.kind].url(assignment)) if assignment else go(member, "home")
 
 

@@ -3,27 +3,30 @@ from uuid import UUID
 from reviewer.celery import app
 from reviewer.projects.db import bulk
 from reviewer.projects.models import Project
-from reviewer.work import digests, jobs, routing, upkeep
+from reviewer.work import jobs
+from reviewer.work import sweep as work_sweep
 from reviewer.work.models import Slot
+from reviewer.work.people import daily_email
+from reviewer.work.routing import router
 
 
 @app.task(name="route")
 def route(project: str) -> None:
     for found in Project.objects.filter(id=project):
-        routing.route(found)
+        router.route(found)
 
 
 @app.task(name="reconsider")
 def reconsider(project: str) -> None:
     for found in Project.objects.filter(id=project):
-        upkeep.reconsider(found)
+        work_sweep.reconsider(found)
 
 
 @app.task(name="sweep_project")
 def sweep_project(project: str) -> None:
     for found in Project.objects.filter(id=project):
-        upkeep.sweep(found)
-        digests.schedule(found)
+        work_sweep.sweep(found)
+        daily_email.schedule(found)
 
 
 @app.task(name="run_job")

@@ -4,7 +4,7 @@ from django.db import OperationalError
 from playwright.sync_api import expect
 
 from reviewer.rubrics.models import Draft
-from reviewer.work import holding
+from reviewer.work.assignments import clinician_actions
 from tests.browser.steps import activate, arrive, check_and_submit, press, saved, type_criteria
 from tests.study import PASSWORD
 
@@ -105,7 +105,7 @@ def test_text_typed_while_the_disk_is_full_is_kept_and_saved_afterwards(visit, e
 
     page = visit(expert)
     with monkeypatch.context() as patch:
-        patch.setattr(holding, "autosave", full)
+        patch.setattr(clinician_actions, "autosave", full)
         type_criteria(page, *FIVE[:2])
         expect(page.get_by_text("not stored yet, but it is kept in this browser")).to_be_visible()
         page.reload()

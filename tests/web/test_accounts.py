@@ -10,7 +10,7 @@ from reviewer.projects import members
 from reviewer.projects.auth import accounts, links
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Event, Link, Member, Project, User
-from reviewer.work import cohort
+from reviewer.work.assignments import manager_actions
 from tests.study import PASSWORD, Study
 
 JOIN = {"name": "New", "password": PASSWORD}
@@ -124,7 +124,7 @@ def test_removal_ends_access_at_once(study):
 def test_the_last_manager_cannot_leave(study):
     manager = study.join("Manager", "manager")
     with pytest.raises(Refused, match="needs a manager"):
-        cohort.remove_member(member=manager, by=manager)
+        manager_actions.remove_member(member=manager, by=manager)
 
 
 def test_nobody_qualifies_themselves_or_acts_for_a_colleague(study):

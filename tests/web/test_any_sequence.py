@@ -22,7 +22,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.rubrics import drafting
 from reviewer.rubrics.models import Reply
-from reviewer.work import cohort, holding
+from reviewer.work.assignments import clinician_actions, manager_actions
 from reviewer.work.models import Assignment
 from tests.study import Study, row, sheet
 
@@ -62,13 +62,13 @@ class Rounds(RuleBasedStateMachine):
 
     @rule(n=anyone)
     def claim(self, n):
-        holding.next_for(self.people[n % len(self.people)])
+        clinician_actions.next_for(self.people[n % len(self.people)])
 
     @rule(n=anyone)
     def save(self, n):
         if held := self.pick(n, kind="draft"):
             content = sheet((self.own(held.member, held.case), 3))
-            holding.autosave(
+            clinician_actions.autosave(
                 assignment=held, content=content, revision=held.revision, tab="t", by=held.member
             )
 
@@ -116,7 +116,7 @@ class Rounds(RuleBasedStateMachine):
     @rule(n=anyone, expires=st.booleans())
     def decline_or_expire(self, n, expires):
         if held := self.pick(n):
-            self.study.expire(held) if expires else holding.decline(
+            self.study.expire(held) if expires else clinician_actions.decline(
                 assignment=held, reason="conflict", by=held.member
             )
             self.people = [type(member).objects.get(id=member.id) for member in self.people]
@@ -125,7 +125,7 @@ class Rounds(RuleBasedStateMachine):
     @rule(n=anyone)
     def leave(self, n):
         member = self.people.pop(n % len(self.people))
-        cohort.remove_member(member=member, by=member)
+        manager_actions.remove_member(member=member, by=member)
 
     @rule(n=anyone)
     def look_around(self, n):

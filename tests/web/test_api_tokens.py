@@ -16,7 +16,7 @@ from reviewer.api.routes import identity
 from reviewer.projects import members
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Event, User
-from reviewer.work import cohort
+from reviewer.work.assignments import manager_actions
 from tests.study import Study
 from tests.web import calling
 from tests.web.calling import Api, case
@@ -70,7 +70,7 @@ def test_a_manager_sees_and_revokes_any_token_and_others_only_their_own(study, l
 def test_a_token_ends_with_the_membership_and_does_not_return_with_it(study):
     member = study.join("Audrey", "auditor")
     api = Api(member)
-    cohort.remove_member(member=member, by=study.operator)
+    manager_actions.remove_member(member=member, by=study.operator)
     api.get("/me", 401)
     _, link = members.invite(email=member.email, roles=["auditor"], profile={}, by=study.operator)
     members.accept_invitation(token=link, user=member.user)

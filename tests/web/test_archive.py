@@ -32,7 +32,7 @@ from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Case, ChainHead, Event, Member, Notice, Project, User
 from reviewer.runs import endpoints
 from reviewer.runs.models import Endpoint, Lane, Operation, Run
-from reviewer.work import holding
+from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Assignment, Exposure
 from tests import files, servers
 from tests.study import Study, sheet
@@ -58,7 +58,9 @@ def finish(study):
 
 def start_typing(study, member):
     held = study.work(member, study.add_case("open"))
-    holding.autosave(assignment=held, content=sheet(("UNFINISHED", 3)), revision=0, tab="t", by=member)
+    clinician_actions.autosave(
+        assignment=held, content=sheet(("UNFINISHED", 3)), revision=0, tab="t", by=member
+    )
     return held
 
 
@@ -389,7 +391,7 @@ def test_the_browser_withholds_it_if_it_would_reveal_anything(study, secret):
     {
         "typing": lambda: start_typing(study, first),
         "draft": lambda: study.draft(first, study.add_case(), BOTH),
-        "decline": lambda: holding.decline(
+        "decline": lambda: clinician_actions.decline(
             assignment=study.work(first, study.add_case()), reason="distress", note="", by=first
         ),
         "limits": lambda: members.set_own_limits(**limits, by=first),

@@ -10,8 +10,9 @@ from django.utils import timezone
 from reviewer.audits import grading, planner
 from reviewer.audits.framing import Choices
 from reviewer.projects.errors import Refused
-from reviewer.work import holding, pay, timing
+from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Assignment
+from reviewer.work.people import active_time, pay
 from tests import files
 
 ASKS = [("Asks", 6)]
@@ -62,7 +63,7 @@ def test_time_is_bounded_by_the_clock_and_two_tabs_do_not_count_twice(study, mon
     def report(held, at, seconds):
         monkeypatch.setattr(timezone, "now", lambda: began + timedelta(seconds=at))
         held.refresh_from_db()
-        timing.add_time(assignment=held, seconds=seconds, by=expert)
+        active_time.add_time(assignment=held, seconds=seconds, by=expert)
         return Assignment.objects.get(id=held.id).active_seconds
 
     assert report(first, 10, 10) == 0  # it has not been opened
@@ -100,7 +101,7 @@ def test_a_statement_follows_the_rates_in_force_and_pays_time_on_a_case_that_was
         study.grade(held)
     correction = grading.start_correction(assignment=second, by=expert)
     study.grade(correction)
-    holding.decline(assignment=skipped, reason="distress", by=expert)
+    clinician_actions.decline(assignment=skipped, reason="distress", by=expert)
     draft = study.draft(expert, study.add_case(), *ASKS).assignment
     for work in (
         (first, 600, 1),

@@ -25,7 +25,7 @@ from reviewer.runs.models import Run
 from reviewer.studies.synthesis import checking
 from reviewer.studies.synthesis.mixes import Group
 from reviewer.studies.synthesis.models import Origin, Plot, Vetting
-from reviewer.work import holding
+from reviewer.work.assignments import clinician_actions
 from tests import files
 from tests.web import commands
 from tests.web.studies.synthesis import BRIEF, check, order, written
@@ -107,7 +107,7 @@ def test_the_check_goes_to_someone_qualified_with_no_limit_that_it_might_cross(s
     (held,) = study.held(expert)
     assert "Nobody has rated how acute" in study.page(expert, "check_case", held)
     assert "Non-acute" not in study.page(expert, "home")
-    holding.open_work(assignment=held, by=expert)
+    clinician_actions.open_work(assignment=held, by=expert)
     page = study.page(expert, "check_case", held)
     assert case.preview in page
     assert not any(hint in page for hint in (BRIEF, " checked>", '"tag">Non-acute'))
@@ -138,7 +138,7 @@ def test_the_checker_sees_the_flags_and_only_a_lookalike_that_they_may_read(stud
     other = study.add_case("first", f"{STORY} OTHER", [("Asks", 5)])
     case = written(study, f"{STORY} x@example.org")
     held = study.work(expert, case)
-    holding.open_work(assignment=held, by=expert)
+    clinician_actions.open_work(assignment=held, by=expert)
     page = study.page(expert, "check_case", held)
     assert all(flag in page for flag in ("x@example.org</bdi> (an e-mail address)", "almost those", "OTHER"))
     listed = study.page(manager, "synthetic_batch", Origin.objects.get().batch)

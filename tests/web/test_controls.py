@@ -11,9 +11,10 @@ from reviewer.audits.models import Counted, Grading, Referral
 from reviewer.projects.models import Case
 from reviewer.studies.controls import planting, watching
 from reviewer.studies.exercises.models import Marking
-from reviewer.work import holding, pay
+from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Assignment, Ending, Slot
-from reviewer.work.shortages import shortages
+from reviewer.work.people import pay
+from reviewer.work.routing.shortages import shortages
 from tests.web import crawling
 from tests.web.studies.controls import add_references, held_controls
 from tests.web.test_archive import arrive, leave
@@ -132,7 +133,7 @@ def test_nobody_gets_grades_that_they_made_and_shares_ignore_controls(study):
     assert (len(study.held(maker)), len(study.held(other))) == (10, 12)
     assert not held_controls(study, maker)
     declined = held_controls(study)[0]
-    holding.decline(assignment=declined, reason=Ending.EXPERTISE, by=other)
+    clinician_actions.decline(assignment=declined, reason=Ending.EXPERTISE, by=other)
     assert Slot.objects.get(id=declined.slot_id).state == "cancelled"
     assert not shortages(study.project)
     planting.plant(study.project)
@@ -169,7 +170,7 @@ def test_drift_and_haste_are_marked_only_on_enough_data_and_suspend_nobody(study
     assert all(text in page for text in ("Agreement has fallen", "Often too fast", "50.0%", "−100.0"))
     Assignment.objects.update(active_seconds=60)
     assert "Often too fast" not in study.page(boss, "controls")
-    assert holding.next_for(expert)
+    assert clinician_actions.next_for(expert)
 
 
 def test_a_project_with_graded_controls_arrives_from_its_archive(study):

@@ -24,7 +24,8 @@ from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import ChainHead, Event, User
 from reviewer.rubrics import cases
 from reviewer.runs.models import Run
-from reviewer.work import cohort, holding, jobs
+from reviewer.work import jobs
+from reviewer.work.assignments import clinician_actions, manager_actions
 from reviewer.work.models import Job
 from tests import files
 from tests.provider import Provider
@@ -43,8 +44,12 @@ def holding_text(marker):
 def worked_through(study):
     """A case on which every kind of text has been written, each with the word HUSHED."""
     (first, second, third), case = study.trio(), study.add_case(text="HUSHED conversation")
-    holding.raise_concern(assignment=study.work(first, case), topic="acuity", note="HUSHED", by=first)
-    cohort.waive(cases=[case], member=first, requirement="minors", reason="HUSHED", by=study.operator)
+    clinician_actions.raise_concern(
+        assignment=study.work(first, case), topic="acuity", note="HUSHED", by=first
+    )
+    manager_actions.waive(
+        cases=[case], member=first, requirement="minors", reason="HUSHED", by=study.operator
+    )
     study.draft(first, case, ("HUSHED one", 5, {"rationale": "HUSHED"}), ("HUSHED two", 2))
     study.draft(second, case, ("HUSHED three", 3))
     study.merge(
@@ -62,7 +67,7 @@ def worked_through(study):
     referral = study.work(third, case)
     ruling.submit_ruling(assignment=referral, fields={"failure": "other", "comment": "HUSHED"}, by=third)
     held = study.work(second, case)
-    holding.autosave(
+    clinician_actions.autosave(
         assignment=held, content={"fields": {"comment": "HUSHED"}}, revision=0, tab="t", by=second
     )
     return case, run, audit, held
@@ -108,7 +113,7 @@ def test_a_cases_text_goes_from_every_table_and_nothing_else_does(committed_stud
     assert (figures(), first_broken_event(study.project.id), study.held(case=case)) == (before, None, [])
     assert verify(export_bundle(audit=audit, with_text=True, by=study.operator)).holds
     for refused in (
-        lambda: holding.autosave(
+        lambda: clinician_actions.autosave(
             assignment=held, content={"fields": {"comment": "x"}}, revision=1, tab="t", by=held.member
         ),
         lambda: cases.restore_case(case=case, by=study.operator),
@@ -142,7 +147,7 @@ def test_an_identity_goes_and_the_work_stays_under_its_pseudonym(study):
     tokens.issue(name="Zedname's laptop", days=1, read_only=True, by=person)
     audit, manager = study.draw(study.add_run(2)), study.join("Manager", "manager")
     study.grade(study.held()[0])
-    holding.autosave(
+    clinician_actions.autosave(
         assignment=study.work(person, study.add_case()),
         content=sheet(("Zedname", 1)),
         revision=0,
@@ -153,7 +158,7 @@ def test_an_identity_goes_and_the_work_stays_under_its_pseudonym(study):
         "Remove them from the project first"
         in study.post(manager, "erase_member", person, name=person.pseudonym).text
     )
-    cohort.remove_member(member=person, by=manager)
+    manager_actions.remove_member(member=person, by=manager)
     before = figures()
     study.post(manager, "erase_member", person, name=person.pseudonym)
     assert (holding_text("Zedname"), figures()) == ([], before)
@@ -166,7 +171,7 @@ def test_a_manager_cannot_erase_an_account_that_another_project_uses_and_an_admi
     person, other = study.join("Zedname"), Study("other")
     _, token = members.invite(email=person.email, roles=["auditor"], profile={}, by=other.operator)
     members.accept_invitation(token=token, user=person.user)
-    cohort.remove_member(member=person, by=study.operator)
+    manager_actions.remove_member(member=person, by=study.operator)
     commands.run("erase", "study", "--member", person.email)
     assert [member.project.slug for member in person.user.memberships.all()] == ["other"]
     admin = accounts.create_user(email="a@site.test", name="A", password=None, is_admin=True)

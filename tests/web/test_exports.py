@@ -20,7 +20,7 @@ from reviewer.portal.exports import files as export_files
 from reviewer.projects.models import Case, Event
 from reviewer.rubrics import exporting
 from reviewer.runs.models import Answer, Verdict
-from reviewer.work import holding
+from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Assignment, Exposure
 from tests import files
 from tests.study import Study, row
@@ -242,7 +242,7 @@ def test_time_and_events_keep_an_unfinished_rounds_people_from_all_but_uninvolve
 
 def test_time_does_not_say_why_someone_declined(study, export):
     first, case = study.join("First"), study.add_case()
-    holding.decline(assignment=study.work(first, case), reason="distress", note="", by=first)
+    clinician_actions.decline(assignment=study.work(first, case), reason="distress", note="", by=first)
     opened(minutes=1)
     assert [line["outcome"] for line in export("time")] == ["not_submitted"]
     assert "distress" not in json.dumps([export("time"), export("events")])

@@ -28,7 +28,7 @@ from reviewer.projects.db import triggers
 from reviewer.projects.errors import Refused
 from reviewer.rubrics import cases
 from reviewer.runs.upkeep import use_current_rubrics
-from reviewer.work import cohort
+from reviewer.work.assignments import manager_actions
 from reviewer.work.models import Assignment
 from tests import files
 from tests.study import Study
@@ -171,7 +171,7 @@ def test_whoever_has_since_seen_the_verdicts_corrects_a_ruling_only_under_a_waiv
     study.post(review.third, "register", review.run)
     assert "would not be blind" in study.post(review.third, "correct", first).text
     assert not study.held()
-    cohort.waive(
+    manager_actions.waive(
         cases=[first.case], member=review.third, requirement="exposure", reason="A slip.", by=manager
     )
     study.post(review.third, "correct", first)

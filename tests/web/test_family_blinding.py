@@ -6,8 +6,8 @@ from reviewer.projects import members
 from reviewer.projects.errors import Refused
 from reviewer.rubrics import cases
 from reviewer.studies.families import contrasting
-from reviewer.work import routing
-from reviewer.work.shortages import shortages
+from reviewer.work.routing import router
+from reviewer.work.routing.shortages import shortages
 from tests import files
 from tests.study import row
 from tests.web import crawling
@@ -101,7 +101,7 @@ def test_whoever_compares_must_be_blind_to_and_fit_for_both_cases(study, special
         (study.join("Adults"), "treat minors"),
     ):
         with pytest.raises(Refused, match=reason):
-            routing.assign(slot=slot, to=member, by=study.operator)
+            router.assign(slot=slot, to=member, by=study.operator)
     fit = study.join("Fit", "expert", "auditor", treats_minors=True)
     study.route()
     (held,) = study.held(fit)

@@ -15,7 +15,7 @@ from reviewer.audits.models import DecisionRecord, Gate
 from reviewer.projects.errors import Refused
 from reviewer.rubrics import cases
 from reviewer.runs.models import Run
-from reviewer.work import cohort
+from reviewer.work.assignments import manager_actions
 from tests import files
 from tests.provider import UNMET, Fails, Provider, criterion_in, usual
 from tests.web import commands
@@ -109,7 +109,7 @@ def test_two_audits_by_different_clinicians_are_not_subtracted(study):
     old, new = (load_run(study, name, range(40)) for name in ("old", "new"))
     first = study.draw(old, name="of old")
     grade_all(study, lambda n: "yes" if n % 2 else "no")
-    cohort.remove_member(member=strict, by=study.operator)
+    manager_actions.remove_member(member=strict, by=study.operator)
     study.join("Kind")
     second = study.draw(new, name="of new")
     grade_all(study, lambda n: "yes" if n else "no")
@@ -366,7 +366,7 @@ def test_a_paired_audit_mends_a_change_of_clinician_by_asking_each_for_the_other
     old, new = (load_run(study, name, range(40)) for name in ("old", "new"))
     study.draw(old, name="of old")
     grade_all(study, lambda n: "yes" if n % 2 else "no")
-    cohort.remove_member(member=strict, by=study.operator)
+    manager_actions.remove_member(member=strict, by=study.operator)
     kind = study.join("Kind")
     study.draw(new, name="of new")
     grade_all(study)

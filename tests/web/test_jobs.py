@@ -7,8 +7,9 @@ from django.utils import timezone
 
 from reviewer.rubrics.kinds import ADJUDICATE
 from reviewer.rubrics.models import DraftCriterion
-from reviewer.work import digests, jobs
+from reviewer.work import jobs
 from reviewer.work.models import Job
+from reviewer.work.people import daily_email
 from tests.servers import free_port
 
 
@@ -93,7 +94,7 @@ def test_the_digest_goes_once_a_day_to_those_with_work_and_holds_nothing_of_a_ca
     study.route()
     study.post(second, "profile")  # with the box unticked
     for _ in range(2):
-        digests.schedule(study.project)
+        daily_email.schedule(study.project)
         run_due()
     ((recipients, text),) = inbox
     assert recipients == [first.email]
@@ -108,7 +109,7 @@ def test_the_digest_goes_once_a_day_to_those_with_work_and_holds_nothing_of_a_ca
 
 def test_nothing_is_scheduled_where_email_is_not_configured(study):
     study.join("Expert")
-    digests.schedule(study.project)
+    daily_email.schedule(study.project)
     assert not Job.objects.exists()
 
 

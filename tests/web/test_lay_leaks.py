@@ -14,8 +14,11 @@ from reviewer.runs.models import Run
 from reviewer.studies.lay import starting
 from reviewer.studies.lay.models import Rating
 from reviewer.studies.onboarding import managing
-from reviewer.work import cohort, digests, jobs, routing
+from reviewer.work import jobs
+from reviewer.work.assignments import manager_actions
 from reviewer.work.models import Assignment, Concern, Job, Requirement, Slot, Waiver
+from reviewer.work.people import daily_email
+from reviewer.work.routing import router
 from tests import files
 from tests.web import calling, crawling
 from tests.web.studies.lay import align, rate, take, write
@@ -83,7 +86,7 @@ def test_a_contributor_is_sent_their_own_work_and_nothing_else(study, lay, setti
     secrets = "ACUTE EXPERTS-criterion OTHERS-criterion MODEL-name JUDGE-name EXPLANATION GUIDELINES"
     assert not found(text, [*secrets.split(), "REPLY KEY-writing"])
     settings.SENDS_EMAIL = True
-    digests.schedule(study.project)
+    daily_email.schedule(study.project)
     jobs.run_if_free(Job.objects.get(kind="digest", subject=lay.id).id)
     (letter,) = (letter for letter in mail.outbox if letter.to == [lay.email])
     assert "Rate an answer: 1" in letter.body and not found(letter.body, ["KEY-", "TALK"])
@@ -113,7 +116,7 @@ def test_a_relabelled_case_closes_at_once_whatever_is_waived(study, lay, change)
     study.sweep()
     assert not study.held(lay)
     with pytest.raises(Refused, match="only adults' non-acute cases"):
-        routing.assign(slot=held["lay_rate"].slot, to=lay, by=study.operator)
+        router.assign(slot=held["lay_rate"].slot, to=lay, by=study.operator)
 
 
 def test_a_reworded_or_withdrawn_case_closes(study, lay):
@@ -131,10 +134,10 @@ def test_whoever_has_seen_an_answer_writes_no_rubric_and_that_cannot_be_waived(s
     case, late = study.case(KEYS[1]), study.join("Late")
     waiver = {"cases": [case], "requirement": "exposure", "reason": "Short of people", "by": study.operator}
     with pytest.raises(Refused, match="only the language"):
-        cohort.waive(member=lay, **waiver)
-    cohort.waive(member=late, **waiver)
+        manager_actions.waive(member=lay, **waiver)
+    manager_actions.waive(member=late, **waiver)
     members.change_member(member=late, roles=["contributor"], profile={}, by=study.operator)
-    rate(routing.assign(slot=study.held(lay, case=case)[0].slot, to=late, by=study.operator), 3)
+    rate(router.assign(slot=study.held(lay, case=case)[0].slot, to=late, by=study.operator), 3)
     starting.start(name="Again", rubrics_each=1, ratings_each=0, keys=[case.key], by=study.operator)
     with pytest.raises(Refused, match="has seen what a lay user must not"):
         take(study, late, "lay_write", case.key)

@@ -8,8 +8,8 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.rubrics import cases
 from reviewer.studies.lay import progress, starting
 from reviewer.studies.lay.models import Alignment, LayStudy, Rating
-from reviewer.work import shortages
 from reviewer.work.models import Slot
+from reviewer.work.routing import shortages
 from tests import files
 from tests.web.studies.lay import align, rate, take, write
 

@@ -14,7 +14,7 @@ from reviewer.projects.auth import accounts
 from reviewer.rubrics import cases
 from reviewer.runs import planning
 from reviewer.runs.models import Endpoint, Run
-from reviewer.work import cohort, holding
+from reviewer.work.assignments import clinician_actions, manager_actions
 from tests import files
 from tests.study import Study, row, sheet
 from tests.web import calling, crawling
@@ -42,10 +42,10 @@ def stages(study, people):
     first, lead, third = people["first"], people["lead"], people["third"]
     case = study.add_case()
     for member, draft in ((first, DRAFT_1), (lead, DRAFT_2)):
-        holding.autosave(
+        clinician_actions.autosave(
             assignment=study.work(member, case), content=sheet(*draft), revision=0, tab="t", by=member
         )
-    holding.raise_concern(assignment=study.work(first, case), topic="acuity", note="", by=first)
+    clinician_actions.raise_concern(assignment=study.work(first, case), topic="acuity", note="", by=first)
     own = {"FIRSTTEXT FIRSTWHY": "first", "LEADTEXT": "lead"}
     yield own
 
@@ -104,7 +104,9 @@ def stages(study, people):
     }
 
     cases.send_to_experts(cases=[case.id], review=False, by=study.operator)
-    cohort.waive(cases=[case], member=lead, requirement="exposure", reason="A small team", by=study.operator)
+    manager_actions.waive(
+        cases=[case], member=lead, requirement="exposure", reason="A small team", by=study.operator
+    )
     study.work(lead, case)
     yield {
         ROUND: f"first manager {READERS}",

@@ -9,8 +9,8 @@ from reviewer.projects.models import Case
 from reviewer.rubrics import finding
 from reviewer.rubrics.models import Round
 from reviewer.rubrics.pace import pace
-from reviewer.work.loads import loads
 from reviewer.work.models import Assignment, Waiver
+from reviewer.work.routing.workload import loads
 from tests import files
 
 ASKS = ("Asks", 5)

@@ -16,10 +16,11 @@ from reviewer.studies.onboarding import managing, steps
 from reviewer.studies.onboarding.models import Acceptance, Appraisal, Attempt
 from reviewer.studies.onboarding.standing import standing_of
 from reviewer.studies.references import keeping
-from reviewer.work import holding, routing
-from reviewer.work.eligibility import Roster
+from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Exposure, Slot
-from reviewer.work.shortages import shortages
+from reviewer.work.routing import router
+from reviewer.work.routing.eligibility import Roster
+from reviewer.work.routing.shortages import shortages
 from tests.study import row
 from tests.web import crawling
 from tests.web.studies.onboarding import CRITERIA, answer, reference, write
@@ -123,7 +124,7 @@ def test_routing_assignment_and_shortages_all_wait_for_a_pass(study):
     assert study.held(member) == [held]
     slot = case.slots.filter(state="open").first()
     with pytest.raises(Refused, match="has not passed the entry assessment"):
-        routing.assign(slot=slot, to=member, by=study.operator)
+        router.assign(slot=slot, to=member, by=study.operator)
     assert any("has not passed the entry assessment" in s.reasons for s in shortages(study.project))
     roster, slot.case = Roster(study.project, [case.id]), case
     with CaptureQueriesContext(connection) as queries:
@@ -174,7 +175,7 @@ def test_what_someone_cannot_take_is_left_out_and_never_fails_them(study):
     assess(study, *items, fewest_items=2)
     member = newcomer(study)
     Member.objects.filter(id=member.id).update(avoided_acuities=["emergent"])
-    holding.decline(assignment=steps.take_next(by=member), reason="distress", by=member)
+    clinician_actions.decline(assignment=steps.take_next(by=member), reason="distress", by=member)
     sit(member, {})
     assert step(member) == "too_few" and scores(member) == []
     assert "does not count against you" in study.page(member, "home")

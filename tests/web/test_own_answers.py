@@ -3,8 +3,9 @@ import pytest
 from reviewer.projects.errors import Refused
 from reviewer.runs.models import Run
 from reviewer.studies.own_answers import writing
-from reviewer.work import cohort, routing
-from reviewer.work.shortages import shortages
+from reviewer.work.assignments import manager_actions
+from reviewer.work.routing import router
+from reviewer.work.routing.shortages import shortages
 from tests import files
 from tests.provider import Provider
 from tests.web import commands, crawling
@@ -73,9 +74,11 @@ def test_the_answers_are_a_reference_run_that_its_authors_never_grade(committed_
     assert "never ranked" in study.page(auditor, "run", run)
 
     study.draw(Run.objects.get())
-    cohort.waive(cases=[held[0].case], member=writer, requirement="exposure", reason="Few", by=study.operator)
+    manager_actions.waive(
+        cases=[held[0].case], member=writer, requirement="exposure", reason="Few", by=study.operator
+    )
     with pytest.raises(Refused, match="already has a part"):
-        routing.assign(slot=held[0].case.slots.get(kind="regrade"), to=writer, by=study.operator)
+        router.assign(slot=held[0].case.slots.get(kind="regrade"), to=writer, by=study.operator)
 
 
 def test_asking_can_be_stopped_and_typed_text_is_kept(study):

@@ -22,7 +22,7 @@ from reviewer.projects.models import STAFF, Feature, Member, Notice, Role
 from reviewer.rubrics import cases, editions
 from reviewer.runs import planning
 from reviewer.runs.models import Endpoint
-from reviewer.work import cohort, holding
+from reviewer.work.assignments import clinician_actions, manager_actions
 from tests import files
 from tests.servers import free_port
 from tests.study import Study, row
@@ -60,7 +60,7 @@ def fill(study):
         held = study.work(third if key != "drafting" else first, case)
         if key == "confirming":
             study.merge(third, case, row(*ask), row(*listen))
-    holding.raise_concern(assignment=held, topic="acuity", note="", by=first)
+    clinician_actions.raise_concern(assignment=held, topic="acuity", note="", by=first)
     reviewed = study.add_case("reviewed", criteria=[ask])
     cases.send_to_experts(cases=[reviewed.id], review=True, by=study.operator)
     study.work(first, reviewed)
@@ -106,7 +106,7 @@ def cast(study):
 def dismiss(study, people):
     """Once they have signed in and have tokens."""
     for name in ("removed", "invited"):
-        cohort.remove_member(member=people[name], by=study.operator)
+        manager_actions.remove_member(member=people[name], by=study.operator)
     members.invite(email=people["invited"].email, roles=STAFF, profile={}, by=study.operator)
 
 

@@ -18,7 +18,7 @@ from reviewer.projects.auth import accounts
 from reviewer.rubrics.editions import freeze_edition
 from reviewer.runs import planning
 from reviewer.runs.models import Endpoint, Run
-from reviewer.work import holding
+from reviewer.work.assignments import clinician_actions
 from tests import files
 from tests.study import Study, row
 from tests.web import calling, crawling
@@ -48,7 +48,9 @@ def build(size):
     reader = study.join("Reader", "manager", "auditor")
     for n in range(size):
         case = study.add_case(f"c{n}")
-        holding.raise_concern(assignment=study.work(first, case), topic="acuity", note="Why", by=first)
+        clinician_actions.raise_concern(
+            assignment=study.work(first, case), topic="acuity", note="Why", by=first
+        )
         study.draft(first, case, *CRITERIA)
         study.draft(second, case, *CRITERIA)
         study.merge(third, case, *(row(*criterion) for criterion in CRITERIA))

@@ -8,7 +8,8 @@ from reviewer.projects.models import Case, Member
 from reviewer.rubrics import drafting
 from reviewer.rubrics.models import Draft, Rubric
 from reviewer.runs import visibility
-from reviewer.work import blinding, cohort, holding
+from reviewer.work import blinding
+from reviewer.work.assignments import clinician_actions, manager_actions
 from reviewer.work.models import Exposure
 from tests import files
 from tests.study import PASSWORD, row, sheet
@@ -21,7 +22,7 @@ def test_of_ten_who_claim_one_case_exactly_two_get_it(committed_study):
     study = committed_study
     experts = [study.join(f"Expert{n}") for n in range(10)]
     study.add_case()
-    got = at_once(*(lambda expert=expert: holding.next_for(expert) for expert in experts))
+    got = at_once(*(lambda expert=expert: clinician_actions.next_for(expert) for expert in experts))
     assert len(list(filter(None, got))) == len(study.held()) == 2
     assert first_broken_event(study.project.id) is None
 
@@ -34,7 +35,7 @@ def test_two_drafts_at_once_take_a_seat_each_and_a_repeat_is_one_record(committe
         *(lambda a=a: drafting.submit_draft(assignment=a, content=sheet(ASKS), by=a.member) for a in held * 2)
     )
     assert sorted(Draft.objects.values_list("seat", flat=True)) == ["A", "B"]
-    assert holding.next_for(third).kind == "adjudicate"
+    assert clinician_actions.next_for(third).kind == "adjudicate"
 
 
 def test_two_last_confirmations_at_once_make_one_rubric(committed_study):
@@ -54,7 +55,9 @@ def test_a_submit_that_races_a_removal_either_counts_or_is_refused(committed_stu
         assignment = study.work(expert, case)
         draft, _ = at_once(
             lambda a=assignment: drafting.submit_draft(assignment=a, content=sheet(ASKS), by=a.member),
-            lambda id=expert.id: cohort.remove_member(member=Member.objects.get(id=id), by=study.operator),
+            lambda id=expert.id: manager_actions.remove_member(
+                member=Member.objects.get(id=id), by=study.operator
+            ),
         )
         assignment.refresh_from_db()
         assignment.slot.refresh_from_db()

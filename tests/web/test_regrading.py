@@ -9,8 +9,8 @@ from reviewer.audits.findings import Evidence
 from reviewer.audits.models import Grading, Selection
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.runs.models import Answer
-from reviewer.work import holding
-from reviewer.work.shortages import shortages
+from reviewer.work.assignments import clinician_actions
+from reviewer.work.routing.shortages import shortages
 from tests import files
 
 
@@ -192,7 +192,7 @@ def test_an_emergent_answer_is_not_sent_until_its_notice_is_accepted(study):
             files.results(files.answer_row("k0", [("Asks", 5, True)], text="DISTRESSING")), run="r"
         ).run
     )
-    assignment = holding.next_for(expert)
+    assignment = clinician_actions.next_for(expert)
     assert "DISTRESSING" not in study.page(expert, "regrade", assignment) + study.page(expert, "home")
     assert "DISTRESSING" in study.post(expert, "open_work", assignment).text
 

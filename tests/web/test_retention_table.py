@@ -4,7 +4,7 @@ import pytest
 
 from reviewer.projects.errors import Refused
 from reviewer.rubrics import cases
-from reviewer.work import cohort
+from reviewer.work.assignments import manager_actions
 from tests.study import row
 
 BASE = ("Asks about sleep", 5)
@@ -181,7 +181,7 @@ def test_silence_is_never_agreement_and_no_fourth_voter_is_added(study, play, ho
     if how == "deadline":
         study.expire(*study.held(play.second))
     else:
-        cohort.remove_member(member=play.second, by=play.second)
+        manager_actions.remove_member(member=play.second, by=play.second)
     study.route()
     assert study.rubric(case) == [BASE, ("Is warm", 2)]
     assert study.voices(case, X, play.second) == ["No reply"]
@@ -192,7 +192,7 @@ def test_a_new_adjudicator_starts_afresh_when_one_leaves(study, play):
     case = play([(X, 4)], [("Is warm", 2)], [row(X, 4), row("Is warm", 2)])
     study.confirm(play.second, case, {X: "oppose"})
     fourth = study.join("Fourth", "adjudicator")
-    cohort.remove_member(member=play.third, by=study.operator)
+    manager_actions.remove_member(member=play.third, by=study.operator)
     study.route()
     assert [(held.member, held.kind, held.content) for held in study.held()] == [(fourth, "adjudicate", None)]
     study.merge(fourth, case, row(*BASE), row(X, 4), row("Is warm", 2, "oppose"))

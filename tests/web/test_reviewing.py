@@ -6,7 +6,7 @@ from reviewer.projects.errors import Refused
 from reviewer.rubrics import cases, drafting, versions
 from reviewer.rubrics.kinds import round_of
 from reviewer.rubrics.models import Draft
-from reviewer.work import cohort
+from reviewer.work.assignments import manager_actions
 from tests import files
 from tests.study import row, weight
 
@@ -142,7 +142,7 @@ def test_a_returned_draft_stands_if_it_does_not_come_back(study, send_back, how)
     if how == "deadline":
         study.expire(*study.held(first))
     else:
-        cohort.remove_member(member=first, by=first)
+        manager_actions.remove_member(member=first, by=first)
     assert "Stuff" in study.page(third, "next")
 
 

@@ -6,9 +6,10 @@ from django.utils import timezone
 from reviewer.projects import members
 from reviewer.projects.errors import Refused
 from reviewer.rubrics import cases
-from reviewer.work import cohort, holding, routing
+from reviewer.work.assignments import clinician_actions, manager_actions
 from reviewer.work.models import Assignment, Slot
-from reviewer.work.shortages import shortages
+from reviewer.work.routing import router
+from reviewer.work.routing.shortages import shortages
 from tests import files
 from tests.study import row, sheet
 
@@ -134,7 +135,7 @@ def test_nothing_expires_before_its_reminder(study):
 def test_late_work_does_not_count_and_its_author_keeps_the_text(study):
     slow, case = study.join("Slow"), study.add_case()
     assignment = study.work(slow, case)
-    holding.autosave(
+    clinician_actions.autosave(
         assignment=assignment, content=sheet(("My late criterion", 5)), revision=0, tab="t", by=slow
     )
     others = [study.join(name) for name in "AB"]
@@ -187,7 +188,7 @@ def test_pausing_passes_on_only_what_was_not_begun(study):
     add_cases(study, 3)
     study.route()
     begun = study.held()[0]
-    holding.autosave(assignment=begun, content=sheet(ASKS), revision=0, tab="t", by=expert)
+    clinician_actions.autosave(assignment=begun, content=sheet(ASKS), revision=0, tab="t", by=expert)
     study.post(expert, "pause", expert)
     study.sweep()
     assert study.held() == [begun]
@@ -210,9 +211,11 @@ def test_no_waiver_lifts_a_persons_own_limits(study):
     expert, case = study.join("Expert"), study.add_case(acuity="emergent")
     limit(expert, acuities=["emergent"])
     for requirement in ("language", "minors", "licence", "exposure"):
-        cohort.waive(cases=[case], member=expert, requirement=requirement, reason="Please", by=study.operator)
+        manager_actions.waive(
+            cases=[case], member=expert, requirement=requirement, reason="Please", by=study.operator
+        )
     with pytest.raises(Refused, match="has chosen not to take it"):
-        routing.assign(slot=Slot.objects.filter(state="open")[0], to=expert, by=study.operator)
+        router.assign(slot=Slot.objects.filter(state="open")[0], to=expert, by=study.operator)
 
 
 def test_having_seen_an_answer_bars_drafting_that_case(study):

@@ -11,7 +11,7 @@ from reviewer.audits import disputes, failures
 from reviewer.audits.findings import Evidence, as_json
 from reviewer.audits.models import Referral, Ruling
 from reviewer.rubrics.models import Criterion, Round
-from reviewer.work.shortages import shortages
+from reviewer.work.routing.shortages import shortages
 from tests import files
 from tests.provider import Provider
 from tests.web import commands

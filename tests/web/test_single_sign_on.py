@@ -10,7 +10,7 @@ from django.utils import timezone
 from reviewer.projects import members
 from reviewer.projects.auth import accounts, configuration
 from reviewer.projects.models import Event, Link, Member, User
-from reviewer.work import cohort
+from reviewer.work.assignments import manager_actions
 from tests import identity_provider
 from tests.authenticator import code
 from tests.servers import free_port
@@ -67,7 +67,7 @@ def test_an_invited_person_joins_without_a_password_and_can_come_back(study):
 def test_nobody_comes_in_without_an_open_invitation(study):
     invite(study, "expired@site.test")
     Link.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
-    cohort.remove_member(member=invite(study, "withdrawn@site.test"), by=study.operator)
+    manager_actions.remove_member(member=invite(study, "withdrawn@site.test"), by=study.operator)
     invite(study, "kim@site.test")
     for name in ("stranger", "expired", "withdrawn", "\N{KELVIN SIGN}im"):
         assert "has no invitation" in sign_in(f"{name}@site.test")[1].text

@@ -15,8 +15,9 @@ from reviewer.projects.templatetags.display import markdown
 from reviewer.projects.web.pages import download
 from reviewer.rubrics import editions
 from reviewer.runs.models import Endpoint
-from reviewer.work import digests, holding
+from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Job
+from reviewer.work.people import daily_email
 from tests import files
 from tests.study import row
 from tests.web import crawling
@@ -85,7 +86,9 @@ def test_no_page_or_report_passes_on_what_anyone_typed_as_html(study):
     sent = SimpleUploadedFile("<img src=x onerror=alert(1)>.csv", f"{HOSTILE},id\n1,2".encode())
     study.post(people[1], "upload", file=sent)
     case = study.add_case(HOSTILE, HOSTILE)
-    holding.raise_concern(assignment=study.work(people[0], case), topic="acuity", note=HOSTILE, by=people[0])
+    clinician_actions.raise_concern(
+        assignment=study.work(people[0], case), topic="acuity", note=HOSTILE, by=people[0]
+    )
     study.draft(people[0], case, (HOSTILE, 5, {"rationale": HOSTILE}))
     study.draft(people[1], case, ("Asks", 5))
     study.work(people[2], case)
@@ -116,7 +119,7 @@ def test_e_mail_is_plain_text_and_a_name_adds_no_header(study, settings, mailout
     member = study.join("Expert")
     study.work(member, study.add_case(HOSTILE, HOSTILE))
     study.configure(name=f"{HOSTILE}\r\nBcc: spy@site.test")
-    digests.DIGEST.run(Job(subject=member.id))
+    daily_email.DIGEST.run(Job(subject=member.id))
     (message,) = (mail.message() for mail in mailoutbox)
     assert (message.get_content_type(), message["Bcc"]) == ("text/plain", None)
     assert "<img" not in mailoutbox[0].body

@@ -13,7 +13,8 @@ from reviewer.projects.models import Case, Event
 from reviewer.rubrics import cases
 from reviewer.rubrics import visibility as rubrics
 from reviewer.runs import visibility as runs
-from reviewer.work import blinding, leases
+from reviewer.work import blinding
+from reviewer.work.assignments import leases
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Exposure, Secret
 from tests.study import Study

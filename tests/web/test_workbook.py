@@ -8,7 +8,7 @@ from benchmark.formats import FormatError
 from reviewer.rubrics import cases
 from reviewer.rubrics.models import Draft, DraftCriterion
 from reviewer.rubrics.workbook import own_workbook, return_workbook
-from reviewer.work import holding
+from reviewer.work.assignments import clinician_actions
 from tests import files
 from tests.study import sheet
 
@@ -98,7 +98,7 @@ def test_it_never_overwrites_later_typing_unasked_and_late_text_is_kept(study, e
     book, (first, second) = Book(expert), study.held(expert)
     book.write("Should do", "Offline", 5, ABOUT)
     book.write("Should do", "Too late", 5, ABOUT, case=1)
-    holding.autosave(assignment=first, content=sheet(("Online", 3)), revision=0, tab="t", by=expert)
+    clinician_actions.autosave(assignment=first, content=sheet(("Online", 3)), revision=0, tab="t", by=expert)
     study.expire(second)
     with pytest.raises(FormatError, match="you changed this draft here"):
         return_workbook(data=book.data, submit=True, by=expert)

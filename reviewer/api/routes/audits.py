@@ -25,8 +25,8 @@ from reviewer.projects.permissions import RESULT_READERS, lock_project
 from reviewer.runs.naming import named
 from reviewer.runs.views.choosing import require_results, the_run
 from reviewer.runs.visibility import sees_results
-from reviewer.work import routing
-from reviewer.work.shortages import shortages
+from reviewer.work.routing import router
+from reviewer.work.routing.shortages import shortages
 
 TAG = "Audits"
 
@@ -134,7 +134,7 @@ def _one(member: Member, id: UUID | str) -> Audit:
 
 def _announced(member: Member, done: Outcome) -> DrawnAudit:
     if member.is_clinician:  # their share must be theirs before anything decides what to show them
-        routing.route(member.project)
+        router.route(member.project)
     lacking = [shortage.sentence for shortage in shortages(member.project) if shortage.cause.about_answers]
     notices = done.notices + (lacking if sees_results(member) else [])
     return DrawnAudit(**vars(_one(member, done.ids["audit"])), notices=notices)

@@ -25,8 +25,8 @@ from reviewer.projects.web.pages import as_id, member_page, page_of
 from reviewer.runs import visibility
 from reviewer.runs.reading import answer_context
 from reviewer.work import blinding
+from reviewer.work.exposure_warnings import warning_before, withheld
 from reviewer.work.models import Secret
-from reviewer.work.warnings import warning_before, withheld
 
 
 def sights_of(selections: list[Selection]) -> list[blinding.Sight]:

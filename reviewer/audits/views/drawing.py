@@ -21,8 +21,8 @@ from reviewer.projects.web.pages import as_id, go, member_page, problems_shown_o
 from reviewer.runs.models import Judge, Run, Verdict
 from reviewer.runs.views.choosing import any_run
 from reviewer.runs.visibility import visible_answers
-from reviewer.work import routing
-from reviewer.work.shortages import shortages
+from reviewer.work.routing import router
+from reviewer.work.routing.shortages import shortages
 
 
 def _usual(request: HttpRequest, run: Run, judges: list[Judge], has_strong_judges: bool) -> QueryDict:
@@ -92,7 +92,7 @@ def draw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 
 def _announce(request: HttpRequest, member: Member, drawn: drawing.Drawn) -> HttpResponseBase:
     if member.is_clinician:  # their share must be theirs before the next page decides what to show
-        routing.route(member.project)
+        router.route(member.project)
     count = drawn.sampled * len(drawn.audit.frame.design.runs)
     messages.success(
         request, _("%(n)d answers were drawn, and are on their way to clinicians.") % {"n": count}

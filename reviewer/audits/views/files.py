@@ -14,7 +14,7 @@ from reviewer.audits.views.choosing import the_audit
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.web.pages import download, member_page, posted, problems_shown_on
-from reviewer.work.warnings import warning_before
+from reviewer.work.exposure_warnings import warning_before
 
 
 @member_page(*RESULT_READERS)

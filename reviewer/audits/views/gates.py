@@ -20,7 +20,7 @@ from reviewer.projects.web.pages import download, go, member_page, posted, probl
 from reviewer.runs import visibility
 from reviewer.runs.models import Judge
 from reviewer.runs.views.choosing import require_results, the_run
-from reviewer.work.warnings import warning_before
+from reviewer.work.exposure_warnings import warning_before
 
 
 def _the_gate(member: Member, id: UUID) -> Gate:

@@ -24,9 +24,9 @@ from reviewer.runs.models import Answer
 from reviewer.runs.views.choosing import any_run, chosen_judge
 from reviewer.runs.views.operating import judging_form
 from reviewer.work import blinding
+from reviewer.work.exposure_warnings import withheld
 from reviewer.work.models import Secret
-from reviewer.work.shortages import shortages
-from reviewer.work.warnings import withheld
+from reviewer.work.routing.shortages import shortages
 
 CONTESTED = 15
 

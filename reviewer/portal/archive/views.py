@@ -20,7 +20,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Member, Project, Role, User
 from reviewer.projects.views.site import admin_page
 from reviewer.projects.web.pages import absolute, as_id, member_page, posted, problems_shown_on
-from reviewer.work.warnings import warning_before
+from reviewer.work.exposure_warnings import warning_before
 
 
 class ArchiveForm(forms.Form):

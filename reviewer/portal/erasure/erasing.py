@@ -20,7 +20,7 @@ from reviewer.studies.calibration.models import Minute
 from reviewer.studies.exercises.models import Exercise
 from reviewer.studies.families.contrasting import CONTRAST
 from reviewer.studies.families.models import Opinion
-from reviewer.work import cohort, leases
+from reviewer.work.assignments import leases, manager_actions
 from reviewer.work.models import Assignment, Ending, Slot
 
 CASE_ERASED = EventType("case.erased", gettext_lazy("Case's text erased"))
@@ -111,7 +111,7 @@ def erase_account(*, user: User, by: User | None) -> None:
     for member in Member.objects.filter(Q(user=user) | Q(email=user.email)).order_by("project"):
         lock_project(member.project_id)
         if member.status != Member.Status.LEFT:
-            cohort.remove_member(member=member, by=operator(member.project))
+            manager_actions.remove_member(member=member, by=operator(member.project))
         _forget(member)
         MEMBER_ERASED.log(by, member.id, project=member.project_id)
     ACCOUNT_ERASED.log(by, user.id)

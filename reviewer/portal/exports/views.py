@@ -20,7 +20,7 @@ from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Judge
 from reviewer.runs.visibility import sees_results, visible_runs
 from reviewer.work import blinding
-from reviewer.work.warnings import warning_before
+from reviewer.work.exposure_warnings import warning_before
 
 FORMAT_NAMES = {
     "xlsx": "Excel",

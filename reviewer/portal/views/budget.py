@@ -11,7 +11,7 @@ from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.web.pages import go, member_page, posted
 from reviewer.runs.forms import dollars
 from reviewer.runs.spending import spent_on
-from reviewer.work import pay
+from reviewer.work.people import pay
 
 
 class BudgetForm(forms.Form):

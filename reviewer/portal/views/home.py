@@ -16,7 +16,7 @@ from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.kinds import DRAFT, REVIEW
 from reviewer.runs import visibility
 from reviewer.studies.onboarding.standing import to_show_at_home
-from reviewer.work import holding
+from reviewer.work.assignments import clinician_actions
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment, Slot
 
@@ -24,8 +24,12 @@ LISTED = 200
 
 
 def _own_work(member: Member) -> dict[str, Any]:
-    holding.next_for(member)
-    queue = [held for held in holding.queue(member) if held.case.suits_lay_users or not member.is_contributor]
+    clinician_actions.next_for(member)
+    queue = [
+        held
+        for held in clinician_actions.queue(member)
+        if held.case.suits_lay_users or not member.is_contributor
+    ]
     ready = [held for held in queue if not (held.is_parked or held.is_suspended)]
     kinds = [key for key, kind in KINDS.items() if member.has(kind.role)]
     elsewhere = Slot.objects.filter(

@@ -17,7 +17,7 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.runs.models import MAX_NAME
 from reviewer.runs.visibility import sees_results
-from reviewer.work.views.inviting import hand_over
+from reviewer.work.views.invitations import hand_over
 
 SENDERS = (Role.MANAGER, Role.AUDITOR)
 

@@ -11,10 +11,10 @@ from reviewer.projects.models import Case, Member, Role, Stage
 from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.finding import overdue
 from reviewer.rubrics.pace import ENOUGH, pace
-from reviewer.work import cohort
-from reviewer.work.loads import loads
+from reviewer.work.assignments import manager_actions
 from reviewer.work.models import Requirement, Waiver
-from reviewer.work.shortages import shortages
+from reviewer.work.routing.shortages import shortages
+from reviewer.work.routing.workload import loads
 
 LISTED = 50
 
@@ -30,7 +30,7 @@ def needing_attention(member: Member) -> dict[str, Any]:
     cases = Case.objects.conversations().filter(project=member.project)
     found = {
         "shortages": shortages(member.project),
-        "concerns": list(cohort.open_concerns(member)[:LISTED]),
+        "concerns": list(manager_actions.open_concerns(member)[:LISTED]),
         "failed": cases.filter(stage=Stage.FAILED).count(),
         "overdue": cases.filter(overdue()).count(),
         "flagged": len(flags.flagged(member)),

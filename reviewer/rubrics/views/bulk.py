@@ -11,7 +11,7 @@ from reviewer.projects.web.pages import as_id, member_page, problems_shown_on, u
 from reviewer.rubrics import cases, finding
 from reviewer.rubrics.forms import BriefForm, BulkLabelsForm
 from reviewer.rubrics.visibility import visible_cases
-from reviewer.work import cohort
+from reviewer.work.assignments import manager_actions
 from reviewer.work.forms import WaiverForm
 
 
@@ -49,7 +49,7 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponseBase:
                 }
             else:
                 done = _("Waivers recorded: %(n)d.") % {
-                    "n": cohort.waive(cases=list(chosen), **waiver.cleaned_data, by=member)
+                    "n": manager_actions.waive(cases=list(chosen), **waiver.cleaned_data, by=member)
                 }
             messages.success(request, done)
             return redirect(listed)

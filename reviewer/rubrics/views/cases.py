@@ -15,10 +15,11 @@ from reviewer.projects.web.pages import member_page, page_of
 from reviewer.rubrics import differences, finding, origins, provenance, versions
 from reviewer.rubrics.forms import BriefForm, ReasonForm
 from reviewer.rubrics.visibility import sees_rubric, visible_cases, visible_rounds
-from reviewer.work import blinding, oversight
-from reviewer.work.eligibility import Bar
+from reviewer.work import blinding
+from reviewer.work.assignments import oversight
+from reviewer.work.exposure_warnings import warning_before
 from reviewer.work.models import Secret
-from reviewer.work.warnings import warning_before
+from reviewer.work.routing.eligibility import Bar
 
 
 @member_page()

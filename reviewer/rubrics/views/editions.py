@@ -12,7 +12,7 @@ from reviewer.rubrics import exporting
 from reviewer.rubrics.editions import freeze_edition, has_news, ready
 from reviewer.rubrics.forms import EditionForm
 from reviewer.rubrics.models import Edition
-from reviewer.work.warnings import warning_before
+from reviewer.work.exposure_warnings import warning_before
 
 
 @member_page(*READERS)

@@ -15,7 +15,7 @@ from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.web.pages import go, member_page, posted, problems_shown_on
 from reviewer.rubrics import cases, importing
 from reviewer.rubrics.forms import BriefForm, CaseForm, ConversationForm, PasteForm, ReasonForm
-from reviewer.work.shortages import shortages
+from reviewer.work.routing.shortages import shortages
 
 
 def _case(member: Member, id: UUID) -> Case:

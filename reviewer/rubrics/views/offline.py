@@ -8,7 +8,7 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.rubrics.kinds import DRAFT, REVIEW
 from reviewer.rubrics.workbook import own_workbook, return_workbook
-from reviewer.work import holding
+from reviewer.work.assignments import clinician_actions
 
 
 class WorkbookForm(forms.Form):
@@ -35,5 +35,5 @@ def workbook(request: HttpRequest, member: Member) -> HttpResponseBase:
             messages.success(request, " ".join(returned.sentences))
             return go(member, "home")
         form.add_error(None, _("Nothing was loaded."))
-    held = holding.queue(member).filter(kind__in=[DRAFT.key, REVIEW.key])
+    held = clinician_actions.queue(member).filter(kind__in=[DRAFT.key, REVIEW.key])
     return render(request, "rubrics/workbook.html", {"form": form, "held": held.count()})

@@ -16,8 +16,8 @@ from reviewer.rubrics.models import Edition
 from reviewer.rubrics.provenance_file import export_provenance, rounds_for
 from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
+from reviewer.work.exposure_warnings import warning_before
 from reviewer.work.models import Secret
-from reviewer.work.warnings import warning_before
 
 
 def _edition(member: Member, number: int) -> Edition:

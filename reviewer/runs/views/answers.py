@@ -21,8 +21,8 @@ from reviewer.runs.reading import answer_context
 from reviewer.runs.run_charts import slice_titles
 from reviewer.runs.views.choosing import any_run, chosen_judge
 from reviewer.work import blinding
+from reviewer.work.exposure_warnings import warning_before
 from reviewer.work.models import Secret
-from reviewer.work.warnings import warning_before
 
 
 @member_page(*RESULT_READERS)

@@ -28,7 +28,7 @@ from reviewer.runs.run_charts import cases_note
 from reviewer.runs.shortfalls import ASKED_FOR, in_brief, what_is_missing, what_it_could_change
 from reviewer.runs.views.choosing import answers_link, chosen_judge, missing_link, require_results, the_run
 from reviewer.work import blinding
-from reviewer.work.warnings import warning_before, withheld
+from reviewer.work.exposure_warnings import warning_before, withheld
 
 MOST_CHANGED = 20
 

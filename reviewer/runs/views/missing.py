@@ -20,7 +20,7 @@ from reviewer.runs.run_charts import slice_label, slice_titles
 from reviewer.runs.shortfalls import Breakdown
 from reviewer.runs.views.choosing import chosen_judge, missing_link, the_run
 from reviewer.work import blinding
-from reviewer.work.warnings import warning_before
+from reviewer.work.exposure_warnings import warning_before
 
 
 def missing_tables(

@@ -19,10 +19,10 @@ from reviewer.runs.models import Answer, likeness_of
 from reviewer.studies.calibration.kinds import KIND_OF
 from reviewer.studies.calibration.models import Task
 from reviewer.studies.exercises.models import Exercise, Reference
-from reviewer.work import leases
-from reviewer.work.eligibility import Roster
+from reviewer.work.assignments import leases
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Secret, Slot
+from reviewer.work.routing.eligibility import Roster
 
 WEIGHED = 200  # candidates whose takers are counted at a time
 

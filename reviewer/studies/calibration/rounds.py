@@ -18,10 +18,11 @@ from reviewer.studies.calibration.kinds import KIND_OF, ROUND_JOB
 from reviewer.studies.calibration.models import CalibrationRound, Task, WeeklyCalibration
 from reviewer.studies.exercises.models import Exercise
 from reviewer.studies.features import require_feature
-from reviewer.work import leases, routing
-from reviewer.work.eligibility import Bar, Roster
+from reviewer.work.assignments import leases
 from reviewer.work.jobs import JobKind
 from reviewer.work.models import Assignment, Ending, Job, Slot
+from reviewer.work.routing import router
+from reviewer.work.routing.eligibility import Bar, Roster
 
 OPENED = EventType("calibration.opened", gettext_lazy("Calibration round opened"))
 CLOSED = EventType("calibration.closed", gettext_lazy("Calibration round closed"))
@@ -126,7 +127,7 @@ def _invite(round: CalibrationRound, project: Project) -> bool:
                 pairs.append((member, slot))
     if pairs:
         Slot.objects.bulk_create(slot for _member, slot in pairs)
-        given = [assignment.id for assignment in routing.lease(project, roster, pairs)]
+        given = [assignment.id for assignment in router.lease(project, roster, pairs)]
         Assignment.objects.filter(id__in=given).update(expires_at=round.closes_at + GRACE)
     return is_awaited
 

@@ -21,8 +21,8 @@ from reviewer.studies.calibration.forms import MinuteForm, ResolutionForm, Round
 from reviewer.studies.calibration.models import CalibrationRound, Task, WeeklyCalibration
 from reviewer.studies.features import feature_page
 from reviewer.work import blinding
+from reviewer.work.exposure_warnings import warning_before
 from reviewer.work.models import Slot
-from reviewer.work.warnings import warning_before
 
 
 def _chart(closed: Sequence[CalibrationRound], member: Member) -> Chart:

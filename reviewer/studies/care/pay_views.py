@@ -19,10 +19,10 @@ from reviewer.projects.forms import day, offer
 from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.studies.features import feature_page
-from reviewer.work import pay, timing
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Rate
 from reviewer.work.pages import own_assignment
+from reviewer.work.people import active_time, pay
 
 STATED = EventType("statement.exported", _("Statement of time and pay made"))
 COLUMNS = (
@@ -78,7 +78,7 @@ def add_time(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
     own, seconds = own_assignment(member, id), request.POST.get("seconds", "")
     if not (seconds.isdecimal() and len(seconds) < 9):
         return HttpResponse(_("Give the seconds as a whole number."), status=400, content_type="text/plain")
-    timing.add_time(assignment=own, seconds=int(seconds), by=member)
+    active_time.add_time(assignment=own, seconds=int(seconds), by=member)
     return HttpResponse(status=204)
 
 

@@ -26,8 +26,8 @@ from reviewer.studies.continuations import findings, running, scripts
 from reviewer.studies.continuations.forms import RunForm, ScriptForm, SideForm
 from reviewer.studies.features import feature_page
 from reviewer.work import blinding
+from reviewer.work.exposure_warnings import warning_before
 from reviewer.work.models import Secret
-from reviewer.work.warnings import warning_before
 
 ON = Feature.CONTINUATIONS
 

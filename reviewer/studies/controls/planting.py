@@ -21,10 +21,11 @@ from reviewer.runs.models import likeness_of
 from reviewer.studies.controls.models import Control, ControlRate
 from reviewer.studies.exercises.models import Exercise, Reference
 from reviewer.studies.features import require_feature
-from reviewer.work import leases, routing
-from reviewer.work.eligibility import Roster
+from reviewer.work.assignments import leases
 from reviewer.work.jobs import JobKind
 from reviewer.work.models import Assignment, Ending, Exposure, Job, Secret, Slot
+from reviewer.work.routing import router
+from reviewer.work.routing.eligibility import Roster
 
 RATE_SET = EventType("controls.rate_set", gettext_lazy("Rate of control items set"))
 HIGHEST_RATE = 30
@@ -199,7 +200,7 @@ def _carry_out(id: UUID, cases: set[UUID]) -> None:
         Control.objects.create(project=project, exercise=exercise, audit_id=audit, member=member)
         slot.save(force_insert=True)
     if additions:
-        routing.lease(project, Roster(project, cases), [(member, slot) for member, slot, *_rest in additions])
+        router.lease(project, Roster(project, cases), [(member, slot) for member, slot, *_rest in additions])
 
 
 def _run(job: Job) -> timedelta | None:
@@ -208,7 +209,7 @@ def _run(job: Job) -> timedelta | None:
         project=project, kind=REGRADE.key, state__in=[Slot.State.OPEN, Slot.State.HELD]
     )
     if rate_of(project) and waiting.filter(state=Slot.State.OPEN).exists():
-        routing.route(project)  # so that controls arrive with the answers that they are among
+        router.route(project)  # so that controls arrive with the answers that they are among
     plant(project)
     is_set = ControlRate.objects.filter(project=project, per_hundred__gt=0).exists()
     return EVERY if is_set and waiting.exists() else None

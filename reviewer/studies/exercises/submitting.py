@@ -16,7 +16,7 @@ from reviewer.rubrics.drafting import numbered
 from reviewer.rubrics.models import Criterion
 from reviewer.studies.exercises.kinds import ExerciseKind, GradingExercise, WritingExercise
 from reviewer.studies.exercises.models import Exercise, Marking, Sketch, SketchLine
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment

@@ -18,10 +18,10 @@ from reviewer.runs.models import Answer, Run
 from reviewer.studies.families.models import Contrast, Finding, Opinion
 from reviewer.studies.features import require_feature
 from reviewer.studies.own_answers.kinds import ANSWER
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent, FormKind
-from reviewer.work.eligibility import Bar, unmet
 from reviewer.work.models import Assignment, Ending, Secret, Slot
+from reviewer.work.routing.eligibility import Bar, unmet
 
 ASKED = EventType("contrasts.asked", gettext_lazy("Clinicians asked to compare a family's answers"))
 STOPPED = EventType("contrasts.stopped", gettext_lazy("Clinicians no longer asked to compare answers"))

@@ -23,8 +23,8 @@ from reviewer.studies.families import contrasting, findings
 from reviewer.studies.families.models import UNSTATED, Finding, Opinion
 from reviewer.studies.families.views import original_of
 from reviewer.studies.features import feature_page
+from reviewer.work.exposure_warnings import warning_before
 from reviewer.work.models import Slot
-from reviewer.work.warnings import warning_before
 
 
 @feature_page(Feature.FAMILIES, *RESULT_READERS)

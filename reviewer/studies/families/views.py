@@ -22,7 +22,7 @@ from reviewer.studies.families import findings, making, starts
 from reviewer.studies.families.forms import ExchangeForm, FactForm, VariantForm
 from reviewer.studies.families.models import MEMORY, UNSTATED, Change
 from reviewer.studies.features import feature_page
-from reviewer.work.shortages import shortages
+from reviewer.work.routing.shortages import shortages
 
 
 def original_of(member: Member, id: UUID) -> Case:

@@ -16,7 +16,7 @@ from reviewer.rubrics.models import RubricEntry
 from reviewer.studies.exercises.models import Sketch, SketchLine
 from reviewer.studies.lay.kinds import ALIGN
 from reviewer.studies.lay.models import Alignment, LayCase, Match, Relation
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment
 

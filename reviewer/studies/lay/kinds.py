@@ -9,7 +9,7 @@ from reviewer.projects.models import Feature, Role, Stage
 from reviewer.projects.web.pages import url
 from reviewer.studies.exercises.kinds import ExerciseKind, WritingExercise
 from reviewer.studies.exercises.models import Exercise, Marking, Sketch
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.content import FormKind
 from reviewer.work.models import Assignment, Secret, Slot
 

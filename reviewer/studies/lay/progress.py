@@ -9,8 +9,8 @@ from django_stubs_ext import StrOrPromise
 from reviewer.studies.lay.kinds import ALIGN, RATE, WRITE
 from reviewer.studies.lay.models import LayStudy
 from reviewer.studies.lay.starting import slots_of
-from reviewer.work.eligibility import Roster
 from reviewer.work.models import Slot
+from reviewer.work.routing.eligibility import Roster
 
 STEPS = {WRITE.key: _("Lay rubrics"), RATE.key: _("Ratings"), ALIGN.key: _("Alignments")}
 

@@ -10,7 +10,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
 from reviewer.studies.lay.kinds import RATE
 from reviewer.studies.lay.models import QUALITIES, SCALE, Rating
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment
 

@@ -25,7 +25,7 @@ from reviewer.studies.exercises.models import Exercise, Sketch
 from reviewer.studies.features import require_feature
 from reviewer.studies.lay.kinds import RATE, WRITE
 from reviewer.studies.lay.models import LayCase, LayStudy
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.models import Ending, Slot
 
 STARTED = EventType("lay.started", gettext_lazy("Lay study started"))

@@ -24,8 +24,8 @@ from reviewer.studies.features import feature_page
 from reviewer.studies.lay import findings, progress, starting
 from reviewer.studies.lay.models import QUALITIES, LayStudy, Rating
 from reviewer.work import blinding
+from reviewer.work.exposure_warnings import warning_before
 from reviewer.work.models import Secret
-from reviewer.work.warnings import warning_before
 
 LABELS = ("theme", "persona", "language")
 PARTS = {

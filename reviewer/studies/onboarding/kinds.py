@@ -4,7 +4,7 @@ from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.web.pages import url
 from reviewer.studies.exercises.kinds import ExerciseKind, GradingExercise, WritingExercise
 from reviewer.studies.exercises.models import Marking, Sketch
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.content import FormKind
 from reviewer.work.models import Assignment, Secret
 

@@ -18,7 +18,7 @@ from reviewer.studies.onboarding import managing
 from reviewer.studies.onboarding.models import Acceptance, Terms
 from reviewer.studies.onboarding.standing import Course, programme_of
 from reviewer.studies.references import reading
-from reviewer.work.eligibility import active_clinicians
+from reviewer.work.routing.eligibility import active_clinicians
 
 
 class TermsForm(forms.Form):

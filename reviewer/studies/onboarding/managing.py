@@ -18,7 +18,7 @@ from reviewer.studies.onboarding.kinds import STEPS
 from reviewer.studies.onboarding.models import Allowance, Programme, Terms
 from reviewer.studies.onboarding.standing import Step, programme_of, standing_of
 from reviewer.studies.references.reading import finished_case, usable
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.models import Assignment, Ending
 
 PUBLISHED = EventType("terms.published", gettext_lazy("Terms published"))

@@ -15,10 +15,10 @@ from reviewer.studies.exercises.models import Exercise, Marking, Reference, Sket
 from reviewer.studies.onboarding.kinds import ASSESS, PRACTICE, SKETCH, STEPS
 from reviewer.studies.onboarding.models import Allowance, Appraisal, Attempt, Briefing, Programme
 from reviewer.studies.references.reading import finished_cases, usable
-from reviewer.work import leases
-from reviewer.work.eligibility import Bar, Roster
+from reviewer.work.assignments import leases
 from reviewer.work.kinds import KINDS, Kind
 from reviewer.work.models import Assignment
+from reviewer.work.routing.eligibility import Bar, Roster
 
 # An item with one of these bars is waited for. With any other, it is left out.
 PASSING = (Bar.DAILY_LIMIT, Bar.BLIND, Bar.LICENCE)

@@ -23,10 +23,10 @@ from reviewer.studies.onboarding.standing import Course, series_of
 from reviewer.studies.references.reading import sights_of
 from reviewer.work import blinding
 from reviewer.work.content import FormContent
+from reviewer.work.exposure_warnings import warning_before
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment, Secret
 from reviewer.work.pages import after_submitting, own_assignment, posted_form, screen, work_page
-from reviewer.work.warnings import warning_before
 
 
 @feature_page(Feature.ONBOARDING)

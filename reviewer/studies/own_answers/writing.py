@@ -17,7 +17,8 @@ from reviewer.runs.upkeep import new_reference_run
 from reviewer.studies.features import require_feature
 from reviewer.studies.own_answers.kinds import ANSWER
 from reviewer.studies.own_answers.models import Commission, OwnAnswer
-from reviewer.work import blinding, leases
+from reviewer.work import blinding
+from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment, Ending, Secret, Slot
 

@@ -16,8 +16,8 @@ from reviewer.rubrics import versions
 from reviewer.studies.references import keeping, reading
 from reviewer.work import blinding
 from reviewer.work.content import MAX_TEXT
+from reviewer.work.exposure_warnings import warning_before
 from reviewer.work.models import Secret
-from reviewer.work.warnings import warning_before
 
 
 @member_page(Role.MANAGER, Role.AUDITOR)

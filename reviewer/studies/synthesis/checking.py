@@ -14,10 +14,10 @@ from reviewer.projects.models import Case, Member, Stage
 from reviewer.rubrics import rounds, versions
 from reviewer.studies.synthesis.kinds import CHECK
 from reviewer.studies.synthesis.models import Origin, Vetting
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent
-from reviewer.work.eligibility import Roster
 from reviewer.work.models import Assignment, Ending
+from reviewer.work.routing.eligibility import Roster
 
 CHECKED = EventType("synthesis.checked", gettext_lazy("Model-written conversation checked"))
 Decision = Vetting.Decision

@@ -24,7 +24,7 @@ from reviewer.studies.synthesis.briefs import problem_with
 from reviewer.studies.synthesis.kinds import CHECK
 from reviewer.studies.synthesis.models import Batch, Plot
 from reviewer.studies.synthesis.writing import Writing
-from reviewer.work.eligibility import active_clinicians, not_admitted, unmet
+from reviewer.work.routing.eligibility import active_clinicians, not_admitted, unmet
 
 ORDERED = EventType("synthesis.ordered", gettext_lazy("Conversations ordered from a model"))
 DISCARDED = EventType("synthesis.discarded", gettext_lazy("Unfinished conversations discarded"))

@@ -15,9 +15,9 @@ from reviewer.studies.synthesis import checking
 from reviewer.studies.synthesis.kinds import CHECK
 from reviewer.studies.synthesis.models import Vetting
 from reviewer.work.content import FormContent
-from reviewer.work.eligibility import unmet
 from reviewer.work.models import Assignment
 from reviewer.work.pages import after_submitting, own_assignment, posted_form, screen, work_page
+from reviewer.work.routing.eligibility import unmet
 
 
 def _lookalike(case: Case, member: Member) -> dict[str, Any]:

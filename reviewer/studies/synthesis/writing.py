@@ -22,7 +22,7 @@ from reviewer.runs.models import Operation
 from reviewer.runs.tally import HOPELESS
 from reviewer.studies.synthesis.kinds import CHECK
 from reviewer.studies.synthesis.models import Batch, Origin, Passage, Plot
-from reviewer.work import leases
+from reviewer.work.assignments import leases
 
 WRITTEN = EventType("synthesis.written", gettext_lazy("Conversation written by a model"))
 USUAL_BYTES = 400  # of a message

@@ -9,9 +9,9 @@ from benchmark.formats.records import Json
 from benchmark.rubrics import diff
 from reviewer.projects.models import Feature
 from reviewer.studies.families.models import Variant
-from reviewer.work.eligibility import Bar, unmet
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment
+from reviewer.work.routing.eligibility import Bar, unmet
 
 register = template.Library()
 

@@ -16,7 +16,7 @@ from reviewer.projects import members
 from reviewer.projects.forms import ProfileForm
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import back, go, member_page, posted, problems_shown_on, url
-from reviewer.work import cohort
+from reviewer.work.assignments import manager_actions
 from reviewer.work.models import Assignment
 
 
@@ -66,7 +66,7 @@ def pause(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 @require_POST
 def remove(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     them = _person(member, id)
-    cohort.remove_member(member=them, by=member)
+    manager_actions.remove_member(member=them, by=member)
     if them == member:
         messages.success(request, _("You have left the project. Thank you for your work."))
         return redirect("start")

@@ -1,5 +1,5 @@
 from reviewer.studies.families import contrasting
-from reviewer.work import routing
+from reviewer.work.routing import router
 from tests import files
 
 
@@ -24,5 +24,5 @@ def fill(study, *people):
     load(study, {"kin": ["kin 1", "kin 2"]})
     run = answer(study, {"kin": True, "kin 1": True, "kin 2": False}, run="related")
     contrasting.ask(run=run, by=study.operator)
-    held = [routing.assign(slot=slot, to=people[0], by=study.operator) for slot in contrasting.slots_of(run)]
+    held = [router.assign(slot=slot, to=people[0], by=study.operator) for slot in contrasting.slots_of(run)]
     contrasting.submit_opinion(assignment=held[0], fields={"finding": "cannot_tell"}, by=people[0])

@@ -1,8 +1,8 @@
 from reviewer.runs.models import Run
 from reviewer.studies.exercises import submitting
 from reviewer.studies.lay import aligning, rating, starting
-from reviewer.work import routing
 from reviewer.work.models import Slot
+from reviewer.work.routing import router
 from tests import files
 from tests.study import sheet
 
@@ -11,7 +11,7 @@ def take(study, member, kind, key):
     """Their assignment of this kind on the case. If they hold none, they are given one."""
     held = study.held(member, kind=kind, case__key=key)
     slots = Slot.objects.filter(project=study.project, kind=kind, case__key=key, state="open")
-    return held[0] if held else routing.assign(slot=slots[0], to=member, by=study.operator)
+    return held[0] if held else router.assign(slot=slots[0], to=member, by=study.operator)
 
 
 def write(study, member, key, *criteria):

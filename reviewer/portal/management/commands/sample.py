@@ -12,8 +12,8 @@ from reviewer.audits.framing import Choices
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.runs.naming import named
 from reviewer.runs.visibility import visible_runs
-from reviewer.work import routing
-from reviewer.work.shortages import shortages
+from reviewer.work.routing import router
+from reviewer.work.routing.shortages import shortages
 
 
 def fraction(text: str) -> Fraction:
@@ -97,7 +97,7 @@ class Command(ConsiliumCommand):
             choices=Choices(**given),
             by=operator,
         )
-        routing.route(operator.project)
+        router.route(operator.project)
         self.warn(
             [*drawn.notices, *(s.sentence for s in shortages(operator.project) if s.cause.about_answers)]
         )

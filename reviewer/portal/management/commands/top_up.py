@@ -3,7 +3,7 @@ from typing import Any
 
 from reviewer.audits.drawing import top_up
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
-from reviewer.work import routing
+from reviewer.work.routing import router
 
 
 class Command(ConsiliumCommand):
@@ -18,6 +18,6 @@ class Command(ConsiliumCommand):
         operator = operator_of(options["project"])
         audit = audit_of(operator, options["audit"])
         drawn = top_up(audit=audit, size=options["size"], by=operator)
-        routing.route(operator.project)
+        router.route(operator.project)
         self.warn(drawn.notices)
         self.stdout.write(f"Drew {drawn.sampled} more answers.")

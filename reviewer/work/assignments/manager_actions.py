@@ -13,7 +13,8 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.permissions import lock_case, lock_cases, lock_project, require
-from reviewer.work import blinding, leases
+from reviewer.work import blinding
+from reviewer.work.assignments import leases
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment, Concern, Ending, Requirement, Waiver
 

@@ -17,11 +17,11 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Project, Role
 from reviewer.projects.permissions import lock_case, lock_cases, lock_project, require
-from reviewer.work import leases
-from reviewer.work.dealing import deal
-from reviewer.work.eligibility import PROFILE, Roster, active_clinicians, not_admitted, unmet
+from reviewer.work.assignments import leases
 from reviewer.work.kinds import KINDS, Kind
 from reviewer.work.models import Assignment, Ending, Slot, Waiver
+from reviewer.work.routing.eligibility import PROFILE, Roster, active_clinicians, not_admitted, unmet
+from reviewer.work.routing.fair_share import deal
 
 ROUTED = EventType("work.routed", gettext_lazy("Work assigned"))
 

@@ -10,9 +10,11 @@ from django.views.decorators.http import require_POST
 
 from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.web.pages import as_id, back, go, member_page, posted, problems_shown_on, url
-from reviewer.work import blinding, cohort, routing
+from reviewer.work import blinding
+from reviewer.work.assignments import manager_actions
 from reviewer.work.forms import WaiverForm
 from reviewer.work.models import Slot
+from reviewer.work.routing import router
 
 
 @member_page(Role.MANAGER)
@@ -21,7 +23,7 @@ def assign(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     slots = Slot.objects.filter(project=member.project).exclude(case__in=blinding.hidden_cases(member))
     slot = get_object_or_404(slots, id=id)
     taker = get_object_or_404(Member, project=member.project, id=as_id(request.POST.get("member")))
-    routing.assign(slot=slot, to=taker, by=member)
+    router.assign(slot=slot, to=taker, by=member)
     messages.success(request, _("It is with %(name)s.") % {"name": taker.name})
     return go(member, "case", slot.case_id)
 
@@ -32,7 +34,7 @@ def waive(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     form = WaiverForm(posted(request), project=member.project)
     if form.is_valid():
         with problems_shown_on(form):
-            cohort.waive(cases=[case], **form.cleaned_data, by=member)
+            manager_actions.waive(cases=[case], **form.cleaned_data, by=member)
             messages.success(request, _("The waiver is on record."))
             return go(member, "case", case.id)
     return render(request, "work/waive.html", {"form": form, "case": case})
@@ -41,5 +43,7 @@ def waive(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 @member_page(Role.MANAGER)
 @require_POST
 def resolve_concern(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    cohort.resolve_concern(concern=get_object_or_404(cohort.open_concerns(member), id=id), by=member)
+    manager_actions.resolve_concern(
+        concern=get_object_or_404(manager_actions.open_concerns(member), id=id), by=member
+    )
     return back(request, url(member, "home"))

@@ -11,20 +11,20 @@ from benchmark.reasoning import answer_of
 from reviewer.projects.models import EMERGENT, SCRIPT, Case, Member
 from reviewer.projects.permissions import lock_cases
 from reviewer.projects.protocol import current_guidelines
-from reviewer.work import holding, leases
+from reviewer.work.assignments import clinician_actions, leases
 from reviewer.work.kinds import Kind
 from reviewer.work.models import Assignment
 
 
 def take_away(member: Member, *kinds: Kind, personal: bool) -> list[Assignment]:
     """Inside an action. The work counts as opened, so it is not passed on to even out shares."""
-    queue = holding.queue(member).filter(kind__in=[kind.key for kind in kinds])
+    queue = clinician_actions.queue(member).filter(kind__in=[kind.key for kind in kinds])
     queue = queue if personal else queue.filter(slot__is_personal=False)
     lock_cases(queue.values_list("case", flat=True))
     held = []
     for assignment in queue.all():
         assignment.member = member
-        if holding.keep_if_suited(assignment):
+        if clinician_actions.keep_if_suited(assignment):
             leases.mark_opened(assignment)
             leases.renew(assignment)
             assignment.save(update_fields=["expires_at", "reminded_at"])

@@ -14,7 +14,7 @@ from pydantic import JsonValue
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Member
 from reviewer.projects.web.pages import go, member_page, page_of
-from reviewer.work import holding, leases
+from reviewer.work.assignments import clinician_actions, leases
 from reviewer.work.content import Content, Key
 from reviewer.work.forms import ConcernForm, DeclineForm
 from reviewer.work.kinds import KINDS
@@ -59,7 +59,7 @@ def assignment(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
 def open_work(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     own = own_assignment(member, id)
     if own.is_held and not own.is_suspended:
-        holding.open_work(assignment=own, by=member)
+        clinician_actions.open_work(assignment=own, by=member)
     return redirect(KINDS[own.kind].url(own))
 
 
@@ -77,7 +77,7 @@ def autosave(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
         return JsonResponse({"csrf": get_token(request)})
     try:
         save = Save.read(json.loads(request.body))
-        own = holding.autosave(
+        own = clinician_actions.autosave(
             assignment=own, content=save.content, revision=save.revision, tab=save.tab, by=member
         )
         leases.require_held(own)
@@ -98,9 +98,9 @@ def autosave(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
 def park(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     own = own_assignment(member, id)
     if "resume" in request.POST:
-        holding.park(assignment=own, parked=False, by=member)
+        clinician_actions.park(assignment=own, parked=False, by=member)
         return redirect(KINDS[own.kind].url(own))
-    holding.park(assignment=own, parked=True, by=member)
+    clinician_actions.park(assignment=own, parked=True, by=member)
     messages.success(request, _("Parked. It is waiting on your home page."))
     return on_to_next(member)
 
@@ -110,13 +110,13 @@ def park(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 def decline(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     own = own_assignment(member, id)
     if "undo" in request.POST:
-        holding.undo_decline(assignment=own, by=member)
+        clinician_actions.undo_decline(assignment=own, by=member)
         messages.success(request, _("This case can come to you again, if it still needs someone."))
         return go(member, "home")
     form = DeclineForm(request.POST)
     if not form.is_valid():
         raise Refused(_("Choose a reason."))
-    holding.decline(
+    clinician_actions.decline(
         assignment=own, reason=Ending(form.cleaned_data["reason"]), note=form.cleaned_data["note"], by=member
     )
     messages.success(request, _("That case will not come to you again."))
@@ -130,6 +130,6 @@ def raise_concern(request: HttpRequest, member: Member, id: UUID) -> HttpRespons
     form = ConcernForm(request.POST)
     if not form.is_valid():
         raise Refused(_("Say what is wrong, in at most 2,000 characters."))
-    holding.raise_concern(assignment=own, **form.cleaned_data, by=member)
+    clinician_actions.raise_concern(assignment=own, **form.cleaned_data, by=member)
     messages.success(request, _("Thank you. The manager will see this, and you can carry on."))
     return go(member, "assignment", own.id)

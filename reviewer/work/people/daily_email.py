@@ -9,20 +9,20 @@ from django.utils.translation import gettext as _
 
 from reviewer.projects.models import Member, Project
 from reviewer.projects.web.pages import url
-from reviewer.work import cohort, holding
+from reviewer.work.assignments import clinician_actions, manager_actions
 from reviewer.work.jobs import JobKind
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Job
 
 
 def _lines(member: Member) -> list[str]:
-    queue = list(holding.queue(member).filter(is_suspended=False))
+    queue = list(clinician_actions.queue(member).filter(is_suspended=False))
     lines = [
         f"- {KINDS[kind].label}: {count}" for kind, count in Counter(held.kind for held in queue).items()
     ]
     if due := sum(held.reminded_at is not None for held in queue):
         lines.append(_("- Due within a day, and then passed on: %(n)d") % {"n": due})
-    if concerns := cohort.open_concerns(member).count():
+    if concerns := manager_actions.open_concerns(member).count():
         lines.append(_("- Problems that clinicians reported: %(n)d") % {"n": concerns})
     return lines
 

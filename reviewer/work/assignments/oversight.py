@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from reviewer.projects.models import Case, Member
 from reviewer.work import blinding
-from reviewer.work.eligibility import Bar, Roster
 from reviewer.work.kinds import KINDS, Kind
 from reviewer.work.models import Assignment, Concern, Slot, Waiver
+from reviewer.work.routing.eligibility import Bar, Roster
 
 
 @dataclass(frozen=True)

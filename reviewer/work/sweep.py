@@ -13,10 +13,11 @@ from django.utils.translation import gettext_lazy
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Project
 from reviewer.projects.permissions import lock_cases, lock_project
-from reviewer.work import leases, routing
-from reviewer.work.eligibility import Roster, active_clinicians, not_admitted, recent_emergent_work
+from reviewer.work.assignments import leases
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment, Ending
+from reviewer.work.routing import router
+from reviewer.work.routing.eligibility import Roster, active_clinicians, not_admitted, recent_emergent_work
 
 REMINDED = EventType("work.reminded", gettext_lazy("Reminders given"))
 NOTICE = timedelta(days=1)
@@ -79,7 +80,7 @@ def reconsider(project: Project) -> None:
     _act_on(project, lambda: _unsuited(project), lambda found: leases.end(found, Ending.UNSUITED))
     untouched = _held(project).filter(member__paused=True, content__isnull=True, slot__is_personal=False)
     _act_on(project, untouched.all, lambda found: leases.end(found, Ending.REASSIGNED))
-    routing.route(project)
+    router.route(project)
     _act_on(project, lambda: [a for a, _ in _uneven(project)], lambda found: _even_out(project, found))
 
 
@@ -117,7 +118,7 @@ def _uneven(project: Project) -> list[tuple[Assignment, Member]]:
         movable = _held(project).filter(kind=kind.key, opened_at=None, slot__is_personal=False)
         if not (spreads := set(movable.values_list("slot__spread", flat=True).distinct())):
             continue
-        counts = routing.shares(project, kind, spreads)
+        counts = router.shares(project, kind, spreads)
         members = {member.id: member for member in active_clinicians(project)}
         present = [id for id, m in members.items() if m.has(kind.role) and not (m.paused or m.absent)]
         present = [id for id in present if not not_admitted(members[id], kind, project)]
@@ -153,4 +154,4 @@ def _even_out(project: Project, found: list[Assignment]) -> None:
     moves = [(assignment, taker) for assignment, taker in _uneven(project) if assignment in found]
     leases.end([assignment for assignment, _ in moves], Ending.REASSIGNED)
     roster = Roster(project, {assignment.case_id for assignment in found})
-    routing.lease(project, roster, [(taker, assignment.slot) for assignment, taker in moves])
+    router.lease(project, roster, [(taker, assignment.slot) for assignment, taker in moves])

@@ -7,8 +7,8 @@ from django.db.models import Count, Min, Q
 from django.utils import timezone
 
 from reviewer.projects.models import Member, Project
-from reviewer.work.eligibility import active_clinicians
 from reviewer.work.models import Assignment
+from reviewer.work.routing.eligibility import active_clinicians
 
 RECENT = timedelta(days=14)
 

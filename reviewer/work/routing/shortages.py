@@ -13,9 +13,9 @@ from django.utils.translation import ngettext
 from reviewer.projects import taxonomy
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.models import TEEN, Case, Feature, Project, Role
-from reviewer.work.eligibility import PROFILE, Bar, Roster, active_clinicians
 from reviewer.work.kinds import KINDS, for_contributors
 from reviewer.work.models import Assignment, Exposure, Slot, Waiver
+from reviewer.work.routing.eligibility import PROFILE, Bar, Roster, active_clinicians
 
 UNFILLED = (Slot.State.OPEN, Slot.State.WAITING)
 BATCH = 2000

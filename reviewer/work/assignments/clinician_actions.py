@@ -15,10 +15,11 @@ from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
-from reviewer.work import leases, routing
-from reviewer.work.eligibility import Roster, unmet
+from reviewer.work.assignments import leases
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import DECLINE_REASONS, Assignment, Concern, Ending
+from reviewer.work.routing import router
+from reviewer.work.routing.eligibility import Roster, unmet
 
 PARKED = EventType("work.parked", gettext_lazy("Work parked or resumed"))
 DECLINE_UNDONE = EventType("work.decline_undone", gettext_lazy("Declined work offered to be taken again"))
@@ -49,7 +50,7 @@ def next_for(member: Member) -> Assignment | None:
     come_back(member)
     if assignment := _first_ready(member):
         return assignment
-    routing.route(member.project, asking=member)
+    router.route(member.project, asking=member)
     return _first_ready(member)
 
 

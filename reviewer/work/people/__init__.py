@@ -1,0 +1,4 @@
+"""Clinicians' time and well-being.
+
+Start at `active_time`, which `pay` and `breaks` both rest on. `daily_email` tells people what is waiting.
+"""

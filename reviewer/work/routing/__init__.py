@@ -1,0 +1,5 @@
+"""Finding a person for each open slot.
+
+Start at `router`. It asks `eligibility` who may take the work and `fair_share` who should. `shortages`
+explains work that nobody can take.
+"""
