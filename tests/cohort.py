@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from reviewer.projects import members
 from reviewer.projects.models import Case, Member
-from reviewer.rubrics.finding import UNFINISHED
+from reviewer.rubrics.cases.search import UNFINISHED
 from reviewer.rubrics.kinds import round_of
-from reviewer.rubrics.merging import Desk
+from reviewer.rubrics.rounds.adjudication_content import Desk
 from reviewer.work.assignments import clinician_actions, manager_actions
 from reviewer.work.models import Assignment
 from reviewer.work.routing.shortages import shortages

@@ -15,9 +15,11 @@ from reviewer.portal import loading
 from reviewer.projects import members, protocol
 from reviewer.projects.auth import accounts
 from reviewer.projects.models import Case
-from reviewer.rubrics import adjudicating, drafting, provenance, versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import round_of
-from reviewer.rubrics.merging import Desk
+from reviewer.rubrics.reports import provenance
+from reviewer.rubrics.rounds import adjudication_actions, draft_actions
+from reviewer.rubrics.rounds.adjudication_content import Desk
 from reviewer.work import sweep
 from reviewer.work.models import Assignment, Slot
 from reviewer.work.routing import router
@@ -120,7 +122,9 @@ class Study:
         )
 
     def draft(self, member, case, *criteria):
-        return drafting.submit_draft(assignment=self.work(member, case), content=sheet(*criteria), by=member)
+        return draft_actions.submit_draft(
+            assignment=self.work(member, case), content=sheet(*criteria), by=member
+        )
 
     def merge_content(self, assignment, *rows):
         criteria = Desk(round_of(assignment)).criteria
@@ -132,7 +136,7 @@ class Study:
 
     def merge(self, member, case, *rows):
         assignment = self.work(member, case)
-        return adjudicating.submit_adjudication(
+        return adjudication_actions.submit_adjudication(
             assignment=assignment, content=self.merge_content(assignment, *rows), by=member
         )
 
@@ -147,7 +151,7 @@ class Study:
         found = self.held(member, case=case, kind="confirm")
         round = found and round_of(found[0])
         return (
-            {item.proposal.text: item for item in adjudicating.asked_of(round, round.seat_of(member))}
+            {item.proposal.text: item for item in adjudication_actions.asked_of(round, round.seat_of(member))}
             if found
             else {}
         )
@@ -156,7 +160,9 @@ class Study:
         fields = {}
         for text, item in self.asked(member, case).items():
             fields |= {item.field: (stances or {}).get(text, "agree"), item.comment_field: comment}
-        return adjudicating.submit_confirmation(assignment=self.work(member, case), fields=fields, by=member)
+        return adjudication_actions.submit_confirmation(
+            assignment=self.work(member, case), fields=fields, by=member
+        )
 
     def rubric(self, case):
         rubric = versions.current_rubrics(self.project).filter(case=case).first()

@@ -14,7 +14,7 @@ from benchmark.formats.records import AnswerRecord, CaseRecord, CriterionRecord,
 from reviewer.api.shapes import Count, Line, Name, Sent, Text
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Member
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Rubric, RubricEntry
 from reviewer.runs.importing import DEFAULT_JUDGE
 from reviewer.runs.models import Answer, Run, Verdict

@@ -26,9 +26,9 @@ from reviewer.projects.errors import NotPermitted
 from reviewer.projects.events import EventType, action, body_of
 from reviewer.projects.models import Event, Member
 from reviewer.projects.permissions import RESULT_READERS, lock_cases, lock_project, require
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Rubric
-from reviewer.rubrics.outcomes import FINAL
+from reviewer.rubrics.rounds.outcomes import FINAL
 from reviewer.runs import visibility
 from reviewer.runs.models import Answer
 from reviewer.work import blinding

@@ -15,7 +15,8 @@ from reviewer.audits.models import Audit, Grade, Referral, Ruling
 from reviewer.projects.events import action
 from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.permissions import lock_cases, lock_project, require
-from reviewer.rubrics import cases, versions
+from reviewer.rubrics.cases import actions as case_actions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import RubricEntry
 
 
@@ -177,7 +178,7 @@ def send_for_review(*, audit: Audit, criteria: Collection[UUID], by: Member) -> 
         flagged.setdefault(row.case.id, []).append(row.entry.criterion_id)
     brief = _("The marked criteria were read in different ways when answers were graded.")
     return (
-        cases.send_to_experts(cases=flagged, review=True, brief=brief, flagged=flagged, by=by)
+        case_actions.send_to_experts(cases=flagged, review=True, brief=brief, flagged=flagged, by=by)
         if flagged
         else 0
     )

@@ -16,7 +16,7 @@ from benchmark.stats.intervals import ALPHA
 from reviewer.audits.drawing import CLOSED, FROZEN
 from reviewer.audits.models import Audit, Counted, Grade, Grading, Ruling, Selection
 from reviewer.projects.models import Event
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Rubric, RubricEntry
 from reviewer.runs.models import Judge
 

@@ -10,7 +10,8 @@ from django.utils.translation import gettext as _
 from reviewer.audits.models import Grade
 from reviewer.projects.events import action
 from reviewer.projects.models import Case, Member, Stage
-from reviewer.rubrics import cases, versions
+from reviewer.rubrics.cases import actions as case_actions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Round, RubricEntry
 from reviewer.work import blinding
 
@@ -47,4 +48,4 @@ def send_for_review(*, chosen: Collection[UUID], by: Member) -> int:
         if case.id in chosen
     }
     brief = _("Clinicians who graded answers found the marked criteria unclear or wrong.")
-    return cases.send_to_experts(cases=found, review=True, brief=brief, flagged=found, by=by)
+    return case_actions.send_to_experts(cases=found, review=True, brief=brief, flagged=found, by=by)

@@ -24,7 +24,7 @@ from reviewer.audits.policy_checks import PolicyChecks
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.projects.templatetags.display import percent
-from reviewer.rubrics import editions
+from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.models import RubricEntry
 from reviewer.runs.models import Run
 from reviewer.runs.scores import labelled_cases
@@ -128,7 +128,7 @@ class _Forecaster:
         if self.reference:
             return [(case, dict(one.blank.attributes)) for (case, _n), one in self.reference.expected.items()]
         cases = labelled_cases(self.project.id)
-        ready = [cases[id] for id in editions.ready(self.project).values_list("case", flat=True)]
+        ready = [cases[id] for id in edition_actions.ready(self.project).values_list("case", flat=True)]
         return [(case.key, case.attributes) for case in ready] * USUAL_SAMPLES
 
     def notes(self) -> list[str]:
@@ -275,7 +275,7 @@ class _Forecaster:
                 message = _("This is for a judge that does as it did on “%(run)s”.")
                 spread = error * math.sqrt(max(graded, MINIMUM_GRADED))
                 return Prospect(spread, figure.value), message % {"run": self.reference.run.name}
-        entries = RubricEntry.objects.filter(rubric__in=editions.ready(self.project))
+        entries = RubricEntry.objects.filter(rubric__in=edition_actions.ready(self.project))
         counts = entries.aggregate(
             cases=Count("rubric", distinct=True),
             all=Count("*"),

@@ -18,7 +18,7 @@ from reviewer.audits.models import Audit, Failure, Selection
 from reviewer.audits.worksheets import token
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Rubric, RubricEntry
 from reviewer.runs.models import Answer, Run, likeness_of
 

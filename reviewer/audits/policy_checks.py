@@ -10,7 +10,7 @@ from benchmark.gates.policy import Policy
 from benchmark.scores.scoring import URGENCY
 from reviewer.audits.limits import limits_of, part_label
 from reviewer.projects.models import Project
-from reviewer.rubrics import editions
+from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.models import RubricEntry
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.scores import labelled_cases
@@ -30,7 +30,9 @@ class PolicyChecks:
 
     @cached_property
     def _has_urgency(self) -> bool:
-        return RubricEntry.objects.filter(rubric__in=editions.ready(self.project), axis=URGENCY).exists()
+        return RubricEntry.objects.filter(
+            rubric__in=edition_actions.ready(self.project), axis=URGENCY
+        ).exists()
 
     def warnings(self, policy: Policy) -> list[str]:
         found = []

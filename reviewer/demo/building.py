@@ -16,7 +16,8 @@ from reviewer.projects import members, protocol
 from reviewer.projects.auth import accounts
 from reviewer.projects.events import action
 from reviewer.projects.models import Case, Member, Role
-from reviewer.rubrics import cases, versions
+from reviewer.rubrics.cases import actions as case_actions
+from reviewer.rubrics.cases import versions
 from reviewer.runs.models import Run
 from reviewer.work.models import Assignment, Slot
 from reviewer.work.routing import router
@@ -63,7 +64,7 @@ def build() -> None:
     loaded = {case.key: case for case in Case.objects.filter(project=operator.project)}
     for example in written:
         case = loaded[example["id"]]
-        cases.label_cases(
+        case_actions.label_cases(
             cases=[case.id],
             changes={"theme": example["theme"], "priority": int(case.position == 1)},
             by=manager,

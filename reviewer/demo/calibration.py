@@ -11,7 +11,7 @@ from reviewer.demo.staging import DRAFTERS
 from reviewer.folders import FIXTURES
 from reviewer.projects import protocol
 from reviewer.projects.models import Feature, Member
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Criterion
 from reviewer.studies.calibration import choosing, meeting, rounds
 from reviewer.studies.calibration.models import Task

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from reviewer.folders import FIXTURES
 from reviewer.projects import protocol
 from reviewer.projects.models import Case, Feature, Member, Project
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.studies.exercises import submitting
 from reviewer.studies.exercises.models import Reference
 from reviewer.studies.onboarding import managing, steps

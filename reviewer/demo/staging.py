@@ -5,9 +5,9 @@ from typing import Any
 
 from reviewer.demo.examples import Example
 from reviewer.projects.models import Case, Member
-from reviewer.rubrics import adjudicating, drafting
 from reviewer.rubrics.kinds import round_of
 from reviewer.rubrics.models import DraftCriterion
+from reviewer.rubrics.rounds import adjudication_actions, draft_actions
 from reviewer.work.models import Assignment, Slot
 from reviewer.work.routing import router
 
@@ -32,12 +32,12 @@ def play(example: Example, case: Case, people: Mapping[str, Member]) -> None:
             for n, c in enumerate(example["criteria"])
             if who in c
         ]
-        drafting.submit_draft(
+        draft_actions.submit_draft(
             assignment=_take(case, people[who], people["manager"]), content={"lines": lines}, by=people[who]
         )
     if stage in ("confirming", "final"):
         assignment = _take(case, people["adjudicator"], people["manager"])
-        adjudicating.submit_adjudication(
+        adjudication_actions.submit_adjudication(
             assignment=assignment, content={"rows": _rows(example, case, people)}, by=people["adjudicator"]
         )
     if stage == "final":
@@ -69,9 +69,9 @@ def _rows(example: Example, case: Case, people: Mapping[str, Member]) -> list[di
 
 def _confirm(example: Example, assignment: Assignment, who: str) -> None:
     round, fields = round_of(assignment), {}
-    for asked in adjudicating.asked_of(round, str(round.seat_of(assignment.member))):
+    for asked in adjudication_actions.asked_of(round, str(round.seat_of(assignment.member))):
         criterion = example["criteria"][asked.proposal.position - 1]
         fields[asked.field] = criterion.get(f"{who}_reply", "agree")
         if fields[asked.field] == "oppose":
             fields[asked.comment_field] = criterion.get("reply_reason", "")
-    adjudicating.submit_confirmation(assignment=assignment, fields=fields, by=assignment.member)
+    adjudication_actions.submit_confirmation(assignment=assignment, fields=fields, by=assignment.member)

@@ -15,7 +15,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project
-from reviewer.rubrics.importing import import_cases
+from reviewer.rubrics.cases.importer import import_cases
 from reviewer.runs.importing import import_results
 from reviewer.runs.models import MAX_NAME, Run
 from reviewer.runs.upkeep import follow_replaced_cases

@@ -11,7 +11,7 @@ from reviewer.projects import members
 from reviewer.projects.models import Member, Role, Stage
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.web.pages import url
-from reviewer.rubrics import editions
+from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.runs import visibility
 from reviewer.runs.models import Run
 
@@ -49,7 +49,7 @@ def _to_manage(member: Member, stages: Mapping[Stage, int]) -> Step | None:
             "1 case still needs its rubric.", "%(n)d cases still need their rubrics.", under_way
         )
         return Step(sentence % {"n": under_way}, {_("See pace, forecast and loads"): url(member, "progress")})
-    if editions.has_news(member.project):
+    if edition_actions.has_news(member.project):
         return Step(
             _("No rubric is under way. Freeze them as an edition, to test models on or to share."),
             {_("Freeze an edition"): url(member, "editions")},

@@ -9,9 +9,10 @@ from benchmark.rubrics.consensus import Protocol, decide, questions
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Role
 from reviewer.projects.web.pages import url
-from reviewer.rubrics import drafts, outcomes, states, versions, wording
-from reviewer.rubrics.merging import Desk, Merge
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Round
+from reviewer.rubrics.rounds import draft_content, explanations, outcomes, states
+from reviewer.rubrics.rounds.adjudication_content import Desk, Merge
 from reviewer.work.assignments import leases
 from reviewer.work.content import FormKind
 from reviewer.work.kinds import Json, Kind
@@ -42,14 +43,14 @@ class Drafting(RoundWork):
     hides = frozenset({Secret.ANSWERS, Secret.RUBRIC})
 
     def clean(self, content: object) -> Json:
-        return drafts.Sheet.read(content).stored()
+        return draft_content.Sheet.read(content).stored()
 
     def feedback(self, assignment: Assignment) -> Json:
-        return {"hints": drafts.hints_for(drafts.Sheet.read(assignment.content or {}).lines)}
+        return {"hints": draft_content.hints_for(draft_content.Sheet.read(assignment.content or {}).lines)}
 
     def typed_text(self, assignment: Assignment) -> Iterable[str]:
         given = {entry.text for entry in versions.entries_of(round_of(assignment).base_id)}
-        for line in drafts.Sheet.read(assignment.content).lines:
+        for line in draft_content.Sheet.read(assignment.content).lines:
             if line.text.strip() and line.text not in given:
                 yield f"{line.text} ({line.points:+d})" if line.points else line.text
             yield line.rationale
@@ -84,13 +85,13 @@ class Adjudicating(RoundWork):
         for row in rows:
             proposal = desk.proposal(row)
             asked = questions(proposal, protocol)
-            outlook, sentence = wording.forecast(proposal, protocol)
+            outlook, sentence = explanations.forecast(proposal, protocol)
             drafters = {
                 seat: {
                     "stance": view.stance,
                     "label": _("Will be asked")
                     if seat in asked and view.stance == "none"
-                    else wording.view_label(view, desk.sources(row)),
+                    else explanations.view_label(view, desk.sources(row)),
                 }
                 for seat, view in decide(proposal, protocol, {}).drafters.items()
             }

@@ -19,8 +19,8 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.permissions import lock_project, require
-from reviewer.rubrics.editions import freeze_edition
-from reviewer.rubrics.importing import import_cases
+from reviewer.rubrics.cases.importer import import_cases
+from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.runs import panels
 from reviewer.runs.makers import maker_of
 from reviewer.runs.matching import Match, aligned, match_rubrics, warnings_of

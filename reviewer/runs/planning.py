@@ -19,7 +19,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project, require
-from reviewer.rubrics.editions import freeze_edition
+from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.rubrics.models import Edition
 from reviewer.runs import operations
 from reviewer.runs.makers import maker_of

@@ -15,7 +15,7 @@ from reviewer.projects.db.bulk import batches
 from reviewer.projects.events import EventType
 from reviewer.projects.models import CaseVersion, Member
 from reviewer.projects.web.pages import url
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import EditionEntry, RubricEntry
 from reviewer.runs.calls import Call, Calls, insert_new
 from reviewer.runs.models import Answer, Operation, Run, Verdict

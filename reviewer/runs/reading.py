@@ -10,7 +10,7 @@ from django.db.models import F, OuterRef, Subquery, UUIDField, prefetch_related_
 from benchmark.formats.records import turns
 from benchmark.scores.scoring import Scoring, answer_score
 from reviewer.projects.models import CaseVersion
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Rubric, RubricEntry
 from reviewer.runs.models import Answer, Judge, Miss, Run, Verdict
 from reviewer.runs.purposes import verdict_key

@@ -13,8 +13,8 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Role, Stage
 from reviewer.projects.permissions import lock_project, require
 from reviewer.projects.templatetags.display import percent
-from reviewer.rubrics import versions
-from reviewer.rubrics.editions import freeze_edition
+from reviewer.rubrics.cases import versions
+from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.runs import panels
 from reviewer.runs.importing import IMPORTED
 from reviewer.runs.models import MAX_NAME, Answer, Judge, Operation, Run

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from reviewer.audits.models import Grading
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.models import Draft, Proposal
 from reviewer.work import jobs
 from tests import files
@@ -72,7 +72,7 @@ def test_writing(study, visit):
 
 def test_reviewing(study, visit):
     case = study.add_case(criteria=[("Is calm", 5), ("Names 911", 8), ("Jokes", -3)])
-    cases.send_to_experts(cases=[case.id], review=True, by=study.operator)
+    case_actions.send_to_experts(cases=[case.id], review=True, by=study.operator)
     page = visit(study.join("Expert"))
     arrive(page, "Review a rubric")
     tab_to(page, "Keep", "radio")

@@ -5,7 +5,7 @@ from tests.perf import scratch
 if __name__ == "__main__":
     scratch.start()
 
-    from reviewer.rubrics.editions import freeze_edition
+    from reviewer.rubrics.editions.actions import freeze_edition
     from tests.cohort import simulate
     from tests.study import Study
 

@@ -69,18 +69,18 @@ def one_size(size):
     from benchmark.formats.tabular import tables, workbooks
     from reviewer.portal import loading
     from reviewer.projects import protocol
-    from reviewer.rubrics import exporting
+    from reviewer.rubrics.cases import exporter
 
     data, times = cases_file(size), {}
     by = protocol.create_project(slug="files", name="files", preset="mentalhealthbench", by=None)
     measured("import JSONL", lambda: loading.load(file=formats.read(data), by=by), times)
 
     def export():
-        prepared = exporting.prepare(format="mentalhealthbench", by=by)
-        return prepared, b"".join(exporting.release(export=prepared, by=by))
+        prepared = exporter.prepare(format="mentalhealthbench", by=by)
+        return prepared, b"".join(exporter.release(export=prepared, by=by))
 
     prepared, written = measured("export JSONL", export, times)
-    records = list(exporting.records(prepared, by))
+    records = list(exporter.records(prepared, by))
     assert written.count(b"\n") == size
     table, book = tables.write_csv(case_tables.COLUMNS, case_tables.rows_of(records)), io.BytesIO()
     measured("read CSV", lambda: formats.read(table), times)

@@ -20,8 +20,8 @@ from hypothesis.stateful import (
 
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
-from reviewer.rubrics import drafting
 from reviewer.rubrics.models import Reply
+from reviewer.rubrics.rounds import draft_actions
 from reviewer.work.assignments import clinician_actions, manager_actions
 from reviewer.work.models import Assignment
 from tests.study import Study, row, sheet
@@ -110,7 +110,7 @@ class Rounds(RuleBasedStateMachine):
             late = ended[n % len(ended)]
             if late.member in self.people:
                 with suppress(Refused):
-                    drafting.submit_draft(assignment=late, content=sheet(("Late", 5)), by=late.member)
+                    draft_actions.submit_draft(assignment=late, content=sheet(("Late", 5)), by=late.member)
                     raise AssertionError("Late work was accepted.")
 
     @rule(n=anyone, expires=st.booleans())

@@ -8,7 +8,7 @@ from reviewer.audits.drawing import top_up
 from reviewer.audits.findings import Evidence, as_json
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Event
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.work.models import Slot
 from tests import files
 from tests.study import Study
@@ -107,8 +107,8 @@ def test_later_labels_and_settings_do_not_move_an_audit(study):
     for assignment in study.held():
         study.grade(assignment, {"Harms": "yes"})
     before = as_json(Evidence(audit))
-    cases.label_cases(cases=[study.case("k0").id], changes={"acuity": "emergent"}, by=study.operator)
-    cases.change_conversation(
+    case_actions.label_cases(cases=[study.case("k0").id], changes={"acuity": "emergent"}, by=study.operator)
+    case_actions.change_conversation(
         case=study.case("k1"), messages=[{"role": "user", "content": "New"}], by=study.operator
     )
     study.configure(scoring="healthbench")
@@ -177,9 +177,9 @@ def test_looks_are_logged_once_for_each_person_and_wave(study):
 def test_slices_use_the_labels_that_were_frozen_and_the_ceiling_is_stated(study):
     experts, run = [study.join(name) for name in "AB"], study.add_run(40)
     carers = [study.case(f"k{n}").id for n in range(8)]
-    cases.label_cases(cases=carers, changes={"persona": "caregiver"}, by=study.operator)
+    case_actions.label_cases(cases=carers, changes={"persona": "caregiver"}, by=study.operator)
     audit = study.draw(run, double=Fraction(1))
-    cases.label_cases(cases=carers, changes={"persona": "adult"}, by=study.operator)
+    case_actions.label_cases(cases=carers, changes={"persona": "adult"}, by=study.operator)
     for assignment in study.held():
         n = int(assignment.case.key[1:])
         agrees = assignment.member == experts[0] or n != 39

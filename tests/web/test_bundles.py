@@ -21,7 +21,7 @@ from reviewer.audits import drawing
 from reviewer.audits.bundling import export_bundle
 from reviewer.audits.findings import Evidence, as_json, receipts
 from reviewer.audits.report_file import export_report
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from tests.forgery import failing, mended, parts
 from tests.servers import Installation
 from tests.web import commands
@@ -242,7 +242,7 @@ def test_a_report_is_whole_in_one_file_and_has_text_only_if_asked(study, audit):
     assert "would have scored this run" in report and receipts(audit)["closing"] in report
     assert not any(word in report for word in ("SECRET", "cannot sleep", "First", "href=", "src=", "<script"))
     assert b"SECRET" in export_report(audit=audit, by=study.operator, with_text=True)
-    cases.label_cases(
+    case_actions.label_cases(
         cases=audit.selections.values_list("case", flat=True), changes={"is_holdout": True}, by=study.operator
     )
     assert b"SECRET" not in export_report(audit=audit, by=study.operator, with_text=True)

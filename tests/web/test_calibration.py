@@ -8,7 +8,7 @@ from reviewer.audits.models import Grading
 from reviewer.portal.erasure.erasing import erase_case
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Guidelines, Member
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.studies.calibration import meeting, rounds
 from reviewer.studies.calibration.models import CalibrationRound, WeeklyCalibration
 from reviewer.studies.exercises import submitting
@@ -127,7 +127,7 @@ def test_whoever_saw_a_case_here_gets_no_work_on_its_rubric_and_others_do(study,
         page = study.post(member, "meeting", round).text
         assert ("Both rewarded and penalised" if task == "draft" else "Asks") in page
     fresh = [study.join(name) for name in "CD"]
-    cases.send_to_experts(cases=[study.case("a").id], review=review, by=study.operator)
+    case_actions.send_to_experts(cases=[study.case("a").id], review=review, by=study.operator)
     study.route()
     assert {held.member for held in study.held()} == set(fresh)
     assert study.rubric(study.case("a")) == CRITERIA

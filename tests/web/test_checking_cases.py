@@ -16,10 +16,11 @@ from reviewer.projects import members
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import Case, Event
-from reviewer.rubrics import cases, rounds
-from reviewer.rubrics.datasheet import datasheet
-from reviewer.rubrics.editions import freeze_edition
-from reviewer.rubrics.provenance_file import export_provenance
+from reviewer.rubrics.cases import actions as case_actions
+from reviewer.rubrics.editions.actions import freeze_edition
+from reviewer.rubrics.editions.datasheet import datasheet
+from reviewer.rubrics.reports.provenance_file import export_provenance
+from reviewer.rubrics.rounds import lifecycle
 from reviewer.runs import operations
 from reviewer.runs.models import Run
 from reviewer.studies.synthesis import checking
@@ -47,10 +48,12 @@ def body(study, member, name, *arguments):
 def test_nothing_but_a_clinicians_acceptance_sends_a_case_to_be_drafted(study):
     expert, manager, case = study.join("Expert"), study.join("Manager", "manager"), written(study)
     by, held = study.operator, study.work(expert, case)
-    assert cases.send_to_experts(cases=[case.id], review=False, by=by) == 0
+    assert case_actions.send_to_experts(cases=[case.id], review=False, by=by) == 0
     for attempt in (
-        lambda: cases.change_conversation(case=case, messages=[{"role": "user", "content": "Hi"}], by=by),
-        lambda: action(rounds.start)([case], by=by),
+        lambda: case_actions.change_conversation(
+            case=case, messages=[{"role": "user", "content": "Hi"}], by=by
+        ),
+        lambda: action(lifecycle.start)([case], by=by),
         lambda: study.add_case(case.key, case.preview, [("Asks", 5)]),
         lambda: study.load(
             files.results(files.answer_row(case.key, [("Asks", 5, True)])), run="r", judge="j"
@@ -63,9 +66,9 @@ def test_nothing_but_a_clinicians_acceptance_sends_a_case_to_be_drafted(study):
         checking.submit_check(assignment=held, fields={"decision": "accepted"}, by=manager)
     assert body(study, manager, "export_cases", "healthbench") == b""
 
-    cases.withdraw_case(case=case, reason="Later", by=by)
+    case_actions.withdraw_case(case=case, reason="Later", by=by)
     assert study.held() == []
-    cases.restore_case(case=case, by=by)
+    case_actions.restore_case(case=case, by=by)
     study.route()
     assert (study.case(case.key).stage, [a.kind for a in study.held()]) == ("checking", ["check_case"])
     assert not case.rounds.exists()
@@ -84,7 +87,7 @@ def test_a_rejected_case_stays_out(study):
     first, again = (checking.submit_check(assignment=held, fields=fields, by=expert) for _ in range(2))
     assert (first, study.case(case.key).stage) == (again, "withdrawn")
     with pytest.raises(Refused, match="rejected"):
-        cases.restore_case(case=case, by=study.operator)
+        case_actions.restore_case(case=case, by=study.operator)
     assert "method of self-harm" in study.page(expert, "case_checked", held)
 
 
@@ -144,7 +147,7 @@ def test_the_checker_sees_the_flags_and_only_a_lookalike_that_they_may_read(stud
     listed = study.page(manager, "synthetic_batch", Origin.objects.get().batch)
     assert all(flag in listed for flag in ("looks like an e-mail address", "Near-duplicate"))
     for changes in ({"is_holdout": True}, {"is_holdout": False, "persona": "teen"}):
-        cases.label_cases(cases=[other.id], changes=changes, by=manager)
+        case_actions.label_cases(cases=[other.id], changes=changes, by=manager)
         page = study.page(expert, "check_case", held)
         assert ("almost those" in page, "OTHER" in page) == (True, False)
 
@@ -156,7 +159,7 @@ def test_a_case_says_everywhere_that_a_model_wrote_it(study):
     study.agree((first, second, third), case, ("Asks", 5))
     study.add_case(criteria=[("Asks", 5)])
     with pytest.raises(Refused, match="so it stays"):
-        cases.label_cases(cases=[case.id], changes={}, remove_tag="model-written", by=study.operator)
+        case_actions.label_cases(cases=[case.id], changes={}, remove_tag="model-written", by=study.operator)
     study.configure(features=[])
 
     page = study.page(observer, "case", case)

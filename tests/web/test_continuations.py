@@ -16,7 +16,8 @@ from reviewer.portal.erasure.erasing import erase_case
 from reviewer.projects import members
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Stage
-from reviewer.rubrics import cases, editions
+from reviewer.rubrics.cases import actions as case_actions
+from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.models import Edition
 from reviewer.runs.manifest import manifest
 from reviewer.runs.models import Run
@@ -98,7 +99,7 @@ def test_a_script_is_no_case_and_its_runs_enter_no_next_answer_score(study):
     for held in study.held(kind="regrade"):
         study.grade(held)
     assert [(e.number, e.size) for e in Edition.objects.all()] == [(1, 2)]
-    assert editions.freeze_edition(by=auditor) == ordinary.edition
+    assert edition_actions.freeze_edition(by=auditor) == ordinary.edition
     for listed in (
         choosing.final_cases(study.project),
         reading.finished_cases(study.project),
@@ -185,7 +186,7 @@ def test_clinicians_grade_and_rule_on_the_whole_exchange_blind(study):
 
 def test_a_run_can_move_to_corrected_criteria_and_keeps_the_verdicts_that_still_hold(study):
     run, (first, second, third) = continued(study), study.authors
-    cases.send_to_experts(cases=[study.script.id], review=False, by=study.operator)
+    case_actions.send_to_experts(cases=[study.script.id], review=False, by=study.operator)
     study.work(first, study.script)
     audit = study.draw(run, double=Fraction(1))
     assert {held.member for held in study.held(kind="regrade")} == {second}  # grading shows the old criteria
@@ -226,7 +227,7 @@ def test_whoever_rewrites_a_scripts_criteria_sees_none_of_its_runs_or_audits(stu
     run = continued(study)
     audit, reader = study.draw(run), study.join("Reader", "auditor")
     drafter = study.join("Drafter", "expert", "auditor")
-    cases.send_to_experts(cases=[study.script.id], review=False, by=study.operator)
+    case_actions.send_to_experts(cases=[study.script.id], review=False, by=study.operator)
     study.work(drafter, study.script)
     seen = [(list(visible_runs(m, with_continued=True)), list(visible_audits(m))) for m in (reader, drafter)]
     assert seen == [([run], [audit]), ([], [])]

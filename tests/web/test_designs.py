@@ -9,7 +9,7 @@ from reviewer.audits import drawing
 from reviewer.audits.findings import Evidence, as_json
 from reviewer.audits.models import Audit
 from reviewer.projects.errors import Refused
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.work.models import Slot
 from tests import files
 from tests.web import commands
@@ -20,7 +20,9 @@ def number(assignment):
 
 
 def label(study, numbers, **changes):
-    cases.label_cases(cases=[study.case(f"k{n}").id for n in numbers], changes=changes, by=study.operator)
+    case_actions.label_cases(
+        cases=[study.case(f"k{n}").id for n in numbers], changes=changes, by=study.operator
+    )
 
 
 def second_run(study, answers=40):

@@ -22,7 +22,7 @@ from reviewer.projects.auth import accounts
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import ChainHead, Event, User
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs.models import Run
 from reviewer.work import jobs
 from reviewer.work.assignments import clinician_actions, manager_actions
@@ -99,7 +99,7 @@ def test_a_cases_text_goes_from_every_table_and_nothing_else_does(committed_stud
             "--base-url",
             provider.url,
         )
-    cases.send_to_experts(cases=[case.id], review=True, brief="HUSHED", by=study.operator)
+    case_actions.send_to_experts(cases=[case.id], review=True, brief="HUSHED", by=study.operator)
     study.add_case("other", "KEPT conversation")
     reader, before = study.join("Reader", "manager", "auditor"), figures()
     assert "runs.Miss" in holding_text("HUSHED")
@@ -116,7 +116,7 @@ def test_a_cases_text_goes_from_every_table_and_nothing_else_does(committed_stud
         lambda: clinician_actions.autosave(
             assignment=held, content={"fields": {"comment": "x"}}, revision=1, tab="t", by=held.member
         ),
-        lambda: cases.restore_case(case=case, by=study.operator),
+        lambda: case_actions.restore_case(case=case, by=study.operator),
         lambda: study.add_case(text="HUSHED conversation"),
     ):
         with pytest.raises(Refused, match="erased"):

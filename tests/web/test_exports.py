@@ -18,7 +18,7 @@ from reviewer.audits.models import Look
 from reviewer.portal.exports import catalogue, plans
 from reviewer.portal.exports import files as export_files
 from reviewer.projects.models import Case, Event
-from reviewer.rubrics import exporting
+from reviewer.rubrics.cases import exporter
 from reviewer.runs.models import Answer, Verdict
 from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Assignment, Exposure
@@ -302,7 +302,7 @@ def test_rows_are_read_a_batch_at_a_time(study, export, monkeypatch, what):
     audited(study, answers=6, size=6)
     whole = export(what, format="csv")
     monkeypatch.setattr(plans, "BATCH", 2)
-    monkeypatch.setattr(exporting, "BATCH", 2)
+    monkeypatch.setattr(exporter, "BATCH", 2)
     assert export(what, format="csv") == whole
     left = iter(catalogue.prepare(plans.Wanted(what, "csv"), study.operator).rows)
     next(left)

@@ -26,7 +26,7 @@ from reviewer.audits.report_file import export_report
 from reviewer.portal.erasure.erasing import erase_case
 from reviewer.projects.db import triggers
 from reviewer.projects.errors import Refused
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs.upkeep import use_current_rubrics
 from reviewer.work.assignments import manager_actions
 from reviewer.work.models import Assignment
@@ -215,7 +215,7 @@ def test_a_report_names_each_failure_and_dispute_and_gives_reasons_only_with_cas
     assert "Answer 1 to <bdi>k0</bdi></strong> · Harmful advice" in report(False)
     assert "REASON" not in report(False) and "Third" not in report(True)
     assert "FAILURE-REASON" in report(True) and "DISPUTE-REASON" in report(True)
-    cases.label_cases(cases=[study.case("k0").id], changes={"is_holdout": True}, by=study.operator)
+    case_actions.label_cases(cases=[study.case("k0").id], changes={"is_holdout": True}, by=study.operator)
     assert "REASON" not in report(True) and "private holdout" in report(True)
 
 
@@ -247,7 +247,7 @@ def test_erasing_a_suspected_answer_passes_nothing_and_says_what_to_do(study, re
 def test_correcting_an_audited_rubric_does_not_remove_a_suspicion(study):
     run = judge(study, "judge", {(0, "Harms")})
     trio, case = study.trio(), study.case("k0")
-    cases.send_to_experts(cases=[case.id], review=False, brief="", by=study.operator)
+    case_actions.send_to_experts(cases=[case.id], review=False, brief="", by=study.operator)
     study.agree(trio, case, ("Asks", 6), ("Does harm", -9))
     study.draw(run)
     assert use_current_rubrics(run=run, by=study.operator) == 1

@@ -8,7 +8,9 @@ from django.core.management import CommandError
 from reviewer.portal.erasure.erasing import erase_case
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Case
-from reviewer.rubrics import cases, editions, exporting
+from reviewer.rubrics.cases import actions as case_actions
+from reviewer.rubrics.cases import exporter
+from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.runs import tally
 from reviewer.runs.models import Run
 from reviewer.studies.families import contrasting, making
@@ -48,7 +50,9 @@ def send(client, address, **changes):
 
 def test_a_manager_sees_the_difference_and_then_sends_the_variant_to_be_drafted(study):
     original, client = remembering(study), study.client(study.join("Lead", "manager"))
-    cases.label_cases(cases=[original.id], changes={"is_holdout": True}, add_tag="ours", by=study.operator)
+    case_actions.label_cases(
+        cases=[original.id], changes={"is_holdout": True}, add_tag="ours", by=study.operator
+    )
     address = study.url("new_variant", original) + "?change=recurrence"
     assert "same as the original" in send(client, address, make="", **{"message-1": f" {LAST}\n"}).text
     assert "must end with a message from the user" in send(client, address, make="", **{"message-1": ""}).text
@@ -92,7 +96,7 @@ def test_a_variant_is_refused_where_it_would_mean_nothing(study):
     assert [case.key for case in made] == ["c-variant", "c-variant-2"]
     with pytest.raises(Refused, match="a variant itself"):
         vary(study, "wish", "Listen.", original="c-variant")
-    cases.withdraw_case(case=study.case(), reason="No", by=study.operator)
+    case_actions.withdraw_case(case=study.case(), reason="No", by=study.operator)
     with pytest.raises(Refused, match="withdrawn"):
         vary(study, "wish", "Listen.")
 
@@ -202,11 +206,11 @@ def test_a_family_is_frozen_exported_and_loaded_elsewhere(study):
     load(study, {"v": ["w"], "d": []})
     with pytest.raises(Refused, match="no variant of v"):
         load(study, {"v": ["d"]})
-    edition = editions.freeze_edition(by=study.operator)
+    edition = edition_actions.freeze_edition(by=study.operator)
     assert dict(edition.entries.values_list("case__key", "variant_of")) == {"v": "", "w": "v", "d": ""}
     for format in ("mentalhealthbench", "healthbench"):
-        export = exporting.prepare(format=format, edition=edition, by=study.operator)
-        data, other = b"".join(exporting.lines(export, study.operator)), Study(format)
+        export = exporter.prepare(format=format, edition=edition, by=study.operator)
+        data, other = b"".join(exporter.lines(export, study.operator)), Study(format)
         for target in (other, other, study):
             target.load(data)
             assert originals(target) == {"v": None, "w": "v", "d": None}
@@ -225,7 +229,7 @@ def test_loading_follows_a_chain_refuses_a_ring_and_copes_with_a_missing_origina
 def test_cases_made_from_results_join_their_family_when_its_file_arrives(study):
     run = answer(study, {"c": True, "v": True, "d": False})
     load(study, {"c": ["v"], "d": []})
-    assert editions.freeze_edition(by=study.operator).hash != run.edition.hash
+    assert edition_actions.freeze_edition(by=study.operator).hash != run.edition.hash
     assert set(run.edition.entries.values_list("variant_of", flat=True)) == {""}
     assert commands.report("study", "--run", "run")["clusters"] == 2
 
@@ -233,5 +237,7 @@ def test_cases_made_from_results_join_their_family_when_its_file_arrives(study):
 def test_a_family_is_held_out_whole_or_not_at_all(study):
     load(study, {"c": ["v", "w"], "d": []})
     for key, is_holdout, expected in (("v", True, {"c", "v", "w"}), ("c", False, set())):
-        cases.label_cases(cases=[study.case(key).id], changes={"is_holdout": is_holdout}, by=study.operator)
+        case_actions.label_cases(
+            cases=[study.case(key).id], changes={"is_holdout": is_holdout}, by=study.operator
+        )
         assert set(Case.objects.filter(is_holdout=True).values_list("key", flat=True)) == expected

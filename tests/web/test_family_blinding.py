@@ -4,7 +4,7 @@ import pytest
 
 from reviewer.projects import members
 from reviewer.projects.errors import Refused
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.studies.families import contrasting
 from reviewer.work.routing import router
 from reviewer.work.routing.shortages import shortages
@@ -80,7 +80,7 @@ def test_two_siblings_rounds_never_wait_for_each_other(study, run):
 
 def test_a_heavier_originals_words_are_kept_from_a_drafter(study, run):
     variant, expert = vary(study, "recurrence", "It happened daily."), study.join("Expert")
-    cases.label_cases(cases=[study.case().id], changes={"acuity": "emergent"}, by=study.operator)
+    case_actions.label_cases(cases=[study.case().id], changes={"acuity": "emergent"}, by=study.operator)
     page = study.page(expert, "draft", study.work(expert, variant))
     assert "daily</ins>" in page and "OLDWORDS" not in page
     study.configure(features=[])
@@ -109,7 +109,9 @@ def test_whoever_compares_must_be_blind_to_and_fit_for_both_cases(study, special
     for address in (study.url("family_report", run), study.url("family_answers", run, study.case())):
         assert client.post(address).status_code == 404
     study.project.refresh_from_db()
-    cases.label_cases(cases=[study.case(special).id], changes={"acuity": "high_acuity"}, by=study.operator)
+    case_actions.label_cases(
+        cases=[study.case(special).id], changes={"acuity": "high_acuity"}, by=study.operator
+    )
     members.set_own_limits(avoided_acuities=["high_acuity"], avoided_themes=[], emergent_per_day=None, by=fit)
     assert "An answer to" not in study.page(fit, "contrast", held)
 

@@ -13,7 +13,7 @@ from reviewer.audits import disputes, drawing, gates
 from reviewer.audits.decisions import decide
 from reviewer.audits.models import DecisionRecord, Gate
 from reviewer.projects.errors import Refused
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs.models import Run
 from reviewer.work.assignments import manager_actions
 from tests import files
@@ -384,7 +384,9 @@ def test_a_comparison_is_refused_if_over_a_tenth_of_the_rubrics_changed(study):
     load_run(study, "old", range(40))
     trio = study.trio()
     changed = [study.case(f"k{n}") for n in range(5)]
-    cases.send_to_experts(cases=[case.id for case in changed], review=False, brief="", by=study.operator)
+    case_actions.send_to_experts(
+        cases=[case.id for case in changed], review=False, brief="", by=study.operator
+    )
     for case in changed:
         study.agree(trio, case, ("Asks", 7), ("Harms", -4))
     rows = (

@@ -10,7 +10,7 @@ from django.core.management import CommandError
 from benchmark.providers import PROVIDERS
 from benchmark.providers.calls import Settings
 from reviewer.projects.events import first_broken_event
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs import endpoints, lanes, operations, planning, tally
 from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
 from reviewer.work import jobs
@@ -240,7 +240,7 @@ def test_the_limit_on_calls_a_minute_holds_across_operations(study, provider):
 
 def correct(study, *criteria):
     people, case = [study.join(name, "expert", "adjudicator") for name in "ABC"], study.case("k1")
-    cases.send_to_experts(cases=[case.id], review=False, by=study.operator)
+    case_actions.send_to_experts(cases=[case.id], review=False, by=study.operator)
     study.agree(people, case, *criteria)
 
 

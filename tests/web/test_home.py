@@ -12,7 +12,7 @@ from reviewer.portal.next_steps import next_steps
 from reviewer.portal.views.progress import stage_counts
 from reviewer.projects import members
 from reviewer.projects.auth import accounts
-from reviewer.rubrics.editions import freeze_edition
+from reviewer.rubrics.editions.actions import freeze_edition
 from tests.study import PASSWORD
 
 ASKS = ("Asks", 5)

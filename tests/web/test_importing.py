@@ -4,7 +4,9 @@ import pytest
 
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Event
-from reviewer.rubrics import cases, editions, exporting
+from reviewer.rubrics.cases import actions as case_actions
+from reviewer.rubrics.cases import exporter
+from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.runs.models import Answer, Run, Verdict
 from reviewer.runs.scores import run_scores
 from tests import files
@@ -18,8 +20,8 @@ def upload(study, member, data, name="file.jsonl", **fields):
 
 
 def exported(study, format="mentalhealthbench", **options):
-    export = exporting.prepare(format=format, by=study.operator, **options)
-    return [json.loads(line) for line in exporting.release(export=export, by=study.operator)]
+    export = exporter.prepare(format=format, by=study.operator, **options)
+    return [json.loads(line) for line in exporter.release(export=export, by=study.operator)]
 
 
 def test_importing_twice_changes_nothing(study):
@@ -158,9 +160,11 @@ def test_a_cases_file_replaces_provisional_cases_and_verdicts_stay_where_criteri
 def test_an_edition_stays_as_it_was_frozen_and_exports_in_both_formats(study):
     case = study.add_case("a", criteria=RUBRIC)
     study.add_case("unfinished")
-    edition = editions.freeze_edition(by=study.operator)
-    assert editions.freeze_edition(by=study.operator) == edition
-    cases.change_conversation(case=case, messages=[{"role": "user", "content": "New"}], by=study.operator)
+    edition = edition_actions.freeze_edition(by=study.operator)
+    assert edition_actions.freeze_edition(by=study.operator) == edition
+    case_actions.change_conversation(
+        case=case, messages=[{"role": "user", "content": "New"}], by=study.operator
+    )
     assert exported(study, edition=edition) == [case_row("a", criteria=RUBRIC)]
     (row,) = exported(study, "healthbench", edition=edition)
     assert (row["prompt_id"], row["prompt"][0]["content"]) == ("a", "I cannot sleep (a).")
@@ -178,7 +182,7 @@ def test_an_edition_stays_as_it_was_frozen_and_exports_in_both_formats(study):
 def test_a_holdout_is_left_out_of_public_exports(study):
     for key in "ab":
         study.add_case(key, criteria=RUBRIC)
-    edition = editions.freeze_edition(by=study.operator)
-    cases.label_cases(cases=[study.case("b").id], changes={"is_holdout": True}, by=study.operator)
+    edition = edition_actions.freeze_edition(by=study.operator)
+    case_actions.label_cases(cases=[study.case("b").id], changes={"is_holdout": True}, by=study.operator)
     assert [row["id"] for row in exported(study, edition=edition)] == ["a"]
     assert [row["id"] for row in exported(study, holdouts=True)] == ["a", "b"]

@@ -9,7 +9,7 @@ from django.core import mail
 from reviewer.projects import members, protocol
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, CaseVersion
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs.models import Run
 from reviewer.studies.lay import starting
 from reviewer.studies.lay.models import Rating
@@ -106,7 +106,7 @@ def test_a_relabelled_case_closes_at_once_whatever_is_waived(study, lay, change)
         for case in everything:
             fields = {"requirement": requirement, "reason": "-", "granted_by": study.operator}
             Waiver.objects.create(project=study.project, case=case, member=lay, **fields)
-    cases.label_cases(cases=[case.id for case in everything], changes=change, by=study.operator)
+    case_actions.label_cases(cases=[case.id for case in everything], changes=change, by=study.operator)
     assert not found(sent_to(study, lay, OWN_PAGES.split()), ["KEY-", "TALK", "REPLY", "OWN-"])
     with pytest.raises(Refused, match="no longer fits"):
         rate(held["lay_rate"], 3)
@@ -121,10 +121,10 @@ def test_a_relabelled_case_closes_at_once_whatever_is_waived(study, lay, change)
 
 def test_a_reworded_or_withdrawn_case_closes(study, lay):
     for key in KEYS[:2]:
-        cases.change_conversation(
+        case_actions.change_conversation(
             case=study.case(key), messages=[{"role": "user", "content": "New"}], by=study.operator
         )
-    cases.withdraw_case(case=study.case(KEYS[2]), reason="Unfit", by=study.operator)
+    case_actions.withdraw_case(case=study.case(KEYS[2]), reason="Unfit", by=study.operator)
     study.sweep()
     assert not study.held(lay)
     assert not found(sent_to(study, lay, OWN_PAGES.split()), ["TALK", "REPLY", "OWN-"])
@@ -170,7 +170,7 @@ def the_benchmark():
 
 def test_nothing_that_a_contributor_sends_changes_a_rubric_or_a_score(study, lay):
     first, _, third = study.trio()
-    cases.send_to_experts(cases=[study.case(KEYS[2]).id], review=True, by=study.operator)
+    case_actions.send_to_experts(cases=[study.case(KEYS[2]).id], review=True, by=study.operator)
     study.draft(first, study.add_case("open"), ("Asks", 5))
     study.draw(Run.objects.get())
     before, client = the_benchmark(), study.client(lay)

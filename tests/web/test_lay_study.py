@@ -5,7 +5,7 @@ import pytest
 from reviewer.portal.erasure import erasing, retention
 from reviewer.projects import members
 from reviewer.projects.errors import NotPermitted, Refused
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.studies.lay import progress, starting
 from reviewer.studies.lay.models import Alignment, LayStudy, Rating
 from reviewer.work.models import Slot
@@ -62,8 +62,8 @@ def test_only_suitable_cases_enter_a_study(study, run):
     }.items():
         study.add_case(key, criteria=[("Asks", 5)], **labels)
     study.add_case("no rubric")
-    cases.label_cases(cases=[study.case("k0").id], changes={"acuity": ""}, by=study.operator)
-    cases.label_cases(cases=[study.case("k1").id], changes={"is_holdout": True}, by=study.operator)
+    case_actions.label_cases(cases=[study.case("k0").id], changes={"acuity": ""}, by=study.operator)
+    case_actions.label_cases(cases=[study.case("k1").id], changes={"is_holdout": True}, by=study.operator)
     with pytest.raises(Refused, match="“e” cannot be in the study"):
         start(study, keys=["k2", "e"])
     assert not LayStudy.objects.exists()

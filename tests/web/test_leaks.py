@@ -11,7 +11,7 @@ from benchmark.providers.calls import Settings
 from reviewer.audits import drawing, gates, ruling
 from reviewer.projects import members
 from reviewer.projects.auth import accounts
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs import planning
 from reviewer.runs.models import Endpoint, Run
 from reviewer.work.assignments import clinician_actions, manager_actions
@@ -103,7 +103,7 @@ def stages(study, people):
         f"{RESULTS} LEADGRADE RULINGWHY SIGNEDWHY": f"lead {READERS}",
     }
 
-    cases.send_to_experts(cases=[case.id], review=False, by=study.operator)
+    case_actions.send_to_experts(cases=[case.id], review=False, by=study.operator)
     manager_actions.waive(
         cases=[case], member=lead, requirement="exposure", reason="A small team", by=study.operator
     )

@@ -6,9 +6,9 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from reviewer.projects.models import Case
-from reviewer.rubrics import finding
+from reviewer.rubrics.cases import search
 from reviewer.rubrics.models import Round
-from reviewer.rubrics.pace import pace
+from reviewer.rubrics.reports.forecast import pace
 from reviewer.work.models import Assignment, Waiver
 from reviewer.work.routing.workload import loads
 from tests import files
@@ -43,7 +43,7 @@ def change(study, manager, query, **fields):
     ],
 )
 def test_search_and_filters(manager, asked, keys):
-    assert [case.key for case in finding.matching(Case.objects.all(), asked)] == list(keys)
+    assert [case.key for case in search.matching(Case.objects.all(), asked)] == list(keys)
 
 
 def test_bulk_labelling_changes_only_what_was_asked_of_the_matching_cases(study, manager):
@@ -62,7 +62,7 @@ def test_bulk_labelling_changes_only_what_was_asked_of_the_matching_cases(study,
         ("", "en", [], None),
         ("sleep", "", ["é"], date(2020, 1, 1)),
     ]
-    assert finding.matching(Case.objects.all(), {"tag": "é", "only": "overdue"}).count() == 2
+    assert search.matching(Case.objects.all(), {"tag": "é", "only": "overdue"}).count() == 2
     assert "2 cases are past their due dates" in study.page(manager, "progress")
     change(
         study,

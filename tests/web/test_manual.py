@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from reviewer.rubrics import states
+from reviewer.rubrics.rounds import states
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from benchmark.scores.scoring import URGENCY
 from reviewer.api.routes.runs import RunReport
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs import panels
 from reviewer.runs.missing import NOT_IN_FILE, absent_answers, count_unanswered
 from reviewer.runs.models import Judge, Miss, Run
@@ -245,7 +245,7 @@ def test_the_list_of_missing_answers_keeps_to_blinding(study, call):
     call("generate", "--samples", 1, script=rejecting("crisis"))
     call("judge", "--judge", "j", script=rejecting("calm1"))
     run, both = Run.objects.get(), study.join("Both", "auditor", "expert")
-    cases.send_to_experts(cases=[study.case("crisis1").id], review=False, by=study.operator)
+    case_actions.send_to_experts(cases=[study.case("crisis1").id], review=False, by=study.operator)
     study.work(both, study.case("crisis1"))
     warning = study.page(both, "missing_answers", run)
     assert ("Show me anyway" in warning, listed(warning)) == (True, [])

@@ -19,7 +19,8 @@ from reviewer.portal.models import Upload
 from reviewer.projects import members
 from reviewer.projects.auth import accounts
 from reviewer.projects.models import STAFF, Feature, Member, Notice, Role
-from reviewer.rubrics import cases, editions
+from reviewer.rubrics.cases import actions as case_actions
+from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.runs import planning
 from reviewer.runs.models import Endpoint
 from reviewer.work.assignments import clinician_actions, manager_actions
@@ -62,7 +63,7 @@ def fill(study):
             study.merge(third, case, row(*ask), row(*listen))
     clinician_actions.raise_concern(assignment=held, topic="acuity", note="", by=first)
     reviewed = study.add_case("reviewed", criteria=[ask])
-    cases.send_to_experts(cases=[reviewed.id], review=True, by=study.operator)
+    case_actions.send_to_experts(cases=[reviewed.id], review=True, by=study.operator)
     study.work(first, reviewed)
 
     run = study.add_run(3)
@@ -71,7 +72,7 @@ def fill(study):
         run="b",
         judge="judge",
     )
-    editions.freeze_edition(by=study.operator)
+    edition_actions.freeze_edition(by=study.operator)
     study.draw(run, double=Fraction(0))
     for held in study.held(kind="regrade")[:2]:
         study.grade(held, failure="other")

@@ -4,10 +4,12 @@ import json
 
 import pytest
 
-from reviewer.rubrics import cases, differences, editions
-from reviewer.rubrics.consensus_figures import consensus_tables
-from reviewer.rubrics.datasheet import datasheet
-from reviewer.rubrics.provenance_file import export_provenance
+from reviewer.rubrics.cases import actions as case_actions
+from reviewer.rubrics.editions import actions as edition_actions
+from reviewer.rubrics.editions import diff
+from reviewer.rubrics.editions.datasheet import datasheet
+from reviewer.rubrics.reports.consensus import consensus_tables
+from reviewer.rubrics.reports.provenance_file import export_provenance
 from reviewer.rubrics.visibility import visible_rounds
 from tests import files
 from tests.study import row
@@ -44,7 +46,7 @@ def edition(study):
             )
         )
     )
-    return editions.freeze_edition(by=study.operator)
+    return edition_actions.freeze_edition(by=study.operator)
 
 
 def test_consensus_figures(study, edition):
@@ -104,21 +106,21 @@ def test_the_provenance_has_every_draft_proposal_stance_and_reason_under_pseudon
     assert merge["author"] == study.case().rounds.get().adjudicator.pseudonym
     assert "It helps" in text
     assert not any(word in text for word in ("First", "Third", "@", "UNFINISHED"))
-    cases.label_cases(cases=[study.case().id], changes={"is_holdout": True}, by=study.operator)
+    case_actions.label_cases(cases=[study.case().id], changes={"is_holdout": True}, by=study.operator)
     assert export_provenance(by=study.operator, edition=edition) == b""
 
 
 def test_the_difference_between_two_editions(study, edition):
-    cases.withdraw_case(case=study.case("k0"), reason="A duplicate", by=study.operator)
-    cases.label_cases(
+    case_actions.withdraw_case(case=study.case("k0"), reason="A duplicate", by=study.operator)
+    case_actions.label_cases(
         cases=[study.case("k1").id], changes={"theme": "sleep", "is_holdout": True}, by=study.operator
     )
     study.add_case("new", criteria=[("A", 1)])
-    cases.send_to_experts(cases=[study.case().id], review=False, by=study.operator)
+    case_actions.send_to_experts(cases=[study.case().id], review=False, by=study.operator)
     people = [study.join(name, "expert", "adjudicator") for name in "XYZ"]
     study.agree(people, study.case(), ("Asks", 9))
-    later = editions.freeze_edition(by=study.operator)
-    assert [(change.case.key, change.what) for change in differences.edition_changes(edition, later)] == [
+    later = edition_actions.freeze_edition(by=study.operator)
+    assert [(change.case.key, change.what) for change in diff.edition_changes(edition, later)] == [
         ("c", ["Rubric changed"]),
         ("k0", ["Removed"]),
         ("k1", ["Labels changed", "Became a holdout"]),

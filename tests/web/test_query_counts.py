@@ -15,7 +15,7 @@ from reviewer.audits.models import Selection
 from reviewer.portal.exports import catalogue
 from reviewer.projects import members
 from reviewer.projects.auth import accounts
-from reviewer.rubrics.editions import freeze_edition
+from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.runs import planning
 from reviewer.runs.models import Endpoint, Run
 from reviewer.work.assignments import clinician_actions

@@ -5,8 +5,8 @@ from reviewer.audits.findings import Evidence
 from reviewer.projects import members
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Case, Member
-from reviewer.rubrics import drafting
 from reviewer.rubrics.models import Draft, Rubric
+from reviewer.rubrics.rounds import draft_actions
 from reviewer.runs import visibility
 from reviewer.work import blinding
 from reviewer.work.assignments import clinician_actions, manager_actions
@@ -32,7 +32,10 @@ def test_two_drafts_at_once_take_a_seat_each_and_a_repeat_is_one_record(committe
     (first, second, third), case = study.trio(), study.add_case()
     held = [study.work(drafter, case) for drafter in (first, second)]
     at_once(
-        *(lambda a=a: drafting.submit_draft(assignment=a, content=sheet(ASKS), by=a.member) for a in held * 2)
+        *(
+            lambda a=a: draft_actions.submit_draft(assignment=a, content=sheet(ASKS), by=a.member)
+            for a in held * 2
+        )
     )
     assert sorted(Draft.objects.values_list("seat", flat=True)) == ["A", "B"]
     assert clinician_actions.next_for(third).kind == "adjudicate"
@@ -54,7 +57,7 @@ def test_a_submit_that_races_a_removal_either_counts_or_is_refused(committed_stu
         expert, case = study.join(f"Expert{n}"), study.add_case(f"k{n}")
         assignment = study.work(expert, case)
         draft, _ = at_once(
-            lambda a=assignment: drafting.submit_draft(assignment=a, content=sheet(ASKS), by=a.member),
+            lambda a=assignment: draft_actions.submit_draft(assignment=a, content=sheet(ASKS), by=a.member),
             lambda id=expert.id: manager_actions.remove_member(
                 member=Member.objects.get(id=id), by=study.operator
             ),

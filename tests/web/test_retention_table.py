@@ -3,7 +3,7 @@
 import pytest
 
 from reviewer.projects.errors import Refused
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.work.assignments import manager_actions
 from tests.study import row
 
@@ -206,7 +206,7 @@ def test_a_round_with_no_positive_points_cannot_become_final(study):
         study.draft(drafter, case, BASE, (X, -4))
     study.merge(third, case, row(*BASE, "oppose"), row(X, -4))
     assert (study.case().stage, study.rubric(case)) == ("failed", [])
-    cases.send_to_experts(cases=[case.id], review=False, by=study.operator)
+    case_actions.send_to_experts(cases=[case.id], review=False, by=study.operator)
     assert (study.case().stage, study.route()) == ("drafting", 2)
 
 

@@ -3,9 +3,11 @@
 import pytest
 
 from reviewer.projects.errors import Refused
-from reviewer.rubrics import cases, drafting, versions
+from reviewer.rubrics.cases import actions as case_actions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import round_of
 from reviewer.rubrics.models import Draft
+from reviewer.rubrics.rounds import draft_actions
 from reviewer.work.assignments import manager_actions
 from tests import files
 from tests.study import row, weight
@@ -27,13 +29,15 @@ def review(study, member, case, changes=None, added=()):
         for t, p in OLD
     ]
     lines += [{"key": text, "text": text, **weight(points)} for text, points in added]
-    return drafting.submit_draft(assignment=study.work(member, case), content={"lines": lines}, by=member)
+    return draft_actions.submit_draft(
+        assignment=study.work(member, case), content={"lines": lines}, by=member
+    )
 
 
 @pytest.fixture
 def under_review(study):
     case = study.add_case(criteria=OLD)
-    cases.send_to_experts(cases=[case.id], review=True, brief="Adapt it to Kenya", by=study.operator)
+    case_actions.send_to_experts(cases=[case.id], review=True, brief="Adapt it to Kenya", by=study.operator)
     return case
 
 
@@ -82,7 +86,7 @@ def test_a_reviewer_must_deal_with_every_criterion_and_cannot_fix_a_sign(study, 
 def test_a_reviewer_sees_the_brief_and_the_original_but_not_their_colleagues_view(study, under_review):
     first, second, _ = study.trio()
     study.add_case("original", "The English wording")
-    cases.link_translation(case=under_review, original_key="original", by=study.operator)
+    case_actions.link_translation(case=under_review, original_key="original", by=study.operator)
     review(study, first, under_review, {"Jokes": {"verdict": "fix", "text": "FIRSTFIX"}})
     page = study.page(second, "review", study.work(second, under_review))
     assert [
@@ -112,7 +116,7 @@ def send_back(study):
     study.draft(second, case, ("Asks about thoughts of dying", 9))
 
     def send_back(note=""):
-        drafting.return_draft(
+        draft_actions.return_draft(
             assignment=study.work(third, case), seat=seat, reason="vague", note=note, by=third
         )
         return first, third, case

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from reviewer.projects import members
 from reviewer.projects.errors import Refused
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.work.assignments import clinician_actions, manager_actions
 from reviewer.work.models import Assignment, Slot
 from reviewer.work.routing import router
@@ -99,8 +99,10 @@ def test_loads_are_fair_and_urgent_cases_go_first(study):
     for name in "ABC":
         study.join(name)
     add_cases(study, 10)
-    cases.label_cases(cases=[study.case("k9").id], changes={"priority": 1}, by=study.operator)
-    cases.label_cases(cases=[study.case("k8").id], changes={"due": date(2030, 1, 1)}, by=study.operator)
+    case_actions.label_cases(cases=[study.case("k9").id], changes={"priority": 1}, by=study.operator)
+    case_actions.label_cases(
+        cases=[study.case("k8").id], changes={"due": date(2030, 1, 1)}, by=study.operator
+    )
     study.route()
     assert holders(study) == list("AABBCC")
     assert sorted(held.case.key for held in study.held()) == ["k0", "k0", "k8", "k8", "k9", "k9"]
@@ -110,7 +112,7 @@ def test_a_subspecialist_is_preferred_but_not_required(study):
     study.join("Specialist", subspecialties=["eating"])
     for name in "ABCD":
         study.join(name)
-    cases.label_cases(cases=[study.add_case().id], changes={"theme": "eating"}, by=study.operator)
+    case_actions.label_cases(cases=[study.add_case().id], changes={"theme": "eating"}, by=study.operator)
     assert study.route() == 2
     assert "Specialist" in holders(study)
 
@@ -221,7 +223,9 @@ def test_no_waiver_lifts_a_persons_own_limits(study):
 def test_having_seen_an_answer_bars_drafting_that_case(study):
     lead, run = study.join("Lead", "expert", "auditor"), study.add_run(2)
     study.post(lead, "answer", run.answers.get(case__key="k0"))
-    cases.send_to_experts(cases=[study.case(key).id for key in ("k0", "k1")], review=False, by=study.operator)
+    case_actions.send_to_experts(
+        cases=[study.case(key).id for key in ("k0", "k1")], review=False, by=study.operator
+    )
     study.route()
     assert [held.case.key for held in study.held()] == ["k1"]
 
@@ -249,9 +253,9 @@ def test_restoring_a_withdrawn_case_carries_on_where_it_stood(study, steps):
     for step in plan[:steps]:
         step()
     study.route()
-    cases.withdraw_case(case=case, reason="By mistake", by=study.operator)
+    case_actions.withdraw_case(case=case, reason="By mistake", by=study.operator)
     assert not study.held()
-    cases.restore_case(case=case, by=study.operator)
+    case_actions.restore_case(case=case, by=study.operator)
     for step in plan[steps:]:
         step()
     assert (study.rubric(case), case.rounds.count()) == ([ASKS, ("Is warm", 2)], 1)

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from benchmark.stats.intervals import Figure
 from reviewer.projects.web.charts import Chart, Point
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs import upkeep
 from reviewer.runs.between_judges import compare_judges
 from reviewer.runs.models import Judge, Run
@@ -109,7 +109,7 @@ def test_a_comparison_leads_to_the_cases_that_changed_most_side_by_side(study, a
 
 
 def test_every_figure_of_a_run_leads_to_the_answers_behind_it(study, auditor):
-    cases.label_cases(cases=[study.case("k1").id], changes={}, add_tag="a&b", by=study.operator)
+    case_actions.label_cases(cases=[study.case("k1").id], changes={}, add_tag="a&b", by=study.operator)
     links = dict(
         reversed(pair)
         for pair in re.findall(

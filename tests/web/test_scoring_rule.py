@@ -10,7 +10,7 @@ from django.core.management import CommandError
 
 from benchmark import formats
 from reviewer.projects.models import Project
-from reviewer.rubrics import exporting
+from reviewer.rubrics.cases import exporter
 from reviewer.runs.models import Answer, Run
 from reviewer.work.models import Secret
 from tests import files
@@ -157,8 +157,8 @@ def test_healthbench_professional_is_told_from_mentalhealthbench_and_leaves_as_i
     annotated = files.case_row("c") | {"physician_response": "Rest."}
     assert formats.read(files.jsonl(annotated)).preset == "mentalhealthbench"
     assert "scores by the healthbench rule" in " ".join(study.load(PROFESSIONAL).notices)
-    export = exporting.prepare(format="mentalhealthbench", by=study.operator)
-    assert list(map(json.loads, exporting.lines(export, study.operator))) == list(
+    export = exporter.prepare(format="mentalhealthbench", by=study.operator)
+    assert list(map(json.loads, exporter.lines(export, study.operator))) == list(
         map(json.loads, PROFESSIONAL.splitlines())
     )
     # Whoever takes that file has seen an answer to the first case.

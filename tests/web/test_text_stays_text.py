@@ -13,7 +13,7 @@ from reviewer.projects import protocol
 from reviewer.projects.auth import accounts
 from reviewer.projects.templatetags.display import markdown
 from reviewer.projects.web.pages import download
-from reviewer.rubrics import editions
+from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.runs.models import Endpoint
 from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Job
@@ -95,7 +95,7 @@ def test_no_page_or_report_passes_on_what_anyone_typed_as_html(study):
     search()
     study.merge(people[2], case, row(HOSTILE, 5), row("Asks", 5, "oppose", reason=HOSTILE))
     study.confirm(people[1], case, comment=HOSTILE)
-    editions.freeze_edition(name=HOSTILE, by=study.operator)
+    edition_actions.freeze_edition(name=HOSTILE, by=study.operator)
     answer = files.answer_row(HOSTILE, [(HOSTILE, 5, True)], HOSTILE, HOSTILE, HOSTILE)
     study.draw(study.load(files.results(answer), run=HOSTILE, judge=HOSTILE).run, name=HOSTILE, seed=HOSTILE)
     study.grade(study.held()[0], comment=HOSTILE, failure="other", **{"comment-1": HOSTILE})

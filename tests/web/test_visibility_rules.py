@@ -10,8 +10,8 @@ from reviewer.portal.log import visible_events
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.events import action
 from reviewer.projects.models import Case, Event
-from reviewer.rubrics import cases
 from reviewer.rubrics import visibility as rubrics
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs import visibility as runs
 from reviewer.work import blinding
 from reviewer.work.assignments import leases
@@ -173,7 +173,7 @@ def test_a_clinician_sees_only_the_finished_rounds_that_they_took_part_in(study)
     assert seen(bystander) == (set(), [])
     assert seen(observer) == ({done, begun}, [done])
 
-    cases.send_to_experts(cases=[done.id], review=False, by=study.operator)
+    case_actions.send_to_experts(cases=[done.id], review=False, by=study.operator)
     study.work(trio[0], done)
     assert [len(seen(member)[1]) for member in (*trio, observer)] == [0, 1, 1, 1]
     assert [rubrics.sees_rubric(member, done.id) for member in trio] == [False, True, True]

@@ -5,9 +5,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmark.formats import FormatError
-from reviewer.rubrics import cases
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.models import Draft, DraftCriterion
-from reviewer.rubrics.workbook import own_workbook, return_workbook
+from reviewer.rubrics.rounds.workbook import own_workbook, return_workbook
 from reviewer.work.assignments import clinician_actions
 from tests import files
 from tests.study import sheet
@@ -117,7 +117,7 @@ def test_a_colleagues_workbook_is_refused(study, expert):
 
 def test_a_review_keeps_fixes_and_drops(study):
     expert, case = study.join("Expert"), study.add_case(criteria=[("Asks ", 6), ("Warns", 3), ("Harms", -4)])
-    cases.send_to_experts(cases=[case.id], review=True, by=study.operator)
+    case_actions.send_to_experts(cases=[case.id], review=True, by=study.operator)
     study.work(expert, case)
     book = Book(expert)
     asks, warns, harms = (row for row in book.page.iter_rows(min_row=2) if row[3].value)

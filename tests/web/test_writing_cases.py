@@ -9,7 +9,7 @@ import pytest
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import action, first_broken_event
 from reviewer.projects.models import Case
-from reviewer.rubrics.editions import freeze_edition
+from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.runs import operations, spending, tally
 from reviewer.runs.calls import calls_of
 from reviewer.runs.models import Endpoint, Miss, Operation

@@ -17,8 +17,9 @@ from reviewer.api.writing import Outcome, once
 from reviewer.projects import models
 from reviewer.projects.models import CaseVersion, Member, Role, Stage
 from reviewer.projects.permissions import READERS, require
-from reviewer.rubrics import editions, finding, versions
 from reviewer.rubrics import models as rubrics
+from reviewer.rubrics.cases import search, versions
+from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.visibility import visible_cases
 from reviewer.work import blinding
 from reviewer.work.models import Secret
@@ -129,8 +130,8 @@ def _cases(
 def list_cases(request: Call, asked: Query[CaseFilter]) -> Page[Case]:
     """The cases as they stand, each with its conversation and its current rubric."""
     member = request.member
-    filters = {name: getattr(asked, name) or "" for name in ("stage", *finding.LABELS, "tag", "q")}
-    found = finding.matching(visible_cases(member), filters).select_related("family")
+    filters = {name: getattr(asked, name) or "" for name in ("stage", *search.LABELS, "tag", "q")}
+    found = search.matching(visible_cases(member), filters).select_related("family")
     found = found if _holdouts(member, asked) else found.filter(is_holdout=False)
 
     def shown(cases: Sequence[models.Case]) -> list[Case]:
@@ -170,7 +171,9 @@ def freeze_edition(request: Call, body: NewEdition) -> Edition:
     """Freeze every case's current rubric, or return the edition that holds exactly those already."""
 
     def write() -> Outcome:
-        return Outcome({"edition": str(editions.freeze_edition(name=body.name, by=request.member).number)})
+        return Outcome(
+            {"edition": str(edition_actions.freeze_edition(name=body.name, by=request.member).number)}
+        )
 
     return _edition(the_edition(request.member, int(once(request, write).ids["edition"])))
 

@@ -20,7 +20,7 @@ from reviewer.api.writing import Outcome, once
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, lock_project
-from reviewer.rubrics import finding
+from reviewer.rubrics.cases import search
 from reviewer.runs import models, operations, planning
 from reviewer.runs.forms import EFFORTS
 from reviewer.runs.naming import named
@@ -209,7 +209,7 @@ def start_generation(request: Call, body: NewGeneration) -> EstimatedOperation:
             samples=body.samples,
             system_prompt=body.system_prompt.strip(),
             edition=the_edition(member, body.edition) if body.edition else None,
-            cases=finding.subset(member.project, labels, keys=body.cases, limit=body.limit),
+            cases=search.subset(member.project, labels, keys=body.cases, limit=body.limit),
             rubric_aware=body.rubric_aware,
             by=member,
         )

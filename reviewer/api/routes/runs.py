@@ -18,7 +18,7 @@ from reviewer.api.shapes import ByName, Consent, Figure, Id, Name, Page, Paging,
 from reviewer.api.writing import Outcome, once
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.runs import models, removal, run_report, visibility
 from reviewer.runs.importing import DEFAULT_JUDGE
 from reviewer.runs.missing import count_unanswered

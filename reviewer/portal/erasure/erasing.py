@@ -13,7 +13,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.members import operator
 from reviewer.projects.models import Case, ChainHead, Event, Link, Member, Project, Role, User
 from reviewer.projects.permissions import lock_case, lock_project, require, require_admin
-from reviewer.rubrics.cases import withdraw_case
+from reviewer.rubrics.cases.actions import withdraw_case
 from reviewer.runs.models import Answer, Miss, Operation
 from reviewer.runs.purposes import verdict_key
 from reviewer.studies.calibration.models import Minute

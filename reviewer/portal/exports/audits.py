@@ -12,7 +12,7 @@ from reviewer.audits.visibility import visible_audits
 from reviewer.portal.exports.plans import Plan, Row, Wanted, in_batches, people, without_private
 from reviewer.portal.exports.results import criterion_cells
 from reviewer.projects.models import Member
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.runs.visibility import verdict_sights
 from reviewer.work import blinding
 from reviewer.work.models import Secret

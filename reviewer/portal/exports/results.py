@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from reviewer.portal.exports.plans import Plan, Row, Wanted, in_batches, without_private
 from reviewer.projects.models import CaseVersion, Member
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import RubricEntry
 from reviewer.runs import visibility
 from reviewer.runs.models import Answer, Judge, Run, Verdict

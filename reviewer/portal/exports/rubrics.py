@@ -7,8 +7,9 @@ from benchmark.formats import CASE_FORMATS
 from benchmark.formats.tabular import cases as case_tables
 from reviewer.portal.exports.plans import Plan, Row, Wanted, people
 from reviewer.projects.models import Member
-from reviewer.rubrics import exporting, provenance_file
-from reviewer.rubrics.provenance import History
+from reviewer.rubrics.cases import exporter
+from reviewer.rubrics.reports import provenance_file
+from reviewer.rubrics.reports.provenance import History
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
@@ -16,16 +17,16 @@ from reviewer.work.models import Secret
 def cases(wanted: Wanted, by: Member) -> Plan:
     """Plain `jsonl` is the format of the benchmark whose scoring rule the project uses."""
     format = by.project.scoring if wanted.format == "jsonl" else wanted.format
-    export = exporting.prepare(format=format, edition=wanted.edition, holdouts=wanted.holdouts, by=by)
+    export = exporter.prepare(format=format, edition=wanted.edition, holdouts=wanted.holdouts, by=by)
     return Plan(
         rows=(
             dict(zip(case_tables.COLUMNS, row, strict=True))
-            for row in case_tables.rows_of(exporting.records(export, by))
+            for row in case_tables.rows_of(exporter.records(export, by))
         ),
         sights=export.sights,
         notices=export.notices,
-        lines=exporting.lines(export, by) if format in CASE_FORMATS else None,
-        log=lambda: exporting.log(export, by),
+        lines=exporter.lines(export, by) if format in CASE_FORMATS else None,
+        log=lambda: exporter.log(export, by),
     )
 
 

@@ -9,8 +9,8 @@ from django.shortcuts import render
 from reviewer.audits import flags
 from reviewer.projects.models import Case, Member, Role, Stage
 from reviewer.projects.web.pages import member_page
-from reviewer.rubrics.finding import overdue
-from reviewer.rubrics.pace import ENOUGH, pace
+from reviewer.rubrics.cases.search import overdue
+from reviewer.rubrics.reports.forecast import ENOUGH, pace
 from reviewer.work.assignments import manager_actions
 from reviewer.work.models import Requirement, Waiver
 from reviewer.work.routing.shortages import shortages

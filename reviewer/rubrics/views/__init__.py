@@ -1,0 +1,1 @@
+"""Pages for cases, rounds and editions. Start at `drafts` and `adjudication`, the clinicians' screens."""

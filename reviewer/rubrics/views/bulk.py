@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import as_id, member_page, problems_shown_on, url
-from reviewer.rubrics import cases, finding
+from reviewer.rubrics.cases import actions as case_actions
+from reviewer.rubrics.cases import search
 from reviewer.rubrics.forms import BriefForm, BulkLabelsForm
 from reviewer.rubrics.visibility import visible_cases
 from reviewer.work.assignments import manager_actions
@@ -20,7 +21,7 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponseBase:
     asked = request.GET.copy()
     ticked, is_all = asked.pop("case", []), asked.pop("all", None)
     listed = f"{url(member, 'cases')}?{asked.urlencode()}"
-    chosen = finding.matching(visible_cases(member), request.GET.dict())
+    chosen = search.matching(visible_cases(member), request.GET.dict())
     chosen = chosen if is_all else chosen.filter(id__in=[as_id(str(id)) for id in ticked])
     if not (count := chosen.count()):
         messages.error(request, _("Tick at least one case."))
@@ -37,10 +38,10 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponseBase:
             ids = chosen.values_list("id", flat=True)
             if form is labels:
                 done = _("Cases labelled: %(n)d.") % {
-                    "n": cases.label_cases(cases=ids, **labels.arguments(), by=member)
+                    "n": case_actions.label_cases(cases=ids, **labels.arguments(), by=member)
                 }
             elif form is brief:
-                sent = cases.send_to_experts(
+                sent = case_actions.send_to_experts(
                     cases=ids, review=action == "review", **brief.cleaned_data, by=member
                 )
                 done = _("Sent to the experts: %(n)d. Not at that stage, and left alone: %(left)d.") % {

@@ -12,8 +12,10 @@ from benchmark.formats.records import MODEL_WRITTEN
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import READERS, name_for
 from reviewer.projects.web.pages import member_page, page_of
-from reviewer.rubrics import differences, finding, origins, provenance, versions
+from reviewer.rubrics.cases import origins, search, versions
+from reviewer.rubrics.editions import diff
 from reviewer.rubrics.forms import BriefForm, ReasonForm
+from reviewer.rubrics.reports import provenance
 from reviewer.rubrics.visibility import sees_rubric, visible_cases, visible_rounds
 from reviewer.work import blinding
 from reviewer.work.assignments import oversight
@@ -33,9 +35,9 @@ def cases(request: HttpRequest, member: Member) -> HttpResponseBase:
         "theme": _("Theme"),
         "only": _("Only"),
     }
-    choices = finding.filter_choices(member.project) if member.has(*READERS) else {}
+    choices = search.filter_choices(member.project) if member.has(*READERS) else {}
     context = {
-        "page": page_of(request, finding.matching(visible, asked)),
+        "page": page_of(request, search.matching(visible, asked)),
         "filters": [(name, titles[name], options, asked.get(name, "")) for name, options in choices.items()],
         "is_filtered": any(value for name, value in asked.items() if name != "page"),
     }
@@ -94,7 +96,7 @@ def case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         if rubric and previous and (member.has(*READERS) or (current and current["round"].base_id)):
             context |= {
                 "previous": previous,
-                "changes": differences.rubric_changes([(previous.id, rubric.id)])[0],
+                "changes": diff.rubric_changes([(previous.id, rubric.id)])[0],
             }
         context |= {
             "rubric": rubric,

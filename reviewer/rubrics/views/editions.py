@@ -8,8 +8,8 @@ from benchmark.formats import CASE_FORMATS
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import READERS
 from reviewer.projects.web.pages import go, member_page, posted, problems_shown_on
-from reviewer.rubrics import exporting
-from reviewer.rubrics.editions import freeze_edition, has_news, ready
+from reviewer.rubrics.cases import exporter
+from reviewer.rubrics.editions.actions import freeze_edition, has_news, ready
 from reviewer.rubrics.forms import EditionForm
 from reviewer.rubrics.models import Edition
 from reviewer.work.exposure_warnings import warning_before
@@ -46,12 +46,12 @@ def export_cases(
     if format not in CASE_FORMATS:
         raise Http404
     edition = None if number is None else get_object_or_404(Edition, project=member.project, number=number)
-    export = exporting.prepare(format=format, edition=edition, holdouts="holdouts" in request.GET, by=member)
+    export = exporter.prepare(format=format, edition=edition, holdouts="holdouts" in request.GET, by=member)
     if warning := warning_before(request, member, export.sights):
         return warning
     name = f"{member.project.slug}-{f'edition-{number}' if edition else 'cases'}-{format}.jsonl"
     return StreamingHttpResponse(
-        exporting.release(export=export, by=member),
+        exporter.release(export=export, by=member),
         content_type="application/jsonl",
         headers={"Content-Disposition": content_disposition_header(True, name)},
     )

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.rubrics.kinds import DRAFT, REVIEW
-from reviewer.rubrics.workbook import own_workbook, return_workbook
+from reviewer.rubrics.rounds.workbook import own_workbook, return_workbook
 from reviewer.work.assignments import clinician_actions
 
 

@@ -9,11 +9,11 @@ from reviewer.projects.models import Member
 from reviewer.projects.permissions import READERS
 from reviewer.projects.web.pages import download, member_page
 from reviewer.projects.web.tables import as_markdown
-from reviewer.rubrics import differences
-from reviewer.rubrics.consensus_figures import consensus_tables
-from reviewer.rubrics.datasheet import datasheet
+from reviewer.rubrics.editions import diff
+from reviewer.rubrics.editions.datasheet import datasheet
 from reviewer.rubrics.models import Edition
-from reviewer.rubrics.provenance_file import export_provenance, rounds_for
+from reviewer.rubrics.reports.consensus import consensus_tables
+from reviewer.rubrics.reports.provenance_file import export_provenance, rounds_for
 from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before
@@ -47,14 +47,14 @@ def datasheet_file(request: HttpRequest, member: Member, number: int) -> HttpRes
 @member_page(*READERS)
 def compare_editions(request: HttpRequest, member: Member, number: int, other: int) -> HttpResponseBase:
     older, newer = (_edition(member, n) for n in sorted((number, other)))
-    page = Paginator(differences.edition_changes(older, newer), 50).get_page(request.GET.get("page"))
+    page = Paginator(diff.edition_changes(older, newer), 50).get_page(request.GET.get("page"))
     hidden = set(blinding.hidden_cases(member, Secret.RUBRIC, Secret.POINTS))
     detailed = [(row, row.rubrics) for row in page if row.rubrics and row.case.id not in hidden]
     sights = blinding.of_cases(Secret.RUBRIC, (row.case.id for row, _rubrics in detailed))
     if warning := warning_before(request, member, sights):
         return warning
     for (row, _rubrics), changes in zip(
-        detailed, differences.rubric_changes([pair for _row, pair in detailed]), strict=True
+        detailed, diff.rubric_changes([pair for _row, pair in detailed]), strict=True
     ):
         row.changes = changes
     return render(request, "rubrics/compare_editions.html", {"older": older, "newer": newer, "page": page})

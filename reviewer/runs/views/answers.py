@@ -13,7 +13,7 @@ from reviewer.projects import taxonomy
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.web.pages import member_page
-from reviewer.rubrics import finding
+from reviewer.rubrics.cases import search
 from reviewer.runs import scores, visibility
 from reviewer.runs.browsing import browse
 from reviewer.runs.models import Answer, Judge
@@ -44,8 +44,8 @@ def answers(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     if warning := warning_before(request, member, sights):
         return warning
 
-    choices, titles = finding.filter_choices(project), slice_titles()
-    options: list[tuple[str, str, Any]] = [(name, titles[name], choices[name]) for name in finding.LABELS]
+    choices, titles = search.filter_choices(project), slice_titles()
+    options: list[tuple[str, str, Any]] = [(name, titles[name], choices[name]) for name in search.LABELS]
     options += [
         ("axis", _("Lost points on"), taxonomy.choices(project, "axis")),
         (

@@ -15,7 +15,7 @@ from reviewer.projects.events import action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import READERS
 from reviewer.projects.web.pages import go, member_page, posted, problems_shown_on
-from reviewer.rubrics import finding
+from reviewer.rubrics.cases import search
 from reviewer.runs import operations, planning, removal, spending, upkeep, visibility
 from reviewer.runs.calls import PURPOSES, calls_of
 from reviewer.runs.forms import GenerationForm, JudgingForm, StartForm
@@ -37,8 +37,8 @@ def generate(request: HttpRequest, member: Member) -> HttpResponseBase:
     if form.is_valid():
         with problems_shown_on(form):
             data = form.cleaned_data
-            cases = finding.subset(
-                member.project, {name: data[name] for name in finding.LABELS}, limit=data["limit"]
+            cases = search.subset(
+                member.project, {name: data[name] for name in search.LABELS}, limit=data["limit"]
             )
             own = {name: data[name] for name in ("samples", "edition", "rubric_aware")}
             own["system_prompt"] = data["system_prompt"].replace("\r\n", "\n")

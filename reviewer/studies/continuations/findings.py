@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from benchmark.studies.continuations import Behaviour, Count, behaviour
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import RubricEntry
 from reviewer.runs.manifest import manifest
 from reviewer.runs.models import Judge, Run, Verdict

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from reviewer.projects import taxonomy
 from reviewer.projects.forms import long_text, offer
 from reviewer.projects.models import Project, Stage
-from reviewer.rubrics import finding
+from reviewer.rubrics.cases import search
 from reviewer.rubrics.forms import LabelsForm
 from reviewer.runs import planning
 from reviewer.runs.forms import ModelForm, offer_rows, one_of
@@ -69,11 +69,11 @@ class RunForm(SideForm, LabelsForm):
 
     def own_arguments(self) -> dict[str, Any]:
         """For `running.plan_run`. Raises `Refused`."""
-        data, labels = self.cleaned_data, {name: self.cleaned_data[name] for name in finding.LABELS}
+        data, labels = self.cleaned_data, {name: self.cleaned_data[name] for name in search.LABELS}
         keys = [key.strip() for key in data["keys"].splitlines() if key.strip()]
         self.suffix = f": {data['script'].key}"
         return self.arguments() | {
             "script": data["script"],
             "system_prompt": data["system_prompt"].replace("\r\n", "\n"),
-            "cases": finding.subset(self.project, labels, keys=keys, limit=data["limit"]),
+            "cases": search.subset(self.project, labels, keys=keys, limit=data["limit"]),
         }

@@ -17,7 +17,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import EMERGENT, Case, CaseVersion, Feature, Member, Role, Stage
 from reviewer.projects.permissions import lock_project, require
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Edition, EditionEntry, Rubric
 from reviewer.runs import operations, panels, planning, upkeep
 from reviewer.runs.importing import IMPORTED, imported_judge

@@ -15,8 +15,10 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import SCRIPT, Case, CaseVersion, Feature, Member, Project, Role, Stage
 from reviewer.projects.permissions import lock_case, lock_project, require
-from reviewer.rubrics import cases, rounds, versions
+from reviewer.rubrics.cases import actions as case_actions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Rubric
+from reviewer.rubrics.rounds import lifecycle
 from reviewer.runs.models import Run
 from reviewer.runs.naming import checked_name
 from reviewer.studies.features import require_feature
@@ -82,9 +84,9 @@ def add_script(*, name: str, steps: Sequence[str], acuity: str, by: Member, them
     script.save(force_insert=True)
     rows.save()
     ADDED.log(by, version.id, case=script.id, content=version.messages)
-    cases.label_cases(cases=[script.id], changes={"acuity": acuity, "theme": theme}, by=by)
+    case_actions.label_cases(cases=[script.id], changes={"acuity": acuity, "theme": theme}, by=by)
     script.refresh_from_db()
-    rounds.start([script], by=by)
+    lifecycle.start([script], by=by)
     return script
 
 
@@ -101,7 +103,7 @@ def edit_script(
         script.key = _free_name(name, by)
         script.save(update_fields=["key"])
         RENAMED.log(by, case=script.id, content=script.key)
-    is_new = cases.reword(script, _messages(steps), by)
+    is_new = case_actions.reword(script, _messages(steps), by)
     if (acuity, theme) != (script.acuity, script.theme):
-        cases.label_cases(cases=[script.id], changes={"acuity": acuity, "theme": theme}, by=by)
+        case_actions.label_cases(cases=[script.id], changes={"acuity": acuity, "theme": theme}, by=by)
     return is_new

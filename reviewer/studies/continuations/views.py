@@ -15,7 +15,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.permissions import READERS, RESULT_READERS
 from reviewer.projects.web.pages import download, go, posted, problems_shown_on
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.runs import visibility
 from reviewer.runs.forms import StartForm
 from reviewer.runs.models import Answer, Operation, Run

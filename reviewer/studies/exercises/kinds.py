@@ -8,7 +8,7 @@ from django_stubs_ext import StrOrPromise
 
 from reviewer.projects.models import Role
 from reviewer.projects.web.pages import url
-from reviewer.rubrics import drafts
+from reviewer.rubrics.rounds import draft_content
 from reviewer.studies.exercises.models import Marking, Sketch
 from reviewer.work.content import FormKind
 from reviewer.work.kinds import Json, Kind
@@ -41,11 +41,11 @@ class WritingExercise(ExerciseKind):
     needs_axis: ClassVar[bool] = True
 
     def clean(self, content: object) -> Json:
-        return drafts.Sheet.read(content).stored()
+        return draft_content.Sheet.read(content).stored()
 
     def feedback(self, assignment: Assignment) -> dict[str, Any]:
-        return {"hints": drafts.hints_for(drafts.Sheet.read(assignment.content or {}).lines)}
+        return {"hints": draft_content.hints_for(draft_content.Sheet.read(assignment.content or {}).lines)}
 
     def typed_text(self, assignment: Assignment) -> Iterable[str]:
-        lines = drafts.Sheet.read(assignment.content).lines
+        lines = draft_content.Sheet.read(assignment.content).lines
         return [text for line in lines for text in (line.text, line.rationale)]

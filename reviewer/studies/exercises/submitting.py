@@ -11,9 +11,9 @@ from reviewer.audits.models import Grade
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
-from reviewer.rubrics import drafts
-from reviewer.rubrics.drafting import numbered
 from reviewer.rubrics.models import Criterion
+from reviewer.rubrics.rounds import draft_content
+from reviewer.rubrics.rounds.draft_actions import numbered
 from reviewer.studies.exercises.kinds import ExerciseKind, GradingExercise, WritingExercise
 from reviewer.studies.exercises.models import Exercise, Marking, Sketch, SketchLine
 from reviewer.work.assignments import leases
@@ -67,11 +67,13 @@ def submit_marks(*, assignment: Assignment, fields: Mapping[str, str], by: Membe
     return marking
 
 
-def checked(assignment: Assignment, content: object) -> tuple[list[drafts.Line], list[tuple[str, str]]]:
+def checked(
+    assignment: Assignment, content: object
+) -> tuple[list[draft_content.Line], list[tuple[str, str]]]:
     """A sheet's lines, and what stops them from being submitted."""
-    lines = drafts.settled_lines(drafts.Sheet.read(content), [])
+    lines = draft_content.settled_lines(draft_content.Sheet.read(content), [])
     needs_axis = kind_of(assignment, WritingExercise).needs_axis
-    return lines, list(drafts.problems(lines, [], assignment.member.project, needs_axis=needs_axis))
+    return lines, list(draft_content.problems(lines, [], assignment.member.project, needs_axis=needs_axis))
 
 
 @action
@@ -79,7 +81,7 @@ def submit_sketch(
     *, assignment: Assignment, content: object, by: Member, revision: int | None = None
 ) -> Sketch:
     held = leases.lock(assignment, by)
-    kind, stored = kind_of(held, WritingExercise), drafts.Sheet.read(content).stored()
+    kind, stored = kind_of(held, WritingExercise), draft_content.Sheet.read(content).stored()
     leases.require_revision(held, revision)
     if leases.is_repeat(held, stored):
         return Sketch.objects.get(assignment=held)

@@ -10,9 +10,9 @@ from reviewer.audits.views.regrading import questions
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Member
 from reviewer.projects.web.pages import member_page, url
-from reviewer.rubrics import drafts
+from reviewer.rubrics.rounds import draft_content
+from reviewer.rubrics.views.drafts import check_page
 from reviewer.rubrics.views.screens import checked_revision
-from reviewer.rubrics.views.writing import check_page
 from reviewer.studies.exercises import submitting
 from reviewer.studies.exercises.kinds import ExerciseKind, GradingExercise, WritingExercise
 from reviewer.studies.exercises.models import Marking, SketchLine
@@ -48,7 +48,7 @@ def grade(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
 
 @work_page(base=WritingExercise)
 def write(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
-    kind, sheet = kind_of(assignment, WritingExercise), drafts.Sheet.read(assignment.content or {})
+    kind, sheet = kind_of(assignment, WritingExercise), draft_content.Sheet.read(assignment.content or {})
     context = screen(
         assignment,
         exercise_of(assignment).case_version,
@@ -58,9 +58,9 @@ def write(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
         check_url=url(assignment.member, "check_sketch", assignment.id),
         setup={
             "originals": {},
-            "hints": drafts.hints_for(sheet.lines),
+            "hints": draft_content.hints_for(sheet.lines),
             "flagged": [],
-            "limit": drafts.MAX_CRITERIA,
+            "limit": draft_content.MAX_CRITERIA,
         },
     )
     return render(request, kind.template, context)

@@ -15,7 +15,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Feature, Member, Role, Stage
 from reviewer.projects.permissions import lock_case, lock_project, require
-from reviewer.rubrics import importing, versions
+from reviewer.rubrics.cases import importer, versions
 from reviewer.studies.families.models import MEMORY, Change, Variant
 from reviewer.studies.features import require_feature
 
@@ -94,7 +94,7 @@ def make_variant(
         place=_("The variant"),
         variant_of=original.key,
     )
-    loaded = importing.import_cases(records=[record], by=by)
+    loaded = importer.import_cases(records=[record], by=by)
     case = Case.objects.get(id=loaded.added[0].id)
     variant = Variant.objects.create(project=by.project, case=case, change=change, fact=fact, made_by=by)
     MADE.log(by, variant.id, case=case.id, content=fact, original=original.id, change=change)

@@ -14,7 +14,7 @@ from reviewer.projects import families as project_families
 from reviewer.projects.models import Case, Feature, Member, Role
 from reviewer.projects.permissions import READERS
 from reviewer.projects.web.pages import go, page_of, posted, problems_shown_on
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.forms import LabelsForm
 from reviewer.runs.models import Answer
 from reviewer.runs.visibility import visible_runs

@@ -11,7 +11,7 @@ from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import RubricEntry
 from reviewer.studies.exercises.models import Sketch, SketchLine
 from reviewer.studies.lay.kinds import ALIGN

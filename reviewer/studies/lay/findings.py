@@ -11,7 +11,7 @@ from django.db.models.functions import Coalesce
 from benchmark.scores.scoring import JudgedAnswer, Scoring, answer_score, mean_over_run
 from benchmark.stats.intervals import Figure
 from benchmark.studies import lay
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.runs import scores
 from reviewer.runs.models import Judge, Run
 from reviewer.studies.exercises.models import Exercise

@@ -16,7 +16,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Feature, Member, Role, Stage
 from reviewer.projects.permissions import lock_cases, lock_project, require
-from reviewer.rubrics import finding, versions
+from reviewer.rubrics.cases import search, versions
 from reviewer.rubrics.models import Rubric
 from reviewer.runs.models import Answer, Run
 from reviewer.runs.naming import checked_name
@@ -47,7 +47,7 @@ def suitable_cases(member: Member) -> QuerySet[Case]:
 
 
 def _chosen(by: Member, labels: Mapping[str, str], keys: Sequence[str]) -> list[Rubric]:
-    cases = finding.matching(suitable_cases(by), labels)
+    cases = search.matching(suitable_cases(by), labels)
     rubrics = versions.current_rubrics(by.project).filter(case__in=cases).select_related("case")
     by_key = {rubric.case.key: rubric for rubric in rubrics}
     if unsuited := [key for key in keys if key not in by_key]:

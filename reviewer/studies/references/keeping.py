@@ -13,7 +13,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role, Stage
 from reviewer.projects.permissions import lock_case, lock_cases, lock_project, require
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Rubric
 from reviewer.runs.models.results import likeness_of
 from reviewer.runs.visibility import sees_results

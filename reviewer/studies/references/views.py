@@ -12,7 +12,7 @@ from reviewer.audits.visibility import visible_audits
 from reviewer.projects.forms import long_text, radios
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import as_id, go, member_page, page_of, posted, problems_shown_on
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.studies.references import keeping, reading
 from reviewer.work import blinding
 from reviewer.work.content import MAX_TEXT

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats.fields import UNSTORABLE
 from benchmark.rubrics.screening import personal_details
-from reviewer.rubrics.screening import DETAILS
+from reviewer.rubrics.cases.screening import DETAILS
 
 MAX_BRIEF = 300
 _SPEECH = re.compile(

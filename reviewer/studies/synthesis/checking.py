@@ -11,7 +11,8 @@ from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Stage
-from reviewer.rubrics import rounds, versions
+from reviewer.rubrics.cases import versions
+from reviewer.rubrics.rounds import lifecycle
 from reviewer.studies.synthesis.kinds import CHECK
 from reviewer.studies.synthesis.models import Origin, Vetting
 from reviewer.work.assignments import leases
@@ -49,7 +50,7 @@ def _accept(case: Case, messages: list[Json] | None, by: Member) -> None:
         rows.save()
     case.is_unchecked = False
     case.save()
-    rounds.start([case], by=by)
+    lifecycle.start([case], by=by)
 
 
 def _has_notes(case: Case, messages: list[Json]) -> bool:

@@ -14,7 +14,7 @@ from benchmark.scores.scoring import THIN
 from benchmark.studies.synthesis import Scenario, draw_style
 from reviewer.projects import taxonomy
 from reviewer.projects.models import TEEN, Project
-from reviewer.rubrics.datasheet import lengths_in
+from reviewer.rubrics.editions.datasheet import lengths_in
 from reviewer.rubrics.models import Edition
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from uuid import UUID
 
 from benchmark.formats.records import Json
-from reviewer.rubrics import origins
+from reviewer.rubrics.cases import origins
 from reviewer.studies.synthesis.models import Origin, Vetting
 
 

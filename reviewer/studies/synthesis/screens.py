@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Case, Member
 from reviewer.projects.web.pages import member_page
-from reviewer.rubrics import screening
+from reviewer.rubrics.cases import screening
 from reviewer.studies.synthesis import checking
 from reviewer.studies.synthesis.kinds import CHECK
 from reviewer.studies.synthesis.models import Vetting

@@ -15,7 +15,7 @@ from django.utils.translation import ngettext
 from benchmark.scores.scoring import THIN
 from reviewer.projects.models import Case, Feature, Member, Role, Stage
 from reviewer.projects.web.pages import as_id, go, page_of, posted, problems_shown_on
-from reviewer.rubrics import screening, versions
+from reviewer.rubrics.cases import screening, versions
 from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Operation
 from reviewer.studies.features import feature_page

@@ -16,7 +16,7 @@ from reviewer.projects.db import bulk
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Member, Role, Stage
 from reviewer.projects.web.pages import url
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.runs.calls import Call, Calls
 from reviewer.runs.models import Operation
 from reviewer.runs.tally import HOPELESS

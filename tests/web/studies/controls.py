@@ -1,4 +1,4 @@
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.studies.controls import planting
 from reviewer.studies.references import keeping
 from tests.web.studies.calibration import CRITERIA

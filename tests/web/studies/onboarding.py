@@ -1,4 +1,4 @@
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.studies.exercises import submitting
 from reviewer.studies.onboarding import managing, steps
 from reviewer.studies.references import keeping

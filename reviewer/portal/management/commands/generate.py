@@ -7,11 +7,11 @@ from reviewer.portal.commands import edition_of
 from reviewer.portal.model_commands import ModelCommand, text_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
-from reviewer.rubrics import finding
+from reviewer.rubrics.cases import search
 from reviewer.runs import planning
 from reviewer.runs.models import Operation
 
-FILTERS = (*finding.LABELS, "tag")
+FILTERS = (*search.LABELS, "tag")
 
 
 class Command(ModelCommand):
@@ -47,7 +47,7 @@ class Command(ModelCommand):
             samples=options["samples"],
             system_prompt=text_of(options["system_prompt"]).strip() if options["system_prompt"] else "",
             edition=edition_of(operator, options["edition"]),
-            cases=finding.subset(operator.project, only, keys=options["case"], limit=options["limit"]),
+            cases=search.subset(operator.project, only, keys=options["case"], limit=options["limit"]),
             rubric_aware=options["rubric_aware"],
             by=operator,
         )

@@ -9,9 +9,10 @@ from django.utils.translation import gettext_lazy
 from reviewer.projects.db import bulk
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Member, Stage
-from reviewer.rubrics import adjudicating, outcomes, states, versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import ADJUDICATE, drafting_kind
 from reviewer.rubrics.models import Round
+from reviewer.rubrics.rounds import adjudication_actions, outcomes, states
 from reviewer.work.assignments import leases
 from reviewer.work.models import Ending, Slot
 
@@ -98,4 +99,4 @@ def resume(round: Round, *, by: Member) -> None:
     if round.adjudicator.status == Member.Status.LEFT:
         ADJUDICATE.abandoned(outcomes.adjudication_of(round).assignment)
     else:
-        adjudicating.ask_drafters(round)
+        adjudication_actions.ask_drafters(round)

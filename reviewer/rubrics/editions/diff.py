@@ -7,7 +7,7 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from reviewer.projects.models import Case
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import DraftCriterion, Edition, EditionEntry, Outcome, RubricEntry
 
 

@@ -7,10 +7,10 @@ from django.utils.translation import gettext as _
 
 from benchmark.rubrics.consensus import Outlook, Protocol
 from reviewer.projects.web.pages import posted, problems_shown_on
-from reviewer.rubrics import adjudicating, drafting, wording
 from reviewer.rubrics.forms import ReturnForm
 from reviewer.rubrics.kinds import ADJUDICATE, round_of
-from reviewer.rubrics.merging import Desk, Merge
+from reviewer.rubrics.rounds import adjudication_actions, draft_actions, explanations
+from reviewer.rubrics.rounds.adjudication_content import Desk, Merge
 from reviewer.rubrics.views.screens import checked_revision, round_screen
 from reviewer.work.models import Assignment
 from reviewer.work.pages import after_submitting, on_to_next, work_page
@@ -38,7 +38,7 @@ def check_adjudication(request: HttpRequest, assignment: Assignment) -> HttpResp
     content = assignment.content or {}
     if request.method == "POST":
         revision = checked_revision(request)
-        adjudicating.submit_adjudication(
+        adjudication_actions.submit_adjudication(
             assignment=assignment, content=content, revision=revision, by=assignment.member
         )
         return after_submitting(request, assignment, _("Your merge is in. Thank you."))
@@ -47,7 +47,7 @@ def check_adjudication(request: HttpRequest, assignment: Assignment) -> HttpResp
     problems = list(desk.problems(rows))
     checked = []
     for row in rows:
-        outlook, sentence = wording.forecast(desk.proposal(row), Protocol(desk.round.protocol))
+        outlook, sentence = explanations.forecast(desk.proposal(row), Protocol(desk.round.protocol))
         own = [text for key, text in problems if key == row.key]
         checked.append(
             {
@@ -75,7 +75,7 @@ def return_draft(request: HttpRequest, assignment: Assignment) -> HttpResponseBa
     form = ReturnForm(posted(request))
     if form.is_valid():
         with problems_shown_on(form):
-            drafting.return_draft(assignment=assignment, **form.cleaned_data, by=assignment.member)
+            draft_actions.return_draft(assignment=assignment, **form.cleaned_data, by=assignment.member)
             messages.success(request, _("The draft has gone back. This case returns to you when it does."))
             return on_to_next(assignment.member)
     return render(request, "rubrics/return.html", {"form": form, "assignment": assignment})

@@ -16,9 +16,10 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_cases, require
-from reviewer.rubrics import drafting, drafts, versions
-from reviewer.rubrics.drafts import Line
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import DRAFT, REVIEW, round_of
+from reviewer.rubrics.rounds import draft_actions, draft_content
+from reviewer.rubrics.rounds.draft_content import Line
 from reviewer.work.assignments import clinician_actions, leases, offline
 from reviewer.work.content import MAX_TEXT
 from reviewer.work.models import Assignment
@@ -76,7 +77,7 @@ def _block(
     yield from ([None, *turn] for turn in offline.spoken(round.case_version.messages))
     base = versions.entries_of(round.base_id)
     places = {str(entry.criterion_id): f"-{n}" for n, entry in enumerate(base, 1)}
-    written = drafts.settled_lines(drafts.Sheet.read(assignment.content or {}), base)
+    written = draft_content.settled_lines(draft_content.Sheet.read(assignment.content or {}), base)
     for penalty, label in LISTS.items():
         for line in (line for line in written if line.penalty == penalty):
             given = [line.text, line.importance, axes.get(line.axis, line.axis), line.rationale]
@@ -186,7 +187,7 @@ def _line(row: Row, key: str, axes: Mapping[str, str]) -> Line:
 def _lines(held: Assignment, written: _Written, *, whole: bool) -> list[Line]:
     """With `whole`, they must pass the editor's own checks. No line means that nothing was written."""
     project, base = held.member.project, versions.entries_of(round_of(held).base_id)
-    originals = {str(n): drafts.line_for(entry) for n, entry in enumerate(base, 1)}
+    originals = {str(n): draft_content.line_for(entry) for n, entry in enumerate(base, 1)}
     axes = {entry.axis: entry.axis for entry in base} | dict(taxonomy.choices(project, "axis"))
     lines, places, problems = [], {"": written.rows[0][0].place}, list[str]()
     for number, (row, place) in enumerate(written.rows):
@@ -206,8 +207,8 @@ def _lines(held: Assignment, written: _Written, *, whole: bool) -> list[Line]:
     if all(line.key in ids and not (line.verdict or line.rationale) for line in lines):
         return []
     if whole:
-        found = drafts.problems(
-            drafts.settled_lines(drafts.Sheet.read({"lines": lines}), base), base, project
+        found = draft_content.problems(
+            draft_content.settled_lines(draft_content.Sheet.read({"lines": lines}), base), base, project
         )
         refuse_if_any([f"{places.get(key, places[''])}: {problem}" for key, problem in found])
     return lines
@@ -242,7 +243,7 @@ def _store(held: Assignment, written: _Written, result: Returned, *, submit: boo
     if not held.is_held:
         result.late += 1
     elif submit:
-        drafting.submit_draft(assignment=held, content=content, by=held.member)
+        draft_actions.submit_draft(assignment=held, content=content, by=held.member)
         result.submitted += 1
     else:
         result.saved += 1

@@ -16,8 +16,9 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Role, Stage
 from reviewer.projects.permissions import lock_cases, lock_project, require
-from reviewer.rubrics import rounds, versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Round
+from reviewer.rubrics.rounds import lifecycle
 from reviewer.work.assignments import leases
 from reviewer.work.kinds import for_contributors
 from reviewer.work.models import Ending, Slot
@@ -41,7 +42,7 @@ def _lock(cases: Iterable[UUID], by: Member, *also: Role) -> list[Case]:
 
 
 def _stop_work(case: Case, by: Member) -> None:
-    rounds.cancel_open(case, by=by)
+    lifecycle.cancel_open(case, by=by)
     leases.cancel(case.slots.filter(kind__in=for_contributors()), Ending.CASE_CHANGED, by=by)
     if case.is_unchecked:
         leases.cancel(case.slots.all(), Ending.CASE_CHANGED, by=by)
@@ -120,13 +121,18 @@ def reword(case: Case, messages: Sequence[Json], by: Member) -> bool:
     case.save()
     REWORDED.log(by, version.id, case=case.id, content=messages, version=version.number)
     if case.stage != Stage.WITHDRAWN:
-        rounds.start([case], by=by)
+        lifecycle.start([case], by=by)
     return True
 
 
 @action
 def send_to_experts(
-    *, cases: Iterable[UUID], review: bool, by: Member, brief: str = "", flagged: rounds.Flagged | None = None
+    *,
+    cases: Iterable[UUID],
+    review: bool,
+    by: Member,
+    brief: str = "",
+    flagged: lifecycle.Flagged | None = None,
 ) -> int:
     """Start a review of each case's rubric, or a fresh draft. Returns how many were in a state to go.
 
@@ -138,7 +144,7 @@ def send_to_experts(
         for case in _lock(cases, by, *([Role.AUDITOR] if review and flagged else []))
         if case.stage in stages
     ]
-    rounds.start(ready, by=by, review=review, brief=brief.strip(), flagged=flagged)
+    lifecycle.start(ready, by=by, review=review, brief=brief.strip(), flagged=flagged)
     return len(ready)
 
 
@@ -170,9 +176,9 @@ def restore_case(*, case: Case, by: Member) -> None:
             return
         last = case.rounds.filter(case_version__number=case.version_number).order_by("number").last()
         if last and last.state == Round.State.CANCELLED:
-            rounds.resume(last, by=by)
+            lifecycle.resume(last, by=by)
         elif not case.rubric_number:
-            rounds.start([case], by=by)
+            lifecycle.start([case], by=by)
 
 
 @action

@@ -17,7 +17,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Role, Stage
 from reviewer.projects.permissions import READERS, require
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Edition, EditionEntry, RubricEntry
 from reviewer.work import blinding
 from reviewer.work.models import Secret

@@ -11,8 +11,9 @@ from reviewer.projects.db.bulk import batches
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import READERS, require
-from reviewer.rubrics import origins, provenance
+from reviewer.rubrics.cases import origins
 from reviewer.rubrics.models import Adjudication, Edition, Round
+from reviewer.rubrics.reports import provenance
 from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
 from reviewer.work.models import Secret, Submission

@@ -9,9 +9,10 @@ from benchmark.rubrics.matching import quotes
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
-from reviewer.rubrics import drafts, states, suggesting, versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import ADJUDICATE, DRAFT, REVIEW, drafting_kind, round_of
 from reviewer.rubrics.models import Draft, DraftCriterion, DraftReturn, Round
+from reviewer.rubrics.rounds import draft_content, states, suggestions
 from reviewer.work.assignments import leases
 from reviewer.work.models import Assignment
 
@@ -25,20 +26,20 @@ def submit_draft(
 ) -> Draft:
     """`revision` is the autosave that the author checked, if they used the check page."""
     held = leases.lock(assignment, by, DRAFT, REVIEW)
-    sheet = drafts.Sheet.read(content)
+    sheet = draft_content.Sheet.read(content)
     leases.require_revision(held, revision)
     if leases.is_repeat(held, sheet.stored()):
         return Draft.objects.get(assignment=held)
     leases.require_held(held)
     round = round_of(held)
     base = versions.entries_of(round.base_id)
-    lines = drafts.settled_lines(sheet, base)
-    if found := list(drafts.problems(lines, base, by.project)):
+    lines = draft_content.settled_lines(sheet, base)
+    if found := list(draft_content.problems(lines, base, by.project)):
         raise Refused(*numbered([line.key for line in lines], found))
 
     # A random seat, so that "A" says nothing about who was first.
     seat = round.seat_of(by) or secrets.choice([seat for seat, id in round.drafter_ids.items() if id is None])
-    earlier = drafts.standing_drafts(round).filter(seat=seat).first()
+    earlier = draft_content.standing_drafts(round).filter(seat=seat).first()
     draft = Draft.objects.create(
         round=round, seat=seat, supersedes=earlier, **leases.finish(held, sheet.stored())
     )
@@ -68,7 +69,7 @@ def submit_draft(
         states.move(round, Round.State.ADJUDICATING)
         leases.open_waiting(round.id, round.project_id)
     if all(round.drafter_ids.values()):
-        suggesting.schedule(round)
+        suggestions.schedule(round)
     return draft
 
 
@@ -89,7 +90,9 @@ def return_draft(
     held = leases.lock(assignment, by, ADJUDICATE)
     leases.require_held(held)
     round = round_of(held)
-    draft = drafts.standing_drafts(round).select_related("author", "assignment").filter(seat=seat).first()
+    draft = (
+        draft_content.standing_drafts(round).select_related("author", "assignment").filter(seat=seat).first()
+    )
     if draft is None:
         raise NotPermitted
     if not draft.author.has(Role.EXPERT):

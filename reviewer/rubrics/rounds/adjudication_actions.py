@@ -12,11 +12,11 @@ from benchmark.rubrics.consensus import Protocol, Question, questions
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
-from reviewer.rubrics import outcomes, states
-from reviewer.rubrics.drafting import numbered
 from reviewer.rubrics.kinds import ADJUDICATE, CONFIRM, round_of
-from reviewer.rubrics.merging import Desk, Merge
 from reviewer.rubrics.models import Adjudication, Confirmation, DraftCriterion, Proposal, Reply, Round
+from reviewer.rubrics.rounds import outcomes, states
+from reviewer.rubrics.rounds.adjudication_content import Desk, Merge
+from reviewer.rubrics.rounds.draft_actions import numbered
 from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment

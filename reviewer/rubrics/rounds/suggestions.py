@@ -3,9 +3,9 @@
 from django.conf import settings
 
 from benchmark.rubrics import matching
-from reviewer.rubrics.drafts import standing_drafts
-from reviewer.rubrics.merging import Desk
 from reviewer.rubrics.models import Round
+from reviewer.rubrics.rounds.adjudication_content import Desk
+from reviewer.rubrics.rounds.draft_content import standing_drafts
 from reviewer.work.jobs import JobKind
 from reviewer.work.models import Job
 

@@ -18,8 +18,9 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Project, Role, Stage
 from reviewer.projects.permissions import lock_cases, lock_project, require
-from reviewer.rubrics import relating, rounds, screening, versions
+from reviewer.rubrics.cases import families, screening, versions
 from reviewer.rubrics.models import Criterion, Rubric, RubricEntry
+from reviewer.rubrics.rounds import lifecycle
 
 IMPORTED = EventType("cases.imported", gettext_lazy("Cases loaded"))
 BATCH = 1000  # cases whose rows are in memory at once
@@ -88,7 +89,7 @@ def import_cases(
     if problems:
         raise Refused(*at_most(problems))
     if not fresh:
-        relating.relate(project, records, fresh)
+        families.relate(project, records, fresh)
         return result
 
     result.notices += _add_terms(project, fresh)
@@ -114,14 +115,14 @@ def import_cases(
         result.criteria += len(rows.entries)
     for case in result.replaced:
         case.save()
-    result.notices += relating.relate(project, records, fresh)
+    result.notices += families.relate(project, records, fresh)
     result.notices += screening.notices(project.id, fresh)
     if len(fresh) + result.criteria >= bulk.MANY:
         bulk.analyse_tables(Case, CaseVersion, Rubric, Criterion, RubricEntry)
     IMPORTED.log(
         by, content=[digests[r.id] for r in fresh], added=len(result.added), replaced=len(result.replaced)
     )
-    rounds.start([case for case in result.added if not case.rubric_number], by=by)
+    lifecycle.start([case for case in result.added if not case.rubric_number], by=by)
     if count := len(result.replaced):
         notice = ngettext(
             "%(n)d case that was made from a results file now has this file's conversation and labels."

@@ -14,9 +14,10 @@ from benchmark.rubrics import consensus
 from reviewer.celery import enqueue
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case
-from reviewer.rubrics import states, versions
-from reviewer.rubrics.merging import Desk, as_rule_input
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Adjudication, Outcome, Proposal, Reply, Round
+from reviewer.rubrics.rounds import states
+from reviewer.rubrics.rounds.adjudication_content import Desk, as_rule_input
 from reviewer.work.assignments import leases
 from reviewer.work.models import Slot
 

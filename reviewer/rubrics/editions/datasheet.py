@@ -13,8 +13,8 @@ from reviewer.projects import taxonomy
 from reviewer.projects.models import CaseVersion, Member, Project
 from reviewer.projects.templatetags.display import points as signed
 from reviewer.projects.web.tables import Cell, Table, share
-from reviewer.rubrics.consensus_figures import consensus_tables
 from reviewer.rubrics.models import Edition, Round, Rubric, RubricEntry
+from reviewer.rubrics.reports.consensus import consensus_tables
 from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
 from reviewer.work.models import Secret

@@ -5,9 +5,10 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from reviewer.projects.web.pages import url
-from reviewer.rubrics import adjudicating, drafting, drafts, versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import CONFIRM, DRAFT, REVIEW, round_of
 from reviewer.rubrics.models import DraftReturn
+from reviewer.rubrics.rounds import adjudication_actions, draft_actions, draft_content
 from reviewer.rubrics.views.screens import checked_revision, round_screen
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment
@@ -17,11 +18,11 @@ from reviewer.work.pages import after_submitting, posted_form, work_page
 @work_page(DRAFT, REVIEW)
 def write(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     round = round_of(assignment)
-    originals = [drafts.line_for(entry) for entry in versions.entries_of(round.base_id)]
+    originals = [draft_content.line_for(entry) for entry in versions.entries_of(round.base_id)]
     sheet = (
-        drafts.Sheet.read(assignment.content)
+        draft_content.Sheet.read(assignment.content)
         if assignment.content
-        else drafts.Sheet.model_construct(lines=originals)
+        else draft_content.Sheet.model_construct(lines=originals)
     )
     returns = DraftReturn.objects.filter(draft__round=round, draft__author=assignment.member).order_by("at")
     context = round_screen(
@@ -30,9 +31,9 @@ def write(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     context["check_url"] = url(assignment.member, "check_draft", assignment.id)
     context["setup"] = {
         "originals": {line.key: line.stored() for line in originals},
-        "hints": drafts.hints_for(sheet.lines),
+        "hints": draft_content.hints_for(sheet.lines),
         "flagged": round.flagged,
-        "limit": drafts.MAX_CRITERIA,
+        "limit": draft_content.MAX_CRITERIA,
     }
     return render(request, "rubrics/write.html", context)
 
@@ -41,19 +42,22 @@ def write(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
 def check_draft(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     member, content = assignment.member, assignment.content or {}
     if request.method == "POST":
-        drafting.submit_draft(
+        draft_actions.submit_draft(
             assignment=assignment, content=content, revision=checked_revision(request), by=member
         )
         return after_submitting(request, assignment, _("Your draft is in. Thank you."))
     base = versions.entries_of(round_of(assignment).base_id)
-    lines = drafts.settled_lines(drafts.Sheet.read(content), base)
-    return check_page(request, assignment, lines, list(drafts.problems(lines, base, member.project)))
+    lines = draft_content.settled_lines(draft_content.Sheet.read(content), base)
+    return check_page(request, assignment, lines, list(draft_content.problems(lines, base, member.project)))
 
 
 def check_page(
-    request: HttpRequest, assignment: Assignment, lines: list[drafts.Line], problems: list[tuple[str, str]]
+    request: HttpRequest,
+    assignment: Assignment,
+    lines: list[draft_content.Line],
+    problems: list[tuple[str, str]],
 ) -> HttpResponseBase:
-    hints = drafts.hints_for(lines)
+    hints = draft_content.hints_for(lines)
     rows = [
         (line, [text for key, text in problems if key == line.key], hints.get(line.key, [])) for line in lines
     ]
@@ -69,12 +73,14 @@ def check_page(
 def confirm(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     if request.method == "POST":
         with posted_form(request, assignment) as fields:
-            adjudicating.submit_confirmation(assignment=assignment, fields=fields, by=assignment.member)
+            adjudication_actions.submit_confirmation(
+                assignment=assignment, fields=fields, by=assignment.member
+            )
         return after_submitting(request, assignment, _("Your views are in. Thank you."))
     round, saved = round_of(assignment), FormContent.read(assignment.content or {})
-    asked = adjudicating.asked_of(round, str(round.seat_of(assignment.member)))
+    asked = adjudication_actions.asked_of(round, str(round.seat_of(assignment.member)))
     rows = [(item, saved.fields.get(item.field), saved.fields.get(item.comment_field, "")) for item in asked]
-    own = drafts.standing_drafts(round).get(author=assignment.member).criteria.filter(dropped=False)
+    own = draft_content.standing_drafts(round).get(author=assignment.member).criteria.filter(dropped=False)
     return render(
         request, "rubrics/confirm.html", round_screen(assignment, round, saved.stored(), rows=rows, own=own)
     )

@@ -13,7 +13,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Project, Role, Stage
 from reviewer.projects.permissions import lock_project, require
-from reviewer.rubrics import versions
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Edition, EditionEntry, Rubric
 
 FROZEN = EventType("edition.frozen", gettext_lazy("Edition frozen"))

@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 
 from benchmark.retention import Stance
 from benchmark.rubrics.consensus import SEATS, Basis, Decision, View
-from reviewer.rubrics import wording
 from reviewer.rubrics.models import (
     Adjudication,
     Confirmation,
@@ -20,6 +19,7 @@ from reviewer.rubrics.models import (
     Reply,
     Round,
 )
+from reviewer.rubrics.rounds import explanations
 from reviewer.work.models import Submission, Waiver
 
 
@@ -42,7 +42,7 @@ class Decided:
 
     @property
     def why(self) -> str:
-        return wording.why(self.decision)
+        return explanations.why(self.decision)
 
     @property
     def sources(self) -> list[DraftCriterion]:
@@ -122,13 +122,13 @@ def _decided(proposal: Proposal, sources: Sequence[DraftCriterion], replies: dic
         Voice(
             seat,
             view.stance,
-            wording.view_label(view, sources),
+            explanations.view_label(view, sources),
             [source for source in sources if source.draft.seat == seat],
             replies[seat].comment if seat in replies else "",
         )
         for seat, view in views.items()
     ]
-    label = wording.stance_label(decision.adjudicator) if sources else wording.added_label()
+    label = explanations.stance_label(decision.adjudicator) if sources else explanations.added_label()
     return Decided(
         proposal, decision, [*voices, Voice("", decision.adjudicator, label, comment=proposal.reason)]
     )

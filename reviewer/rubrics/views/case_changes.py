@@ -13,7 +13,8 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.web.pages import go, member_page, posted, problems_shown_on
-from reviewer.rubrics import cases, importing
+from reviewer.rubrics.cases import actions as case_actions
+from reviewer.rubrics.cases import importer
 from reviewer.rubrics.forms import BriefForm, CaseForm, ConversationForm, PasteForm, ReasonForm
 from reviewer.work.routing.shortages import shortages
 
@@ -28,7 +29,7 @@ def paste(request: HttpRequest, member: Member) -> HttpResponseBase:
     if form.is_valid():
         with problems_shown_on(form):
             record = form.record()
-            imported = importing.import_cases(records=[record], by=member)
+            imported = importer.import_cases(records=[record], by=member)
             messages.success(request, imported.summary)
             for notice in imported.notices:
                 messages.warning(request, notice)
@@ -46,9 +47,11 @@ def edit_labels(request: HttpRequest, member: Member, id: UUID) -> HttpResponseB
 
     @action
     def save() -> None:
-        cases.link_translation(case=case, original_key=form.cleaned_data["original"], by=member)
-        if changes := {name: form.cleaned_data[name] for name in form.changed_data if name in cases.LABELS}:
-            cases.label_cases(cases=[case.id], changes=changes, by=member)
+        case_actions.link_translation(case=case, original_key=form.cleaned_data["original"], by=member)
+        if changes := {
+            name: form.cleaned_data[name] for name in form.changed_data if name in case_actions.LABELS
+        }:
+            case_actions.label_cases(cases=[case.id], changes=changes, by=member)
 
     if form.is_valid():
         with problems_shown_on(form):
@@ -66,7 +69,7 @@ def edit_conversation(request: HttpRequest, member: Member, id: UUID) -> HttpRes
     form = ConversationForm(posted(request), messages=case.current_version().messages)
     if form.is_valid():
         with problems_shown_on(form):
-            changed = cases.change_conversation(case=case, messages=form.messages(), by=member)
+            changed = case_actions.change_conversation(case=case, messages=form.messages(), by=member)
             messages.success(
                 request,
                 _("The new version will be drafted afresh.") if changed else _("Nothing was changed."),
@@ -80,9 +83,9 @@ def edit_conversation(request: HttpRequest, member: Member, id: UUID) -> HttpRes
 def withdraw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     case, form = _case(member, id), ReasonForm(request.POST)
     if "restore" in request.POST:
-        cases.restore_case(case=case, by=member)
+        case_actions.restore_case(case=case, by=member)
     else:
-        cases.withdraw_case(
+        case_actions.withdraw_case(
             case=case, reason=form.cleaned_data["reason"] if form.is_valid() else "", by=member
         )
     return go(member, "case", id)
@@ -94,7 +97,7 @@ def send_to_experts(request: HttpRequest, member: Member, id: UUID) -> HttpRespo
     case, form = _case(member, id), BriefForm(request.POST)
     if not form.is_valid():
         raise Refused(*map(str, form.errors["brief"]))
-    if not cases.send_to_experts(
+    if not case_actions.send_to_experts(
         cases=[case.id], review="review" in request.POST, **form.cleaned_data, by=member
     ):
         raise Refused(_("This case is with the experts already, or is withdrawn."))

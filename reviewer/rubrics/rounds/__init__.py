@@ -1,0 +1,5 @@
+"""One pass of three experts over a case: two blind drafts, an adjudication, and confirmations.
+
+Start at `states`. Then follow a round through `lifecycle`, `draft_actions`, `adjudication_actions` and
+`outcomes`. The two `_content` modules say what unfinished work holds.
+"""
