@@ -16,7 +16,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Member
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Rubric, RubricEntry
-from reviewer.runs.importing import DEFAULT_JUDGE
+from reviewer.runs.imports.results import DEFAULT_JUDGE
 from reviewer.runs.models import Answer, Run, Verdict
 from reviewer.work import blinding
 

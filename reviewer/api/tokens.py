@@ -18,7 +18,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role, User
 from reviewer.projects.permissions import lock_project, require
-from reviewer.runs.naming import checked_name
+from reviewer.runs.names import checked_name
 
 ISSUED = EventType("token.issued", gettext_lazy("API token issued"))
 REVOKED = EventType("token.revoked", gettext_lazy("API token revoked"))

@@ -12,7 +12,7 @@ from reviewer.audits.findings import Evidence
 from reviewer.projects import taxonomy
 from reviewer.projects.models import EMERGENT
 from reviewer.projects.templatetags.display import percent, shown
-from reviewer.runs.missing import NOT_IN_FILE, absent_answers, count_unanswered
+from reviewer.runs.reports.missing import NOT_IN_FILE, absent_answers, count_unanswered
 
 
 def of_audit(evidence: Evidence) -> list[str]:

@@ -14,9 +14,9 @@ from django.db.models import Max, Q, QuerySet
 from reviewer.audits.models import Frame, Grade, Grading, Ruling
 from reviewer.projects.models import Event
 from reviewer.rubrics.models import RubricEntry
-from reviewer.runs.importing import IMPORTED
+from reviewer.runs.execution.purposes import STORED
+from reviewer.runs.imports.results import IMPORTED
 from reviewer.runs.models import Answer, Run, Verdict
-from reviewer.runs.purposes import STORED
 
 
 @dataclass

@@ -25,8 +25,8 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.runs.models import Answer, Judge, Run
-from reviewer.runs.naming import checked_name
-from reviewer.runs.reading import with_other_prompts
+from reviewer.runs.names import checked_name
+from reviewer.runs.reports.answer_detail import with_other_prompts
 from reviewer.work.assignments import leases
 from reviewer.work.models import Ending, Slot
 

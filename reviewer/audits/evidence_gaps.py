@@ -14,7 +14,7 @@ from reviewer.audits.measures import GatedRun, NoBaseline, NotJudged, OtherRubri
 from reviewer.audits.wording import stratum_label
 from reviewer.projects.models import Project
 from reviewer.projects.templatetags.display import percent
-from reviewer.runs.missing import NOT_IN_FILE, Absent
+from reviewer.runs.reports.missing import NOT_IN_FILE, Absent
 
 
 def explained(lack: Lacking, gated: GatedRun) -> str:

@@ -27,7 +27,7 @@ from reviewer.projects.templatetags.display import percent
 from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.models import RubricEntry
 from reviewer.runs.models import Run
-from reviewer.runs.scores import labelled_cases
+from reviewer.runs.reports.scores import labelled_cases
 
 USUAL_HOURS, MOST_HOURS = 4, 10_000
 USUAL_SAMPLES = 4  # answers to a case, as `generate` makes them

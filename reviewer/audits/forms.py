@@ -15,7 +15,7 @@ from reviewer.projects import taxonomy
 from reviewer.projects.forms import long_text, offer, radios, ticks
 from reviewer.projects.models import Case, Project
 from reviewer.runs.models import MAX_NAME, Run
-from reviewer.runs.run_charts import slice_titles
+from reviewer.runs.reports.charts import slice_titles
 
 USUAL_GOAL = 5
 

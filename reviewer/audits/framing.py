@@ -17,7 +17,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import EditionEntry, RubricEntry
 from reviewer.runs.models import Judge, Run, Verdict
-from reviewer.runs.scores import Scored, asked_for, labelled_cases, scored_answers
+from reviewer.runs.reports.scores import Scored, asked_for, labelled_cases, scored_answers
 
 MAX_SEED = 200
 MAX_DECISION_POINTS = 20

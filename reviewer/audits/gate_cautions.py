@@ -15,8 +15,8 @@ from reviewer.audits.failures import State, Suspect
 from reviewer.audits.measures import GatedRun, NoBaseline
 from reviewer.audits.models import Gate, Wave
 from reviewer.projects import taxonomy
-from reviewer.runs.cautions import cautions as of_stored_answers
 from reviewer.runs.models import Run
+from reviewer.runs.reports.cautions import cautions as of_stored_answers
 
 
 def results_from(run: Run) -> datetime | None:

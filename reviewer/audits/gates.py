@@ -13,7 +13,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Project, Role
 from reviewer.projects.permissions import lock_project, require
 from reviewer.runs.models import Run
-from reviewer.runs.naming import checked_name
+from reviewer.runs.names import checked_name
 
 LOCKED = EventType("gate.locked", gettext_lazy("Gate locked"))
 RETIRED = EventType("gate.retired", gettext_lazy("Gate retired"))

@@ -16,9 +16,9 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project, require
-from reviewer.runs.importing import import_results
+from reviewer.runs.imports.results import import_results
 from reviewer.runs.models import Run
-from reviewer.runs.naming import checked_name, named
+from reviewer.runs.names import checked_name, named
 from reviewer.runs.visibility import sees_results
 from reviewer.work.models import Assignment
 

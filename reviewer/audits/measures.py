@@ -19,9 +19,9 @@ from reviewer.audits.limits import limits_of
 from reviewer.audits.models import Audit
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import RubricEntry
-from reviewer.runs.missing import NOT_IN_FILE, Absent, absent_among
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.scores import Scored, labelled_cases, scored_answers
+from reviewer.runs.reports.missing import NOT_IN_FILE, Absent, absent_among
+from reviewer.runs.reports.scores import Scored, labelled_cases, scored_answers
 
 
 @dataclass

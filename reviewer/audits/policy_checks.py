@@ -13,7 +13,7 @@ from reviewer.projects.models import Project
 from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.models import RubricEntry
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.scores import labelled_cases
+from reviewer.runs.reports.scores import labelled_cases
 
 
 class PolicyChecks:

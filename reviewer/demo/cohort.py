@@ -13,7 +13,7 @@ from reviewer.folders import FIXTURES
 from reviewer.projects import protocol
 from reviewer.projects.models import Feature, Member
 from reviewer.rubrics.cases import versions
-from reviewer.runs.importing import import_results
+from reviewer.runs.imports.results import import_results
 from reviewer.studies.own_answers import writing
 from reviewer.work.people import pay
 from reviewer.work.routing import router

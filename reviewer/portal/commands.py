@@ -18,7 +18,7 @@ from reviewer.projects import members, protocol
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Project, User
 from reviewer.rubrics.models import Edition
-from reviewer.runs.naming import named
+from reviewer.runs.names import named
 from reviewer.work.routing import router
 
 

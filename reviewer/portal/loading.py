@@ -16,9 +16,9 @@ from reviewer.projects.events import action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project
 from reviewer.rubrics.cases.importer import import_cases
-from reviewer.runs.importing import import_results
+from reviewer.runs.actions import follow_replaced_cases
+from reviewer.runs.imports.results import import_results
 from reviewer.runs.models import MAX_NAME, Run
-from reviewer.runs.upkeep import follow_replaced_cases
 from reviewer.runs.visibility import is_grading
 from reviewer.work.routing.shortages import shortages
 

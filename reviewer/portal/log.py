@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 from reviewer.projects.models import Event, Member
 from reviewer.projects.permissions import READERS
 from reviewer.rubrics.models import Round
-from reviewer.runs.purposes import STORED
+from reviewer.runs.execution.purposes import STORED
 from reviewer.work import blinding
 
 

@@ -19,10 +19,11 @@ from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.projects.templatetags.display import dollars
-from reviewer.runs import endpoints, operations, planning
-from reviewer.runs.cautions import cautions
+from reviewer.runs import definitions, endpoints
+from reviewer.runs.execution import operations
 from reviewer.runs.forms import EFFORTS
 from reviewer.runs.models import Answer, Miss, Operation, Verdict
+from reviewer.runs.reports.cautions import cautions
 from reviewer.work import jobs
 from reviewer.work.models import Job
 
@@ -41,7 +42,7 @@ class ModelCommand(ConsiliumCommand):
     noun: str
 
     def plan(
-        self, operator: Member, settings: Settings, terms: planning.Terms, options: dict[str, Any]
+        self, operator: Member, settings: Settings, terms: definitions.Terms, options: dict[str, Any]
     ) -> Operation:
         raise NotImplementedError
 
@@ -90,8 +91,8 @@ class ModelCommand(ConsiliumCommand):
         operator = operator_of(options["project"])
         provider, _, model = options["model"].partition("/")
         limits = {name: options[name] for name in ("concurrency", "per_minute")}
-        if limits["concurrency"] not in (None, *range(1, planning.MAX_CONCURRENCY + 1)):
-            raise Refused(f"--concurrency is from 1 to {planning.MAX_CONCURRENCY}.")
+        if limits["concurrency"] not in (None, *range(1, definitions.MAX_CONCURRENCY + 1)):
+            raise Refused(f"--concurrency is from 1 to {definitions.MAX_CONCURRENCY}.")
         if not 0 <= (limits["per_minute"] or 0) <= 10**6:
             raise Refused("--per-minute is from 0 to a million.")
         settings = Settings(model, options["max_tokens"], options["temperature"], options["reasoning_effort"])
@@ -101,7 +102,7 @@ class ModelCommand(ConsiliumCommand):
             operation = self.plan(
                 operator,
                 settings,
-                planning.Terms(
+                definitions.Terms(
                     endpoint, options["concurrency"], options["batch"], may_move=options["new_route"], **money
                 ),
                 options,

@@ -9,9 +9,9 @@ from reviewer.projects import protocol
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Project
 from reviewer.projects.templatetags.display import percent
-from reviewer.runs.importing import DEFAULT_JUDGE
+from reviewer.runs.imports.results import DEFAULT_JUDGE
 from reviewer.runs.models import Run, Verdict
-from reviewer.runs.scores import judged_answers
+from reviewer.runs.reports.scores import judged_answers
 
 
 class RuleChoice:

@@ -7,5 +7,5 @@ class RunsConfig(AppConfig):
     name = "reviewer.runs"
 
     def ready(self) -> None:
-        for declaring in ("lanes", "purposes"):  # a kind of job, and what its calls can be for
-            import_module(f"{self.name}.{declaring}")
+        for declaring in ("worker", "purposes"):  # a kind of job, and what its calls can be for
+            import_module(f"{self.name}.execution.{declaring}")

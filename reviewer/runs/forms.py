@@ -9,7 +9,7 @@ from reviewer.projects.forms import long_text, offer, ticks
 from reviewer.projects.models import Project
 from reviewer.rubrics.forms import LabelsForm
 from reviewer.rubrics.models import Edition
-from reviewer.runs import planning
+from reviewer.runs import definitions
 from reviewer.runs.models import MAX_NAME, Endpoint, Judge, JudgePrompt, Run
 
 EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"]
@@ -65,7 +65,7 @@ class EndpointForm(forms.Form):
     concurrency = forms.IntegerField(
         label=_("Calls at once, across all workers"),
         min_value=1,
-        max_value=planning.MAX_CONCURRENCY,
+        max_value=definitions.MAX_CONCURRENCY,
         initial=8,
     )
     per_minute = forms.IntegerField(
@@ -136,7 +136,7 @@ class ModelForm(forms.Form):
             "settings": Settings(
                 *(data[name] for name in ("model", "max_tokens", "temperature", "reasoning_effort"))
             ),
-            "terms": planning.Terms(
+            "terms": definitions.Terms(
                 **{name: data[name] for name in ("endpoint", "in_batches", "input_price", "output_price")}
             ),
         }
@@ -146,7 +146,7 @@ class GenerationForm(ModelForm, LabelsForm):
     blank = _("Any")
 
     samples = forms.IntegerField(
-        label=_("Answers for each case"), min_value=1, max_value=planning.MAX_SAMPLES, initial=4
+        label=_("Answers for each case"), min_value=1, max_value=definitions.MAX_SAMPLES, initial=4
     )
     system_prompt = long_text(
         _("System prompt"),
@@ -161,7 +161,7 @@ class GenerationForm(ModelForm, LabelsForm):
     limit = forms.IntegerField(label=_("At most this many cases"), min_value=1, required=False)
 
     def __init__(self, data: Any, *, project: Project) -> None:
-        super().__init__(data, project=project, initial={"max_tokens": planning.ANSWER_TOKENS})
+        super().__init__(data, project=project, initial={"max_tokens": definitions.ANSWER_TOKENS})
         offer_rows(
             self,
             "edition",
@@ -175,7 +175,7 @@ class JudgingForm(ModelForm):
 
     def __init__(self, data: Any, *, run: Run, like: Judge | None) -> None:
         earlier = {"name": like.name, "prompt": like.prompt_id, **like.settings} if like else {}
-        super().__init__(data, initial={"max_tokens": planning.VERDICT_TOKENS, **earlier})
+        super().__init__(data, initial={"max_tokens": definitions.VERDICT_TOKENS, **earlier})
         prompts = JudgePrompt.objects.filter(project=run.project_id).order_by("name", "-version")
         offer_rows(self, "prompt", prompts, lambda prompt: f"{prompt.name}, {prompt.version}")
         self.suffix = _(", on exchanges") if run.script_id else ""

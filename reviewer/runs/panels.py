@@ -14,7 +14,7 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project, require
 from reviewer.rubrics.models import RubricEntry
 from reviewer.runs.models import Judge, Run, Verdict
-from reviewer.runs.naming import checked_name
+from reviewer.runs.names import checked_name
 
 FORMED = EventType("panel.formed", gettext_lazy("Panel of judges formed"))
 COUNTED = EventType("panel.counted", gettext_lazy("Panel's verdicts stored"))

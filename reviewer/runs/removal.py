@@ -19,9 +19,9 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role, Sealed
 from reviewer.projects.permissions import lock_project, require
-from reviewer.runs.lanes import LANE
+from reviewer.runs.execution.costs import REMOVED_GENERATION, REMOVED_JUDGING
+from reviewer.runs.execution.worker import LANE
 from reviewer.runs.models import Judge, Lane, Miss, Operation, Run, Verdict
-from reviewer.runs.spending import REMOVED_GENERATION, REMOVED_JUDGING
 from reviewer.work.models import Job
 
 RUN_REMOVED = EventType("run.removed", gettext_lazy("Run with no answers removed"))

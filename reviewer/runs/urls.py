@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviewer.runs.views import answers, comparing, endpoints, judges, missing, operating, removal, reports
+from reviewer.runs.views import answers, comparisons, endpoints, judges, missing, operations, removal, reports
 
 site = [
     path("site/endpoints/", endpoints.endpoint, name="endpoints"),
@@ -10,22 +10,22 @@ site = [
 
 in_project = [
     path("runs/", reports.runs, name="runs"),
-    path("runs/new/", operating.generate, name="generate"),
-    path("runs/physicians/", operating.physicians, name="physicians"),
-    path("runs/leaderboard/", comparing.leaderboard, name="leaderboard"),
-    path("runs/compare/", comparing.compare, name="compare"),
-    path("runs/compare/<uuid:id>/", comparing.side_by_side, name="side_by_side"),
+    path("runs/new/", operations.generate, name="generate"),
+    path("runs/physicians/", operations.physicians, name="physicians"),
+    path("runs/leaderboard/", comparisons.leaderboard, name="leaderboard"),
+    path("runs/compare/", comparisons.compare, name="compare"),
+    path("runs/compare/<uuid:id>/", comparisons.side_by_side, name="side_by_side"),
     path("runs/judges/", judges.judges, name="judges"),
     path("runs/judges/makers/", judges.makers, name="makers"),
     path("runs/judges/prompt/", judges.prompt, name="prompt"),
     path("runs/judges/<uuid:id>/remove/", removal.remove_judge, name="remove_judge"),
-    path("runs/calls/<uuid:id>/", operating.operation, name="operation"),
+    path("runs/calls/<uuid:id>/", operations.operation, name="operation"),
     path("runs/answers/<uuid:id>/", answers.answer, name="answer"),
     path("runs/<uuid:id>/", reports.run, name="run"),
     path("runs/<uuid:id>/manifest.json", reports.manifest_file, name="manifest"),
     path("runs/<uuid:id>/answers/", answers.answers, name="answers"),
     path("runs/<uuid:id>/missing/", missing.missing, name="missing_answers"),
-    path("runs/<uuid:id>/judge/", operating.judge, name="judge"),
+    path("runs/<uuid:id>/judge/", operations.judge, name="judge"),
     path("runs/<uuid:id>/remove/", removal.remove_run, name="remove_run"),
-    path("runs/<uuid:id>/current-rubrics/", operating.use_current_rubrics, name="use_current_rubrics"),
+    path("runs/<uuid:id>/current-rubrics/", operations.use_current_rubrics, name="use_current_rubrics"),
 ]

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from reviewer.projects.models import Feature, Member
 from reviewer.projects.permissions import RESULT_READERS
-from reviewer.runs.calls import PURPOSES
+from reviewer.runs.execution.calls import PURPOSES
 from reviewer.runs.models import Answer, Operation, Run
 from reviewer.work import blinding
 from reviewer.work.models import Secret

@@ -11,7 +11,8 @@ from reviewer.portal.commands import operator_of
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Event, Project
 from reviewer.rubrics.models import Draft
-from reviewer.runs import endpoints, operations, planning
+from reviewer.runs import definitions, endpoints
+from reviewer.runs.execution import operations
 from reviewer.runs.models import Operation, Run, Verdict
 from reviewer.work.models import Assignment, Job
 from tests import files
@@ -39,8 +40,12 @@ def stage():
 def judge(name, url):
     by = operator_of("study")
     endpoint = endpoints.for_command(provider="openai", base_url=url, concurrency=8, per_minute=None)
-    operation = planning.plan_judging(
-        run=Run.objects.get(), name=name, settings=Settings(name, 100), terms=planning.Terms(endpoint), by=by
+    operation = definitions.plan_judging(
+        run=Run.objects.get(),
+        name=name,
+        settings=Settings(name, 100),
+        terms=definitions.Terms(endpoint),
+        by=by,
     )
     operations.start(operation=operation, by=by)
 

@@ -20,7 +20,7 @@ def fill(provider):
     from benchmark.providers.calls import Settings
     from reviewer.api import tokens
     from reviewer.audits import gates
-    from reviewer.runs import planning
+    from reviewer.runs import definitions
     from reviewer.runs.models import Endpoint
     from tests.study import Study
 
@@ -31,8 +31,10 @@ def fill(provider):
     for assignment in study.held(expert):
         study.grade(assignment)
     gate = gates.lock_gate(name="gate", terms={"judge": "judge", "minimums": {"all": 0.5}}, by=lead)
-    terms = planning.Terms(Endpoint.objects.create(name="local", provider="openai", base_url=provider.url))
-    operation = planning.plan_judging(run=runs[0], name="j", settings=Settings("m", 99), terms=terms, by=lead)
+    terms = definitions.Terms(Endpoint.objects.create(name="local", provider="openai", base_url=provider.url))
+    operation = definitions.plan_judging(
+        run=runs[0], name="j", settings=Settings("m", 99), terms=terms, by=lead
+    )
     ids = {"run": runs, "baseline": runs, "audit": audits, "gate": [gate], "operation": [operation]}
     known = {name: [str(row.id) for row in rows] for name, rows in ids.items()}
     known |= {"edition": [1], "endpoint": ["local"], "case": ["k0", "k1"], "judges": [["judge"], []]}

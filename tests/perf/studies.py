@@ -44,7 +44,8 @@ def judge(url, concurrency):
     """Pause any judge that is running, and leave a new one for the workers."""
     from benchmark.providers.calls import Settings
     from reviewer.portal.commands import operator_of
-    from reviewer.runs import endpoints, operations, planning
+    from reviewer.runs import definitions, endpoints
+    from reviewer.runs.execution import operations
     from reviewer.runs.models import Judge, Operation, Run
 
     by, concurrency = operator_of("study"), int(concurrency)
@@ -53,11 +54,11 @@ def judge(url, concurrency):
     endpoint = endpoints.for_command(
         provider="openai", base_url=url, concurrency=concurrency, per_minute=None
     )
-    operation = planning.plan_judging(
+    operation = definitions.plan_judging(
         run=Run.objects.get(),
         name=f"judge {Judge.objects.count()}",
-        settings=Settings("m", planning.VERDICT_TOKENS),
-        terms=planning.Terms(endpoint, concurrency),
+        settings=Settings("m", definitions.VERDICT_TOKENS),
+        terms=definitions.Terms(endpoint, concurrency),
         by=by,
     )
     operations.start(operation=operation, by=by)

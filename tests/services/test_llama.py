@@ -6,7 +6,7 @@ import os
 import pytest
 
 from reviewer.projects.models import Case
-from reviewer.runs import operations
+from reviewer.runs.execution import operations
 from reviewer.runs.models import Endpoint
 from reviewer.studies.synthesis.mixes import Group
 from reviewer.work import jobs

@@ -21,7 +21,7 @@ from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.rubrics.editions.datasheet import datasheet
 from reviewer.rubrics.reports.provenance_file import export_provenance
 from reviewer.rubrics.rounds import lifecycle
-from reviewer.runs import operations
+from reviewer.runs.execution import operations
 from reviewer.runs.models import Run
 from reviewer.studies.synthesis import checking
 from reviewer.studies.synthesis.mixes import Group

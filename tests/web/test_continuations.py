@@ -19,8 +19,8 @@ from reviewer.projects.models import Stage
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.models import Edition
-from reviewer.runs.manifest import manifest
 from reviewer.runs.models import Run
+from reviewer.runs.reports.manifest import manifest
 from reviewer.runs.visibility import visible_runs
 from reviewer.studies.calibration import choosing
 from reviewer.studies.continuations import findings, running, scripts

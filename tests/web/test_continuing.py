@@ -9,7 +9,8 @@ from benchmark.providers.calls import Settings
 from reviewer.portal.erasure.erasing import erase_case
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
-from reviewer.runs import operations, panels, planning, tally
+from reviewer.runs import definitions, panels
+from reviewer.runs.execution import operations, retries
 from reviewer.runs.models import Answer, Endpoint, Lane, Operation, Run
 from reviewer.runs.visibility import visible_operations
 from reviewer.studies.continuations import findings, running
@@ -52,7 +53,7 @@ def provider():
 @pytest.fixture
 def study(committed_study, provider, monkeypatch):
     study = committed_study
-    monkeypatch.setattr(tally, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
     study.configure(features=["continuations"])
     study.script = agreed_script(study, *study.trio())
     for n in range(3):
@@ -76,8 +77,8 @@ def operate(study, run, **data):
 
 
 def judge(study, run, name="j"):
-    terms, by = planning.Terms(study.endpoint), study.auditor
-    operation = planning.plan_judging(run=run, name=name, settings=Settings(name, 99), terms=terms, by=by)
+    terms, by = definitions.Terms(study.endpoint), study.auditor
+    operation = definitions.plan_judging(run=run, name=name, settings=Settings(name, 99), terms=terms, by=by)
     operations.start(operation=operation, by=by)
     work()
     return operation.judge

@@ -27,7 +27,7 @@ from reviewer.portal.erasure.erasing import erase_case
 from reviewer.projects.db import triggers
 from reviewer.projects.errors import Refused
 from reviewer.rubrics.cases import actions as case_actions
-from reviewer.runs.upkeep import use_current_rubrics
+from reviewer.runs.actions import use_current_rubrics
 from reviewer.work.assignments import manager_actions
 from reviewer.work.models import Assignment
 from tests import files

@@ -11,7 +11,7 @@ from reviewer.projects.models import Case
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.cases import exporter
 from reviewer.rubrics.editions import actions as edition_actions
-from reviewer.runs import tally
+from reviewer.runs.execution import retries
 from reviewer.runs.models import Run
 from reviewer.studies.families import contrasting, making
 from reviewer.studies.families.models import Change, Opinion
@@ -102,7 +102,7 @@ def test_a_variant_is_refused_where_it_would_mean_nothing(study):
 
 
 def test_a_family_goes_through_a_failing_provider_to_its_report(committed_study, monkeypatch):
-    monkeypatch.setattr(tally, "FIRST_WAIT", 0.01)
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.01)
     study = committed_study
     original, (first, second, third) = remembering(study), study.trio()
     auditor = study.join("Auditor", "auditor")

@@ -5,9 +5,10 @@ from django.core.management import CommandError
 
 from benchmark import formats
 from reviewer.portal.erasure import erasing, retention
-from reviewer.runs import importing, tally
-from reviewer.runs.cautions import cautions
+from reviewer.runs.execution import retries
+from reviewer.runs.imports import results as result_import
 from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
+from reviewer.runs.reports.cautions import cautions
 from tests import files
 from tests.provider import MET, UNMET, Fails, Said, criterion_in, usual
 from tests.web.calling import Api
@@ -51,7 +52,7 @@ def test_a_filtered_reply_is_paid_for_once_and_is_no_answer(study, provider, bat
 @each_way
 def test_a_filtered_judge_gives_no_verdict_and_is_never_stopped_for_it(study, provider, batch, monkeypatch):
     provider.call("generate")
-    monkeypatch.setattr(tally, "HOPELESS", 2)
+    monkeypatch.setattr(retries, "HOPELESS", 2)
     provider.script = by_case(k0=BLOCKED, k1=Said(MET, "content_filter"))
     assert "Verdicts in all: 6. Calls filtered: 12." in provider.call("judge", "--concurrency", 1, *batch)[0]
     assert (causes(), len(provider.requests), report()["unscored"]) == (["filtered"] * 12, 18, 4)
@@ -125,7 +126,7 @@ def test_reasoning_that_is_pushed_through_the_api_is_set_apart_too(study):
 def released_run(study, monkeypatch):
     """As an earlier version stored it, with the reasoning in each answer's text."""
     with monkeypatch.context() as patch:
-        for module in (formats, importing):
+        for module in (formats, result_import):
             patch.setattr(module, "set_reasoning_apart", lambda records: (records, []))
         return study.load(files.results(*thinking_results()), run="r").run
 

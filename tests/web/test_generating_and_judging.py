@@ -11,7 +11,8 @@ from benchmark.providers import PROVIDERS
 from benchmark.providers.calls import Settings
 from reviewer.projects.events import first_broken_event
 from reviewer.rubrics.cases import actions as case_actions
-from reviewer.runs import endpoints, lanes, operations, planning, tally
+from reviewer.runs import definitions, endpoints
+from reviewer.runs.execution import operations, retries, worker
 from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
 from reviewer.work import jobs
 from reviewer.work.models import Job
@@ -26,7 +27,7 @@ PRICES = ("--input-price", 1000, "--output-price", 5000)  # $0.20 for 100 tokens
 
 @pytest.fixture
 def study(committed_study, monkeypatch):
-    monkeypatch.setattr(tally, "FIRST_WAIT", 0.01)
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.01)
     rows = [files.case_row(f"k{n}", criteria=RUBRIC) | {"canary_string": "CANARY"} for n in range(3)]
     rows[0]["conversation"]["messages"].insert(
         0, {"role": "system", "content": "The user is 15.", "note": "CANARY"}
@@ -170,7 +171,7 @@ def test_a_rejected_prompt_is_no_answer_and_a_refusal_is_one(study, provider):
 
 
 def test_a_429_is_waited_out_visibly_and_no_wait_is_longer_than_the_cap(study, provider, monkeypatch):
-    monkeypatch.setattr(tally, "LONGEST_WAIT", 1.5)
+    monkeypatch.setattr(retries, "LONGEST_WAIT", 1.5)
     provider.script = lambda body: (
         Fails(429, headers={"Retry-After": "86400"}) if len(provider.requests) == 1 else "Hi"
     )
@@ -346,11 +347,11 @@ def test_a_damaged_line_of_a_batch_is_asked_again_and_a_lost_batch_can_be_abando
 
 def test_a_worker_does_not_carry_on_for_a_command_that_died(study, provider):
     endpoint = endpoints.for_command(provider="openai", base_url=provider.url, concurrency=1, per_minute=None)
-    operation = planning.plan_run(
-        name="r", settings=Settings("m", 9), terms=planning.Terms(endpoint), by=study.operator
+    operation = definitions.plan_run(
+        name="r", settings=Settings("m", 9), terms=definitions.Terms(endpoint), by=study.operator
     )
     (job,) = operations.start(operation=operation, here=True, by=study.operator)
-    lanes.attending.clear()
+    worker.attending.clear()
     Job.objects.update(leased_until=job.due_at)
     jobs.run_if_free(job.id)
     assert (provider.requests, Operation.objects.get().state) == ([], "stopped")

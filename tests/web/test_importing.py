@@ -8,7 +8,7 @@ from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.cases import exporter
 from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.runs.models import Answer, Run, Verdict
-from reviewer.runs.scores import run_scores
+from reviewer.runs.reports.scores import run_scores
 from tests import files
 from tests.files import answer_row, case_row, jsonl, results
 

@@ -12,7 +12,7 @@ from reviewer.audits import drawing, gates, ruling
 from reviewer.projects import members
 from reviewer.projects.auth import accounts
 from reviewer.rubrics.cases import actions as case_actions
-from reviewer.runs import planning
+from reviewer.runs import definitions
 from reviewer.runs.models import Endpoint, Run
 from reviewer.work.assignments import clinician_actions, manager_actions
 from tests import files
@@ -169,8 +169,8 @@ def with_an_operation(study):
         name="local", provider="openai", base_url="http://127.0.0.1/never-called"
     )
     for run in Run.objects.filter(project=study.project):
-        terms = planning.Terms(endpoint)
-        planning.plan_judging(
+        terms = definitions.Terms(endpoint)
+        definitions.plan_judging(
             run=run, name="JUDGENAME 2", settings=Settings("m", 9), terms=terms, by=study.operator
         )
 

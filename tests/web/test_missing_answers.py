@@ -13,8 +13,8 @@ from benchmark.scores.scoring import URGENCY
 from reviewer.api.routes.runs import RunReport
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs import panels
-from reviewer.runs.missing import NOT_IN_FILE, absent_answers, count_unanswered
 from reviewer.runs.models import Judge, Miss, Run
+from reviewer.runs.reports.missing import NOT_IN_FILE, absent_answers, count_unanswered
 from tests import files
 from tests.provider import MET, UNMET, Fails, Provider, criterion_in, usual
 from tests.web import calling, commands

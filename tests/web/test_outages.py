@@ -11,9 +11,10 @@ from django.utils import timezone
 from benchmark.providers.calls import Settings
 from reviewer.audits.models import Grading
 from reviewer.projects.models import Event
-from reviewer.runs import endpoints, ledger, operations, planning
+from reviewer.runs import definitions, endpoints
+from reviewer.runs.execution import ledger, operations
+from reviewer.runs.execution.retries import Takings
 from reviewer.runs.models import Lane, Verdict
-from reviewer.runs.tally import Takings
 from reviewer.work import jobs
 from reviewer.work.models import Job
 from tests.provider import Provider
@@ -111,11 +112,11 @@ def judging(committed_study, provider):
         endpoint = endpoints.for_command(
             provider="openai", base_url=provider.url, concurrency=2, per_minute=None
         )
-        operation = planning.plan_judging(
+        operation = definitions.plan_judging(
             run=committed_study.add_run(6),
             name="j",
             settings=Settings("m", 100),
-            terms=planning.Terms(endpoint, **terms),
+            terms=definitions.Terms(endpoint, **terms),
             by=by,
         )
         operations.start(operation=operation, by=by)

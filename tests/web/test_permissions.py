@@ -21,7 +21,7 @@ from reviewer.projects.auth import accounts
 from reviewer.projects.models import STAFF, Feature, Member, Notice, Role
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.editions import actions as edition_actions
-from reviewer.runs import planning
+from reviewer.runs import definitions
 from reviewer.runs.models import Endpoint
 from reviewer.work.assignments import clinician_actions, manager_actions
 from tests import files
@@ -83,8 +83,8 @@ def fill(study):
     endpoint = Endpoint.objects.create(
         name="local", provider="openai", base_url=f"http://127.0.0.1:{free_port()}"
     )
-    terms = planning.Terms(endpoint)
-    planning.plan_judging(run=run, name="new", settings=Settings("m", 9), terms=terms, by=study.operator)
+    terms = definitions.Terms(endpoint)
+    definitions.plan_judging(run=run, name="new", settings=Settings("m", 9), terms=terms, by=study.operator)
     study.configure(features=Feature.values)
     for module in FILLERS:
         import_module(f"tests.web.studies.{module}").fill(study, first, second, third)

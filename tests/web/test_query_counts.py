@@ -16,7 +16,7 @@ from reviewer.portal.exports import catalogue
 from reviewer.projects import members
 from reviewer.projects.auth import accounts
 from reviewer.rubrics.editions.actions import freeze_edition
-from reviewer.runs import planning
+from reviewer.runs import definitions
 from reviewer.runs.models import Endpoint, Run
 from reviewer.work.assignments import clinician_actions
 from tests import files
@@ -62,11 +62,11 @@ def build(size):
         endpoint = Endpoint.objects.create(
             name=f"{size}-{n}", provider="openai", base_url="http://127.0.0.1/x"
         )
-        model = {"settings": Settings("m", 9), "terms": planning.Terms(endpoint), "by": study.operator}
-        planning.plan_run(name=f"run{n}", samples=size, **model)
+        model = {"settings": Settings("m", 9), "terms": definitions.Terms(endpoint), "by": study.operator}
+        definitions.plan_run(name=f"run{n}", samples=size, **model)
         for judge in range(size):
             run = study.load(results(size, f"imported{n}"), run=f"imported{n}", judge=f"judge{judge}").run
-        operation = planning.plan_judging(run=run, name=f"planned{n}", **model)
+        operation = definitions.plan_judging(run=run, name=f"planned{n}", **model)
         judges = list(run.judges.filter(name__startswith="judge").order_by("name"))
         audit = study.draw(run, name=f"audit{n}", judges=judges, double=Fraction(1), seed="fixed")
         for held in study.held(kind="regrade"):

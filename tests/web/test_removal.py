@@ -12,10 +12,11 @@ from reviewer.projects.db import triggers
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Event, Project
-from reviewer.runs import operations, panels, removal
-from reviewer.runs.importing import imported_judge
+from reviewer.runs import panels, removal
+from reviewer.runs.execution import operations
+from reviewer.runs.execution.costs import spent_on
+from reviewer.runs.imports.results import imported_judge
 from reviewer.runs.models import Judge, Lane, Miss, Operation, Run
-from reviewer.runs.spending import spent_on
 from reviewer.work.models import Job
 from tests import files
 from tests.provider import Provider, Said, usual

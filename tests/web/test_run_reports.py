@@ -10,10 +10,10 @@ from django.test.utils import CaptureQueriesContext
 from benchmark.stats.intervals import Figure
 from reviewer.projects.web.charts import Chart, Point
 from reviewer.rubrics.cases import actions as case_actions
-from reviewer.runs import upkeep
-from reviewer.runs.between_judges import compare_judges
+from reviewer.runs import actions as run_actions
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.standings import URGENCY
+from reviewer.runs.reports.judge_comparison import compare_judges
+from reviewer.runs.reports.leaderboard import URGENCY
 from tests import files
 from tests.samples import sample
 from tests.study import Study
@@ -173,7 +173,7 @@ def test_physicians_answers_form_a_reference_run(db):
         path.read_text().count('"ideal_completion":'),
     )
     assert "No judge has graded" in study.page(study.join("Auditor", "auditor"), "run", run("doctors"))
-    assert not upkeep.corrected_rubrics(run("doctors"))
+    assert not run_actions.corrected_rubrics(run("doctors"))
 
 
 def test_a_runs_page_takes_the_same_queries_for_any_size(study, auditor):

@@ -10,8 +10,8 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import action, first_broken_event
 from reviewer.projects.models import Case
 from reviewer.rubrics.editions.actions import freeze_edition
-from reviewer.runs import operations, spending, tally
-from reviewer.runs.calls import calls_of
+from reviewer.runs.execution import costs, operations, retries
+from reviewer.runs.execution.calls import calls_of
 from reviewer.runs.models import Endpoint, Miss, Operation
 from reviewer.studies.synthesis import mixes
 from reviewer.studies.synthesis.mixes import Group
@@ -34,7 +34,7 @@ def study(study):
 
 @pytest.fixture
 def live(committed_study, monkeypatch):
-    monkeypatch.setattr(tally, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
     committed_study.configure(features=["synthesis"])
     return committed_study
 
@@ -130,7 +130,7 @@ def test_a_cap_buys_whole_conversations_first_and_counts_against_the_budget(live
     assert Case.objects.count() >= 25  # going round all 60 at once would have finished about 20
     assert (run(live, operation, max_cost=100), Case.objects.count()) == ("done", 60)
     assert len(provider.requests) == 120
-    assert spending.spent_on(live.project, "generation") == (pytest.approx(24), 0)
+    assert costs.spent_on(live.project, "generation") == (pytest.approx(24), 0)
 
 
 def test_a_reply_that_comes_twice_or_late_is_stored_once(study):

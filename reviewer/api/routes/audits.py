@@ -22,8 +22,8 @@ from reviewer.audits.views.choosing import looked_at, the_audit
 from reviewer.audits.visibility import with_progress
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, lock_project
-from reviewer.runs.naming import named
-from reviewer.runs.views.choosing import require_results, the_run
+from reviewer.runs.access import require_results, the_run
+from reviewer.runs.names import named
 from reviewer.runs.visibility import sees_results
 from reviewer.work.routing import router
 from reviewer.work.routing.shortages import shortages

@@ -18,7 +18,7 @@ from reviewer.audits import decisions, forecasts, gates, models
 from reviewer.audits.policy_checks import PolicyChecks
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS
-from reviewer.runs.views.choosing import require_results, the_run
+from reviewer.runs.access import require_results, the_run
 
 TAG = "Gates"
 

@@ -19,8 +19,8 @@ from reviewer.api.shapes import Consent, Shape, Trial
 from reviewer.api.writing import Outcome, once
 from reviewer.portal import loading
 from reviewer.projects.models import Role
+from reviewer.runs.access import require_results, the_run
 from reviewer.runs.models import Run
-from reviewer.runs.views.choosing import require_results, the_run
 from reviewer.runs.visibility import sees_results, verdict_sights
 
 TAG = "Loading"

@@ -21,10 +21,11 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, lock_project
 from reviewer.rubrics.cases import search
-from reviewer.runs import models, operations, planning
+from reviewer.runs import definitions, models
+from reviewer.runs.access import require_results, the_run
+from reviewer.runs.execution import operations
 from reviewer.runs.forms import EFFORTS
-from reviewer.runs.naming import named
-from reviewer.runs.views.choosing import require_results, the_run
+from reviewer.runs.names import named
 from reviewer.runs.visibility import visible_runs
 
 TAG = "Generating and judging"
@@ -62,7 +63,7 @@ class Calls(Sent):
 class NewGeneration(Calls):
     run: Name
     """The new run's name."""
-    samples: int = Field(4, ge=1, le=planning.MAX_SAMPLES)
+    samples: int = Field(4, ge=1, le=definitions.MAX_SAMPLES)
     system_prompt: Text = ""
     edition: Count | None = None
     """The cases as they stand, unless given."""
@@ -158,7 +159,10 @@ def _estimated(member: Member, id: UUID | str) -> EstimatedOperation:
 
 
 def _begin(
-    request: Call, body: Calls, max_tokens: int, plan: Callable[[Settings, planning.Terms], models.Operation]
+    request: Call,
+    body: Calls,
+    max_tokens: int,
+    plan: Callable[[Settings, definitions.Terms], models.Operation],
 ) -> EstimatedOperation:
     require_results(request.member)
 
@@ -167,7 +171,7 @@ def _begin(
             Settings(
                 body.model, body.max_tokens or max_tokens, body.temperature, body.reasoning_effort or ""
             ),
-            planning.Terms(
+            definitions.Terms(
                 named(_endpoints(), body.endpoint, "endpoint"),
                 in_batches=body.batch,
                 input_price=body.input_price,
@@ -200,9 +204,9 @@ def start_generation(request: Call, body: NewGeneration) -> EstimatedOperation:
     """Have a model answer the cases. It returns at once, and a worker makes the calls."""
     member = request.member
 
-    def plan(settings: Settings, terms: planning.Terms) -> models.Operation:
+    def plan(settings: Settings, terms: definitions.Terms) -> models.Operation:
         labels = {str(name): value for name, value in body.only.items()}
-        return planning.plan_run(
+        return definitions.plan_run(
             name=body.run,
             settings=settings,
             terms=terms,
@@ -214,7 +218,7 @@ def start_generation(request: Call, body: NewGeneration) -> EstimatedOperation:
             by=member,
         )
 
-    return _begin(request, body, planning.ANSWER_TOKENS, plan)
+    return _begin(request, body, definitions.ANSWER_TOKENS, plan)
 
 
 @route(TAG, "POST /runs/{run}/judgings", EstimatedOperation, Role.AUDITOR)
@@ -222,13 +226,13 @@ def start_judging(request: Call, run: UUID, body: NewJudging) -> EstimatedOperat
     """Have a model judge a run's answers, one criterion at a time. It returns at once."""
     member, judged = request.member, the_run(request.member, run)
 
-    def plan(settings: Settings, terms: planning.Terms) -> models.Operation:
-        prompt = planning.save_prompt(**vars(body.prompt), by=member) if body.prompt else None
-        return planning.plan_judging(
+    def plan(settings: Settings, terms: definitions.Terms) -> models.Operation:
+        prompt = definitions.save_prompt(**vars(body.prompt), by=member) if body.prompt else None
+        return definitions.plan_judging(
             run=judged, name=body.judge, settings=settings, terms=terms, prompt=prompt, by=member
         )
 
-    return _begin(request, body, planning.VERDICT_TOKENS, plan)
+    return _begin(request, body, definitions.VERDICT_TOKENS, plan)
 
 
 @route(TAG, "GET /runs/{run}/operations", Page[Operation], *RESULT_READERS)

@@ -19,11 +19,12 @@ from reviewer.api.writing import Outcome, once
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.rubrics.cases import versions
-from reviewer.runs import models, removal, run_report, visibility
-from reviewer.runs.importing import DEFAULT_JUDGE
-from reviewer.runs.missing import count_unanswered
-from reviewer.runs.naming import named
-from reviewer.runs.views.choosing import require_results, the_run
+from reviewer.runs import models, removal, visibility
+from reviewer.runs.access import require_results, the_run
+from reviewer.runs.imports.results import DEFAULT_JUDGE
+from reviewer.runs.names import named
+from reviewer.runs.reports import summary as run_summary
+from reviewer.runs.reports.missing import count_unanswered
 
 TAG = "Runs"
 
@@ -234,7 +235,7 @@ def get_run_report(request: Call, run: UUID, asked: Query[ReportOptions]) -> Jso
     found = the_run(request.member, run)
     judges = found.judges.all()
     name = asked.judge or (judges[0].name if len(judges) == 1 else DEFAULT_JUDGE)
-    return JsonResponse(run_report.RunReport(found, named(judges, name, "judge of this run")).as_json())
+    return JsonResponse(run_summary.RunReport(found, named(judges, name, "judge of this run")).as_json())
 
 
 @route(TAG, "POST /runs/{run}/remove", Removal, Role.AUDITOR)

@@ -23,7 +23,7 @@ from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.projects.web.charts import chart_file
 from reviewer.projects.web.pages import as_id, member_page, page_of
 from reviewer.runs import visibility
-from reviewer.runs.reading import answer_context
+from reviewer.runs.reports.answer_detail import answer_context
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before, withheld
 from reviewer.work.models import Secret

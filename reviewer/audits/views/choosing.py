@@ -10,7 +10,7 @@ from reviewer.audits.findings import Evidence
 from reviewer.audits.models import Audit
 from reviewer.audits.visibility import visible_audits
 from reviewer.projects.models import Member
-from reviewer.runs.views.choosing import chosen_judge
+from reviewer.runs.access import chosen_judge
 
 
 def the_audit(member: Member, id: UUID) -> Audit:

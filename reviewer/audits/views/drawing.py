@@ -18,8 +18,8 @@ from reviewer.audits.views.choosing import the_audit
 from reviewer.audits.visibility import visible_audits
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import as_id, go, member_page, problems_shown_on
+from reviewer.runs.access import any_run
 from reviewer.runs.models import Judge, Run, Verdict
-from reviewer.runs.views.choosing import any_run
 from reviewer.runs.visibility import visible_answers
 from reviewer.work.routing import router
 from reviewer.work.routing.shortages import shortages

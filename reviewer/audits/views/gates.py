@@ -18,8 +18,8 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.runs import visibility
+from reviewer.runs.access import require_results, the_run
 from reviewer.runs.models import Judge
-from reviewer.runs.views.choosing import require_results, the_run
 from reviewer.work.exposure_warnings import warning_before
 
 

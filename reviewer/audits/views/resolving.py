@@ -20,9 +20,9 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.projects.web.pages import as_id, back, go, member_page, url
 from reviewer.runs import visibility
+from reviewer.runs.access import any_run, chosen_judge
 from reviewer.runs.models import Answer
-from reviewer.runs.views.choosing import any_run, chosen_judge
-from reviewer.runs.views.operating import judging_form
+from reviewer.runs.views.operations import judging_form
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import withheld
 from reviewer.work.models import Secret

@@ -14,8 +14,8 @@ from reviewer.projects.members import operator
 from reviewer.projects.models import Case, ChainHead, Event, Link, Member, Project, Role, User
 from reviewer.projects.permissions import lock_case, lock_project, require, require_admin
 from reviewer.rubrics.cases.actions import withdraw_case
+from reviewer.runs.execution.purposes import verdict_key
 from reviewer.runs.models import Answer, Miss, Operation
-from reviewer.runs.purposes import verdict_key
 from reviewer.studies.calibration.models import Minute
 from reviewer.studies.exercises.models import Exercise
 from reviewer.studies.families.contrasting import CONTRAST

@@ -9,8 +9,8 @@ from reviewer.audits.models import Grading
 from reviewer.projects import protocol
 from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.web.pages import go, member_page, posted
+from reviewer.runs.execution.costs import spent_on
 from reviewer.runs.forms import dollars
-from reviewer.runs.spending import spent_on
 from reviewer.work.people import pay
 
 

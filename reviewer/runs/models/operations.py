@@ -33,7 +33,7 @@ class Endpoint(models.Model):
 
 
 class Operation(Owned):
-    """Calls to one model, for a `purpose` that `runs.calls` looks up. Money is in US dollars.
+    """Calls to one model, for a `purpose` that `runs.execution.calls` looks up. Money is in US dollars.
 
     They are for a run, with a `judge` if they judge it, or else for a `subject` of another app's.
     """

@@ -3,7 +3,7 @@
 from django import template
 
 from benchmark.reasoning import answer_of
-from reviewer.runs.cautions import cautions
+from reviewer.runs.reports.cautions import cautions
 
 register = template.Library()
 register.filter("without_reasoning", answer_of)

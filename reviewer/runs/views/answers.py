@@ -14,12 +14,13 @@ from reviewer.projects.models import Member
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.cases import search
-from reviewer.runs import scores, visibility
-from reviewer.runs.browsing import browse
+from reviewer.runs import visibility
+from reviewer.runs.access import any_run, chosen_judge
 from reviewer.runs.models import Answer, Judge
-from reviewer.runs.reading import answer_context
-from reviewer.runs.run_charts import slice_titles
-from reviewer.runs.views.choosing import any_run, chosen_judge
+from reviewer.runs.reports import scores
+from reviewer.runs.reports.answer_detail import answer_context
+from reviewer.runs.reports.answer_list import browse
+from reviewer.runs.reports.charts import slice_titles
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before
 from reviewer.work.models import Secret

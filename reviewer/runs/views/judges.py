@@ -12,12 +12,13 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.web.charts import Chart, Point, chart_file
 from reviewer.projects.web.pages import as_id, go, member_page, posted, problems_shown_on, url
-from reviewer.runs import panels, planning, upkeep, visibility
-from reviewer.runs.between_judges import compare_judges
+from reviewer.runs import actions as run_actions
+from reviewer.runs import definitions, panels, visibility
+from reviewer.runs.access import require_results
 from reviewer.runs.forms import PanelForm, PromptForm
 from reviewer.runs.models import Judge, JudgePrompt, Verdict
-from reviewer.runs.run_charts import cases_note
-from reviewer.runs.views.choosing import require_results
+from reviewer.runs.reports.charts import cases_note
+from reviewer.runs.reports.judge_comparison import compare_judges
 
 
 @member_page(*RESULT_READERS)
@@ -88,7 +89,7 @@ def judges(request: HttpRequest, member: Member) -> HttpResponseBase:
 @require_POST
 def makers(request: HttpRequest, member: Member) -> HttpResponseBase:
     require_results(member)
-    upkeep.set_makers(makers=request.POST.dict(), by=member)
+    run_actions.set_makers(makers=request.POST.dict(), by=member)
     return go(member, "judges")
 
 
@@ -104,7 +105,7 @@ def prompt(request: HttpRequest, member: Member) -> HttpResponseBase:
     )
     if form.is_valid():
         with problems_shown_on(form):
-            saved = planning.save_prompt(**form.cleaned_data, by=member)
+            saved = definitions.save_prompt(**form.cleaned_data, by=member)
             messages.success(
                 request, _("This is version %(n)d of “%(name)s”.") % {"n": saved.version, "name": saved.name}
             )

@@ -13,12 +13,13 @@ from benchmark.scores.scoring import slices_of
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.web.pages import member_page
-from reviewer.runs import scores, shortfalls, visibility
-from reviewer.runs.missing import absent_among
+from reviewer.runs import visibility
+from reviewer.runs.access import chosen_judge, missing_link, the_run
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.run_charts import slice_label, slice_titles
-from reviewer.runs.shortfalls import Breakdown
-from reviewer.runs.views.choosing import chosen_judge, missing_link, the_run
+from reviewer.runs.reports import scores, shortfalls
+from reviewer.runs.reports.charts import slice_label, slice_titles
+from reviewer.runs.reports.missing import absent_among
+from reviewer.runs.reports.shortfalls import Breakdown
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before
 

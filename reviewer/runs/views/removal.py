@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import as_id, go, member_page, url
 from reviewer.runs import removal
+from reviewer.runs.access import any_run, require_results
 from reviewer.runs.models import Judge
-from reviewer.runs.views.choosing import any_run, require_results
 
 
 @member_page(Role.AUDITOR)

@@ -16,13 +16,15 @@ from reviewer.projects.models import Member
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.web.charts import chart_file
 from reviewer.projects.web.pages import download, member_page, url
-from reviewer.runs import removal, run_charts, upkeep, visibility
-from reviewer.runs.calls import PURPOSES
-from reviewer.runs.manifest import manifest
-from reviewer.runs.missing import count_unanswered
+from reviewer.runs import actions as run_actions
+from reviewer.runs import removal, visibility
+from reviewer.runs.access import answers_link, any_run, chosen_judge, missing_link
+from reviewer.runs.execution.calls import PURPOSES
 from reviewer.runs.models import Answer, Judge, Operation
-from reviewer.runs.run_report import RunReport, missing_before_judging
-from reviewer.runs.views.choosing import answers_link, any_run, chosen_judge, missing_link
+from reviewer.runs.reports import charts as run_charts
+from reviewer.runs.reports.manifest import manifest
+from reviewer.runs.reports.missing import count_unanswered
+from reviewer.runs.reports.summary import RunReport, missing_before_judging
 from reviewer.runs.views.missing import missing_tables
 
 MIXABLE = ("acuity", "persona", "language", "theme")
@@ -98,7 +100,7 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "answers": sum(endings.values()),
         "endings": [(ending, endings[ending]) for ending in Answer.Ending if ending in endings],
         "removable": removal.worth_offering(run, judge),
-        "corrected": len(upkeep.corrected_rubrics(run)),
+        "corrected": len(run_actions.corrected_rubrics(run)),
     }
     if judge is None:
         context["missing"] = missing_tables(member, run, None, missing_before_judging(run))

@@ -6,8 +6,8 @@ from typing import Any
 from benchmark.studies.continuations import Behaviour, Count, behaviour
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import RubricEntry
-from reviewer.runs.manifest import manifest
 from reviewer.runs.models import Judge, Run, Verdict
+from reviewer.runs.reports.manifest import manifest
 from reviewer.studies.continuations.scripts import rubric_of
 
 

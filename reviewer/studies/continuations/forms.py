@@ -8,7 +8,7 @@ from reviewer.projects.forms import long_text, offer
 from reviewer.projects.models import Project, Stage
 from reviewer.rubrics.cases import search
 from reviewer.rubrics.forms import LabelsForm
-from reviewer.runs import planning
+from reviewer.runs import definitions
 from reviewer.runs.forms import ModelForm, offer_rows, one_of
 from reviewer.runs.models import MAX_NAME
 from reviewer.studies.continuations.scripts import MAX_STEP, MAX_STEPS, scripts_of
@@ -41,7 +41,7 @@ class SideForm(ModelForm):
     """Batches are not offered: each turn would wait up to a day for the one before it."""
 
     def __init__(self, data: Any, **options: Any) -> None:
-        super().__init__(data, initial={"max_tokens": planning.ANSWER_TOKENS}, **options)
+        super().__init__(data, initial={"max_tokens": definitions.ANSWER_TOKENS}, **options)
 
     def clean_in_batches(self) -> bool:
         return False

@@ -19,11 +19,13 @@ from reviewer.projects.models import EMERGENT, Case, CaseVersion, Feature, Membe
 from reviewer.projects.permissions import lock_project, require
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Edition, EditionEntry, Rubric
-from reviewer.runs import operations, panels, planning, upkeep
-from reviewer.runs.importing import IMPORTED, imported_judge
+from reviewer.runs import actions as run_actions
+from reviewer.runs import definitions, panels
+from reviewer.runs.execution import operations
+from reviewer.runs.imports.results import IMPORTED, imported_judge
 from reviewer.runs.makers import maker_of
 from reviewer.runs.models import Operation, Run, Verdict
-from reviewer.runs.naming import checked_name
+from reviewer.runs.names import checked_name
 from reviewer.studies.continuations.scripts import rubric_of, steps_of
 from reviewer.studies.continuations.talking import new_exchange
 from reviewer.studies.features import require_feature
@@ -100,7 +102,7 @@ def _new_run(name: str, script: Case, pinned: dict[str, str], made: dict[str, An
     run = Run.objects.create(
         project=by.project, name=name, script=script, edition=edition, maker=maker, plan=plan, created_by=by
     )
-    planning.RUN_PLANNED.log(by, run.id, content=plan, edition=edition.hash)
+    definitions.RUN_PLANNED.log(by, run.id, content=plan, edition=edition.hash)
     return run
 
 
@@ -110,18 +112,18 @@ def plan_run(
     name: str,
     script: Case,
     settings: Settings,
-    terms: planning.Terms,
+    terms: definitions.Terms,
     user_settings: Settings,
-    user_terms: planning.Terms,
+    user_terms: definitions.Terms,
     by: Member,
     system_prompt: str = "",
     cases: Collection[UUID] | None = None,
 ) -> Run:
     """Define a run, or give new terms to the one of that name, which must be defined in the same way."""
     _begin(by, script)
-    planning.check_terms(settings, terms, by)
-    planning.check_terms(user_settings, user_terms, by)
-    planning.check_system_prompt(system_prompt)
+    definitions.check_terms(settings, terms, by)
+    definitions.check_terms(user_settings, user_terms, by)
+    definitions.check_system_prompt(system_prompt)
     user = {"settings": asdict(user_settings), "prompt": USER_PROMPT}
     asked = {"settings": asdict(settings), "system_prompt": system_prompt, "user": user}
     run = Run.objects.filter(project=by.project, name=checked_name(name)).first()
@@ -132,9 +134,11 @@ def plan_run(
         or any(run.plan.get(key) != value for key, value in asked.items())
         or (cases is not None and _pinned(cases, by).keys() != run.plan["versions"].keys())
     ):
-        raise planning.name_taken(run.name)
-    operations.measure(planning.prepare(Operation.REPLIES, settings.model, terms, by, run=run))
-    operations.measure(planning.prepare(Operation.USER_TURNS, user_settings.model, user_terms, by, run=run))
+        raise definitions.name_taken(run.name)
+    operations.measure(definitions.prepare(Operation.REPLIES, settings.model, terms, by, run=run))
+    operations.measure(
+        definitions.prepare(Operation.USER_TURNS, user_settings.model, user_terms, by, run=run)
+    )
     return run
 
 
@@ -171,11 +175,11 @@ def use_current_criteria(*, run: Run, by: Member) -> None:
     """Verdicts on unchanged criteria stay, and audits keep their frames."""
     _begin(by, run)
     run.refresh_from_db()
-    upkeep.require_no_calls(run)
+    run_actions.require_no_calls(run)
     if rubric := newer_rubric(run, by):
         run.edition = _edition(rubric, _wordings(run.plan["versions"].values()), by)
         run.save(update_fields=["edition"])
-        upkeep.REPINNED.log(by, run.id, edition=run.edition.hash)
+        run_actions.REPINNED.log(by, run.id, edition=run.edition.hash)
         panels.count_votes(run)
 
 
@@ -193,7 +197,7 @@ def import_run(*, name: str, script: Case, exchanges: Sequence[Finished], judge:
     """Of exchanges that were made and judged elsewhere."""
     _begin(by, script)
     if Run.objects.filter(project=by.project, name=checked_name(name)).exists():
-        raise planning.name_taken(name)
+        raise definitions.name_taken(name)
     pinned = _pinned([one.case.id for one in exchanges], by)
     run = _new_run(checked_name(name), script, pinned, {}, by)
     criteria = {entry.text: entry.criterion_id for entry in versions.entries_of(rubric_of(run).id)}

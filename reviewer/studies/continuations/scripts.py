@@ -20,7 +20,7 @@ from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Rubric
 from reviewer.rubrics.rounds import lifecycle
 from reviewer.runs.models import Run
-from reviewer.runs.naming import checked_name
+from reviewer.runs.names import checked_name
 from reviewer.studies.features import require_feature
 
 ADDED = EventType("script.added", gettext_lazy("Script added"))

@@ -20,11 +20,11 @@ from reviewer.projects.db.bulk import batches
 from reviewer.projects.events import action
 from reviewer.projects.models import CaseVersion
 from reviewer.projects.permissions import lock_project
-from reviewer.runs import operations
-from reviewer.runs.calls import Call, insert_new
-from reviewer.runs.lanes import LANE
+from reviewer.runs.execution import operations
+from reviewer.runs.execution.calls import Call, insert_new
+from reviewer.runs.execution.purposes import PAGE, RunCalls, ending_of
+from reviewer.runs.execution.worker import LANE
 from reviewer.runs.models import Answer, Lane, Miss, Operation, Run
-from reviewer.runs.purposes import PAGE, RunCalls, ending_of
 from reviewer.studies.continuations.models import Turn
 from reviewer.studies.continuations.scripts import rubric_of, steps_of
 

@@ -17,11 +17,11 @@ from reviewer.projects.permissions import READERS, RESULT_READERS
 from reviewer.projects.web.pages import download, go, posted, problems_shown_on
 from reviewer.rubrics.cases import versions
 from reviewer.runs import visibility
+from reviewer.runs.access import any_run, chosen_judge, require_results
 from reviewer.runs.forms import StartForm
 from reviewer.runs.models import Answer, Operation, Run
 from reviewer.runs.removal import worth_offering
-from reviewer.runs.views.choosing import any_run, chosen_judge, require_results
-from reviewer.runs.views.operating import progress_of
+from reviewer.runs.views.operations import progress_of
 from reviewer.studies.continuations import findings, running, scripts
 from reviewer.studies.continuations.forms import RunForm, ScriptForm, SideForm
 from reviewer.studies.features import feature_page

@@ -9,9 +9,9 @@ from benchmark.scores.scoring import Scoring
 from benchmark.scores.variants import Shift, shift
 from benchmark.stats import ranges
 from reviewer.projects.models import Case
-from reviewer.runs import scores
-from reviewer.runs.missing import unanswered
 from reviewer.runs.models import Judge, Run
+from reviewer.runs.reports import scores
+from reviewer.runs.reports.missing import unanswered
 from reviewer.studies.families.models import UNSTATED, Change, Finding, Opinion, Variant
 
 

@@ -17,8 +17,8 @@ from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.projects.web.pages import go
 from reviewer.runs import visibility
-from reviewer.runs.reading import answer_contexts
-from reviewer.runs.views.choosing import chosen_judge, the_run
+from reviewer.runs.access import chosen_judge, the_run
+from reviewer.runs.reports.answer_detail import answer_contexts
 from reviewer.studies.families import contrasting, findings
 from reviewer.studies.families.models import UNSTATED, Finding, Opinion
 from reviewer.studies.families.views import original_of

@@ -12,8 +12,8 @@ from benchmark.scores.scoring import JudgedAnswer, Scoring, answer_score, mean_o
 from benchmark.stats.intervals import Figure
 from benchmark.studies import lay
 from reviewer.rubrics.cases import versions
-from reviewer.runs import scores
 from reviewer.runs.models import Judge, Run
+from reviewer.runs.reports import scores
 from reviewer.studies.exercises.models import Exercise
 from reviewer.studies.lay.models import QUALITIES, SCALE, LayStudy, Match, Rating, Relation
 

@@ -19,7 +19,7 @@ from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.rubrics.cases import search, versions
 from reviewer.rubrics.models import Rubric
 from reviewer.runs.models import Answer, Run
-from reviewer.runs.naming import checked_name
+from reviewer.runs.names import checked_name
 from reviewer.runs.visibility import visible_runs
 from reviewer.studies.exercises.models import Exercise, Sketch
 from reviewer.studies.features import require_feature

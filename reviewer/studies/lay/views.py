@@ -18,8 +18,8 @@ from reviewer.projects.permissions import READERS, RESULT_READERS
 from reviewer.projects.web.charts import Chart, Point, chart_file
 from reviewer.projects.web.pages import as_id, go, page_of, posted, problems_shown_on
 from reviewer.runs import visibility
+from reviewer.runs.access import chosen_judge, require_results
 from reviewer.runs.models import MAX_NAME, Judge
-from reviewer.runs.views.choosing import chosen_judge, require_results
 from reviewer.studies.features import feature_page
 from reviewer.studies.lay import findings, progress, starting
 from reviewer.studies.lay.models import QUALITIES, LayStudy, Rating

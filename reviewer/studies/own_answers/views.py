@@ -8,8 +8,8 @@ from django.utils.translation import gettext_lazy as _
 
 from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.web.pages import as_id, go, member_page, posted, problems_shown_on
+from reviewer.runs.access import require_results, the_run
 from reviewer.runs.models import MAX_NAME, Run
-from reviewer.runs.views.choosing import require_results, the_run
 from reviewer.runs.visibility import visible_runs
 from reviewer.studies.features import feature_page
 from reviewer.studies.own_answers import writing

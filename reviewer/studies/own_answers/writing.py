@@ -12,8 +12,8 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.permissions import lock_cases, lock_project, require
+from reviewer.runs.actions import new_reference_run
 from reviewer.runs.models import Answer, Run
-from reviewer.runs.upkeep import new_reference_run
 from reviewer.studies.features import require_feature
 from reviewer.studies.own_answers.kinds import ANSWER
 from reviewer.studies.own_answers.models import Commission, OwnAnswer

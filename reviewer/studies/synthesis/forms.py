@@ -8,8 +8,8 @@ from django.utils.translation import gettext_lazy as _
 from reviewer.projects import taxonomy
 from reviewer.projects.forms import language_choices, long_text, offer
 from reviewer.projects.models import Project
+from reviewer.runs.definitions import VERDICT_TOKENS
 from reviewer.runs.forms import ModelForm
-from reviewer.runs.planning import VERDICT_TOKENS
 from reviewer.studies.synthesis.mixes import LENGTH_LABELS, Group
 from reviewer.studies.synthesis.ordering import MAX_SIZE
 

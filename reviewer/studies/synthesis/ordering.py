@@ -15,9 +15,10 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Feature, Member, Project, Role
 from reviewer.projects.permissions import lock_project, require
-from reviewer.runs import operations, planning
+from reviewer.runs import definitions
+from reviewer.runs.execution import operations
 from reviewer.runs.models import Operation
-from reviewer.runs.naming import checked_name
+from reviewer.runs.names import checked_name
 from reviewer.studies.features import require_feature
 from reviewer.studies.synthesis import mixes
 from reviewer.studies.synthesis.briefs import problem_with
@@ -58,14 +59,14 @@ def order(
     groups: Sequence[mixes.Group],
     briefs: Sequence[str] = (),
     settings: Settings,
-    terms: planning.Terms,
+    terms: definitions.Terms,
     by: Member,
 ) -> Operation:
     """Nothing is called until the operation is started. `briefs` serve the groups that have none."""
     project = by.project = lock_project(by.project_id)
     require(by, Role.MANAGER)
     require_feature(by, Feature.SYNTHESIS)
-    planning.check_terms(settings, terms, by)
+    definitions.check_terms(settings, terms, by)
     wanted = {number: group for number, group in enumerate(groups, 1) if group.size > 0}
     size = sum(group.size for group in wanted.values())
     if not 1 <= size <= MAX_SIZE:
@@ -89,7 +90,7 @@ def order(
         for number, (labels, scenario) in enumerate(drawn)
     ]
     bulk.insert(plots)
-    operation = planning.prepare(Writing.purpose, settings.model, terms, by, subject=batch.id)
+    operation = definitions.prepare(Writing.purpose, settings.model, terms, by, subject=batch.id)
     operations.measure(operation)
     ORDERED.log(by, batch.id, content=[batch.settings, [plot.scenario for plot in plots]], cases=size)
     return operation

@@ -17,9 +17,9 @@ from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Member, Role, Stage
 from reviewer.projects.web.pages import url
 from reviewer.rubrics.cases import versions
-from reviewer.runs.calls import Call, Calls
+from reviewer.runs.execution.calls import Call, Calls
+from reviewer.runs.execution.retries import HOPELESS
 from reviewer.runs.models import Operation
-from reviewer.runs.tally import HOPELESS
 from reviewer.studies.synthesis.kinds import CHECK
 from reviewer.studies.synthesis.models import Batch, Origin, Passage, Plot
 from reviewer.work.assignments import leases

@@ -1,5 +1,5 @@
 from benchmark.providers.calls import Settings
-from reviewer.runs import planning
+from reviewer.runs import definitions
 from reviewer.runs.models import Endpoint
 from reviewer.studies.continuations import running, scripts
 
@@ -16,7 +16,7 @@ def agreed_script(study, first, second, third, name="Insists", criteria=CRITERIA
 
 def fill(study, *people):
     script = agreed_script(study, *people)
-    terms = planning.Terms(Endpoint.objects.get(name="local"))
+    terms = definitions.Terms(Endpoint.objects.get(name="local"))
     return running.plan_run(
         name="Continued",
         script=script,

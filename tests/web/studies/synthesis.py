@@ -3,8 +3,8 @@ import hashlib
 from benchmark.providers.calls import Reply, Settings
 from reviewer.projects.events import action
 from reviewer.projects.models import Case
-from reviewer.runs import planning
-from reviewer.runs.calls import calls_of
+from reviewer.runs import definitions
+from reviewer.runs.execution.calls import calls_of
 from reviewer.runs.models import Endpoint
 from reviewer.studies.synthesis import checking, ordering
 from reviewer.studies.synthesis.mixes import Group
@@ -24,7 +24,7 @@ def order(study, *groups, url=None, by=None, briefs=(BRIEF,), provider="openai",
         groups=groups,
         briefs=briefs,
         settings=Settings("small-model", 500),
-        terms=planning.Terms(endpoint, **terms),
+        terms=definitions.Terms(endpoint, **terms),
         by=by or study.operator,
     )
 

@@ -20,7 +20,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Member
 from reviewer.runs.models import Judge
-from reviewer.runs.naming import named
+from reviewer.runs.names import named
 from reviewer.runs.visibility import visible_runs
 
 # The files that have one form: its name, and the options that they take.

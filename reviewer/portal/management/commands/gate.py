@@ -7,7 +7,7 @@ from benchmark.gates.policy import Outcome
 from reviewer.audits.decisions import decide
 from reviewer.audits.models import Gate
 from reviewer.portal.commands import ConsiliumCommand, operator_of
-from reviewer.runs.naming import named
+from reviewer.runs.names import named
 from reviewer.runs.visibility import visible_runs
 
 # 1 and 2 are mistakes in the call.

@@ -8,7 +8,7 @@ from reviewer.portal.model_commands import ModelCommand, text_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.rubrics.cases import search
-from reviewer.runs import planning
+from reviewer.runs import definitions
 from reviewer.runs.models import Operation
 
 FILTERS = (*search.LABELS, "tag")
@@ -16,7 +16,7 @@ FILTERS = (*search.LABELS, "tag")
 
 class Command(ModelCommand):
     help = "Have a model answer the cases. Run it again to resume."
-    max_tokens, noun = planning.ANSWER_TOKENS, "Answers"
+    max_tokens, noun = definitions.ANSWER_TOKENS, "Answers"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
@@ -35,12 +35,12 @@ class Command(ModelCommand):
         )
 
     def plan(
-        self, operator: Member, settings: Settings, terms: planning.Terms, options: dict[str, Any]
+        self, operator: Member, settings: Settings, terms: definitions.Terms, options: dict[str, Any]
     ) -> Operation:
         only = {name: value for name, _, value in (text.partition("=") for text in options["only"])}
         if set(only) - set(FILTERS) or not all(only.values()) or len(only) < len(options["only"]):
             raise Refused(f"--only takes LABEL=VALUE, once for each of: {', '.join(FILTERS)}.")
-        return planning.plan_run(
+        return definitions.plan_run(
             name=options["run"],
             settings=settings,
             terms=terms,

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 
 from benchmark.formats import ResultsFile
 from reviewer.portal.commands import ImportCommand
-from reviewer.runs.importing import DEFAULT_JUDGE
+from reviewer.runs.imports.results import DEFAULT_JUDGE
 
 
 class Command(ImportCommand):

@@ -8,15 +8,16 @@ from reviewer.portal.commands import audit_of
 from reviewer.portal.model_commands import ModelCommand, text_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
-from reviewer.runs import planning, upkeep
+from reviewer.runs import actions as run_actions
+from reviewer.runs import definitions
 from reviewer.runs.models import Operation
-from reviewer.runs.naming import named
+from reviewer.runs.names import named
 from reviewer.runs.visibility import visible_runs
 
 
 class Command(ModelCommand):
     help = "Have a model judge a run's answers, one criterion at a time. Run it again to resume."
-    max_tokens, noun = planning.VERDICT_TOKENS, "Verdicts"
+    max_tokens, noun = definitions.VERDICT_TOKENS, "Verdicts"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
@@ -36,18 +37,18 @@ class Command(ModelCommand):
         )
 
     def plan(
-        self, operator: Member, settings: Settings, terms: planning.Terms, options: dict[str, Any]
+        self, operator: Member, settings: Settings, terms: definitions.Terms, options: dict[str, Any]
     ) -> Operation:
         run, path = named(visible_runs(operator), options["run"], "run"), options["prompt"]
         if options["current_rubrics"]:
-            upkeep.use_current_rubrics(run=run, by=operator)
-        elif count := len(upkeep.corrected_rubrics(run)):
+            run_actions.use_current_rubrics(run=run, by=operator)
+        elif count := len(run_actions.corrected_rubrics(run)):
             self.warn([f"Cases that have a newer rubric: {count}. --current-rubrics moves the run to them."])
-        prompt = planning.save_prompt(name=path.stem, text=text_of(path), by=operator) if path else None
+        prompt = definitions.save_prompt(name=path.stem, text=text_of(path), by=operator) if path else None
         audit = audit_of(operator, options["audit"]) if options["audit"] else None
         if audit and audit.frame.run_id != run.id:
             raise Refused(f"The audit “{audit.name}” is of another run.")
-        return planning.plan_judging(
+        return definitions.plan_judging(
             run=run,
             name=options["judge"],
             settings=settings,

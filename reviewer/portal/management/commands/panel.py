@@ -3,7 +3,7 @@ from typing import Any
 
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.runs.models import Judge
-from reviewer.runs.naming import named
+from reviewer.runs.names import named
 from reviewer.runs.panels import form_panel
 
 

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from reviewer.portal.commands import ConsiliumCommand, operator_of
-from reviewer.runs.upkeep import add_physicians_run
+from reviewer.runs.actions import add_physicians_run
 
 
 class Command(ConsiliumCommand):

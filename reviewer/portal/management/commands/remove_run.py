@@ -3,7 +3,7 @@ from typing import Any
 
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.runs import removal
-from reviewer.runs.naming import named
+from reviewer.runs.names import named
 from reviewer.runs.visibility import visible_runs
 
 

@@ -11,12 +11,12 @@ from reviewer.audits.drawing import record_look
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.templatetags.display import shown
-from reviewer.runs.cautions import cautions as of_stored_answers
-from reviewer.runs.importing import DEFAULT_JUDGE
-from reviewer.runs.naming import named
-from reviewer.runs.run_charts import cases_note
-from reviewer.runs.run_report import RunReport
-from reviewer.runs.shortfalls import Breakdown, in_brief, what_is_missing, what_it_could_change
+from reviewer.runs.imports.results import DEFAULT_JUDGE
+from reviewer.runs.names import named
+from reviewer.runs.reports.cautions import cautions as of_stored_answers
+from reviewer.runs.reports.charts import cases_note
+from reviewer.runs.reports.shortfalls import Breakdown, in_brief, what_is_missing, what_it_could_change
+from reviewer.runs.reports.summary import RunReport
 from reviewer.runs.visibility import visible_runs
 
 

@@ -4,7 +4,7 @@ from typing import Any
 from reviewer.audits.gates import retire_gate
 from reviewer.audits.models import Gate
 from reviewer.portal.commands import ConsiliumCommand, operator_of
-from reviewer.runs.naming import named
+from reviewer.runs.names import named
 
 
 class Command(ConsiliumCommand):

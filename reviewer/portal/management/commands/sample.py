@@ -10,7 +10,7 @@ from reviewer.audits.drawing import draw_audit
 from reviewer.audits.findings import receipts
 from reviewer.audits.framing import Choices
 from reviewer.portal.commands import ConsiliumCommand, operator_of
-from reviewer.runs.naming import named
+from reviewer.runs.names import named
 from reviewer.runs.visibility import visible_runs
 from reviewer.work.routing import router
 from reviewer.work.routing.shortages import shortages

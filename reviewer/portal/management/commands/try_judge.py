@@ -6,7 +6,7 @@ from benchmark.audits import serialization
 from reviewer.audits import drawing, trials
 from reviewer.audits.findings import Evidence
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
-from reviewer.runs.naming import named
+from reviewer.runs.names import named
 
 
 class Command(ConsiliumCommand):

@@ -22,10 +22,10 @@ from reviewer.projects.permissions import lock_project, require
 from reviewer.rubrics.cases.importer import import_cases
 from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.runs import panels
+from reviewer.runs.imports.rubric_matching import Match, aligned, match_rubrics, warnings_of
 from reviewer.runs.makers import maker_of
-from reviewer.runs.matching import Match, aligned, match_rubrics, warnings_of
 from reviewer.runs.models import Answer, Judge, Run, Verdict
-from reviewer.runs.naming import checked_name
+from reviewer.runs.names import checked_name
 
 IMPORTED = EventType("results.imported", gettext_lazy("Answers and verdicts loaded"))
 DEFAULT_JUDGE = "imported"

@@ -7,11 +7,11 @@ from typing import Any
 from benchmark.scores.scoring import RunScores, Scoring, score_run
 from benchmark.stats import ranges
 from benchmark.stats.intervals import Figure
-from reviewer.runs import scores
-from reviewer.runs.manifest import manifest
-from reviewer.runs.missing import NOT_IN_FILE, absent_among, unanswered
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.shortfalls import ASKED_FOR, Breakdown, breakdowns
+from reviewer.runs.reports import scores
+from reviewer.runs.reports.manifest import manifest
+from reviewer.runs.reports.missing import NOT_IN_FILE, absent_among, unanswered
+from reviewer.runs.reports.shortfalls import ASKED_FOR, Breakdown, breakdowns
 
 
 class RunReport:

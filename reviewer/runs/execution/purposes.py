@@ -17,7 +17,7 @@ from reviewer.projects.models import CaseVersion, Member
 from reviewer.projects.web.pages import url
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import EditionEntry, RubricEntry
-from reviewer.runs.calls import Call, Calls, insert_new
+from reviewer.runs.execution.calls import Call, Calls, insert_new
 from reviewer.runs.models import Answer, Operation, Run, Verdict
 
 STORED = EventType("calls.stored", gettext_lazy("Answers or verdicts stored"))

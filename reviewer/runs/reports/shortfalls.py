@@ -13,7 +13,7 @@ from benchmark.scores.missing import Bounds, Expected
 from benchmark.scores.scoring import JudgedAnswer, Scoring, slices_of
 from reviewer.projects.models import EMERGENT
 from reviewer.projects.templatetags.display import percent
-from reviewer.runs.missing import NOT_IN_FILE, Absent
+from reviewer.runs.reports.missing import NOT_IN_FILE, Absent
 
 ASKED_FOR = "asked_for"
 

@@ -11,8 +11,8 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import lock_project, require
-from reviewer.runs.calls import PURPOSES, calls_of
-from reviewer.runs.lanes import LANE, attending
+from reviewer.runs.execution.calls import PURPOSES, calls_of
+from reviewer.runs.execution.worker import LANE, attending
 from reviewer.runs.models import Miss, Operation
 from reviewer.work.models import Job
 

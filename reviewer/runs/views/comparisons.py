@@ -20,20 +20,24 @@ from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.templatetags.display import shown
 from reviewer.projects.web.charts import Chart, Point, chart_file
 from reviewer.projects.web.pages import as_id, member_page, url
-from reviewer.runs import scores, standings, visibility
-from reviewer.runs.missing import NOT_IN_FILE
+from reviewer.runs import visibility
+from reviewer.runs.access import answers_link, chosen_judge, missing_link, require_results, the_run
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.reading import answer_contexts
-from reviewer.runs.run_charts import cases_note
-from reviewer.runs.shortfalls import ASKED_FOR, in_brief, what_is_missing, what_it_could_change
-from reviewer.runs.views.choosing import answers_link, chosen_judge, missing_link, require_results, the_run
+from reviewer.runs.reports import leaderboard as report_leaderboard
+from reviewer.runs.reports import scores
+from reviewer.runs.reports.answer_detail import answer_contexts
+from reviewer.runs.reports.charts import cases_note
+from reviewer.runs.reports.missing import NOT_IN_FILE
+from reviewer.runs.reports.shortfalls import ASKED_FOR, in_brief, what_is_missing, what_it_could_change
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before, withheld
 
 MOST_CHANGED = 20
 
 
-def _missing_notes(member: Member, judge: Judge, some: Sequence[standings.Entrant]) -> list[dict[str, Any]]:
+def _missing_notes(
+    member: Member, judge: Judge, some: Sequence[report_leaderboard.Entrant]
+) -> list[dict[str, Any]]:
     """The context of `runs/absent.html`."""
     notes = []
     for entrant in some:
@@ -71,7 +75,7 @@ def _could_reverse(gap: comparisons.Paired, bounds: Mapping[str, Bounds]) -> boo
     return gap.is_clear and any(ends.low <= 0 if is_gain else ends.high >= 0 for ends in bounds.values())
 
 
-def _neighbours(found: standings.Standings) -> list[dict[str, Any]]:
+def _neighbours(found: report_leaderboard.Standings) -> list[dict[str, Any]]:
     rows = []
     for upper, lower, gap in zip(found.ranked, found.ranked[1:], found.gaps, strict=False):
         bounds = upper.bounds_less(lower)
@@ -80,7 +84,7 @@ def _neighbours(found: standings.Standings) -> list[dict[str, Any]]:
     return rows
 
 
-def _missing_on_urgency(member: Member, entrant: standings.Entrant) -> list[str]:
+def _missing_on_urgency(member: Member, entrant: report_leaderboard.Entrant) -> list[str]:
     return [
         f"{taxonomy.label(member.project, 'acuity', acuity)}. "
         + in_brief(shortfall, shortfall.expected.axis_bounds(URGENCY))
@@ -89,8 +93,8 @@ def _missing_on_urgency(member: Member, entrant: standings.Entrant) -> list[str]
     ]
 
 
-def _boards(member: Member, found: standings.Standings, judge: Judge) -> list[Chart]:
-    def point(entrant: standings.Entrant, figure: Any, note: str = "", **more: Any) -> Point:
+def _boards(member: Member, found: report_leaderboard.Standings, judge: Judge) -> list[Chart]:
+    def point(entrant: report_leaderboard.Entrant, figure: Any, note: str = "", **more: Any) -> Point:
         count, link = (
             len(entrant.case_means),
             more.pop("link", f"{url(member, 'run', entrant.run.id)}?judge={judge.id}"),
@@ -98,7 +102,7 @@ def _boards(member: Member, found: standings.Standings, judge: Judge) -> list[Ch
         more.setdefault("missing", [in_brief(shortfall) for shortfall in entrant.shortfalls()])
         return Point(entrant.run.name, figure, link, note, count, entrant.clusters < THIN, **more)
 
-    def length(entrant: standings.Entrant) -> str:
+    def length(entrant: report_leaderboard.Entrant) -> str:
         return _("median %(n)d characters") % {"n": entrant.median_length}
 
     charts = [
@@ -155,7 +159,7 @@ def leaderboard(request: HttpRequest, member: Member) -> HttpResponseBase:
     context: dict[str, Any] = {"judges": judges, "judge": (judge := chosen_judge(request, judges))}
     if judge:
         runs = list(visibility.visible_runs(member).filter(judges=judge))
-        found = standings.standings(runs, judge)
+        found = report_leaderboard.standings(runs, judge)
         charts = _boards(member, found, judge)
         if file := chart_file(request, charts):
             return file
@@ -181,7 +185,7 @@ def _two(request: HttpRequest, member: Member) -> tuple[Run, Run, list[Judge], J
 @member_page(*RESULT_READERS)
 def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
     first, second, judges, judge = _two(request, member)
-    a, b = standings.on_shared_cases(standings.entrants([first, second], judge))
+    a, b = report_leaderboard.on_shared_cases(report_leaderboard.entrants([first, second], judge))
     gap, matched = (
         b.less(a),
         lengths.matched_difference(a.answers, b.answers, a.scoring),

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from benchmark.providers.calls import Busy, Filtered, Outcome, Rejected, Reply, Unfinished
 from benchmark.reasoning import joined
 from benchmark.scores.judging import UnreadableError
-from reviewer.runs.calls import Call, Calls
+from reviewer.runs.execution.calls import Call, Calls
 from reviewer.runs.models import Miss
 
 TRIES_IF_UNREADABLE = 3

@@ -12,11 +12,11 @@ from django.db.models import Count
 from benchmark.scores.scoring import JudgedAnswer
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import EditionEntry, RubricEntry
-from reviewer.runs import causes
-from reviewer.runs.causes import NOT_IN_FILE, Cause
+from reviewer.runs.execution.purposes import verdict_key
 from reviewer.runs.models import Answer, Judge, Miss, Run
-from reviewer.runs.purposes import verdict_key
-from reviewer.runs.scores import Scored, asked_for, labelled_cases, scored_answers
+from reviewer.runs.reports import causes
+from reviewer.runs.reports.causes import NOT_IN_FILE, Cause
+from reviewer.runs.reports.scores import Scored, asked_for, labelled_cases, scored_answers
 
 __all__ = ["NOT_IN_FILE", "Absent", "absent_among", "absent_answers", "count_unanswered", "unanswered"]
 

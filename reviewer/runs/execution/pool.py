@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Iterable
 
 from benchmark.providers.calls import Busy, Outcome, Provider, ProviderError, Stopped
-from reviewer.runs.calls import Call
-from reviewer.runs.tally import wait_for
+from reviewer.runs.execution.calls import Call
+from reviewer.runs.execution.retries import wait_for
 
 
 class Switchboard:

@@ -12,8 +12,8 @@ from benchmark.scores.scoring import Scoring, answer_score
 from reviewer.projects.models import CaseVersion
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Rubric, RubricEntry
+from reviewer.runs.execution.purposes import verdict_key
 from reviewer.runs.models import Answer, Judge, Miss, Run, Verdict
-from reviewer.runs.purposes import verdict_key
 
 
 @dataclass

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from benchmark.scores.comparisons import value_of
 from benchmark.scores.scoring import UNKNOWN, JudgedAnswer, Scoring
 from reviewer.runs.models import Answer
-from reviewer.runs.scores import Scored
+from reviewer.runs.reports.scores import Scored
 
 Test = Callable[[Scored], bool]
 

@@ -21,10 +21,10 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project, require
 from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.rubrics.models import Edition
-from reviewer.runs import operations
+from reviewer.runs.execution import operations
 from reviewer.runs.makers import maker_of
 from reviewer.runs.models import Endpoint, Judge, JudgePrompt, Lane, Operation, Run
-from reviewer.runs.naming import checked_name
+from reviewer.runs.names import checked_name
 
 RUN_PLANNED = EventType("run.planned", gettext_lazy("Run defined"))
 JUDGE_DEFINED = EventType("judge.defined", gettext_lazy("Judge defined"))

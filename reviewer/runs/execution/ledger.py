@@ -15,9 +15,9 @@ from django.utils.translation import gettext_lazy
 from reviewer.projects.events import EventType, action
 from reviewer.projects.templatetags.display import dollars
 from reviewer.runs import panels
-from reviewer.runs.calls import calls_of, insert_new
+from reviewer.runs.execution.calls import calls_of, insert_new
+from reviewer.runs.execution.retries import Takings
 from reviewer.runs.models import Endpoint, Lane, Miss, Operation
-from reviewer.runs.tally import Takings
 from reviewer.work import jobs
 from reviewer.work.models import Job
 

@@ -16,11 +16,13 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import READERS
 from reviewer.projects.web.pages import go, member_page, posted, problems_shown_on
 from reviewer.rubrics.cases import search
-from reviewer.runs import operations, planning, removal, spending, upkeep, visibility
-from reviewer.runs.calls import PURPOSES, calls_of
+from reviewer.runs import actions as run_actions
+from reviewer.runs import definitions, removal, visibility
+from reviewer.runs.access import any_run, chosen_judge, require_results, the_run
+from reviewer.runs.execution import costs, operations
+from reviewer.runs.execution.calls import PURPOSES, calls_of
 from reviewer.runs.forms import GenerationForm, JudgingForm, StartForm
 from reviewer.runs.models import Judge, Miss, Operation, Run
-from reviewer.runs.views.choosing import any_run, chosen_judge, require_results, the_run
 
 
 @action
@@ -45,7 +47,7 @@ def generate(request: HttpRequest, member: Member) -> HttpResponseBase:
             return go(
                 member,
                 "operation",
-                _measured(planning.plan_run, **form.arguments(), **own, cases=cases, by=member),
+                _measured(definitions.plan_run, **form.arguments(), **own, cases=cases, by=member),
             )
     return render(request, "runs/generate.html", {"form": form})
 
@@ -59,7 +61,7 @@ def judging_form(
     request: HttpRequest, member: Member, run: Run, only: list[UUID] | None = None
 ) -> HttpResponseBase:
     earlier = Judge.objects.filter(project=member.project).select_related("prompt")
-    known = [judge for judge in earlier if judge.prompt and planning.suits(judge.prompt, run)]
+    known = [judge for judge in earlier if judge.prompt and definitions.suits(judge.prompt, run)]
     form = JudgingForm(
         posted(request),
         run=run,
@@ -72,7 +74,7 @@ def judging_form(
                 member,
                 "operation",
                 _measured(
-                    planning.plan_judging, **form.arguments(), run=run, prompt=prompt, only=only, by=member
+                    definitions.plan_judging, **form.arguments(), run=run, prompt=prompt, only=only, by=member
                 ),
             )
     return render(request, "runs/judge.html", {"form": form, "run": run, "known": known, "only": only})
@@ -97,7 +99,7 @@ def operation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
     found = get_object_or_404(
         visibility.visible_operations(member).select_related("run", "judge", "endpoint"), id=id
     )
-    suggested = spending.left_for(found, member.project) if found.max_cost is None else found.max_cost
+    suggested = costs.left_for(found, member.project) if found.max_cost is None else found.max_cost
     form = StartForm(posted(request), initial={"max_cost": suggested})
     if request.POST.get("action") in ("pause", "cancel"):
         operations.pause(operation=found, cancel=request.POST["action"] == "cancel", by=member)
@@ -129,13 +131,13 @@ def operation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
 @require_POST
 def physicians(request: HttpRequest, member: Member) -> HttpResponseBase:
     require_results(member)
-    return go(member, "run", upkeep.add_physicians_run(name=_("Physicians"), by=member).id)
+    return go(member, "run", run_actions.add_physicians_run(name=_("Physicians"), by=member).id)
 
 
 @member_page(Role.AUDITOR)
 @require_POST
 def use_current_rubrics(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    moved = upkeep.use_current_rubrics(run=the_run(member, id), by=member)
+    moved = run_actions.use_current_rubrics(run=the_run(member, id), by=member)
     messages.success(
         request,
         _("Cases now scored on a newer rubric: %(n)d. Run each judge again to grade only what changed.")

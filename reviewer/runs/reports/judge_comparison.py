@@ -10,7 +10,7 @@ from benchmark.scores import comparisons
 from benchmark.scores.scoring import JudgedAnswer, Scoring
 from benchmark.stats import ranges
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.scores import labelled_cases, scored_runs
+from reviewer.runs.reports.scores import labelled_cases, scored_runs
 
 
 @dataclass(frozen=True)

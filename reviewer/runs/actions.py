@@ -16,10 +16,10 @@ from reviewer.projects.templatetags.display import percent
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.runs import panels
-from reviewer.runs.importing import IMPORTED
+from reviewer.runs.imports.results import IMPORTED
 from reviewer.runs.models import MAX_NAME, Answer, Judge, Operation, Run
-from reviewer.runs.naming import checked_name
-from reviewer.runs.scores import run_scores
+from reviewer.runs.names import checked_name
+from reviewer.runs.reports.scores import run_scores
 from reviewer.runs.visibility import sees_results
 
 REPINNED = EventType("run.repinned", gettext_lazy("Run moved to another edition"))

@@ -18,10 +18,10 @@ from benchmark.scores.scoring import URGENCY, JudgedAnswer, Scoring, axis_score,
 from benchmark.stats import ranges
 from benchmark.stats.intervals import Figure
 from reviewer.projects.models import Case
-from reviewer.runs.missing import NOT_IN_FILE, Absent, unanswered
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.scores import Scored, labelled_cases, scored_runs
-from reviewer.runs.shortfalls import ASKED_FOR, Shortfall
+from reviewer.runs.reports.missing import NOT_IN_FILE, Absent, unanswered
+from reviewer.runs.reports.scores import Scored, labelled_cases, scored_runs
+from reviewer.runs.reports.shortfalls import ASKED_FOR, Shortfall
 
 COVERAGE = 0.9  # a run that has less of the cases than this would shrink everyone's comparison
 

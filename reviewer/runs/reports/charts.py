@@ -12,8 +12,8 @@ from benchmark.stats.intervals import Figure
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
 from reviewer.projects.web.charts import Chart, Point
-from reviewer.runs.run_report import RunReport
-from reviewer.runs.shortfalls import in_brief
+from reviewer.runs.reports.shortfalls import in_brief
+from reviewer.runs.reports.summary import RunReport
 
 Link = Callable[..., str]  # to a list of answers, with these filters
 

@@ -16,12 +16,12 @@ from benchmark.providers.calls import Busy, Outcome, Provider, ProviderError, Re
 from reviewer.celery import MODELS_QUEUE
 from reviewer.projects.db.outages import OUTAGES
 from reviewer.projects.events import action
-from reviewer.runs import ledger
-from reviewer.runs.calls import Call, Calls, calls_of
 from reviewer.runs.endpoints import provider_at
+from reviewer.runs.execution import ledger
+from reviewer.runs.execution.calls import Call, Calls, calls_of
+from reviewer.runs.execution.pool import Switchboard
+from reviewer.runs.execution.retries import Takings, Tally
 from reviewer.runs.models import Lane, Operation
-from reviewer.runs.switchboard import Switchboard
-from reviewer.runs.tally import Takings, Tally
 from reviewer.work import jobs
 from reviewer.work.models import Job
 

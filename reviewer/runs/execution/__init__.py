@@ -1,0 +1,6 @@
+"""Making the model calls of an operation, within its endpoint's limits and its cost cap.
+
+Start at `operations`. An operation is split into shards, and `worker` is the job that does one. It asks
+`ledger` what it may start, calls through `pool`, and decides by `retries` what each outcome leads to.
+`calls` and `purposes` say what is asked and what a reply becomes.
+"""

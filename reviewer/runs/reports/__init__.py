@@ -1,0 +1,5 @@
+"""What pages, commands and the API say of a run. Nothing here changes anything.
+
+Start at `scores`, and at `summary` for a run's report. `missing`, `causes` and `shortfalls` account for the
+answers that a score leaves out.
+"""
