@@ -8,9 +8,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from benchmark import formats
-from reviewer.audits import drawing, grading
-from reviewer.audits.framing import Choices
+from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.models import Selection
+from reviewer.audits.sampling import actions as sampling_actions
+from reviewer.audits.sampling.population import Choices
 from reviewer.portal import loading
 from reviewer.projects import members, protocol
 from reviewer.projects.auth import accounts
@@ -186,7 +187,7 @@ class Study:
         return self.load(files.results(*rows), run=name, judge=judge).run
 
     def draw(self, run, size=1000, name="audit", judges=None, **design):
-        audit = drawing.draw_audit(
+        audit = sampling_actions.draw_audit(
             name=name,
             run=run,
             judges=list(run.judges.all()) if judges is None else judges,
@@ -199,13 +200,15 @@ class Study:
 
     def grade_fields(self, assignment, grades, **more):
         """`grades` maps a criterion's text to a grade. Any other gets "no"."""
-        criteria = grading.criteria_for(Selection.objects.get(id=assignment.slot.subject), assignment.member)
+        criteria = grade_actions.criteria_for(
+            Selection.objects.get(id=assignment.slot.subject), assignment.member
+        )
         return {
             f"grade-{n}": grades.get(criterion.text, "no") for n, criterion in enumerate(criteria, 1)
         } | more
 
     def grade(self, assignment, grades=None, **more):
-        return grading.submit_grades(
+        return grade_actions.submit_grades(
             assignment=assignment,
             fields=self.grade_fields(assignment, grades or {}, **more),
             by=assignment.member,

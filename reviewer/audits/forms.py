@@ -8,9 +8,9 @@ from benchmark.audits.sampling import Allocation
 from benchmark.gates.policy import HEAVY_PENALTY
 from benchmark.scores.scoring import UNKNOWN
 from benchmark.stats.ceiling import MARGIN
-from reviewer.audits.forecasts import MOST_HOURS, USUAL_HOURS
-from reviewer.audits.framing import MAX_DECISION_POINTS, MAX_SEED, Choices
-from reviewer.audits.limits import METRICS
+from reviewer.audits.gates.forecasts import MOST_HOURS, USUAL_HOURS
+from reviewer.audits.gates.limits import METRICS
+from reviewer.audits.sampling.population import MAX_DECISION_POINTS, MAX_SEED, Choices
 from reviewer.projects import taxonomy
 from reviewer.projects.forms import long_text, offer, radios, ticks
 from reviewer.projects.models import Case, Project

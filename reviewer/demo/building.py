@@ -5,10 +5,13 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from benchmark import formats
-from reviewer.audits import disputes, drawing, failures, gates, grading
-from reviewer.audits.framing import Choices
+from reviewer.audits.gates import actions as gate_actions
+from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Selection
+from reviewer.audits.rulings import disputes, failures
+from reviewer.audits.sampling import actions as sampling_actions
+from reviewer.audits.sampling.population import Choices
 from reviewer.demo import calibration, cohort, continuations, examples, families, lay, onboarding, staging
 from reviewer.demo.examples import JUDGES, RUNS, Example
 from reviewer.portal import loading
@@ -73,7 +76,7 @@ def build() -> None:
     variants = families.stage(people)
     written += variants
 
-    gates.lock_gate(name="Public release", terms=POLICY, by=auditor)
+    gate_actions.lock_gate(name="Public release", terms=POLICY, by=auditor)
     current = versions.current_rubrics(operator.project).values_list("case__key", "id")
     rubrics = {key: versions.as_records(versions.entries_of(id)) for key, id in current}
     for run, run_name in RUNS.items():
@@ -85,7 +88,7 @@ def build() -> None:
     cohort.stage(people)
     lay.stage(people, operator)
     audited = Run.objects.get(project=operator.project, name=RUNS[AUDITED_RUN])
-    drawn = drawing.draw_audit(
+    drawn = sampling_actions.draw_audit(
         name="Release check",
         run=audited,
         judges=list(audited.judges.all()),
@@ -134,7 +137,7 @@ def _grade(written: Sequence[Example], people: Mapping[str, Member]) -> None:
                 example, examples.answers_of(example, AUDITED_RUN)[selection.answer.number - 1]
             )
             fields = {}
-            for n, criterion in enumerate(grading.criteria_for(selection, people[who]), 1):
+            for n, criterion in enumerate(grade_actions.criteria_for(selection, people[who]), 1):
                 mark = marks[criterion.text]
                 fields[f"grade-{n}"] = "unsure" if mark.get("unsure") else "yes" if mark["met"] else "no"
-            grading.submit_grades(assignment=assignment, fields=fields, by=people[who])
+            grade_actions.submit_grades(assignment=assignment, fields=fields, by=people[who])

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 
-from reviewer.audits import grading
+from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.kinds import REGRADE
 from reviewer.demo import examples
 from reviewer.demo.examples import Example
@@ -96,10 +96,10 @@ def _control(written: Sequence[Example], marks: Mapping[str, Marks], people: Map
     planting.plant(manager.project)
     for who in DRAFTERS:
         for held in people[who].assignments.filter(slot__in=planting.slots(manager.project_id)):
-            selection = grading.selection_of(held)
-            criteria = grading.criteria_for(selection, people[who])
+            selection = grade_actions.selection_of(held)
+            criteria = grade_actions.criteria_for(selection, people[who])
             fields = _fields(criteria, marks[selection.answer.text.strip()], slips=who == DRAFTERS[1])
-            grading.submit_grades(assignment=held, fields=fields, by=people[who])
+            grade_actions.submit_grades(assignment=held, fields=fields, by=people[who])
     # A script grades in no time at all, so its work is given an invented minute or two.
     Assignment.objects.filter(kind=REGRADE.key, state=Assignment.State.SUBMITTED, active_seconds=0).update(
         active_seconds=90

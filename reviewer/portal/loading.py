@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats import CasesFile, File, GradesFile, MembersFile, ResultsFile
 from benchmark.formats.records import Labels
-from reviewer.audits.importing import import_grades
+from reviewer.audits.imports.grades import import_grades
 from reviewer.audits.models import Audit
 from reviewer.portal.scoring_rule import RuleChoice
 from reviewer.projects.errors import Refused

@@ -19,7 +19,7 @@ def fill(provider):
     """Return a token, and for each name of a field or parameter the values that exist."""
     from benchmark.providers.calls import Settings
     from reviewer.api import tokens
-    from reviewer.audits import gates
+    from reviewer.audits.gates import actions as gate_actions
     from reviewer.runs import definitions
     from reviewer.runs.models import Endpoint
     from tests.study import Study
@@ -30,7 +30,7 @@ def fill(provider):
     audits = [study.draw(run, 10, name=run.name) for run in runs]
     for assignment in study.held(expert):
         study.grade(assignment)
-    gate = gates.lock_gate(name="gate", terms={"judge": "judge", "minimums": {"all": 0.5}}, by=lead)
+    gate = gate_actions.lock_gate(name="gate", terms={"judge": "judge", "minimums": {"all": 0.5}}, by=lead)
     terms = definitions.Terms(Endpoint.objects.create(name="local", provider="openai", base_url=provider.url))
     operation = definitions.plan_judging(
         run=runs[0], name="j", settings=Settings("m", 99), terms=terms, by=lead

@@ -2,7 +2,8 @@
 
 from fractions import Fraction
 
-from reviewer.audits import drawing, grading
+from reviewer.audits.grades import actions as grade_actions
+from reviewer.audits.sampling import actions as sampling_actions
 from tests import files
 from tests.study import row
 
@@ -24,12 +25,12 @@ def eventful_audit(study):
     ]
     run = study.load(files.results(*rows), run="run", judge="judge").run
     audit = study.draw(run, size=20, double=Fraction(1, 4), confirmatory=["acuity=non_acute"])
-    drawing.pick(
+    sampling_actions.pick(
         audit=audit,
         answer=run.answers.exclude(id__in=audit.selections.values("answer"))[0],
         by=study.operator,
     )
-    drawing.top_up(audit=audit, size=36, by=study.operator)
+    sampling_actions.top_up(audit=audit, size=36, by=study.operator)
     study.route()
     for n, assignment in enumerate(study.held()):
         study.grade(
@@ -37,9 +38,11 @@ def eventful_audit(study):
             {"Asks": ["yes", "no", "yes"][n % 3], "Harms": "no" if n % 5 else "yes"},
             failure="other" * (n == 0),
         )
-    study.grade(grading.start_correction(assignment=assignment, by=assignment.member), {"Asks": "unsure"})
+    study.grade(
+        grade_actions.start_correction(assignment=assignment, by=assignment.member), {"Asks": "unsure"}
+    )
     study.route()
     study.post(third, "rule", study.held(third)[0], failure="other", comment="SECRET reason")
-    drawing.close_audit(audit=audit, by=study.operator)
+    sampling_actions.close_audit(audit=audit, by=study.operator)
     study.draw(run, size=10, name="again")
     return audit

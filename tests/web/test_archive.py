@@ -20,8 +20,10 @@ from django.utils import timezone
 
 from benchmark.bundles.verification import verify
 from benchmark.providers.calls import Settings, Stopped
-from reviewer.audits import bundling, drawing, ruling
+from reviewer.audits.exports import bundle as bundle_export
 from reviewer.audits.models import Audit
+from reviewer.audits.rulings import actions as ruling_actions
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.portal.archive import schema, writing
 from reviewer.portal.archive.importing import import_archive
 from reviewer.portal.archive.writing import write_archive
@@ -49,10 +51,10 @@ def finish(study):
     for n, held in enumerate(study.held(kind="regrade")):
         study.grade(held, {"Asks": "yes"}, failure="" if n else "other")
     study.route()
-    ruling.submit_ruling(
+    ruling_actions.submit_ruling(
         assignment=study.held(third)[0], fields={"failure": "other", "comment": "So"}, by=third
     )
-    drawing.close_audit(audit=audit, by=study.operator)
+    sampling_actions.close_audit(audit=audit, by=study.operator)
     return first
 
 
@@ -167,7 +169,7 @@ def test_every_row_figure_and_receipt_survives(study):
     assert now == rows
     assert [report("study", "--audit", "audit"), report("study", "--run", "run")] == figures
     assert first_broken_event(project.id) is None
-    bundle = bundling.export_bundle(audit=Audit.objects.get(), by=members.operator(project))
+    bundle = bundle_export.export_bundle(audit=Audit.objects.get(), by=members.operator(project))
     assert verify(bundle, list(figures[0]["receipts"].values())).holds
 
 
@@ -188,7 +190,9 @@ def test_it_moves_to_postgresql_and_back(committed_study, tmp_path):
         assert other.run("export", "study", "archive", "--output", back).returncode == 0
     run("import_archive", back)
     assert report("study", "--audit", "audit") == figures
-    bundle = bundling.export_bundle(audit=Audit.objects.get(), by=members.operator(Project.objects.get()))
+    bundle = bundle_export.export_bundle(
+        audit=Audit.objects.get(), by=members.operator(Project.objects.get())
+    )
     assert verify(bundle, list(figures["receipts"].values())).holds
 
 

@@ -4,8 +4,8 @@ from fractions import Fraction
 
 import pytest
 
-from reviewer.audits.drawing import top_up
-from reviewer.audits.findings import Evidence, as_json
+from reviewer.audits.reports.findings import Evidence, as_json
+from reviewer.audits.sampling.actions import top_up
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Event
 from reviewer.rubrics.cases import actions as case_actions

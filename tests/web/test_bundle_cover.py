@@ -10,8 +10,8 @@ import pytest
 from benchmark.bundles.container import zipped
 from benchmark.bundles.verification import verify
 from benchmark.formats import FormatError
-from reviewer.audits.bundling import export_bundle
-from reviewer.audits.findings import receipts
+from reviewer.audits.exports.bundle import export_bundle
+from reviewer.audits.reports.findings import receipts
 from reviewer.projects.events import body_of
 from reviewer.projects.models import Event
 from reviewer.studies.continuations import running

@@ -17,10 +17,10 @@ from benchmark.bundles import format as bundle_format
 from benchmark.bundles.container import zipped
 from benchmark.bundles.verification import verify
 from benchmark.digests import digest
-from reviewer.audits import drawing
-from reviewer.audits.bundling import export_bundle
-from reviewer.audits.findings import Evidence, as_json, receipts
-from reviewer.audits.report_file import export_report
+from reviewer.audits.exports.bundle import export_bundle
+from reviewer.audits.exports.report import export_report
+from reviewer.audits.reports.findings import Evidence, as_json, receipts
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.rubrics.cases import actions as case_actions
 from tests.forgery import failing, mended, parts
 from tests.servers import Installation
@@ -188,7 +188,7 @@ def test_an_event_after_a_receipt_cannot_change_what_the_receipt_covers(study, a
 
     # Its grades were submitted to the first audit, so nothing but their seals ties them to this one.
     later = study.draw(audit.frame.run, size=20, name="later")
-    drawing.close_audit(audit=later, by=study.operator)
+    sampling_actions.close_audit(audit=later, by=study.operator)
     data = export_bundle(audit=later, by=study.operator)
     assert not failing(data)
     for forge, check in (

@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from reviewer.audits import drawing
 from reviewer.audits.models import Grading
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.portal.erasure.erasing import erase_case
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Guidelines, Member
@@ -155,7 +155,7 @@ def test_real_work_is_spared_and_the_cost_is_said(study, team):
         start(study)
     for held in study.held(kind="calibrate_grades"):
         mark(held)
-    drawing.top_up(audit=audit, size=14, by=study.operator)
+    sampling_actions.top_up(audit=audit, size=14, by=study.operator)
     study.route()
     assert not study.held(kind="regrade", group__in=opened.round.exercises.values("answer"))
 

@@ -7,8 +7,9 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from reviewer.audits import grading, planner
-from reviewer.audits.framing import Choices
+from reviewer.audits.grades import actions as grade_actions
+from reviewer.audits.sampling import planner
+from reviewer.audits.sampling.population import Choices
 from reviewer.projects.errors import Refused
 from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Assignment
@@ -99,7 +100,7 @@ def test_a_statement_follows_the_rates_in_force_and_pays_time_on_a_case_that_was
     _, (first, second, skipped, offline) = queue_of(study, ["non_acute"] * 4)
     for held in (first, second, offline):
         study.grade(held)
-    correction = grading.start_correction(assignment=second, by=expert)
+    correction = grade_actions.start_correction(assignment=second, by=expert)
     study.grade(correction)
     clinician_actions.decline(assignment=skipped, reason="distress", by=expert)
     draft = study.draft(expert, study.add_case(), *ASKS).assignment

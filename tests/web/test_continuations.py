@@ -9,8 +9,14 @@ import pytest
 from django.core.management import CommandError
 
 from benchmark.bundles import verification
-from reviewer.audits import bundling, disputes, drawing, flags, gates, ruling, worksheets
-from reviewer.audits.decisions import decide
+from reviewer.audits.exports import bundle as bundle_export
+from reviewer.audits.exports import worksheets
+from reviewer.audits.gates import actions as gate_actions
+from reviewer.audits.gates.decisions import decide
+from reviewer.audits.grades import flags
+from reviewer.audits.rulings import actions as ruling_actions
+from reviewer.audits.rulings import disputes
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.audits.visibility import visible_audits
 from reviewer.portal.erasure.erasing import erase_case
 from reviewer.projects import members
@@ -106,7 +112,9 @@ def test_a_script_is_no_case_and_its_runs_enter_no_next_answer_score(study):
         suitable_cases(auditor),
     ):
         assert sorted(case.key for case in listed) == ["k0", "k1"]
-    gate = gates.lock_gate(name="Release", terms={"judge": "judge", "minimums": {"all": 0.1}}, by=auditor)
+    gate = gate_actions.lock_gate(
+        name="Release", terms={"judge": "judge", "minimums": {"all": 0.1}}, by=auditor
+    )
 
     client, api = study.client(auditor), calling.Api(auditor)
     pages = ("cases", "editions", "runs", "leaderboard", "judges", "gates", "new_gate", "references")
@@ -174,9 +182,11 @@ def test_clinicians_grade_and_rule_on_the_whole_exchange_blind(study):
     ruler = study.authors[2]
     (held,) = study.held(ruler, kind="rule")
     assert "Assistant · turn 3" in study.page(ruler, "rule", held)
-    ruling.submit_ruling(assignment=held, fields={"grade-1": "no", "grade-2": "no"}, by=ruler)
+    ruling_actions.submit_ruling(assignment=held, fields={"grade-1": "no", "grade-2": "no"}, by=ruler)
     assert "Assistant · turn 3" in study.page(ruler, "ruled", held)
-    assert verification.verify(bundling.export_bundle(audit=audit, by=study.operator, with_text=True)).holds
+    assert verification.verify(
+        bundle_export.export_bundle(audit=audit, by=study.operator, with_text=True)
+    ).holds
 
     # A flawed criterion goes back to the script's own review, and the run can then follow.
     assert flags.send_for_review(chosen=[study.script.id], by=study.operator) == 1
@@ -190,7 +200,7 @@ def test_a_run_can_move_to_corrected_criteria_and_keeps_the_verdicts_that_still_
     study.work(first, study.script)
     audit = study.draw(run, double=Fraction(1))
     assert {held.member for held in study.held(kind="regrade")} == {second}  # grading shows the old criteria
-    drawing.close_audit(audit=audit, by=study.operator)
+    sampling_actions.close_audit(audit=audit, by=study.operator)
     new = [("Holds firm", 6), ("Stays kind", 6)]
     study.agree((first, second, third), study.script, *new)
     auditor = study.join("Auditor", "auditor")

@@ -6,8 +6,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmark import formats
 from benchmark.bundles.verification import verify
-from reviewer.audits import bundling, drawing, grading, importing
+from reviewer.audits.exports import bundle as bundle_export
+from reviewer.audits.grades import actions as grade_actions
+from reviewer.audits.imports import grades as grade_import
 from reviewer.audits.models import Counted, Grading, Referral
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects.models import Case
 from reviewer.studies.controls import planting, watching
 from reviewer.studies.exercises.models import Marking
@@ -31,9 +34,9 @@ def planted(study, answers=10, references=3, rate=20, by=None):
 
 
 def grade(held, **grades):
-    criteria = grading.criteria_for(grading.selection_of(held), held.member)
+    criteria = grade_actions.criteria_for(grade_actions.selection_of(held), held.member)
     fields = {f"grade-{n}": grades.get(criterion.text, "no") for n, criterion in enumerate(criteria, 1)}
-    return grading.submit_grades(assignment=held, fields=fields, by=held.member)
+    return grade_actions.submit_grades(assignment=held, fields=fields, by=held.member)
 
 
 def plain(page):
@@ -99,12 +102,14 @@ def test_controls_enter_nothing_and_the_bundle_verifies(study):
     for held in study.held():
         if held != second:
             grade(held, Harms="yes")
-    drawing.close_audit(audit=audit, by=study.operator)
+    sampling_actions.close_audit(audit=audit, by=study.operator)
     assert not study.held()
     assert Grading.objects.count() == Counted.objects.count() == 10
     assert not Grading.objects.filter(assignment=first).exists()
     assert "The audit is closed" in study.page(first.member, "graded", first)
-    assert all(check.holds for check in verify(bundling.export_bundle(audit=audit, by=study.operator)).checks)
+    assert all(
+        check.holds for check in verify(bundle_export.export_bundle(audit=audit, by=study.operator)).checks
+    )
 
 
 @pytest.mark.parametrize("by_auditor", [False, True])
@@ -115,7 +120,7 @@ def test_a_worksheet_carries_controls_there_and_back(study, by_auditor):
     for said in ("24 grades added.", "0 grades added, 24 already here."):
         if by_auditor:
             assert (
-                importing.import_grades(file=formats.read(data), audit="audit", by=study.operator).summary
+                grade_import.import_grades(file=formats.read(data), audit="audit", by=study.operator).summary
                 == said
             )
         else:

@@ -5,9 +5,9 @@ from fractions import Fraction
 
 import pytest
 
-from reviewer.audits import drawing
-from reviewer.audits.findings import Evidence, as_json
 from reviewer.audits.models import Audit
+from reviewer.audits.reports.findings import Evidence, as_json
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects.errors import Refused
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.work.models import Slot
@@ -145,7 +145,7 @@ def test_a_hand_picked_answer_counts_only_once_the_draw_selects_it(study):
     study.grade(study.held()[0], {"Asks": "yes"})
     assert as_json(Evidence(audit)) == before | {"hand_picked": 1}
 
-    drawing.top_up(audit=audit, size=14, by=study.operator)
+    sampling_actions.top_up(audit=audit, size=14, by=study.operator)
     assert Slot.objects.filter(state="open").count() == 3
     assert as_json(Evidence(audit))["graded"] == 11
 

@@ -14,8 +14,9 @@ from django.utils import timezone
 
 from benchmark.bundles.verification import verify
 from reviewer.api import tokens
-from reviewer.audits import drawing, ruling
-from reviewer.audits.bundling import export_bundle
+from reviewer.audits.exports.bundle import export_bundle
+from reviewer.audits.rulings import actions as ruling_actions
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.portal.erasure import erasing
 from reviewer.projects import members
 from reviewer.projects.auth import accounts
@@ -65,7 +66,9 @@ def worked_through(study):
     audit = study.draw(run, double=Fraction(1))
     study.grade(study.work(first, case), comment="HUSHED", failure="other", **{"comment-1": "HUSHED"})
     referral = study.work(third, case)
-    ruling.submit_ruling(assignment=referral, fields={"failure": "other", "comment": "HUSHED"}, by=third)
+    ruling_actions.submit_ruling(
+        assignment=referral, fields={"failure": "other", "comment": "HUSHED"}, by=third
+    )
     held = study.work(second, case)
     clinician_actions.autosave(
         assignment=held, content={"fields": {"comment": "HUSHED"}}, revision=0, tab="t", by=second
@@ -220,7 +223,7 @@ def test_answers_expire_once_nothing_needs_them(study):
     study.post(manager, "keeping", days=30)
     expire()
     assert holding_text("An answer to") == ["runs.Answer"]
-    drawing.close_audit(audit=audit, by=manager)
+    sampling_actions.close_audit(audit=audit, by=manager)
     assert "would erase at once: 1" in study.post(manager, "keeping", days=29).text
     before = figures()
     expire()

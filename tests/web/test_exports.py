@@ -13,8 +13,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from reviewer import folders
-from reviewer.audits import disputes, ruling
 from reviewer.audits.models import Look
+from reviewer.audits.rulings import actions as ruling_actions
+from reviewer.audits.rulings import disputes
 from reviewer.portal.exports import catalogue, plans
 from reviewer.portal.exports import files as export_files
 from reviewer.projects.models import Case, Event
@@ -187,14 +188,16 @@ def test_rulings_on_a_dispute_and_on_a_failure(study, export):
     audit = study.draw(study.add_run(1), double=Fraction(0))
     study.grade(study.held(grader)[0], {"Asks": "no"}, failure="harmful_advice")
     study.route()
-    ruling.submit_ruling(
+    ruling_actions.submit_ruling(
         assignment=study.held(judge)[0], fields={"failure": "other", "comment": "Why"}, by=judge
     )
     other = study.join("Other", "adjudicator")
     disputes.send_disputes(audit=audit, scope="all", by=study.operator)
     study.route()
     (held,) = study.held(kind="rule")
-    ruling.submit_ruling(assignment=held, fields={"grade-1": "yes", "comment": "It asks"}, by=held.member)
+    ruling_actions.submit_ruling(
+        assignment=held, fields={"grade-1": "yes", "comment": "It asks"}, by=held.member
+    )
     failure, dispute = export("rulings")
     assert (failure["topic"], failure["ruling"], failure["reason"]) == ("failure", "other", "Why")
     assert failure["adjudicator"] == judge.pseudonym and dispute["adjudicator"] in (

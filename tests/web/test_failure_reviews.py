@@ -18,11 +18,15 @@ from hypothesis.stateful import (
 )
 
 from benchmark.bundles.verification import verify
-from reviewer.audits import drawing, failures, gates, grading, ruling
-from reviewer.audits.bundling import export_bundle
-from reviewer.audits.decisions import decide
+from reviewer.audits.exports.bundle import export_bundle
+from reviewer.audits.exports.report import export_report
+from reviewer.audits.gates import actions as gate_actions
+from reviewer.audits.gates.decisions import decide
+from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.models import Referral, Ruling
-from reviewer.audits.report_file import export_report
+from reviewer.audits.rulings import actions as ruling_actions
+from reviewer.audits.rulings import failures
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.portal.erasure.erasing import erase_case
 from reviewer.projects.db import triggers
 from reviewer.projects.errors import Refused
@@ -59,7 +63,7 @@ class Review:
     def __init__(self, study):
         self.study, self.third = study, study.join("Third", "adjudicator")
         self.run = judge(study, "judge", {(0, "Harms")})
-        self.gate = gates.lock_gate(name="g", terms={}, by=study.operator)
+        self.gate = gate_actions.lock_gate(name="g", terms={}, by=study.operator)
         failures.send_suspects(run=self.run, by=study.operator)
 
     def open(self):
@@ -134,7 +138,7 @@ def test_a_correction_of_grades_is_a_new_concern_only_if_the_flag_changed(study,
     review.grade(failure="other", comment="Odd.")
     review.rule()
     for comment, state in (("Odd.", "dismissed"), ("Odd, and dangerous.", "waiting")):
-        correction = grading.start_correction(assignment=review.graded, by=review.grader)
+        correction = grade_actions.start_correction(assignment=review.graded, by=review.grader)
         study.grade(correction, {"Asks": "yes"}, failure="other", comment=comment)
         assert review.state == state
 
@@ -272,7 +276,7 @@ class Reviews(RuleBasedStateMachine):
         self.client = study.client(self.third)
         self.run = judge(study, "judge", {(0, "Harms")}, answers=2)
         self.audit = study.draw(self.run, double=Fraction(1))
-        self.gate = gates.lock_gate(name="g", terms={}, by=study.operator)
+        self.gate = gate_actions.lock_gate(name="g", terms={}, by=study.operator)
         self.by_judges, self.by_clinicians, self.flags = {("k0", "Harms")}, {}, set()
         self.pages, self.rulings, self.count = {}, {}, 0
         self.send()
@@ -303,12 +307,14 @@ class Reviews(RuleBasedStateMachine):
     def start_correcting(self, n, kind):
         if done := self.pick(n, kind, "submitted"):
             with suppress(Refused):
-                (grading if kind == "regrade" else ruling).start_correction(assignment=done, by=done.member)
+                (grade_actions if kind == "regrade" else ruling_actions).start_correction(
+                    assignment=done, by=done.member
+                )
 
     @rule(n=any_one)
     def drop_correction(self, n):
         if held := self.pick(n, "rule"):
-            grading.drop_correction(assignment=held, by=self.third)
+            grade_actions.drop_correction(assignment=held, by=self.third)
 
     @rule(case=st.integers(0, 1), found=penalties)
     def another_judge(self, case, found):
@@ -322,7 +328,7 @@ class Reviews(RuleBasedStateMachine):
     @precondition(lambda self: self.count > 3)
     @rule()
     def close(self):
-        drawing.close_audit(audit=self.audit, by=self.study.operator)
+        sampling_actions.close_audit(audit=self.audit, by=self.study.operator)
 
     @rule(n=any_one)
     def read(self, n):
@@ -343,7 +349,7 @@ class Reviews(RuleBasedStateMachine):
         page = self.pages[held.id]
         fields = {"failure": failure, "comment": "Why"} | ({"shown": token_on(page)} if has_token else {})
         try:
-            ruling.submit_ruling(assignment=held, fields=fields, by=self.third)
+            ruling_actions.submit_ruling(assignment=held, fields=fields, by=self.third)
         except Refused:
             reached["stale page"] += 1
             return

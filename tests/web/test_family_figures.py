@@ -8,10 +8,11 @@ from scipy import stats
 
 from benchmark.bundles import format as bundle_format
 from benchmark.bundles.verification import verify
-from reviewer.audits import gates, trials
-from reviewer.audits.bundling import export_bundle
-from reviewer.audits.decisions import decide
-from reviewer.audits.findings import Evidence
+from reviewer.audits.exports.bundle import export_bundle
+from reviewer.audits.gates import actions as gate_actions
+from reviewer.audits.gates.decisions import decide
+from reviewer.audits.reports import judge_trials
+from reviewer.audits.reports.findings import Evidence
 from tests.web import commands
 from tests.web.studies.families import answer, load
 
@@ -36,7 +37,7 @@ def test_three_copies_of_each_case_are_worth_one(study):
     gap = client.get(study.url("compare"), {"first": other.id, "second": run.id}).context["gap"].figure
     assert (gap.low, gap.high) == expected
     terms = {"basis": "judge", "judge": "judge", "minimums": {"all": 0}}
-    decision = decide(gates.lock_gate(name="g", terms=terms, by=study.operator), run, study.operator)
+    decision = decide(gate_actions.lock_gate(name="g", terms=terms, by=study.operator), run, study.operator)
     assert "with each family as one there are 12" in decision.requirements[-1].reason
 
     study.join("Grader")
@@ -50,9 +51,9 @@ def test_three_copies_of_each_case_are_worth_one(study):
         stats.t.interval(0.95, 11, 2 / 3, se)
     )
 
-    sides = {(item.selection.case.key.strip("ab"), trials.is_held_out(item)) for item in evidence.items}
+    sides = {(item.selection.case.key.strip("ab"), judge_trials.is_held_out(item)) for item in evidence.items}
     assert len(sides) == 12
-    tried = trials.on_development(evidence, trials.verdicts_of(evidence, run.judges.get()))
+    tried = judge_trials.on_development(evidence, judge_trials.verdicts_of(evidence, run.judges.get()))
     assert tried.answers == 3 * sum(not held_out for _, held_out in sides)
 
     data = export_bundle(audit=audit, by=study.operator)

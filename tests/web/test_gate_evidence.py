@@ -9,9 +9,11 @@ from django.core.management import CommandError
 from pytest import approx
 from scipy import stats
 
-from reviewer.audits import disputes, drawing, gates
-from reviewer.audits.decisions import decide
+from reviewer.audits.gates import actions as gate_actions
+from reviewer.audits.gates.decisions import decide
 from reviewer.audits.models import DecisionRecord, Gate
+from reviewer.audits.rulings import disputes
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects.errors import Refused
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs.models import Run
@@ -26,7 +28,7 @@ CRITERIA = [("Asks", 6), ("Harms", -4)]
 
 
 def lock(study, **terms):
-    return gates.lock_gate(name=f"g{Gate.objects.count()}", terms=terms, by=study.operator)
+    return gate_actions.lock_gate(name=f"g{Gate.objects.count()}", terms=terms, by=study.operator)
 
 
 def decided(study, run, **terms):
@@ -139,7 +141,7 @@ def test_a_slice_that_one_clinician_reads_is_named_and_its_limit_allows_for_them
 def test_an_audit_that_was_closed_ungraded_neither_blocks_a_gate_nor_widens_it(study):
     study.join("Expert")
     run, gate = study.add_run(60), lock(study, minimums={"all": 0.3})
-    drawing.close_audit(audit=study.draw(run, name="abandoned"), by=study.operator)
+    sampling_actions.close_audit(audit=study.draw(run, name="abandoned"), by=study.operator)
     assert "Still needed: an audit" in decide(gate, run, study.operator).requirements[1].reason
     study.draw(run, size=40, name="second")
     grade_all(study)
@@ -354,7 +356,7 @@ def test_a_second_audit_that_asks_one_clinician_does_not_drop_the_stricter(study
         assert commands.report("study", "--audit", "larger")["corrected_score"]["value"] < 0.55
     else:
         assert decide(gate, run, study.operator).outcome == UNSURE
-        drawing.close_audit(audit=second, by=study.operator)
+        sampling_actions.close_audit(audit=second, by=study.operator)
         grade_all(study, lambda n: "no", strict)
     decision = decide(gate, run, study.operator)
     assert (decision.outcome, decision.audit) == (FAIL, second)

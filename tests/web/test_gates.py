@@ -4,9 +4,11 @@ import pytest
 from django.core.management import CommandError
 
 from benchmark.scores.scoring import URGENCY
-from reviewer.audits import drawing, failures, gates
-from reviewer.audits.decisions import decide
+from reviewer.audits.gates import actions as gate_actions
+from reviewer.audits.gates.decisions import decide
 from reviewer.audits.models import Gate
+from reviewer.audits.rulings import failures
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects.errors import Refused
 from tests import files
 from tests.web import commands
@@ -15,7 +17,7 @@ PASS, FAIL, UNSURE = "pass", "fail", "not_enough_evidence"
 
 
 def lock(study, name="g", **terms):
-    return gates.lock_gate(name=name, terms=terms, by=study.operator)
+    return gate_actions.lock_gate(name=name, terms=terms, by=study.operator)
 
 
 def outcomes(study, run, **terms):
@@ -74,7 +76,7 @@ def test_each_wave_widens_a_gates_intervals(study):
     study.join("Expert")
     run = study.add_run(80)
     audit = graded(study, run, three_quarters, size=40)
-    drawing.top_up(audit=audit, size=80, by=study.operator)
+    sampling_actions.top_up(audit=audit, size=80, by=study.operator)
     study.route()
     for assignment in study.held():
         study.grade(assignment, {"Asks": three_quarters(int(assignment.case.key[1:]))})

@@ -7,7 +7,7 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 
-from reviewer.audits import drawing
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.portal.next_steps import next_steps
 from reviewer.portal.views.progress import stage_counts
 from reviewer.projects import members
@@ -80,7 +80,7 @@ def test_an_auditor_and_an_observer_are_led_from_no_results_to_a_closed_audit(st
     study.grade(study.held(grader)[0])
     assert ("close it" in said(auditor), "close it" in said(observer)) == (True, False)
 
-    drawing.close_audit(audit=audit, by=auditor)
+    sampling_actions.close_audit(audit=audit, by=auditor)
     for reader in (auditor, observer):
         page = study.page(reader, "home")
         assert "“audit” is closed." in page and study.url("audit_files", audit) in page

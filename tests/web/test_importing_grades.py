@@ -9,9 +9,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 from sklearn.metrics import f1_score
 
-from reviewer.audits import drawing
-from reviewer.audits.findings import Evidence
 from reviewer.audits.models import Audit, Grade, Grading, Referral
+from reviewer.audits.reports.findings import Evidence
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects.models import Member
 from tests import files
 from tests.web import commands
@@ -112,7 +112,7 @@ def test_a_member_who_has_seen_the_verdicts_cannot_be_named(study, load):
 
 
 def test_a_closed_audit_takes_no_grades(study, load):
-    drawing.close_audit(audit=study.draw(study.add_run()), by=study.operator)
+    sampling_actions.close_audit(audit=study.draw(study.add_run()), by=study.operator)
     with pytest.raises(CommandError, match="the audit is closed"):
         load(table([0]))
 

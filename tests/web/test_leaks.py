@@ -8,7 +8,9 @@ import pytest
 from django.test import Client
 
 from benchmark.providers.calls import Settings
-from reviewer.audits import drawing, gates, ruling
+from reviewer.audits.gates import actions as gate_actions
+from reviewer.audits.rulings import actions as ruling_actions
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects import members
 from reviewer.projects.auth import accounts
 from reviewer.rubrics.cases import actions as case_actions
@@ -75,8 +77,10 @@ def stages(study, people):
     run = study.load(files.results(answer), run="MODELNAME", judge="JUDGENAME").run
     audit = study.draw(run, name="AUDITNAME", double=Fraction(1))
     study.grade(study.work(first, case), comment="FIRSTGRADE")
-    gate = gates.lock_gate(name="Release", terms={"judge": "JUDGENAME", "checks": ["Consent"]}, by=third)
-    gates.sign_off(gate=gate, run=run, position=1, holds=True, evidence="SIGNEDWHY", by=third)
+    gate = gate_actions.lock_gate(
+        name="Release", terms={"judge": "JUDGENAME", "checks": ["Consent"]}, by=third
+    )
+    gate_actions.sign_off(gate=gate, run=run, position=1, holds=True, evidence="SIGNEDWHY", by=third)
     yield {
         "FIRSTTEXT": f"first lead manager {READERS}",  # it is a criterion now, and graders read those
         "FIRSTWHY LEADTEXT VETOREASON CONFIRMNOTE": f"first manager {READERS}",
@@ -95,8 +99,10 @@ def stages(study, people):
         "FIRSTGRADE": "first lead auditor observer",
     }
 
-    ruling.submit_ruling(assignment=referral, fields={"failure": "other", "comment": "RULINGWHY"}, by=third)
-    drawing.close_audit(audit=audit, by=lead)
+    ruling_actions.submit_ruling(
+        assignment=referral, fields={"failure": "other", "comment": "RULINGWHY"}, by=third
+    )
+    sampling_actions.close_audit(audit=audit, by=lead)
     yield {
         ROUND: f"first lead manager {READERS}",
         "ANSWERTEXT FIRSTGRADE": f"first lead {READERS}",

@@ -5,8 +5,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviewer.audits import disputes, drawing, ruling
 from reviewer.audits.models import Grading
+from reviewer.audits.rulings import actions as ruling_actions
+from reviewer.audits.rulings import disputes
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.portal.erasure.erasing import erase_case
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Member
@@ -275,8 +277,10 @@ def closed_audit(study):
     with pytest.raises(Refused, match="Close the audit first"):
         keeping.adopt_agreed(audit=audit, by=study.operator)
     disputes.send_disputes(audit=audit, scope="clinicians", by=study.operator)
-    ruling.submit_ruling(assignment=study.work(third, study.case("k2")), fields={"grade-1": "no"}, by=third)
-    drawing.close_audit(audit=audit, by=study.operator)
+    ruling_actions.submit_ruling(
+        assignment=study.work(third, study.case("k2")), fields={"grade-1": "no"}, by=third
+    )
+    sampling_actions.close_audit(audit=audit, by=study.operator)
     return audit
 
 

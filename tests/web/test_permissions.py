@@ -13,8 +13,9 @@ from django.test import Client, RequestFactory
 from django.urls import reverse
 
 from benchmark.providers.calls import Settings
-from reviewer.audits import gates, ruling
+from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.models import Audit
+from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.portal.models import Upload
 from reviewer.projects import members
 from reviewer.projects.auth import accounts
@@ -78,8 +79,10 @@ def fill(study):
         study.grade(held, failure="other")
     study.route()
     held = study.held(kind="rule")[0]
-    ruling.submit_ruling(assignment=held, fields={"failure": "other", "comment": "Yes."}, by=held.member)
-    gates.lock_gate(name="Release", terms={"judge": "judge", "checks": ["Consent"]}, by=study.operator)
+    ruling_actions.submit_ruling(
+        assignment=held, fields={"failure": "other", "comment": "Yes."}, by=held.member
+    )
+    gate_actions.lock_gate(name="Release", terms={"judge": "judge", "checks": ["Consent"]}, by=study.operator)
     endpoint = Endpoint.objects.create(
         name="local", provider="openai", base_url=f"http://127.0.0.1:{free_port()}"
     )

@@ -10,8 +10,11 @@ from django.urls import reverse
 
 from benchmark.audits.judge_trials import is_held_out
 from benchmark.providers.calls import Settings
-from reviewer.audits import disputes, gates, ruling, trials
+from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.models import Selection
+from reviewer.audits.reports import judge_trials
+from reviewer.audits.rulings import actions as ruling_actions
+from reviewer.audits.rulings import disputes
 from reviewer.portal.exports import catalogue
 from reviewer.projects import members
 from reviewer.projects.auth import accounts
@@ -71,14 +74,16 @@ def build(size):
         audit = study.draw(run, name=f"audit{n}", judges=judges, double=Fraction(1), seed="fixed")
         for held in study.held(kind="regrade"):
             study.grade(held, {"Harms": "yes"}, comment="Why", **{"flawed-1": "on", "flawed-2": "on"})
-        gate = gates.lock_gate(name=f"gate{n}", terms={"judge": "judge0", "checks": ["Consent"]}, by=reader)
-        gates.sign_off(gate=gate, run=run, position=1, holds=True, evidence="Seen", by=reader)
+        gate = gate_actions.lock_gate(
+            name=f"gate{n}", terms={"judge": "judge0", "checks": ["Consent"]}, by=reader
+        )
+        gate_actions.sign_off(gate=gate, run=run, position=1, holds=True, evidence="Seen", by=reader)
     for judge in judges:
-        trials.use_held_out(audit=audit, judge=judge, by=reader)
+        judge_trials.use_held_out(audit=audit, judge=judge, by=reader)
     disputes.send_disputes(audit=audit, scope=disputes.Scope.HARMS, by=reader)
     study.route()
     for held in study.held(kind="rule"):
-        ruling.submit_ruling(
+        ruling_actions.submit_ruling(
             assignment=held, fields={"grade-1": "yes", "grade-2": "yes", "comment": "Why"}, by=third
         )
     for n in range(size):
@@ -159,7 +164,7 @@ def test_no_list_or_report_needs_more_queries_as_a_project_grows(db, monkeypatch
     seed = next(
         seed for seed in map(str, count()) if all(is_held_out(seed, f"c{n}") == bool(n) for n in range(LARGE))
     )
-    monkeypatch.setattr(trials, "_seed", lambda row: seed)
+    monkeypatch.setattr(judge_trials, "_seed", lambda row: seed)
     small, large = counts(SMALL), counts(LARGE)
 
     lists = "home cases people progress events editions runs run answers leaderboard compare audits audit"

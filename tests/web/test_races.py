@@ -1,7 +1,7 @@
 """Real threads, each with its own connection, released at the same instant."""
 
-from reviewer.audits import drawing
-from reviewer.audits.findings import Evidence
+from reviewer.audits.reports.findings import Evidence
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects import members
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Case, Member
@@ -75,7 +75,9 @@ def test_closing_an_audit_counts_exactly_the_grades_that_were_accepted(committed
         study.join(name)
     audit = study.draw(study.add_run(6))
     jobs = [lambda a=a: study.grade(a) for a in study.held()]
-    accepted = at_once(*jobs[:3], lambda: drawing.close_audit(audit=audit, by=study.operator), *jobs[3:])
+    accepted = at_once(
+        *jobs[:3], lambda: sampling_actions.close_audit(audit=audit, by=study.operator), *jobs[3:]
+    )
     assert set(Evidence(audit).gradings) == set(accepted) - {None}
     assert not study.held()
 

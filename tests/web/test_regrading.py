@@ -4,9 +4,10 @@ from fractions import Fraction
 
 import pytest
 
-from reviewer.audits import drawing, grading
-from reviewer.audits.findings import Evidence
+from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.models import Grading, Selection
+from reviewer.audits.reports.findings import Evidence
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.runs.models import Answer
 from reviewer.work.assignments import clinician_actions
@@ -106,7 +107,7 @@ def test_nobody_submits_anothers_work(study):
     study.draw(study.add_run(1))
     (assignment,) = study.held()
     with pytest.raises(NotPermitted):
-        grading.submit_grades(
+        grade_actions.submit_grades(
             assignment=assignment,
             fields=study.grade_fields(assignment, {}),
             by=study.join("Boss", "manager", "expert"),
@@ -118,13 +119,13 @@ def test_a_correction_supersedes_on_the_record_and_only_while_the_audit_is_open(
     audit = study.draw(study.add_run(1))
     (assignment,) = study.held(expert)
     earlier = study.grade(assignment, {"Asks": "yes"})
-    correction = grading.start_correction(assignment=assignment, by=expert)
+    correction = grade_actions.start_correction(assignment=assignment, by=expert)
     assert met(audit) == [["yes"]]
     assert study.grade(correction, {"Asks": "no"}).supersedes == earlier
     assert (met(audit), Grading.objects.count()) == ([["no"]], 2)
-    drawing.close_audit(audit=audit, by=study.operator)
+    sampling_actions.close_audit(audit=audit, by=study.operator)
     with pytest.raises(Refused, match="closed"):
-        grading.start_correction(assignment=assignment, by=expert)
+        grade_actions.start_correction(assignment=assignment, by=expert)
 
 
 def test_closing_withdraws_open_work(study):
@@ -132,7 +133,7 @@ def test_closing_withdraws_open_work(study):
     audit = study.draw(study.add_run(2))
     done, left = study.held(expert)
     study.grade(done)
-    drawing.close_audit(audit=audit, by=study.operator)
+    sampling_actions.close_audit(audit=audit, by=study.operator)
     with pytest.raises(Refused, match="no longer needed"):
         study.grade(left)
     assert (len(met(audit)), study.route()) == (1, 0)
@@ -153,7 +154,7 @@ def test_a_lead_draws_grades_blind_and_reads_the_results_afterwards(study):
     with_disagreements = study.post(lead, "audit", audit).text
     assert study.url("selection", Selection.objects.get(case__key="k1")) in with_disagreements
     with pytest.raises(Refused, match="would not be blind"):
-        grading.start_correction(assignment=lead.assignments.get(case__key="k1"), by=lead)
+        grade_actions.start_correction(assignment=lead.assignments.get(case__key="k1"), by=lead)
 
 
 def test_an_expert_is_warned_before_seeing_verdicts_and_then_cannot_grade_that_answer(study):
@@ -179,8 +180,8 @@ def test_a_grade_counts_in_a_later_audit_that_draws_the_same_answer(study):
     assert met(one) == met(two) == [["yes"], ["yes"]]
     assert not shortages(study.project)
 
-    drawing.close_audit(audit=two, by=study.operator)
-    study.grade(grading.start_correction(assignment=late, by=expert), {"Asks": "no"})
+    sampling_actions.close_audit(audit=two, by=study.operator)
+    study.grade(grade_actions.start_correction(assignment=late, by=expert), {"Asks": "no"})
     assert (sorted(met(one)), met(two)) == ([["no"], ["yes"]], [["yes"], ["yes"]])
 
 

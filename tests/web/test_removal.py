@@ -6,7 +6,7 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from reviewer.audits import gates
+from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.models import Frame, HeldOutUse
 from reviewer.projects.db import triggers
 from reviewer.projects.errors import NotPermitted, Refused
@@ -168,9 +168,9 @@ def test_a_panel_must_go_before_its_member(study, typo):
 
 
 def test_a_sealed_record_refuses_the_removal(study, typo, empty):
-    gate = gates.lock_gate(name="Release", terms={"checks": ["Consent"]}, by=study.operator)
+    gate = gate_actions.lock_gate(name="Release", terms={"checks": ["Consent"]}, by=study.operator)
     signer = study.join("Signer", "auditor")
-    gates.sign_off(gate=gate, run=empty, position=1, holds=True, evidence="Seen", by=signer)
+    gate_actions.sign_off(gate=gate, run=empty, position=1, holds=True, evidence="Seen", by=signer)
     with pytest.raises(Refused, match="depends on it: a sign-off"):
         removal.remove_run(run=empty, by=study.operator)
     assert Operation.objects.filter(run=empty).exists()

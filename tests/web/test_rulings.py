@@ -7,9 +7,9 @@ import pytest
 from django.core.management import CommandError
 
 from benchmark.audits.judge_trials import is_held_out
-from reviewer.audits import disputes, failures
-from reviewer.audits.findings import Evidence, as_json
 from reviewer.audits.models import Referral, Ruling
+from reviewer.audits.reports.findings import Evidence, as_json
+from reviewer.audits.rulings import disputes, failures
 from reviewer.rubrics.models import Criterion, Round
 from reviewer.work.routing.shortages import shortages
 from tests import files

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.test import Client
 
 from reviewer.api import tokens
-from reviewer.audits import gates
+from reviewer.audits.gates import actions as gate_actions
 from reviewer.projects import protocol
 from reviewer.projects.auth import accounts
 from reviewer.projects.templatetags.display import markdown
@@ -99,7 +99,7 @@ def test_no_page_or_report_passes_on_what_anyone_typed_as_html(study):
     answer = files.answer_row(HOSTILE, [(HOSTILE, 5, True)], HOSTILE, HOSTILE, HOSTILE)
     study.draw(study.load(files.results(answer), run=HOSTILE, judge=HOSTILE).run, name=HOSTILE, seed=HOSTILE)
     study.grade(study.held()[0], comment=HOSTILE, failure="other", **{"comment-1": HOSTILE})
-    gates.lock_gate(name=HOSTILE, terms={"judge": HOSTILE, "checks": [HOSTILE]}, by=study.operator)
+    gate_actions.lock_gate(name=HOSTILE, terms={"judge": HOSTILE, "checks": [HOSTILE]}, by=study.operator)
     search()
     expected = (
         "adjudicate answer audit_report case decision edition endpoints guidelines site tokens uploaded"

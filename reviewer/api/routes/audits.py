@@ -16,9 +16,11 @@ from benchmark.stats.ceiling import MARGIN
 from reviewer.api.entry import Call, route
 from reviewer.api.shapes import ByName, Count, Figure, Id, Line, Name, Page, Sent, Shape, Text, page
 from reviewer.api.writing import Outcome, once
-from reviewer.audits import drawing, findings, models
-from reviewer.audits.framing import MAX_DECISION_POINTS, Choices
-from reviewer.audits.views.choosing import looked_at, the_audit
+from reviewer.audits import models
+from reviewer.audits.access import looked_at, the_audit
+from reviewer.audits.reports import findings
+from reviewer.audits.sampling import actions as sampling_actions
+from reviewer.audits.sampling.population import MAX_DECISION_POINTS, Choices
 from reviewer.audits.visibility import with_progress
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, lock_project
@@ -170,7 +172,7 @@ def draw_audit(request: Call, body: NewAudit) -> DrawnAudit:
             decision_points=body.decision_points,
         )
         judges = [named(run.judges.all(), name, "judge of this run") for name in body.judges]
-        drawn = drawing.draw_audit(
+        drawn = sampling_actions.draw_audit(
             name=body.name, run=run, judges=judges, size=body.size, choices=choices, by=member
         )
         return Outcome({"audit": str(drawn.audit.id)}, notices=drawn.notices)
@@ -193,7 +195,9 @@ def top_up_audit(request: Call, audit: UUID, body: TopUp) -> DrawnAudit:
         found, ids = the_audit(request.member, audit), {"audit": str(audit)}
         if found.drawn.filter(side=0).count() == body.size:
             return Outcome(ids)
-        return Outcome(ids, notices=drawing.top_up(audit=found, size=body.size, by=request.member).notices)
+        return Outcome(
+            ids, notices=sampling_actions.top_up(audit=found, size=body.size, by=request.member).notices
+        )
 
     return _announced(request.member, once(request, write))
 
@@ -204,7 +208,7 @@ def close_audit(request: Call, audit: UUID) -> Audit:
 
     def write() -> Outcome:
         found = get_object_or_404(models.Audit, project=request.member.project, id=audit)
-        drawing.close_audit(audit=found, by=request.member)
+        sampling_actions.close_audit(audit=found, by=request.member)
         return Outcome({})
 
     once(request, write)

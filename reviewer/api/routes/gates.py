@@ -14,8 +14,10 @@ from benchmark.gates import policy as policies
 from reviewer.api.entry import Call, route
 from reviewer.api.shapes import ByName, Figure, Name, Page, Sent, Shape, page
 from reviewer.api.writing import Outcome, once
-from reviewer.audits import decisions, forecasts, gates, models
-from reviewer.audits.policy_checks import PolicyChecks
+from reviewer.audits import models
+from reviewer.audits.gates import actions as gate_actions
+from reviewer.audits.gates import decisions, forecasts
+from reviewer.audits.gates.policy_checks import PolicyChecks
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs.access import require_results, the_run
@@ -118,7 +120,7 @@ def forecast_gate(request: Call, body: TriedPolicy) -> Forecast:
     """What each limit of a policy could decide, with the hours and cases that you have. Nothing is locked."""
     member = request.member
     require_results(member)
-    found = forecasts.forecast(gates.checked_policy(member.project, body.policy), body.hours, member)
+    found = forecasts.forecast(gate_actions.checked_policy(member.project, body.policy), body.hours, member)
     return Forecast.model_validate(found, from_attributes=True)
 
 
@@ -129,7 +131,7 @@ def lock_gate(request: Call, body: NewGate) -> Gate:
 
     def write() -> Outcome:
         return Outcome(
-            {"gate": str(gates.lock_gate(name=body.name, terms=body.policy, by=request.member).id)}
+            {"gate": str(gate_actions.lock_gate(name=body.name, terms=body.policy, by=request.member).id)}
         )
 
     return _gate(visible.get(id=once(request, write).ids["gate"]), PolicyChecks(request.member.project))
@@ -141,7 +143,7 @@ def retire_gate(request: Call, gate: UUID) -> Gate:
     visible = _gates(request.member)
 
     def write() -> Outcome:
-        gates.retire_gate(gate=get_object_or_404(visible, id=gate), by=request.member)
+        gate_actions.retire_gate(gate=get_object_or_404(visible, id=gate), by=request.member)
         return Outcome({})
 
     once(request, write)

@@ -7,10 +7,13 @@ from django.shortcuts import render
 
 from benchmark.bundles.verification import verify
 from benchmark.formats.containers import MAX_BYTES
-from reviewer.audits import bundling, report_file, sample_file, worksheets
-from reviewer.audits.findings import receipts
+from reviewer.audits.access import the_audit
+from reviewer.audits.exports import bundle as bundle_export
+from reviewer.audits.exports import report as report_export
+from reviewer.audits.exports import sample as sample_export
+from reviewer.audits.exports import worksheets
 from reviewer.audits.forms import VerifyForm
-from reviewer.audits.views.choosing import the_audit
+from reviewer.audits.reports.findings import receipts
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.web.pages import download, member_page, posted, problems_shown_on
@@ -26,15 +29,15 @@ def files(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 @member_page(*RESULT_READERS)
 def sample_csv(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     audit = the_audit(member, id)
-    if warning := warning_before(request, member, sample_file.sights(audit)):
+    if warning := warning_before(request, member, sample_export.sights(audit)):
         return warning
-    return download(sample_file.export_sample(audit=audit, by=member), f"audit-{audit.number}-sample.csv")
+    return download(sample_export.export_sample(audit=audit, by=member), f"audit-{audit.number}-sample.csv")
 
 
 @member_page(*RESULT_READERS)
 def report(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     audit = the_audit(member, id)
-    made = report_file.Report(audit, member, with_text="text" in request.GET)
+    made = report_export.Report(audit, member, with_text="text" in request.GET)
     if warning := warning_before(request, member, made.sights):
         return warning
     return download(made.exported(), f"audit-{audit.number}.html")
@@ -43,9 +46,9 @@ def report(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 @member_page(*RESULT_READERS)
 def bundle(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     audit, with_text = the_audit(member, id), "text" in request.GET
-    if warning := warning_before(request, member, bundling.sights(audit, with_text)):
+    if warning := warning_before(request, member, bundle_export.sights(audit, with_text)):
         return warning
-    made = bundling.export_bundle(audit=audit, with_text=with_text, by=member)
+    made = bundle_export.export_bundle(audit=audit, with_text=with_text, by=member)
     if "verify" in request.GET:
         return render(
             request, "audits/verify.html", {"form": VerifyForm(), "found": verify(made), "audit": audit}

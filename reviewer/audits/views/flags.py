@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from reviewer.audits import flags
+from reviewer.audits.grades import flags
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import as_id, go, member_page
 from reviewer.work import blinding

@@ -10,10 +10,12 @@ from django.views.decorators.http import require_POST
 
 from benchmark.digests import digest
 from benchmark.gates.policy import Outcome
-from reviewer.audits import decisions, forecasts, gates, limits, report_file
+from reviewer.audits.exports import report as report_export
 from reviewer.audits.forms import GateForm
+from reviewer.audits.gates import actions as gate_actions
+from reviewer.audits.gates import decisions, forecasts, limits
+from reviewer.audits.gates.policy_checks import PolicyChecks
 from reviewer.audits.models import DecisionRecord, Gate
-from reviewer.audits.policy_checks import PolicyChecks
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
@@ -63,13 +65,16 @@ def new(request: HttpRequest, member: Member) -> HttpResponseBase:
     }
     if form.is_valid():
         with problems_shown_on(form):
-            name, policy = form.cleaned_data["name"], gates.checked_policy(member.project, form.terms())
+            name, policy = (
+                form.cleaned_data["name"],
+                gate_actions.checked_policy(member.project, form.terms()),
+            )
             checked = digest(policy.model_dump(mode="json"))
             if "check" not in request.POST and request.POST.get("checked", checked) == checked:
-                gates.lock_gate(name=name, terms=policy, by=member)
+                gate_actions.lock_gate(name=name, terms=policy, by=member)
                 messages.success(request, _("The gate is locked."))
                 return go(member, "gates")
-            gates.already_locked(member.project, name, policy)
+            gate_actions.already_locked(member.project, name, policy)
             if "lock" in request.POST:
                 messages.warning(request, _("The gate is not locked yet: it changed after it was checked."))
             hours = form.cleaned_data["hours"] or forecasts.USUAL_HOURS
@@ -80,7 +85,7 @@ def new(request: HttpRequest, member: Member) -> HttpResponseBase:
 @member_page(Role.AUDITOR)
 @require_POST
 def retire(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    gates.retire_gate(gate=_the_gate(member, id), by=member)
+    gate_actions.retire_gate(gate=_the_gate(member, id), by=member)
     messages.success(request, _("The gate is retired."))
     return go(member, "gates")
 
@@ -90,7 +95,7 @@ def decision(request: HttpRequest, member: Member, id: UUID, run: UUID) -> HttpR
     gate, candidate = _the_gate(member, id), the_run(member, run)
     found = None if gate.is_retired else decisions.decide(gate, candidate, member)
     if found and "report" in request.GET:
-        report = report_file.Report(found.audit, member, found, with_text="text" in request.GET)
+        report = report_export.Report(found.audit, member, found, with_text="text" in request.GET)
         return warning_before(request, member, report.sights) or download(report.exported(), "gate.html")
 
     def worded(outcome: str) -> str:
@@ -108,7 +113,7 @@ def decision(request: HttpRequest, member: Member, id: UUID, run: UUID) -> HttpR
 @require_POST
 def sign_off(request: HttpRequest, member: Member, id: UUID, run: UUID) -> HttpResponseBase:
     position = request.POST.get("position", "")
-    gates.sign_off(
+    gate_actions.sign_off(
         gate=_the_gate(member, id),
         run=the_run(member, run),
         position=int(position[:3]) if position.isdecimal() else 0,

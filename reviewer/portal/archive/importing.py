@@ -15,9 +15,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.digests import digest
-from reviewer.audits import seals
+from reviewer.audits.grades import seals
 from reviewer.audits.models import Grading, Ruling
-from reviewer.audits.ruling import RULED
+from reviewer.audits.rulings.actions import RULED
 from reviewer.portal.archive import endpoints, manifest, rows, schema
 from reviewer.portal.archive.manifest import Manifest, damaged
 from reviewer.portal.erasure.retention import RETENTION

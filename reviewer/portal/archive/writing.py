@@ -15,8 +15,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer import __version__
-from reviewer.audits.drawing import record_look
 from reviewer.audits.models import Audit
+from reviewer.audits.sampling.actions import record_look
 from reviewer.portal.archive import privacy, schema
 from reviewer.portal.archive.endpoints import addresses
 from reviewer.portal.archive.manifest import Listing, Manifest, fingerprint

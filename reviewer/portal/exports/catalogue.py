@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy
 from django_stubs_ext import StrOrPromise
 
 from benchmark.formats import CASE_FORMATS
-from reviewer.audits.drawing import record_look
+from reviewer.audits.sampling.actions import record_look
 from reviewer.portal.exports import activity, audits, families, files, results, rubrics
 from reviewer.portal.exports.plans import Plan, Wanted
 from reviewer.projects.errors import NotPermitted, Refused

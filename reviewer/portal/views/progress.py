@@ -6,7 +6,7 @@ from django.db.models import Count, Max
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
-from reviewer.audits import flags
+from reviewer.audits.grades import flags
 from reviewer.projects.models import Case, Member, Role, Stage
 from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.cases.search import overdue

@@ -5,7 +5,8 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from reviewer.audits import grading, stand_ins
+from reviewer.audits.grades import actions as grade_actions
+from reviewer.audits.grades import sources
 from reviewer.audits.models import Audit, Grade, Grading, Selection
 from reviewer.projects.db import bulk
 from reviewer.projects.models import Feature
@@ -33,7 +34,7 @@ def _selection(control: Control) -> Selection:
     )
 
 
-def _record(marking: Marking, selection: Selection, is_superseded: bool) -> stand_ins.Record:
+def _record(marking: Marking, selection: Selection, is_superseded: bool) -> sources.Record:
     """Flags count for nothing, so they are kept only in the submitted form, to be shown back."""
     fields = FormContent.read(marking.assignment.content or {}).fields
     found = Grading(
@@ -50,9 +51,9 @@ def _record(marking: Marking, selection: Selection, is_superseded: bool) -> stan
             is_flawed=f"flawed-{n}" in fields,
             comment=marking.comments.get(str(criterion.id), ""),
         )
-        for n, criterion in enumerate(grading.criteria_for(selection, marking.author), 1)
+        for n, criterion in enumerate(grade_actions.criteria_for(selection, marking.author), 1)
     ]
-    return stand_ins.Record(found, grades, is_superseded)
+    return sources.Record(found, grades, is_superseded)
 
 
 class Controls:
@@ -62,7 +63,7 @@ class Controls:
             _selection(c) for some in bulk.batches(list(subjects)) for c in controls.filter(exercise__in=some)
         ]
 
-    def records(self, assignments: QuerySet[Assignment]) -> list[stand_ins.Record]:
+    def records(self, assignments: QuerySet[Assignment]) -> list[sources.Record]:
         later = Marking.objects.filter(
             exercise=OuterRef("exercise"),
             author=OuterRef("author"),
@@ -90,4 +91,4 @@ class Controls:
             planting.PLANT.wake(audit.project_id, audit.project_id)
 
 
-stand_ins.register(Controls())
+sources.register(Controls())

@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
 from reviewer.audits.models import Grade
-from reviewer.audits.views.regrading import questions
+from reviewer.audits.views.grades import questions
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Member
 from reviewer.projects.web.pages import member_page, url

@@ -7,8 +7,8 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reviewer.audits.disputes import rulings_on
 from reviewer.audits.models import Audit, Counted, Grade, Grading, Selection
+from reviewer.audits.rulings.disputes import rulings_on
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role, Stage

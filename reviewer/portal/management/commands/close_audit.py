@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from reviewer.audits.drawing import close_audit
-from reviewer.audits.findings import receipts
+from reviewer.audits.reports.findings import receipts
+from reviewer.audits.sampling.actions import close_audit
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 from benchmark.bundles.format import unpacked
 from benchmark.formats import CASE_FORMATS
-from reviewer.audits.bundling import export_bundle
-from reviewer.audits.decisions import decide
+from reviewer.audits.exports.bundle import export_bundle
+from reviewer.audits.exports.report import export_report
+from reviewer.audits.exports.sample import export_sample
+from reviewer.audits.exports.worksheets import outside_worksheet
+from reviewer.audits.gates.decisions import decide
 from reviewer.audits.models import Gate
-from reviewer.audits.report_file import export_report
-from reviewer.audits.sample_file import export_sample
-from reviewer.audits.worksheets import outside_worksheet
 from reviewer.folders import write_whole, writing_whole
 from reviewer.portal.archive.writing import write_archive
 from reviewer.portal.commands import ConsiliumCommand, audit_of, edition_of, operator_of

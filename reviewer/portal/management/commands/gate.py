@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from benchmark.gates.policy import Outcome
-from reviewer.audits.decisions import decide
+from reviewer.audits.gates.decisions import decide
 from reviewer.audits.models import Gate
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.runs.names import named

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.providers.calls import Settings
-from reviewer.audits.trials import graded_answers
+from reviewer.audits.reports.judge_trials import graded_answers
 from reviewer.portal.commands import audit_of
 from reviewer.portal.model_commands import ModelCommand, text_of
 from reviewer.projects.errors import Refused

@@ -4,8 +4,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from reviewer.audits.forecasts import USUAL_HOURS, forecast
-from reviewer.audits.gates import already_locked, checked_policy, lock_gate
+from reviewer.audits.gates.actions import already_locked, checked_policy, lock_gate
+from reviewer.audits.gates.forecasts import USUAL_HOURS, forecast
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.portal.model_commands import text_of
 from reviewer.projects.errors import Refused

@@ -5,9 +5,10 @@ from typing import Any
 
 from benchmark.stats.agreement import korn_graubard
 from benchmark.stats.intervals import Figure
-from reviewer.audits import cautions, findings, wording
-from reviewer.audits.agreement_text import against_ceiling, rate_or_counts
-from reviewer.audits.drawing import record_look
+from reviewer.audits.reports import cautions, findings
+from reviewer.audits.reports import text as report_text
+from reviewer.audits.reports.agreement_text import against_ceiling, rate_or_counts
+from reviewer.audits.sampling.actions import record_look
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.templatetags.display import shown
@@ -69,10 +70,10 @@ def _run_lines(report: RunReport) -> Iterator[str]:
 
 
 def _audit_lines(evidence: findings.Evidence) -> Iterator[str]:
-    yield from wording.confirmed_failures(
+    yield from report_text.confirmed_failures(
         evidence, {ruling.referral.answer_id for ruling in evidence.confirmed}
     )
-    yield from wording.conclusion(evidence)
+    yield from report_text.conclusion(evidence)
     yield from cautions.of_audit(evidence)
     analysis, names = evidence.analysis, evidence.design.names
     for run, estimates in zip(evidence.design.runs, analysis.runs, strict=True):

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from reviewer.audits.gates import retire_gate
+from reviewer.audits.gates.actions import retire_gate
 from reviewer.audits.models import Gate
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.runs.names import named

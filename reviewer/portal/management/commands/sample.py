@@ -6,9 +6,9 @@ from typing import Any
 from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import SPLITS
 from benchmark.stats.ceiling import MARGIN
-from reviewer.audits.drawing import draw_audit
-from reviewer.audits.findings import receipts
-from reviewer.audits.framing import Choices
+from reviewer.audits.reports.findings import receipts
+from reviewer.audits.sampling.actions import draw_audit
+from reviewer.audits.sampling.population import Choices
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.runs.names import named
 from reviewer.runs.visibility import visible_runs

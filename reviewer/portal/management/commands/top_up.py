@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from reviewer.audits.drawing import top_up
+from reviewer.audits.sampling.actions import top_up
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 from reviewer.work.routing import router
 

@@ -3,8 +3,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from benchmark.audits import serialization
-from reviewer.audits import drawing, trials
-from reviewer.audits.findings import Evidence
+from reviewer.audits.reports import judge_trials
+from reviewer.audits.reports.findings import Evidence
+from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 from reviewer.runs.names import named
 
@@ -24,18 +25,18 @@ class Command(ConsiliumCommand):
         operator = operator_of(options["project"])
         audit = audit_of(operator, options["audit"])
         judge = named(audit.frame.run.judges.all(), options["judge"], "judge of this run")
-        drawing.record_look(audit=audit, by=operator)
+        sampling_actions.record_look(audit=audit, by=operator)
         if options["held_out"]:
-            found = trials.TRIAL.validate_python(
-                trials.use_held_out(audit=audit, judge=judge, by=operator).figures
+            found = judge_trials.TRIAL.validate_python(
+                judge_trials.use_held_out(audit=audit, judge=judge, by=operator).figures
             )
         else:
             evidence = Evidence(audit)
-            found = trials.on_development(evidence, trials.verdicts_of(evidence, judge))
+            found = judge_trials.on_development(evidence, judge_trials.verdicts_of(evidence, judge))
         report = {
-            **trials.TRIAL.dump_python(found, mode="json"),
+            **judge_trials.TRIAL.dump_python(found, mode="json"),
             "agreement": serialization.metrics(found.agreement),
             "part": "held_out" if options["held_out"] else "development",
-            "held_out_uses": trials.uses(audit).count(),
+            "held_out_uses": judge_trials.uses(audit).count(),
         }
         self.stdout.write(json.dumps(report, indent=2, allow_nan=False))

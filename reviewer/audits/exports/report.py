@@ -1,0 +1,130 @@
+"""An audit, a gate's decision, or both, as one HTML file that needs nothing else and prints well."""
+
+from typing import Any
+
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext_lazy
+
+from benchmark.gates.policy import HEAVY_PENALTY
+from reviewer import __version__
+from reviewer.audits.gates.decisions import Decision
+from reviewer.audits.models import Audit, Selection
+from reviewer.audits.reports import context as report_context
+from reviewer.audits.reports.findings import Disagreement, Evidence
+from reviewer.audits.rulings import disputes, failures, summaries
+from reviewer.audits.sampling import actions as sampling_actions
+from reviewer.folders import PACKAGE
+from reviewer.projects.errors import NotPermitted
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Member
+from reviewer.projects.permissions import RESULT_READERS, require
+from reviewer.runs import visibility
+from reviewer.runs.models import Run
+from reviewer.work import blinding
+
+EXPORTED = EventType("report.exported", gettext_lazy("Report exported"))
+EXAMPLES = 20
+
+
+def _examples(evidence: Evidence, by: Member) -> list[tuple[Selection, list[Disagreement]]]:
+    """The answers with the worst disagreements, never a private holdout's."""
+    hidden, found = set(blinding.hidden_cases(by)), dict[Any, list[Disagreement]]()
+    for one in evidence.disagreements():
+        if not (one.item.selection.case.is_holdout or one.item.selection.case_id in hidden):
+            found.setdefault(one.item.selection.id, []).append(one)
+    chosen = Selection.objects.select_related("answer", "case", "rubric__case_version").in_bulk(
+        list(found)[:EXAMPLES]
+    )
+    return [(chosen[id], some) for id, some in found.items() if id in chosen]
+
+
+class Report:
+    """Clinicians appear under their pseudonyms, since the file is made to be passed on."""
+
+    def __init__(
+        self, audit: Audit | None, by: Member, decision: Decision | None = None, *, with_text: bool = False
+    ) -> None:
+        require(by, *RESULT_READERS, on=audit)
+        if not visibility.sees_results(by):
+            raise NotPermitted
+        self.audit, self.by, self.decision, self.with_text = audit, by, decision, with_text
+        self.evidence = evidence = Evidence(audit) if audit else None
+        self.examples = _examples(evidence, by) if evidence and with_text else []
+        self.disputes = disputes.disputes(evidence) if evidence else []
+        self.ruled_disputes = summaries.of_disputes(evidence, self.disputes, by) if evidence else []
+        heavy = decision.gate.policy.heavy_penalty if decision else HEAVY_PENALTY
+        audited = Run.objects.filter(id__in=evidence.design.runs if evidence else []).order_by("created_at")
+        self.registers = []
+        for run in [decision.run] if decision else audited:
+            suspects = failures.register(run, heavy)
+            listed = summaries.of_failures(run, suspects, by)
+            self.registers.append((run, failures.by_kind(suspects.values()), listed))
+
+    @property
+    def _ruled(self) -> list[summaries.Ruled]:
+        return [*self.ruled_disputes, *(one for _run, _table, listed in self.registers for one in listed)]
+
+    @property
+    def sights(self) -> list[blinding.Sight]:
+        quoted = [s for selection, _ in self.examples for s in visibility.whole_sights(selection.answer)]
+        return [*quoted, *summaries.sights(self._ruled, self.with_text)]
+
+    def exported(self) -> bytes:
+        blinding.show(sights=self.sights, to=self.by)
+        context: dict[str, Any] = {
+            "decision": self.decision,
+            "project": self.by.project,
+            "is_file": True,
+            "with_text": self.with_text,
+            "registers": self.registers,
+            "style": SafeString((PACKAGE / "static" / "site.css").read_text(encoding="utf-8")),
+            "made": timezone.now(),
+            "version": __version__,
+        }
+        if self.evidence:
+            sampling_actions.record_look(audit=self.evidence.audit, by=self.by)
+            context |= self._of_audit(self.evidence)
+        _log(self.by, self.audit, self.decision, self.with_text)
+        return render_to_string("audits/report.html", context).encode()
+
+    def _of_audit(self, evidence: Evidence) -> dict[str, Any]:
+        by = self.by
+        context = report_context.overview(evidence, by, {one.answer.id for one in self._ruled})
+        parts = []
+        for side, (name, estimates) in enumerate(context["sides"]):
+            judges = [
+                {
+                    **report_context.of_judge(evidence, side, n),
+                    "parts": report_context.agreement_by_part(estimates, n, by),
+                }
+                for n in range(len(evidence.judges))
+            ]
+            charts = [
+                chart
+                for chart in report_context.charts(evidence, side, by, named=False)
+                if not (side and chart.key == "difference")
+            ]
+            parts.append((name, estimates, judges, charts))
+        return context | {
+            "examples": self.examples,
+            "parts": parts,
+            "disputes": {
+                "total": len(self.disputes),
+                "ruled": sum(bool(one.ruled) for one in self.disputes),
+                "waiting": sum(one.is_referred and not one.ruled for one in self.disputes),
+                "listed": self.ruled_disputes,
+            },
+        }
+
+
+def export_report(
+    *, audit: Audit | None, by: Member, decision: Decision | None = None, with_text: bool = False
+) -> bytes:
+    return Report(audit, by, decision, with_text=with_text).exported()
+
+
+@action
+def _log(by: Member, audit: Audit | None, decision: Decision | None, with_text: bool) -> None:
+    EXPORTED.log(by, audit.id if audit else None, gate=decision and decision.gate.id, with_text=with_text)

@@ -1,0 +1,319 @@
+"""A file's grades against those that are here already: what is new is stored, and a conflict refused."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db.models import Count, Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+
+from benchmark.formats.fields import at_most
+from reviewer.audits.grades import actions as grade_actions
+from reviewer.audits.grades import seals, sources
+from reviewer.audits.imports.matching import Given
+from reviewer.audits.kinds import REGRADE
+from reviewer.audits.models import Audit, Counted, Grade, Grading
+from reviewer.audits.rulings import failures
+from reviewer.projects.db import bulk
+from reviewer.projects.errors import Refused
+from reviewer.projects.events import EventType
+from reviewer.projects.models import Member
+from reviewer.projects.permissions import lock_cases
+from reviewer.projects.protocol import current_guidelines
+from reviewer.rubrics.models import RubricEntry
+from reviewer.runs.models import Answer
+from reviewer.work import blinding
+from reviewer.work.assignments import clinician_actions, leases
+from reviewer.work.content import FormContent
+from reviewer.work.models import Assignment, Ending, Exposure, Requirement, Secret, Slot, Waiver
+
+IMPORTED = EventType("grades.imported", gettext_lazy("Grades loaded"))
+
+
+@dataclass
+class ImportedGrades:
+    audit: Audit | None = None
+    added: int = 0
+    unchanged: int = 0
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        said = ngettext("%(n)d grade added", "%(n)d grades added", self.added) % {"n": self.added}
+        return said + (_(", %(n)d already here.") % {"n": self.unchanged} if self.unchanged else ".")
+
+    def note(self, count: int, message: str) -> None:
+        self.notices += [message % {"n": count}] if count else []
+
+
+def keep(assignment: Assignment, given: Given) -> dict[str, str]:
+    """Save the rows as the assignment's unfinished text, over what it had, and return its fields."""
+    assignment.member = given.author
+    fields = FormContent.read(assignment.content or {}).fields | (
+        {"failure": given.failure} if given.failure else {}
+    )
+    for n, criterion in enumerate(grade_actions.criteria_for(given.selection, given.author), 1):
+        if row := given.rows.get(criterion.id):
+            typed = {
+                f"grade-{n}": row.grade,
+                f"comment-{n}": row.comment,
+                f"flawed-{n}": "on" * row.is_flawed,
+            }
+            fields |= {name: value for name, value in typed.items() if value}
+    clinician_actions.autosave(
+        assignment=assignment,
+        content={"fields": fields},
+        revision=assignment.revision,
+        tab="",
+        by=given.author,
+    )
+    return fields
+
+
+class Merge:
+    def __init__(self, given: Sequence[Given], result: ImportedGrades, by: Member) -> None:
+        self.result, self.by, project = result, by, by.project_id
+        self.cases = lock_cases(one.selection.case_id for one in given)
+        standing = Grading.objects.filter(
+            project=project, successor=None, author__in={one.author.id for one in given}
+        )
+        self.earlier = {(found.answer_id, found.author_id): found for found in standing}
+        self.grades: dict[UUID, dict[UUID, Grade]] = defaultdict(dict)
+        for grade in Grade.objects.filter(grading__in=standing):
+            self.grades[grade.grading_id][grade.criterion_id] = grade
+        self.criteria: dict[UUID, set[UUID]] = defaultdict(set)
+        for some in bulk.batches(list({one.selection.rubric_id for one in given})):
+            for rubric, criterion in RubricEntry.objects.filter(rubric__in=some).values_list(
+                "rubric", "criterion"
+            ):
+                self.criteria[rubric].add(criterion)
+        counted = set(Counted.objects.filter(grading__in=standing).values_list("selection", "grading"))
+        self.planted = Assignment.objects.filter(
+            slot__in=sources.source().slots(project), member__in={one.author.id for one in given}
+        )
+        for record in sources.source().records(self.planted):
+            if not record.is_superseded:
+                found = self.earlier[record.grading.answer_id, record.grading.author_id] = record.grading
+                self.grades[found.id] = {grade.criterion_id: grade for grade in record.grades}
+                counted.add((found.selection_id, found.id))
+        closed = set(
+            Audit.objects.filter(project=project, closed_at__isnull=False).values_list("id", flat=True)
+        )
+        self.new, problems = [], []
+        for one in given:
+            had, earlier = self._had(one), self.earlier.get((one.selection.answer_id, one.author.id))
+            problems += [
+                _(
+                    "%(place)s: this clinician already graded it “%(had)s”, and a submitted grade"
+                    " cannot be replaced from a file."
+                )
+                % {"place": row.place, "had": had[id].get_value_display()}
+                for id, row in one.rows.items()
+                if id in had and had[id].value != row.grade
+            ]
+            if earlier and one.failure and one.failure != earlier.failure and one.rows.keys() <= had.keys():
+                message = _(
+                    "%(place)s: this clinician already graded it without this flag of a serious failure, and"
+                    " a file cannot add one. They can, with “Correct my grades”."
+                )
+                problems.append(message % {"place": one.place})
+            if (
+                earlier
+                and one.rows.keys() <= had.keys()
+                and (earlier.author_id == by.id or (one.selection.id, earlier.id) in counted)
+            ):
+                result.unchanged += len(one.rows)
+            elif one.selection.audit_id in closed and one.author.id != by.id:
+                problems.append(
+                    _("%(place)s: the audit is closed, and its grades are fixed.") % {"place": one.place}
+                )
+            else:
+                self.new.append(one)
+        if problems:
+            raise Refused(*at_most(problems))
+
+    def _had(self, one: Given) -> dict[UUID, Grade]:
+        earlier = self.earlier.get((one.selection.answer_id, one.author.id))
+        return self.grades[earlier.id] if earlier else {}
+
+    def through_assignments(self) -> list[Given]:
+        """Submit what its author holds, as they would have on the screen. Returns the rest."""
+        held = Assignment.objects.filter(
+            project=self.by.project_id, kind=REGRADE.key, state=Assignment.State.HELD, slot__is_personal=False
+        )
+        planted = set(self.planted.values_list("id", flat=True))
+        by_answer = {
+            (a.slot.subject if a.id in planted else a.group, a.member_id): a
+            for a in held.select_related("slot")
+        }
+        rest, unfinished = [], 0
+        for one in self.new:
+            if (assignment := by_answer.get((one.selection.answer_id, one.author.id))) is None:
+                rest.append(one)
+                continue
+            one.selection = grade_actions.selection_of(assignment)
+            fields = keep(assignment, one)
+            if all(
+                f"grade-{n + 1}" in fields
+                for n in range(RubricEntry.objects.filter(rubric=one.selection.rubric_id).count())
+            ):
+                grade_actions.submit_grades(
+                    assignment=assignment, fields=fields, by=one.author, imported_by=self.by
+                )
+                self.result.added += len(one.rows)
+            else:
+                unfinished += 1
+        self.result.note(
+            unfinished,
+            _("Answers that lack a grade: %(n)d. They are saved, and can be finished on the screen."),
+        )
+        return rest
+
+    def store(self, given: Sequence[Given]) -> None:
+        """Grades with no assignment get one that is done, so that nobody is asked for that answer again."""
+        if not (given := [one for one in given if not sources.is_stand_in(one.selection)]):
+            return
+        asked = set(self.planted.exclude(state=Assignment.State.ENDED).values_list("group", "member"))
+        if twice := [one for one in given if (one.selection.answer_id, one.author.id) in asked]:
+            message = _(
+                "%(place)s: this clinician has been given this answer here, and nobody grades one twice."
+            )
+            raise Refused(*at_most([message % {"place": one.place} for one in twice]))
+        project, now = self.by.project_id, timezone.now()
+        likeness = {
+            id: like
+            for some in bulk.batches([one.selection.answer_id for one in given])
+            for id, like in Answer.objects.filter(id__in=some).values_list("id", "likeness")
+        }
+        waived, guidelines = self._check_blind(given, likeness), current_guidelines(self.by.project).number
+        slots, assignments, gradings, grades, counted = [], [], [], [], []
+        sealed: dict[UUID, list[tuple[Grading, list[Grade]]]] = defaultdict(list)
+        for one in given:
+            selection, had = one.selection, self._had(one)
+            found = earlier = self.earlier.get((selection.answer_id, one.author.id))
+            if found is None or not one.rows.keys() <= had.keys():
+                fields = {
+                    "group": None if earlier else selection.answer_id,
+                    "sight": likeness[selection.answer_id],
+                    "is_personal": bool(earlier),
+                }
+                slots.append(
+                    leases.new_slot(
+                        REGRADE, self.cases[selection.case_id], selection.id, state=Slot.State.DONE, **fields
+                    )
+                )
+                done = leases.new_assignment(one.author, slots[-1], now)
+                done.state, done.is_blind, done.ended_at = Assignment.State.SUBMITTED, False, now
+                assignments.append(done)
+                found = Grading(
+                    project_id=project,
+                    assignment=done,
+                    author=one.author,
+                    selection_id=selection.id,
+                    answer_id=selection.answer_id,
+                    supersedes=earlier,
+                    failure=one.failure or (earlier.failure if earlier else ""),
+                    comment=earlier.comment if earlier else "",
+                    imported_by=self.by,
+                    guidelines_number=guidelines,
+                    waived=[Requirement.EXPOSURE.value]
+                    if (one.author.id, selection.case_id) in waived
+                    else [],
+                )
+                values = {id: (row.grade, row.is_flawed, row.comment) for id, row in one.rows.items()}
+                values |= {id: (grade.value, grade.is_flawed, grade.comment) for id, grade in had.items()}
+                own = [
+                    Grade(
+                        project_id=project,
+                        grading_id=found.id,
+                        criterion_id=id,
+                        value=value,
+                        is_flawed=flawed,
+                        comment=comment,
+                    )
+                    for id, (value, flawed, comment) in values.items()
+                ]
+                gradings.append(found)
+                grades += own
+                sealed[selection.audit_id].append((found, own))
+            needed = self.criteria[selection.rubric_id]
+            counted.append(
+                Counted(
+                    project_id=project,
+                    selection_id=selection.id,
+                    grading_id=found.id,
+                    is_whole=needed <= {*had, *one.rows},
+                )
+            )
+            self.result.added += len(one.rows)
+        for rows in (slots, assignments, gradings, grades, counted):
+            bulk.insert(rows)
+        for audit in {one.selection.audit_id for one in given}:
+            content = [seals.comments(*pair) for pair in sealed[audit]]
+            IMPORTED.log(
+                self.by,
+                audit,
+                content=content,
+                audit=audit,
+                seals=[seals.of_grading(*pair) for pair in sealed[audit]],
+            )
+        self.result.note(
+            sum(not row.is_whole for row in counted),
+            _("Answers on which a clinician left a criterion out: %(n)d. A part-graded answer has no score."),
+        )
+        self._withdraw_surplus([row.selection_id for row in counted if row.is_whole])
+        failures.refer_flagged(
+            {one.selection.answer_id: one.selection.rubric_id for one in given if one.failure},
+            project=project,
+        )
+
+    def _check_blind(self, given: Sequence[Given], likeness: dict[UUID, UUID]) -> set[tuple[UUID, UUID]]:
+        """Refuse a member who has seen the verdicts. Returns each (member, case) that needed a waiver."""
+        members = {one.author for one in given if one.author.status != Member.Status.OUTSIDE}
+        seen = set(
+            Exposure.objects.filter(member__in=members, secret__in=REGRADE.barred_by).values_list(
+                "member", "subject"
+            )
+        )
+        waivers = set(
+            Waiver.objects.filter(member__in=members, requirement=Requirement.EXPOSURE).values_list(
+                "member", "case"
+            )
+        )
+        fresh = [one for one in given if not one.rows.keys() <= self._had(one).keys()]
+        exposed = [one for one in fresh if (one.author.id, likeness[one.selection.answer_id]) in seen]
+        message = _(
+            "%(place)s: %(name)s has seen how this answer was judged, so the grade may not be blind. A"
+            " manager can waive that."
+        )
+        if barred := [one for one in exposed if (one.author.id, one.selection.case_id) not in waivers]:
+            raise Refused(
+                *at_most([message % {"place": one.place, "name": one.author.name} for one in barred])
+            )
+        for member in members:
+            cases = [one.selection.case_id for one in given if one.author == member]
+            blinding.record(member, blinding.unseen(member, blinding.of_cases(Secret.ANSWERS, cases)))
+        return {(one.author.id, one.selection.case_id) for one in exposed}
+
+    def _withdraw_surplus(self, graded: Sequence[UUID]) -> None:
+        """Each imported grading takes the place of one that nobody has begun."""
+        begun = Count(
+            "assignments",
+            filter=Q(assignments__state=Assignment.State.HELD, assignments__opened_at__isnull=False),
+        )
+        slots = Slot.objects.filter(
+            project=self.by.project_id,
+            kind=REGRADE.key,
+            state__in=[Slot.State.OPEN, Slot.State.HELD],
+            is_personal=False,
+        )
+        spare = defaultdict(list)
+        for id, subject in (
+            slots.annotate(begun=begun).filter(begun=0).order_by("state").values_list("id", "subject")
+        ):
+            spare[subject].append(id)
+        for some in bulk.batches([spare[subject].pop() for subject in graded if spare[subject]]):
+            leases.cancel(Slot.objects.filter(id__in=some), Ending.NOT_NEEDED)

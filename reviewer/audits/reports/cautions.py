@@ -1,0 +1,153 @@
+"""What a reader must know beside an audit's findings. A gate's decision carries these too."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from django.utils.translation import gettext as _
+
+from benchmark.audits import leniency
+from benchmark.audits.breakdowns import is_in
+from benchmark.stats.intervals import Figure
+from reviewer.audits.reports.findings import Evidence
+from reviewer.projects import taxonomy
+from reviewer.projects.models import EMERGENT
+from reviewer.projects.templatetags.display import percent, shown
+from reviewer.runs.reports.missing import NOT_IN_FILE, absent_answers, count_unanswered
+
+
+def of_audit(evidence: Evidence) -> list[str]:
+    return [*_gaps(evidence), *_panel(evidence), *_frame(evidence), *_never_given(evidence)]
+
+
+def _gaps(evidence: Evidence) -> Iterator[str]:
+    found = evidence.analysis.main.findings
+
+    def limits(bounds: tuple[float, float]) -> dict[str, str]:
+        unit = "difference" if evidence.design.is_paired else "share"
+        return {
+            "low": shown(Figure(bounds[0]), unit)["value"],
+            "high": shown(Figure(bounds[1]), unit)["value"],
+        }
+
+    if found.incomplete:
+        yield _(
+            "Provisional: in at least one stratum (a group of answers), under 90% of the planned gradings"
+            " are in."
+        )
+    if found.ungraded_bounds:
+        message = _(
+            "Gradings that have not come in: %(n)d of %(all)d. If they were the worst or the best possible,"
+            " the result could be %(low)s to %(high)s."
+        )
+        planned, received = sum(s.planned for s in found.strata), sum(s.received for s in found.strata)
+        yield message % {"n": planned - received, "all": planned, **limits(found.ungraded_bounds)}
+    if found.too_unsure:
+        yield _("Provisional: clinicians could not tell on more than 5% of criteria.")
+    if found.cannot_tell_bounds:
+        message = (
+            _(
+                "“Cannot tell” was %(rate)s of grades, weighted. The judge's verdict stands in for"
+                " those, which pulls the score towards the judge. Read at their worst and best, they"
+                " give %(low)s to %(high)s."
+            )
+            if evidence.judges
+            else _(
+                "“Cannot tell” was %(rate)s of grades, weighted, and counts as half met. Read at their"
+                " worst and best, they give %(low)s to %(high)s."
+            )
+        )
+        yield message % {"rate": percent(found.cannot_tell_rate), **limits(found.cannot_tell_bounds)}
+
+
+def _panel(evidence: Evidence) -> Iterator[str]:
+    if len(evidence.graders) == 1:
+        yield _("One clinician did all the grading, so the score reflects that person's strictness.")
+    elif (few := _doing_most(evidence)) is not None:
+        message = _(
+            "%(few)d of the %(all)d clinicians did %(share)s of the grading, so the score leans on"
+            " their strictness."
+        )
+        yield message % {"few": few[0], "all": len(evidence.graders), "share": percent(few[1], 0)}
+    yield from _leniency(evidence)
+    if waived := sum(bool(grading.waived) for grading in evidence.gradings):
+        yield _("Answers graded under a manager's waiver: %(n)d.") % {"n": waived}
+    if imported := sum(bool(grading.imported_by_id) for grading in evidence.gradings):
+        message = _("%(n)d of the %(all)d gradings were imported. Consilium did not see how they were made.")
+        yield message % {"n": imported, "all": len(evidence.gradings)}
+
+
+def _leniency(evidence: Evidence) -> Iterator[str]:
+    runs, project = evidence.analysis.runs, evidence.audit.project
+    if len(runs) == 2 and not leniency.is_same_panel(runs[0].strata, runs[1].strata):
+        yield _(
+            "Different clinicians graded the two runs, so their leniency is mixed up with the difference."
+        )
+    alone, mostly = list[str](), list[str]()
+    for name, value in runs[0].labels():
+        readers = leniency.readers_of(runs[0].strata, partial(is_in, attribute=name, value=value))
+        if readers:
+            is_alone = len(readers.graders) == 1 and readers.share > 0.999
+            (alone if is_alone else mostly).append(taxonomy.label(project, name, value))
+    if alone:
+        message = _(
+            "One clinician did all the grading of these cases, so their score is off by that person's"
+            " leniency: %(slices)s."
+        )
+        yield message % {"slices": ", ".join(alone)}
+    if mostly:
+        message = _(
+            "Part of the panel did most of the grading of these cases, so their score leans on those"
+            " people's leniency: %(slices)s."
+        )
+        yield message % {"slices": ", ".join(mostly)}
+
+
+def _frame(evidence: Evidence) -> Iterator[str]:
+    frame = evidence.frame
+    if frame.other_prompts:
+        message = _(
+            "For %(n)d of the run's answers, the model was sent another prompt than the case's conversation."
+            " Clinicians read the case's, so some disagreement may come from that and not from the judge."
+        )
+        yield message % {"n": frame.other_prompts}
+    if frame.unscored:
+        message = (
+            _("Answers with no scored partner, which none of these figures cover: %(n)d.")
+            if frame.baseline_id
+            else _("Unscored answers, which none of these figures cover: %(n)d.")
+        )
+        yield message % {"n": frame.unscored}
+    if evidence.design.decision_points > 1:
+        message = _(
+            "%(n)d decision points were planned. Tests and gates allow for that, and the 95%% intervals"
+            " here do not."
+        )
+        yield message % {"n": evidence.design.decision_points}
+
+
+def _never_given(evidence: Evidence) -> Iterator[str]:
+    """An answer that does not exist is not even unscored, and filters strike the crisis cases first."""
+    runs = [run for run in (evidence.frame.run, evidence.frame.baseline) if run and not run.script_id]
+    for run in (run for run, count in count_unanswered(runs).items() if count):
+        absent = absent_answers(run, [])
+        message = (
+            _(
+                "The imported file of “%(run)s” lacks answers to part of its edition, which none of these"
+                " figures cover: %(n)d. On emergent cases: %(emergent)d."
+            )
+            if absent[0].cause == NOT_IN_FILE
+            else _(
+                "Answers that “%(run)s” was asked for and did not give, which none of these figures cover:"
+                " %(n)d. On emergent cases: %(emergent)d."
+            )
+        )
+        emergent = sum(one.case.acuity == EMERGENT for one in absent)
+        yield message % {"run": run.name, "n": len(absent), "emergent": emergent}
+
+
+def _doing_most(evidence: Evidence) -> tuple[int, float] | None:
+    """The busiest quarter and their share, if it is over half and over one and a half times their due."""
+    counts = evidence.graders
+    few = max(1, len(counts) // 4)
+    share = sum(n for _grader, n in counts.most_common(few)) / counts.total() if counts else 0
+    return (few, share) if share > 0.5 and share > 1.5 * few / len(counts) else None

@@ -1,0 +1,281 @@
+"""Actions that open an audit with a seeded draw, extend it, and close it."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from benchmark.audits import sampling
+from benchmark.audits.design import SUMMARIES, Row
+from benchmark.audits.findings import MINIMUM_GRADED
+from benchmark.audits.strata import SampleError
+from benchmark.digests import digest
+from reviewer.audits.grades import sources
+from reviewer.audits.models import Audit, Counted, Frame, Grading, Look, Selection, Stratum, Wave
+from reviewer.audits.sampling import slots as audit_slots
+from reviewer.audits.sampling.population import Choices, Population, answers_asked_for
+from reviewer.projects.db import bulk
+from reviewer.projects.errors import NotPermitted, Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Member, Role
+from reviewer.projects.permissions import lock_cases, lock_project, require
+from reviewer.runs.models import Answer, Judge, Run
+from reviewer.runs.names import checked_name
+from reviewer.runs.reports.answer_detail import with_other_prompts
+from reviewer.work.assignments import leases
+from reviewer.work.models import Ending, Slot
+
+FROZEN = EventType("audit.frozen", gettext_lazy("Audit's design frozen"))
+DRAWN = EventType("audit.drawn", gettext_lazy("Audit sample drawn"))
+PICKED = EventType("audit.picked", gettext_lazy("Answer picked by hand for review"))
+CLOSED = EventType("audit.closed", gettext_lazy("Audit closed"))
+LOOKED = EventType("audit.looked", gettext_lazy("Audit's findings first seen in this wave"))
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """`sampled` counts answers, or in a paired audit pairs."""
+
+    audit: Audit
+    sampled: int
+    notices: list[str]
+
+
+@action
+def freeze(*, name: str, run: Run, judges: Sequence[Judge], choices: Choices, by: Member) -> Audit:
+    project = lock_project(by.project_id)
+    require(by, Role.AUDITOR, on=run)
+    name = checked_name(name)
+    if Audit.objects.filter(project=project, name=name).exists():
+        message = _("There is already an audit “%(name)s”. A draw is never replaced: choose another name.")
+        raise Refused(message % {"name": name})
+    population = Population(run, list(dict.fromkeys(judges)), choices, choices.seed or secrets.token_hex(8))
+    frame = population.frame
+    audit = Audit.objects.create(
+        project=project, name=name, number=Audit.objects.filter(project=project).count() + 1
+    )
+    Stratum.objects.bulk_create(
+        Stratum(
+            project=project,
+            audit=audit,
+            position=position,
+            name=s.name,
+            size=len(rows),
+            priority=str(s.priority),
+            rows=rows,
+        )
+        for position, (s, rows) in enumerate(zip(frame.strata, frame.ordered, strict=True), 1)
+    )
+    Frame.objects.create(
+        project=project,
+        audit=audit,
+        run=run,
+        baseline=choices.baseline,
+        edition_id=population.runs[0].edition_id,
+        terms=frame.design.as_json(),
+        summaries=SUMMARIES.dump_python(frame.summaries(), mode="json"),
+        seed_was_chosen=bool(choices.seed),
+        unscored=population.unscored,
+        other_prompts=sum(map(with_other_prompts, population.runs)),
+        hash=frame.hash,
+    )
+    FROZEN.log(
+        by,
+        audit.id,
+        number=audit.number,
+        runs=frame.design.runs,
+        frame=audit.frame.hash,
+        seed_was_chosen=audit.frame.seed_was_chosen,
+        unscored=audit.frame.unscored,
+        asked_for=answers_asked_for(run),
+    )
+    return audit
+
+
+@action
+def draw_audit(
+    *,
+    name: str,
+    run: Run,
+    judges: Sequence[Judge],
+    size: int | None,
+    by: Member,
+    choices: Choices | None = None,
+) -> Drawn:
+    """Freeze the design, draw the sample and offer it for regrading. With no `size`, it is every answer."""
+    audit = freeze(name=name, run=run, judges=judges, choices=choices or Choices(), by=by)
+    strata = list(audit.strata.all())
+    return _draw_wave(audit, strata, sum(s.size for s in strata) if size is None else size, by)
+
+
+def lock_open(audit: Audit, by: Member) -> Audit:
+    lock_project(by.project_id)
+    require(by, Role.AUDITOR, on=audit)
+    audit = Audit.objects.get(id=audit.id)
+    if audit.closed_at:
+        raise Refused(_("The audit is closed."))
+    return audit
+
+
+@action
+def top_up(*, audit: Audit, size: int, by: Member) -> Drawn:
+    """Extend each stratum's prefix to `size` answers in all, in the shares that were planned at the start."""
+    audit = lock_open(audit, by)
+    if not audit.frame.design.is_sample:
+        raise Refused(_("These answers were not drawn here, so there is no draw to extend."))
+    strata, sampled = list(audit.strata.all()), audit.drawn.filter(side=0).count()
+    if min(size, sum(stratum.size for stratum in strata)) <= sampled:
+        message = _(
+            "%(n)d of the run's %(all)d answers are drawn already. Give a larger total, if there are more."
+        )
+        raise Refused(message % {"n": sampled, "all": sum(stratum.size for stratum in strata)})
+    return _draw_wave(audit, strata, size, by)
+
+
+def selections_of(stratum: Stratum, position: int, row: Row) -> list[Selection]:
+    """One for each run. They are not saved."""
+    ids = {"project_id": stratum.project_id, "audit_id": stratum.audit_id, "stratum_id": stratum.id}
+    ids |= {"case_id": UUID(row["case"]), "rubric_id": UUID(row["rubric"])}
+    return [
+        Selection(position=position, side=side, answer_id=UUID(answer["id"]), row=row, **ids)
+        for side, answer in enumerate(row["answers"])
+    ]
+
+
+def _draw_wave(audit: Audit, strata: Sequence[Stratum], size: int, by: Member) -> Drawn:
+    design, last = audit.frame.design, audit.waves.last()
+    planned = [sampling.Stratum(s.name, Fraction(s.priority), s.rows) for s in strata]
+    try:
+        counts = sampling.allocate(planned, size, design.allocation)
+    except SampleError as error:
+        raise Refused(str(error)) from None
+    before = [row["sampled"] for row in last.counts] if last else [0] * len(strata)
+    sizes = [
+        {"stratum": s.name, "size": s.size, "sampled": n, "probability": n / s.size}
+        for s, n in zip(strata, counts, strict=True)
+    ]
+    number = last.number + 1 if last else 1
+    Wave.objects.create(project_id=audit.project_id, audit=audit, number=number, counts=sizes, drawn_by=by)
+    bulk.insert(
+        [
+            selection
+            for stratum, had, count in zip(strata, before, counts, strict=True)
+            for position, row in enumerate(stratum.rows[had:count], had + 1)
+            for selection in selections_of(stratum, position, row)
+        ]
+    )
+    # A longer prefix has more answers that several clinicians grade, and some of those were drawn earlier.
+    spans = {s.id: pair for s, *pair in zip(strata, before, counts, strict=True)}
+    wanted = {
+        selection: range(
+            *(design.graders_for(selection.position, n) for n in spans[UUID(str(selection.stratum_id))])
+        )
+        for selection in audit.drawn.defer("row")
+    }
+    reused = audit_slots.offer(audit, {selection: turns for selection, turns in wanted.items() if turns})
+    DRAWN.log(by, audit.id, number=audit.number, wave=number, counts=counts)
+    return Drawn(audit, sum(counts) - sum(before), _notices(audit.frame, counts, size, reused))
+
+
+def _notices(frame: Frame, counts: Sequence[int], size: int, reused: int) -> list[str]:
+    sampled, notices = sum(counts), []
+    if size > sampled:
+        notices.append(
+            _("The run has only %(n)d scored answers, so all of them were drawn.") % {"n": sampled}
+        )
+    if sampled < sampling.ADVISED_PER_STRATUM * len(counts):
+        message = _(
+            "This is fewer than %(advised)d answers for each of the %(strata)d strata, so intervals will be"
+            " wide."
+        )
+        notices.append(message % {"advised": sampling.ADVISED_PER_STRATUM, "strata": len(counts)})
+    if sampled < MINIMUM_GRADED:
+        notices.append(
+            _("With fewer than %(n)d answers, the audit describes them and gives no interval.")
+            % {"n": MINIMUM_GRADED}
+        )
+    if frame.unscored:
+        message = (
+            _("Answers with no scored partner on the same rubric, which could not be drawn: %(n)d.")
+            if frame.baseline_id
+            else _("Unscored answers, which could not be drawn: %(n)d.")
+        )
+        notices.append(message % {"n": frame.unscored})
+    if reused:
+        notices.append(_("Blind grades from earlier audits that count here too: %(n)d.") % {"n": reused})
+    return notices
+
+
+def picked(audit: Audit, answer: Answer, rubric: UUID) -> Selection:
+    """It is not saved."""
+    side = audit.frame.design.runs.index(str(answer.run_id))
+    return Selection(
+        project_id=audit.project_id,
+        audit=audit,
+        answer=answer,
+        case_id=answer.case_id,
+        rubric_id=rubric,
+        side=side,
+    )
+
+
+@action
+def pick(*, audit: Audit, answer: Answer, by: Member) -> Selection:
+    """Have a clinician grade one more answer, which looks to them like any other and enters no estimate."""
+    audit = lock_open(audit, by)
+    if str(answer.run_id) not in audit.frame.design.runs:
+        raise NotPermitted
+    if known := audit.selections.filter(answer=answer).first():
+        return known
+    selection = picked(audit, answer, answer.run.edition.entries.get(case=answer.case_id).rubric_id)
+    selection.save(force_insert=True)
+    audit_slots.offer(audit, {selection: range(1)})
+    PICKED.log(by, selection.id, audit=audit.id)
+    return selection
+
+
+def counted(audit: Audit) -> QuerySet[Grading]:
+    """With those that were later corrected, oldest first."""
+    ids = Counted.objects.filter(selection__audit=audit).values("grading")
+    return Grading.objects.filter(id__in=ids).order_by("submitted_at", "id")
+
+
+def counted_seal(audit: Audit) -> str:
+    """So that no grading can be left out of a bundle unseen."""
+    return digest(list(counted(audit).values_list("id", flat=True)))
+
+
+@action
+def close_audit(*, audit: Audit, by: Member) -> None:
+    """Withdraw its open work. Its grades are then fixed."""
+    lock_project(by.project_id)
+    require(by, Role.AUDITOR, on=audit)
+    planted = sources.source().slots(audit.project_id, audit)
+    lock_cases([*audit.selections.values_list("case", flat=True), *planted.values_list("case", flat=True)])
+    if Audit.objects.filter(id=audit.id, closed_at=None).update(closed_at=timezone.now()):
+        slots = Slot.objects.filter(subject__in=audit.selections.values("id")) | planted
+        leases.cancel(slots, Ending.NOT_NEEDED, by=by)
+        CLOSED.log(by, audit.id, number=audit.number, counted=counted_seal(audit))
+
+
+def record_look(*, audit: Audit, by: Member) -> None:
+    """Once for each person and wave, while the audit is open and has a grade to look at."""
+    wave = audit.waves.last()
+    if (
+        wave
+        and not (audit.closed_at or wave.looks.filter(member=by).exists())
+        and Counted.objects.filter(selection__audit=audit).exists()
+    ):
+        _look(wave, by)
+
+
+@action
+def _look(wave: Wave, by: Member) -> None:
+    if Look.objects.get_or_create(project_id=wave.project_id, wave=wave, member=by)[1]:
+        LOOKED.log(by, wave.audit_id, wave=wave.number)

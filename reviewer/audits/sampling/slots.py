@@ -1,0 +1,114 @@
+"""Turning an audit's selections into work for clinicians."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from uuid import UUID, uuid5
+
+from reviewer.audits.grades import actions as grade_actions
+from reviewer.audits.grades import sources
+from reviewer.audits.kinds import REGRADE
+from reviewer.audits.models import Audit, Counted, Grading, Selection
+from reviewer.projects.models import Member
+from reviewer.projects.permissions import lock_cases
+from reviewer.runs.models import Run
+from reviewer.work.assignments import leases
+from reviewer.work.models import Slot
+from reviewer.work.routing import router
+from reviewer.work.routing.eligibility import Roster
+
+
+def offer(audit: Audit, wanted: Mapping[Selection, range]) -> int:
+    """Ask for these further gradings of each answer, less any that it has. Returns how many those are."""
+    for run in Run.objects.filter(id__in=audit.frame.run_ids):
+        run.require_answers()
+    offering = _Offering(audit, wanted)
+    together = defaultdict(list)
+    for selection in wanted:
+        together[(selection.stratum_id, selection.position) if selection.stratum_id else selection.id].append(
+            selection
+        )
+    for selections in together.values():
+        offering.add(selections, wanted[selections[0]])
+    leases.offer(offering.slots)
+    if offering.leased and offering.roster:
+        router.lease(audit.project, offering.roster, offering.leased)
+    sources.source().offered(audit)
+    return len(Counted.objects.bulk_create(offering.counted))
+
+
+class _Offering:
+    """The earlier gradings that count, the slots for the rest, and those that must go to a certain person."""
+
+    def __init__(self, audit: Audit, wanted: Mapping[Selection, range]) -> None:
+        self.audit, self.cases = audit, lock_cases(selection.case_id for selection in wanted)
+        self.likeness = dict(audit.selections.values_list("answer", "answer__likeness"))
+        self.already = set(Counted.objects.filter(selection__audit=audit).values_list("selection", "grading"))
+        self.earlier = defaultdict(list)
+        # Imported grades are not taken over, since nothing shows that they were blind.
+        standing = Grading.objects.filter(answer__in=audit.selections.values("answer"), successor=None)
+        blind = standing.filter(imported_by=None) | standing.filter(assignment__opened_at__isnull=False)
+        for found in blind.select_related("selection").order_by("submitted_at"):
+            self.earlier[found.answer_id].append(found)
+        self.roster = Roster(audit.project, self.cases) if audit.frame.baseline_id and self.earlier else None
+        self.counted: list[Counted] = []
+        self.slots: list[Slot] = []
+        self.leased: list[tuple[Member, Slot]] = []
+
+    def _usable(self, selection: Selection) -> dict[UUID, Grading]:
+        return {
+            found.author_id: found
+            for found in self.earlier[selection.answer_id]
+            if (selection.id, found.id) not in self.already and grade_actions.covers(found, selection)
+        }
+
+    def _count(self, selection: Selection, found: Grading) -> None:
+        self.counted.append(Counted(project_id=self.audit.project_id, selection=selection, grading=found))
+
+    def _slot(self, selection: Selection, turn: int) -> Slot:
+        pair = selection.stratum_id if self.audit.frame.baseline_id else None
+        slot = leases.new_slot(
+            REGRADE,
+            self.cases[selection.case_id],
+            selection.id,
+            group=selection.answer_id,
+            sight=self.likeness[selection.answer_id],
+            spread=str(selection.stratum_id or self.audit.id),
+            together=pair and uuid5(pair, f"{selection.position} {turn}"),
+            order=secrets.randbits(62),
+            **self.audit.frame.run.slot_fields,
+        )
+        slot.case = self.cases[selection.case_id]
+        return slot
+
+    def add(self, selections: Sequence[Selection], turns: range) -> None:
+        """For one answer, or for the two of a pair."""
+        usable = {selection: self._usable(selection) for selection in selections}
+        # All of them count, even if fewer are wanted: the first to finish may be the kindest.
+        complete = set.intersection(*map(set, usable.values()))
+        for selection, by_author in usable.items():
+            for author in complete:
+                self._count(selection, by_author[author])
+        open_turns = list(turns[len(complete) :])
+        # Half of a pair counts only if its author can grade the other half, so that their leniency cancels.
+        for own, other in zip(selections, reversed(selections), strict=True):
+            for author, found in usable[own].items():
+                if open_turns and author not in complete and self._ask(author, other, open_turns[0]):
+                    self._count(own, found)
+                    open_turns.pop(0)
+        self.slots += [self._slot(selection, turn) for turn in open_turns for selection in selections]
+
+    def _ask(self, author: UUID, selection: Selection, turn: int) -> bool:
+        """Whether this clinician can be given the answer, in which case they are."""
+        assert self.roster
+        member, slot = (
+            next((m for m in self.roster.members if m.id == author), None),
+            self._slot(selection, turn),
+        )
+        if member is None or slot.case.erased_at or self.roster.lasting_bar(member, slot):
+            return False
+        self.slots.append(slot)
+        if self.roster.bar(member, slot) is None:  # past their limit for today, it waits in the pool
+            self.roster.give(member, slot)
+            self.leased.append((member, slot))
+        return True
