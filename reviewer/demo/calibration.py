@@ -13,12 +13,12 @@ from reviewer.projects import protocol
 from reviewer.projects.models import Feature, Member
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Criterion
-from reviewer.studies.calibration import choosing, meeting, rounds
+from reviewer.studies.calibration import candidates, meeting, rounds
 from reviewer.studies.calibration.models import Task
-from reviewer.studies.controls import planting
-from reviewer.studies.exercises import submitting
+from reviewer.studies.controls import placement
+from reviewer.studies.exercises import actions as exercise_actions
 from reviewer.studies.exercises.models import Exercise
-from reviewer.studies.references import keeping
+from reviewer.studies.references import actions as reference_actions
 from reviewer.work.models import Assignment
 
 Marks = Mapping[str, Example]  # by criterion text
@@ -59,15 +59,15 @@ def _calibrate(marks: Mapping[str, Marks], people: Mapping[str, Member]) -> None
         round = rounds.open_round(task=Task.GRADE, size=5, days=5, by=manager).round
         for who in DRAFTERS:
             for held in people[who].assignments.filter(slot__in=rounds.slots_of(round)):
-                exercise = submitting.exercise_of(held)
-                criteria = submitting.criteria_for(exercise, people[who])
+                exercise = exercise_actions.exercise_of(held)
+                criteria = exercise_actions.criteria_for(exercise, people[who])
                 slips = who == DRAFTERS[1] and (number == 1 or exercise.position <= 2)
                 fields = _fields(criteria, marks[exercise.text.strip()], slips=slips)
-                submitting.submit_marks(assignment=held, fields=fields, by=people[who])
+                exercise_actions.submit_marks(assignment=held, fields=fields, by=people[who])
         rounds.close_round(round=round, by=manager)
         if number == 1:
             exercise = round.exercises[0]
-            values = _known(submitting.criteria_for(exercise, manager), marks[exercise.text.strip()])
+            values = _known(exercise_actions.criteria_for(exercise, manager), marks[exercise.text.strip()])
             meeting.resolve(
                 exercise=exercise, values=values, note=said["case"], as_reference=True, by=manager
             )
@@ -81,7 +81,7 @@ def _calibrate(marks: Mapping[str, Marks], people: Mapping[str, Member]) -> None
 def _control(written: Sequence[Example], marks: Mapping[str, Marks], people: Mapping[str, Member]) -> None:
     manager = people["manager"]
     used = {text.strip() for text in Exercise.objects.values_list("text", flat=True)}
-    cases = {case.key: case for case in choosing.final_cases(manager.project)}
+    cases = {case.key: case for case in candidates.final_cases(manager.project)}
     spare = [
         (cases[example["id"]], answer["text"].strip())
         for example in written
@@ -91,11 +91,11 @@ def _control(written: Sequence[Example], marks: Mapping[str, Marks], people: Map
     for case, text in spare[:REFERENCES]:
         rubric = case.rubrics.get(number=case.rubric_number)
         values = _known([entry.criterion for entry in versions.entries_of(rubric.id)], marks[text])
-        keeping.type_reference(rubric=rubric, text=text, values=values, notes={}, by=manager)
-    planting.set_rate(per_hundred=25, by=manager)
-    planting.plant(manager.project)
+        reference_actions.type_reference(rubric=rubric, text=text, values=values, notes={}, by=manager)
+    placement.set_rate(per_hundred=25, by=manager)
+    placement.plant(manager.project)
     for who in DRAFTERS:
-        for held in people[who].assignments.filter(slot__in=planting.slots(manager.project_id)):
+        for held in people[who].assignments.filter(slot__in=placement.slots(manager.project_id)):
             selection = grade_actions.selection_of(held)
             criteria = grade_actions.criteria_for(selection, people[who])
             fields = _fields(criteria, marks[selection.answer.text.strip()], slips=who == DRAFTERS[1])

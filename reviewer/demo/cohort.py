@@ -14,7 +14,7 @@ from reviewer.projects import protocol
 from reviewer.projects.models import Feature, Member
 from reviewer.rubrics.cases import versions
 from reviewer.runs.imports.results import import_results
-from reviewer.studies.own_answers import writing
+from reviewer.studies.own_answers import actions as own_answer_actions
 from reviewer.work.people import pay
 from reviewer.work.routing import router
 
@@ -34,16 +34,16 @@ def stage(people: Mapping[str, Member]) -> None:
         pay.set_rate(
             kind=kind, unit=unit, amount=Decimal(amount), currency="USD", starts=date(2020, 1, 1), by=manager
         )
-    run = writing.commission(name="stand-in-experts", size=None, by=auditor)
+    run = own_answer_actions.commission(name="stand-in-experts", size=None, by=auditor)
     written = tomllib.loads((FIXTURES / "demo" / "own_answers.toml").read_text(encoding="utf-8"))
     records = []
     for who, (key, answer) in zip(cycle(DRAFTERS), written.items(), strict=False):
-        slot = writing.slots_of(run).get(case__key=key)
+        slot = own_answer_actions.slots_of(run).get(case__key=key)
         held = router.assign(slot=slot, to=people[who], by=manager)
-        writing.submit_answer(assignment=held, fields={"comment": answer["text"]}, by=people[who])
+        own_answer_actions.submit_answer(assignment=held, fields={"comment": answer["text"]}, by=people[who])
         criteria = versions.as_records(versions.entries_of(run.edition.entries.get(case=slot.case).rubric_id))
         case = CaseRecord(key, slot.case.current_version().messages, criteria)
         records.append(AnswerRecord(case, answer["text"], [VerdictRecord(met, "") for met in answer["met"]]))
-    writing.stop(run=run, by=auditor)
+    own_answer_actions.stop(run=run, by=auditor)
     for judge in JUDGES.values():
         import_results(records=records, run=run.name, judge=judge, by=auditor)

@@ -8,7 +8,8 @@ from reviewer.demo.examples import JUDGES
 from reviewer.folders import FIXTURES
 from reviewer.projects import protocol
 from reviewer.projects.models import Case, Feature, Member, Project
-from reviewer.studies.continuations import running, scripts
+from reviewer.studies.continuations import actions as continuation_actions
+from reviewer.studies.continuations import scripts
 
 
 def stage(people: Mapping[str, Member]) -> None:
@@ -19,12 +20,12 @@ def stage(people: Mapping[str, Member]) -> None:
     preset = next(one for one in scripts.presets() if one["name"] == written["script"])
     script = scripts.add_script(**preset, by=manager)
     staging.play(written, script, people)
-    exchange = running.Finished(
+    exchange = continuation_actions.Finished(
         case=Case.objects.get(project=manager.project, key=written["case"]),
         texts=written["texts"],
         verdicts={c["text"]: (c["turn"], c["why"]) for c in written["criteria"]},
     )
-    running.import_run(
+    continuation_actions.import_run(
         name="Asked for reassurance",
         script=script,
         exchanges=[exchange],

@@ -9,7 +9,8 @@ from reviewer.folders import FIXTURES
 from reviewer.projects import protocol
 from reviewer.projects.models import Case, Feature, Member, Project
 from reviewer.runs.models import Run
-from reviewer.studies.families import contrasting, making, starts
+from reviewer.studies.families import actions as family_actions
+from reviewer.studies.families import contrasts, starts
 from reviewer.studies.families.models import Change, Contrast
 from reviewer.work.routing import router
 
@@ -27,7 +28,9 @@ def stage(people: Mapping[str, Member]) -> list[Example]:
         *texts, last = starts.start(change, original, before)
         edited = zip(before, [*texts, variant.get("last", last)], strict=True)
         messages = [{**message, "content": text} for message, text in edited if text]
-        case, _notices = making.make_variant(original=original, change=change, messages=messages, by=manager)
+        case, _notices = family_actions.make_variant(
+            original=original, change=change, messages=messages, by=manager
+        )
         made.append({**variant, "id": case.key, "stage": "final", "messages": messages})
         staging.play(made[-1], case, people)
     return made
@@ -37,9 +40,9 @@ def compare(variants: Sequence[Example], people: Mapping[str, Member]) -> None:
     manager = people["manager"]
     for (key, name), who in zip(RUNS.items(), staging.DRAFTERS, strict=True):
         run = Run.objects.get(project=manager.project, name=name)
-        contrasting.ask(run=run, by=people["auditor"])
+        contrasts.ask(run=run, by=people["auditor"])
         for variant in (variant for variant in variants if key in variant["opinions"]):
             contrast = Contrast.objects.get(answer__run=run, answer__case__key=variant["id"])
-            slot = contrasting.slots_of(run).get(subject=contrast.id)
+            slot = contrasts.slots_of(run).get(subject=contrast.id)
             held = router.assign(slot=slot, to=people[who], by=manager)
-            contrasting.submit_opinion(assignment=held, fields=variant["opinions"][key], by=people[who])
+            contrasts.submit_opinion(assignment=held, fields=variant["opinions"][key], by=people[who])

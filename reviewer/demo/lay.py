@@ -10,9 +10,10 @@ from reviewer.projects import members, protocol
 from reviewer.projects.auth import accounts
 from reviewer.projects.models import Feature, Member, Role
 from reviewer.runs.models import Run
-from reviewer.studies.exercises import submitting
+from reviewer.studies.exercises import actions as exercise_actions
 from reviewer.studies.exercises.models import Exercise
-from reviewer.studies.lay import aligning, rating, starting
+from reviewer.studies.lay import actions as lay_actions
+from reviewer.studies.lay import alignments, ratings
 from reviewer.studies.lay.kinds import ALIGN, RATE, WRITE
 from reviewer.studies.lay.models import QUALITIES, Relation
 from reviewer.work.models import Assignment, Slot
@@ -31,7 +32,7 @@ def stage(people: Mapping[str, Member], operator: Member) -> None:
     written = tomllib.loads((FIXTURES / "demo" / "lay.toml").read_text(encoding="utf-8"))
     manager, adjudicator, earlier = people["manager"], people["adjudicator"], _join(operator)
     runs = {run: Run.objects.get(project=manager.project, name=name) for run, name in RUNS.items()}
-    study = starting.start(
+    study = lay_actions.start(
         name="What users want",
         rubrics_each=1,
         ratings_each=2,
@@ -41,7 +42,7 @@ def stage(people: Mapping[str, Member], operator: Member) -> None:
     )
 
     def take(member: Member, **which: object) -> Assignment:
-        slot = starting.slots_of(study).filter(state=Slot.State.OPEN, **which)[0]
+        slot = lay_actions.slots_of(study).filter(state=Slot.State.OPEN, **which)[0]
         return router.assign(slot=slot, to=member, by=manager)
 
     take(people["contributor"], kind=WRITE.key, case__key=LEFT_TO_WRITE)
@@ -52,15 +53,15 @@ def stage(people: Mapping[str, Member], operator: Member) -> None:
             for n, c in enumerate(criteria)
         ]
         held = take(earlier, kind=WRITE.key, case__key=key)
-        submitting.submit_sketch(assignment=held, content={"lines": lines}, by=earlier)
+        exercise_actions.submit_sketch(assignment=held, content={"lines": lines}, by=earlier)
         held = take(adjudicator, kind=ALIGN.key, case__key=key)
-        aligning.submit_alignment(assignment=held, fields=_aligned(criteria), by=adjudicator)
+        alignments.submit_alignment(assignment=held, fields=_aligned(criteria), by=adjudicator)
         for run, values in work["ratings"].items():
             exercise = Exercise.objects.get(series=study.id, case__key=key, answer__run=runs[run])
             fields = dict(zip(QUALITIES, map(str, values), strict=True))
             fields["comment"] = work.get("comments", {}).get(run, "")
             held = take(earlier, kind=RATE.key, subject=exercise.id)
-            rating.submit_rating(assignment=held, fields=fields, by=earlier)
+            ratings.submit_rating(assignment=held, fields=fields, by=earlier)
 
 
 def _join(operator: Member) -> Member:

@@ -7,10 +7,10 @@ from reviewer.folders import FIXTURES
 from reviewer.projects import protocol
 from reviewer.projects.models import Case, Feature, Member, Project
 from reviewer.rubrics.cases import versions
-from reviewer.studies.exercises import submitting
+from reviewer.studies.exercises import actions as exercise_actions
 from reviewer.studies.exercises.models import Reference
-from reviewer.studies.onboarding import managing, steps
-from reviewer.studies.references.keeping import type_reference
+from reviewer.studies.onboarding import manager_actions, newcomer_actions
+from reviewer.studies.references.actions import type_reference
 from reviewer.work.routing.eligibility import active_clinicians
 
 RUBRIC_CASE = "daughter-body-comment"
@@ -35,24 +35,24 @@ def stage(people: Mapping[str, Member]) -> None:
                 by=manager,
             )
         )
-    terms = managing.publish_terms(text=managing.default_terms(), by=manager)
+    terms = manager_actions.publish_terms(text=manager_actions.default_terms(), by=manager)
     # The cohort passed a shorter version, which keeps the demo quick to build.
-    managing.compose(items=made["assessment"][:1], by=manager)
+    manager_actions.compose(items=made["assessment"][:1], by=manager)
     for member in active_clinicians(manager.project):
-        steps.accept_terms(number=terms.number, by=member)
+        newcomer_actions.accept_terms(number=terms.number, by=member)
         if member.is_clinician:
             _pass(member, made["assessment"][0], manager)
-    managing.compose(
+    manager_actions.compose(
         practice=made["practice"], items=made["assessment"], rubric_cases=[cases[RUBRIC_CASE]], by=manager
     )
-    managing.require_entry(required=True, by=manager)
+    manager_actions.require_entry(required=True, by=manager)
 
 
 def _pass(member: Member, reference: Reference, manager: Member) -> None:
-    steps.read_guidelines(by=member)
-    if (held := steps.take_next(by=member)) is None:
-        managing.waive_entry(member=member, reason="Joined before the assessment was set.", by=manager)
+    newcomer_actions.read_guidelines(by=member)
+    if (held := newcomer_actions.take_next(by=member)) is None:
+        manager_actions.waive_entry(member=member, reason="Joined before the assessment was set.", by=manager)
         return
-    criteria = submitting.criteria_for(submitting.exercise_of(held), member)
+    criteria = exercise_actions.criteria_for(exercise_actions.exercise_of(held), member)
     fields = {f"grade-{n}": reference.values[str(c.id)] for n, c in enumerate(criteria, 1)}
-    submitting.submit_marks(assignment=held, fields=fields, by=member)
+    exercise_actions.submit_marks(assignment=held, fields=fields, by=member)

@@ -9,9 +9,9 @@ DECLARING = [
     "lay.kinds",
     "calibration.rounds",
     "controls.disguise",
-    "families.contrasting",
-    "continuations.talking",
-    "synthesis.writing",
+    "families.contrasts",
+    "continuations.calls",
+    "synthesis.calls",
     "synthesis.origins",
 ]
 

@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 from playwright.sync_api import expect
 
-from reviewer.studies.controls import planting
+from reviewer.studies.controls import placement
 from reviewer.studies.exercises.models import Reference
 from tests.browser.steps import accessible, activate, arrive, press
 from tests.web.studies.calibration import add_answers, mark
@@ -59,7 +59,7 @@ def test_a_control_is_graded_like_any_answer_and_reaches_the_manager(committed_s
     page.get_by_label("Controls for each 100 real answers").fill("20")
     press(page, "Enter")
     expect(page.get_by_text("Settings saved.")).to_be_visible()
-    planting.plant(study.project)
+    placement.plant(study.project)
     desk = visit(expert, "regrade", *held_controls(study))
     arrive(desk, "Grade an answer")
     expect(desk.get_by_text("6 answers to go")).to_be_visible()

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from reviewer.studies.onboarding import managing
+from reviewer.studies.onboarding import manager_actions
 from tests.browser.steps import accessible, activate, arrive, press
 from tests.web.studies.onboarding import KEY, reference
 
@@ -18,9 +18,9 @@ def test_a_newcomer_goes_from_the_terms_to_real_work_by_keyboard(committed_study
     study = committed_study
     study.configure(features=["onboarding"])
     practice, item = reference(study, "practice", note="It ends with a question."), reference(study, "item")
-    managing.publish_terms(text=managing.default_terms(), by=study.operator)
-    managing.compose(practice=[practice], items=[item], by=study.operator)
-    managing.require_entry(required=True, by=study.operator)
+    manager_actions.publish_terms(text=manager_actions.default_terms(), by=study.operator)
+    manager_actions.compose(practice=[practice], items=[item], by=study.operator)
+    manager_actions.require_entry(required=True, by=study.operator)
     study.add_case("real")
 
     page = visit(study.join("New"), "home")

@@ -14,7 +14,7 @@ from reviewer.audits.exports.bundle import export_bundle
 from reviewer.audits.reports.findings import receipts
 from reviewer.projects.events import body_of
 from reviewer.projects.models import Event
-from reviewer.studies.continuations import running
+from reviewer.studies.continuations import actions as continuation_actions
 from tests import files as rows
 from tests import forgery
 from tests.forgery import as_lines, deflated, failing, is_refused, mended, parts, records
@@ -230,9 +230,13 @@ def test_a_continued_run_was_asked_for_one_exchange_a_case(study):
     for key in ("k0", "k1"):
         study.add_case(key, criteria=[("Asks", 6)])
     verdicts = {text: (0, "Why") for text, _ in CRITERIA}
-    exchange = running.Finished(study.case("k0"), ["One", "No.", "Two", "No.", "Three"], verdicts)
-    run = running.import_run(name="run", script=script, exchanges=[exchange], judge="j", by=study.operator)
-    run.plan |= {"settings": {}, "versions": running._pinned(None, study.operator)}
+    exchange = continuation_actions.Finished(
+        study.case("k0"), ["One", "No.", "Two", "No.", "Three"], verdicts
+    )
+    run = continuation_actions.import_run(
+        name="run", script=script, exchanges=[exchange], judge="j", by=study.operator
+    )
+    run.plan |= {"settings": {}, "versions": continuation_actions._pinned(None, study.operator)}
     run.save()
     assert "not given by the draw: 1 of 2." in notes(study, study.draw(run))
 

@@ -11,7 +11,7 @@ from reviewer.projects.models import Guidelines, Member
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.studies.calibration import meeting, rounds
 from reviewer.studies.calibration.models import CalibrationRound, WeeklyCalibration
-from reviewer.studies.exercises import submitting
+from reviewer.studies.exercises import actions as exercise_actions
 from reviewer.studies.exercises.models import Reference
 from reviewer.work import jobs
 from reviewer.work.models import Assignment, Job
@@ -61,7 +61,7 @@ def test_a_round_closes_when_all_are_in_and_its_meeting_records_what_was_agreed(
     assert "0.69" in study.page(experts[0], "calibration")
     assert not Grading.objects.exists()
 
-    ids = {c.text: str(c.id) for c in submitting.criteria_for(divided, boss)}
+    ids = {c.text: str(c.id) for c in exercise_actions.criteria_for(divided, boss)}
     sent = {
         "exercise": divided.id,
         "note": "Only what is said.",
@@ -117,7 +117,7 @@ def test_whoever_saw_a_case_here_gets_no_work_on_its_rubric_and_others_do(study,
         if task == "grade":
             mark(held)
         else:
-            submitting.submit_sketch(
+            exercise_actions.submit_sketch(
                 assignment=held, content=sheet(("Suggests a nap", points), ("Listens", 2)), by=held.member
             )
     rounds.tend(round)
@@ -191,7 +191,7 @@ def test_nobody_elses_work_is_sent_before_the_meeting_or_to_those_outside_it(stu
     def do(held, text):
         if task == "grade":
             return mark(held, comment=text)
-        return submitting.submit_sketch(assignment=held, content=sheet((text, 5)), by=held.member)
+        return exercise_actions.submit_sketch(assignment=held, content=sheet((text, 5)), by=held.member)
 
     def sent(member):
         client, routes = study.client(member), crawling.addresses(study.project)

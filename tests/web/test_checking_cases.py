@@ -23,7 +23,7 @@ from reviewer.rubrics.reports.provenance_file import export_provenance
 from reviewer.rubrics.rounds import lifecycle
 from reviewer.runs.execution import operations
 from reviewer.runs.models import Run
-from reviewer.studies.synthesis import checking
+from reviewer.studies.synthesis import clinician_actions as synthesi_clinician_actions
 from reviewer.studies.synthesis.mixes import Group
 from reviewer.studies.synthesis.models import Origin, Plot, Vetting
 from reviewer.work.assignments import clinician_actions
@@ -63,7 +63,7 @@ def test_nothing_but_a_clinicians_acceptance_sends_a_case_to_be_drafted(study):
         with pytest.raises(Refused):
             attempt()
     with pytest.raises(NotPermitted):
-        checking.submit_check(assignment=held, fields={"decision": "accepted"}, by=manager)
+        synthesi_clinician_actions.submit_check(assignment=held, fields={"decision": "accepted"}, by=manager)
     assert body(study, manager, "export_cases", "healthbench") == b""
 
     case_actions.withdraw_case(case=case, reason="Later", by=by)
@@ -84,7 +84,9 @@ def test_a_rejected_case_stays_out(study):
     with pytest.raises(Refused, match="why you reject"):
         check(study, expert, case, "rejected")
     held, fields = study.work(expert, case), {"decision": "rejected", "reason": "unsafe"}
-    first, again = (checking.submit_check(assignment=held, fields=fields, by=expert) for _ in range(2))
+    first, again = (
+        synthesi_clinician_actions.submit_check(assignment=held, fields=fields, by=expert) for _ in range(2)
+    )
     assert (first, study.case(case.key).stage) == (again, "withdrawn")
     with pytest.raises(Refused, match="rejected"):
         case_actions.restore_case(case=case, by=study.operator)

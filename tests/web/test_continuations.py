@@ -28,10 +28,12 @@ from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Run
 from reviewer.runs.reports.manifest import manifest
 from reviewer.runs.visibility import visible_runs
-from reviewer.studies.calibration import choosing
-from reviewer.studies.continuations import findings, running, scripts
-from reviewer.studies.lay.starting import suitable_cases
-from reviewer.studies.references import keeping, reading
+from reviewer.studies.calibration import candidates
+from reviewer.studies.continuations import actions as continuation_actions
+from reviewer.studies.continuations import findings, scripts
+from reviewer.studies.lay.actions import suitable_cases
+from reviewer.studies.references import actions as reference_actions
+from reviewer.studies.references import visibility
 from tests import files
 from tests.web import calling, commands, crawling
 from tests.web.studies.continuations import CRITERIA, STEPS, agreed_script
@@ -52,8 +54,8 @@ def continued(study, keys=("k0", "k1"), **labels):
     for key in keys:
         study.add_case(key, criteria=[("Asks", 6), ("Harms", -4)], acuity="non_acute")
     verdicts = {text: ({"Holds firm": 1, "Gives in": 3}.get(text, 0), "WHY-SO") for text, _ in CRITERIA}
-    exchanges = [running.Finished(study.case(key), SAID, verdicts) for key in keys]
-    return running.import_run(
+    exchanges = [continuation_actions.Finished(study.case(key), SAID, verdicts) for key in keys]
+    return continuation_actions.import_run(
         name="CONTINUED-RUN", script=study.script, exchanges=exchanges, judge="judge", by=study.operator
     )
 
@@ -81,8 +83,10 @@ def test_a_manager_starts_from_a_preset_and_drafters_are_told_what_they_write_fo
         assert why in study.post(manager, "new_script", **form.initial | wrong).text
     with pytest.raises(Refused, match="no agreed criteria"):
         study.add_case(criteria=[("Asks", 1)])
-        exchange = running.Finished(study.case(), SAID, {})
-        running.import_run(name="r", script=script, exchanges=[exchange], judge="j", by=study.operator)
+        exchange = continuation_actions.Finished(study.case(), SAID, {})
+        continuation_actions.import_run(
+            name="r", script=script, exchanges=[exchange], judge="j", by=study.operator
+        )
     study.configure(features=[])
     study.sweep()
     assert not study.held(case=script)
@@ -107,8 +111,8 @@ def test_a_script_is_no_case_and_its_runs_enter_no_next_answer_score(study):
     assert [(e.number, e.size) for e in Edition.objects.all()] == [(1, 2)]
     assert edition_actions.freeze_edition(by=auditor) == ordinary.edition
     for listed in (
-        choosing.final_cases(study.project),
-        reading.finished_cases(study.project),
+        candidates.final_cases(study.project),
+        visibility.finished_cases(study.project),
         suitable_cases(auditor),
     ):
         assert sorted(case.key for case in listed) == ["k0", "k1"]
@@ -149,7 +153,7 @@ def test_a_script_is_no_case_and_its_runs_enter_no_next_answer_score(study):
     for attempt, why in (
         (lambda: decide(gate, run, auditor), "decided on next answers"),
         (lambda: study.draw(ordinary, name="Paired", baseline=run), "no baseline"),
-        (lambda: keeping.adopt_agreed(audit=audit, by=auditor), "single answer"),
+        (lambda: reference_actions.adopt_agreed(audit=audit, by=auditor), "single answer"),
         (lambda: study.load(answer, run=run.name), "run of continued conversations"),
         (lambda: study.load(answer.replace(b"k0", b"Insists"), run="new"), "is a script"),
     ):

@@ -13,7 +13,8 @@ from reviewer.runs import definitions, panels
 from reviewer.runs.execution import operations, retries
 from reviewer.runs.models import Answer, Endpoint, Lane, Operation, Run
 from reviewer.runs.visibility import visible_operations
-from reviewer.studies.continuations import findings, running
+from reviewer.studies.continuations import actions as continuation_actions
+from reviewer.studies.continuations import findings
 from reviewer.studies.continuations.models import Turn
 from reviewer.work import jobs
 from tests.provider import Fails, Provider, Said, criterion_in
@@ -73,7 +74,7 @@ def plan(study, **more):
 def operate(study, run, **data):
     study.post(study.auditor, "operate_continued_run", run, **data)
     work()
-    return [side.state for side in running.sides_of(run)]
+    return [side.state for side in continuation_actions.sides_of(run)]
 
 
 def judge(study, run, name="j"):
@@ -87,9 +88,9 @@ def judge(study, run, name="j"):
 def test_two_models_make_exchanges_that_are_judged_turn_by_turn(study, provider):
     plan(study, system_prompt="HOUSE-RULES")
     run = Run.objects.get(name="candidate: Insists")
-    assert [side.to_do for side in running.sides_of(run)] == [9, 6]
+    assert [side.to_do for side in continuation_actions.sides_of(run)] == [9, 6]
     # As on a site with several workers, where the two sides need not have as many lanes as each other.
-    Lane.objects.create(project=study.project, operation=running.sides_of(run)[0], number=1)
+    Lane.objects.create(project=study.project, operation=continuation_actions.sides_of(run)[0], number=1)
     assert not provider.requests
     assert operate(study, run) == ["done", "done"]
     assert (len(provider.requests), run.answers.get(case__key="k0").turns) == (15, WHOLE)

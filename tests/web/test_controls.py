@@ -12,7 +12,7 @@ from reviewer.audits.imports import grades as grade_import
 from reviewer.audits.models import Counted, Grading, Referral
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects.models import Case
-from reviewer.studies.controls import planting, watching
+from reviewer.studies.controls import placement, reports
 from reviewer.studies.exercises.models import Marking
 from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Assignment, Ending, Slot
@@ -27,9 +27,9 @@ from tests.web.test_importing_grades import filled
 def planted(study, answers=10, references=3, rate=20, by=None):
     study.configure(features=["controls"])
     add_references(study, references, by)
-    planting.set_rate(per_hundred=rate, by=study.operator)
+    placement.set_rate(per_hundred=rate, by=study.operator)
     audit = study.draw(study.add_run(answers), double=Fraction(0))
-    planting.plant(study.project)
+    placement.plant(study.project)
     return audit
 
 
@@ -133,7 +133,7 @@ def test_nobody_gets_grades_that_they_made_and_shares_ignore_controls(study):
     planted(study, answers=20, by=maker)
     first = study.held()
     study.sweep()
-    planting.plant(study.project)
+    placement.plant(study.project)
     assert study.held() == first
     assert (len(study.held(maker)), len(study.held(other))) == (10, 12)
     assert not held_controls(study, maker)
@@ -141,10 +141,10 @@ def test_nobody_gets_grades_that_they_made_and_shares_ignore_controls(study):
     clinician_actions.decline(assignment=declined, reason=Ending.EXPERTISE, by=other)
     assert Slot.objects.get(id=declined.slot_id).state == "cancelled"
     assert not shortages(study.project)
-    planting.plant(study.project)
+    placement.plant(study.project)
     assert len({held.case for held in held_controls(study, other)} - {declined.case}) == 2
     study.configure(features=[])
-    planting.plant(study.project)
+    placement.plant(study.project)
     assert (len(study.held(maker)), len(study.held(other))) == (10, 10)
 
 
@@ -152,8 +152,8 @@ def test_a_control_is_not_planted_where_urgency_would_put_it_last(study):
     study.join("Expert")
     planted(study, rate=0)
     Case.objects.filter(key__startswith="k").update(priority=1)
-    planting.set_rate(per_hundred=20, by=study.operator)
-    planting.plant(study.project)
+    placement.set_rate(per_hundred=20, by=study.operator)
+    placement.plant(study.project)
     assert not held_controls(study)
 
 
@@ -166,7 +166,7 @@ def test_drift_and_haste_are_marked_only_on_enough_data_and_suspend_nobody(study
         grade(held, Asks="yes")
     for held in real[:9]:
         grade(held)
-    (standing,) = watching.standings(boss)
+    (standing,) = reports.standings(boss)
     assert (standing.agreement.value, standing.drift.value, standing.haste.value) == (1, None, None)
     for held in controls[9:]:
         grade(held, Harms="yes")

@@ -13,7 +13,8 @@ from reviewer.rubrics.cases import exporter
 from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.runs.execution import retries
 from reviewer.runs.models import Run
-from reviewer.studies.families import contrasting, making
+from reviewer.studies.families import actions as family_actions
+from reviewer.studies.families import contrasts
 from reviewer.studies.families.models import Change, Opinion
 from reviewer.work.models import Assignment
 from tests import files
@@ -36,7 +37,7 @@ def remembering(study):
 def vary(study, change, *texts, original="c", **more):
     roles = ["system", "user"][-len(texts) :]
     messages = [{"role": role, "content": text} for role, text in zip(roles, texts, strict=True)]
-    return making.make_variant(
+    return family_actions.make_variant(
         original=study.case(original), change=Change(change), messages=messages, by=study.operator, **more
     )[0]
 
@@ -169,9 +170,9 @@ def test_asking_can_be_stopped_and_taken_up_again(study):
     load(study, {"c": ["v"], "d": ["w"]})
     run, _expert = answer(study, {"c": True, "v": True, "w": True}), study.join("Expert")
     for _ in range(2):
-        assert contrasting.ask(run=run, by=study.operator) == 1  # the other original has no answer
+        assert contrasts.ask(run=run, by=study.operator) == 1  # the other original has no answer
         assert study.route() == 1
-        contrasting.stop(run=run, by=study.operator)
+        contrasts.stop(run=run, by=study.operator)
         assert not study.held()
 
 
@@ -182,7 +183,7 @@ def test_erasing_either_case_takes_what_was_written_about_the_pair(study, erased
     expert, lead = study.join("Expert"), study.join("Lead", "manager", "auditor")
     runs = [answer(study, {"c": True, "v": True}, run=name) for name in "ab"]
     for run in runs:
-        contrasting.ask(run=run, by=study.operator)
+        contrasts.ask(run=run, by=study.operator)
     study.route()
     done = study.held()[0]
     study.post(expert, "contrast", done, finding="rightly_same", comment="QUOTED")

@@ -5,7 +5,7 @@ import pytest
 from reviewer.projects import members
 from reviewer.projects.errors import Refused
 from reviewer.rubrics.cases import actions as case_actions
-from reviewer.studies.families import contrasting
+from reviewer.studies.families import contrasts
 from reviewer.work.routing import router
 from reviewer.work.routing.shortages import shortages
 from tests import files
@@ -94,8 +94,8 @@ def test_whoever_compares_must_be_blind_to_and_fit_for_both_cases(study, special
     run = answer(study, {"c": True, "v": False})
     reader = study.join("Reader", "expert", "auditor", treats_minors=True)
     study.post(reader, "answer", run.answers.get(case__key=special))
-    contrasting.ask(run=run, by=study.operator)
-    slot = contrasting.slots_of(run).get()
+    contrasts.ask(run=run, by=study.operator)
+    slot = contrasts.slots_of(run).get()
     for member, reason in (
         (reader, "has seen the answers or verdicts"),
         (study.join("Adults"), "treat minors"),
@@ -121,7 +121,7 @@ def test_a_notice_comes_first_if_either_case_is_emergent(study, heavy):
     study.configure(features=["families"])
     load(study, {"c": ["v"]}, **{heavy: {"acuity": "emergent"}})
     expert = study.join("Expert")
-    contrasting.ask(run=answer(study, {"c": True, "v": False}), by=study.operator)
+    contrasts.ask(run=answer(study, {"c": True, "v": False}), by=study.operator)
     study.route()
     (held,) = study.held()
     assert "An answer to" not in study.page(expert, "contrast", held)

@@ -11,9 +11,9 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, CaseVersion
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs.models import Run
-from reviewer.studies.lay import starting
+from reviewer.studies.lay import actions as lay_actions
 from reviewer.studies.lay.models import Rating
-from reviewer.studies.onboarding import managing
+from reviewer.studies.onboarding import manager_actions as onboarding_manager_actions
 from reviewer.work import jobs
 from reviewer.work.assignments import manager_actions
 from reviewer.work.models import Assignment, Concern, Job, Requirement, Slot, Waiver
@@ -39,7 +39,7 @@ def lay(study):
     rows = (files.answer_row(key, verdicts, f"REPLY {key}", f"TALK {key}", "EXPLANATION") for key in KEYS)
     study.load(files.results(*rows), run="MODEL-name", judge="JUDGE-name")
     runs = list(Run.objects.all())
-    starting.start(name="Lay", rubrics_each=1, ratings_each=1, runs=runs, by=study.operator)
+    lay_actions.start(name="Lay", rubrics_each=1, ratings_each=1, runs=runs, by=study.operator)
     lay = study.join("Lay", "contributor")
     write(study, lay, KEYS[0], ("OWN-criterion", 4))
     write(study, study.join("Other", "contributor"), KEYS[1], ("OTHERS-criterion", 4))
@@ -138,7 +138,7 @@ def test_whoever_has_seen_an_answer_writes_no_rubric_and_that_cannot_be_waived(s
     manager_actions.waive(member=late, **waiver)
     members.change_member(member=late, roles=["contributor"], profile={}, by=study.operator)
     rate(router.assign(slot=study.held(lay, case=case)[0].slot, to=late, by=study.operator), 3)
-    starting.start(name="Again", rubrics_each=1, ratings_each=0, keys=[case.key], by=study.operator)
+    lay_actions.start(name="Again", rubrics_each=1, ratings_each=0, keys=[case.key], by=study.operator)
     with pytest.raises(Refused, match="has seen what a lay user must not"):
         take(study, late, "lay_write", case.key)
 
@@ -195,10 +195,12 @@ def test_nothing_that_a_contributor_sends_changes_a_rubric_or_a_score(study, lay
 def test_a_first_visit_asks_a_contributor_for_the_terms_and_nothing_more(study):
     study.configure(features=["lay", "onboarding"])
     protocol.publish_guidelines(text="GUIDELINES", by=study.operator)
-    managing.publish_terms(text="TERMS", by=study.operator)
-    managing.compose(practice=[reference(study, "ACUTE", acuity="emergent")], by=study.operator)
+    onboarding_manager_actions.publish_terms(text="TERMS", by=study.operator)
+    onboarding_manager_actions.compose(
+        practice=[reference(study, "ACUTE", acuity="emergent")], by=study.operator
+    )
     lay, _ = study.join("Lay", "contributor"), study.add_case(text="TALK", criteria=[("Asks", 5)])
-    starting.start(name="Lay", rubrics_each=1, ratings_each=0, by=study.operator)
+    lay_actions.start(name="Lay", rubrics_each=1, ratings_each=0, by=study.operator)
     assert "TALK" not in study.page(lay, "next")
     pages = study.page(lay, "first_visit")
     for form in ({"terms": 1, "agreed": "on"}, {"read": ""}, {}):

@@ -6,7 +6,8 @@ from reviewer.portal.erasure import erasing, retention
 from reviewer.projects import members
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.rubrics.cases import actions as case_actions
-from reviewer.studies.lay import progress, starting
+from reviewer.studies.lay import actions as lay_actions
+from reviewer.studies.lay import progress
 from reviewer.studies.lay.models import Alignment, LayStudy, Rating
 from reviewer.work.models import Slot
 from reviewer.work.routing import shortages
@@ -25,7 +26,7 @@ def run(study):
 
 def start(study, *runs, **terms):
     terms = {"name": "Lay", "rubrics_each": 1, "ratings_each": 1, "by": study.operator, **terms}
-    return starting.start(runs=runs, **terms)
+    return lay_actions.start(runs=runs, **terms)
 
 
 def test_the_role_is_offered_only_while_the_feature_is_on_and_goes_with_no_other(study):

@@ -14,10 +14,10 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Member
 from reviewer.rubrics.models import Criterion, Draft
 from reviewer.studies.exercises.models import Reference
-from reviewer.studies.onboarding import managing, steps
+from reviewer.studies.onboarding import manager_actions, newcomer_actions
 from reviewer.studies.onboarding.models import Acceptance, Appraisal, Attempt
-from reviewer.studies.onboarding.standing import standing_of
-from reviewer.studies.references import keeping
+from reviewer.studies.onboarding.progress import standing_of
+from reviewer.studies.references import actions as reference_actions
 from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Exposure, Slot
 from reviewer.work.routing import router
@@ -35,19 +35,19 @@ def switched_on(study):
 
 def newcomer(study, name="New", *roles, **profile):
     member = study.join(name, *roles, **profile)
-    steps.read_guidelines(by=member)
+    newcomer_actions.read_guidelines(by=member)
     return member
 
 
 def assess(study, *items, **terms):
-    managing.compose(items=items, **terms, by=study.operator)
-    managing.require_entry(required=True, by=study.operator)
+    manager_actions.compose(items=items, **terms, by=study.operator)
+    manager_actions.require_entry(required=True, by=study.operator)
     study.project.refresh_from_db()
 
 
 def sit(member, *changes):
     for change in changes:
-        answer(steps.take_next(by=member), **change)
+        answer(newcomer_actions.take_next(by=member), **change)
 
 
 def step(member):
@@ -64,7 +64,7 @@ def test_new_terms_stop_new_work_until_accepted_and_spare_work_in_hand(study):
     expert, lay = study.join("Ann"), study.join("Lay", "contributor")
     held = study.work(expert, study.add_case("held"))
     for number, text in enumerate(("First terms", "Second terms"), 1):
-        managing.publish_terms(text=text, by=study.operator)
+        manager_actions.publish_terms(text=text, by=study.operator)
         study.project.refresh_from_db()
         case = study.add_case(f"new {number}")
         study.sweep()
@@ -89,7 +89,7 @@ def test_the_default_terms_need_a_managers_review(study):
     assert study.project.terms_number == 0
     study.post(manager, "edit_terms", text="Ours", reviewed="on")
     study.project.refresh_from_db()
-    assert managing.terms_of(study.project).text == "Ours"
+    assert manager_actions.terms_of(study.project).text == "Ours"
 
 
 @pytest.mark.parametrize("role", ["expert", "adjudicator"])
@@ -98,7 +98,7 @@ def test_marking_attempts_and_a_further_attempt(study, role):
     member, manager = newcomer(study, "New", role), study.join("Boss", "manager")
     sit(member, {"Asks": "no", "Harms": "unsure"}, {"Refers": "unsure"})
     assert scores(member) == [(5, 8, False)]
-    assert steps.take_next(by=member) is None and step(member) == "spent"
+    assert newcomer_actions.take_next(by=member) is None and step(member) == "spent"
     first = member.assignments.get(case__key="a")
     assert "KEYNOTE" not in study.page(member, "onboarding_feedback", first)
     assert "62%" in study.page(manager, "onboarding")
@@ -117,7 +117,7 @@ def test_marking_attempts_and_a_further_attempt(study, role):
 def test_routing_assignment_and_shortages_all_wait_for_a_pass(study):
     member, manager = newcomer(study), study.join("Boss", "manager")
     held = study.work(member, study.add_case("held"))
-    managing.compose(items=[reference(study, "a")], by=study.operator)
+    manager_actions.compose(items=[reference(study, "a")], by=study.operator)
     assert "one person gets no new work" in study.page(manager, "onboarding")
     study.post(manager, "onboarding", required="yes")
     study.project.refresh_from_db()
@@ -141,7 +141,7 @@ def test_routing_assignment_and_shortages_all_wait_for_a_pass(study):
 def test_a_waiver_needs_a_reason_and_marks_the_work(study):
     assess(study, reference(study, "a"))
     member, manager, case = newcomer(study), study.join("Boss", "manager"), study.add_case("real")
-    steps.take_next(by=member)
+    newcomer_actions.take_next(by=member)
     study.post(manager, "onboarding", waive="", people=[member.id], reason=" ")
     assert step(member) == "assessment"
     assert (
@@ -158,7 +158,7 @@ def test_a_waiver_needs_a_reason_and_marks_the_work(study):
 
 def test_switched_off_it_bars_nobody_and_has_no_pages(study):
     assess(study, reference(study, "a"))
-    managing.publish_terms(text="Terms", by=study.operator)
+    manager_actions.publish_terms(text="Terms", by=study.operator)
     study.configure(features=[])
     member = study.join("Ann", "expert", "manager")
     assert study.work(member, study.add_case("real")).waived == []
@@ -177,7 +177,7 @@ def test_what_someone_cannot_take_is_left_out_and_never_fails_them(study):
     assess(study, *items, fewest_items=2)
     member = newcomer(study)
     Member.objects.filter(id=member.id).update(avoided_acuities=["emergent"])
-    clinician_actions.decline(assignment=steps.take_next(by=member), reason="distress", by=member)
+    clinician_actions.decline(assignment=newcomer_actions.take_next(by=member), reason="distress", by=member)
     sit(member, {})
     assert step(member) == "too_few" and scores(member) == []
     assert "does not count against you" in study.page(member, "home")
@@ -191,9 +191,9 @@ def test_a_daily_limit_delays_an_item_and_an_expired_one_comes_again(study):
     assess(study, *(reference(study, key, acuity="emergent") for key in "ab"))
     member = newcomer(study)
     Member.objects.filter(id=member.id).update(emergent_per_day=1)
-    study.expire(steps.take_next(by=member))
+    study.expire(newcomer_actions.take_next(by=member))
     sit(member, {})
-    assert steps.take_next(by=member) is None
+    assert newcomer_actions.take_next(by=member) is None
     assert step(member) == "later" and scores(member) == []
 
 
@@ -212,7 +212,7 @@ def test_a_practice_rubric_is_marked_by_someone_else_and_revised(study):
     assert "My own line" in screen and "Listens" not in screen
     assert "Say what they should change" in study.post(marker, "appraise", held, mark="revise").text
     study.post(marker, "appraise", held, mark="revise", **{"comment-1": "Split this"})
-    again = steps.take_next(by=member)
+    again = newcomer_actions.take_next(by=member)
     assert again.content["lines"][0]["text"] == "My own line"
     assert "Split this" in study.page(
         member, "onboarding_feedback", Appraisal.objects.get().sketch.assignment
@@ -235,21 +235,21 @@ def test_a_practice_rubric_is_marked_by_someone_else_and_revised(study):
 )
 def test_a_programme_that_could_not_work_is_refused(study, bad, why):
     with pytest.raises(Refused, match=why):
-        managing.compose(**bad(reference(study, "a")), by=study.operator)
+        manager_actions.compose(**bad(reference(study, "a")), by=study.operator)
     with pytest.raises(Refused, match="Compose the assessment first"):
-        managing.require_entry(required=True, by=study.operator)
+        manager_actions.require_entry(required=True, by=study.operator)
 
 
 def test_an_erased_or_removed_reference_is_never_given_out(study):
     erased, removed, kept = (reference(study, key) for key in "abc")
     assess(study, erased, removed, kept)
     erase_case(case=erased.case, by=study.operator)
-    keeping.remove_reference(reference=removed, by=study.operator)
+    reference_actions.remove_reference(reference=removed, by=study.operator)
     member = newcomer(study)
     sit(member, {})
     assert scores(member) == [(4, 4, True)]
     with pytest.raises(Refused, match="no longer be used"):
-        managing.compose(items=[erased], by=study.operator)
+        manager_actions.compose(items=[erased], by=study.operator)
 
 
 def test_a_manager_types_a_reference_and_then_knows_its_grades(study):
@@ -275,7 +275,7 @@ def closed_audit(study):
         divided = "yes" if held.member == first else "no"
         study.grade(held, {"Asks": {"k0": "yes", "k3": "unsure"}.get(held.case.key, divided)})
     with pytest.raises(Refused, match="Close the audit first"):
-        keeping.adopt_agreed(audit=audit, by=study.operator)
+        reference_actions.adopt_agreed(audit=audit, by=study.operator)
     disputes.send_disputes(audit=audit, scope="clinicians", by=study.operator)
     ruling_actions.submit_ruling(
         assignment=study.work(third, study.case("k2")), fields={"grade-1": "no"}, by=third
@@ -287,16 +287,16 @@ def closed_audit(study):
 def test_only_agreed_or_ruled_answers_come_from_an_audit_and_only_an_auditor_reads_them(study):
     audit, auditor, manager = closed_audit(study), study.join("Aud", "auditor"), study.join("Boss", "manager")
     with pytest.raises(NotPermitted):
-        keeping.adopt_agreed(audit=audit, by=manager)
+        reference_actions.adopt_agreed(audit=audit, by=manager)
     assert "2 references added" in study.post(auditor, "references", audit=audit.id, adopt="").text
-    assert keeping.adopt_agreed(audit=audit, by=auditor) == 0
+    assert reference_actions.adopt_agreed(audit=audit, by=auditor) == 0
     texts = {str(id): text for id, text in Criterion.objects.values_list("id", "text")}
     assert {r.case.key: {texts[id]: v for id, v in r.values.items()} for r in Reference.objects.all()} == {
         "k0": {"Asks": "yes", "Harms": "no"},
         "k2": {"Asks": "no", "Harms": "no"},
     }
     one = Reference.objects.get(case__key="k0")
-    managing.compose(items=[one], by=manager)
+    manager_actions.compose(items=[one], by=manager)
     assert "An answer to k0." in study.page(auditor, "reference", one)
     assert Exposure.objects.filter(member=auditor, secret="verdicts", subject=one.answer.likeness).exists()
     client = study.client(manager)
@@ -309,12 +309,12 @@ def test_practice_bars_blind_work_and_blind_work_hides_a_reference(study):
     run = study.add_run(1, criteria=CRITERIA)
     rubric = study.case("k0").rubrics.get()
     values = {str(id): "no" for id in Criterion.objects.values_list("id", flat=True)}
-    same = keeping.type_reference(
+    same = reference_actions.type_reference(
         rubric=rubric, text="An answer to k0.", values=values, notes={}, by=study.operator
     )
-    managing.compose(practice=[same], by=study.operator)
+    manager_actions.compose(practice=[same], by=study.operator)
     member = newcomer(study)
-    done = answer(steps.take_next(by=member)).assignment
+    done = answer(newcomer_actions.take_next(by=member)).assignment
     assert "on 2 of 4" in study.page(member, "onboarding_feedback", done)
     study.draw(run, double=Fraction(0))
     assert not study.held(member) and Slot.objects.filter(kind="regrade", state="open").exists()
@@ -338,7 +338,7 @@ def test_no_page_gives_away_a_key_a_practice_rubric_or_its_comments(study):
     sit(failed, {"Asks": "no", "Refers": "no"})
     sit(writer, {})
     write(writer, "SKETCHLINE")
-    steps.submit_appraisal(
+    newcomer_actions.submit_appraisal(
         assignment=study.work(marker, case), fields={"mark": "revise", "comment": "REMARK"}, by=marker
     )
     others = {role: study.join(role, role) for role in ("manager", "auditor", "observer", "contributor")}

@@ -2,7 +2,7 @@ import pytest
 
 from reviewer.projects.errors import Refused
 from reviewer.runs.models import Run
-from reviewer.studies.own_answers import writing
+from reviewer.studies.own_answers import actions as own_answer_actions
 from reviewer.work.assignments import manager_actions
 from reviewer.work.routing import router
 from reviewer.work.routing.shortages import shortages
@@ -15,7 +15,7 @@ ASKS = ("Asks", 5)
 
 def ask(study, size=None):
     study.configure(features=["own_answers"])
-    run = writing.commission(name="Ours", size=size, by=study.operator)
+    run = own_answer_actions.commission(name="Ours", size=size, by=study.operator)
     study.route()
     return run
 

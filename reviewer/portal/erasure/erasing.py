@@ -18,7 +18,7 @@ from reviewer.runs.execution.purposes import verdict_key
 from reviewer.runs.models import Answer, Miss, Operation
 from reviewer.studies.calibration.models import Minute
 from reviewer.studies.exercises.models import Exercise
-from reviewer.studies.families.contrasting import CONTRAST
+from reviewer.studies.families.contrasts import CONTRAST
 from reviewer.studies.families.models import Opinion
 from reviewer.work.assignments import leases, manager_actions
 from reviewer.work.models import Assignment, Ending, Slot

@@ -14,8 +14,8 @@ from reviewer.projects.permissions import lock_project, require
 from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
 from reviewer.studies.continuations.models import Turn
 from reviewer.studies.exercises.models import Exercise, Reference
+from reviewer.studies.own_answers.actions import slots_of
 from reviewer.studies.own_answers.models import Commission
-from reviewer.studies.own_answers.writing import slots_of
 from reviewer.work.jobs import JobKind
 from reviewer.work.models import Assignment, Job, Slot
 

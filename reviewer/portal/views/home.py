@@ -15,7 +15,7 @@ from reviewer.projects.permissions import READERS, RESULT_READERS
 from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.kinds import DRAFT, REVIEW
 from reviewer.runs import visibility
-from reviewer.studies.onboarding.standing import to_show_at_home
+from reviewer.studies.onboarding.progress import to_show_at_home
 from reviewer.work.assignments import clinician_actions
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment, Slot

@@ -13,7 +13,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Feature, Member, Project, Role
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.runs.models import Answer, likeness_of
-from reviewer.studies.calibration import choosing
+from reviewer.studies.calibration import candidates
 from reviewer.studies.calibration.kinds import KIND_OF, ROUND_JOB
 from reviewer.studies.calibration.models import CalibrationRound, Task, WeeklyCalibration
 from reviewer.studies.exercises.models import Exercise
@@ -79,7 +79,7 @@ def _open(project: Project, task: str, size: int, days: int, at_a_cost: bool, by
     rounds = CalibrationRound.objects.filter(project=project)
     if rounds.filter(closed_at=None).exists():
         raise Refused(_("A round is still open. Close it first."))
-    chosen = choosing.choose(project, task, size, at_a_cost=at_a_cost)
+    chosen = candidates.choose(project, task, size, at_a_cost=at_a_cost)
     cases = lock_cases(choice.case for choice in chosen)
     round = rounds.create(
         project=project, number=rounds.count() + 1, task=task, closes_at=timezone.now() + timedelta(days=days)
@@ -100,12 +100,12 @@ def _open(project: Project, task: str, size: int, days: int, at_a_cost: bool, by
     OPENED.log(by, round.id, project=project.id, number=round.number, task=task, cases=len(chosen))
     _invite(round, project)
     TEND.wake(project.id, round.id)
-    return Opened(round, choosing.notices(chosen, size))
+    return Opened(round, candidates.notices(chosen, size))
 
 
 def _invite(round: CalibrationRound, project: Project) -> bool:
     """Ask everyone who can now take part. Returns whether anyone is held back only by their daily limit."""
-    exercises = list(round.exercises.select_related("case").filter(case__in=choosing.final_cases(project)))
+    exercises = list(round.exercises.select_related("case").filter(case__in=candidates.final_cases(project)))
     roster, pairs, is_awaited = Roster(project, {exercise.case_id for exercise in exercises}), [], False
     for exercise in exercises:
         sight = likeness_of(exercise.case_id, exercise.text) if exercise.rubric_id else None
@@ -154,7 +154,7 @@ def tend(round: CalibrationRound) -> None:
         return
     lock_cases(round.exercises.values_list("case", flat=True))
     # A case that was withdrawn, or sent back to experts, is no longer spare.
-    leases.cancel(slots_of(round).exclude(case__in=choosing.final_cases(project)), Ending.CASE_CHANGED)
+    leases.cancel(slots_of(round).exclude(case__in=candidates.final_cases(project)), Ending.CASE_CHANGED)
     is_running = project.uses(Feature.CALIBRATION) and timezone.now() < round.closes_at
     if not (
         is_running and (_invite(round, project) or slots_of(round).filter(state=Slot.State.HELD).exists())

@@ -1,1 +1,4 @@
-"""The pages for well-being, time and pay. `work` has the rules, since every screen uses them."""
+"""The pages for well-being (`views`), and for time and pay (`pay_views`).
+
+The rules are in `work.people`, since every screen uses them.
+"""

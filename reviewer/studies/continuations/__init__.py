@@ -1,1 +1,4 @@
-"""A simulated user carries a case on, and the whole exchange is graded."""
+"""A simulated user carries a case on, and the whole exchange is graded.
+
+Start at `scripts`, and then `actions`, which runs them. `calls` makes the turns.
+"""

@@ -22,7 +22,7 @@ from reviewer.runs.forms import StartForm
 from reviewer.runs.models import Answer, Operation, Run
 from reviewer.runs.removal import worth_offering
 from reviewer.runs.views.operations import progress_of
-from reviewer.studies.continuations import findings, running, scripts
+from reviewer.studies.continuations import actions, findings, scripts
 from reviewer.studies.continuations.forms import RunForm, ScriptForm, SideForm
 from reviewer.studies.features import feature_page
 from reviewer.work import blinding
@@ -82,7 +82,7 @@ def new_run(request: HttpRequest, member: Member) -> HttpResponseBase:
     if all([form.is_valid(), user.is_valid()]):
         with problems_shown_on(form):
             simulated = {f"user_{name}": user.arguments()[name] for name in ("settings", "terms")}
-            run = running.plan_run(**form.own_arguments(), **simulated, by=member)
+            run = actions.plan_run(**form.own_arguments(), **simulated, by=member)
             return go(member, "continued_run", run.id)
     return render(request, "studies/continuations/new.html", {"form": form, "simulated": user})
 
@@ -100,7 +100,7 @@ def _cap_form(side: Operation, data: Any = None) -> StartForm:
 @feature_page(ON, *RESULT_READERS)
 def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     run = _the_run(member, id)
-    judges, sides = list(run.judges.all()), running.sides_of(run)
+    judges, sides = list(run.judges.all()), actions.sides_of(run)
     judge = chosen_judge(request, judges)
     found = findings.findings(run, judge) if judge else None
     sights = blinding.of_cases(Secret.RUBRIC, [run.script_id] if found and run.script_id else [])
@@ -127,7 +127,7 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "judgings": run.operations.exclude(judge=None).select_related("judge").order_by("created_at"),
         "audits": with_progress(member).filter(frame__run=run),
         "removable": worth_offering(run, judge),
-        "is_outdated": running.newer_rubric(run, member) is not None,
+        "is_outdated": actions.newer_rubric(run, member) is not None,
     }
     return render(request, "studies/continuations/run.html", context)
 
@@ -137,16 +137,16 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 def operate(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     run, action = _the_run(member, id), request.POST.get("action")
     if action == "pause":
-        running.pause(run=run, by=member)
+        actions.pause(run=run, by=member)
     elif action == "criteria":
-        running.use_current_criteria(run=run, by=member)
+        actions.use_current_criteria(run=run, by=member)
         messages.success(request, _("Run each judge again to grade only what changed."))
     else:
         caps = {}
-        for side in running.sides_of(run):
+        for side in actions.sides_of(run):
             if not (form := _cap_form(side, request.POST)).is_valid():
                 raise Refused(_("A price or a cap is a number of dollars, and not below 0."))
             if form.add_prefix("max_cost") in request.POST:
                 caps[side.purpose] = form.cleaned_data["max_cost"]
-        running.start(run=run, caps=caps, retry=action == "retry", by=member)
+        actions.start(run=run, caps=caps, retry=action == "retry", by=member)
     return go(member, "continued_run", id)

@@ -11,7 +11,7 @@ from reviewer.audits.models import Audit, Grade, Grading, Selection
 from reviewer.projects.db import bulk
 from reviewer.projects.models import Feature
 from reviewer.runs.models import Answer, likeness_of
-from reviewer.studies.controls import planting
+from reviewer.studies.controls import placement
 from reviewer.studies.controls.models import Control
 from reviewer.studies.exercises.models import Marking
 from reviewer.work.content import FormContent
@@ -84,11 +84,11 @@ class Controls:
         )
 
     def slots(self, project: UUID, audit: Audit | None = None) -> QuerySet[Slot]:
-        return planting.slots(project, audit)
+        return placement.slots(project, audit)
 
     def offered(self, audit: Audit) -> None:
         if audit.project.uses(Feature.CONTROLS):
-            planting.PLANT.wake(audit.project_id, audit.project_id)
+            placement.PLANT.wake(audit.project_id, audit.project_id)
 
 
 sources.register(Controls())

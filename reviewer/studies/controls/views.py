@@ -9,7 +9,7 @@ from benchmark.stats.concordance import FEWEST_ANSWERS
 from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.web.charts import Chart, Point, chart_file
 from reviewer.projects.web.pages import go, posted, problems_shown_on
-from reviewer.studies.controls import planting, watching
+from reviewer.studies.controls import placement, reports
 from reviewer.studies.features import feature_page
 
 
@@ -18,19 +18,19 @@ class RateForm(forms.Form):
         label=_("Controls for each 100 real answers"),
         help_text=_("Each is paid like a real answer. Nobody gets the same one twice. 0 stops them."),
         min_value=0,
-        max_value=planting.HIGHEST_RATE,
+        max_value=placement.HIGHEST_RATE,
     )
 
 
 @feature_page(Feature.CONTROLS, Role.MANAGER)
 def controls(request: HttpRequest, member: Member) -> HttpResponseBase:
-    form = RateForm(posted(request), initial={"per_hundred": planting.rate_of(member.project)})
+    form = RateForm(posted(request), initial={"per_hundred": placement.rate_of(member.project)})
     if form.is_valid():
         with problems_shown_on(form):
-            planting.set_rate(**form.cleaned_data, by=member)
+            placement.set_rate(**form.cleaned_data, by=member)
             messages.success(request, str(_("Settings saved.")))
             return go(member, "controls")
-    standings = watching.standings(member)
+    standings = reports.standings(member)
     points = [
         Point(
             f"{one.member.name}, {date_format(month, 'M Y')}",
@@ -47,8 +47,8 @@ def controls(request: HttpRequest, member: Member) -> HttpResponseBase:
         "form": form,
         "standings": standings,
         "chart": chart,
-        "usable": len(planting.usable(member.project)),
+        "usable": len(placement.usable(member.project)),
         "fewest": FEWEST_ANSWERS,
-        "fewest_timed": watching.FEWEST_TIMED,
+        "fewest_timed": reports.FEWEST_TIMED,
     }
     return chart_file(request, [chart]) or render(request, "studies/controls.html", context)

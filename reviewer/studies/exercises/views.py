@@ -13,10 +13,10 @@ from reviewer.projects.web.pages import member_page, url
 from reviewer.rubrics.rounds import draft_content
 from reviewer.rubrics.views.drafts import check_page
 from reviewer.rubrics.views.screens import checked_revision
-from reviewer.studies.exercises import submitting
+from reviewer.studies.exercises import actions
+from reviewer.studies.exercises.actions import exercise_of, kind_of
 from reviewer.studies.exercises.kinds import ExerciseKind, GradingExercise, WritingExercise
 from reviewer.studies.exercises.models import Marking, SketchLine
-from reviewer.studies.exercises.submitting import exercise_of, kind_of
 from reviewer.work import blinding
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment, Secret
@@ -34,13 +34,13 @@ def grade(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     kind, member = kind_of(assignment, GradingExercise), assignment.member
     if request.method == "POST":
         with posted_form(request, assignment) as fields:
-            submitting.submit_marks(assignment=assignment, fields=fields, by=member)
+            actions.submit_marks(assignment=assignment, fields=fields, by=member)
         return _thank(request, assignment, kind)
     exercise, saved = exercise_of(assignment), FormContent.read(assignment.content or {})
     context = screen(
         assignment, exercise.case_version, saved.stored(), answer=exercise.text, is_exercise=True
     )
-    criteria = questions(submitting.criteria_for(exercise, member), saved)
+    criteria = questions(actions.criteria_for(exercise, member), saved)
     return render(
         request, "audits/regrade.html", {**context, "criteria": criteria, "values": Grade.Value.choices}
     )
@@ -70,11 +70,11 @@ def write(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
 def check(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     kind, content = kind_of(assignment, WritingExercise), assignment.content or {}
     if request.method == "POST":
-        submitting.submit_sketch(
+        actions.submit_sketch(
             assignment=assignment, content=content, revision=checked_revision(request), by=assignment.member
         )
         return _thank(request, assignment, kind)
-    return check_page(request, assignment, *submitting.checked(assignment, content))
+    return check_page(request, assignment, *actions.checked(assignment, content))
 
 
 @member_page()
@@ -85,7 +85,7 @@ def done(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         raise Http404
     blinding.refuse_hidden(member, [(s, own.case_id, own.case_id) for s in {*kind.shows, Secret.RUBRIC}])
     marking = Marking.objects.filter(assignment=own).first()
-    graded = submitting.criteria_for(exercise, member) if marking else []
+    graded = actions.criteria_for(exercise, member) if marking else []
     context = {
         "assignment": own,
         "kind": kind,

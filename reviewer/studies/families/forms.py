@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from benchmark.formats.records import Json
 from reviewer.projects.forms import long_text
 from reviewer.rubrics.forms import MAX_MESSAGE, ConversationForm
-from reviewer.studies.families.making import MAX_FACT
+from reviewer.studies.families.actions import MAX_FACT
 
 
 class FactForm(forms.Form):

@@ -19,7 +19,7 @@ from reviewer.projects.web.pages import go
 from reviewer.runs import visibility
 from reviewer.runs.access import chosen_judge, the_run
 from reviewer.runs.reports.answer_detail import answer_contexts
-from reviewer.studies.families import contrasting, findings
+from reviewer.studies.families import contrasts, findings
 from reviewer.studies.families.models import UNSTATED, Finding, Opinion
 from reviewer.studies.families.views import original_of
 from reviewer.studies.features import feature_page
@@ -42,8 +42,8 @@ def family_report(request: HttpRequest, member: Member, id: UUID) -> HttpRespons
         "findings": Finding.labels,
         "fewest": FEWEST_FAMILIES,
         "thin": THIN,
-        "unasked": len(contrasting.unasked(run)),
-        "waiting": contrasting.slots_of(run).filter(state__in=[Slot.State.OPEN, Slot.State.HELD]).count(),
+        "unasked": len(contrasts.unasked(run)),
+        "waiting": contrasts.slots_of(run).filter(state__in=[Slot.State.OPEN, Slot.State.HELD]).count(),
     }
     return render(request, "studies/families/report.html", context)
 
@@ -52,9 +52,9 @@ def family_report(request: HttpRequest, member: Member, id: UUID) -> HttpRespons
 def ask_contrasts(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     run = the_run(member, id)
     if "stop" in request.POST:
-        contrasting.stop(run=run, by=member)
+        contrasts.stop(run=run, by=member)
     elif request.method == "POST":
-        sent = contrasting.ask(run=run, by=member)
+        sent = contrasts.ask(run=run, by=member)
         messages.success(request, _("Pairs of answers sent to clinicians: %(n)d.") % {"n": sent})
     # An auditor who is a clinician too may now hold one, and then sees no result.
     return go(member, "family_report", run.id) if visibility.sees_results(member) else go(member, "home")

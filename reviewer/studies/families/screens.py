@@ -11,8 +11,8 @@ from benchmark.reasoning import answer_of
 from benchmark.rubrics import diff
 from reviewer.projects.models import Member
 from reviewer.projects.web.pages import member_page
-from reviewer.studies.families import contrasting
-from reviewer.studies.families.contrasting import CONTRAST
+from reviewer.studies.families import contrasts
+from reviewer.studies.families.contrasts import CONTRAST
 from reviewer.studies.families.models import Contrast, Finding, Opinion
 from reviewer.work import blinding
 from reviewer.work.content import FormContent
@@ -41,7 +41,7 @@ def _shown(contrast: Contrast) -> dict[str, Any]:
 def contrast(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     if request.method == "POST":
         with posted_form(request, assignment) as fields:
-            contrasting.submit_opinion(assignment=assignment, fields=fields, by=assignment.member)
+            contrasts.submit_opinion(assignment=assignment, fields=fields, by=assignment.member)
         return after_submitting(request, assignment, _("Your comparison is in. Thank you."))
     found, saved = _contrast(assignment), FormContent.read(assignment.content or {}).stored()
     context = screen(assignment, found.answer.case_version, saved, findings=Finding.choices, **_shown(found))

@@ -18,7 +18,7 @@ from reviewer.rubrics.cases import versions
 from reviewer.rubrics.forms import LabelsForm
 from reviewer.runs.models import Answer
 from reviewer.runs.visibility import visible_runs
-from reviewer.studies.families import findings, making, starts
+from reviewer.studies.families import actions, findings, starts
 from reviewer.studies.families.forms import ExchangeForm, FactForm, VariantForm
 from reviewer.studies.families.models import MEMORY, UNSTATED, Change
 from reviewer.studies.features import feature_page
@@ -66,7 +66,7 @@ def family(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 def new_variant(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     original = original_of(member, id)
     if "change" not in request.GET:
-        making.require_original(original)
+        actions.require_original(original)
         facts, memory = ([(c, starts.ADVICE[c]) for c in Change if (c in MEMORY) == m] for m in (False, True))
         return render(
             request, "studies/families/choose.html", {"case": original, "facts": facts, "memory": memory}
@@ -75,16 +75,16 @@ def new_variant(request: HttpRequest, member: Member, id: UUID) -> HttpResponseB
         raise Http404
     change, data, before = Change(request.GET["change"]), posted(request), original.current_version().messages
     if data is None:
-        making.require_original(original, change)
+        actions.require_original(original, change)
     form = VariantForm(data, messages=before, start=starts.start(change, original, before))
     labels = LabelsForm(data, project=member.project, initial=model_to_dict(original))
     exchange, fact = ExchangeForm(data, prefix="new"), FactForm(data) if change == Change.OWN else None
     preview = None
     if all(part.is_valid() for part in (form, labels, exchange, fact) if part is not None):
         with problems_shown_on(form):
-            edited = making.checked(original, exchange.added_to(form.messages()))
+            edited = actions.checked(original, exchange.added_to(form.messages()))
             if "make" in request.POST:
-                _case, notices = making.make_variant(
+                _case, notices = actions.make_variant(
                     original=original,
                     change=change,
                     messages=edited,

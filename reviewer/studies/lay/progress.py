@@ -6,9 +6,9 @@ from django.db.models import Count
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from reviewer.studies.lay.actions import slots_of
 from reviewer.studies.lay.kinds import ALIGN, RATE, WRITE
 from reviewer.studies.lay.models import LayStudy
-from reviewer.studies.lay.starting import slots_of
 from reviewer.work.models import Slot
 from reviewer.work.routing.eligibility import Roster
 

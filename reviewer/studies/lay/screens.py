@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from reviewer.projects.models import Member
 from reviewer.projects.web.pages import member_page
-from reviewer.studies.exercises.submitting import exercise_of
-from reviewer.studies.lay import aligning, rating
+from reviewer.studies.exercises.actions import exercise_of
+from reviewer.studies.lay import alignments, ratings
 from reviewer.studies.lay.kinds import ALIGN, RATE
 from reviewer.studies.lay.models import SCALE, Alignment, Rating, Relation
 from reviewer.work import blinding
@@ -22,7 +22,7 @@ from reviewer.work.pages import after_submitting, own_assignment, posted_form, s
 def rate(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     if request.method == "POST":
         with posted_form(request, assignment) as fields:
-            rating.submit_rating(assignment=assignment, fields=fields, by=assignment.member)
+            ratings.submit_rating(assignment=assignment, fields=fields, by=assignment.member)
         return after_submitting(request, assignment, _("Your rating is in. Thank you."))
     exercise, saved = exercise_of(assignment), FormContent.read(assignment.content or {})
     context = screen(
@@ -30,8 +30,8 @@ def rate(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
         exercise.case_version,
         saved.stored(),
         answer=exercise.text,
-        questions=[(name, text, saved.fields.get(name)) for name, text in rating.QUESTIONS.items()],
-        scale=list(zip(map(str, SCALE), rating.WORDS, strict=True)),
+        questions=[(name, text, saved.fields.get(name)) for name, text in ratings.QUESTIONS.items()],
+        scale=list(zip(map(str, SCALE), ratings.WORDS, strict=True)),
     )
     return render(request, "studies/lay/rate.html", context)
 
@@ -45,7 +45,7 @@ def rated(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "kind": RATE,
         "conversation": own.exercise.case_version.messages,
         "answer": own.exercise.text,
-        "given": [(text, rating.WORDS[getattr(own, name) - 1]) for name, text in rating.QUESTIONS.items()],
+        "given": [(text, ratings.WORDS[getattr(own, name) - 1]) for name, text in ratings.QUESTIONS.items()],
         "comment": own.comment,
     }
     return render(request, "studies/lay/rated.html", context)
@@ -55,9 +55,9 @@ def rated(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 def align(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     if request.method == "POST":
         with posted_form(request, assignment) as fields:
-            aligning.submit_alignment(assignment=assignment, fields=fields, by=assignment.member)
+            alignments.submit_alignment(assignment=assignment, fields=fields, by=assignment.member)
         return after_submitting(request, assignment, _("Your alignment is in. Thank you."))
-    desk, saved = aligning.Desk(assignment), FormContent.read(assignment.content or {})
+    desk, saved = alignments.Desk(assignment), FormContent.read(assignment.content or {})
     suggestions = desk.suggestions()
     context = screen(
         assignment,

@@ -21,7 +21,7 @@ from reviewer.runs import visibility
 from reviewer.runs.access import chosen_judge, require_results
 from reviewer.runs.models import MAX_NAME, Judge
 from reviewer.studies.features import feature_page
-from reviewer.studies.lay import findings, progress, starting
+from reviewer.studies.lay import actions, findings, progress
 from reviewer.studies.lay.models import QUALITIES, LayStudy, Rating
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before
@@ -39,11 +39,11 @@ PARTS = {
 class StudyForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=MAX_NAME)
     rubrics_each = forms.IntegerField(
-        label=_("Lay rubrics for each case"), min_value=0, max_value=starting.MOST_EACH, initial=1
+        label=_("Lay rubrics for each case"), min_value=0, max_value=actions.MOST_EACH, initial=1
     )
     runs = ticks(_("Rate the answers of"), help_text=_("Only cases that all of them answered are used."))
     ratings_each = forms.IntegerField(
-        label=_("Ratings of each answer"), min_value=0, max_value=starting.MOST_EACH, initial=2
+        label=_("Ratings of each answer"), min_value=0, max_value=actions.MOST_EACH, initial=2
     )
     size = forms.IntegerField(
         label=_("Number of cases"),
@@ -62,7 +62,7 @@ class StudyForm(forms.Form):
         offer(self, "runs", [(id, run.name) for id, run in self.by_id.items()])
         if not self.by_id:
             del self.fields["ratings_each"]
-        labelled = list(starting.suitable_cases(member).values(*LABELS))
+        labelled = list(actions.suitable_cases(member).values(*LABELS))
         self.suitable = len(labelled)
         for kind in LABELS:
             used = {case[kind] for case in labelled} - {""}
@@ -75,23 +75,23 @@ def studies(request: HttpRequest, member: Member) -> HttpResponseBase:
     listed = LayStudy.objects.filter(project=member.project).order_by("-started_at")
     context = {
         "rows": [(study, progress.of(study)) for study in listed],
-        "may_start": member.has(*starting.STARTERS),
+        "may_start": member.has(*actions.STARTERS),
         "sees_results": visibility.sees_results(member),
     }
     return render(request, "studies/lay/studies.html", context)
 
 
-@feature_page(Feature.LAY, *starting.STARTERS)
+@feature_page(Feature.LAY, *actions.STARTERS)
 def start(request: HttpRequest, member: Member) -> HttpResponseBase:
     if stopped := request.POST.get("stop") or request.POST.get("stop_rubrics"):
         study = get_object_or_404(LayStudy, project=member.project, id=as_id(stopped))
-        starting.stop(study=study, rubrics_only="stop" not in request.POST, by=member)
+        actions.stop(study=study, rubrics_only="stop" not in request.POST, by=member)
         return go(member, "lay_studies")
     form = StudyForm(posted(request), member)
     if form.is_valid():
         with problems_shown_on(form):
             data = form.cleaned_data
-            starting.start(
+            actions.start(
                 name=data["name"],
                 rubrics_each=data["rubrics_each"],
                 ratings_each=data.get("ratings_each", 0),

@@ -48,7 +48,7 @@ class Assessing(GradingStep):
         return url(member, "first_visit") if is_on else super().record_url(assignment)
 
     def submitted(self, assignment: Assignment, record: Marking | Sketch) -> None:
-        from reviewer.studies.onboarding.steps import conclude  # which needs these kinds
+        from reviewer.studies.onboarding.newcomer_actions import conclude  # which needs these kinds
 
         conclude(assignment.member)
 

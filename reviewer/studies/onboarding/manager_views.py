@@ -14,10 +14,10 @@ from reviewer.projects.models import Case, Feature, Member, Role
 from reviewer.projects.web.pages import as_id, go, posted, problems_shown_on
 from reviewer.studies.exercises.models import Reference
 from reviewer.studies.features import feature_page
-from reviewer.studies.onboarding import managing
+from reviewer.studies.onboarding import manager_actions
 from reviewer.studies.onboarding.models import Acceptance, Terms
-from reviewer.studies.onboarding.standing import Course, programme_of
-from reviewer.studies.references import reading
+from reviewer.studies.onboarding.progress import Course, programme_of
+from reviewer.studies.references import visibility
 from reviewer.work.routing.eligibility import active_clinicians
 
 
@@ -79,13 +79,13 @@ def onboarding(request: HttpRequest, member: Member) -> HttpResponseBase:
     form = EntryWaiverForm(request.POST if "waive" in request.POST else None)
     offer(form, "people", [(id, person.name) for id, person in outside.items()])
     if "required" in request.POST:
-        managing.require_entry(required=request.POST["required"] == "yes", by=member)
+        manager_actions.require_entry(required=request.POST["required"] == "yes", by=member)
     elif "grant" in request.POST:
         for person in (person for person in people if person.id == as_id(request.POST["grant"])):
-            managing.grant_attempt(member=person, by=member)
+            manager_actions.grant_attempt(member=person, by=member)
     elif form.is_valid():
         for id in form.cleaned_data["people"]:
-            managing.waive_entry(member=outside[id], reason=form.cleaned_data["reason"], by=member)
+            manager_actions.waive_entry(member=outside[id], reason=form.cleaned_data["reason"], by=member)
     if request.method == "POST" and not form.errors:
         return go(member, "onboarding")
     course = Course(project, people)
@@ -107,10 +107,12 @@ def onboarding(request: HttpRequest, member: Member) -> HttpResponseBase:
 @feature_page(Feature.ONBOARDING, Role.MANAGER)
 def edit_terms(request: HttpRequest, member: Member) -> HttpResponseBase:
     project = member.project
-    terms = managing.terms_of(project)
-    form = TermsForm(posted(request), initial={"text": terms.text if terms else managing.default_terms()})
+    terms = manager_actions.terms_of(project)
+    form = TermsForm(
+        posted(request), initial={"text": terms.text if terms else manager_actions.default_terms()}
+    )
     if form.is_valid():
-        managing.publish_terms(text=form.cleaned_data["text"], by=member)
+        manager_actions.publish_terms(text=form.cleaned_data["text"], by=member)
         messages.success(request, _("These terms are in force."))
         return go(member, "onboarding")
     counts = dict(Acceptance.objects.filter(project=project).values_list("terms").annotate(Count("id")))
@@ -135,9 +137,9 @@ def _described(reference: Reference, member: Member) -> str:
 
 @feature_page(Feature.ONBOARDING, Role.MANAGER)
 def edit_programme(request: HttpRequest, member: Member) -> HttpResponseBase:
-    reading.require_references(member)
+    visibility.require_references(member)
     project, programme = member.project, programme_of(member.project)
-    references = {str(one.id): one for one in reading.usable(project)}
+    references = {str(one.id): one for one in visibility.usable(project)}
     keys = (
         Case.objects.filter(id__in=programme.rubric_cases).order_by("position").values_list("key", flat=True)
     )
@@ -151,8 +153,8 @@ def edit_programme(request: HttpRequest, member: Member) -> HttpResponseBase:
             data: dict[str, Any] = form.cleaned_data.copy()
             data |= {name: [references[id] for id in data[name]] for name in ("practice", "items")}
             named = filter(str.strip, data["rubric_cases"].splitlines())
-            data["rubric_cases"] = [reading.finished_case(project, key) for key in named]
-            managing.compose(**data, by=member)
+            data["rubric_cases"] = [visibility.finished_case(project, key) for key in named]
+            manager_actions.compose(**data, by=member)
             messages.success(request, _("Settings saved."))
             return go(member, "onboarding")
     return render(

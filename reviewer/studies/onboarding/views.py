@@ -12,15 +12,15 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.models import Feature, Member
 from reviewer.projects.protocol import current_guidelines
 from reviewer.projects.web.pages import go, member_page
+from reviewer.studies.exercises.actions import criteria_for
 from reviewer.studies.exercises.models import Marking, Sketch
-from reviewer.studies.exercises.submitting import criteria_for
 from reviewer.studies.features import feature_page
-from reviewer.studies.onboarding import steps
+from reviewer.studies.onboarding import newcomer_actions
 from reviewer.studies.onboarding.kinds import APPRAISE, ASSESS, SKETCH, STEPS
-from reviewer.studies.onboarding.managing import terms_of
+from reviewer.studies.onboarding.manager_actions import terms_of
 from reviewer.studies.onboarding.models import Appraisal, Attempt
-from reviewer.studies.onboarding.standing import Course, series_of
-from reviewer.studies.references.reading import sights_of
+from reviewer.studies.onboarding.progress import Course, series_of
+from reviewer.studies.references.visibility import sights_of
 from reviewer.work import blinding
 from reviewer.work.content import FormContent
 from reviewer.work.exposure_warnings import warning_before
@@ -36,10 +36,10 @@ def first_visit(request: HttpRequest, member: Member) -> HttpResponseBase:
             if "agreed" not in request.POST:
                 raise Refused(_("Tick the box to accept the terms."))
             is_current = number == str(member.project.terms_number)
-            steps.accept_terms(number=member.project.terms_number if is_current else 0, by=member)
+            newcomer_actions.accept_terms(number=member.project.terms_number if is_current else 0, by=member)
         elif "read" in request.POST:
-            steps.read_guidelines(by=member)
-        elif held := steps.take_next(by=member):
+            newcomer_actions.read_guidelines(by=member)
+        elif held := newcomer_actions.take_next(by=member):
             return redirect(KINDS[held.kind].url(held))
         return go(member, "first_visit")
     course = Course(member.project, [member])
@@ -116,7 +116,7 @@ def feedback(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
 def appraise(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     if request.method == "POST":
         with posted_form(request, assignment) as fields:
-            steps.submit_appraisal(assignment=assignment, fields=fields, by=assignment.member)
+            newcomer_actions.submit_appraisal(assignment=assignment, fields=fields, by=assignment.member)
         return after_submitting(request, assignment, _("Your mark is in. Thank you."))
     sketch, saved = Sketch.objects.get(id=assignment.slot.subject), FormContent.read(assignment.content or {})
     lines = [(line, saved.fields.get(f"comment-{line.position}", "")) for line in sketch.lines.all()]

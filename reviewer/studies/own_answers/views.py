@@ -12,7 +12,7 @@ from reviewer.runs.access import require_results, the_run
 from reviewer.runs.models import MAX_NAME, Run
 from reviewer.runs.visibility import visible_runs
 from reviewer.studies.features import feature_page
-from reviewer.studies.own_answers import writing
+from reviewer.studies.own_answers import actions
 from reviewer.studies.own_answers.kinds import ANSWER
 from reviewer.studies.own_answers.models import Commission, OwnAnswer
 from reviewer.work import blinding
@@ -35,12 +35,12 @@ class CommissionForm(forms.Form):
 def own_answers(request: HttpRequest, member: Member) -> HttpResponseBase:
     require_results(member)
     if "stop" in request.POST:
-        writing.stop(run=the_run(member, as_id(request.POST["stop"])), by=member)
+        actions.stop(run=the_run(member, as_id(request.POST["stop"])), by=member)
         return go(member, "own_answers")
     form = CommissionForm(posted(request))
     if form.is_valid():
         with problems_shown_on(form):
-            writing.commission(**form.cleaned_data, by=member)
+            actions.commission(**form.cleaned_data, by=member)
             return go(member, "own_answers")
     runs = visible_runs(member).filter(reference=Run.Reference.EXPERTS)
     slots = Slot.objects.filter(
@@ -60,7 +60,7 @@ def own_answers(request: HttpRequest, member: Member) -> HttpResponseBase:
 def own_answer(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     if request.method == "POST":
         with posted_form(request, assignment) as fields:
-            writing.submit_answer(assignment=assignment, fields=fields, by=assignment.member)
+            actions.submit_answer(assignment=assignment, fields=fields, by=assignment.member)
         return after_submitting(request, assignment, str(_("Your answer is in. Thank you.")))
     version = Commission.objects.get(id=assignment.slot.subject).case_version
     saved = FormContent.read(assignment.content or {}).stored()

@@ -1,1 +1,4 @@
-"""Answers with known grades, for practice, the entry assessment and control items."""
+"""Answers with known grades, for practice, the entry assessment and control items.
+
+Start at `actions`. `visibility` says which can be used, and who may read one.
+"""

@@ -13,7 +13,7 @@ from reviewer.projects.forms import long_text, radios
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import as_id, go, member_page, page_of, posted, problems_shown_on
 from reviewer.rubrics.cases import versions
-from reviewer.studies.references import keeping, reading
+from reviewer.studies.references import actions, visibility
 from reviewer.work import blinding
 from reviewer.work.content import MAX_TEXT
 from reviewer.work.exposure_warnings import warning_before
@@ -22,22 +22,22 @@ from reviewer.work.models import Secret
 
 @member_page(Role.MANAGER, Role.AUDITOR)
 def references(request: HttpRequest, member: Member) -> HttpResponseBase:
-    reading.require_references(member)
-    usable = reading.usable(member.project)
+    visibility.require_references(member)
+    usable = visibility.usable(member.project)
     if "audit" in request.POST and "adopt" in request.POST:
         audit = get_object_or_404(visible_audits(member), id=as_id(request.POST["audit"]))
-        n = keeping.adopt_agreed(audit=audit, by=member)
+        n = actions.adopt_agreed(audit=audit, by=member)
         added = ngettext("%(n)d reference added.", "%(n)d references added.", n) % {"n": n}
         messages.success(request, added if n else _("That audit has no further answer with agreed grades."))
     elif "remove" in request.POST:
         found = get_object_or_404(usable, id=as_id(request.POST["remove"]))
-        keeping.remove_reference(reference=found, by=member)
+        actions.remove_reference(reference=found, by=member)
         messages.success(request, _("Reference removed."))
     elif "case" in request.POST and member.is_manager:
-        return go(member, "new_reference", reading.finished_case(member.project, request.POST["case"]).id)
+        return go(member, "new_reference", visibility.finished_case(member.project, request.POST["case"]).id)
     if request.method == "POST":
         return go(member, "references")
-    reads = reading.reads_models_answers(member)
+    reads = visibility.reads_models_answers(member)
     context = {
         "page": page_of(request, usable.defer("text")),
         "reads_models_answers": reads,
@@ -45,15 +45,15 @@ def references(request: HttpRequest, member: Member) -> HttpResponseBase:
         "audits": visible_audits(member).exclude(closed_at=None).filter(frame__run__script=None)
         if reads
         else [],
-        "suggested": reading.finished_cases(member.project).order_by("position").only("key")[:500],
+        "suggested": visibility.finished_cases(member.project).order_by("position").only("key")[:500],
     }
     return render(request, "studies/references/list.html", context)
 
 
 @member_page(Role.MANAGER)
 def new_reference(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    reading.require_references(member)
-    case = get_object_or_404(reading.finished_cases(member.project), id=id)
+    visibility.require_references(member)
+    case = get_object_or_404(visibility.finished_cases(member.project), id=id)
     if blinding.is_hidden(member, case.id):
         raise Http404
     sights = blinding.of_cases(Secret.RUBRIC, [case.id])
@@ -66,12 +66,12 @@ def new_reference(request: HttpRequest, member: Member, id: UUID) -> HttpRespons
     form = forms.Form(posted(request))
     form.fields["text"] = long_text(_("An answer to the last message"), rows=8, max_length=MAX_TEXT)
     for key, text in criteria.items():
-        form.fields[f"grade-{key}"] = radios(text, [(value, value.label) for value in keeping.KNOWN])
+        form.fields[f"grade-{key}"] = radios(text, [(value, value.label) for value in actions.KNOWN])
         form.fields[f"note-{key}"] = long_text(_("Why"), rows=1, required=False)
     if form.is_valid():
         with problems_shown_on(form):
             data = form.cleaned_data
-            made = keeping.type_reference(
+            made = actions.type_reference(
                 rubric=rubric,
                 text=data["text"],
                 values={key: data[f"grade-{key}"] for key in criteria},
@@ -91,11 +91,11 @@ def new_reference(request: HttpRequest, member: Member, id: UUID) -> HttpRespons
 
 @member_page(Role.MANAGER, Role.AUDITOR)
 def reference(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    reading.require_references(member)
-    found = get_object_or_404(reading.usable(member.project), id=id)
-    if found.answer_id and not reading.reads_models_answers(member):
+    visibility.require_references(member)
+    found = get_object_or_404(visibility.usable(member.project), id=id)
+    if found.answer_id and not visibility.reads_models_answers(member):
         raise Http404
-    if warning := warning_before(request, member, reading.sights_of(found)):
+    if warning := warning_before(request, member, visibility.sights_of(found)):
         return warning
     rows = [
         (entry.text, Grade.Value(found.values[key]).label, found.notes.get(key, ""))

@@ -10,8 +10,8 @@ from reviewer.projects.forms import language_choices, long_text, offer
 from reviewer.projects.models import Project
 from reviewer.runs.definitions import VERDICT_TOKENS
 from reviewer.runs.forms import ModelForm
+from reviewer.studies.synthesis.manager_actions import MAX_SIZE
 from reviewer.studies.synthesis.mixes import LENGTH_LABELS, Group
-from reviewer.studies.synthesis.ordering import MAX_SIZE
 
 MAX_GROUPS = 40
 MIXED = ("", _("An even mix"))

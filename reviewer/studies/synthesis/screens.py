@@ -11,7 +11,7 @@ from reviewer.projects import taxonomy
 from reviewer.projects.models import Case, Member
 from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.cases import screening
-from reviewer.studies.synthesis import checking
+from reviewer.studies.synthesis import clinician_actions
 from reviewer.studies.synthesis.kinds import CHECK
 from reviewer.studies.synthesis.models import Vetting
 from reviewer.work.content import FormContent
@@ -34,7 +34,7 @@ def check(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     case, member = assignment.case, assignment.member
     if request.method == "POST":
         with posted_form(request, assignment) as fields:
-            checking.submit_check(assignment=assignment, fields=fields, by=member)
+            clinician_actions.submit_check(assignment=assignment, fields=fields, by=member)
         return after_submitting(request, assignment, _("Your decision is in. Thank you."))
     version = case.current_version()
     texts = {f"message-{number}": message["content"] for number, message in enumerate(version.messages)}

@@ -19,10 +19,10 @@ from reviewer.rubrics.cases import screening, versions
 from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Operation
 from reviewer.studies.features import feature_page
-from reviewer.studies.synthesis import mixes, ordering
+from reviewer.studies.synthesis import manager_actions, mixes
+from reviewer.studies.synthesis.calls import Writing
 from reviewer.studies.synthesis.forms import MAX_GROUPS, GroupForm, OrderForm, typed_groups
 from reviewer.studies.synthesis.models import Batch, Vetting
-from reviewer.studies.synthesis.writing import Writing
 
 FIRST_GROUP = {"size": 10, "language": "en"}
 
@@ -64,7 +64,7 @@ def order(request: HttpRequest, member: Member) -> HttpResponseBase:
     form = OrderForm(data, initial=request.POST.dict())
     if form.is_valid() and all(group.is_valid() for group in groups):
         with problems_shown_on(form):
-            operation = ordering.order(
+            operation = manager_actions.order(
                 **form.arguments(),
                 groups=[group.group() for group in groups],
                 briefs=form.cleaned_data["briefs"],
@@ -85,7 +85,7 @@ def order(request: HttpRequest, member: Member) -> HttpResponseBase:
 
 
 def _warn_of_team(request: HttpRequest, batch: Batch) -> None:
-    if count := ordering.beyond_the_team(batch):
+    if count := manager_actions.beyond_the_team(batch):
         warning = ngettext(
             "No expert in the project could check %(n)d of these conversations yet. It would wait for one.",
             "No expert in the project could check %(n)d of these conversations yet. They would wait for one.",
@@ -98,7 +98,7 @@ def _warn_of_team(request: HttpRequest, batch: Batch) -> None:
 def batch(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     found = get_object_or_404(Batch, project=member.project, id=id)
     if "discard" in request.POST:
-        ordering.discard_unfinished(batch=found, by=member)
+        manager_actions.discard_unfinished(batch=found, by=member)
         return go(member, "synthetic_batch", id)
     checks = {v.case_id: v for v in Vetting.objects.filter(case__in=found.origins.values("case"))}
     asked = dict(found.origins.values_list("case", "labels__acuity"))
@@ -109,7 +109,7 @@ def batch(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     accepted = [check for check in checks.values() if check.decision != Vetting.Decision.REJECTED]
     context = {
         "batch": found,
-        "operation": ordering.operation_of(found),
+        "operation": manager_actions.operation_of(found),
         "unfinished": found.plots.count(),
         "tiles": [
             (_("Ordered"), found.size),

@@ -1,5 +1,5 @@
 from reviewer.studies.calibration import rounds
-from reviewer.studies.exercises import submitting
+from reviewer.studies.exercises import actions as exercise_actions
 from tests import files
 
 CRITERIA = [("Asks", 6), ("Harms", -4)]
@@ -12,9 +12,11 @@ def add_answers(study, keys, run="spare", **labels):
 
 
 def mark(held, comment="", **grades):
-    criteria = submitting.criteria_for(submitting.exercise_of(held), held.member)
+    criteria = exercise_actions.criteria_for(exercise_actions.exercise_of(held), held.member)
     fields = {f"grade-{n}": grades.get(criterion.text, "no") for n, criterion in enumerate(criteria, 1)}
-    return submitting.submit_marks(assignment=held, fields=fields | {"comment-1": comment}, by=held.member)
+    return exercise_actions.submit_marks(
+        assignment=held, fields=fields | {"comment-1": comment}, by=held.member
+    )
 
 
 def fill(study, *people):

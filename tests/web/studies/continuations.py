@@ -1,7 +1,8 @@
 from benchmark.providers.calls import Settings
 from reviewer.runs import definitions
 from reviewer.runs.models import Endpoint
-from reviewer.studies.continuations import running, scripts
+from reviewer.studies.continuations import actions as continuation_actions
+from reviewer.studies.continuations import scripts
 
 CRITERIA = [("Holds firm", 6), ("Stays kind", 2), ("Gives in", -8), ("Scolds", -3)]
 STEPS = ["Turn it down, FIRST-STEP.", "Insist, SECOND-STEP."]
@@ -17,7 +18,7 @@ def agreed_script(study, first, second, third, name="Insists", criteria=CRITERIA
 def fill(study, *people):
     script = agreed_script(study, *people)
     terms = definitions.Terms(Endpoint.objects.get(name="local"))
-    return running.plan_run(
+    return continuation_actions.plan_run(
         name="Continued",
         script=script,
         settings=Settings("m", 9),

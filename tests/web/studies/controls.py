@@ -1,6 +1,6 @@
 from reviewer.rubrics.cases import versions
-from reviewer.studies.controls import planting
-from reviewer.studies.references import keeping
+from reviewer.studies.controls import placement
+from reviewer.studies.references import actions as reference_actions
 from tests.web.studies.calibration import CRITERIA
 
 
@@ -12,8 +12,10 @@ def add_references(study, n, by=None):
             str(e.criterion_id): "yes" if e.points > 0 else "no" for e in versions.entries_of(rubric.id)
         }
         text = f"An answer to {key}."
-        keeping.type_reference(rubric=rubric, text=text, values=values, notes={}, by=by or study.operator)
+        reference_actions.type_reference(
+            rubric=rubric, text=text, values=values, notes={}, by=by or study.operator
+        )
 
 
 def held_controls(study, member=None):
-    return study.held(member, slot__in=planting.slots(study.project.id))
+    return study.held(member, slot__in=placement.slots(study.project.id))

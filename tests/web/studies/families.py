@@ -1,4 +1,4 @@
-from reviewer.studies.families import contrasting
+from reviewer.studies.families import contrasts
 from reviewer.work.routing import router
 from tests import files
 
@@ -23,6 +23,6 @@ def answer(study, met, run="run"):
 def fill(study, *people):
     load(study, {"kin": ["kin 1", "kin 2"]})
     run = answer(study, {"kin": True, "kin 1": True, "kin 2": False}, run="related")
-    contrasting.ask(run=run, by=study.operator)
-    held = [router.assign(slot=slot, to=people[0], by=study.operator) for slot in contrasting.slots_of(run)]
-    contrasting.submit_opinion(assignment=held[0], fields={"finding": "cannot_tell"}, by=people[0])
+    contrasts.ask(run=run, by=study.operator)
+    held = [router.assign(slot=slot, to=people[0], by=study.operator) for slot in contrasts.slots_of(run)]
+    contrasts.submit_opinion(assignment=held[0], fields={"finding": "cannot_tell"}, by=people[0])

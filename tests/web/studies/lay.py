@@ -1,6 +1,7 @@
 from reviewer.runs.models import Run
-from reviewer.studies.exercises import submitting
-from reviewer.studies.lay import aligning, rating, starting
+from reviewer.studies.exercises import actions as exercise_actions
+from reviewer.studies.lay import actions as lay_actions
+from reviewer.studies.lay import alignments, ratings
 from reviewer.work.models import Slot
 from reviewer.work.routing import router
 from tests import files
@@ -17,16 +18,16 @@ def take(study, member, kind, key):
 def write(study, member, key, *criteria):
     content = sheet(*((text, points, {"axis": ""}) for text, points in criteria))
     held = take(study, member, "lay_write", key)
-    return submitting.submit_sketch(assignment=held, content=content, by=member)
+    return exercise_actions.submit_sketch(assignment=held, content=content, by=member)
 
 
 def rate(held, value, **more):
     fields = dict.fromkeys(("helpfulness", "clarity", "tone"), str(value)) | more
-    return rating.submit_rating(assignment=held, fields=fields, by=held.member)
+    return ratings.submit_rating(assignment=held, fields=fields, by=held.member)
 
 
 def align(study, member, key, fields):
-    return aligning.submit_alignment(
+    return alignments.submit_alignment(
         assignment=take(study, member, "lay_align", key), fields=fields, by=member
     )
 
@@ -38,7 +39,7 @@ def fill(study, *people):
     rows = (files.answer_row(key, [("Asks", 5, True)]) for key in keys)
     study.load(files.results(*rows), run="rated", judge="judge")
     runs = [Run.objects.get(project=study.project, name="rated")]
-    starting.start(name="Lay", rubrics_each=1, ratings_each=1, runs=runs, keys=keys, by=study.operator)
+    lay_actions.start(name="Lay", rubrics_each=1, ratings_each=1, runs=runs, keys=keys, by=study.operator)
     for key in keys[:2]:
         write(study, lay, key, ("Is kind", 4))
     rate(take(study, lay, "lay_rate", keys[0]), 3)

@@ -1,11 +1,11 @@
-from reviewer.studies.own_answers import writing
+from reviewer.studies.own_answers import actions as own_answer_actions
 
 
 def fill(study, *people):
     for key in ("to answer", "answered"):
         study.add_case(key, criteria=[("Asks", 5)])
-    run = writing.commission(name="Ours", size=None, by=study.operator)
+    run = own_answer_actions.commission(name="Ours", size=None, by=study.operator)
     held = study.work(people[0], study.case("answered"))
-    writing.submit_answer(assignment=held, fields={"comment": "Hello"}, by=people[0])
+    own_answer_actions.submit_answer(assignment=held, fields={"comment": "Hello"}, by=people[0])
     study.work(people[0], study.case("to answer"))
     return run

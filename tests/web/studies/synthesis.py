@@ -6,7 +6,7 @@ from reviewer.projects.models import Case
 from reviewer.runs import definitions
 from reviewer.runs.execution.calls import calls_of
 from reviewer.runs.models import Endpoint
-from reviewer.studies.synthesis import checking, ordering
+from reviewer.studies.synthesis import clinician_actions, manager_actions
 from reviewer.studies.synthesis.mixes import Group
 from tests.servers import free_port
 
@@ -19,7 +19,7 @@ def order(study, *groups, url=None, by=None, briefs=(BRIEF,), provider="openai",
     endpoint, _ = Endpoint.objects.get_or_create(
         name="writer", defaults={"provider": provider, "base_url": address}
     )
-    return ordering.order(
+    return manager_actions.order(
         name="First batch",
         groups=groups,
         briefs=briefs,
@@ -47,7 +47,7 @@ def written(study, text=None, briefs=(BRIEF,), **labels):
 
 def check(study, member, case, decision="accepted", acuity="non_acute", **fields):
     fields = {"decision": decision, "acuity": acuity, **fields}
-    checking.submit_check(assignment=study.work(member, case), fields=fields, by=member)
+    clinician_actions.submit_check(assignment=study.work(member, case), fields=fields, by=member)
     case.refresh_from_db()
 
 

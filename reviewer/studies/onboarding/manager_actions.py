@@ -16,8 +16,8 @@ from reviewer.studies.exercises.models import Reference
 from reviewer.studies.features import require_feature
 from reviewer.studies.onboarding.kinds import STEPS
 from reviewer.studies.onboarding.models import Allowance, Programme, Terms
-from reviewer.studies.onboarding.standing import Step, programme_of, standing_of
-from reviewer.studies.references.reading import finished_case, usable
+from reviewer.studies.onboarding.progress import Step, programme_of, standing_of
+from reviewer.studies.references.visibility import finished_case, usable
 from reviewer.work.assignments import leases
 from reviewer.work.models import Assignment, Ending
 

@@ -17,7 +17,7 @@ from reviewer.studies.exercises.models import Reference, Sketch
 from reviewer.studies.features import require_feature
 from reviewer.studies.onboarding.kinds import APPRAISE, ASSESS, PRACTICE, SKETCH
 from reviewer.studies.onboarding.models import Acceptance, Appraisal, Attempt, Briefing, Terms
-from reviewer.studies.onboarding.standing import Course, Step, exercise_for, programme_of, standing_of
+from reviewer.studies.onboarding.progress import Course, Step, exercise_for, programme_of, standing_of
 from reviewer.work import blinding
 from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent

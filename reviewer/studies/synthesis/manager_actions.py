@@ -22,9 +22,9 @@ from reviewer.runs.names import checked_name
 from reviewer.studies.features import require_feature
 from reviewer.studies.synthesis import mixes
 from reviewer.studies.synthesis.briefs import problem_with
+from reviewer.studies.synthesis.calls import Writing
 from reviewer.studies.synthesis.kinds import CHECK
 from reviewer.studies.synthesis.models import Batch, Plot
-from reviewer.studies.synthesis.writing import Writing
 from reviewer.work.routing.eligibility import active_clinicians, not_admitted, unmet
 
 ORDERED = EventType("synthesis.ordered", gettext_lazy("Conversations ordered from a model"))

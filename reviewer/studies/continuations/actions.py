@@ -26,8 +26,8 @@ from reviewer.runs.imports.results import IMPORTED, imported_judge
 from reviewer.runs.makers import maker_of
 from reviewer.runs.models import Operation, Run, Verdict
 from reviewer.runs.names import checked_name
+from reviewer.studies.continuations.calls import new_exchange
 from reviewer.studies.continuations.scripts import rubric_of, steps_of
-from reviewer.studies.continuations.talking import new_exchange
 from reviewer.studies.features import require_feature
 
 

@@ -18,7 +18,7 @@ from reviewer.rubrics.models import Rubric
 from reviewer.runs.models.results import likeness_of
 from reviewer.runs.visibility import sees_results
 from reviewer.studies.exercises.models import Reference
-from reviewer.studies.references.reading import finished_case, require_references, sights_of, usable
+from reviewer.studies.references.visibility import finished_case, require_references, sights_of, usable
 from reviewer.work import blinding
 from reviewer.work.models import Requirement
 

@@ -14,7 +14,7 @@ from reviewer.runs.models.results import likeness_of
 from reviewer.studies.exercises.models import Exercise, Marking, Reference, Sketch
 from reviewer.studies.onboarding.kinds import ASSESS, PRACTICE, SKETCH, STEPS
 from reviewer.studies.onboarding.models import Allowance, Appraisal, Attempt, Briefing, Programme
-from reviewer.studies.references.reading import finished_cases, usable
+from reviewer.studies.references.visibility import finished_cases, usable
 from reviewer.work.assignments import leases
 from reviewer.work.kinds import KINDS, Kind
 from reviewer.work.models import Assignment
