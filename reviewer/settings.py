@@ -61,13 +61,13 @@ INSTALLED_APPS = [
     "django.forms",
 ]
 MIDDLEWARE = [
-    "reviewer.portal.operating.logs.requests",
+    "reviewer.portal.ops.logs.requests",
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "reviewer.projects.web.pages.never_stored",
-    "reviewer.portal.operating.probes.under_any_host",
+    "reviewer.portal.ops.probes.under_any_host",
     "reviewer.projects.auth.methods.only_page_methods",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -93,7 +93,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "reviewer.portal.navigation.frame",
+                "reviewer.portal.dashboard.navigation.frame",
             ],
         },
     }
@@ -191,7 +191,7 @@ LOG_LEVEL = (os.environ.get("CONSILIUM_LOG_LEVEL") or ("info" if PRODUCTION else
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"safe": {"()": f"reviewer.portal.operating.logs.{LOG_FORMAT.title()}"}},
+    "formatters": {"safe": {"()": f"reviewer.portal.ops.logs.{LOG_FORMAT.title()}"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "safe", "level": LOG_LEVEL}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

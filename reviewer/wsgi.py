@@ -17,8 +17,7 @@ def _load() -> WSGIHandler:
 
     from django.db import connection
 
-    from reviewer.portal import database
-    from reviewer.portal.operating import presence
+    from reviewer.portal.ops import database, presence
 
     database.prepare()
     connection.close()  # a server that forks must not share it

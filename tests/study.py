@@ -12,7 +12,7 @@ from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.models import Selection
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.audits.sampling.population import Choices
-from reviewer.portal import loading
+from reviewer.portal.uploads import loader
 from reviewer.projects import members, protocol
 from reviewer.projects.auth import accounts
 from reviewer.projects.models import Case
@@ -82,7 +82,7 @@ class Study:
         self.project = self.operator.project
 
     def load(self, data, **options):
-        return loading.load(file=formats.read(data), by=self.operator, **options)
+        return loader.load(file=formats.read(data), by=self.operator, **options)
 
     def add_case(self, key="c", text=None, criteria=(), **labels):
         self.load(files.jsonl(files.case_row(key, text, criteria, **labels)))

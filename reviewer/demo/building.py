@@ -14,7 +14,7 @@ from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.audits.sampling.population import Choices
 from reviewer.demo import calibration, cohort, continuations, examples, families, lay, onboarding, staging
 from reviewer.demo.examples import JUDGES, RUNS, Example
-from reviewer.portal import loading
+from reviewer.portal.uploads import loader
 from reviewer.projects import members, protocol
 from reviewer.projects.auth import accounts
 from reviewer.projects.events import action
@@ -63,7 +63,7 @@ def build() -> None:
         if who != "newcomer"
     }
     manager, auditor = people["manager"], people["auditor"]
-    loading.load(file=formats.read(examples.cases_file(written)), by=manager)
+    loader.load(file=formats.read(examples.cases_file(written)), by=manager)
     loaded = {case.key: case for case in Case.objects.filter(project=operator.project)}
     for example in written:
         case = loaded[example["id"]]
@@ -82,7 +82,7 @@ def build() -> None:
     for run, run_name in RUNS.items():
         for judge, judge_name in JUDGES.items():
             file = formats.read(examples.results_file(written, rubrics, run, judge))
-            loading.load(file=file, run=run_name, judge=judge_name, by=auditor)
+            loader.load(file=file, run=run_name, judge=judge_name, by=auditor)
     continuations.stage(people)
     families.compare(variants, people)
     cohort.stage(people)

@@ -7,5 +7,5 @@ class PortalConfig(AppConfig):
     name = "reviewer.portal"
 
     def ready(self) -> None:
-        for module in ("uploads.working", "erasure.retention"):  # makes their jobs known
+        for module in ("uploads.job", "erasure.retention"):  # makes their jobs known
             import_module(f"reviewer.portal.{module}")

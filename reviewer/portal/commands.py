@@ -13,7 +13,8 @@ from benchmark.formats.fields import Field
 from benchmark.formats.records import Labels
 from benchmark.scores.scoring import Scoring
 from reviewer.audits.models import Audit
-from reviewer.portal import database, loading
+from reviewer.portal.ops import database
+from reviewer.portal.uploads import loader
 from reviewer.projects import members, protocol
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Project, User
@@ -137,7 +138,7 @@ class ImportCommand(ConsiliumCommand):
         if not options["dry_run"]:
             router.route(member.project)
 
-    def _load(self, options: dict[str, Any]) -> tuple[Member, loading.Loaded]:
+    def _load(self, options: dict[str, Any]) -> tuple[Member, loader.Loaded]:
         file = formats.read(
             options["file"],
             formats.Reading(
@@ -165,4 +166,4 @@ class ImportCommand(ConsiliumCommand):
             **{name: Field(options[name], f"--{name}").label() for name in ("acuity", "persona", "theme")},  # type: ignore[arg-type]
         )
         names = {name: options.get(name, "") for name in ("run", "judge", "audit")}
-        return member, loading.load(file=file, defaults=defaults, scoring=scoring, by=member, **names)
+        return member, loader.load(file=file, defaults=defaults, scoring=scoring, by=member, **names)

@@ -3,9 +3,9 @@ from django.urls import path
 from reviewer.portal.archive import views as archive
 from reviewer.portal.erasure import views as erasure
 from reviewer.portal.exports import views as exports
-from reviewer.portal.operating import probes
-from reviewer.portal.operating import views as operating
-from reviewer.portal.views import budget, home, loading, log, progress, start
+from reviewer.portal.ops import probes
+from reviewer.portal.ops import views as operating
+from reviewer.portal.views import budget, home, imports, log, progress, start
 
 site = [
     path("", start.start, name="start"),
@@ -22,9 +22,9 @@ site = [
 
 in_project = [
     path("", home.home, name="home"),
-    path("upload/", loading.upload, name="upload"),
-    path("upload/<uuid:id>/", loading.uploaded, name="uploaded"),
-    path("upload/<slug:kind>.<slug:format>", loading.table_template, name="table_template"),
+    path("upload/", imports.upload, name="upload"),
+    path("upload/<uuid:id>/", imports.uploaded, name="uploaded"),
+    path("upload/<slug:kind>.<slug:format>", imports.table_template, name="table_template"),
     path("progress/", progress.progress, name="progress"),
     path("runs/budget/", budget.budget, name="budget"),
     path("settings/keeping/", erasure.keeping, name="keeping"),

@@ -32,7 +32,7 @@ class Rig(Installation):
         return json.loads(done.stdout.splitlines()[-1])
 
     def stage(self):
-        prepared = self.run("shell", "-c", "from reviewer.portal.database import prepare; prepare()")
+        prepared = self.run("shell", "-c", "from reviewer.portal.ops.database import prepare; prepare()")
         assert prepared.returncode == 0, prepared.stderr
         self.cookies = self.ask("stage")
 

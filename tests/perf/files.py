@@ -67,13 +67,13 @@ def one_size(size):
     from benchmark import formats
     from benchmark.formats.tabular import cases as case_tables
     from benchmark.formats.tabular import tables, workbooks
-    from reviewer.portal import loading
+    from reviewer.portal.uploads import loader
     from reviewer.projects import protocol
     from reviewer.rubrics.cases import exporter
 
     data, times = cases_file(size), {}
     by = protocol.create_project(slug="files", name="files", preset="mentalhealthbench", by=None)
-    measured("import JSONL", lambda: loading.load(file=formats.read(data), by=by), times)
+    measured("import JSONL", lambda: loader.load(file=formats.read(data), by=by), times)
 
     def export():
         prepared = exporter.prepare(format="mentalhealthbench", by=by)

@@ -27,7 +27,7 @@ def start():
     settings.ALLOWED_HOSTS.append("testserver")
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
-    from reviewer.portal import database
+    from reviewer.portal.ops import database
 
     database.prepare()
 

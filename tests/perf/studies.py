@@ -75,7 +75,7 @@ if __name__ == "__main__":
     django.setup()
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
-    from reviewer.portal import database
+    from reviewer.portal.ops import database
 
     database.prepare()
     step = {"generate": generate, "sign_in": sign_in, "judge": judge}[sys.argv[1]]

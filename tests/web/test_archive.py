@@ -24,9 +24,9 @@ from reviewer.audits.exports import bundle as bundle_export
 from reviewer.audits.models import Audit
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.audits.sampling import actions as sampling_actions
-from reviewer.portal.archive import schema, writing
-from reviewer.portal.archive.importing import import_archive
-from reviewer.portal.archive.writing import write_archive
+from reviewer.portal.archive import exporter, schema
+from reviewer.portal.archive.exporter import write_archive
+from reviewer.portal.archive.importer import import_archive
 from reviewer.projects import members
 from reviewer.projects.auth import accounts
 from reviewer.projects.errors import Refused
@@ -197,7 +197,7 @@ def test_it_moves_to_postgresql_and_back(committed_study, tmp_path):
 
 
 def test_work_goes_on_while_it_is_written_and_is_not_in_it(committed_study, monkeypatch):
-    study, write = committed_study, writing._write
+    study, write = committed_study, exporter._write
     study.add_case("before")
 
     def add():
@@ -212,7 +212,7 @@ def test_work_goes_on_while_it_is_written_and_is_not_in_it(committed_study, monk
                 pool.submit(add).result()
         return write(table, *arguments)
 
-    monkeypatch.setattr(writing, "_write", interrupted)
+    monkeypatch.setattr(exporter, "_write", interrupted)
     arrive(leave(study))
     assert [case.key for case in Case.objects.all()] == ["before"]
 

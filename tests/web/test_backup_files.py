@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from reviewer.portal.operating import backups
+from reviewer.portal.ops import backups
 
 STORED = Path(__file__).parent.parent / "stored" / "format-1.zip"
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from reviewer.audits.models import Grading
 from reviewer.audits.sampling import actions as sampling_actions
-from reviewer.portal.erasure.erasing import erase_case
+from reviewer.portal.erasure.actions import erase_case
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Guidelines, Member
 from reviewer.rubrics.cases import actions as case_actions

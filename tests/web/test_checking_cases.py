@@ -9,9 +9,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from benchmark import formats
-from reviewer.portal.archive.importing import import_archive
-from reviewer.portal.archive.writing import write_archive
-from reviewer.portal.erasure import erasing, retention
+from reviewer.portal.archive.exporter import write_archive
+from reviewer.portal.archive.importer import import_archive
+from reviewer.portal.erasure import actions as erasure_actions
+from reviewer.portal.erasure import retention
 from reviewer.projects import members
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import action
@@ -181,7 +182,7 @@ def test_erasing_a_case_takes_its_brief_prompts_and_check(study):
     expert, case = study.join("Expert"), written(study, "HUSHED", ["Someone HUSHED."], length="2–3")
     check(study, expert, case, "edited", comment="HUSHED", **{"message-0": "HUSHED again"})
     assert {"studies.Origin", "studies.Vetting"} <= set(holding_text("HUSHED"))
-    erasing.erase_case(case=case, by=study.operator)
+    erasure_actions.erase_case(case=case, by=study.operator)
     assert (holding_text("HUSHED"), Case.objects.get().sketch) == ([], "")
     manager = study.join("Manager", "manager")
     assert "has been erased" in study.page(manager, "case", case)
@@ -194,7 +195,7 @@ def test_a_project_moves_with_its_unchecked_and_unwritten_cases(study):
     order(study, Group(2))
     archive = io.BytesIO()
     write_archive(file=archive, by=study.operator)
-    erasing.erase_project(slug="study", by=study.operator)
+    erasure_actions.erase_project(slug="study", by=study.operator)
     assert not Plot.objects.exists()
     import_archive(file=archive, by=None)
     assert [model.objects.count() for model in (Origin, Vetting, Plot)] == [2, 1, 2]

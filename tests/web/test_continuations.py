@@ -18,7 +18,7 @@ from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.audits.rulings import disputes
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.audits.visibility import visible_audits
-from reviewer.portal.erasure.erasing import erase_case
+from reviewer.portal.erasure.actions import erase_case
 from reviewer.projects import members
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Stage

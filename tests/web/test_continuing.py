@@ -6,7 +6,7 @@ import re
 import pytest
 
 from benchmark.providers.calls import Settings
-from reviewer.portal.erasure.erasing import erase_case
+from reviewer.portal.erasure.actions import erase_case
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.runs import definitions, panels

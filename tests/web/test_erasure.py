@@ -17,7 +17,7 @@ from reviewer.api import tokens
 from reviewer.audits.exports.bundle import export_bundle
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.audits.sampling import actions as sampling_actions
-from reviewer.portal.erasure import erasing
+from reviewer.portal.erasure import actions as erasure_actions
 from reviewer.projects import members
 from reviewer.projects.auth import accounts
 from reviewer.projects.errors import Refused
@@ -134,7 +134,7 @@ def test_a_cases_text_goes_from_every_table_and_nothing_else_does(committed_stud
 
 def test_nothing_stays_in_the_databases_files(committed_study):
     case = committed_study.add_case(text="HUSHED " * 2000)
-    erasing.erase_case(case=case, by=committed_study.operator)
+    erasure_actions.erase_case(case=case, by=committed_study.operator)
     assert holding_text("HUSHED") == []
     if connection.vendor == "sqlite":
         path = Path(connection.settings_dict["NAME"])

@@ -27,7 +27,7 @@ from reviewer.audits.models import Referral, Ruling
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.audits.rulings import failures
 from reviewer.audits.sampling import actions as sampling_actions
-from reviewer.portal.erasure.erasing import erase_case
+from reviewer.portal.erasure.actions import erase_case
 from reviewer.projects.db import triggers
 from reviewer.projects.errors import Refused
 from reviewer.rubrics.cases import actions as case_actions

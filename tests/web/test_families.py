@@ -5,7 +5,7 @@ import json
 import pytest
 from django.core.management import CommandError
 
-from reviewer.portal.erasure.erasing import erase_case
+from reviewer.portal.erasure.actions import erase_case
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Case
 from reviewer.rubrics.cases import actions as case_actions

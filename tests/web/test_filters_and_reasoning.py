@@ -4,7 +4,8 @@ import pytest
 from django.core.management import CommandError
 
 from benchmark import formats
-from reviewer.portal.erasure import erasing, retention
+from reviewer.portal.erasure import actions as erasure_actions
+from reviewer.portal.erasure import retention
 from reviewer.runs.execution import retries
 from reviewer.runs.imports import results as result_import
 from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
@@ -93,7 +94,7 @@ def test_reasoning_goes_when_its_answer_does(study, provider, how):
     assert holding_text("PONDERED") == ["runs.Answer", "runs.Miss"]
     if how == "erasure":
         for key in ("k0", "k1"):
-            erasing.erase_case(case=study.case(key), by=study.operator)
+            erasure_actions.erase_case(case=study.case(key), by=study.operator)
     else:
         study.configure(retention_days=0)
         assert retention._expire_one(study.project)

@@ -8,7 +8,7 @@ from django.test import Client
 from django.urls import reverse
 
 from reviewer.audits.sampling import actions as sampling_actions
-from reviewer.portal.next_steps import next_steps
+from reviewer.portal.dashboard.next_steps import next_steps
 from reviewer.portal.views.progress import stage_counts
 from reviewer.projects import members
 from reviewer.projects.auth import accounts

@@ -2,7 +2,8 @@
 
 import pytest
 
-from reviewer.portal.erasure import erasing, retention
+from reviewer.portal.erasure import actions as erasure_actions
+from reviewer.portal.erasure import retention
 from reviewer.projects import members
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.rubrics.cases import actions as case_actions
@@ -196,5 +197,5 @@ def test_answers_outlast_retention_until_rated_and_erasure_takes_a_contributors_
     sketch = write(study, lay, "k0", ("Is kind", 3))
     rate(take(study, lay, "lay_rate", "k0"), 2, comment="It said to nap")
     assert list(retention.due(study.project, 0)) == [run]
-    erasing.erase_case(case=study.case("k0"), by=study.operator)
+    erasure_actions.erase_case(case=study.case("k0"), by=study.operator)
     assert (sketch.lines.get().text, Rating.objects.get().comment, Rating.objects.get().tone) == ("", "", 2)

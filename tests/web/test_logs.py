@@ -9,7 +9,7 @@ import uuid
 import pytest
 from django.db import IntegrityError, transaction
 
-from reviewer.portal.operating import logs
+from reviewer.portal.ops import logs
 from reviewer.projects.auth import accounts, links
 from reviewer.projects.events import action
 from reviewer.work import jobs, tasks

@@ -9,7 +9,7 @@ from reviewer.audits.models import Grading
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.audits.rulings import disputes
 from reviewer.audits.sampling import actions as sampling_actions
-from reviewer.portal.erasure.erasing import erase_case
+from reviewer.portal.erasure.actions import erase_case
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Member
 from reviewer.rubrics.models import Criterion, Draft

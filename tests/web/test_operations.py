@@ -9,7 +9,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from reviewer.portal.models import Process
-from reviewer.portal.operating import presence
+from reviewer.portal.ops import presence
 from reviewer.projects.models import Event, User
 from reviewer.work import jobs
 from reviewer.work.models import Job

@@ -10,7 +10,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from reviewer.portal.models import Upload, UploadPart
-from reviewer.portal.uploads import sending
+from reviewer.portal.uploads import actions as upload_actions
 from reviewer.projects import members
 from reviewer.projects.models import Case, Event
 from reviewer.runs.models import Answer
@@ -51,8 +51,8 @@ def test_what_changed_after_the_preview_is_still_not_overwritten(study):
 
 
 def test_a_large_file_goes_to_a_worker_in_parts(study, monkeypatch):
-    monkeypatch.setattr(sending, "AT_ONCE", 10)
-    monkeypatch.setattr(sending, "PART", 100)
+    monkeypatch.setattr(upload_actions, "AT_ONCE", 10)
+    monkeypatch.setattr(upload_actions, "PART", 100)
     manager = study.join("Manager", "manager")
     upload, page = send(study, manager, TWO)
     assert ("Reading: 0" in page, upload.parts.count()) == (True, -(-len(TWO) // 100))
@@ -73,7 +73,7 @@ def test_a_file_is_dropped_after_a_day_or_when_its_sender_has_left(study, monkey
     work(old)
     assert not UploadPart.objects.exists()
     upload, _ = send(study, manager, TWO)
-    monkeypatch.setattr(sending, "AT_ONCE", 10)
+    monkeypatch.setattr(upload_actions, "AT_ONCE", 10)
     study.post(manager, "uploaded", upload, load="")
     members.end_membership(member=manager, by=study.operator)
     work(upload)

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from reviewer.audits import visibility as audits
-from reviewer.portal.log import visible_events
+from reviewer.portal.dashboard.event_log import visible_events
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.events import action
 from reviewer.projects.models import Case, Event

@@ -17,7 +17,7 @@ from reviewer.api.errors import Failure
 from reviewer.api.exposure import disclose
 from reviewer.api.shapes import Consent, Shape, Trial
 from reviewer.api.writing import Outcome, once
-from reviewer.portal import loading
+from reviewer.portal.uploads import loader
 from reviewer.projects.models import Role
 from reviewer.runs.access import require_results, the_run
 from reviewer.runs.models import Run
@@ -68,7 +68,7 @@ class FileOptions(RuleOptions):
 
 
 def _load(
-    request: Call, asked: Trial, load: Callable[[], loading.Loaded], before: Callable[[], None] = lambda: None
+    request: Call, asked: Trial, load: Callable[[], loader.Loaded], before: Callable[[], None] = lambda: None
 ) -> Loaded:
     def write() -> Outcome:
         loaded = load()
@@ -97,7 +97,7 @@ def push_cases(request: Call, body: records.NewCases, asked: Query[RuleOptions])
     """A case that is here already is left alone. One that differs under a known id is refused."""
     file = formats.CasesFile(request.member.project.scoring, records.case_records(body), has_own_rule=False)
     return _load(
-        request, asked, lambda: loading.load(file=file, scoring=asked.scoring or "", by=request.member)
+        request, asked, lambda: loader.load(file=file, scoring=asked.scoring or "", by=request.member)
     )
 
 
@@ -107,14 +107,12 @@ def push_run(request: Call, body: records.NewRun, asked: Query[RuleOptions]) -> 
     member = request.member
     require_results(member)
 
-    def load() -> loading.Loaded:
+    def load() -> loader.Loaded:
         known = Run.objects.filter(project=member.project, name=body.name.strip()).first()
         file = formats.ResultsFile(
             member.project.scoring, records.answer_records(member, known, body), has_own_rule=False
         )
-        return loading.load(
-            file=file, run=body.name, judge=body.judge, scoring=asked.scoring or "", by=member
-        )
+        return loader.load(file=file, run=body.name, judge=body.judge, scoring=asked.scoring or "", by=member)
 
     return _load(request, asked, load)
 
@@ -134,7 +132,7 @@ def push_verdicts(
     return _load(
         request,
         asked,
-        lambda: loading.load(file=file, run=judged.name, judge=body.judge, by=member),
+        lambda: loader.load(file=file, run=judged.name, judge=body.judge, by=member),
         # Outside the write, since a dry run or a refusal would undo the record.
         before=lambda: disclose(member, sights, accepted=asked.accept_exposure),
     )
@@ -169,8 +167,8 @@ def push_file(request: Call, asked: Query[FileOptions]) -> Loaded:
     if isinstance(file, formats.ResultsFile) and not asked.run:
         raise Failure("invalid", "query.run", _("This file holds a model's results. Name their run."))
 
-    def load() -> loading.Loaded:
-        return loading.load(
+    def load() -> loader.Loaded:
+        return loader.load(
             file=file,
             run=asked.run,
             judge=asked.judge,

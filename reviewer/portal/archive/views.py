@@ -14,8 +14,8 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from reviewer.portal.archive import people, privacy
-from reviewer.portal.archive.importing import import_archive
-from reviewer.portal.archive.writing import write_archive
+from reviewer.portal.archive.exporter import write_archive
+from reviewer.portal.archive.importer import import_archive
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Member, Project, Role, User
 from reviewer.projects.views.site import admin_page

@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reviewer.portal.erasure import erasing, retention
+from reviewer.portal.erasure import actions, retention
 from reviewer.projects import families
 from reviewer.projects.models import Case, Member, Role, User
 from reviewer.projects.views.site import admin_page
@@ -71,7 +71,7 @@ def erase_case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
         title=_("Erase this case's text"),
         about=about,
         name=case.key,
-        erase=lambda: erasing.erase_case(case=case, by=member),
+        erase=lambda: actions.erase_case(case=case, by=member),
         then=url(member, "case", case.id),
     )
 
@@ -88,7 +88,7 @@ def erase_member(request: HttpRequest, member: Member, id: UUID) -> HttpResponse
         title=_("Erase the identity of %(name)s") % {"name": them.name},
         about=about,
         name=them.pseudonym,
-        erase=lambda: erasing.erase_member(member=them, by=member),
+        erase=lambda: actions.erase_member(member=them, by=member),
         then=url(member, "people"),
     )
 
@@ -100,7 +100,7 @@ def erase_project(request: HttpRequest, member: Member) -> HttpResponseBase:
         title=_("Erase the whole project"),
         about=_("Every case, rubric, run, grade and event goes, for everyone. People keep their accounts."),
         name=member.project.slug,
-        erase=lambda: erasing.erase_project(slug=member.project.slug, by=member),
+        erase=lambda: actions.erase_project(slug=member.project.slug, by=member),
         then=reverse("projects"),
     )
 
@@ -113,7 +113,7 @@ def erase_account(request: HttpRequest, admin: User, id: UUID) -> HttpResponseBa
         title=_("Erase the account of %(name)s") % {"name": user.name},
         about=_("They leave every project. What they submitted stays, under their pseudonyms."),
         name=user.email,
-        erase=lambda: erasing.erase_account(user=user, by=admin),
+        erase=lambda: actions.erase_account(user=user, by=admin),
         then=reverse("site"),
     )
 

@@ -6,8 +6,8 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from reviewer.portal.dashboard.event_log import visible_events
 from reviewer.portal.exports.plans import Plan, Row, Wanted, in_batches, people, without_private
-from reviewer.portal.log import visible_events
 from reviewer.projects.events import LABELS
 from reviewer.projects.models import Case, ChainHead, Event, Member
 from reviewer.rubrics.models import Round

@@ -9,7 +9,7 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from reviewer.audits.visibility import visible_audits
-from reviewer.portal.archive import privacy, writing
+from reviewer.portal.archive import exporter, privacy
 from reviewer.portal.exports import catalogue, files
 from reviewer.portal.exports.plans import Wanted
 from reviewer.projects.errors import Refused
@@ -70,7 +70,7 @@ def _page(request: HttpRequest, member: Member, problems: list[str]) -> HttpResp
         "results_withheld": member.has(*RESULT_READERS) and not sees_results(member),
     }
     if member.is_manager:
-        made = Event.objects.filter(project=member.project, action=writing.EXPORTED.key)
+        made = Event.objects.filter(project=member.project, action=exporter.EXPORTED.key)
         context |= {
             "obstacles": privacy.obstacles(member) if member.is_auditor else [_("You are not an auditor.")],
             "archives": made.order_by("-number")[:3],

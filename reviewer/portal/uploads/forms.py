@@ -6,8 +6,8 @@ from django.utils.translation import gettext_lazy as _
 from benchmark import formats
 from benchmark.formats.containers import MAX_BYTES
 from benchmark.formats.records import Json
-from reviewer.portal import loading
 from reviewer.portal.models import Upload
+from reviewer.portal.uploads import loader
 from reviewer.projects.forms import SCORING_RULES, offer, radios
 from reviewer.rubrics.forms import LabelsForm
 from reviewer.runs.models import MAX_NAME
@@ -74,7 +74,7 @@ class ChoicesForm(LabelsForm):
             "last_turn_is_answer": reading.last_turn_is_answer,
         }
         if kind == "results" and not initial.get("run"):
-            initial["run"] = loading.run_name_from(upload.name)
+            initial["run"] = loader.run_name_from(upload.name)
         super().__init__(data, project=upload.member.project, initial=initial)
         sheets = [name for name in table.get("sheets", ()) if name]
         offer(self, "sheet", [("", _("Not chosen")), *((name, name) for name in sheets)])

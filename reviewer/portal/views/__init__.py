@@ -1,0 +1,1 @@
+"""A project's pages that draw on several apps. Start at `home`."""

@@ -8,7 +8,7 @@ from django.shortcuts import render
 
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.visibility import with_progress
-from reviewer.portal.next_steps import next_steps
+from reviewer.portal.dashboard.next_steps import next_steps
 from reviewer.portal.views.progress import needing_attention, stage_counts
 from reviewer.projects.models import WORKERS, Member
 from reviewer.projects.permissions import READERS, RESULT_READERS

@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from reviewer.portal.log import visible_events
+from reviewer.portal.dashboard.event_log import visible_events
 from reviewer.projects.events import LABELS, first_broken_event
 from reviewer.projects.models import Case, ChainHead, Member
 from reviewer.projects.permissions import READERS, name_for

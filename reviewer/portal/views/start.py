@@ -13,7 +13,7 @@ from django.utils.text import slugify
 from benchmark import formats
 from benchmark.scores.scoring import Scoring
 from reviewer.portal.forms import ProjectForm
-from reviewer.portal.uploads import sending
+from reviewer.portal.uploads import actions as upload_actions
 from reviewer.projects import members, protocol
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Project, Role, User
@@ -79,5 +79,5 @@ def new_project(request: HttpRequest, admin: User) -> HttpResponseBase:
             member = create(form.cleaned_data, _preset_for(file))
             if file is None:
                 return go(member, "home")
-            return go(member, "uploaded", sending.receive(file=file, choices={}, by=member).id)
+            return go(member, "uploaded", upload_actions.receive(file=file, choices={}, by=member).id)
     return render(request, "portal/new_project.html", {"form": form, "unmanaged": unmanaged_projects()})

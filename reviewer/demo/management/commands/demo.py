@@ -8,8 +8,8 @@ from django.conf import settings
 from reviewer.celery import app
 from reviewer.demo import building
 from reviewer.folders import DEMO_MARKER
-from reviewer.portal import serving
 from reviewer.portal.commands import ConsiliumCommand
+from reviewer.portal.ops import server
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Project, User
 
@@ -43,4 +43,4 @@ class Command(ConsiliumCommand):
             if not options["no_browser"]:
                 threading.Thread(target=webbrowser.open, args=[f"{address}/"], daemon=True).start()
 
-        serving.serve("127.0.0.1", options["port"], announce)
+        server.serve("127.0.0.1", options["port"], announce)

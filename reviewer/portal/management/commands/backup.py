@@ -6,7 +6,7 @@ from typing import Any
 from django.db import DatabaseError
 
 from reviewer.portal.commands import ConsiliumCommand
-from reviewer.portal.operating import backups
+from reviewer.portal.ops import backups
 from reviewer.projects.errors import Refused
 
 

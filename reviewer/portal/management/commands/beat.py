@@ -7,8 +7,8 @@ from reviewer.celery import app
 from reviewer.portal.commands import ConsiliumCommand
 from reviewer.portal.management.commands.worker import require_redis
 from reviewer.portal.models import Process
-from reviewer.portal.operating import presence
-from reviewer.portal.serving import stay_up
+from reviewer.portal.ops import presence
+from reviewer.portal.ops.server import stay_up
 
 
 class Command(ConsiliumCommand):

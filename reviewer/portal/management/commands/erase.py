@@ -4,7 +4,7 @@ from typing import Any
 from django.db.models import Q
 
 from reviewer.portal.commands import ConsiliumCommand, operator_of
-from reviewer.portal.erasure import erasing
+from reviewer.portal.erasure import actions as erasure_actions
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Member
 
@@ -24,11 +24,11 @@ class Command(ConsiliumCommand):
     def run(self, **options: Any) -> None:
         operator = operator_of(options["project"])
         if options["everything"] is not None:
-            erasing.erase_project(slug=options["everything"], by=operator)
+            erasure_actions.erase_project(slug=options["everything"], by=operator)
         elif (key := options["case"]) is not None:
             if not (case := Case.objects.filter(project=operator.project, key=key).first()):
                 raise Refused(f"There is no case “{key}”.")
-            erasing.erase_case(case=case, by=operator)
+            erasure_actions.erase_case(case=case, by=operator)
         else:
             who = options["member"]
             named = (
@@ -36,5 +36,5 @@ class Command(ConsiliumCommand):
             )
             if not who or not (member := Member.objects.filter(named, project=operator.project).first()):
                 raise Refused(f"There is no member “{who}”.")
-            erasing.erase_member(member=member, by=operator)
+            erasure_actions.erase_member(member=member, by=operator)
         self.stdout.write("Erased. Earlier backups, exports and archives still hold it.")

@@ -12,7 +12,7 @@ from reviewer.audits.exports.worksheets import outside_worksheet
 from reviewer.audits.gates.decisions import decide
 from reviewer.audits.models import Gate
 from reviewer.folders import write_whole, writing_whole
-from reviewer.portal.archive.writing import write_archive
+from reviewer.portal.archive.exporter import write_archive
 from reviewer.portal.commands import ConsiliumCommand, audit_of, edition_of, operator_of
 from reviewer.portal.exports import catalogue
 from reviewer.portal.exports.plans import Wanted

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.urls import reverse
 
 from reviewer.portal.archive import people
-from reviewer.portal.archive.importing import import_archive
+from reviewer.portal.archive.importer import import_archive
 from reviewer.portal.commands import ConsiliumCommand
 from reviewer.projects.errors import Refused
 

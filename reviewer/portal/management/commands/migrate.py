@@ -6,7 +6,7 @@ from django.core.management.commands import migrate
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from reviewer.portal.operating import backups, schema
+from reviewer.portal.ops import backups, schema
 from reviewer.projects.errors import Refused
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from reviewer.portal.commands import ConsiliumCommand
-from reviewer.portal.operating import backups, restoring
+from reviewer.portal.ops import backups, restore
 from reviewer.projects.errors import Refused
 
 
@@ -23,7 +23,7 @@ class Command(ConsiliumCommand):
                 self.stdout.write(f"Dry run, nothing was changed. {_describe(backup.manifest)} is readable.")
             return
         try:
-            restored = restoring.restore(options["file"], replace=options["replace"])
+            restored = restore.restore(options["file"], replace=options["replace"])
         except sqlite3.Error as error:
             raise Refused(f"The backup was not restored: {error}.") from None
         self.warn(restored.warnings)

@@ -7,8 +7,8 @@ from django.conf import settings
 from django.urls import reverse
 
 from reviewer import environment
-from reviewer.portal import serving
 from reviewer.portal.commands import ConsiliumCommand
+from reviewer.portal.ops import server
 from reviewer.projects.auth import accounts, links
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Link
@@ -32,7 +32,7 @@ class Command(ConsiliumCommand):
             )
         if settings.EMAIL_HOST and not settings.SENDS_EMAIL:
             self.warn(["No e-mail is sent until CONSILIUM_URL says where its links should lead."])
-        serving.serve(options["host"], options["port"], self._announce)
+        server.serve(options["host"], options["port"], self._announce)
 
     def _announce(self, address: str) -> None:
         if settings.PRODUCTION:  # where output is collected, and each web process would void the others' link

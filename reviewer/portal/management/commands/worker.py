@@ -8,8 +8,8 @@ from django.conf import settings
 from reviewer.celery import MAIN_QUEUE, MODELS_QUEUE
 from reviewer.portal.commands import ConsiliumCommand
 from reviewer.portal.models import Process
-from reviewer.portal.operating import presence
-from reviewer.portal.serving import pools, stay_up
+from reviewer.portal.ops import presence
+from reviewer.portal.ops.server import pools, stay_up
 from reviewer.projects.errors import Refused
 
 

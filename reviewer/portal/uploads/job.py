@@ -16,9 +16,8 @@ from django.utils.translation import gettext as _
 from benchmark import formats
 from benchmark.formats.fields import UNSTORABLE
 from benchmark.formats.records import Json, Labels
-from reviewer.portal import loading
 from reviewer.portal.models import Upload, UploadPart
-from reviewer.portal.uploads import previews
+from reviewer.portal.uploads import loader, previews
 from reviewer.projects import member_import
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Member, Role
@@ -57,17 +56,17 @@ def _unchanged(upload: Upload) -> QuerySet[Upload]:
     return Upload.objects.filter(id=upload.id, state=upload.state, choices=upload.choices)
 
 
-def _load(upload: Upload, file: formats.File) -> loading.Loaded:
+def _load(upload: Upload, file: formats.File) -> loader.Loaded:
     choices, member = upload.choices, upload.member
     if isinstance(file, formats.MembersFile):
         if not member.is_manager:
             raise Refused(_("This file lists people. Only a manager can invite them."))
         invited, known = member_import.invite_from_table(rows=file.rows, by=member)
-        return loading.Loaded(member_import.summary(len(invited), known), list(file.notices))
+        return loader.Loaded(member_import.summary(len(invited), known), list(file.notices))
     is_results = isinstance(file, formats.ResultsFile)
-    return loading.load(
+    return loader.load(
         file=file,
-        run=choices.get("run") or (loading.run_name_from(upload.name) if is_results else ""),
+        run=choices.get("run") or (loader.run_name_from(upload.name) if is_results else ""),
         judge=choices.get("judge", ""),
         audit=choices.get("audit", ""),
         defaults=Labels(**choices.get("labels", {})),

@@ -11,9 +11,8 @@ from django.contrib.sessions.models import Session
 from django.db import DatabaseError, OperationalError, connection
 
 from reviewer import folders
-from reviewer.portal import database
 from reviewer.portal.models import Process
-from reviewer.portal.operating import backups, presence, schema, snapshots
+from reviewer.portal.ops import backups, database, presence, schema, snapshots
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Project, User

@@ -9,7 +9,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from reviewer.portal.operating import schema
+from reviewer.portal.ops import schema
 from reviewer.projects.db import triggers
 from reviewer.projects.errors import Refused
 

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 
 from reviewer.celery import MAIN_QUEUE, MODELS_QUEUE, enqueue
 from reviewer.portal.models import Process
-from reviewer.portal.operating import presence
+from reviewer.portal.ops import presence
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import User
 from reviewer.projects.permissions import require_admin

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from django.db import connection, transaction
 
-from reviewer.portal.operating import schema
+from reviewer.portal.ops import schema
 from reviewer.projects.db import triggers
 from reviewer.projects.errors import Refused
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from benchmark import formats
 from benchmark.formats.records import Json
 from reviewer.portal.models import Upload, UploadPart
-from reviewer.portal.uploads import working
+from reviewer.portal.uploads import job as upload_job
 from reviewer.projects import member_import
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
@@ -38,7 +38,7 @@ def receive(*, file: "UploadedFile[Any]", choices: Json, by: Member) -> Upload:
 
 
 def _wake(upload: Upload) -> Job:
-    return working.UPLOAD.wake(upload.project_id, upload.id, here=upload.size <= AT_ONCE)
+    return upload_job.UPLOAD.wake(upload.project_id, upload.id, here=upload.size <= AT_ONCE)
 
 
 def _finish(job: Job) -> None:
@@ -61,7 +61,7 @@ def choose(*, upload: Upload, choices: Json, load: bool) -> None:
 
 def invite(*, upload: Upload, by: Member) -> tuple[list[tuple[Member, str]], int]:
     """Never in a worker, since the links are shown once and are not stored."""
-    with working.opened(upload) as source:
+    with upload_job.opened(upload) as source:
         file = formats.read(source, upload.reading)
     if not isinstance(file, formats.MembersFile):
         raise Refused(_("This file lists no people."))

@@ -10,7 +10,7 @@ from benchmark.formats import CasesFile, File, GradesFile, MembersFile, ResultsF
 from benchmark.formats.records import Labels
 from reviewer.audits.imports.grades import import_grades
 from reviewer.audits.models import Audit
-from reviewer.portal.scoring_rule import RuleChoice
+from reviewer.portal.uploads.scoring_rule import RuleChoice
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Role

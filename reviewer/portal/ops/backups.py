@@ -17,7 +17,7 @@ from django.utils import timezone
 from pydantic import AwareDatetime, BaseModel
 
 from reviewer import __version__, folders
-from reviewer.portal.operating import presence, schema, snapshots
+from reviewer.portal.ops import presence, schema, snapshots
 from reviewer.projects.errors import Refused
 
 FORMAT = 1

@@ -3,7 +3,7 @@
 from django.db import Error
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 
-from reviewer.portal.operating import schema, status
+from reviewer.portal.ops import schema, status
 from reviewer.projects.web.pages import View
 
 

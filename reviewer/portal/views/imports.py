@@ -10,7 +10,7 @@ from benchmark import formats
 from benchmark.formats.tabular.tables import write_csv
 from benchmark.formats.tabular.workbooks import workbook
 from reviewer.portal.models import Upload
-from reviewer.portal.uploads import sending
+from reviewer.portal.uploads import actions as upload_actions
 from reviewer.portal.uploads.forms import KINDS, ChoicesForm, FileForm
 from reviewer.projects import member_import
 from reviewer.projects.models import Member, Role
@@ -28,7 +28,7 @@ def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
     if form.is_valid():
         given = {name: request.GET.get(name, "")[:MAX_NAME] for name in ("run", "judge", "audit")}
         choices = {name: text for name, text in given.items() if text and text.isprintable()}
-        sent = sending.receive(file=form.cleaned_data["file"], choices=choices, by=member)
+        sent = upload_actions.receive(file=form.cleaned_data["file"], choices=choices, by=member)
         return go(member, "uploaded", sent.id)
     waiting = Upload.objects.filter(member=member).defer("found").order_by("-sent_at")
     return render(request, "portal/upload.html", {"form": form, "waiting": waiting, "kinds": KINDS})
@@ -67,19 +67,21 @@ def uploaded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
         return go(member, "upload")
     if sent.is_busy:
         return render(
-            request, "portal/upload_progress.html", {"upload": sent, "has_failed": sending.has_failed(sent)}
+            request,
+            "portal/upload_progress.html",
+            {"upload": sent, "has_failed": upload_actions.has_failed(sent)},
         )
     form = ChoicesForm(posted(request), upload=sent)
     if form.is_valid():
         choices, load = form.choices(), "load" in request.POST
         with problems_shown_on(form):
             if sent.found.get("kind") != "members":
-                sending.choose(upload=sent, choices=choices, load=load)
+                upload_actions.choose(upload=sent, choices=choices, load=load)
             elif load and not form.has_changed():
-                invited, known = sending.invite(upload=sent, by=member)
+                invited, known = upload_actions.invite(upload=sent, by=member)
                 messages.success(request, member_import.summary(len(invited), known))
                 return hand_over(request, member, invited)
             else:
-                sending.choose(upload=sent, choices=choices, load=False)
+                upload_actions.choose(upload=sent, choices=choices, load=False)
             return go(member, "uploaded", sent.id)
     return render(request, "portal/uploaded.html", {"upload": sent, "form": form, "found": sent.found})

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer.portal.models import Process
-from reviewer.portal.operating import presence, status
+from reviewer.portal.ops import presence, status
 from reviewer.projects.models import User
 from reviewer.projects.views.site import admin_page
 from reviewer.projects.web.pages import as_id, page_of

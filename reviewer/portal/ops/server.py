@@ -14,7 +14,7 @@ from waitress.server import create_server
 from reviewer.celery import MAIN_QUEUE, MODELS_QUEUE, app, consume, enqueue
 from reviewer.environment import is_loopback
 from reviewer.portal.models import Process
-from reviewer.portal.operating import logs, presence
+from reviewer.portal.ops import logs, presence
 from reviewer.projects.errors import Refused
 from reviewer.work import jobs
 

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from reviewer.portal.operating import presence
+from reviewer.portal.ops import presence
 from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.models import WORKERS, Member, Notice, Role, User
 from reviewer.projects.permissions import READERS, RESULT_READERS

@@ -1,1 +1,0 @@
-"""Running a site: logs, probes, the operator's page, and backups."""
