@@ -11,7 +11,7 @@ from pydantic import Field
 
 from benchmark.formats import fields
 from benchmark.formats.records import AnswerRecord, CaseRecord, CriterionRecord, Labels, VerdictRecord
-from reviewer.api.shapes import Count, Line, Name, Sent, Text
+from reviewer.api.schemas import Count, Line, Name, Sent, Text
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Member
 from reviewer.rubrics.cases import versions

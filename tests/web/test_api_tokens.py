@@ -10,7 +10,7 @@ from django.db import OperationalError
 from django.test import Client
 from django.utils import timezone
 
-from reviewer.api import entry, tokens
+from reviewer.api import auth, tokens
 from reviewer.api.models import Token
 from reviewer.api.routes import identity
 from reviewer.projects import members
@@ -186,7 +186,7 @@ def test_an_error_names_its_place_and_cause(lead, method, path, body, query, sta
 def test_a_body_may_pass_djangos_limit_and_not_the_apis(lead):
     api = Api(lead)
     api.post("/cases", b'{"cases": [%s]}' % (b" " * 3 * 2**20), 422)
-    response = api.client.generic("POST", "/api/v1/cases", b"{}", CONTENT_LENGTH=str(entry.MAX_JSON + 1))
+    response = api.client.generic("POST", "/api/v1/cases", b"{}", CONTENT_LENGTH=str(auth.MAX_JSON + 1))
     assert (response.status_code, response.json()["error"]) == (413, "too_large")
 
 

@@ -13,9 +13,9 @@ from pydantic import Field
 from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import SPLITS
 from benchmark.stats.ceiling import MARGIN
-from reviewer.api.entry import Call, route
-from reviewer.api.shapes import ByName, Count, Figure, Id, Line, Name, Page, Sent, Shape, Text, page
-from reviewer.api.writing import Outcome, once
+from reviewer.api.auth import Call, route
+from reviewer.api.idempotency import Outcome, once
+from reviewer.api.schemas import ByName, Count, Figure, Id, Line, Name, Page, Sent, Shape, Text, page
 from reviewer.audits import models
 from reviewer.audits.access import looked_at, the_audit
 from reviewer.audits.reports import findings

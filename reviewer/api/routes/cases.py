@@ -10,10 +10,10 @@ from django.shortcuts import get_object_or_404
 from ninja import Query
 from pydantic import Field
 
-from reviewer.api.entry import Call, route
+from reviewer.api.auth import Call, route
 from reviewer.api.exposure import disclose
-from reviewer.api.shapes import Consent, Line, Page, Paging, Sent, Shape, page
-from reviewer.api.writing import Outcome, once
+from reviewer.api.idempotency import Outcome, once
+from reviewer.api.schemas import Consent, Line, Page, Paging, Sent, Shape, page
 from reviewer.projects import models
 from reviewer.projects.models import CaseVersion, Member, Role, Stage
 from reviewer.projects.permissions import READERS, require

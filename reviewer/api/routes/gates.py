@@ -11,9 +11,9 @@ from ninja import Query
 from pydantic import Field
 
 from benchmark.gates import policy as policies
-from reviewer.api.entry import Call, route
-from reviewer.api.shapes import ByName, Figure, Name, Page, Sent, Shape, page
-from reviewer.api.writing import Outcome, once
+from reviewer.api.auth import Call, route
+from reviewer.api.idempotency import Outcome, once
+from reviewer.api.schemas import ByName, Figure, Name, Page, Sent, Shape, page
 from reviewer.audits import models
 from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.gates import decisions, forecasts

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from reviewer.api.entry import Call, route
-from reviewer.api.shapes import Shape
+from reviewer.api.auth import Call, route
+from reviewer.api.schemas import Shape
 from reviewer.projects.models import Role
 from reviewer.runs.visibility import sees_results
 

@@ -13,10 +13,10 @@ from ninja import Query
 from pydantic import Field
 
 from benchmark.providers.calls import Settings
-from reviewer.api.entry import Call, route
+from reviewer.api.auth import Call, route
+from reviewer.api.idempotency import Outcome, once
 from reviewer.api.routes.cases import the_edition
-from reviewer.api.shapes import ByName, Count, Dollars, Line, Name, Page, Paging, Sent, Shape, Text, page
-from reviewer.api.writing import Outcome, once
+from reviewer.api.schemas import ByName, Count, Dollars, Line, Name, Page, Paging, Sent, Shape, Text, page
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, lock_project

@@ -11,11 +11,11 @@ from django.shortcuts import get_object_or_404
 from ninja import Query
 
 from benchmark.reasoning import answer_of
-from reviewer.api.entry import Call, route
+from reviewer.api.auth import Call, route
 from reviewer.api.exposure import disclose
+from reviewer.api.idempotency import Outcome, once
 from reviewer.api.routes.cases import Criterion
-from reviewer.api.shapes import ByName, Consent, Figure, Id, Name, Page, Paging, Sent, Shape, page
-from reviewer.api.writing import Outcome, once
+from reviewer.api.schemas import ByName, Consent, Figure, Id, Name, Page, Paging, Sent, Shape, page
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.rubrics.cases import versions

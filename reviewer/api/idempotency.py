@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from benchmark.digests import digest
-from reviewer.api.entry import KEY, Call
+from reviewer.api.auth import KEY, Call
 from reviewer.api.errors import Failure
 from reviewer.api.models import MAX_KEY, Write
 from reviewer.projects.events import action

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from benchmark.formats.fields import UNSTORABLE
-from reviewer.api.entry import Call
+from reviewer.api.auth import Call
 from reviewer.runs.models import MAX_NAME
 
 T = TypeVar("T")

@@ -12,11 +12,11 @@ from benchmark.formats.containers import MAX_BYTES
 from benchmark.formats.fields import Field
 from benchmark.formats.records import Labels
 from reviewer.api import records
-from reviewer.api.entry import Call, route, sent_file
+from reviewer.api.auth import Call, route, sent_file
 from reviewer.api.errors import Failure
 from reviewer.api.exposure import disclose
-from reviewer.api.shapes import Consent, Shape, Trial
-from reviewer.api.writing import Outcome, once
+from reviewer.api.idempotency import Outcome, once
+from reviewer.api.schemas import Consent, Shape, Trial
 from reviewer.portal.uploads import loader
 from reviewer.projects.models import Role
 from reviewer.runs.access import require_results, the_run
