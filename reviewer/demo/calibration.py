@@ -7,7 +7,7 @@ from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.kinds import REGRADE
 from reviewer.demo import examples
 from reviewer.demo.examples import Example
-from reviewer.demo.staging import DRAFTERS
+from reviewer.demo.rounds import DRAFTERS
 from reviewer.folders import FIXTURES
 from reviewer.projects import protocol
 from reviewer.projects.models import Feature, Member

@@ -8,7 +8,7 @@ from itertools import cycle
 
 from benchmark.formats.records import AnswerRecord, CaseRecord, VerdictRecord
 from reviewer.demo.examples import JUDGES
-from reviewer.demo.staging import DRAFTERS
+from reviewer.demo.rounds import DRAFTERS
 from reviewer.folders import FIXTURES
 from reviewer.projects import protocol
 from reviewer.projects.models import Feature, Member

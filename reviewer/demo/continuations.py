@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 
-from reviewer.demo import staging
+from reviewer.demo import rounds
 from reviewer.demo.examples import JUDGES
 from reviewer.folders import FIXTURES
 from reviewer.projects import protocol
@@ -19,7 +19,7 @@ def stage(people: Mapping[str, Member]) -> None:
     protocol.change_settings(features=[*features, Feature.CONTINUATIONS], by=manager)
     preset = next(one for one in scripts.presets() if one["name"] == written["script"])
     script = scripts.add_script(**preset, by=manager)
-    staging.play(written, script, people)
+    rounds.play(written, script, people)
     exchange = continuation_actions.Finished(
         case=Case.objects.get(project=manager.project, key=written["case"]),
         texts=written["texts"],

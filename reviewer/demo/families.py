@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 
-from reviewer.demo import staging
+from reviewer.demo import rounds
 from reviewer.demo.examples import RUNS, Example
 from reviewer.folders import FIXTURES
 from reviewer.projects import protocol
@@ -32,13 +32,13 @@ def stage(people: Mapping[str, Member]) -> list[Example]:
             original=original, change=change, messages=messages, by=manager
         )
         made.append({**variant, "id": case.key, "stage": "final", "messages": messages})
-        staging.play(made[-1], case, people)
+        rounds.play(made[-1], case, people)
     return made
 
 
 def compare(variants: Sequence[Example], people: Mapping[str, Member]) -> None:
     manager = people["manager"]
-    for (key, name), who in zip(RUNS.items(), staging.DRAFTERS, strict=True):
+    for (key, name), who in zip(RUNS.items(), rounds.DRAFTERS, strict=True):
         run = Run.objects.get(project=manager.project, name=name)
         contrasts.ask(run=run, by=people["auditor"])
         for variant in (variant for variant in variants if key in variant["opinions"]):

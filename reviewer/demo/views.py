@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from reviewer.demo.building import PEOPLE, SLUG, email_of
+from reviewer.demo.builder import PEOPLE, SLUG, email_of
 from reviewer.environment import is_loopback
 from reviewer.folders import DEMO_MARKER
 from reviewer.projects.models import Case, Member, Stage

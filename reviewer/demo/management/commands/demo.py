@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 
 from reviewer.celery import app
-from reviewer.demo import building
+from reviewer.demo import builder
 from reviewer.folders import DEMO_MARKER
 from reviewer.portal.commands import ConsiliumCommand
 from reviewer.portal.ops import server
@@ -32,7 +32,7 @@ class Command(ConsiliumCommand):
         )
         if not Project.objects.exists():
             self.stderr.write("Loading the example project.", style_func=str)
-            building.build()
+            builder.build()
             app.control.purge()  # it did its own routing
 
         def announce(address: str) -> None:

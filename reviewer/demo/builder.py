@@ -12,7 +12,7 @@ from reviewer.audits.models import Selection
 from reviewer.audits.rulings import disputes, failures
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.audits.sampling.population import Choices
-from reviewer.demo import calibration, cohort, continuations, examples, families, lay, onboarding, staging
+from reviewer.demo import calibration, cohort, continuations, examples, families, lay, onboarding, rounds
 from reviewer.demo.examples import JUDGES, RUNS, Example
 from reviewer.portal.uploads import loader
 from reviewer.projects import members, protocol
@@ -72,7 +72,7 @@ def build() -> None:
             changes={"theme": example["theme"], "priority": int(case.position == 1)},
             by=manager,
         )
-        staging.play(example, case, people)
+        rounds.play(example, case, people)
     variants = families.stage(people)
     written += variants
 
@@ -125,7 +125,7 @@ def _grade(written: Sequence[Example], people: Mapping[str, Member]) -> None:
     selections = Selection.objects.select_related("answer", "case").in_bulk()
     sizes = Counter(selection.stratum_id for selection in selections.values())
     twice = Counter(Slot.objects.filter(kind=REGRADE.key).values_list("subject", flat=True))
-    for who in staging.DRAFTERS:
+    for who in rounds.DRAFTERS:
         held = Assignment.objects.filter(member=people[who], kind=REGRADE.key, state=Assignment.State.HELD)
         queue = [
             (selections[assignment.slot.subject], assignment) for assignment in held.select_related("slot")
