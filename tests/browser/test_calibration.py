@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 from reviewer.studies.controls import placement
 from reviewer.studies.exercises.models import Reference
 from tests.browser.steps import accessible, activate, arrive, press
-from tests.web.studies.calibration import add_answers, mark
-from tests.web.studies.controls import add_references, held_controls
+from tests.web.studies.examples.calibration import add_answers, mark
+from tests.web.studies.examples.controls import add_references, held_controls
 
 pytestmark = pytest.mark.thorough
 

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import accessible, arrive, press
-from tests.web.studies.families import answer, load
+from tests.web.studies.examples.families import answer, load
 
 pytestmark = pytest.mark.thorough
 

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from reviewer.studies.onboarding import manager_actions
 from tests.browser.steps import accessible, activate, arrive, press
-from tests.web.studies.onboarding import KEY, reference
+from tests.web.studies.examples.onboarding import KEY, reference
 
 pytestmark = pytest.mark.thorough
 

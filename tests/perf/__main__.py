@@ -13,7 +13,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from tests import servers
-from tests.perf import measures, sites
+from tests.perf import measures
+from tests.perf.rig import sites
 
 CASES = 1215
 MEASURES = ("grading", "tenfold", "start", "sqlite", "postgres", "queries", "workers")

@@ -1,6 +1,6 @@
 """80 clinicians take 1,215 cases to final: `python -m tests.perf.cohort`. It fails if a rule is broken."""
 
-from tests.perf import scratch
+from tests.perf.rig import scratch
 
 if __name__ == "__main__":
     scratch.start()

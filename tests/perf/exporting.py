@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.perf import scratch
+from tests.perf.rig import scratch
 
 # A fresh process for each, so that its peak memory is its own. The clock starts once it is ready to work.
 CHILD = """
@@ -35,7 +35,7 @@ if __name__ == "__main__":
     scratch.start()
 
     from tests import files
-    from tests.perf import full_size
+    from tests.perf.rig import full_size
     from tests.study import Study
 
     study, rows = Study(), list(full_size.cases(int(sys.argv[1]) if sys.argv[1:] else full_size.CASES))

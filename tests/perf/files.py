@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 from tests import files
-from tests.perf import scratch
+from tests.perf.rig import scratch
 
 WORDS = [
     "sleep",

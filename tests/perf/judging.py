@@ -8,7 +8,7 @@ import time
 import urllib.request
 from pathlib import Path
 
-from tests.perf import scratch
+from tests.perf.rig import scratch
 
 PEER = """
 import json, sys
@@ -69,7 +69,7 @@ if __name__ == "__main__":
     from benchmark.formats.records import turns
     from benchmark.scores.judging import Prompt
     from tests import files, servers
-    from tests.perf import full_size
+    from tests.perf.rig import full_size
     from tests.study import Study
 
     study, rows, port = (
@@ -80,7 +80,7 @@ if __name__ == "__main__":
     study.load(files.jsonl(*rows))
     study.load(data := full_size.results(rows, 1), run="r")
     url = f"http://127.0.0.1:{port}/v1"
-    with servers.running([sys.executable, "-m", "tests.perf.slow_provider", port]):
+    with servers.running([sys.executable, "-m", "tests.perf.rig.slow_provider", port]):
         time.sleep(1)
         options = [
             "--run",

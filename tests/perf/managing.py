@@ -3,7 +3,7 @@
 import random
 import sys
 
-from tests.perf import scratch
+from tests.perf.rig import scratch
 
 if __name__ == "__main__":
     scratch.start()

@@ -12,7 +12,7 @@ import redis
 import requests
 
 from tests import servers
-from tests.perf import sites
+from tests.perf.rig import sites
 
 WARM_UP, ROUNDS = 5, 100  # as the peers' scripts have
 PACE = 2  # seconds between one clinician's actions

@@ -2,14 +2,14 @@
 
 import sys
 
-from tests.perf import scratch
+from tests.perf.rig import scratch
 
 if __name__ == "__main__":
     scratch.start()
 
     from tests import files
     from tests.cohort import LANGUAGES
-    from tests.perf import full_size
+    from tests.perf.rig import full_size
     from tests.study import Study
 
     study, rows = Study(), list(full_size.cases(int(sys.argv[1]) if sys.argv[1:] else full_size.CASES))

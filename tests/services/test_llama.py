@@ -12,7 +12,7 @@ from reviewer.studies.synthesis.mixes import Group
 from reviewer.work import jobs
 from tests import files
 from tests.servers import Installation
-from tests.web.studies.synthesis import PLAIN, order
+from tests.web.studies.examples.synthesis import PLAIN, order
 
 pytestmark = pytest.mark.thorough
 
