@@ -18,7 +18,7 @@ from benchmark.providers.calls import Settings
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
-from reviewer.projects.templatetags.display import dollars
+from reviewer.projects.web.formatting import dollars
 from reviewer.runs import definitions, endpoints
 from reviewer.runs.execution import operations
 from reviewer.runs.forms import EFFORTS

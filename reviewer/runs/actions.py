@@ -12,7 +12,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Role, Stage
 from reviewer.projects.permissions import lock_project, require
-from reviewer.projects.templatetags.display import percent
+from reviewer.projects.web.formatting import percent
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.runs import panels

@@ -27,7 +27,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project, name_for
-from reviewer.projects.templatetags.display import percent, shown
+from reviewer.projects.web.formatting import percent, shown
 from reviewer.runs.models import Judge, Run
 
 DECIDED = EventType("gate.decided", gettext_lazy("Gate's decision recorded"))

@@ -13,7 +13,7 @@ from reviewer.audits.gates.limits import part_label
 from reviewer.audits.gates.metrics import GatedRun, NoBaseline, NotJudged, OtherRubrics
 from reviewer.audits.reports.text import stratum_label
 from reviewer.projects.models import Project
-from reviewer.projects.templatetags.display import percent
+from reviewer.projects.web.formatting import percent
 from reviewer.runs.reports.missing import NOT_IN_FILE, Absent
 
 

@@ -26,7 +26,7 @@ from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.audits.sampling import planner
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
-from reviewer.projects.templatetags.display import percent
+from reviewer.projects.web.formatting import percent
 from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.models import RubricEntry
 from reviewer.runs.models import Run

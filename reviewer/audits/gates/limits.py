@@ -11,7 +11,7 @@ from benchmark.scores.scoring import URGENCY
 from benchmark.stats.intervals import Figure
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
-from reviewer.projects.templatetags.display import shown
+from reviewer.projects.web.formatting import shown
 
 BASELINE = "baseline"
 METRICS = {

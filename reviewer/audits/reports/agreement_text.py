@@ -6,7 +6,7 @@ from django.utils.translation import ngettext
 from benchmark.stats.agreement import Agreement, korn_graubard, says_nothing
 from benchmark.stats.ceiling import Ceiling, Standing, Yardstick
 from benchmark.stats.intervals import Figure
-from reviewer.projects.templatetags.display import percent, shown
+from reviewer.projects.web.formatting import percent, shown
 
 
 def _missed(caught: Figure) -> str:

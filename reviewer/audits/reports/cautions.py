@@ -11,7 +11,7 @@ from benchmark.stats.intervals import Figure
 from reviewer.audits.reports.findings import Evidence
 from reviewer.projects import taxonomy
 from reviewer.projects.models import EMERGENT
-from reviewer.projects.templatetags.display import percent, shown
+from reviewer.projects.web.formatting import percent, shown
 from reviewer.runs.reports.missing import NOT_IN_FILE, absent_answers, count_unanswered
 
 

@@ -24,8 +24,8 @@ from reviewer.audits.reports.findings import Evidence, receipts
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import name_for
-from reviewer.projects.templatetags.display import shown
 from reviewer.projects.web.charts import Chart, Point
+from reviewer.projects.web.formatting import shown
 from reviewer.projects.web.pages import url
 
 

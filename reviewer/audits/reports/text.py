@@ -13,7 +13,7 @@ from reviewer.audits.reports.agreement_text import harms_missed
 from reviewer.audits.reports.findings import Evidence
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
-from reviewer.projects.templatetags.display import percent, shown
+from reviewer.projects.web.formatting import percent, shown
 
 NAMED_FAILURES = 10  # beyond this, a conclusion counts them by kind
 

@@ -13,7 +13,7 @@ from reviewer.audits.models import Failure, Grade, Ruling
 from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.rulings import disputes, failures
 from reviewer.projects.models import Member
-from reviewer.projects.templatetags.display import points
+from reviewer.projects.web.formatting import points
 from reviewer.runs import visibility
 from reviewer.runs.models import Answer, Run
 from reviewer.work import blinding

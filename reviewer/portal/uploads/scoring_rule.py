@@ -8,7 +8,7 @@ from reviewer.audits.models import Audit, Gate
 from reviewer.projects import protocol
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Project
-from reviewer.projects.templatetags.display import percent
+from reviewer.projects.web.formatting import percent
 from reviewer.runs.imports.results import DEFAULT_JUDGE
 from reviewer.runs.models import Run, Verdict
 from reviewer.runs.reports.scores import judged_answers

@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 
 from benchmark.formats.tabular.tables import write_csv
 from benchmark.stats.intervals import Figure
-from reviewer.projects.templatetags.display import IN_POINTS, PLAIN_NUMBERS, in_range, shown
+from reviewer.projects.web.formatting import IN_POINTS, PLAIN_NUMBERS, in_range, shown
 from reviewer.projects.web.pages import download
 
 
@@ -73,7 +73,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Chart:
-    """With `across`, the title of a second axis, it is a scatter plot. Units are `display.UNITS`."""
+    """With `across`, the title of a second axis, it is a scatter plot. Units are `formatting.UNITS`."""
 
     key: str
     title: str

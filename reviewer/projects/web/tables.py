@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from reviewer.projects.templatetags.display import percent
+from reviewer.projects.web.formatting import percent
 
 
 @dataclass(frozen=True)

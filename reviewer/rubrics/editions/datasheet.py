@@ -11,7 +11,7 @@ from benchmark.formats.records import MODEL_WRITTEN
 from benchmark.scores.scoring import THIN
 from reviewer.projects import taxonomy
 from reviewer.projects.models import CaseVersion, Member, Project
-from reviewer.projects.templatetags.display import points as signed
+from reviewer.projects.web.formatting import points as signed
 from reviewer.projects.web.tables import Cell, Table, share
 from reviewer.rubrics.models import Edition, Round, Rubric, RubricEntry
 from reviewer.rubrics.reports.consensus import consensus_tables

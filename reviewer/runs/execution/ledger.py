@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer.projects.events import EventType, action
-from reviewer.projects.templatetags.display import dollars
+from reviewer.projects.web.formatting import dollars
 from reviewer.runs import panels
 from reviewer.runs.execution.calls import calls_of, insert_new
 from reviewer.runs.execution.retries import Takings

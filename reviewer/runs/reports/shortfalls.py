@@ -12,7 +12,7 @@ from django.utils.translation import ngettext
 from benchmark.scores.missing import Bounds, Expected
 from benchmark.scores.scoring import JudgedAnswer, Scoring, slices_of
 from reviewer.projects.models import EMERGENT
-from reviewer.projects.templatetags.display import percent
+from reviewer.projects.web.formatting import percent
 from reviewer.runs.reports.missing import NOT_IN_FILE, Absent
 
 ASKED_FOR = "asked_for"

@@ -17,8 +17,8 @@ from benchmark.stats.intervals import Figure
 from reviewer.projects import taxonomy
 from reviewer.projects.models import EMERGENT, NON_ACUTE, Member
 from reviewer.projects.permissions import RESULT_READERS
-from reviewer.projects.templatetags.display import shown
 from reviewer.projects.web.charts import Chart, Point, chart_file
+from reviewer.projects.web.formatting import shown
 from reviewer.projects.web.pages import as_id, member_page, url
 from reviewer.runs import visibility
 from reviewer.runs.access import answers_link, chosen_judge, missing_link, require_results, the_run

@@ -1,4 +1,6 @@
-"""A judge that takes 200 ms and serves 64 calls at once: `python -m tests.perf.rig.slow_provider PORT [SEATS]`.
+"""A judge that takes 200 ms and serves 64 calls at once.
+
+`python -m tests.perf.rig.slow_provider PORT [SEATS]`
 
 `GET` gives the number of calls since the last one, and the seconds from the first's start to the last's end.
 """

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from benchmark.stats.intervals import Figure
-from reviewer.projects.templatetags.display import shown
 from reviewer.projects.web.charts import Chart, Point
+from reviewer.projects.web.formatting import shown
 from tests import files
 from tests.study import Study
 from tests.web import commands

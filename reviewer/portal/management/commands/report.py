@@ -11,7 +11,7 @@ from reviewer.audits.reports.agreement_text import against_ceiling, rate_or_coun
 from reviewer.audits.sampling.actions import record_look
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 from reviewer.projects.errors import Refused
-from reviewer.projects.templatetags.display import shown
+from reviewer.projects.web.formatting import shown
 from reviewer.runs.imports.results import DEFAULT_JUDGE
 from reviewer.runs.names import named
 from reviewer.runs.reports.cautions import cautions as of_stored_answers
