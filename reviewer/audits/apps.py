@@ -7,4 +7,8 @@ class AuditsConfig(AppConfig):
     name = "reviewer.audits"
 
     def ready(self) -> None:
-        import_module("reviewer.audits.kinds")  # makes them known to the router
+        for declaring in (
+            "kinds",
+            "grades.sampled",
+        ):  # kinds of work, and the first source of answers to grade
+            import_module(f"{self.name}.{declaring}")

@@ -137,10 +137,11 @@ class DrawForm(forms.Form):
         self.offered = {str(judge.id): judge for judge in run.judges.all()}
         self.others = {
             str(r.id): r
-            for r in Run.objects.filter(project=run.project_id, script=None)
+            for r in Run.objects.next_answers()
+            .filter(project=run.project_id)
             .exclude(id=run.id)
             .order_by("created_at")
-            if not run.script_id
+            if not run.kind.why_no_baseline
         }
         offer(self, "judges", [(id, judge.name) for id, judge in self.offered.items()])
         offer(self, "baseline", [("", _("None")), *((id, other.name) for id, other in self.others.items())])

@@ -28,7 +28,7 @@ class Regrading(FormKind):
         """Those who wrote a case's rubric know its points."""
         written_for = defaultdict(set)
         for slot in slots:
-            written_for[slot.script_id or slot.case_id].add(slot.case_id)
+            written_for[slot.rubric_case_id or slot.case_id].add(slot.case_id)
         rounds = Round.objects.filter(case__in=written_for)
         rows: Iterable[tuple[UUID, ...]] = rounds.values_list("case", "drafter_a", "drafter_b", "adjudicator")
         return {(author, case) for own, *authors in rows for author in authors for case in written_for[own]}

@@ -4,8 +4,7 @@ from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 
 from reviewer.audits.models import Audit, Selection
 from reviewer.projects.models import Member
-from reviewer.runs.visibility import sees_results
-from reviewer.work import blinding
+from reviewer.runs.visibility import sees_results, with_hidden_rubric
 from reviewer.work.models import Slot
 
 
@@ -33,5 +32,5 @@ def with_progress(member: Member) -> QuerySet[Audit]:
 
 def visible_audits(member: Member) -> QuerySet[Audit]:
     audits = Audit.objects.filter(project=member.project).select_related("frame").order_by("-number")
-    audits = audits.exclude(frame__run__script__in=blinding.hidden_cases(member))
+    audits = audits.exclude(frame__run__in=with_hidden_rubric(member))
     return audits if sees_results(member) else audits.none()

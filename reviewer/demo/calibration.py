@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 
 from reviewer.audits.grades import actions as grade_actions
+from reviewer.audits.grades import sources
 from reviewer.audits.kinds import REGRADE
 from reviewer.demo import examples
 from reviewer.demo.examples import Example
@@ -96,7 +97,7 @@ def _control(written: Sequence[Example], marks: Mapping[str, Marks], people: Map
     placement.plant(manager.project)
     for who in DRAFTERS:
         for held in people[who].assignments.filter(slot__in=placement.slots(manager.project_id)):
-            selection = grade_actions.selection_of(held)
+            selection = sources.selection_of(held)
             criteria = grade_actions.criteria_for(selection, people[who])
             fields = _fields(criteria, marks[selection.answer.text.strip()], slips=who == DRAFTERS[1])
             grade_actions.submit_grades(assignment=held, fields=fields, by=people[who])

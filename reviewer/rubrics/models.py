@@ -227,9 +227,9 @@ class Numbered(models.Manager["Edition"]):
 
 
 class Edition(Sealed, Owned):
-    """With the number 0 it belongs to one continued run, and `objects` leaves it out.
+    """With the number 0 it belongs to one run, and `objects` leaves it out.
 
-    Its entries then give every case the rubric of a script.
+    Its entries then give every case the rubric of that run's `rubric_case`.
     """
 
     number = models.PositiveIntegerField()

@@ -25,8 +25,8 @@ def the_run(member: Member, id: UUID) -> Run:
 
 
 def any_run(member: Member, id: UUID) -> Run:
-    """For pages that serve a continued run as well."""
-    return get_object_or_404(visibility.visible_runs(member, with_continued=True), id=id)
+    """For pages that serve every kind of run."""
+    return get_object_or_404(visibility.visible_runs(member, of_every_kind=True), id=id)
 
 
 def chosen_judge(request: HttpRequest, judges: Sequence[Judge]) -> Judge | None:

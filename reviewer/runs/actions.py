@@ -118,7 +118,7 @@ def follow_replaced_cases(*, cases: Sequence[Case], by: Member) -> list[str]:
         Run.objects.filter(project=by.project).select_related("edition", "project").order_by("created_at")
     ):
         answered: set[UUID] = set(run.answers.values_list("case", flat=True))
-        if run.script_id or not answered & replaced:
+        if not run.is_next_answers or not answered & replaced:
             continue
         before = {judge: run_scores(run, judge) for judge in run.judges.all()}
         pinned = dict(run.edition.entries.values_list("case", "rubric"))

@@ -24,6 +24,7 @@ from reviewer.rubrics.models import Edition
 from reviewer.runs.execution import operations
 from reviewer.runs.makers import maker_of
 from reviewer.runs.models import Endpoint, Judge, JudgePrompt, Lane, Operation, Run
+from reviewer.runs.models.run_kinds import OWN_EXCHANGE_PROMPT, OWN_PROMPT
 from reviewer.runs.names import checked_name
 
 RUN_PLANNED = EventType("run.planned", gettext_lazy("Run defined"))
@@ -31,7 +32,6 @@ JUDGE_DEFINED = EventType("judge.defined", gettext_lazy("Judge defined"))
 PROMPT_SAVED = EventType("prompt.saved", gettext_lazy("Judge prompt saved"))
 ANSWER_TOKENS, VERDICT_TOKENS = 8192, 4096  # with room for a model's reasoning
 MAX_SAMPLES, MAX_CONCURRENCY = 100, 512
-OWN_PROMPT, OWN_EXCHANGE_PROMPT = "consilium", "consilium-exchange"
 OWN_PROMPTS = {OWN_PROMPT: PROMPT, OWN_EXCHANGE_PROMPT: EXCHANGE_PROMPT}
 
 
@@ -119,7 +119,7 @@ def plan_run(
         )
         RUN_PLANNED.log(by, run.id, content=run.plan, edition=edition.hash)
     elif (
-        run.script_id
+        not run.is_next_answers
         or any(run.plan.get(key) != value for key, value in asked.items())
         or run.reference != reference
         or (edition and str(edition.id) != run.plan["edition"])
@@ -182,7 +182,7 @@ def plan_judging(
         raise Refused(_("The run “%(name)s” has no answers to judge yet.") % {"name": run.name})
     judge = Judge.objects.filter(project=project, name=checked_name(name)).first()
     if judge is None:
-        own = OWN_EXCHANGE_PROMPT if run.script_id else OWN_PROMPT
+        own = run.kind.judge_prompt
         prompt = prompt or save_prompt(name=own, text=OWN_PROMPTS[own], by=by)
         fields = {
             "settings": asdict(settings),
@@ -217,7 +217,7 @@ def plan_judging(
 
 
 def suits(prompt: JudgePrompt, run: Run) -> bool:
-    return Prompt(prompt.text).is_for_exchanges == bool(run.script_id)
+    return Prompt(prompt.text).is_for_exchanges == Prompt(OWN_PROMPTS[run.kind.judge_prompt]).is_for_exchanges
 
 
 def prepare(

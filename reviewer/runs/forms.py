@@ -178,7 +178,7 @@ class JudgingForm(ModelForm):
         super().__init__(data, initial={"max_tokens": definitions.VERDICT_TOKENS, **earlier})
         prompts = JudgePrompt.objects.filter(project=run.project_id).order_by("name", "-version")
         offer_rows(self, "prompt", prompts, lambda prompt: f"{prompt.name}, {prompt.version}")
-        self.suffix = _(", on exchanges") if run.script_id else ""
+        self.suffix = str(run.kind.judge_suffix)
 
 
 class StartForm(forms.Form):

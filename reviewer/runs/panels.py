@@ -56,7 +56,7 @@ def _count(run: Run, panel: Judge, members: Sequence[Judge]) -> None:
     rows = Verdict.objects.filter(answer__run=run, judge__in=[panel, *members])
     key = ("answer", "judge", "criterion", "points_shown")
     met = {row[:4]: row[4] for row in rows.values_list(*key, "met")}
-    turns = {row[:4]: row[4] for row in rows.values_list(*key, "turn")} if run.script_id else {}
+    turns = {row[:4]: row[4] for row in rows.exclude(turn=None).values_list(*key, "turn")}
     rubrics: dict[UUID, list[tuple[UUID, int]]] = defaultdict(list)
     entries = RubricEntry.objects.filter(rubric__edition_entries__edition=run.edition_id)
     for case, criterion, points in entries.values_list(

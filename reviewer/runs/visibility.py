@@ -5,7 +5,8 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from reviewer.projects.models import Feature, Member
+from reviewer.projects.models import Member
+from reviewer.projects.models.case_kinds import other_kinds_are_on
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs.execution.calls import PURPOSES
 from reviewer.runs.models import Answer, Operation, Run
@@ -22,21 +23,27 @@ def sees_results(member: Member) -> bool:
     return member.has(*RESULT_READERS) and not is_grading(member)
 
 
-def visible_runs(member: Member, *, with_continued: bool = False) -> QuerySet[Run]:
-    """Continued runs must be asked for, so that none gets among next-answer scores by an oversight."""
+def with_hidden_rubric(member: Member) -> QuerySet[Run]:
+    """Runs that are all graded on one case, from which the member's own work keeps them."""
+    return Run.objects.borrowing_from(blinding.hidden_cases(member))
+
+
+def visible_runs(member: Member, *, of_every_kind: bool = False) -> QuerySet[Run]:
+    """Other kinds must be asked for, so that none gets among next-answer scores by an oversight."""
     runs = Run.objects.filter(project=member.project).select_related("edition", "project")
-    if with_continued and member.project.uses(Feature.CONTINUATIONS):
-        runs = runs.exclude(script__in=blinding.hidden_cases(member))
+    if of_every_kind and other_kinds_are_on(member.project):
+        runs = runs.exclude(id__in=with_hidden_rubric(member))
     else:
-        runs = runs.filter(script=None)
+        runs = runs.next_answers()
     return runs.order_by("created_at") if sees_results(member) else runs.none()
 
 
 def visible_operations(member: Member) -> QuerySet[Operation]:
     theirs = [purpose for purpose, calls in PURPOSES.items() if member.has(calls.role)]
     of_no_run = Q(project=member.project, run=None, purpose__in=theirs)
-    # The two that make a continued run are worked together, on its own page.
-    of_runs = Q(run__in=visible_runs(member, with_continued=True)) & (Q(run__script=None) | ~Q(judge=None))
+    # Those that make another kind of run's answers are worked on its own page.
+    has_a_page = Q(run__in=Run.objects.next_answers()) | ~Q(judge=None)
+    of_runs = Q(run__in=visible_runs(member, of_every_kind=True)) & has_a_page
     return Operation.objects.filter(of_runs | of_no_run)
 
 
@@ -51,7 +58,7 @@ def verdict_sights(answers: Iterable[tuple[UUID, UUID]]) -> list[blinding.Sight]
 
 
 def whole_sights(answer: Answer) -> list[blinding.Sight]:
-    cases = [case for case in (answer.case_id, answer.script_id) if case]
+    cases = answer.case_ids
     return [
         (Secret.VERDICTS, answer.case_id, answer.likeness),
         *blinding.of_cases(Secret.ANSWERS, cases),

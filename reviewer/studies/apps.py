@@ -2,7 +2,7 @@ from importlib import import_module
 
 from django.apps import AppConfig
 
-# These declare kinds of work and of job.
+# Importing these is how a study enters the core: they declare kinds of work, job, case and run, and sources.
 DECLARING = [
     "onboarding.kinds",
     "own_answers.kinds",
@@ -10,6 +10,7 @@ DECLARING = [
     "calibration.rounds",
     "controls.disguise",
     "families.contrasts",
+    "continuations.kinds",
     "continuations.calls",
     "synthesis.calls",
     "synthesis.origins",

@@ -18,7 +18,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member
 from reviewer.projects.permissions import lock_cases
 from reviewer.work.kinds import KINDS, hiding, hiding_after_submitting
-from reviewer.work.models import Assignment, Exposure, Secret
+from reviewer.work.models import BORROWS_RUBRIC, RUBRIC_CASE, Assignment, Exposure, Secret
 
 SHOWN = EventType("exposure.recorded", gettext_lazy("Was shown material that can bar blind work"))
 
@@ -37,9 +37,9 @@ def hidden_cases(member: Member, *secrets: Secret) -> "QuerySet[Assignment, UUID
     )
     originals = reaching.exclude(case__family=None).values_list("case__family", flat=True)
     variants = Case.objects.filter(family__in=reaching.values_list(Coalesce("case__family", "case")))
-    scripts = own.filter(slot__script__isnull=False).values_list("slot__script", flat=True)
+    rubric_cases = own.filter(BORROWS_RUBRIC).values_list(RUBRIC_CASE, flat=True)
     return own.values_list("case_id", flat=True).union(
-        scripts, originals, variants.values_list("id", flat=True), all=True
+        rubric_cases, originals, variants.values_list("id", flat=True), all=True
     )
 
 
@@ -64,9 +64,9 @@ def _seen_of(member: UUID, subject: UUID) -> "QuerySet[Exposure, tuple[str, UUID
 
 @Prepared
 def _blind_work_near(member: UUID, case: UUID) -> "QuerySet[Assignment, tuple[str, UUID, str]]":
-    # Work on a continued conversation is held, and so hides as much of its script as of its own case.
+    # Work that borrows a case's rubric is held, and so hides as much of that case as of its own.
     near = Assignment.objects.filter(
-        Q(case__in=families.family_of(case)) | Q(slot__script=case), member=member, is_blind=True
+        Q(case__in=families.family_of(case)) | Q((RUBRIC_CASE, case)), member=member, is_blind=True
     )
     return near.values_list("kind", "case", "state")
 

@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.db import models
@@ -17,6 +18,8 @@ class Slot(Owned):
         HELD = "held"
         DONE = "done"
         CANCELLED = "cancelled"
+
+    RUBRIC_CASE = "script"
 
     kind = models.CharField(max_length=20)
     case = models.ForeignKey(Case, models.CASCADE, related_name="slots")
@@ -38,7 +41,8 @@ class Slot(Owned):
     is_personal = models.BooleanField(default=False)
     # It looks like pooled work to its holder, but if they give it up it goes to nobody else.
     is_single_use = models.BooleanField(default=False)
-    # Work on a continued conversation also shows a script's criteria, and whatever the script brings up.
+    # Work on an answer that is graded on another case's rubric (`Run.rubric_case`) also shows that rubric,
+    # and whatever acuity and theme that case brings in. Other code names this field by `RUBRIC_CASE`.
     script = models.ForeignKey(Case, models.CASCADE, null=True, related_name="+", db_index=False)
     acuity = models.CharField(max_length=100, blank=True, default="")
     theme = models.CharField(max_length=100, blank=True, default="")
@@ -47,12 +51,32 @@ class Slot(Owned):
         indexes = [models.Index(fields=["project", "state", "kind"])]
 
     @property
+    def rubric_case_id(self) -> UUID | None:
+        return self.script_id
+
+    @property
+    def borrowed_fields(self) -> dict[str, Any]:
+        """What its rubric's case gave it, for another slot on the same answer."""
+        if not self.script_id:
+            return {}
+        return {"script_id": self.script_id, "acuity": self.acuity, "theme": self.theme}
+
+    @staticmethod
+    def showing(case: Case) -> Q:
+        """Slots that show any of this case's text."""
+        return Q(case=case) | Q(script=case) | Q(other_case=case)
+
+    @property
     def cases(self) -> list[UUID]:
         return [self.case_id, self.script_id] if self.script_id else [self.case_id]
 
     @property
     def is_emergent(self) -> bool:
         return EMERGENT in (self.acuity, self.case.acuity)
+
+
+RUBRIC_CASE = f"slot__{Slot.RUBRIC_CASE}"  # from an assignment
+BORROWS_RUBRIC = Q((f"{RUBRIC_CASE}__isnull", False))
 
 
 class Ending(models.TextChoices):

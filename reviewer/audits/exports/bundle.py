@@ -102,7 +102,7 @@ def _about(audit: Audit, analysis: Analysis) -> Json:
         "seed_was_chosen": frame.seed_was_chosen,
         "unscored": frame.unscored,
         "asked_for": populations.answers_asked_for(frame.run),
-        **({"script": frame.run.plan["script"]["name"]} if frame.run.script_id else {}),
+        **({"script": frame.run.kind.rubric_name(frame.run)} if frame.run.rubric_case_id else {}),
     }
 
 
@@ -142,7 +142,7 @@ def _events(audit: Audit, last: int, rounds: set[str]) -> Iterator[dict[str, Any
 
 def _texts(audit: Audit) -> Iterator[dict[str, Any]]:
     drawn = audit.drawn.filter(case__is_holdout=False, case__erased_at=None, answer__run__erased_at=None)
-    drawn = drawn.filter(rubric__case__is_holdout=False, rubric__case__erased_at=None)  # as a script's may be
+    drawn = drawn.filter(rubric__case__is_holdout=False, rubric__case__erased_at=None)  # if it is borrowed
     entries = versions.entries_by_rubric(Rubric.objects.filter(id__in=drawn.values("rubric")))
     for selection in drawn.select_related("answer", "rubric__case_version", "project").defer("row"):
         answer = selection.answer
@@ -151,7 +151,7 @@ def _texts(audit: Audit) -> Iterator[dict[str, Any]]:
             "conversation": _messages(selection.rubric.case_version.messages),
             "criteria": [entry.text for entry in entries[selection.rubric_id]],
             "text": answer.text,
-            **({"opening": _messages(answer.case_version.messages)} if answer.script_id else {}),
+            **({"opening": _messages(answer.case_version.messages)} if answer.borrows_rubric else {}),
             "canary": selection.rubric.case_version.canary or selection.project.canary,
         }
 

@@ -11,7 +11,7 @@ from benchmark.formats.tabular.workbooks import Sheet, Strong, readable_parts, w
 from benchmark.reasoning import answer_of
 from reviewer.audits.grades import sources
 from reviewer.audits.kinds import REGRADE
-from reviewer.audits.models import Audit, Failure, Grade, Selection
+from reviewer.audits.models import Audit, Failure, Grade
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
@@ -59,18 +59,14 @@ def outside_worksheet(*, audit: Audit, by: Member) -> bytes:
 
 
 def _worksheet(ids: Sequence[UUID], by: Member, clinician: str) -> bytes:
-    found = (
-        Selection.objects.select_related("answer", "case", "rubric__case_version").defer("row").in_bulk(ids)
-    )
-    if missing := set(ids) - found.keys():
-        found |= {selection.id: selection for selection in sources.source().selections(missing)}
+    found = sources.selections(ids)
     entries = versions.entries_by_rubric(Rubric.objects.filter(id__in={s.rubric_id for s in found.values()}))
 
     def rows() -> Iterator[Sequence[object]]:
         for number, selection in enumerate((found[id] for id in ids), 1):
             heading = _("Answer %(n)d of %(all)d") % {"n": number, "all": len(ids)}
             answer = selection.answer
-            added = answer.run.slot_fields["acuity"] if answer.script_id else ""
+            added = answer.run.slot_fields["acuity"] if answer.borrows_rubric else ""
             yield [Strong(""), Strong(heading), Strong(offline.notice(selection.case, added))]
             yield from ([None, *turn] for turn in offline.spoken(answer.follows(selection.rubric).messages))
             if answer.turns:
@@ -106,10 +102,8 @@ def _worksheet(ids: Sequence[UUID], by: Member, clinician: str) -> bytes:
             "Leave the “item” column as it is, and put your name under “clinician” on the first criterion."
         ),
     ]
-    if any(selection.answer.script_id for selection in found.values()):
-        guide.insert(
-            1, _("Where a conversation goes on for several turns, grade its numbered turns together.")
-        )
+    notes = {str(selection.answer.kind.worksheet_note) for selection in found.values()}
+    guide[1:1] = sorted(notes - {""})
     EXPORTED.log(by, answers=len(ids), own=bool(clinician))
     return workbook(
         offline.guide(by, *guide),

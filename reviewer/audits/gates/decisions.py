@@ -115,8 +115,8 @@ def records_of(gate: Gate, run: Run) -> QuerySet[DecisionRecord]:
 
 def decide(gate: Gate, run: Run, by: Member) -> Decision:
     """The caller has checked that `by` sees results. An auditor's decision goes on the record."""
-    if run.script_id:
-        raise Refused(_("A gate is decided on next answers, and these are continued conversations."))
+    if run.kind.why_no_gate:
+        raise Refused(run.kind.why_no_gate)
     if run.reference:
         raise Refused(_("A reference run is not a candidate for release."))
     if gate.is_retired:

@@ -113,7 +113,7 @@ class _Forecaster:
 
     def __init__(self, policy: Policy, hours: float, by: Member) -> None:
         self.policy, self.hours, self.by, self.project = policy, hours, by, by.project
-        runs = Run.objects.filter(project=self.project, script=None, reference="")
+        runs = Run.objects.next_answers().filter(project=self.project, reference="")
         runs = runs.filter(id__in=runs.filter(answers__isnull=False).values("id")).order_by("-created_at")
         run = runs.filter(name=policy.baseline).first() or runs.first()
         self.reference = GatedRun(run, policy) if run else None

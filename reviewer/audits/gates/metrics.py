@@ -131,7 +131,7 @@ class GatedRun:
 
     @cached_property
     def baseline(self) -> "GatedRun":
-        runs = Run.objects.filter(project=self.run.project_id, name=self.policy.baseline, script=None)
+        runs = Run.objects.next_answers().filter(project=self.run.project_id, name=self.policy.baseline)
         if (found := runs.exclude(id=self.run.id).first()) is None:
             raise NoBaseline(str(self.policy.baseline))
         return GatedRun(found, self.policy)

@@ -22,7 +22,7 @@ class PolicyChecks:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.judges = list(Judge.objects.filter(project=project).values_list("name", flat=True))
-        self.runs = list(Run.objects.filter(project=project, script=None).values_list("name", flat=True))
+        self.runs = list(Run.objects.next_answers().filter(project=project).values_list("name", flat=True))
 
     @cached_property
     def _labels(self) -> list[dict[str, str]]:

@@ -27,7 +27,7 @@ def flagged(member: Member) -> dict[Case, list[tuple[RubricEntry, int]]]:
     flags = Grade.objects.filter(project=member.project, is_flawed=True, grading__successor=None)
     flags = flags.exclude(Exists(reviewed.exclude(state=Round.State.CANCELLED)))
     counts = dict(flags.values_list("criterion").annotate(Count("grading__author", distinct=True)))
-    rubrics = versions.current_rubrics(member.project, with_scripts=True).filter(case__stage=Stage.FINAL)
+    rubrics = versions.current_rubrics(member.project, of_every_kind=True).filter(case__stage=Stage.FINAL)
     entries = RubricEntry.objects.filter(
         rubric__in=rubrics.exclude(case__in=blinding.hidden_cases(member)),
         criterion__in=flags.values("criterion"),

@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy, ngettext
 from benchmark.formats.fields import at_most
 from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.grades import seals, sources
+from reviewer.audits.grades.sampled import SAMPLED
 from reviewer.audits.imports.matching import Given
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Audit, Counted, Grade, Grading
@@ -77,28 +78,17 @@ class Merge:
     def __init__(self, given: Sequence[Given], result: ImportedGrades, by: Member) -> None:
         self.result, self.by, project = result, by, by.project_id
         self.cases = lock_cases(one.selection.case_id for one in given)
-        standing = Grading.objects.filter(
-            project=project, successor=None, author__in={one.author.id for one in given}
-        )
-        self.earlier = {(found.answer_id, found.author_id): found for found in standing}
-        self.grades: dict[UUID, dict[UUID, Grade]] = defaultdict(dict)
-        for grade in Grade.objects.filter(grading__in=standing):
-            self.grades[grade.grading_id][grade.criterion_id] = grade
+        self.authors = {one.author.id for one in given}
+        records = sources.current_records(project, self.authors)
+        self.earlier = {(r.grading.answer_id, r.grading.author_id): r.grading for r in records}
+        self.grades = {r.grading.id: {grade.criterion_id: grade for grade in r.grades} for r in records}
+        counted = {(selection, r.grading.id) for r in records for selection in r.counted_for}
         self.criteria: dict[UUID, set[UUID]] = defaultdict(set)
         for some in bulk.batches(list({one.selection.rubric_id for one in given})):
             for rubric, criterion in RubricEntry.objects.filter(rubric__in=some).values_list(
                 "rubric", "criterion"
             ):
                 self.criteria[rubric].add(criterion)
-        counted = set(Counted.objects.filter(grading__in=standing).values_list("selection", "grading"))
-        self.planted = Assignment.objects.filter(
-            slot__in=sources.source().slots(project), member__in={one.author.id for one in given}
-        )
-        for record in sources.source().records(self.planted):
-            if not record.is_superseded:
-                found = self.earlier[record.grading.answer_id, record.grading.author_id] = record.grading
-                self.grades[found.id] = {grade.criterion_id: grade for grade in record.grades}
-                counted.add((found.selection_id, found.id))
         closed = set(
             Audit.objects.filter(project=project, closed_at__isnull=False).values_list("id", flat=True)
         )
@@ -144,17 +134,13 @@ class Merge:
         held = Assignment.objects.filter(
             project=self.by.project_id, kind=REGRADE.key, state=Assignment.State.HELD, slot__is_personal=False
         )
-        planted = set(self.planted.values_list("id", flat=True))
-        by_answer = {
-            (a.slot.subject if a.id in planted else a.group, a.member_id): a
-            for a in held.select_related("slot")
-        }
+        by_answer = sources.by_answer(self.by.project_id, held)
         rest, unfinished = [], 0
         for one in self.new:
             if (assignment := by_answer.get((one.selection.answer_id, one.author.id))) is None:
                 rest.append(one)
                 continue
-            one.selection = grade_actions.selection_of(assignment)
+            one.selection = sources.selection_of(assignment)
             fields = keep(assignment, one)
             if all(
                 f"grade-{n + 1}" in fields
@@ -174,9 +160,14 @@ class Merge:
 
     def store(self, given: Sequence[Given]) -> None:
         """Grades with no assignment get one that is done, so that nobody is asked for that answer again."""
-        if not (given := [one for one in given if not sources.is_stand_in(one.selection)]):
+        # Another source's grades count for nothing, so they are kept only if somebody was asked for them.
+        given = [one for one in given if SAMPLED.owns(one.selection)]
+        if not given:
             return
-        asked = set(self.planted.exclude(state=Assignment.State.ENDED).values_list("group", "member"))
+        from_other_sources = Assignment.objects.filter(kind=REGRADE.key, member__in=self.authors).exclude(
+            slot__in=SAMPLED.slots(self.by.project_id)
+        )
+        asked = set(from_other_sources.exclude(state=Assignment.State.ENDED).values_list("group", "member"))
         if twice := [one for one in given if (one.selection.answer_id, one.author.id) in asked]:
             message = _(
                 "%(place)s: this clinician has been given this answer here, and nobody grades one twice."

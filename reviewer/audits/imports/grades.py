@@ -1,7 +1,6 @@
 """Bringing in grades that were made elsewhere: all of them or none, and never twice."""
 
-from django.db.models import Case as Switch
-from django.db.models import Q, When
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from benchmark.formats.records import GradesFile
@@ -9,7 +8,7 @@ from reviewer.audits.grades import sources
 from reviewer.audits.imports.conflicts import ImportedGrades, Merge, keep
 from reviewer.audits.imports.matching import Graders, Items, Numbered, gather
 from reviewer.audits.kinds import REGRADE
-from reviewer.audits.models import Audit, Selection
+from reviewer.audits.models import Audit
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.audits.sampling.population import Choices
 from reviewer.projects.db import bulk
@@ -31,8 +30,7 @@ def import_own_worksheet(*, file: GradesFile, by: Member) -> ImportedGrades:
     if not all(record.item for record in file.grades):
         raise Refused(_("This is not a worksheet from here: it has no column “item”."))
     theirs = Assignment.objects.filter(member=by, kind=REGRADE.key, opened_at__isnull=False)
-    selections = Selection.objects.filter(id__in=theirs.values("slot__subject"))
-    given = gather(file.grades, Items(selections, sources.opened(by.project_id, by)), by)
+    given = gather(file.grades, Items(sources.on_worksheets(by)), by)
     result = ImportedGrades()
     late = Merge(given, result, by).through_assignments()
     for one in late:
@@ -61,10 +59,7 @@ def import_grades(
     found = result.audit = _audit(file, audit, run, judge, result, by)
     graders = Graders(by)
     if file.grades[0].item:
-        # A clinician's queue mixes audits, and so does their worksheet.
-        order = Switch(When(audit=found, then=2), When(audit__closed_at=None, then=1), default=0)
-        selections = Selection.objects.filter(project=by.project).order_by(order)
-        given = gather(file.grades, Items(selections, sources.opened(by.project_id)), graders)
+        given = gather(file.grades, Items(sources.on_worksheets(by, found)), graders)
     else:
         targets = Numbered(found, _graded_run(found, run))
         given = gather(file.grades, targets, graders)
@@ -90,7 +85,7 @@ def import_grades(
 def _audit(file: GradesFile, name: str, run: str, judge: str, result: ImportedGrades, by: Member) -> Audit:
     audits, runs = (
         Audit.objects.filter(project=by.project),
-        Run.objects.filter(project=by.project, script=None),
+        Run.objects.next_answers().filter(project=by.project),
     )
     if found := audits.filter(name=checked_name(name)).first():
         design = found.frame.design

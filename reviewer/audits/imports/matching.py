@@ -3,10 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from benchmark.formats.fields import at_most
@@ -16,6 +14,7 @@ from benchmark.reasoning import answer_of
 from reviewer.audits.exports.worksheets import token
 from reviewer.audits.models import Audit, Failure, Selection
 from reviewer.audits.sampling import actions as sampling_actions
+from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.rubrics.cases import versions
@@ -42,22 +41,16 @@ class Given:
 class Items:
     """The tokens of a worksheet. Where two selections have one answer, the later in `selections` is meant."""
 
-    def __init__(self, selections: QuerySet[Selection], stand_ins: Sequence[Selection]) -> None:
-        self.selections, self.stand_ins = selections, stand_ins
-
-    @cached_property
-    def _tokens(self) -> dict[str, Target]:
+    def __init__(self, selections: Sequence[Selection]) -> None:
         criteria = defaultdict(list)
-        entries = RubricEntry.objects.filter(
-            Q(rubric__in=self.selections.values("rubric"))
-            | Q(rubric__in={s.rubric_id for s in self.stand_ins})
-        )
-        for rubric, criterion in entries.values_list("rubric", "criterion"):
-            criteria[rubric].append(criterion)
-        return {
-            token(s.answer_id, id): (s, id)
-            for s in [*self.selections.defer("row"), *self.stand_ins]
-            for id in criteria[s.rubric_id]
+        for some in bulk.batches(list({selection.rubric_id for selection in selections})):
+            entries = RubricEntry.objects.filter(rubric__in=some)
+            for rubric, criterion in entries.values_list("rubric", "criterion"):
+                criteria[rubric].append(criterion)
+        self._tokens: dict[str, Target] = {
+            token(selection.answer_id, criterion): (selection, criterion)
+            for selection in selections
+            for criterion in criteria[selection.rubric_id]
         }
 
     def find(self, record: GradeRecord) -> Target:

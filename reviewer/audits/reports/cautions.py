@@ -127,7 +127,7 @@ def _frame(evidence: Evidence) -> Iterator[str]:
 
 def _never_given(evidence: Evidence) -> Iterator[str]:
     """An answer that does not exist is not even unscored, and filters strike the crisis cases first."""
-    runs = [run for run in (evidence.frame.run, evidence.frame.baseline) if run and not run.script_id]
+    runs = [run for run in (evidence.frame.run, evidence.frame.baseline) if run and run.is_next_answers]
     for run in (run for run, count in count_unanswered(runs).items() if count):
         absent = absent_answers(run, [])
         message = (

@@ -157,7 +157,7 @@ _READ = ("answer", "failure", "comment", "waived", "supersedes", "imported_by", 
 def as_json(evidence: Evidence) -> dict[str, Any]:
     return {
         **serialization.as_json(evidence.analysis),
-        "script": evidence.frame.run.plan.get("script", {}).get("name"),
+        "script": evidence.frame.run.kind.rubric_name(evidence.frame.run),
         "unscored": evidence.frame.unscored,
         "graders": len(evidence.graders),
         "graded_under_waiver": sum(bool(grading.waived) for grading in evidence.gradings),

@@ -64,8 +64,8 @@ def conclusion(evidence: Evidence) -> list[str]:
             else _("Clinicians could not tell on %(rate)s of the grades, which count as half met.")
         )
         said.append(borrowed % {"rate": percent(found.cannot_tell_rate, 0)})
-    if evidence.frame.run.script_id:
-        said.insert(0, _("These are continued conversations, so nothing here is a next-answer score."))
+    if note := evidence.frame.run.kind.audit_note:
+        said.insert(0, str(note))
     return said + ([] if analysis.difference else _harms(evidence))
 
 

@@ -154,13 +154,13 @@ def most_contested(evidence: Evidence) -> list[Contested]:
         for id in {id for marks in item.marks for id in marks.grades}
     )
     current = RubricEntry.objects.filter(
-        rubric__in=versions.current_rubrics(evidence.audit.project, with_scripts=True).filter(
+        rubric__in=versions.current_rubrics(evidence.audit.project, of_every_kind=True).filter(
             case__in=evidence.audit.selections.values("rubric__case")
         )
     )
-    script = evidence.frame.run.script
+    shared = evidence.frame.run.rubric_case
     rows = [
-        Contested(script or found[id].item.selection.case, found[id].entry, disputed[id], graded[str(id)])
+        Contested(shared or found[id].item.selection.case, found[id].entry, disputed[id], graded[str(id)])
         for id in current.values_list("criterion", flat=True)
         if id in found
     ]

@@ -31,14 +31,13 @@ class Ruled:
 
     @property
     def is_private(self) -> bool:
-        script = self.answer.script
-        return self.answer.case.is_holdout or bool(script and script.is_holdout)
+        return self.answer.is_holdout
 
 
 def _answers(run: Run, by: Member) -> list[Answer]:
     """Those with a ruling, but for any that the reader's own work hides."""
     ruled = Ruling.objects.filter(referral__answer__run=run).values("referral__answer")
-    answers = visibility.visible_answers(by).filter(id__in=ruled).select_related("case", "script")
+    answers = visibility.visible_answers(by).filter(id__in=ruled).select_related("case")
     return list(answers.defer("text", "sent", "turns").order_by("case__position", "number"))
 
 

@@ -29,7 +29,7 @@ from reviewer.runs.models import Answer, Judge, Run
 from reviewer.runs.names import checked_name
 from reviewer.runs.reports.answer_detail import with_other_prompts
 from reviewer.work.assignments import leases
-from reviewer.work.models import Ending, Slot
+from reviewer.work.models import Ending
 
 FROZEN = EventType("audit.frozen", gettext_lazy("Audit's design frozen"))
 DRAWN = EventType("audit.drawn", gettext_lazy("Audit sample drawn"))
@@ -256,10 +256,9 @@ def close_audit(*, audit: Audit, by: Member) -> None:
     """Withdraw its open work. Its grades are then fixed."""
     lock_project(by.project_id)
     require(by, Role.AUDITOR, on=audit)
-    planted = sources.source().slots(audit.project_id, audit)
-    lock_cases([*audit.selections.values_list("case", flat=True), *planted.values_list("case", flat=True)])
+    slots = sources.slots_of(audit)
+    lock_cases([*audit.selections.values_list("case", flat=True), *slots.values_list("case", flat=True)])
     if Audit.objects.filter(id=audit.id, closed_at=None).update(closed_at=timezone.now()):
-        slots = Slot.objects.filter(subject__in=audit.selections.values("id")) | planted
         leases.cancel(slots, Ending.NOT_NEEDED, by=by)
         CLOSED.log(by, audit.id, number=audit.number, counted=counted_seal(audit))
 

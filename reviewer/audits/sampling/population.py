@@ -82,7 +82,7 @@ class Population:
             confirmatory=_declared(rows, choices.confirmatory),
             decision_points=choices.decision_points,
             length_penalty=None
-            if project.length_penalty is None or run.script_id
+            if project.length_penalty is None or not run.is_next_answers
             else project.length_penalty / 100,
             length_reference=project.length_reference,
             is_sample=choices.is_sample,
@@ -135,7 +135,9 @@ def answers_asked_for(run: Run) -> int | None:
     """
     if "settings" not in run.plan:
         return None
-    return len(run.plan["versions"]) if run.script_id else asked_for([run])[run]
+    if run.kind.answers_per_case:
+        return run.kind.answers_per_case * run.edition.size
+    return asked_for([run])[run]
 
 
 def _frozen(answer: Scored) -> FrozenAnswer:
@@ -178,8 +180,9 @@ def _declared(rows: Sequence[Row], slices: Sequence[str]) -> tuple[tuple[str, st
 def _check(runs: Sequence[Run], judges: Sequence[Judge], choices: Choices) -> None:
     if len({row.project_id for row in (*runs, *judges)}) > 1:
         raise NotPermitted
-    if len(runs) > 1 and any(run.script_id for run in runs):
-        raise Refused(_("Continued conversations are audited by themselves, with no baseline."))
+    for run in runs:
+        if len(runs) > 1 and run.kind.why_no_baseline:
+            raise Refused(run.kind.why_no_baseline)
     if len(set(runs)) < len(runs):
         raise Refused(_("A run cannot be its own baseline."))
     for run in runs:

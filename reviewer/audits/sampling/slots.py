@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from uuid import UUID, uuid5
 
-from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.grades import sources
+from reviewer.audits.grades.sampled import covers
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Audit, Counted, Grading, Selection
 from reviewer.projects.models import Member
@@ -33,7 +33,7 @@ def offer(audit: Audit, wanted: Mapping[Selection, range]) -> int:
     leases.offer(offering.slots)
     if offering.leased and offering.roster:
         router.lease(audit.project, offering.roster, offering.leased)
-    sources.source().offered(audit)
+    sources.after_offering(audit)
     return len(Counted.objects.bulk_create(offering.counted))
 
 
@@ -59,7 +59,7 @@ class _Offering:
         return {
             found.author_id: found
             for found in self.earlier[selection.answer_id]
-            if (selection.id, found.id) not in self.already and grade_actions.covers(found, selection)
+            if (selection.id, found.id) not in self.already and covers(found, selection)
         }
 
     def _count(self, selection: Selection, found: Grading) -> None:

@@ -18,7 +18,7 @@ from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.grades import sources
 from reviewer.audits.imports.grades import import_own_worksheet
 from reviewer.audits.kinds import REGRADE, RULE
-from reviewer.audits.models import Failure, Grade, Grading, Selection
+from reviewer.audits.models import Failure, Grade, Grading
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import Refused
@@ -29,15 +29,6 @@ from reviewer.work import blinding
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment, Secret
 from reviewer.work.pages import after_submitting, own_assignment, posted_form, screen, work_page
-
-
-@Prepared
-def _to_grade(selection: UUID) -> QuerySet[Selection]:
-    found = Selection.objects.filter(id=selection).select_related("answer", "rubric__case_version")
-    return found.only(
-        *(f"answer__{name}" for name in ("text", "turns", "script", "case_version")),
-        "rubric__case_version__messages",
-    )
 
 
 @Prepared
@@ -64,7 +55,7 @@ def regrade(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
         with posted_form(request, assignment) as fields:
             grade_actions.submit_grades(assignment=assignment, fields=fields, by=member)
         return after_submitting(request, assignment, _("Your grades are in."))
-    selection = _to_grade.first(assignment.slot.subject) or sources.selection(assignment.slot.subject)
+    selection = sources.selection_of(assignment, with_text=True)
     saved = FormContent.read(assignment.content or {})
     criteria = questions(grade_actions.criteria_for(selection, member), saved)
     answer = selection.answer
@@ -85,12 +76,10 @@ def graded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     done = own_assignment(member, id, REGRADE)
     if done.state != Assignment.State.SUBMITTED:
         raise Http404
-    record = grade_actions.record_of(done)
+    record = sources.record_of(done)
     own = record.grading
     selection, case = own.selection, own.selection.case_id
-    blinding.refuse_hidden(
-        member, [(s, c, c) for s in REGRADE.shows for c in (case, own.answer.script_id) if c]
-    )
+    blinding.refuse_hidden(member, [(s, c, c) for s in REGRADE.shows for c in own.answer.case_ids])
     others = Grading.objects.filter(counted__selection=selection.id, successor=None).exclude(author=member)
     others = (
         others

@@ -7,7 +7,6 @@ from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
-from django.utils.translation import gettext as _
 
 from benchmark.audits.leniency import is_same_panel
 from benchmark.scores.scoring import UNKNOWN
@@ -25,6 +24,7 @@ from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.projects.web.charts import chart_file
 from reviewer.projects.web.pages import as_id, member_page, page_of
 from reviewer.runs import visibility
+from reviewer.runs.models import Run
 from reviewer.runs.reports.answer_detail import answer_context
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before, withheld
@@ -34,7 +34,7 @@ from reviewer.work.models import Secret
 def sights_of(selections: list[Selection]) -> list[blinding.Sight]:
     """Of a list that shows criteria with their verdicts or grades."""
     sights = visibility.verdict_sights((s.answer.likeness, s.case_id) for s in selections)
-    return sights + blinding.of_cases(Secret.RUBRIC, (s.answer.script_id or s.case_id for s in selections))
+    return sights + blinding.of_cases(Secret.RUBRIC, (s.answer.rubric_case_id for s in selections))
 
 
 @member_page(*RESULT_READERS)
@@ -61,7 +61,7 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "picked": len(evidence.picked),
         "others": visible_audits(member)
         .exclude(frame__run=evidence.frame.run_id)
-        .filter(frame__baseline=None, frame__run__script=evidence.frame.run.script_id),
+        .filter(frame__baseline=None, frame__run__in=Run.objects.graded_like(evidence.frame.run)),
     }
     if judge is not None:
         listed = [d for d in evidence.disagreements(judge, side) if d.item.selection.case_id not in hidden]
@@ -101,8 +101,8 @@ def details(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 def compare(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     """The difference between two runs that were audited apart."""
     own, other = looked_at(member, id), looked_at(member, as_id(request.GET.get("with")))
-    if own.frame.run.script_id != other.frame.run.script_id:
-        raise Refused(_("Continued conversations are compared only with others of the same script."))
+    if own.frame.run.rubric_case_id != other.frame.run.rubric_case_id:
+        raise Refused(own.frame.run.kind.why_not_comparable or other.frame.run.kind.why_not_comparable)
     found = [evidence.analysis.runs[0].findings for evidence in (own, other)]
     is_comparable = are_comparable(own.audit, other.audit)
     are_graded = all(one.corrected.value is not None for one in found)

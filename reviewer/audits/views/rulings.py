@@ -56,10 +56,8 @@ def ruled(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     own = get_object_or_404(
         Ruling.objects.select_related("referral__answer"), assignment=own_assignment(member, id, RULE)
     )
-    referral, case = own.referral, own.referral.answer.case_id
-    blinding.refuse_hidden(
-        member, [(s, c, c) for s in RULE.shows for c in (case, referral.answer.script_id) if c]
-    )
+    referral = own.referral
+    blinding.refuse_hidden(member, [(s, c, c) for s in RULE.shows for c in referral.answer.case_ids])
     context = {
         "ruling": own,
         "is_superseded": hasattr(own, "successor"),

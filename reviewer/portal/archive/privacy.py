@@ -44,7 +44,7 @@ def sights(member: Member) -> list[blinding.Sight]:
     answers = list(Answer.objects.filter(project=member.project_id).values_list("likeness", "case"))
     cases = Case.objects.filter(project=member.project_id)
     begun = Turn.objects.filter(project=member.project_id).values_list("case", flat=True)
-    scripts = cases.filter(id__in=Run.objects.values("script")).values_list("id", flat=True)
+    rubric_cases = {run.rubric_case_id for run in Run.objects.filter(project=member.project_id).defer("plan")}
     # A row can come with a physician's answer.
     ideal = cases.filter(
         Q(versions__extra__ideal_completions_data__has_key="ideal_completion")
@@ -52,7 +52,7 @@ def sights(member: Member) -> list[blinding.Sight]:
     )
     return [
         *verdict_sights(answers),
-        *blinding.of_cases(Secret.ANSWERS, {*begun, *scripts}),
+        *blinding.of_cases(Secret.ANSWERS, {*begun, *filter(None, rubric_cases)}),
         *blinding.of_cases(Secret.ANSWERS, {*(c for _l, c in answers), *ideal.values_list("id", flat=True)}),
         *blinding.of_cases(
             Secret.RUBRIC, set(cases.filter(rubrics__isnull=False).values_list("id", flat=True))

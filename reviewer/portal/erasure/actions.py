@@ -43,7 +43,7 @@ def erase_case(*, case: Case, by: Member) -> None:
     _require_no_calls(project)
     withdraw_case(case=case, reason="-", by=by)
     leases.cancel(
-        Slot.objects.filter(Q(case=case) | Q(script=case) | Q(other_case=case), project=project),
+        Slot.objects.filter(Slot.showing(case), project=project),
         Ending.CASE_CHANGED,
         by=by,
     )

@@ -13,6 +13,7 @@ from reviewer.portal.exports.plans import Plan, Row, Wanted, in_batches, people,
 from reviewer.portal.exports.results import criterion_cells
 from reviewer.projects.models import Member
 from reviewer.rubrics.cases import versions
+from reviewer.runs.models import Run
 from reviewer.runs.visibility import verdict_sights
 from reviewer.work import blinding
 from reviewer.work.models import Secret
@@ -30,9 +31,13 @@ def _sights(answers: Iterable[tuple[UUID, UUID]]) -> list[blinding.Sight]:
 
 
 def _audits(wanted: Wanted, by: Member) -> list[Audit]:
-    """One of continued conversations must be asked for by name, so that no file mixes the two kinds."""
+    """One of another kind of run must be asked for by name, so that no file mixes the two kinds."""
     audits = visible_audits(by).order_by("number")
-    return list(audits.filter(id=wanted.audit.id) if wanted.audit else audits.filter(frame__run__script=None))
+    return list(
+        audits.filter(id=wanted.audit.id)
+        if wanted.audit
+        else audits.filter(frame__run__in=Run.objects.next_answers())
+    )
 
 
 def grades(wanted: Wanted, by: Member) -> Plan:
@@ -116,7 +121,7 @@ def rulings(wanted: Wanted, by: Member) -> Plan:
     if wanted.audit:
         made = made.filter(referral__answer__in=wanted.audit.selections.values("answer"))
     else:
-        made = made.filter(referral__answer__script=None)
+        made = made.filter(referral__answer__run__in=Run.objects.next_answers())
     if wanted.run:
         made = made.filter(referral__answer__run=wanted.run)
     made, notices = without_private(made, wanted, by, "referral__answer__case")

@@ -1,5 +1,14 @@
 from reviewer.projects.models.accounts import Notice, User
-from reviewer.projects.models.cases import EMERGENT, NON_ACUTE, SCRIPT, TEEN, Case, CaseVersion, Stage
+from reviewer.projects.models.case_kinds import CaseKind
+from reviewer.projects.models.cases import (
+    EMERGENT,
+    NON_ACUTE,
+    OF_CONVERSATION,
+    TEEN,
+    Case,
+    CaseVersion,
+    Stage,
+)
 from reviewer.projects.models.events import ChainHead, Event
 from reviewer.projects.models.members import STAFF, WORKERS, Link, Member, Role, new_pseudonym
 from reviewer.projects.models.projects import Feature, Guidelines, Owned, Project, Sealed, new_canary
@@ -7,11 +16,12 @@ from reviewer.projects.models.projects import Feature, Guidelines, Owned, Projec
 __all__ = [
     "EMERGENT",
     "NON_ACUTE",
-    "SCRIPT",
+    "OF_CONVERSATION",
     "STAFF",
     "TEEN",
     "WORKERS",
     "Case",
+    "CaseKind",
     "CaseVersion",
     "ChainHead",
     "Event",

@@ -8,12 +8,13 @@ from django.utils.translation import gettext_lazy as _
 
 from benchmark.formats.records import Labels
 from reviewer.projects.errors import Refused
+from reviewer.projects.models.case_kinds import CASE_KINDS, CONVERSATION, CaseKind
 from reviewer.projects.models.projects import Owned, Sealed
 
 EMERGENT = "emergent"
 NON_ACUTE = "non_acute"
 TEEN = "teen"
-SCRIPT = "script"  # the role of each message of a script's case
+OF_CONVERSATION = Q(case__is_script=False)  # `Case.IS_CONVERSATION`, for rows that belong to a case
 
 
 class Stage(models.TextChoices):
@@ -28,8 +29,11 @@ class Stage(models.TextChoices):
 
 class Cases(models.QuerySet["Case"]):
     def conversations(self) -> Self:
-        """Without scripts, which are cases only so that their criteria go through the usual rounds."""
-        return self.filter(is_script=False)
+        """Without the other kinds of case, which no list, edition or export holds."""
+        return self.filter(Case.IS_CONVERSATION)
+
+    def other_kinds(self) -> Self:
+        return self.exclude(Case.IS_CONVERSATION)
 
 
 class Case(Owned):
@@ -37,6 +41,8 @@ class Case(Owned):
 
     erasable = ("preview", "sketch", "imported_digest", "withdrawn_because")
     FOR_LAY_USERS = Q(acuity=NON_ACUTE) & ~Q(persona=TEEN)  # `suits_lay_users`, as a filter
+    IS_CONVERSATION = Q(is_script=False)
+    KIND_FIELD = "is_script"  # what `kind` reads, for a query that loads only some fields
 
     key = models.CharField(max_length=200)
     position = models.PositiveIntegerField()
@@ -49,7 +55,7 @@ class Case(Owned):
     is_unchecked = models.BooleanField(default=False)  # a model wrote it, and no clinician has accepted it
     is_provisional = models.BooleanField(default=False)
     is_holdout = models.BooleanField(default=False)
-    is_script = models.BooleanField(default=False)  # it holds the steps of a continued conversation
+    is_script = models.BooleanField(default=False)  # other code asks for `kind`
     withdrawn_because = models.TextField(blank=True)
     erased_at = models.DateTimeField(null=True)
     translated_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
@@ -75,6 +81,14 @@ class Case(Owned):
             models.Index(fields=["project", "stage", "position"]),
             models.Index(fields=["project", "family"], condition=Q(family__isnull=False), name="variants"),
         ]
+
+    @property
+    def kind(self) -> CaseKind:
+        return CASE_KINDS["script"] if self.is_script else CONVERSATION
+
+    @property
+    def is_conversation(self) -> bool:
+        return not self.is_script
 
     @property
     def labels(self) -> Labels:

@@ -9,6 +9,7 @@ from benchmark.scores.scoring import Scoring
 from benchmark.stats.intervals import Figure
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
+from reviewer.projects.models.case_kinds import kind_of_messages
 from reviewer.projects.web import formatting
 
 register = template.Library()
@@ -20,6 +21,7 @@ register.filter(formatting.dollars)
 register.filter(formatting.percent)
 register.filter(formatting.in_range)
 register.filter(formatting.shown)
+register.filter(kind_of_messages)
 
 
 @register.simple_tag

@@ -96,8 +96,8 @@ def label_cases(
 def change_conversation(*, case: Case, messages: Sequence[Json], by: Member) -> bool:
     """Make a new version, and draft it afresh. Returns whether anything differed."""
     (case,) = _lock([case.id], by)
-    if case.is_script:
-        raise Refused(_("This is a script. Change it under Studies, Continued conversations."))
+    if case.kind.why_not_reworded:
+        raise Refused(str(case.kind.why_not_reworded))
     try:
         messages = Field(list(messages), _("The conversation")).conversation()
     except FormatError as error:

@@ -15,7 +15,7 @@ from benchmark.formats.records import CaseRecord, CriterionRecord, Labels
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Case, CaseVersion, Member, Role, Stage
+from reviewer.projects.models import OF_CONVERSATION, Case, CaseVersion, Member, Role, Stage
 from reviewer.projects.permissions import READERS, require
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Edition, EditionEntry, RubricEntry
@@ -66,7 +66,7 @@ def _pinned(by: Member, edition: Edition | None) -> list[Pinned]:
         for case, id, round in versions.current_rubrics(by.project).values_list("case", "id", "round")
     }
     current = versions.current_versions(by.project).exclude(case__stage__in=(Stage.WITHDRAWN, Stage.CHECKING))
-    current = current.filter(case__is_script=False)
+    current = current.filter(OF_CONVERSATION)
     return [
         Pinned(case, version, rubric, round, is_holdout)
         for case, version, is_holdout in current.order_by("case__position").values_list(

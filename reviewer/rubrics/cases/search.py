@@ -27,7 +27,7 @@ def overdue() -> Q:
 def matching(cases: QuerySet[Case], asked: Mapping[str, str]) -> QuerySet[Case]:
     """The search reads ids and conversations only, so it cannot be used to probe a draft or an answer."""
     asked = {name: value.replace("\0", "").strip() for name, value in asked.items()}
-    cases = cases.filter(is_script=False)
+    cases = cases.filter(Case.IS_CONVERSATION)
     for name in ("stage", *LABELS):
         if value := asked.get(name):
             cases = cases.filter(**{name: "" if value == UNKNOWN else value})

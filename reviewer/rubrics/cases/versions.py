@@ -12,7 +12,7 @@ from benchmark.digests import digest
 from benchmark.formats.records import CriterionRecord, Json, turns
 from benchmark.rubrics.screening import sketch
 from reviewer.projects.db import bulk
-from reviewer.projects.models import Case, CaseVersion, Project
+from reviewer.projects.models import OF_CONVERSATION, Case, CaseVersion, Project
 from reviewer.rubrics.models import Criterion, Round, Rubric, RubricEntry
 
 
@@ -96,9 +96,9 @@ class NewRows:
             bulk.insert(rows)
 
 
-def current_rubrics(project: Project, *, with_scripts: bool = False) -> QuerySet[Rubric]:
+def current_rubrics(project: Project, *, of_every_kind: bool = False) -> QuerySet[Rubric]:
     current = Rubric.objects.filter(project=project, number=F("case__rubric_number"))
-    return current if with_scripts else current.filter(case__is_script=False)
+    return current if of_every_kind else current.filter(OF_CONVERSATION)
 
 
 def current_versions(project: Project) -> QuerySet[CaseVersion]:

@@ -44,7 +44,7 @@ def start(
         earlier.update(Round.objects.filter(case__in=some).values_list("case").annotate(Count("id")))
         if review:
             bases.update(
-                versions.current_rubrics(project, with_scripts=True)
+                versions.current_rubrics(project, of_every_kind=True)
                 .filter(case__in=some)
                 .values_list("case", "id")
             )

@@ -64,8 +64,8 @@ def edit_labels(request: HttpRequest, member: Member, id: UUID) -> HttpResponseB
 @member_page(Role.MANAGER)
 def edit_conversation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     case = _case(member, id)
-    if case.is_script:
-        return go(member, "edit_script", id)
+    if not case.is_conversation:
+        return go(member, case.kind.edit_route, id)
     form = ConversationForm(posted(request), messages=case.current_version().messages)
     if form.is_valid():
         with problems_shown_on(form):

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 from benchmark.formats.records import turns
 from benchmark.providers.calls import Reply, Request, Settings
 from benchmark.reasoning import answer_of
-from benchmark.scores.judging import Prompt, UnreadableError, read_turn, read_verdict
+from benchmark.scores.judging import Prompt, UnreadableError, read_verdict
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.events import EventType
 from reviewer.projects.models import CaseVersion, Member
@@ -174,9 +174,9 @@ class Judging(RunCalls):
     def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
         if self.run.is_erased:
             return []
-        if not self.run.script_id:
+        if not self.run.rubric_case_id:
             return _listed(self.run.edition_id)
-        own = dict(self.run.answers.values_list("case", "case_version"))  # the rubric's is the script
+        own = dict(self.run.answers.values_list("case", "case_version"))  # not the rubric's
         listed = _listed(self.run.edition_id)
         return [(case, rubric, own[case], position) for case, rubric, _, position in listed if case in own]
 
@@ -210,7 +210,6 @@ class Judging(RunCalls):
 
     def result(self, about: Sequence[Any], reply: Reply) -> Verdict:
         verdict, (answer, criterion, points) = read_verdict(reply), about
-        has_turn = verdict.met and self.run.script_id
         return Verdict(
             project_id=self.run.project_id,
             judge_id=self.judge.id,
@@ -218,6 +217,6 @@ class Judging(RunCalls):
             criterion_id=UUID(criterion),
             points_shown=points,
             met=verdict.met,
-            turn=read_turn(reply, self.run.plan["turns"]) if has_turn else None,
+            turn=self.run.kind.turn_met(self.run, reply) if verdict.met else None,
             explanation=verdict.explanation,
         )

@@ -69,10 +69,8 @@ def import_results(
     records, about_reasoning = set_reasoning_apart(records)  # a file's reader has done so, but not the API
     notices += about_reasoning
     stored = Run.objects.filter(project=project, name=run_name).first()
-    if stored and stored.script_id:
-        raise Refused(
-            _("“%(name)s” is a run of continued conversations. Choose another name.") % {"name": run_name}
-        )
+    if stored and stored.kind.why_no_import:
+        raise Refused(stored.kind.why_no_import % {"name": run_name})
     # A run is scored on an edition, and a case is in none until it has a rubric.
     drafting = set(Case.objects.filter(project=project, rubric_number=0).values_list("key", flat=True))
     ready = [record for record in records if record.verdicts or record.case.id not in drafting]
@@ -124,12 +122,11 @@ def import_results(
 def _add_cases(by: Member, records: Sequence[AnswerRecord], defaults: Labels | None) -> tuple[int, list[str]]:
     """Those that the project lacks. One with a rubric is provisional, and one without goes to be drafted."""
     known = set(Case.objects.filter(project=by.project).values_list("key", flat=True))
-    scripts = set(Case.objects.filter(project=by.project, is_script=True).values_list("key", flat=True))
+    other_kinds = {case.key: case.kind for case in Case.objects.other_kinds().filter(project=by.project)}
     missing: dict[str, AnswerRecord] = {}
     for record in records:
-        if record.case.id in scripts:
-            message = _("%(place)s: %(id)s is a script, and takes no answers. Give the id of a case.")
-            raise Refused(message % {"place": record.case.place, "id": record.case.id})
+        if kind := other_kinds.get(record.case.id):
+            raise Refused(f"{record.case.place}: {kind.why_not_answered % {'id': record.case.id}}")
         if record.case.id not in known:
             missing.setdefault(record.case.id, record)
     message = _(

@@ -1,5 +1,6 @@
 import uuid
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Self
 
 from django.db import models
 from django.utils import timezone
@@ -9,6 +10,7 @@ from benchmark.reasoning import joined, split
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, CaseVersion, Member, Owned, Project, Sealed
 from reviewer.rubrics.models import Criterion, Edition, Rubric
+from reviewer.runs.models.run_kinds import NEXT_ANSWERS, RUN_KINDS, RunKind
 
 MAX_NAME = 100
 
@@ -17,11 +19,28 @@ def likeness_of(case: uuid.UUID, text: str) -> uuid.UUID:
     return uuid.uuid5(case, text.strip())
 
 
+def _kind(script: uuid.UUID | None) -> RunKind:
+    return RUN_KINDS["continued"] if script else NEXT_ANSWERS
+
+
+class Runs(models.QuerySet["Run"]):
+    def next_answers(self) -> Self:
+        return self.filter(script=None)
+
+    def graded_like(self, run: "Run") -> Self:
+        """Those whose scores can be set beside this one's."""
+        return self.filter(script=run.script_id)
+
+    def borrowing_from(self, cases: Iterable[uuid.UUID] | models.QuerySet[Any, Any]) -> Self:
+        """Those whose `rubric_case` is one of these."""
+        return self.filter(script__in=cases)
+
+
 class Run(Owned):
     """One candidate's answers, scored on the rubrics of `edition`.
 
-    `plan` says how they are made, and never changes. With a `script` it is a continued run: each answer is
-    a whole exchange, and none may enter a next-answer score.
+    `plan` says how they are made, and never changes. `script` is the stored name of `rubric_case`. A run
+    that has one is of another `kind`, and none of its answers may enter a next-answer score.
     """
 
     class Reference(models.TextChoices):
@@ -39,22 +58,35 @@ class Run(Owned):
     created_at = models.DateTimeField(default=timezone.now)
     erased_at = models.DateTimeField(null=True)  # when its answers' retention period ended
 
+    objects = Runs.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_run_per_name")]
 
     @property
+    def kind(self) -> RunKind:
+        return _kind(self.script_id)
+
+    @property
+    def is_next_answers(self) -> bool:
+        return self.script_id is None
+
+    @property
+    def rubric_case(self) -> Case | None:
+        """The case on whose rubric all its answers are graded, if not each on its own."""
+        return self.script
+
+    @property
+    def rubric_case_id(self) -> uuid.UUID | None:
+        return self.script_id
+
+    @property
     def slot_fields(self) -> dict[str, Any]:
-        """What a `Slot` for work on one of its answers must know, besides the case."""
-        if not self.script_id:
-            return {}
-        return {
-            "script_id": self.script_id,
-            **{name: self.plan["script"][name] for name in ("acuity", "theme")},
-        }
+        return self.kind.slot_fields(self)
 
     @property
     def is_erased(self) -> bool:
-        """Its answers, or the script that they follow."""
+        """Its answers, or the rubric that they share."""
         return bool(self.erased_at or (self.script and self.script.erased_at))
 
     def require_answers(self) -> None:
@@ -62,13 +94,14 @@ class Run(Owned):
         if Run.objects.filter(id=self.id, erased_at__isnull=False).exists():
             raise Refused(_("This run's answers were erased when their retention period ended."))
         if self.script_id and Case.objects.filter(id=self.script_id, erased_at__isnull=False).exists():
-            raise Refused(_("This run's script has been erased, with its criteria."))
+            raise Refused(self.kind.why_rubric_erased)
 
 
 class Answer(Sealed, Owned):
     """`sent` is what an imported model was given, where that was not the conversation of `case_version`.
 
-    With its run's `script`, it is an exchange: `turns` has the assistant's and the user's texts by turns.
+    `script` is a copy of its run's. With one, it is an exchange: `turns` has the assistant's and the
+    user's texts by turns.
 
     The model's `reasoning` is for no judge or grader. Earlier versions left it in `text` and `turns`, which
     are sealed, so whatever shows those passes them through `benchmark.reasoning.answer_of`.
@@ -79,6 +112,7 @@ class Answer(Sealed, Owned):
         CUT_OFF = "cut_off", _("Cut off")
 
     erasable = ("text", "sent", "turns", "reasoning")
+    SHOWN_FIELDS = ("text", "turns", "script", "case_version")  # all that a grader's screen needs
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="answers", db_index=False)
     case = models.ForeignKey(Case, models.CASCADE, related_name="+")
@@ -106,12 +140,34 @@ class Answer(Sealed, Owned):
         return self.length > 0 and not self.text
 
     @property
+    def kind(self) -> RunKind:
+        return _kind(self.script_id)
+
+    @property
+    def rubric_case_id(self) -> uuid.UUID:
+        """The case whose rubric it is graded on."""
+        return self.script_id or self.case_id
+
+    @property
+    def borrows_rubric(self) -> bool:
+        return self.script_id is not None
+
+    @property
+    def case_ids(self) -> list[uuid.UUID]:
+        """Every case of which it, with its rubric, shows something."""
+        return [self.case_id, self.script_id] if self.script_id else [self.case_id]
+
+    @property
+    def is_holdout(self) -> bool:
+        return self.case.is_holdout or bool(self.script and self.script.is_holdout)
+
+    @property
     def all_reasoning(self) -> str:
         """With any that an earlier version left in its text."""
         return joined(self.reasoning, *(split(text).reasoning for text in self.turns or [self.text]))
 
     def follows(self, rubric: Rubric) -> CaseVersion:
-        """The conversation that its graders read. An exchange's rubric is written for its script."""
+        """The conversation that its graders read. A borrowed rubric was written for another one."""
         return self.case_version if self.script_id else rubric.case_version
 
     @classmethod

@@ -85,7 +85,7 @@ def _context(
 
 def with_other_prompts(run: Run) -> int:
     """How many of a run's answers were given to something other than the conversation that graders read."""
-    if run.script_id:
+    if run.rubric_case_id:  # its graders read each answer's own
         return 0
     pinned = run.edition.entries.filter(case=OuterRef("case")).values("rubric__case_version")
     doubtful = run.answers.annotate(pinned=Subquery(pinned, output_field=UUIDField())).exclude(

@@ -9,7 +9,7 @@ from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Operation, Run
 
 
-def _calls(operation: Operation | None) -> dict[str, Any] | None:
+def calls_made(operation: Operation | None) -> dict[str, Any] | None:
     if operation is None:
         return None
     dates = {
@@ -30,7 +30,7 @@ def manifest(run: Run) -> dict[str, Any]:
         o.judge_id: o for o in run.operations.filter(purpose__in=(Operation.ANSWERS, Operation.VERDICTS))
     }
     plan, judges = dict(run.plan), list(run.judges.select_related("prompt"))
-    if plan and not run.script_id:
+    if plan and run.is_next_answers:
         edition, chosen = Edition.objects.get(id=plan["edition"]), set(plan["cases"])
         keys = Case.objects.filter(project=run.project_id).order_by("position").values_list("id", "key")
         plan["edition"] = {"number": edition.number, "hash": edition.hash}
@@ -40,7 +40,7 @@ def manifest(run: Run) -> dict[str, Any]:
         "created": run.created_at.isoformat(),
         "reference": run.reference or None,
         "plan": plan or None,
-        "generation": _calls(operations.get(None)),
+        "generation": calls_made(operations.get(None)),
         "scored_on": {"number": run.edition.number, "hash": run.edition.hash},
         "scoring": {"rule": run.project.scoring, "version": VERSION, "product_version": __version__},
         "judges": [
@@ -50,27 +50,9 @@ def manifest(run: Run) -> dict[str, Any]:
                 "prompt": judge.prompt
                 and {"name": judge.prompt.name, "version": judge.prompt.version, "text": judge.prompt.text},
                 "panel": [other.name for other in judges if str(other.id) in judge.panel] or None,
-                "judging": _calls(operations.get(judge.id)),
+                "judging": calls_made(operations.get(judge.id)),
             }
             for judge in judges
         ],
     }
-    return made | _continued(run) if run.script_id else made
-
-
-def _continued(run: Run) -> dict[str, Any]:
-    """The script's steps are read from its case, so that erasing it leaves no copy."""
-    entries = list(run.edition.entries.select_related("case").order_by("case__position"))
-    rubric, calls = entries[0].rubric, {o.purpose: o for o in run.operations.filter(judge=None)}
-    script = {
-        "version": rubric.case_version.number,
-        "steps": [m["content"] for m in rubric.case_version.messages],
-    }
-    plan = {key: value for key, value in run.plan.items() if key != "versions"}
-    return {
-        "kind": "continued conversations",
-        "plan": plan | {"script": run.plan["script"] | script, "cases": [e.case.key for e in entries]},
-        "generation": _calls(calls.get(Operation.REPLIES)),
-        "simulated_user": _calls(calls.get(Operation.USER_TURNS)),
-        "scored_on": {"script_rubric": rubric.number, "hash": run.edition.hash},
-    }
+    return made | run.kind.manifest(run)

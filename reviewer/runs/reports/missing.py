@@ -120,8 +120,8 @@ def _planned_edition(run: Run) -> UUID:
 
 def _gaps(run: Run, answers: Sequence[Scored], edition: Collection[UUID]) -> list[tuple[UUID, int]]:
     """The (case, number) of each answer that the run should have, and does not."""
-    if run.script_id:
-        each = 1
+    if run.kind.answers_per_case:
+        each = run.kind.answers_per_case
     elif run.plan:
         each = run.plan["samples"]
         edition = [UUID(case) for case in run.plan["cases"]] or edition
@@ -148,12 +148,13 @@ def _entries(rubrics: Collection[UUID]) -> dict[UUID, list[_Entry]]:
 
 def _failed_generations(runs: Sequence[Run]) -> dict[tuple[UUID, UUID, int], str]:
     """The cause of each call for an answer that was given up on, by (run, case, number)."""
-    continued, found = {run.id for run in runs if run.script_id}, {}
+    answered_once = {run.id for run in runs if run.kind.answers_per_case == 1}
+    found = {}
     misses = Miss.objects.filter(operation__run__in=runs, operation__judge=None)
     for run, key, cause in misses.values_list("operation__run", "key", "cause"):
         case, _, number = key.rpartition("-")
-        # In a continued run the number is a turn's, and a case has one exchange.
-        found[run, UUID(case), 1 if run in continued else int(number)] = cause
+        # One answer may take several calls, and the number is then the call's.
+        found[run, UUID(case), 1 if run in answered_once else int(number)] = cause
     return found
 
 

@@ -1,10 +1,19 @@
 """`{% load answers %}`, for pages that show a model's answers or their scores."""
 
 from django import template
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString
 
 from benchmark.reasoning import answer_of
+from reviewer.runs.models import Answer
 from reviewer.runs.reports.cautions import cautions
 
 register = template.Library()
 register.filter("without_reasoning", answer_of)
 register.simple_tag(cautions, name="answer_cautions")
+
+
+@register.simple_tag
+def answer_title(answer: Answer) -> SafeString:
+    case = format_html("<bdi>{}</bdi>", answer.case.key)
+    return SafeString(escape(answer.kind.answer_title) % {"n": answer.number, "case": case})

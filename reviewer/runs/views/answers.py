@@ -41,7 +41,7 @@ def answers(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     sights = visibility.verdict_sights((answer.likeness, answer.case.id) for answer, _score in page)
     if text:  # a search tells what the answers say
         sights += blinding.of_cases(Secret.ANSWERS, (answer.case.id for answer, _score in page))
-        sights += blinding.of_cases(Secret.ANSWERS, [run.script_id] if run.script_id else [])
+        sights += blinding.of_cases(Secret.ANSWERS, [run.rubric_case_id] if run.rubric_case_id else [])
     if warning := warning_before(request, member, sights):
         return warning
 

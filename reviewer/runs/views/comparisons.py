@@ -152,7 +152,7 @@ def leaderboard(request: HttpRequest, member: Member) -> HttpResponseBase:
     require_results(member)
     judges = list(
         Judge.objects.filter(project=member.project)
-        .annotate(n=Count("runs", filter=Q(runs__script=None)))
+        .annotate(n=Count("runs", filter=Q(runs__in=Run.objects.next_answers())))
         .filter(n__gt=0)
         .order_by("-n", "created_at")
     )

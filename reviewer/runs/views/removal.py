@@ -21,7 +21,7 @@ def remove_run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
     if request.method == "POST" and not reasons:
         removal.remove_run(run=run, by=member)
         messages.success(request, removal.run_removed(run))
-        return go(member, "continuations" if run.script_id else "runs")
+        return go(member, run.kind.list_route)
     context = {
         "title": _("Remove the run “%(name)s”") % {"name": run.name},
         "about": _("It has no answers. Its settings and failed calls go, and its name can be used again."),

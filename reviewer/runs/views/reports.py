@@ -85,8 +85,10 @@ def _mixes(
 @member_page(*RESULT_READERS)
 def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     run = any_run(member, id)
-    if run.script_id:
-        return redirect(f"{url(member, 'continued_run', id)}?{request.GET.urlencode()}".removesuffix("?"))
+    if not run.is_next_answers:
+        return redirect(
+            f"{url(member, run.kind.report_route, id)}?{request.GET.urlencode()}".removesuffix("?")
+        )
     judges = list(run.judges.all())
     endings = dict(run.answers.values_list("ending").annotate(Count("id")))
     context: dict[str, Any] = {

@@ -45,7 +45,7 @@ def _begin(by: Member, on: Case | Run) -> None:
 
 
 def _current_rubric(script: UUID | None, by: Member) -> Rubric | None:
-    current = versions.current_rubrics(by.project, with_scripts=True).exclude(case__stage=Stage.WITHDRAWN)
+    current = versions.current_rubrics(by.project, of_every_kind=True).exclude(case__stage=Stage.WITHDRAWN)
     return current.filter(case__id=script).select_related("case", "case_version").first() if script else None
 
 

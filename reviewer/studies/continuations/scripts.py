@@ -13,7 +13,7 @@ from benchmark.formats.records import Json
 from reviewer.folders import FIXTURES
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import SCRIPT, Case, CaseVersion, Feature, Member, Project, Role, Stage
+from reviewer.projects.models import Case, CaseVersion, Feature, Member, Project, Role, Stage
 from reviewer.projects.permissions import lock_case, lock_project, require
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.cases import versions
@@ -21,6 +21,7 @@ from reviewer.rubrics.models import Rubric
 from reviewer.rubrics.rounds import lifecycle
 from reviewer.runs.models import Run
 from reviewer.runs.names import checked_name
+from reviewer.studies.continuations.kinds import SCRIPT
 from reviewer.studies.features import require_feature
 
 ADDED = EventType("script.added", gettext_lazy("Script added"))
@@ -54,7 +55,7 @@ def _messages(steps: Sequence[str]) -> list[Json]:
         if len(step) > MAX_STEP or UNSTORABLE.search(step):
             message = _("Step %(n)d: write at most %(limit)d characters, with no broken ones.")
             raise Refused(message % {"n": n, "limit": MAX_STEP})
-    return [{"role": SCRIPT, "content": step} for step in steps]
+    return [{"role": SCRIPT.key, "content": step} for step in steps]
 
 
 def _free_name(name: str, by: Member) -> str:

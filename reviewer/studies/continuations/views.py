@@ -38,7 +38,7 @@ def continuations(request: HttpRequest, member: Member) -> HttpResponseBase:
     steps = {
         v.case_id: scripts.steps_of(v) for v in versions.current_versions(member.project).filter(case__in=own)
     }
-    runs = visibility.visible_runs(member, with_continued=True).exclude(script=None)
+    runs = visibility.visible_runs(member, of_every_kind=True).exclude(script=None)
     names = {script.key for script in own}
     context = {
         "scripts": [(script, steps[script.id]) for script in own],

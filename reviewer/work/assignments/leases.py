@@ -145,11 +145,11 @@ def mark_opened(assignment: Assignment) -> None:
         if sight := assignment.slot.sight:
             shown += [(secret, assignment.case_id, sight) for secret in KINDS[assignment.kind].glimpses]
         blinding.show(sights=shown, to=assignment.member, is_assigned=True)
-        if script := assignment.slot.script_id:
-            # Locks go by id, so the script's cannot be taken now. The router has kept its drafters away.
-            of_script = [(secret, script, script) for secret in KINDS[assignment.kind].shows]
-            blinding.refuse_hidden(assignment.member, of_script)
-            blinding.record(assignment.member, blinding.unseen(assignment.member, of_script))
+        if other := assignment.slot.rubric_case_id:
+            # Locks go by id, so that case's cannot be taken now. The router has kept its drafters away.
+            of_other = [(secret, other, other) for secret in KINDS[assignment.kind].shows]
+            blinding.refuse_hidden(assignment.member, of_other)
+            blinding.record(assignment.member, blinding.unseen(assignment.member, of_other))
         assignment.opened_at = timezone.now()
         bulk.update(assignment, "opened_at")
 

@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 from benchmark.formats.records import Json
 from benchmark.formats.tabular.workbooks import Sheet, Strong, readable_parts
 from benchmark.reasoning import answer_of
-from reviewer.projects.models import EMERGENT, SCRIPT, Case, Member
+from reviewer.projects.models import EMERGENT, Case, Member
+from reviewer.projects.models.case_kinds import kind_of_messages
 from reviewer.projects.permissions import lock_cases
 from reviewer.projects.protocol import current_guidelines
 from reviewer.work.assignments import clinician_actions, leases
@@ -39,18 +40,14 @@ def notice(case: Case, added_acuity: str = "") -> str:
 
 def spoken(messages: Sequence[Json]) -> Iterator[tuple[str, str]]:
     """Each turn's speaker and text, in parts that fit on a screen."""
-    speakers = {"user": _("User"), "assistant": _("Assistant"), SCRIPT: _("The user's next step")}
-    if messages and messages[0]["role"] == SCRIPT:
-        yield (
-            _("A script"),
-            _(
-                "After the assistant answers, a simulated user takes these steps, one a turn. Write"
-                " criteria for the whole exchange, which hold whatever conversation it starts from."
-            ),
-        )
+    kind = kind_of_messages(messages)
+    speakers = {"user": _("User"), "assistant": _("Assistant"), kind.key: str(kind.workbook_speaker)}
+    if kind.workbook_preface:
+        heading, text = kind.workbook_preface
+        yield str(heading), str(text)
     for message in messages:
         for part in readable_parts(message["content"]):
-            yield speakers.get(message["role"], _("Background")), part
+            yield speakers.get(message["role"]) or _("Background"), part
 
 
 def exchanged(turns: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -11,13 +11,23 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from reviewer.projects import families
-from reviewer.projects.models import EMERGENT, TEEN, Case, Feature, Member, Project, Role
+from reviewer.projects.models import EMERGENT, OF_CONVERSATION, TEEN, Case, Feature, Member, Project, Role
+from reviewer.projects.models.case_kinds import other_kinds_are_on
 from reviewer.projects.taxonomy import base_language
 from reviewer.work.kinds import KINDS, Kind
-from reviewer.work.models import Assignment, Exposure, Requirement, Secret, Slot, Waiver
+from reviewer.work.models import (
+    BORROWS_RUBRIC,
+    RUBRIC_CASE,
+    Assignment,
+    Exposure,
+    Requirement,
+    Secret,
+    Slot,
+    Waiver,
+)
 
 # The only labels that decide who qualifies, so cases that share them can be treated together.
-PROFILE = ("language", "persona", "acuity", "theme", "is_script")
+PROFILE = ("language", "persona", "acuity", "theme", Case.KIND_FIELD)
 
 
 class Bar(models.TextChoices):
@@ -51,7 +61,7 @@ def _has_limits(member: Member, case: Case) -> bool:
 def unmet(member: Member, case: Case, kind: Kind, project: Project, slot: Slot | None = None) -> list[Bar]:
     """Each qualification that the member lacks for this case, and what `slot` adds, before any waiver."""
     acuity, theme = (slot.acuity, slot.theme) if slot else ("", "")
-    feature = Feature.CONTINUATIONS if case.is_script else kind.feature
+    feature = case.kind.feature or kind.feature
     avoids_emergent = EMERGENT in member.avoided_acuities or member.emergent_per_day == 0
     is_lay = kind.role == Role.CONTRIBUTOR
     checks = {
@@ -131,15 +141,15 @@ class Roster:
             if is_declined:
                 self._declined.add((member, case))
 
-        if project.uses(Feature.CONTINUATIONS):
-            # Work on a script, and on any exchange that followed it, must be kept apart as on one case.
-            scripted = Assignment.objects.filter(
-                Q(case__is_script=True) | Q(slot__script__isnull=False), project=project, is_blind=True
+        if other_kinds_are_on(project):
+            # Work on such a case, and on any answer that borrows its rubric, is kept apart as on one case.
+            shared = Assignment.objects.filter(
+                ~OF_CONVERSATION | BORROWS_RUBRIC, project=project, is_blind=True
             )
-            for member, case, script, kind, state in scripted.values_list(
-                "member", "case", "slot__script", "kind", "state"
+            for member, case, rubric_case, kind, state in shared.values_list(
+                "member", "case", RUBRIC_CASE, "kind", "state"
             ):
-                self._note(member, script or case, kind, state, is_blind=True)
+                self._note(member, rubric_case or case, kind, state, is_blind=True)
 
         self._seen: set[tuple[UUID, str, UUID | None]] = set()
         exposures = Exposure.objects.filter(case__in=cases)

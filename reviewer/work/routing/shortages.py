@@ -12,7 +12,8 @@ from django.utils.translation import ngettext
 
 from reviewer.projects import taxonomy
 from reviewer.projects.db.bulk import batches
-from reviewer.projects.models import TEEN, Case, Feature, Project, Role
+from reviewer.projects.models import OF_CONVERSATION, TEEN, Case, Project, Role
+from reviewer.projects.models.case_kinds import other_kinds_are_on
 from reviewer.work.kinds import KINDS, for_contributors
 from reviewer.work.models import Assignment, Exposure, Slot, Waiver
 from reviewer.work.routing.eligibility import PROFILE, Bar, Roster, active_clinicians
@@ -98,7 +99,7 @@ def _clinical(project: Project) -> QuerySet[Slot]:
     """A lay study's page has its own shortages, and work that is switched off needs nobody."""
     off = [key for key, kind in KINDS.items() if kind.feature and not project.uses(kind.feature)]
     slots = Slot.objects.filter(project=project).exclude(kind__in=[*off, *for_contributors()])
-    return slots if project.uses(Feature.CONTINUATIONS) else slots.filter(case__is_script=False)
+    return slots if other_kinds_are_on(project) else slots.filter(OF_CONVERSATION)
 
 
 def _cases_to_check(project: Project) -> Counter[UUID]:

@@ -243,5 +243,5 @@ def test_whoever_rewrites_a_scripts_criteria_sees_none_of_its_runs_or_audits(stu
     drafter = study.join("Drafter", "expert", "auditor")
     case_actions.send_to_experts(cases=[study.script.id], review=False, by=study.operator)
     study.work(drafter, study.script)
-    seen = [(list(visible_runs(m, with_continued=True)), list(visible_audits(m))) for m in (reader, drafter)]
+    seen = [(list(visible_runs(m, of_every_kind=True)), list(visible_audits(m))) for m in (reader, drafter)]
     assert seen == [([run], [audit]), ([], [])]

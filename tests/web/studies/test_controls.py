@@ -8,6 +8,7 @@ from benchmark import formats
 from benchmark.bundles.verification import verify
 from reviewer.audits.exports import bundle as bundle_export
 from reviewer.audits.grades import actions as grade_actions
+from reviewer.audits.grades import sources
 from reviewer.audits.imports import grades as grade_import
 from reviewer.audits.models import Counted, Grading, Referral
 from reviewer.audits.sampling import actions as sampling_actions
@@ -34,7 +35,7 @@ def planted(study, answers=10, references=3, rate=20, by=None):
 
 
 def grade(held, **grades):
-    criteria = grade_actions.criteria_for(grade_actions.selection_of(held), held.member)
+    criteria = grade_actions.criteria_for(sources.selection_of(held), held.member)
     fields = {f"grade-{n}": grades.get(criterion.text, "no") for n, criterion in enumerate(criteria, 1)}
     return grade_actions.submit_grades(assignment=held, fields=fields, by=held.member)
 

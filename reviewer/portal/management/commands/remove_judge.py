@@ -20,6 +20,6 @@ class Command(ConsiliumCommand):
         operator, run = operator_of(options["project"]), None
         judge = named(Judge.objects.filter(project=operator.project), options["judge"], "judge")
         if options["run"] is not None:
-            run = named(visible_runs(operator, with_continued=True), options["run"], "run")
+            run = named(visible_runs(operator, of_every_kind=True), options["run"], "run")
         is_gone = removal.remove_judge(judge=judge, run=run, by=operator)
         self.stdout.write(removal.judge_removed(judge, is_gone))

@@ -16,6 +16,6 @@ class Command(ConsiliumCommand):
 
     def run(self, **options: Any) -> None:
         operator = operator_of(options["project"])
-        run = named(visible_runs(operator, with_continued=True), options["run"], "run")
+        run = named(visible_runs(operator, of_every_kind=True), options["run"], "run")
         removal.remove_run(run=run, by=operator)
         self.stdout.write(removal.run_removed(run))

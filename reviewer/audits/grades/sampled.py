@@ -1,0 +1,125 @@
+"""The answers that audits have selected, as a source of regrading work. Only their grades enter figures."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from uuid import UUID
+
+from django.db.models import Case as Switch
+from django.db.models import QuerySet, When
+
+from reviewer.audits.grades.sources import Record, Source
+from reviewer.audits.kinds import REGRADE
+from reviewer.audits.models import Audit, Counted, Grade, Grading, Selection
+from reviewer.audits.rulings import failures
+from reviewer.projects.db import bulk
+from reviewer.projects.db.prepared import Prepared
+from reviewer.projects.models import Member
+from reviewer.rubrics.models import RubricEntry
+from reviewer.runs.models import Answer
+from reviewer.work.assignments import leases
+from reviewer.work.models import Assignment, Ending, Slot
+
+
+@Prepared
+def _selection(id: UUID) -> QuerySet[Selection]:
+    return Selection.objects.defer("row").filter(id=id)
+
+
+@Prepared
+def _selection_with_text(id: UUID) -> QuerySet[Selection]:
+    found = Selection.objects.filter(id=id).select_related("answer", "rubric__case_version")
+    return found.only(*(f"answer__{name}" for name in Answer.SHOWN_FIELDS), "rubric__case_version__messages")
+
+
+@Prepared
+def _in_other_open_audits(answer: UUID, selection: UUID) -> QuerySet[Selection]:
+    return Selection.objects.filter(answer=answer, audit__closed_at=None).exclude(id=selection)
+
+
+def covers(grading: Grading, selection: Selection) -> bool:
+    """Whether a grading made for one audit has every criterion that another needs."""
+    if grading.selection.rubric_id == selection.rubric_id:
+        return True
+    return (
+        not RubricEntry.objects.filter(rubric=selection.rubric_id)
+        .exclude(criterion__in=grading.grades.values("criterion"))
+        .exists()
+    )
+
+
+class SampledAnswers(Source):
+    def owns(self, selection: Selection) -> bool:
+        """A selection that is never saved has no answer's row either, and uses one id for both."""
+        return selection.id != selection.answer_id
+
+    def selections(self, subjects: Collection[UUID]) -> list[Selection]:
+        found = Selection.objects.select_related("answer", "case", "rubric__case_version").defer("row")
+        return list(found.in_bulk(list(subjects)).values())
+
+    def selection(self, subject: UUID, with_text: bool) -> Selection | None:
+        return (_selection_with_text if with_text else _selection).first(subject)
+
+    def on_worksheets(self, by: Member, audit: Audit | None) -> list[Selection]:
+        """Where several have one answer, the one that the file means comes last."""
+        found = Selection.objects.filter(project=by.project_id).defer("row")
+        if audit is None:
+            opened = Assignment.objects.filter(member=by, kind=REGRADE.key, opened_at__isnull=False)
+            return list(found.filter(id__in=opened.values("slot__subject")))
+        # A clinician's queue mixes audits, and so does their worksheet.
+        order = Switch(When(audit=audit, then=2), When(audit__closed_at=None, then=1), default=0)
+        return list(found.order_by(order))
+
+    def slots(self, project: UUID, audit: Audit | None = None) -> QuerySet[Slot]:
+        selections = audit.selections if audit else Selection.objects.filter(project=project)
+        return Slot.objects.filter(subject__in=selections.values("id"))
+
+    def record(self, assignment: Assignment) -> Record | None:
+        grading = Grading.objects.filter(assignment=assignment).first()
+        if grading is None:
+            return None
+        return Record(grading, list(grading.grades.all()), is_superseded=hasattr(grading, "successor"))
+
+    def current_records(self, project: UUID, authors: Collection[UUID]) -> list[Record]:
+        gradings = Grading.objects.filter(project=project, successor=None, author__in=authors)
+        grades, counted_for = defaultdict(list), defaultdict(list)
+        for grade in Grade.objects.filter(grading__in=gradings):
+            grades[grade.grading_id].append(grade)
+        counted = Counted.objects.filter(grading__in=gradings)
+        for selection_id, grading_id in counted.values_list("selection", "grading"):
+            counted_for[grading_id].append(selection_id)
+        return [Record(one, grades[one.id], counted_for=counted_for[one.id]) for one in gradings]
+
+    def current_grading(self, selection: Selection, author: Member) -> Grading:
+        return Grading.objects.get(answer=selection.answer_id, author=author, successor=None)
+
+    def store(self, grading: Grading, grades: Sequence[Grade], is_correction: bool) -> None:
+        if is_correction:
+            grading.supersedes = self.current_grading(grading.selection, grading.author)
+        grading.save(force_insert=True)
+        bulk.insert(grades, analyse=False)
+        _count(grading)
+
+    def counting_audit(self, selection: Selection) -> UUID:
+        return selection.audit_id
+
+    def after_storing(self, grading: Grading) -> None:
+        if grading.failure:
+            flagged = {grading.answer_id: grading.selection.rubric_id}
+            failures.refer_flagged(flagged, project=grading.project_id)
+
+
+def _count(grading: Grading) -> None:
+    """In its own audit, and in any other open one that counted its predecessor or still lacks a grader."""
+    counted = [grading.selection]
+    for other in _in_other_open_audits.all(grading.answer_id, grading.selection_id):
+        if grading.supersedes_id:
+            counted += [other] if other.counted.filter(grading=grading.supersedes_id).exists() else []
+        elif covers(grading, other) and (
+            slot := Slot.objects.filter(subject=other.id, state=Slot.State.OPEN).first()
+        ):
+            leases.cancel(Slot.objects.filter(id=slot.id), Ending.NOT_NEEDED)
+            counted.append(other)
+    bulk.insert([Counted(project_id=grading.project_id, selection=s, grading=grading) for s in counted])
+
+
+SAMPLED = SampledAnswers()
