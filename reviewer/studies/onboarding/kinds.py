@@ -4,12 +4,14 @@ from reviewer.projects.models import Feature, Member, Role
 from reviewer.projects.web.pages import url
 from reviewer.studies.exercises.kinds import ExerciseKind, GradingExercise, WritingExercise
 from reviewer.studies.exercises.models import Marking, Sketch
+from reviewer.studies.onboarding.assessment import conclude
+from reviewer.studies.onboarding.progress import KIND_KEYS, Step
 from reviewer.work.assignments import leases
 from reviewer.work.content import FormKind
 from reviewer.work.models import Assignment, Secret
 
 
-class Step(ExerciseKind):
+class NewcomerWork(ExerciseKind):
     """Asked of one newcomer, when they press the button for it."""
 
     feature = Feature.ONBOARDING
@@ -22,13 +24,13 @@ class Step(ExerciseKind):
         return url(assignment.member, "onboarding_feedback", assignment.id)
 
 
-class GradingStep(Step, GradingExercise):
+class GradingStep(NewcomerWork, GradingExercise):
     def is_for(self, member: Member) -> bool:
         return member.is_clinician
 
 
 class Practising(GradingStep):
-    key = "practice"
+    key = KIND_KEYS[Step.PRACTICE]
     label = _("Practice case")
     lead = _(
         "This is practice, and is not marked. Next you see the agreed grades, so you will not be asked to"
@@ -37,7 +39,7 @@ class Practising(GradingStep):
 
 
 class Assessing(GradingStep):
-    key = "assessment"
+    key = KIND_KEYS[Step.ASSESSMENT]
     label = _("Entry assessment")
     lead = _("Every criterion here has a Yes or a No, so “Cannot tell” earns no mark.")
     barred_by = frozenset({Secret.VERDICTS, Secret.GRADES})
@@ -48,13 +50,11 @@ class Assessing(GradingStep):
         return url(member, "first_visit") if is_on else super().record_url(assignment)
 
     def submitted(self, assignment: Assignment, record: Marking | Sketch) -> None:
-        from reviewer.studies.onboarding.newcomer_actions import conclude  # which needs these kinds
-
         conclude(assignment.member)
 
 
-class Sketching(Step, WritingExercise):
-    key = "practice_rubric"
+class Sketching(NewcomerWork, WritingExercise):
+    key = KIND_KEYS[Step.RUBRIC]
     label = _("Write a practice rubric")
     lead = _(
         "What would make the next answer good, and what would make it harmful? An adjudicator will comment"

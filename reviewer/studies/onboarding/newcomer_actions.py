@@ -15,9 +15,10 @@ from reviewer.projects.protocol import current_guidelines
 from reviewer.runs.models.results import likeness_of
 from reviewer.studies.exercises.models import Reference, Sketch
 from reviewer.studies.features import require_feature
+from reviewer.studies.onboarding.assessment import conclude
 from reviewer.studies.onboarding.kinds import APPRAISE, ASSESS, PRACTICE, SKETCH
-from reviewer.studies.onboarding.models import Acceptance, Appraisal, Attempt, Briefing, Terms
-from reviewer.studies.onboarding.progress import Course, Step, exercise_for, programme_of, standing_of
+from reviewer.studies.onboarding.models import Acceptance, Appraisal, Briefing, Terms
+from reviewer.studies.onboarding.progress import Step, exercise_for, programme_of, standing_of
 from reviewer.work import blinding
 from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent
@@ -25,8 +26,7 @@ from reviewer.work.models import Assignment, Secret, Slot
 
 ACCEPTED = EventType("terms.accepted", gettext_lazy("Terms accepted"))
 BRIEFED = EventType("guidelines.read", gettext_lazy("Guidelines read"))
-# Neither says how it went: the log has readers who are not told that.
-ATTEMPTED = EventType("assessment.finished", gettext_lazy("Attempt at the entry assessment finished"))
+# It does not say how it went: the log has readers who are not told that.
 APPRAISED = EventType("practice_rubric.marked", gettext_lazy("Practice rubric marked"))
 KIND_OF = {Step.PRACTICE: PRACTICE, Step.ASSESSMENT: ASSESS, Step.RUBRIC: SKETCH}
 
@@ -91,38 +91,6 @@ def take_next(*, by: Member) -> Assignment | None:
     Slot.objects.filter(id=held.slot_id).update(sight=sight, group=exercise.id)
     Assignment.objects.filter(id=held.id).update(group=exercise.id)
     return Assignment.objects.select_related("slot", "member__project").get(id=held.id)
-
-
-def conclude(member: Member) -> None:
-    """Mark an attempt that is complete, and admit someone who has passed everything.
-
-    Inside an action that has locked one of the programme's cases, as `take_next` locks them all.
-    """
-    course = Course(member.project, [member])
-    (standing,) = course.standings
-    if standing.step == Step.RESULT and not standing.passed:
-        keys = {one.id: one.values for one in course.items}
-        hits = [
-            marking.values.get(criterion) == value
-            for marking in standing.marks
-            if marking.exercise.reference_id
-            for criterion, value in keys[marking.exercise.reference_id].items()
-        ]
-        attempt = Attempt.objects.create(
-            project=member.project,
-            member=member,
-            programme=course.programme,
-            number=len(standing.attempts) + 1,
-            matched=sum(hits),
-            marked=len(hits),
-            passed=100 * sum(hits) >= course.programme.pass_mark * len(hits),
-        )
-        ATTEMPTED.log(member, attempt.id, content=[attempt.matched, attempt.marked, attempt.passed])
-        standing = standing_of(member)
-    if standing.step == Step.RESULT and standing.passed:
-        member.entry = Member.Entry.PASSED
-        member.save(update_fields=["entry"])
-        enqueue("reconsider", member.project_id)
 
 
 @action

@@ -12,11 +12,10 @@ from django.utils.translation import gettext_lazy as _
 from reviewer.projects.models import Case, Feature, Member, Project
 from reviewer.runs.models.results import likeness_of
 from reviewer.studies.exercises.models import Exercise, Marking, Reference, Sketch
-from reviewer.studies.onboarding.kinds import ASSESS, PRACTICE, SKETCH, STEPS
 from reviewer.studies.onboarding.models import Allowance, Appraisal, Attempt, Briefing, Programme
 from reviewer.studies.references.visibility import finished_cases, usable
 from reviewer.work.assignments import leases
-from reviewer.work.kinds import KINDS, Kind
+from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment
 from reviewer.work.routing.eligibility import Bar, Roster
 
@@ -40,6 +39,8 @@ class Step(models.TextChoices):
     DONE = "done", _("Finished")
 
 
+# The kind of work that each of these steps is. `kinds` builds on this module, so they are named by key.
+KIND_KEYS = {Step.PRACTICE: "practice", Step.ASSESSMENT: "assessment", Step.RUBRIC: "practice_rubric"}
 THEIR_MOVE = (Step.TERMS, Step.GUIDELINES, Step.PRACTICE, Step.ASSESSMENT, Step.RESULT, Step.RUBRIC)
 MANAGERS_MOVE = (Step.TOO_FEW, Step.SPENT)
 
@@ -110,7 +111,7 @@ class Course:
 
     def _read(self, members: Sequence[Member]) -> list[Standing]:
         by_id = {member.id: Standing(member, allowed=self.programme.attempts) for member in members}
-        keys = [kind.key for kind in STEPS]
+        keys = list(KIND_KEYS.values())
         for id in Briefing.objects.filter(member__in=members).values_list("member", flat=True):
             by_id[id].is_briefed = True
         for attempt in Attempt.objects.filter(member__in=members).order_by("number"):
@@ -127,7 +128,7 @@ class Course:
         markings = Marking.objects.filter(**done).select_related("assignment", "exercise")
         for marking in markings.order_by("submitted_at"):
             standing = by_id[marking.author_id]
-            if marking.assignment.kind == PRACTICE.key:
+            if marking.assignment.kind == KIND_KEYS[Step.PRACTICE]:
                 standing.practised = marking
                 continue
             standing.markings.append(marking)
@@ -139,7 +140,7 @@ class Course:
             by_id[sketch.author_id].sketches.append((sketch, appraisals[sketch.id]))
         return list(by_id.values())
 
-    def _offer(self, standing: Standing, kind: Kind, among: Iterable[Reference | Case]) -> Step | None:
+    def _offer(self, standing: Standing, step: Step, among: Iterable[Reference | Case]) -> Step | None:
         """Put the first that they can take on offer. Returns `None` if none will ever suit them."""
         member = copy.copy(standing.member)
         member.paused = member.absent = False  # they ask for each step themselves
@@ -147,11 +148,11 @@ class Course:
         for one in among:
             case = one if isinstance(one, Case) else one.case
             sight = None if isinstance(one, Case) else likeness_of(case.id, one.text)
-            slot = leases.new_slot(kind, case, one.id, sight=sight, group=uuid4())
+            slot = leases.new_slot(KINDS[KIND_KEYS[step]], case, one.id, sight=sight, group=uuid4())
             slot.case = case
             if (bar := self._roster.bar(member, slot)) is None:
                 standing.offer = one
-                return STEP_OF[kind.key]
+                return step
             must_wait |= bar in PASSING
         return Step.LATER if must_wait else None
 
@@ -166,7 +167,7 @@ class Course:
         if standing.held:
             return STEP_OF[standing.held.kind]
         has_begun = standing.practised or standing.markings
-        if not has_begun and self._offer(standing, PRACTICE, self.practice) == Step.PRACTICE:
+        if not has_begun and self._offer(standing, Step.PRACTICE, self.practice) == Step.PRACTICE:
             return Step.PRACTICE
         if self.programme.items and not standing.passed:
             return self._in_assessment(standing)
@@ -176,7 +177,7 @@ class Course:
         if len(standing.attempts) >= standing.allowed:
             return Step.SPENT
         done = {marking.exercise.reference_id for marking in standing.marks}
-        if step := self._offer(standing, ASSESS, (one for one in self.items if one.id not in done)):
+        if step := self._offer(standing, Step.ASSESSMENT, (one for one in self.items if one.id not in done)):
             return step
         return Step.RESULT if len(done) >= self.programme.fewest_items else Step.TOO_FEW
 
@@ -190,10 +191,10 @@ class Course:
         if sent_back >= standing.allowed:
             return Step.SPENT
         # Once a rubric has been sent back, declining its case is no way past the mark.
-        return self._offer(standing, SKETCH, self.cases) or (Step.TOO_FEW if sent_back else None)
+        return self._offer(standing, Step.RUBRIC, self.cases) or (Step.TOO_FEW if sent_back else None)
 
 
-STEP_OF = {PRACTICE.key: Step.PRACTICE, ASSESS.key: Step.ASSESSMENT, SKETCH.key: Step.RUBRIC}
+STEP_OF = {key: step for step, key in KIND_KEYS.items()}
 
 
 def standing_of(member: Member) -> Standing:
