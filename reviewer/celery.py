@@ -54,7 +54,7 @@ app.conf.update(
 if settings.REDIS_URL:
     # Without time-outs, a Redis that hangs would hang every submission, and a worker would never notice.
     app.conf.broker_transport_options = {"socket_connect_timeout": 1, "socket_timeout": 3, "max_retries": 0}
-    app.conf.worker_prefetch_multiplier = 1  # or one worker would take every lane of a run
+    app.conf.worker_prefetch_multiplier = 1  # or one worker would take every shard of a run
 else:
     # The memory transport polls, and a limit on prefetch makes it wait between batches.
     app.conf.update(

@@ -23,7 +23,7 @@ from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.rubrics.models import Edition
 from reviewer.runs.execution import operations
 from reviewer.runs.makers import maker_of
-from reviewer.runs.models import Endpoint, Judge, JudgePrompt, Lane, Operation, Run
+from reviewer.runs.models import Endpoint, Judge, JudgePrompt, Operation, Run, Shard
 from reviewer.runs.models.run_kinds import OWN_EXCHANGE_PROMPT, OWN_PROMPT
 from reviewer.runs.names import checked_name
 
@@ -257,13 +257,17 @@ def prepare(
         if getattr(terms, name) is not None:
             setattr(operation, name, getattr(terms, name))
     operations.check_prices(operation)
-    if found and found.state == Operation.State.RUNNING:  # its lanes end, so that new ones take the new terms
+    if (
+        found and found.state == Operation.State.RUNNING
+    ):  # its shards end, so that new ones take the new terms
         operations.pause(operation=found, by=by)
         operation.state = Operation.State.PAUSED
     operation.save()
     if found is None:
-        lanes = range(min(4, operation.concurrency) if site.REDIS_URL and not terms.in_batches else 1)
-        Lane.objects.bulk_create(Lane(project_id=by.project_id, operation=operation, number=n) for n in lanes)
+        shards = range(min(4, operation.concurrency) if site.REDIS_URL and not terms.in_batches else 1)
+        Shard.objects.bulk_create(
+            Shard(project_id=by.project_id, operation=operation, number=n) for n in shards
+        )
     return operation
 
 

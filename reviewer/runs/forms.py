@@ -91,7 +91,7 @@ class EndpointForm(forms.Form):
         return name
 
 
-class ModelForm(forms.Form):
+class ModelCallForm(forms.Form):
     """What generation and judging both ask."""
 
     suffix: Any = ""  # of a name that is taken from the model's
@@ -142,7 +142,7 @@ class ModelForm(forms.Form):
         }
 
 
-class GenerationForm(ModelForm, LabelsForm):
+class GenerationForm(ModelCallForm, LabelsForm):
     blank = _("Any")
 
     samples = forms.IntegerField(
@@ -170,7 +170,7 @@ class GenerationForm(ModelForm, LabelsForm):
         )
 
 
-class JudgingForm(ModelForm):
+class JudgingForm(ModelCallForm):
     prompt = one_of(_("Prompt"), required=False, empty_label=_("Consilium's own"))
 
     def __init__(self, data: Any, *, run: Run, like: Judge | None) -> None:

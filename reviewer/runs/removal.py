@@ -20,8 +20,8 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role, Sealed
 from reviewer.projects.permissions import lock_project, require
 from reviewer.runs.execution.costs import REMOVED_GENERATION, REMOVED_JUDGING
-from reviewer.runs.execution.worker import LANE
-from reviewer.runs.models import Judge, Lane, Miss, Operation, Run, Verdict
+from reviewer.runs.execution.worker import SHARD
+from reviewer.runs.models import Judge, Miss, Operation, Run, Shard, Verdict
 from reviewer.work.models import Job
 
 RUN_REMOVED = EventType("run.removed", gettext_lazy("Run with no answers removed"))
@@ -127,12 +127,12 @@ def judge_removed(judge: Judge, is_gone: bool) -> str:
 
 
 def _jobs(operations: Iterable[Operation]) -> QuerySet[Job]:
-    lanes = Lane.objects.filter(operation__in=operations)
-    return Job.objects.filter(kind=LANE.key, subject__in=lanes.values("id"))
+    shards = Shard.objects.filter(operation__in=operations)
+    return Job.objects.filter(kind=SHARD.key, subject__in=shards.values("id"))
 
 
 def _lock_calls(operations: QuerySet[Operation]) -> list[Operation]:
-    """In the ledger's order. No lane can then store a reply, and no worker can claim one."""
+    """In the ledger's order. No shard can then store a reply, and no worker can claim one."""
     locked = list(operations.select_for_update(no_key=True).order_by("id"))
     list(_jobs(locked).select_for_update())
     return locked
@@ -153,8 +153,8 @@ def _keep_only_costs(operations: list[Operation]) -> None:
     Miss.objects.filter(operation__in=operations).delete()
     for operation in operations:
         # A worker that died holding money may have spent it.
-        operation.in_doubt += operation.lanes.aggregate(held=Sum("reserved", default=0))["held"]
-        operation.lanes.all().delete()
+        operation.in_doubt += operation.shards.aggregate(held=Sum("reserved", default=0))["held"]
+        operation.shards.all().delete()
         operation.purpose = REMOVED_JUDGING if operation.judge_id else REMOVED_GENERATION
         operation.run = operation.judge = operation.only_answers = None
         operation.state, operation.note = Operation.State.DONE, ""

@@ -60,7 +60,7 @@ DRILLS = {
     "embedded": (Embedded, _kill("serve"), True),
     "disk": (Embedded, _fill_disk, True),
 }
-LANES = """SELECT count(*) FROM runs_lane l JOIN runs_operation o ON o.id = operation_id
+SHARDS = """SELECT count(*) FROM runs_lane l JOIN runs_operation o ON o.id = operation_id
     WHERE o.state = 'running' AND NOT is_done AND (seen_at IS NULL OR seen_at < ?)"""
 IDLE = """SELECT a.id FROM work_assignment a JOIN projects_project p ON p.id = project_id
     WHERE slug = 'idle' AND state = 'held' ORDER BY a.id"""
@@ -84,7 +84,7 @@ def _resumption(rig, witness):
         {
             "submissions": lambda: witness.times[-1] > mended,
             "routing": lambda: len(held := rig.sql(IDLE)) == len(before) and held != before,
-            "judging": lambda: rig.sql(LANES, now) == [(0,)],
+            "judging": lambda: rig.sql(SHARDS, now) == [(0,)],
         }
     )
 
@@ -97,7 +97,7 @@ def perform(name, rig):
         provider.delay = 0.6
         rig.ask("judge", name, provider.url)
         began = rig.now()
-        eventually(lambda: provider.requests and rig.sql(LANES, began) == [(0,)])
+        eventually(lambda: provider.requests and rig.sql(SHARDS, began) == [(0,)])
         try:
             for person in people:
                 person.start()

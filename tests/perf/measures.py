@@ -140,7 +140,7 @@ def judging(database, workers, concurrency=256, seconds=6):
         before = site.count(VERDICTS)
         site.step("judge", url, concurrency)
         servers.eventually(lambda: site.count(VERDICTS) > before)
-        time.sleep(2)  # until every lane has its share of the seats
+        time.sleep(2)  # until every shard has its share of the concurrency
         before, began, idle = site.count(VERDICTS), time.perf_counter(), sites.idle_seconds()
         time.sleep(seconds)
         stored, took = site.count(VERDICTS) - before, time.perf_counter() - began

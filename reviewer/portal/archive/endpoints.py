@@ -8,20 +8,20 @@ from django.utils.translation import gettext as _
 from benchmark.providers import PROVIDERS
 from reviewer.portal.archive.manifest import Address, damaged
 from reviewer.runs.endpoints import checked_url
-from reviewer.runs.models import Endpoint, Lane, Operation
+from reviewer.runs.models import Endpoint, Operation, Shard
 
-# A stand-in keeps the address on record. No real one has a fragment, so it is never taken for one,
+# A placeholder keeps the address on record. No real one has a fragment, so it is never taken for one,
 # and since its key cannot be decrypted, it stops before any call.
-STAND_IN, NO_KEY = "#from-an-archive", "unreadable"
+PLACEHOLDER, NO_KEY = "#from-an-archive", "unreadable"
 
 
 def addresses(project: UUID) -> dict[UUID, Address]:
     used = Endpoint.objects.filter(id__in=Operation.objects.filter(project=project).values("endpoint"))
-    return {e.id: Address(provider=e.provider, base_url=e.base_url.removesuffix(STAND_IN)) for e in used}
+    return {e.id: Address(provider=e.provider, base_url=e.base_url.removesuffix(PLACEHOLDER)) for e in used}
 
 
 def local(address: Address) -> UUID:
-    """The administrator's endpoint at this address, or else a stand-in."""
+    """The administrator's endpoint at this address, or else a placeholder."""
     if address.provider not in PROVIDERS:
         raise damaged(_("it names an unknown kind of endpoint."))
     provider, base_url = address.provider, checked_url(address.provider, address.base_url)
@@ -30,7 +30,7 @@ def local(address: Address) -> UUID:
         found = Endpoint.objects.get_or_create(
             name="",
             provider=provider,
-            base_url=base_url[: 500 - len(STAND_IN)] + STAND_IN,
+            base_url=base_url[: 500 - len(PLACEHOLDER)] + PLACEHOLDER,
             defaults={"encrypted_key": NO_KEY},
         )[0]
     return found.id
@@ -40,16 +40,16 @@ def halt_operations(project: UUID) -> list[str]:
     """Nothing spends money here until someone says so. Returns notices."""
     operations: QuerySet[Operation] = Operation.objects.filter(project=project)
     operations.update(is_attended=False)
-    Lane.objects.filter(project=project).update(seats=0)
+    Shard.objects.filter(project=project).update(seats=0)
     paused = operations.filter(state=Operation.State.RUNNING).update(state=Operation.State.PAUSED, note="")
     notices = [_("Generation or judging that was running, and is now paused: %(n)d.") % {"n": paused}]
     notices *= bool(paused)
-    stranded = operations.exclude(state=Operation.State.DONE).filter(endpoint__base_url__endswith=STAND_IN)
+    stranded = operations.exclude(state=Operation.State.DONE).filter(endpoint__base_url__endswith=PLACEHOLDER)
     for base_url in sorted(set(stranded.values_list("endpoint__base_url", flat=True))):
         note = _(
             "This site has no endpoint at %(address)s. To go on, have an administrator add one, and then"
             " generate or judge again under the same names."
-        ) % {"address": base_url.removesuffix(STAND_IN)}
+        ) % {"address": base_url.removesuffix(PLACEHOLDER)}
         stranded.filter(endpoint__base_url=base_url).update(note=note)
         notices.append(note)
     return notices

@@ -24,10 +24,10 @@ def relate(project: Project, records: Sequence[CaseRecord], fresh: Sequence[Case
     cases = Case.objects.conversations().filter(project=project)
     rows = list(cases.values_list("key", "id", "family__key", "is_holdout"))
     ids, before = {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows if row[2]}
-    links, stand_ins = dict(before), dict[str, str]()
+    links, substitutes = dict(before), dict[str, str]()
     for key, record in named.items():
         original = (
-            record.variant_of if record.variant_of in ids else stand_ins.setdefault(record.variant_of, key)
+            record.variant_of if record.variant_of in ids else substitutes.setdefault(record.variant_of, key)
         )
         if original != key:
             links[key] = original
@@ -55,4 +55,4 @@ def relate(project: Project, records: Sequence[CaseRecord], fresh: Sequence[Case
     for some in batches(sorted(families.with_families(project.id, held_out) - held_out)):
         Case.objects.filter(id__in=some).update(is_holdout=True)
     notice = _("There is no case %(original)s here, so %(id)s stands as the original of its variants.")
-    return [notice % {"original": original, "id": key} for original, key in stand_ins.items()][:10]
+    return [notice % {"original": original, "id": key} for original, key in substitutes.items()][:10]

@@ -63,8 +63,8 @@ class Calls:
         """A label and an address, for when the calls are done."""
         return self.home(member)
 
-    def due(self, lane: int, lanes: int) -> Iterator[Call]:
-        """The lane's calls that can be made now, and have no stored result."""
+    def due(self, shard: int, shards: int) -> Iterator[Call]:
+        """The shard's calls that can be made now, and have no stored result."""
         raise NotImplementedError
 
     def to_come(self) -> tuple[int, int]:
@@ -79,22 +79,22 @@ class Calls:
         """Inside the ledger's transaction. Store and log those that are new, and return how many were."""
         raise NotImplementedError
 
-    def pending(self, lane: int = 0, lanes: int = 1) -> Iterator[Call]:
+    def pending(self, shard: int = 0, shards: int = 1) -> Iterator[Call]:
         missed = set(self.operation.misses.values_list("key", flat=True))
-        return (call for call in self.due(lane, lanes) if call.key not in missed)
+        return (call for call in self.due(shard, shards) if call.key not in missed)
 
-    def is_waiting(self, lane: int, lanes: int) -> bool:
-        """Whether another operation's replies may yet give this lane more to do."""
+    def is_waiting(self, shard: int, shards: int) -> bool:
+        """Whether another operation's replies may yet give this shard more to do."""
         return False
 
     def moved_on(self) -> None:
         """Inside the ledger's transaction: results or misses were stored, or the operation has stopped."""
 
-    def again_in(self, lane: int, lanes: int) -> timedelta | None:
-        """When a lane that has made its pending calls should look again, or `None` if it is done."""
+    def again_in(self, shard: int, shards: int) -> timedelta | None:
+        """When a shard that has made its pending calls should look again, or `None` if it is done."""
         # In this order, so that a reply stored between the two questions is not missed.
-        is_waiting = self.is_waiting(lane, lanes)
-        if self.is_stepwise and any(self.pending(lane, lanes)):
+        is_waiting = self.is_waiting(shard, shards)
+        if self.is_stepwise and any(self.pending(shard, shards)):
             return timedelta()
         return timedelta(seconds=site.SWEEP_SECONDS) if is_waiting else None
 

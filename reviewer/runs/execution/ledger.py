@@ -1,4 +1,4 @@
-"""Where lanes meet: each stores what it has, and is granted seats, start times and money for more.
+"""Where shards meet: each stores what it has, and is granted concurrency, start times and money for more.
 
 One short transaction does all of it under the endpoint's lock, which is how the limits hold across workers.
 """
@@ -16,8 +16,8 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.web.formatting import dollars
 from reviewer.runs import panels
 from reviewer.runs.execution.calls import calls_of, insert_new
-from reviewer.runs.execution.retries import Takings
-from reviewer.runs.models import Endpoint, Lane, Miss, Operation
+from reviewer.runs.execution.retries import PendingResults
+from reviewer.runs.models import Endpoint, Miss, Operation, Shard
 from reviewer.work import jobs
 from reviewer.work.models import Job
 
@@ -30,103 +30,106 @@ class Grant:
     """`delays` has the seconds until each granted call may start, and `hold` those until any may."""
 
     goes_on: bool
-    seats: int = 0
+    concurrency: int = 0
     delays: Sequence[float] = field(default_factory=list)
     hold: float = 0
 
 
-def _lock(lane: Lane) -> Operation:
-    return Operation.objects.select_for_update(no_key=True).get(id=lane.operation_id)
+def _lock(shard: Shard) -> Operation:
+    return Operation.objects.select_for_update(no_key=True).get(id=shard.operation_id)
 
 
 @action
-def take_over(lane: Lane) -> None:
+def take_over(shard: Shard) -> None:
     """Money that a dead worker held may have been spent, so from now on it counts against the cap."""
-    operation = _lock(lane)
-    lane.refresh_from_db()
-    if lane.reserved and not lane.batch:
-        operation.in_doubt += lane.reserved
+    operation = _lock(shard)
+    shard.refresh_from_db()
+    if shard.reserved and not shard.batch:
+        operation.in_doubt += shard.reserved
         operation.save(update_fields=["in_doubt"])
-        lane.reserved = 0
-        lane.save(update_fields=["reserved"])
+        shard.reserved = 0
+        shard.save(update_fields=["reserved"])
 
 
 @action
 def settle(
     job: Job,
-    lane: Lane,
-    takings: Takings,
+    shard: Shard,
+    pending: PendingResults,
     *,
     left_out: Collection[str] = (),
     in_flight: int = 0,
     reserved: float = 0,
     asking: Sequence[float] = (),
-    takes_seats: bool = True,
+    takes_concurrency: bool = True,
 ) -> Grant:
     """`reserved` covers the calls that were granted and are not back.
 
     `asking` has the worst cost of each new one.
     """
-    endpoint = Endpoint.objects.select_for_update(no_key=True).get(id=lane.operation.endpoint_id)
-    operation, now = _lock(lane), timezone.now()
+    endpoint = Endpoint.objects.select_for_update(no_key=True).get(id=shard.operation.endpoint_id)
+    operation, now = _lock(shard), timezone.now()
     was = operation.state
-    # A commit can succeed and its reply be lost. The lane then bears the time of that try.
-    if not (takings.offered and Lane.objects.filter(id=lane.id, seen_at__in=takings.offered).exists()):
-        _store(operation, lane, takings, left_out)
-    takings.offered.append(now)
-    if takings.hold:
-        endpoint.held_until = max(endpoint.held_until, now + timedelta(seconds=takings.hold))
-    is_current = operation.resumed_at == lane.operation.resumed_at
-    if takings.stop and is_current:
-        _end(operation, Operation.State.STOPPED, takings.stop)
+    # A commit can succeed and its reply be lost. The shard then bears the time of that try.
+    if not (pending.offered and Shard.objects.filter(id=shard.id, seen_at__in=pending.offered).exists()):
+        _store(operation, shard, pending, left_out)
+    pending.offered.append(now)
+    if pending.hold:
+        endpoint.held_until = max(endpoint.held_until, now + timedelta(seconds=pending.hold))
+    is_current = operation.resumed_at == shard.operation.resumed_at
+    if pending.stop and is_current:
+        _end(operation, Operation.State.STOPPED, pending.stop)
 
     grant = Grant(goes_on=False)
     if jobs.held(job).exists():
         if is_current and operation.state == Operation.State.RUNNING:
-            count = _affordable(operation, lane, reserved, asking)
-            delays = _starts(endpoint, count) if takes_seats else [0.0] * count
-            seats = _seats(endpoint, operation, lane) if takes_seats else 0
+            count = _affordable(operation, shard, reserved, asking)
+            delays = _starts(endpoint, count) if takes_concurrency else [0.0] * count
+            concurrency = _concurrency(endpoint, operation, shard) if takes_concurrency else 0
             grant = Grant(
                 operation.state == Operation.State.RUNNING,
-                seats,
+                concurrency,
                 delays,
                 (endpoint.held_until - now).total_seconds(),
             )
-        lane.seats, lane.reserved = max(grant.seats, in_flight), reserved + sum(asking[: len(grant.delays)])
-        lane.seen_at = now if takes_seats else None
-        lane.save(update_fields=["seats", "reserved", "seen_at"])
-        if takings.results:
+        shard.seats, shard.reserved = (
+            max(grant.concurrency, in_flight),
+            reserved + sum(asking[: len(grant.delays)]),
+        )
+        shard.seen_at = now if takes_concurrency else None
+        shard.save(update_fields=["seats", "reserved", "seen_at"])
+        if pending.results:
             jobs.made_progress(job)
-    if takings.hold or endpoint.per_minute:
+    if pending.hold or endpoint.per_minute:
         endpoint.save(update_fields=["held_until", "next_call_at"])
-    if takings.replies or takings.misses or takings.note:
+    if pending.replies or pending.misses or pending.note:
         operation.save()
-    if takings.results or takings.misses or operation.state != was:
-        calls_of(lane.operation).moved_on()
+    if pending.results or pending.misses or operation.state != was:
+        calls_of(shard.operation).moved_on()
     return grant
 
 
-def _store(operation: Operation, lane: Lane, takings: Takings, left_out: Collection[str]) -> None:
-    stored = calls_of(lane.operation).store(takings.results) if takings.results else 0
-    operation.finished += stored + len(insert_new(takings.misses, "key", "operation"))
-    operation.spent += takings.cost
-    operation.hidden_tokens = max(operation.hidden_tokens, takings.hidden_tokens)
-    operation.in_doubt += takings.in_doubt
-    operation.input_tokens += takings.input_tokens
-    operation.output_tokens += takings.output_tokens
-    operation.unpriced_calls += takings.replies if operation.input_price is None else 0
-    operation.models_reported = sorted({*operation.models_reported, *takings.models} - {""})[:20]
+def _store(operation: Operation, shard: Shard, pending: PendingResults, left_out: Collection[str]) -> None:
+    stored = calls_of(shard.operation).store(pending.results) if pending.results else 0
+    operation.finished += stored + len(insert_new(pending.misses, "key", "operation"))
+    operation.spent += pending.cost
+    operation.hidden_tokens = max(operation.hidden_tokens, pending.hidden_tokens)
+    operation.in_doubt += pending.in_doubt
+    operation.input_tokens += pending.input_tokens
+    operation.output_tokens += pending.output_tokens
+    operation.unpriced_calls += pending.replies if operation.input_price is None else 0
+    operation.models_reported = sorted({*operation.models_reported, *pending.models} - {""})[:20]
     operation.left_out = sorted({*operation.left_out, *left_out})
-    if operation.state == Operation.State.RUNNING and (takings.note or takings.results):
-        operation.note = takings.note
+    if operation.state == Operation.State.RUNNING and (pending.note or pending.results):
+        operation.note = pending.note
 
 
-def _affordable(operation: Operation, lane: Lane, reserved: float, asking: Sequence[float]) -> int:
+def _affordable(operation: Operation, shard: Shard, reserved: float, asking: Sequence[float]) -> int:
     """A call starts only if the cap holds even when it, and every call under way, costs the most that it
     can."""
     if operation.max_cost is None or not asking:
         return len(asking)
-    reserved += operation.lanes.exclude(id=lane.id).aggregate(all=Sum("reserved", default=0))["all"]
+    reserved += operation.shards.exclude(id=shard.id).aggregate(all=Sum("reserved", default=0))["all"]
     if not operation.input_tokens and not operation.in_batches:
         # One call goes alone, to learn whether the server bills for a prompt of its own.
         asking = asking[: 0 if reserved else 1]
@@ -157,24 +160,27 @@ def _starts(endpoint: Endpoint, count: int) -> list[float]:
     return delays
 
 
-def _seats(endpoint: Endpoint, operation: Operation, lane: Lane) -> int:
+def _concurrency(endpoint: Endpoint, operation: Operation, shard: Shard) -> int:
     """An equal share of the endpoint's limit and of the operation's, as far as others have left it free."""
-    live = Lane.objects.filter(operation__endpoint=endpoint, seen_at__gt=timezone.now() - jobs.LEASE)
-    others = list(live.exclude(id=lane.id).values_list("operation", "seats"))
-    siblings = [seats for owner, seats in others if owner == operation.id]
-    limits = ((endpoint.concurrency, [seats for _, seats in others]), (operation.concurrency, siblings))
+    live = Shard.objects.filter(operation__endpoint=endpoint, seen_at__gt=timezone.now() - jobs.LEASE)
+    others = list(live.exclude(id=shard.id).values_list("operation", "seats"))
+    siblings = [held for owner, held in others if owner == operation.id]
+    limits = (
+        (endpoint.concurrency, [held for _, held in others]),
+        (operation.concurrency, siblings),
+    )
     return max(0, min(min(-(-limit // (len(held) + 1)), limit - sum(held)) for limit, held in limits))
 
 
 @action
-def leave(job: Job, lane: Lane, *, is_done: bool) -> None:
-    """Give up the lane's seats. The last lane to finish ends the operation."""
-    operation = _lock(lane)
+def leave(job: Job, shard: Shard, *, is_done: bool) -> None:
+    """Give up the shard's share of the concurrency. The last shard to finish ends the operation."""
+    operation = _lock(shard)
     if not jobs.held(job).exists():
         return
-    is_done = is_done and operation.resumed_at == lane.operation.resumed_at
-    Lane.objects.filter(id=lane.id).update(seats=0, seen_at=None, is_done=is_done)
-    if not operation.lanes.filter(is_done=False).exists():
+    is_done = is_done and operation.resumed_at == shard.operation.resumed_at
+    Shard.objects.filter(id=shard.id).update(seats=0, seen_at=None, is_done=is_done)
+    if not operation.shards.filter(is_done=False).exists():
         if outage := operation.misses.filter(cause=Miss.Cause.UNAVAILABLE).first():
             _end(
                 operation,

@@ -12,7 +12,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import lock_project, require
 from reviewer.runs.execution.calls import PURPOSES, calls_of
-from reviewer.runs.execution.worker import LANE, attending
+from reviewer.runs.execution.worker import SHARD, attending
 from reviewer.runs.models import Miss, Operation
 from reviewer.work.models import Job
 
@@ -92,7 +92,7 @@ def start(
     if here:
         attending.add(operation.id)
     if abandon:
-        lost = operation.lanes.exclude(batch="")
+        lost = operation.shards.exclude(batch="")
         operation.in_doubt += sum(lost.values_list("reserved", flat=True))
         lost.update(batch="", in_batch={}, reserved=0)
     check_prices(operation)
@@ -108,11 +108,11 @@ def start(
     operation.started_at = operation.started_at or operation.resumed_at
     operation.save()
     measure(operation)
-    operation.lanes.update(is_done=False, tries={})
+    operation.shards.update(is_done=False, tries={})
     STARTED.log(by, operation.id, calls=operation.to_do, max_cost=operation.max_cost)
     return [
-        LANE.wake(operation.project_id, lane, here=here)
-        for lane in operation.lanes.values_list("id", flat=True)
+        SHARD.wake(operation.project_id, shard, here=here)
+        for shard in operation.shards.values_list("id", flat=True)
     ]
 
 
@@ -128,8 +128,8 @@ def pause(*, operation: Operation, by: Member, cancel: bool = False) -> None:
         operation.is_attended &= not cancel  # so that a worker cancels its batch
         operation.save(update_fields=["state", "note", "is_attended"])
         HALTED.log(by, operation.id, state=state)
-        for lane in operation.lanes.exclude(batch="").values_list("id", flat=True):
-            LANE.wake(operation.project_id, lane)
+        for shard in operation.shards.exclude(batch="").values_list("id", flat=True):
+            SHARD.wake(operation.project_id, shard)
 
 
 def time_left(operation: Operation) -> timedelta | None:

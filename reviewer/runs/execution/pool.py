@@ -10,31 +10,31 @@ from reviewer.runs.execution.calls import Call
 from reviewer.runs.execution.retries import wait_for
 
 
-class Switchboard:
+class ThreadPool:
     def __init__(self, provider: Provider) -> None:
         self._provider = provider
         lock = threading.Lock()
         self._work, self._news = threading.Condition(lock), threading.Condition(lock)
         self._queue: deque[Call] = deque()
         self._back: list[tuple[Call, Outcome]] = []
-        self._threads = self._seats = self._enough = 0
+        self._threads = self._concurrency = self._enough = 0
         self._hold_until = 0.0
         self._is_closed = False
         self.in_flight = 0
 
-    def feed(self, calls: Iterable[Call], *, seats: int, hold: float) -> None:
+    def feed(self, calls: Iterable[Call], *, concurrency: int, hold: float) -> None:
         with self._work:
             self._queue.extend(calls)
-            self._seats, self._hold_until = seats, max(self._hold_until, time.monotonic() + hold)
+            self._concurrency, self._hold_until = concurrency, max(self._hold_until, time.monotonic() + hold)
             self._work.notify_all()
-        for _ in range(seats - self._threads):
+        for _ in range(concurrency - self._threads):
             threading.Thread(target=self._serve, daemon=True).start()
             self._threads += 1
 
     def collect(self, enough: int, timeout: float) -> list[tuple[Call, Outcome]]:
         """Wait until `enough` calls are back, or for `timeout`.
 
-        Until the next `feed`, seats are as they were.
+        Until the next `feed`, the concurrency is as it was.
         """
         with self._news:
             self._enough = enough
@@ -53,7 +53,7 @@ class Switchboard:
     def _next(self) -> Call | None:
         with self._work:
             while not self._is_closed:
-                is_free = self._queue and self.in_flight < self._seats
+                is_free = self._queue and self.in_flight < self._concurrency
                 wait = (
                     max(self._hold_until, self._queue[0].not_before) - time.monotonic() if is_free else None
                 )

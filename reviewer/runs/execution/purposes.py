@@ -64,9 +64,9 @@ class RunCalls(Calls):
     ) -> Iterator[Call]:
         raise NotImplementedError
 
-    def due(self, lane: int, lanes: int) -> Iterator[Call]:
-        """A case stays in one lane, so that its calls follow each other and hit the provider's cache."""
-        mine = [entry for entry in self.entries() if entry[3] % lanes == lane]
+    def due(self, shard: int, shards: int) -> Iterator[Call]:
+        """A case stays in one shard, so that its calls follow each other and hit the provider's cache."""
+        mine = [entry for entry in self.entries() if entry[3] % shards == shard]
         for page in batches(mine, PAGE):
             rows = CaseVersion.objects.filter(id__in=[entry[2] for entry in page]).values_list(
                 "case", "id", "messages"

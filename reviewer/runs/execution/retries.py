@@ -23,7 +23,7 @@ HOPELESS = 50  # calls given up on before any has worked, apart from filtered on
 
 
 @dataclass
-class Takings:
+class PendingResults:
     """What has come in since the ledger was last settled.
 
     `hold` is how long the whole endpoint should wait. `offered` has the time of each try at storing it.
@@ -49,10 +49,10 @@ def wait_for(error: Busy, tries: int) -> float:
     return min(LONGEST_WAIT, backoff if error.wait is None else max(error.wait, FIRST_WAIT / 5))
 
 
-class Tally:
+class RetryPolicy:
     def __init__(self, calls: Calls) -> None:
         self.calls, self.operation = calls, calls.operation
-        self.takings = Takings()
+        self.pending = PendingResults()
         self._has_worked = bool(self.operation.finished > self.operation.misses.count())
         self._given_up = self._unavailable = 0
         self._hidden = self.operation.hidden_tokens
@@ -63,9 +63,9 @@ class Tally:
             call.request.size + self._hidden, self.calls.settings.max_tokens, in_batch=in_batch
         )
 
-    def hand_over(self) -> Takings:
-        takings, self.takings = self.takings, Takings()
-        return takings
+    def hand_over(self) -> PendingResults:
+        pending, self.pending = self.pending, PendingResults()
+        return pending
 
     def take(self, call: Call, outcome: Outcome, *, in_batch: bool = False) -> bool:
         """Return whether the call is to be made again."""
@@ -84,15 +84,15 @@ class Tally:
         elif isinstance(outcome, Rejected):
             self._give_up(call, Miss.Cause.REJECTED, str(outcome))
         elif not isinstance(outcome, Busy):
-            self.takings.stop = str(outcome)
+            self.pending.stop = str(outcome)
         else:
             if outcome.may_be_billed:
-                self.takings.in_doubt += self.worst(call)
+                self.pending.in_doubt += self.worst(call)
             if call.tries < (TRIES_IF_LIMITED if outcome.is_limit else TRIES_IF_FAILING):
                 wait = wait_for(outcome, call.tries)
                 call.not_before = time.monotonic() + wait
-                self.takings.hold = max(self.takings.hold, wait if outcome.affects_all else 0)
-                self.takings.note = _("Trying again in %(wait).1f s. %(why)s") % {
+                self.pending.hold = max(self.pending.hold, wait if outcome.affects_all else 0)
+                self.pending.note = _("Trying again in %(wait).1f s. %(why)s") % {
                     "wait": wait,
                     "why": outcome,
                 }
@@ -100,7 +100,7 @@ class Tally:
             self._give_up(call, Miss.Cause.UNAVAILABLE, str(outcome), reply)
             self._unavailable += 1
             if self._unavailable >= OUTAGE:
-                self.takings.stop = _("The provider keeps failing. Resume when it is back. %(why)s") % {
+                self.pending.stop = _("The provider keeps failing. Resume when it is back. %(why)s") % {
                     "why": outcome
                 }
         return False
@@ -110,19 +110,19 @@ class Tally:
         sent = call.request.size if reply.input_tokens is None else reply.input_tokens
         written = min(len((reply.reasoning + reply.text).encode()), self.calls.settings.max_tokens)
         written = written if reply.output_tokens is None else reply.output_tokens
-        takings = self.takings
-        takings.cost += self.operation.cost(sent, written, in_batch=in_batch)
-        takings.input_tokens, takings.output_tokens = (
-            takings.input_tokens + sent,
-            takings.output_tokens + written,
+        pending = self.pending
+        pending.cost += self.operation.cost(sent, written, in_batch=in_batch)
+        pending.input_tokens, pending.output_tokens = (
+            pending.input_tokens + sent,
+            pending.output_tokens + written,
         )
-        takings.replies += 1
-        takings.hidden_tokens = self._hidden = max(self._hidden, sent - call.request.size)
-        takings.models.add(reply.model[:200])
+        pending.replies += 1
+        pending.hidden_tokens = self._hidden = max(self._hidden, sent - call.request.size)
+        pending.models.add(reply.model[:200])
 
     def _take_reply(self, call: Call, reply: Reply) -> bool:
         try:
-            self.takings.results.append(self.calls.result(call.about, reply))
+            self.pending.results.append(self.calls.result(call.about, reply))
         except UnreadableError as error:
             return self._take_unreadable(call, str(error), reply)
         self._has_worked = True
@@ -139,14 +139,14 @@ class Tally:
         self._record_miss(call, cause, detail, reply)
         self._given_up += 1
         if self._given_up >= HOPELESS and not self._has_worked:
-            self.takings.stop = _("None of the first %(n)d calls worked. %(why)s") % {
+            self.pending.stop = _("None of the first %(n)d calls worked. %(why)s") % {
                 "n": HOPELESS,
                 "why": detail,
             }
 
     def _record_miss(self, call: Call, cause: Miss.Cause, detail: str, reply: Reply | None) -> None:
         operation = self.operation
-        self.takings.misses.append(
+        self.pending.misses.append(
             Miss(
                 project_id=operation.project_id,
                 operation=operation,

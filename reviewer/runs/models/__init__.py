@@ -1,4 +1,4 @@
-from reviewer.runs.models.operations import Endpoint, Lane, Miss, Operation
+from reviewer.runs.models.operations import Endpoint, Miss, Operation, Shard
 from reviewer.runs.models.results import MAX_NAME, Answer, Judge, JudgePrompt, Run, Verdict, likeness_of
 from reviewer.runs.models.run_kinds import RunKind
 
@@ -8,11 +8,11 @@ __all__ = [
     "Endpoint",
     "Judge",
     "JudgePrompt",
-    "Lane",
     "Miss",
     "Operation",
     "Run",
     "RunKind",
+    "Shard",
     "Verdict",
     "likeness_of",
 ]

@@ -94,6 +94,10 @@ class Operation(Owned):
             models.UniqueConstraint(fields=["subject", "purpose"], name="one_operation_of_a_subject"),
         ]
 
+    @property
+    def shards(self) -> "models.QuerySet[Shard]":
+        return self.lanes.all()
+
     def count_filtered(self) -> int:
         return self.misses.filter(cause=Miss.Cause.FILTERED).count()
 
@@ -103,7 +107,10 @@ class Operation(Owned):
 
 
 class Lane(Owned):
-    """One worker's share of an operation, with the seats at the endpoint and the money that it holds."""
+    """A shard: one worker's share of an operation. Code calls it `Shard`, and stored data `Lane`.
+
+    It holds `seats`, the number of calls that it may have under way, and the money that they could cost.
+    """
 
     operation = models.ForeignKey(Operation, models.CASCADE, related_name="lanes")
     number = models.PositiveSmallIntegerField()
@@ -114,6 +121,9 @@ class Lane(Owned):
     batch = models.CharField(max_length=200, blank=True)
     in_batch = models.JSONField(default=dict)  # what each of its requests is for
     tries = models.JSONField(default=dict)
+
+
+Shard = Lane
 
 
 class Miss(Owned):

@@ -122,7 +122,7 @@ def operation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
         "may_operate": member.has(calls.role),
         "form": form,
         "removable": found.run and found.started_at and removal.worth_offering(found.run, found.judge),
-        "has_batch": found.lanes.exclude(batch="").exists(),
+        "has_batch": found.shards.exclude(batch="").exists(),
     }
     return render(request, "runs/operation.html", context)
 

@@ -23,8 +23,8 @@ from reviewer.projects.permissions import lock_project
 from reviewer.runs.execution import operations
 from reviewer.runs.execution.calls import Call, insert_new
 from reviewer.runs.execution.purposes import PAGE, RunCalls, ending_of
-from reviewer.runs.execution.worker import LANE
-from reviewer.runs.models import Answer, Lane, Miss, Operation, Run
+from reviewer.runs.execution.worker import SHARD
+from reviewer.runs.models import Answer, Miss, Operation, Run, Shard
 from reviewer.studies.continuations.models import Turn
 from reviewer.studies.continuations.scripts import rubric_of, steps_of
 
@@ -60,7 +60,7 @@ class Side(RunCalls):
     def request(self, conversation: list[tuple[str, str]], exchange: Sequence[str]) -> Request:
         raise NotImplementedError
 
-    def _underway(self, lane: int, lanes: int) -> list[Underway]:
+    def _underway(self, shard: int, shards: int) -> list[Underway]:
         run = self.run
         if run.is_erased:
             return []
@@ -71,7 +71,7 @@ class Side(RunCalls):
         return [
             Underway(case, count)
             for case, position in listed.values_list("case", "case__position")
-            if position % lanes == lane
+            if position % shards == shard
             and (count := made.get(case, 0)) < self.length
             and _key(case, count) not in stuck
         ]
@@ -84,8 +84,8 @@ class Side(RunCalls):
         rows = CaseVersion.objects.filter(id__in=[self.run.plan["versions"][str(case)] for case in cases])
         return {case: turns(messages) for case, messages in rows.values_list("case", "messages")}
 
-    def due(self, lane: int, lanes: int) -> Iterator[Call]:
-        mine = [one for one in self._underway(lane, lanes) if one.made % 2 == self.parity]
+    def due(self, shard: int, shards: int) -> Iterator[Call]:
+        mine = [one for one in self._underway(shard, shards) if one.made % 2 == self.parity]
         for page in batches(mine, PAGE):
             cases = [one.case for one in page]
             conversations, said = self._conversations(cases), _said(self.run, cases)
@@ -104,11 +104,11 @@ class Side(RunCalls):
                 count, size = count + len(later), size + sum(opening + n * BYTES_A_MESSAGE for n in later)
         return count, size
 
-    def is_waiting(self, lane: int, lanes: int) -> bool:
-        return any(self._later(one) for one in self._underway(lane, lanes))
+    def is_waiting(self, shard: int, shards: int) -> bool:
+        return any(self._later(one) for one in self._underway(shard, shards))
 
-    def again_in(self, lane: int, lanes: int) -> timedelta | None:
-        again = super().again_in(lane, lanes)
+    def again_in(self, shard: int, shards: int) -> timedelta | None:
+        again = super().again_in(shard, shards)
         return timedelta() if again and _pause_if_alone(self.operation) else again
 
     def moved_on(self) -> None:
@@ -149,8 +149,8 @@ def _other(operation: Operation) -> Operation:
 
 def _wake_other(operation: Operation) -> None:
     if (other := _other(operation)).state == Operation.State.RUNNING:
-        for lane in Lane.objects.filter(operation=other, is_done=False).values_list("id", flat=True):
-            LANE.wake(other.project_id, lane)
+        for shard in Shard.objects.filter(operation=other, is_done=False).values_list("id", flat=True):
+            SHARD.wake(other.project_id, shard)
 
 
 @action

@@ -9,7 +9,7 @@ from reviewer.projects.models import Project, Stage
 from reviewer.rubrics.cases import search
 from reviewer.rubrics.forms import LabelsForm
 from reviewer.runs import definitions
-from reviewer.runs.forms import ModelForm, offer_rows, one_of
+from reviewer.runs.forms import ModelCallForm, offer_rows, one_of
 from reviewer.runs.models import MAX_NAME
 from reviewer.studies.continuations.scripts import MAX_STEP, MAX_STEPS, scripts_of
 
@@ -37,7 +37,7 @@ class ScriptForm(forms.Form):
         return self.cleaned_data["steps"].splitlines()
 
 
-class SideForm(ModelForm):
+class SideForm(ModelCallForm):
     """Batches are not offered: each turn would wait up to a day for the one before it."""
 
     def __init__(self, data: Any, **options: Any) -> None:

@@ -55,7 +55,7 @@ class Writing(Calls):
     def next_step(self, member: Member) -> tuple[str, str]:
         return _("See the conversations"), self.home(member)[1]
 
-    def _open(self, lane: int = 0, lanes: int = 1) -> Iterator[tuple[UUID, Scenario, list[str]]]:
+    def _open(self, shard: int = 0, shards: int = 1) -> Iterator[tuple[UUID, Scenario, list[str]]]:
         """Each unfinished conversation with what it has so far, unless its next call was given up on."""
         written = defaultdict(list)
         turns = Passage.objects.filter(plot__batch=self.operation.subject)
@@ -64,7 +64,7 @@ class Writing(Calls):
         missed = set(self.operation.misses.values_list("key", flat=True))
         plots = Plot.objects.filter(batch=self.operation.subject).order_by("number")
         for id, number, scenario in plots.values_list("id", "number", "scenario"):
-            if number % lanes == lane and _key(id, len(written[id])) not in missed:
+            if number % shards == shard and _key(id, len(written[id])) not in missed:
                 yield id, Scenario(**scenario), written[id]
 
     @property
@@ -72,8 +72,8 @@ class Writing(Calls):
         """A few are finished before more are begun, so that a cap is not spent on first messages."""
         return None if self.operation.in_batches else max(HOPELESS, 2 * self.operation.concurrency)
 
-    def due(self, lane: int, lanes: int) -> Iterator[Call]:
-        for id, scenario, written in islice(self._open(lane, lanes), self._at_once):
+    def due(self, shard: int, shards: int) -> Iterator[Call]:
+        for id, scenario, written in islice(self._open(shard, shards), self._at_once):
             yield Call(_key(id, len(written)), [str(id), len(written)], scenario.request(written))
 
     def to_come(self) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from reviewer.projects import taxonomy
 from reviewer.projects.forms import language_choices, long_text, offer
 from reviewer.projects.models import Project
 from reviewer.runs.definitions import VERDICT_TOKENS
-from reviewer.runs.forms import ModelForm
+from reviewer.runs.forms import ModelCallForm
 from reviewer.studies.synthesis.manager_actions import MAX_SIZE
 from reviewer.studies.synthesis.mixes import LENGTH_LABELS, Group
 
@@ -64,7 +64,7 @@ def typed_groups(data: QueryDict) -> list[dict[str, Any]]:
     ]
 
 
-class OrderForm(ModelForm):
+class OrderForm(ModelCallForm):
     briefs = _briefs(_("Briefs for every group that has none of its own, one on each line"), 5)
 
     def __init__(self, data: Any, *, initial: dict[str, Any]) -> None:

@@ -78,10 +78,10 @@ def postgres(cases):
 
 
 @contextmanager
-def provider(seats):
+def provider(concurrency):
     port = servers.free_port()
     with servers.running(
-        [sys.executable, "-m", "tests.perf.rig.slow_provider", port, seats], cwd=servers.ROOT
+        [sys.executable, "-m", "tests.perf.rig.slow_provider", port, concurrency], cwd=servers.ROOT
     ):
         servers.eventually(lambda: servers._listens(port))
         yield f"http://127.0.0.1:{port}/v1"

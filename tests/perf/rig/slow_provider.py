@@ -1,6 +1,6 @@
 """A judge that takes 200 ms and serves 64 calls at once.
 
-`python -m tests.perf.rig.slow_provider PORT [SEATS]`
+`python -m tests.perf.rig.slow_provider PORT [CONCURRENCY]`
 
 `GET` gives the number of calls since the last one, and the seconds from the first's start to the last's end.
 """
@@ -25,7 +25,7 @@ REPLY = {
 
 
 async def main():
-    seats = asyncio.Semaphore(int(sys.argv[2]) if sys.argv[2:] else 64)
+    concurrency = asyncio.Semaphore(int(sys.argv[2]) if sys.argv[2:] else 64)
     times, reply = [], json.dumps(REPLY).encode()
 
     async def serve(reader, writer):
@@ -36,7 +36,7 @@ async def main():
                     times.clear()
                 else:
                     await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
-                    async with seats:
+                    async with concurrency:
                         await asyncio.sleep(0.2)
                     times.append(time.monotonic())
                     body = reply

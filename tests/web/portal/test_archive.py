@@ -33,7 +33,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Case, ChainHead, Event, Member, Notice, Project, User
 from reviewer.runs import endpoints
-from reviewer.runs.models import Endpoint, Lane, Operation, Run
+from reviewer.runs.models import Endpoint, Operation, Run, Shard
 from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Assignment, Exposure
 from tests import files, servers
@@ -354,7 +354,7 @@ def test_operations_arrive_paused_and_no_key_or_address_is_taken_on_trust(study,
     operation = Operation.objects.create(
         purpose="answers", endpoint=old, state="running", spent=1.5, **fields
     )
-    Lane.objects.create(project=study.project, operation=operation, number=0, seats=4)
+    Shard.objects.create(project=study.project, operation=operation, number=0, seats=4)
     data = leave(study)
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         assert b"SECRET" not in b"".join(map(archive.read, archive.namelist()))
@@ -362,7 +362,7 @@ def test_operations_arrive_paused_and_no_key_or_address_is_taken_on_trust(study,
     here = is_known_here and Endpoint.objects.create(name="Here", **address)
     notices = " ".join(arrive(data).notices)
     operation = Operation.objects.get()
-    assert (operation.state, operation.spent, Lane.objects.get().seats) == ("paused", 1.5, 0)
+    assert (operation.state, operation.spent, Shard.objects.get().seats) == ("paused", 1.5, 0)
     assert "now paused: 1" in notices and ("has no endpoint" in notices) != is_known_here
     if here:
         assert operation.endpoint == here

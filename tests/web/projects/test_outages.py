@@ -13,8 +13,8 @@ from reviewer.audits.models import Grading
 from reviewer.projects.models import Event
 from reviewer.runs import definitions, endpoints
 from reviewer.runs.execution import ledger, operations
-from reviewer.runs.execution.retries import Takings
-from reviewer.runs.models import Lane, Verdict
+from reviewer.runs.execution.retries import PendingResults
+from reviewer.runs.models import Shard, Verdict
 from reviewer.work import jobs
 from reviewer.work.models import Job
 from tests.provider import Provider
@@ -125,7 +125,7 @@ def judging(committed_study, provider):
     return start
 
 
-def lane_job():
+def shard_job():
     return Job.objects.get(kind="lane")
 
 
@@ -141,15 +141,15 @@ def test_replies_outlast_an_outage_and_are_paid_for_once(judging, provider, monk
         [InterfaceError, OperationalError, OperationalError],
     )
 
-    def flaky(job, lane, takings, **more):
-        if not (takings.results and failures):
-            return settle(job, lane, takings, **more)
+    def flaky(job, shard, pending, **more):
+        if not (pending.results and failures):
+            return settle(job, shard, pending, **more)
         if was_committed:
-            settle(job, lane, takings, **more)
+            settle(job, shard, pending, **more)
         raise failures.pop()
 
     monkeypatch.setattr(ledger, "settle", flaky)
-    jobs.run_if_free(lane_job().id)
+    jobs.run_if_free(shard_job().id)
     operation.refresh_from_db()
     assert (failures, operation.state, len(provider.requests)) == ([], "done", 12)
     assert (operation.finished, operation.output_tokens) == (12, 12 * 20)
@@ -158,13 +158,13 @@ def test_replies_outlast_an_outage_and_are_paid_for_once(judging, provider, monk
 def test_a_batch_that_was_sent_is_not_forgotten_in_an_outage(judging, provider, monkeypatch):
     operation, failures = judging(in_batches=True), [OperationalError]
 
-    def save(lane, update_fields):
+    def save(shard, update_fields):
         if "batch" in update_fields and failures:
             raise failures.pop()
-        Model.save(lane, update_fields=update_fields)
+        Model.save(shard, update_fields=update_fields)
 
-    monkeypatch.setattr(Lane, "save", save)
-    jobs.run_if_free(lane_job().id)
+    monkeypatch.setattr(Shard, "save", save)
+    jobs.run_if_free(shard_job().id)
     operation.refresh_from_db()
     assert (failures, operation.state, len(provider.batches)) == ([], "done", 1)
 
@@ -175,14 +175,14 @@ def verdict_takings(operation, n):
     verdict = Verdict(
         project=answer.project, judge=operation.judge, answer=answer, criterion=criterion, met=True
     )
-    return Takings(results=[verdict], replies=1, cost=1)
+    return PendingResults(results=[verdict], replies=1, cost=1)
 
 
 def test_what_two_workers_both_brought_is_counted_and_logged_once_but_paid_for_twice(judging):
-    operation, old = judging(), jobs.claim(lane_job().id)
+    operation, old = judging(), jobs.claim(shard_job().id)
     worker_dies()
     for job in (jobs.claim(old.id), old):
-        ledger.settle(job, Lane.objects.get(), verdict_takings(operation, 0))
+        ledger.settle(job, Shard.objects.get(), verdict_takings(operation, 0))
     operation.refresh_from_db()
     assert (operation.finished, operation.spent, Event.objects.filter(action="calls.stored").count()) == (
         1,
@@ -194,9 +194,9 @@ def test_what_two_workers_both_brought_is_counted_and_logged_once_but_paid_for_t
 def test_a_run_that_keeps_moving_outlasts_any_number_of_dead_workers(judging):
     operation = judging()
     for n in range(jobs.MAX_ATTEMPTS + 1):
-        ledger.settle(jobs.claim(lane_job().id), Lane.objects.get(), verdict_takings(operation, n))
+        ledger.settle(jobs.claim(shard_job().id), Shard.objects.get(), verdict_takings(operation, n))
         worker_dies()
-    jobs.run_if_free(lane_job().id)
+    jobs.run_if_free(shard_job().id)
     operation.refresh_from_db()
     assert operation.state == "done"
 
@@ -204,13 +204,13 @@ def test_a_run_that_keeps_moving_outlasts_any_number_of_dead_workers(judging):
 def test_a_run_whose_job_is_given_up_says_so_and_can_be_resumed(committed_study, judging):
     operation = judging()
     for _ in range(jobs.MAX_ATTEMPTS):
-        jobs.claim(lane_job().id)
+        jobs.claim(shard_job().id)
         worker_dies()
-    jobs.run_if_free(lane_job().id)
+    jobs.run_if_free(shard_job().id)
     operation.refresh_from_db()
-    assert (operation.state, lane_job().state) == ("stopped", "failed")
+    assert (operation.state, shard_job().state) == ("stopped", "failed")
     assert "Resume" in operation.note
     operations.start(operation=operation, by=committed_study.operator)
-    jobs.run_if_free(lane_job().id)
+    jobs.run_if_free(shard_job().id)
     operation.refresh_from_db()
     assert operation.state == "done"

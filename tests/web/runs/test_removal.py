@@ -16,7 +16,7 @@ from reviewer.runs import panels, removal
 from reviewer.runs.execution import operations
 from reviewer.runs.execution.costs import spent_on
 from reviewer.runs.imports.results import imported_judge
-from reviewer.runs.models import Judge, Lane, Miss, Operation, Run
+from reviewer.runs.models import Judge, Miss, Operation, Run, Shard
 from reviewer.work.models import Job
 from tests import files
 from tests.provider import Provider, Said, usual
@@ -68,7 +68,7 @@ def test_a_removed_name_is_free_again_and_its_cost_stays(study, call, typo, empt
     assert "name is free again" in commands.run("remove_judge", "study", "--judge", "typo", "--run", "run")[0]
     assert "name is free again" in commands.run("remove_run", "study", "--run", "empty")[0]
     assert costs(study) == pytest.approx([1.2, 1.2])
-    assert not any(rows.exists() for rows in (Miss.objects, Lane.objects, Job.objects.filter(kind="lane")))
+    assert not any(rows.exists() for rows in (Miss.objects, Shard.objects, Job.objects.filter(kind="lane")))
     logged = Event.objects.filter(project=study.project).order_by("number").values_list("action", flat=True)
     assert list(logged)[-3:] == ["judge.detached", "judge.removed", "run.removed"]
 
@@ -141,9 +141,9 @@ def test_nothing_is_removed_while_calls_are_under_way(study, typo, empty):
     Operation.objects.update(state="running")
     refused("are running")
     Operation.objects.update(state="paused")
-    Lane.objects.update(batch="batch0", reserved=0.5)
+    Shard.objects.update(batch="batch0", reserved=0.5)
     refused("still with the provider")
-    Lane.objects.update(batch="")
+    Shard.objects.update(batch="")
     Job.objects.update(leased_until=timezone.now() + timedelta(minutes=1))
     refused("still coming back")
 

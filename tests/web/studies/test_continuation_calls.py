@@ -11,7 +11,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.runs import definitions, panels
 from reviewer.runs.execution import operations, retries
-from reviewer.runs.models import Answer, Endpoint, Lane, Operation, Run
+from reviewer.runs.models import Answer, Endpoint, Operation, Run, Shard
 from reviewer.runs.visibility import visible_operations
 from reviewer.studies.continuations import actions as continuation_actions
 from reviewer.studies.continuations import findings
@@ -39,7 +39,7 @@ def play(body):
 
 
 def work():
-    """What workers would do, with no sweep: a lane that nobody wakes is left waiting."""
+    """What workers would do, with no sweep: a shard that nobody wakes is left waiting."""
     while job := jobs.claimable().filter(kind="lane").order_by("due_at").first():
         jobs.run_if_free(job.id)
 
@@ -89,8 +89,8 @@ def test_two_models_make_exchanges_that_are_judged_turn_by_turn(study, provider)
     plan(study, system_prompt="HOUSE-RULES")
     run = Run.objects.get(name="candidate: Insists")
     assert [side.to_do for side in continuation_actions.sides_of(run)] == [9, 6]
-    # As on a site with several workers, where the two sides need not have as many lanes as each other.
-    Lane.objects.create(project=study.project, operation=continuation_actions.sides_of(run)[0], number=1)
+    # As on a site with several workers, where the two sides need not have as many shards as each other.
+    Shard.objects.create(project=study.project, operation=continuation_actions.sides_of(run)[0], number=1)
     assert not provider.requests
     assert operate(study, run) == ["done", "done"]
     assert (len(provider.requests), run.answers.get(case__key="k0").turns) == (15, WHOLE)

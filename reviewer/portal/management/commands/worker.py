@@ -26,7 +26,7 @@ class Command(ConsiliumCommand):
             "--concurrency", type=int, default=4, metavar="N", help="threads for routing and other short work"
         )
         parser.add_argument(
-            "--lanes", type=int, default=2, metavar="N", help="lanes of model calls to run at once"
+            "--lanes", type=int, default=2, metavar="N", help="shards of model calls to run at once"
         )
 
     def run(self, **options: Any) -> None:
