@@ -2,9 +2,11 @@ import os
 import signal
 
 import pytest
+from django.db import connection
 from hypothesis import HealthCheck, settings
 
 from reviewer.projects.db import triggers
+from tests import migrated
 from tests.study import Study
 
 # A shell's background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
@@ -21,6 +23,21 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix):
+    """Start from a migrated database, so that Django's `migrate` has only the triggers to install."""
+    test_database = connection.settings_dict["TEST"]
+    if connection.vendor == "sqlite":
+        migrated.copy_sqlite(test_database["NAME"])
+    else:
+        test_database["TEMPLATE"] = migrated.postgres_template(os.environ["CONSILIUM_TEST_POSTGRES"])
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    return connection.vendor == "sqlite"  # or Django would delete that copy before it began
 
 
 @pytest.fixture

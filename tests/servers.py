@@ -95,10 +95,10 @@ def own_postgres(durable):
 
 
 @contextmanager
-def empty_database(server):
+def empty_database(server, template="template1"):
     name = f"consilium_{os.urandom(6).hex()}"
     with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         try:
             yield f"{server.rpartition('/')[0]}/{name}"
         finally:
