@@ -40,6 +40,7 @@ class Cursor:
 
     def __init__(self, stream: IO[bytes]) -> None:
         start = stream.read(4)
+        # JSON is always Unicode, so nothing is guessed: this is how `json.loads` reads bytes.
         self._decoder = codecs.getincrementaldecoder(json.detect_encoding(start))()
         self._stream, self._waiting, self._ended = stream, start, False
         self._text, self._at, self._line, self._counted = "", 0, 1, 0

@@ -5,12 +5,13 @@ import io
 import re
 import warnings
 import zipfile
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import IO, Any
+from xml.etree import ElementTree
 
 from benchmark.formats import limits
 from benchmark.formats.records import FormatError
@@ -20,10 +21,7 @@ from benchmark.formats.tabular.workbooks import CONTINUED, CONTINUES, continues,
 HEADER_WITHIN = 30
 UNCALCULATED = "#FORMULA!"  # stands for a formula whose result was never saved
 _DAMAGED = "This is not a workbook that can be read. Save it again as .xlsx or CSV."
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
-_NO_RESULT = re.compile(
-    rb'<c r="([A-Z]{1,3})(\d{1,7})"(?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
-)
+_XML = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 # The limit is the whole process's. Ours is checked by cell, where the column can be named.
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TABLE_BYTES))
 
@@ -81,7 +79,7 @@ def open_book(data: bytes, encoding: str, *, lenient: bool = False) -> Book:
     text = text.lstrip("\ufeff").rstrip("\x1a")
     grids = []
     for separator in ",;\t|":
-        top = list(islice(_reader(text[: 4 * limits.MAX_TEXT], separator, False), 2 * HEADER_WITHIN))
+        top = list(islice(_reader(text[: 4 * limits.MAX_TEXT], separator, strict=False), 2 * HEADER_WITHIN))
         grids.append(Grid("", top, partial(_lines, text, separator)))
     return Book(grids, encoding, notices)
 
@@ -91,27 +89,29 @@ def check_size(size: int) -> None:
         raise FormatError(f"The table is larger than {limits.MAX_TABLE_BYTES // 1024**2} MB. Split it.")
 
 
-def _reader(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
+def _reader(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
     lines = (found[0] for found in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _lines(text: str, separator: str) -> Iterator[list[str]]:
-    """Strictly, since one stray quotation mark would otherwise swallow the rows after it."""
-    done = 0
-    for attempt in range(2):
-        if attempt:  # padding after a closing quote is harmless
-            text = re.sub(rf'(?<!")("(?:"")*) +(?=[{separator}\r\n]|\Z)', r"\1", text)
-        try:
-            for cells in islice(_reader(text, separator, True), done, None):
-                done += 1
+    """Strictly, since one stray quotation mark would otherwise swallow the rows after it.
+
+    Strict reading also refuses the spaces that people type after a closing quote, and `csv` has no option
+    for those alone. So a file that fails is read on without them, and a valid one is never altered.
+    """
+    padded_quote = rf'(?<!")("(?:"")*) +(?=[{separator}\r\n]|\Z)'
+    rows_read = 0
+    for drop_padding in (False, True):
+        source = re.sub(padded_quote, r"\1", text) if drop_padding else text
+        with suppress(csv.Error):
+            for cells in islice(_reader(source, separator, strict=True), rows_read, None):
+                rows_read += 1
                 yield cells
-        except csv.Error:
-            continue
-        return
+            return
     raise FormatError(
-        f"Row {done + 1}: a cell starts with a quotation mark and does not end with one. The file may be cut"
-        " off. If not, save it again from a spreadsheet."
+        f"Row {rows_read + 1}: a cell starts with a quotation mark and does not end with one. The file may"
+        " be cut off. If not, save it again from a spreadsheet."
     )
 
 
@@ -134,19 +134,43 @@ def _sheets(data: bytes) -> list[Grid]:
     ]
 
 
+@dataclass
+class _Layout:
+    """What openpyxl leaves out of a streamed sheet, by row. To tell it, it would load every cell at once."""
+
+    merges: dict[int, list[tuple[int, int]]] = field(default_factory=dict)  # the column, and the last row
+    uncalculated: dict[int, list[int]] = field(default_factory=dict)  # the columns
+
+
+def _layout(xml: IO[bytes]) -> _Layout:
+    from openpyxl.utils.cell import coordinate_to_tuple
+    from openpyxl.worksheet.cell_range import CellRange
+
+    layout = _Layout()
+    # openpyxl has opened this part through defusedxml already, which refuses entities.
+    for _, element in ElementTree.iterparse(xml):
+        if element.tag == f"{_XML}row":
+            for cell in filter(_is_uncalculated, element):
+                row, column = coordinate_to_tuple(cell.attrib["r"])
+                layout.uncalculated.setdefault(row, []).append(column - 1)
+            element.clear()
+        elif element.tag == f"{_XML}mergeCell":
+            area = CellRange(element.attrib["ref"])
+            layout.merges.setdefault(area.min_row, []).append((area.min_col - 1, area.max_row))
+    return layout
+
+
+def _is_uncalculated(cell: ElementTree.Element) -> bool:
+    """A formula whose result is text may have an empty one."""
+    if cell.find(f"{_XML}f") is None or "r" not in cell.attrib:
+        return False
+    return cell.get("t") not in ("str", "inlineStr") and not cell.findtext(f"{_XML}v")
+
+
 def _cells(sheet: Any, archive: zipfile.ZipFile | None) -> Iterator[list[str]]:
     """With the `archive`, a merged cell's text is in each of its rows."""
-    from openpyxl.utils import column_index_from_string as index
-
     try:
-        # A streamed sheet tells of neither merged cells nor formulas without a result.
-        xml = archive.read(sheet._worksheet_path) if archive else b""
-        merges, formulas = defaultdict(list), defaultdict(list)
-        for letters, first, last in _MERGED.findall(xml):
-            merges[int(first)].append((index(letters.decode()) - 1, int(last)))
-        for letters, row in _NO_RESULT.findall(xml) if b"</f>" in xml else ():
-            formulas[int(row)].append(index(letters.decode()) - 1)
-        del xml
+        layout = _layout(archive.open(sheet._worksheet_path)) if archive else _Layout()
         sheet.reset_dimensions()  # some programs record them wrongly
         merged: dict[int, tuple[str, int]] = {}
         for number, row in enumerate(sheet.iter_rows(), 1):
@@ -155,10 +179,11 @@ def _cells(sheet: Any, archive: zipfile.ZipFile | None) -> Iterator[list[str]]:
             cells = [_text(cell) for cell in row[: limits.MAX_COLUMNS + 1]]
             merged = {i: (text, last) for i, (text, last) in merged.items() if last >= number}
             filled = {i: text for i, (text, _) in merged.items() if any(cells)}
-            for i, text in (filled | dict.fromkeys(formulas.get(number, ()), UNCALCULATED)).items():
+            filled |= dict.fromkeys(layout.uncalculated.get(number, ()), UNCALCULATED)
+            for i, text in filled.items():
                 cells += [""] * (i + 1 - len(cells))
                 cells[i] = text
-            merged |= {i: (cells[i], last) for i, last in merges.get(number, ()) if i < len(cells)}
+            merged |= {i: (cells[i], last) for i, last in layout.merges.get(number, ()) if i < len(cells)}
             yield cells
     except Exception as error:
         raise FormatError(_DAMAGED) from error

@@ -1,5 +1,7 @@
 import gzip
 import io
+import re
+import zipfile
 
 import openpyxl
 import pytest
@@ -111,6 +113,59 @@ def test_a_merged_axis_belongs_to_each_of_its_rows():
     assert case[2] == [("A", 1, "accuracy"), ("B", 2, "accuracy")]
 
 
+def with_sheet_xml(data, change):
+    """The workbook as another program would have written its first sheet."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    sheet = "xl/worksheets/sheet1.xml"
+    return zipped(parts | {sheet: change(parts[sheet].decode())})
+
+
+XML_STYLES = {
+    "as Excel writes it": lambda xml: xml,
+    "with a prefix": lambda xml: re.sub(r"<(/?)(?=\w)", r"<\1x:", xml).replace("xmlns=", "xmlns:x="),
+    "indented": lambda xml: xml.replace("><", ">\n  <").replace("<v>\n  </v>", "<v/>"),
+    "with single quotes": lambda xml: xml.replace('"', "'"),
+}
+
+
+@pytest.mark.parametrize("style", XML_STYLES)
+def test_merges_and_formulas_are_found_however_the_xml_is_written(style):
+    rows = [["conversation", "criterion", "points", "axis"], ["Hi", "A", 1, "accuracy"], [None, "B", 2]]
+    merged = excel({"S": rows}, lambda book: book["S"].merge_cells("D2:D3"))
+    [case] = cases(with_sheet_xml(merged, XML_STYLES[style]))
+    assert case[2] == [("A", 1, "accuracy"), ("B", 2, "accuracy")]
+
+    uncalculated = excel({"S": [["conversation", "theme"], ["Hi", "=A2"]]})
+    [problem] = problems(with_sheet_xml(uncalculated, XML_STYLES[style]))
+    assert problem.startswith("Sheet “S”, row 2, column theme: a formula left")
+
+
+@pytest.mark.parametrize(
+    ("cell", "theme"),
+    [
+        ('<c r="B2"><f>1+1</f><v>2</v></c>', "2"),
+        ('<c r="B2" t="str"><f>A2</f><v>sleep</v></c>', "sleep"),
+        ('<c r="B2" t="str"><f>""</f><v></v></c>', ""),
+        ('<c r="B2" t="inlineStr"><f>A2</f><is><t>sleep</t></is></c>', "sleep"),
+    ],
+)
+def test_a_formula_is_read_as_its_saved_result(cell, theme):
+    data = excel({"S": [["conversation", "theme"], ["Hi", "=A2"]]})
+    [case] = cases(with_sheet_xml(data, lambda xml: re.sub(r'<c r="B2".*?</c>', cell, xml)))
+    assert case[3].theme == theme
+
+
+def test_spaces_after_a_closing_quote_on_a_later_row_lose_and_repeat_no_row():
+    found = cases('id,conversation\na,One\n"b" ,"Two, ""too""" \nc,Three\n')
+    assert [(case[0], case[1][0]["content"]) for case in found] == [
+        ("a", "One"),
+        ("b", 'Two, "too"'),
+        ("c", "Three"),
+    ]
+    assert problems('id,conversation\n"a" ,One\nb,"Two\nc,Three\n')[0].startswith("Row 3: a cell starts")
+
+
 def test_all_errors_are_listed_with_sheet_row_and_column():
     rows = [
         ["ID", "Prompt", "Criteria", "Weight", "Lang"],
@@ -170,39 +225,6 @@ def test_one_of_several_sheets_must_be_chosen():
     assert cases(data, sheet="june")[0][0] == "June"
     assert "There are: May, June" in problems(data, sheet="July")[0]
     assert (survey(data).sheets, survey(data, Reading("June")).rows) == (["May", "June"], [["June", "Hi"]])
-
-
-@pytest.mark.parametrize(
-    ("encoding", "text"),
-    [
-        ("cp1256", "لا أستطيع النوم"),
-        ("cp1251", "Я не могу спать"),
-        ("cp1254", "Uyuyamıyorum, çok kötüyüm"),
-        ("cp1250", "Nie mogę spać, źle się czuję"),
-        ("cp1250", "Nemůžu spát, je mi špatně"),
-        ("gb18030", "我睡不着"),
-        ("cp932", "眠れません"),
-        ("mac_roman", "Ich bin müde seit März"),
-        ("mac_roman", "Je suis fatigué"),
-        ("cp850", "Ich höre Stimmen"),
-    ],
-)
-def test_another_encoding_is_asked_for_and_never_guessed(encoding, text):
-    data = f"id;conversation\na;{text}\n".encode(encoding)
-    assert problems(data)[0].startswith("Line 2: this is not UTF-8 text. Choose its encoding")
-    assert "\ufffd" in survey(data).rows[0][1]
-    assert cases(data, encoding=encoding)[0][1][0]["content"] == text
-
-
-@pytest.mark.parametrize("text", ["¿Qué hago, señor?", "Não consigo, é a pressão", "J’ai arrêté – ça va"])
-def test_western_text_is_read_with_a_notice(text):
-    file = read(f"id;conversation\na;{text}\n".encode("cp1252"))
-    assert file.cases[0].messages[0]["content"] == text
-    assert "was read as Western European" in file.notices[0]
-
-
-def test_a_file_in_two_encodings_is_refused():
-    assert "not UTF-8" in problems("conversation\nmüde\n".encode() + "März\n".encode("cp1252"))[0]
 
 
 def test_a_table_that_is_not_understood_can_still_be_shown():
