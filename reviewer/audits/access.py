@@ -1,20 +1,25 @@
-"""Which audit, run and judge a page is about."""
+"""Which audit, gate, run and judge a page is about."""
 
 from uuid import UUID
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from reviewer.audits.models import Audit
+from reviewer.audits.models import Audit, Gate
 from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.audits.visibility import visible_audits
 from reviewer.projects.models import Member
-from reviewer.runs.access import chosen_judge
+from reviewer.runs.access import chosen_judge, require_results
 
 
 def the_audit(member: Member, id: UUID) -> Audit:
     return get_object_or_404(visible_audits(member), id=id)
+
+
+def the_gate(member: Member, id: UUID) -> Gate:
+    require_results(member)  # a policy names runs and judges
+    return get_object_or_404(Gate.objects.select_related("project"), project=member.project, id=id)
 
 
 def looked_at(member: Member, id: UUID) -> Evidence:

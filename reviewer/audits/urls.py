@@ -29,13 +29,8 @@ in_project = [
     path("audits/<uuid:id>/judges/new/", disputes.judge_graded, name="judge_graded"),
     path("audits/<uuid:id>/judges/held-out/", disputes.use_held_out, name="use_held_out"),
     path("audits/<uuid:id>/files/", files.files, name="audit_files"),
-    path("audits/<uuid:id>/sample.csv", files.sample_csv, name="sample_csv"),
-    path("audits/<uuid:id>/report.html", files.report, name="audit_report"),
-    path("audits/<uuid:id>/bundle.zip", files.bundle, name="bundle"),
-    path("audits/<uuid:id>/worksheet.xlsx", files.outside_worksheet, name="outside_worksheet"),
     path("gates/", gates.listed, name="gates"),
     path("gates/new/", gates.new, name="new_gate"),
     path("gates/<uuid:id>/retire/", gates.retire, name="retire_gate"),
-    path("gates/<uuid:id>/<uuid:run>/", gates.decision, name="decision"),
     path("gates/<uuid:id>/<uuid:run>/sign/", gates.sign_off, name="sign_off"),
 ]

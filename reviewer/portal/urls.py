@@ -2,6 +2,7 @@ from django.urls import path
 
 from reviewer.portal.archive import views as archive
 from reviewer.portal.erasure import views as erasure
+from reviewer.portal.exports import downloads
 from reviewer.portal.exports import views as exports
 from reviewer.portal.ops import probes
 from reviewer.portal.ops import views as operating
@@ -33,6 +34,16 @@ in_project = [
     path("people/<uuid:id>/erase/", erasure.erase_member, name="erase_member"),
     path("log/", log.events, name="events"),
     path("export/", exports.export, name="export"),
-    path("export/archive.zip", archive.download, name="archive"),
+    path("export/archive.zip", downloads.archive, name="archive"),
     path("export/<slug:what>/", exports.download, name="export_file"),
+    # Exports that are downloaded from the page of their subject.
+    path("cases/<slug:format>.jsonl", downloads.cases, name="export_cases"),
+    path("editions/provenance.jsonl", downloads.provenance, name="provenance"),
+    path("editions/<int:number>/provenance.jsonl", downloads.provenance, name="edition_provenance"),
+    path("editions/<int:number>/<slug:format>.jsonl", downloads.cases, name="export_edition"),
+    path("audits/<uuid:id>/sample.csv", downloads.sample, name="sample_csv"),
+    path("audits/<uuid:id>/report.html", downloads.audit_report, name="audit_report"),
+    path("audits/<uuid:id>/bundle.zip", downloads.bundle, name="bundle"),
+    path("audits/<uuid:id>/worksheet.xlsx", downloads.worksheet, name="outside_worksheet"),
+    path("gates/<uuid:id>/<uuid:run>/", downloads.decision_or_report, name="decision"),
 ]

@@ -77,7 +77,7 @@ def one_size(size):
 
     def export():
         prepared = exporter.prepare(format="mentalhealthbench", by=by)
-        return prepared, b"".join(exporter.release(export=prepared, by=by))
+        return prepared, b"".join(exporter.lines(prepared, by))
 
     prepared, written = measured("export JSONL", export, times)
     records = list(exporter.records(prepared, by))

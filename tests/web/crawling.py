@@ -141,7 +141,7 @@ def addresses(project):
         "member": [someone.id],
         "project": [project.id],
         "one": [1],
-        "export": list(catalogue.KINDS),
+        "export": list(catalogue.CARDS),
         "upload": ids(Upload),
         "table": ["cases"],
         "table_format": ["csv"],

@@ -137,7 +137,7 @@ def counts(size):
     }
     for name in ("run", "answers", "missing_answers", "leaderboard", "compare", "side_by_side"):
         pages[name] += asked
-    pages |= {f"export {kind}": study.url("export_file", kind) for kind in catalogue.KINDS}
+    pages |= {f"export {kind}": study.url("export_file", kind) for kind in catalogue.CARDS}
 
     found = {}
     for who, member in people.items():

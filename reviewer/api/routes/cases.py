@@ -14,6 +14,7 @@ from reviewer.api.auth import Call, route
 from reviewer.api.exposure import disclose
 from reviewer.api.idempotency import Outcome, once
 from reviewer.api.schemas import Consent, Line, Page, Paging, Sent, Shape, page
+from reviewer.portal.exports import catalogue
 from reviewer.projects import models
 from reviewer.projects.models import CaseVersion, Member, Role, Stage
 from reviewer.projects.permissions import READERS, require
@@ -95,7 +96,7 @@ class CaseFilter(CasePaging):
 def _holdouts(member: Member, asked: CasePaging) -> bool:
     """As in an export."""
     if asked.holdouts:
-        require(member, Role.MANAGER, Role.AUDITOR)
+        require(member, *catalogue.FLAG_ROLES["holdouts"])
     return asked.holdouts
 
 

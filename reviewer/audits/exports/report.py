@@ -14,12 +14,9 @@ from reviewer.audits.models import Audit, Selection
 from reviewer.audits.reports import context as report_context
 from reviewer.audits.reports.findings import Disagreement, Evidence
 from reviewer.audits.rulings import disputes, failures, summaries
-from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.folders import PACKAGE
-from reviewer.projects.errors import NotPermitted
-from reviewer.projects.events import EventType, action
+from reviewer.projects.events import EventType
 from reviewer.projects.models import Member
-from reviewer.projects.permissions import RESULT_READERS, require
 from reviewer.runs import visibility
 from reviewer.runs.models import Run
 from reviewer.work import blinding
@@ -46,9 +43,6 @@ class Report:
     def __init__(
         self, audit: Audit | None, by: Member, decision: Decision | None = None, *, with_text: bool = False
     ) -> None:
-        require(by, *RESULT_READERS, on=audit)
-        if not visibility.sees_results(by):
-            raise NotPermitted
         self.audit, self.by, self.decision, self.with_text = audit, by, decision, with_text
         self.evidence = evidence = Evidence(audit) if audit else None
         self.examples = _examples(evidence, by) if evidence and with_text else []
@@ -71,8 +65,12 @@ class Report:
         quoted = [s for selection, _ in self.examples for s in visibility.whole_sights(selection.answer)]
         return [*quoted, *summaries.sights(self._ruled, self.with_text)]
 
-    def exported(self) -> bytes:
-        blinding.show(sights=self.sights, to=self.by)
+    def log(self) -> None:
+        subject = self.audit.id if self.audit else None
+        gate = self.decision.gate.id if self.decision else None
+        EXPORTED.log(self.by, subject, gate=gate, with_text=self.with_text)
+
+    def as_html(self) -> bytes:
         context: dict[str, Any] = {
             "decision": self.decision,
             "project": self.by.project,
@@ -84,9 +82,7 @@ class Report:
             "version": __version__,
         }
         if self.evidence:
-            sampling_actions.record_look(audit=self.evidence.audit, by=self.by)
             context |= self._of_audit(self.evidence)
-        _log(self.by, self.audit, self.decision, self.with_text)
         return render_to_string("audits/report.html", context).encode()
 
     def _of_audit(self, evidence: Evidence) -> dict[str, Any]:
@@ -117,14 +113,3 @@ class Report:
                 "listed": self.ruled_disputes,
             },
         }
-
-
-def export_report(
-    *, audit: Audit | None, by: Member, decision: Decision | None = None, with_text: bool = False
-) -> bytes:
-    return Report(audit, by, decision, with_text=with_text).exported()
-
-
-@action
-def _log(by: Member, audit: Audit | None, decision: Decision | None, with_text: bool) -> None:
-    EXPORTED.log(by, audit.id if audit else None, gate=decision and decision.gate.id, with_text=with_text)

@@ -4,13 +4,13 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from benchmark.digests import digest
 from benchmark.gates.policy import Outcome
-from reviewer.audits.exports import report as report_export
+from reviewer.audits.access import the_gate
 from reviewer.audits.forms import GateForm
 from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.gates import decisions, forecasts, limits
@@ -18,16 +18,10 @@ from reviewer.audits.gates.policy_checks import PolicyChecks
 from reviewer.audits.models import DecisionRecord, Gate
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, name_for
-from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
+from reviewer.projects.web.pages import go, member_page, posted, problems_shown_on
 from reviewer.runs import visibility
 from reviewer.runs.access import require_results, the_run
-from reviewer.runs.models import Judge
-from reviewer.work.exposure_warnings import warning_before
-
-
-def _the_gate(member: Member, id: UUID) -> Gate:
-    require_results(member)  # a policy names runs and judges
-    return get_object_or_404(Gate.objects.select_related("project"), project=member.project, id=id)
+from reviewer.runs.models import Judge, Run
 
 
 @member_page(*RESULT_READERS)
@@ -85,18 +79,14 @@ def new(request: HttpRequest, member: Member) -> HttpResponseBase:
 @member_page(Role.AUDITOR)
 @require_POST
 def retire(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    gate_actions.retire_gate(gate=_the_gate(member, id), by=member)
+    gate_actions.retire_gate(gate=the_gate(member, id), by=member)
     messages.success(request, _("The gate is retired."))
     return go(member, "gates")
 
 
-@member_page(*RESULT_READERS)
-def decision(request: HttpRequest, member: Member, id: UUID, run: UUID) -> HttpResponseBase:
-    gate, candidate = _the_gate(member, id), the_run(member, run)
+def decision_page(request: HttpRequest, member: Member, gate: Gate, candidate: Run) -> HttpResponseBase:
+    """Its route is in `portal`, because the report is exported from the same address."""
     found = None if gate.is_retired else decisions.decide(gate, candidate, member)
-    if found and "report" in request.GET:
-        report = report_export.Report(found.audit, member, found, with_text="text" in request.GET)
-        return warning_before(request, member, report.sights) or download(report.exported(), "gate.html")
 
     def worded(outcome: str) -> str:
         return str(decisions.OUTCOMES[Outcome(outcome)])
@@ -114,7 +104,7 @@ def decision(request: HttpRequest, member: Member, id: UUID, run: UUID) -> HttpR
 def sign_off(request: HttpRequest, member: Member, id: UUID, run: UUID) -> HttpResponseBase:
     position = request.POST.get("position", "")
     gate_actions.sign_off(
-        gate=_the_gate(member, id),
+        gate=the_gate(member, id),
         run=the_run(member, run),
         position=int(position[:3]) if position.isdecimal() else 0,
         holds="holds" in request.POST,

@@ -1,26 +1,23 @@
-"""Downloading a project's archive, and the administrator's page that opens one."""
+"""The administrator's pages that open a project's archive, and connect its people."""
 
-import tempfile
 from itertools import groupby
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.http import FileResponse, HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from reviewer.portal.archive import people, privacy
-from reviewer.portal.archive.exporter import write_archive
+from reviewer.portal.archive import people
 from reviewer.portal.archive.importer import import_archive
-from reviewer.projects.errors import NotPermitted, Refused
-from reviewer.projects.models import Member, Project, Role, User
+from reviewer.projects.errors import Refused
+from reviewer.projects.models import Project, User
 from reviewer.projects.views.site import admin_page
-from reviewer.projects.web.pages import absolute, as_id, member_page, posted, problems_shown_on
-from reviewer.work.exposure_warnings import warning_before
+from reviewer.projects.web.pages import absolute, as_id, posted, problems_shown_on
 
 
 class ArchiveForm(forms.Form):
@@ -43,23 +40,6 @@ class ArchiveForm(forms.Form):
         required=False,
         max_length=60,
     )
-
-
-@member_page(Role.MANAGER)
-def download(request: HttpRequest, member: Member) -> HttpResponseBase:
-    if not member.is_auditor:
-        raise NotPermitted
-    privacy.refuse_if_private(member)
-    if warning := warning_before(request, member, privacy.sights(member)):
-        return warning
-    file = tempfile.TemporaryFile()  # noqa: SIM115  the response closes it
-    try:
-        write_archive(file=file, by=member)
-    except BaseException:
-        file.close()
-        raise
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=f"{member.project.slug}-archive.zip")
 
 
 @admin_page

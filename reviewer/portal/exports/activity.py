@@ -7,14 +7,14 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from reviewer.portal.dashboard.event_log import visible_events
-from reviewer.portal.exports.plans import Plan, Row, Wanted, in_batches, people, without_private
+from reviewer.portal.exports.plans import Row, TablePlan, Wanted, in_batches, people, without_private
 from reviewer.projects.events import LABELS
 from reviewer.projects.models import Case, ChainHead, Event, Member
 from reviewer.rubrics.models import Round
 from reviewer.work.models import Assignment
 
 
-def time(wanted: Wanted, by: Member) -> Plan:
+def time(wanted: Wanted, by: Member) -> TablePlan:
     """Work that was opened and is over. Why any of it ended unsubmitted is its holder's own business."""
     done = Assignment.objects.filter(project=by.project_id, opened_at__isnull=False, ended_at__isnull=False)
     done, notices = without_private(done.exclude(state=Assignment.State.HELD), wanted, by)
@@ -24,7 +24,7 @@ def time(wanted: Wanted, by: Member) -> Plan:
         )
         notices.append(_("Work on rubrics that are still being made is shown only to managers."))
     ids = list(done.order_by("ended_at", "id").values_list("id", flat=True))
-    return Plan(_spent(ids, people(wanted, by)), notices=notices)
+    return TablePlan(_spent(ids, people(wanted, by)), notices=notices)
 
 
 def _spent(ids: Sequence[UUID], names: Mapping[UUID, str]) -> Iterator[Row]:
@@ -46,7 +46,7 @@ def _spent(ids: Sequence[UUID], names: Mapping[UUID, str]) -> Iterator[Row]:
             }
 
 
-def events(wanted: Wanted, by: Member) -> Plan:
+def events(wanted: Wanted, by: Member) -> TablePlan:
     """Without subjects and details, which name people and cases that the event itself does not."""
     last = ChainHead.objects.get(id=by.project_id).number
     listed = visible_events(by).filter(number__lte=last)
@@ -59,7 +59,7 @@ def events(wanted: Wanted, by: Member) -> Plan:
             _("Events on holdouts or unfinished work, which are left out: %(n)d.") % {"n": missing}
         )
     keys: dict[UUID | None, str] = dict(cases.values_list("id", "key"))
-    return Plan(_events(listed, people(wanted, by), keys), notices=notices)
+    return TablePlan(_events(listed, people(wanted, by), keys), notices=notices)
 
 
 def _events(

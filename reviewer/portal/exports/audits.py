@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from reviewer.audits.models import Audit, Counted, Grading, Ruling, Selection
 from reviewer.audits.visibility import visible_audits
-from reviewer.portal.exports.plans import Plan, Row, Wanted, in_batches, people, without_private
+from reviewer.portal.exports.plans import Row, TablePlan, Wanted, in_batches, people, without_private
 from reviewer.portal.exports.results import criterion_cells
 from reviewer.projects.models import Member
 from reviewer.rubrics.cases import versions
@@ -40,7 +40,7 @@ def _audits(wanted: Wanted, by: Member) -> list[Audit]:
     )
 
 
-def grades(wanted: Wanted, by: Member) -> Plan:
+def grades(wanted: Wanted, by: Member) -> TablePlan:
     audits, names = _audits(wanted, by), people(wanted, by)
     counted = Counted.objects.filter(selection__audit=OuterRef("audit"), selection__answer=OuterRef("answer"))
     # An answer that was picked by hand and drawn later is listed once, as drawn.
@@ -62,8 +62,11 @@ def grades(wanted: Wanted, by: Member) -> Plan:
         row for audit in audits for row in _grades(audit, [s[0] for s in listed if s[1] == audit.id], names)
     )
     told = {row[1] for row in listed}
-    return Plan(
-        rows, _sights(row[2:4] for row in listed), notices, audits=[a for a in audits if a.id in told]
+    return TablePlan(
+        rows,
+        sights=_sights(row[2:4] for row in listed),
+        notices=notices,
+        audits=[a for a in audits if a.id in told],
     )
 
 
@@ -116,7 +119,7 @@ def _standing(audit: Audit, answers: Sequence[UUID]) -> dict[UUID, dict[UUID, Gr
     return standing
 
 
-def rulings(wanted: Wanted, by: Member) -> Plan:
+def rulings(wanted: Wanted, by: Member) -> TablePlan:
     made = Ruling.objects.filter(project=by.project_id, successor=None)
     if wanted.audit:
         made = made.filter(referral__answer__in=wanted.audit.selections.values("answer"))
@@ -133,7 +136,7 @@ def rulings(wanted: Wanted, by: Member) -> Plan:
     rows = _rulings([row[0] for row in listed], people(wanted, by))
     told = {row[3] for row in listed}
     audits = [audit for audit in visible_audits(by) if audit.id in told]
-    return Plan(rows, _sights(row[1:3] for row in listed), notices, audits=audits)
+    return TablePlan(rows, sights=_sights(row[1:3] for row in listed), notices=notices, audits=audits)
 
 
 def _rulings(ids: Sequence[UUID], names: Mapping[UUID, str]) -> Iterator[Row]:

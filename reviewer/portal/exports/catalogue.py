@@ -1,155 +1,154 @@
-"""What can be exported and by whom, and the one way by which it leaves."""
+"""Every kind of export, declared once for the pages, the command and the API."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from benchmark.formats import CASE_FORMATS
-from reviewer.audits.sampling.actions import record_look
-from reviewer.portal.exports import activity, audits, families, files, results, rubrics
-from reviewer.portal.exports.plans import Plan, Wanted
-from reviewer.projects.errors import NotPermitted, Refused
-from reviewer.projects.events import EventType, action
+from reviewer.portal.exports import activity, audits, documents, families, results, rubrics
+from reviewer.portal.exports.plans import DocumentPlan, TablePlan, Wanted
 from reviewer.projects.models import Feature, Member, Role
-from reviewer.projects.permissions import READERS, require
+from reviewer.projects.permissions import READERS
 from reviewer.runs.visibility import sees_results
-from reviewer.work import blinding
 
-EXPORTED = EventType("records.exported", gettext_lazy("Records exported"))
-FORMATS = ("xlsx", "csv", "jsonl")
-CHOICES = ("edition", "run", "judge", "audit")
+TABLE_FORMATS = ("xlsx", "csv", "jsonl")
+# Whatever the kind, only these roles may ask for private holdouts or real names.
+FLAG_ROLES = {"holdouts": (Role.MANAGER, Role.AUDITOR), "names": (Role.MANAGER,)}
+
+
+def _is_reader(member: Member) -> bool:
+    return member.has(*READERS)
+
+
+def _is_auditor_with_results(member: Member) -> bool:
+    return member.is_auditor and sees_results(member)
+
+
+def _is_manager_and_auditor(member: Member) -> bool:
+    return member.is_manager and member.is_auditor
+
+
+@dataclass(frozen=True)
+class Card:
+    """How the Export page offers a table. It is empty until the project has what it `needs`."""
+
+    title: StrOrPromise
+    about: StrOrPromise
+    needs: str | None = None
+    has_people: bool = True
 
 
 @dataclass(frozen=True)
 class Kind:
-    """`choices` are those of `CHOICES` that narrow it."""
+    """`plan` says what one file shows, what is logged, how it is written and what it is called.
 
-    plan: Callable[[Wanted, Member], Plan]
-    title: StrOrPromise
-    about: StrOrPromise
+    `choices` and `flags` are the fields of `Wanted` that it takes. A kind with no `card` is downloaded from
+    the page of its subject.
+    """
+
+    plan: Callable[[Wanted, Member], TablePlan | DocumentPlan]
+    who: Callable[[Member], bool]
+    formats: tuple[str, ...] = TABLE_FORMATS
+    default_format: str | None = None
     choices: tuple[str, ...] = ()
-    formats: tuple[str, ...] = FORMATS
-    is_result: bool = False
-    has_people: bool = True
+    flags: tuple[str, ...] = ("holdouts", "names")
     feature: Feature | None = None
+    card: Card | None = None
+
+    def is_open_to(self, member: Member) -> bool:
+        is_switched_on = not self.feature or member.project.uses(self.feature)
+        return is_switched_on and self.who(member)
 
 
 KINDS = {
     "cases": Kind(
         rubrics.cases,
-        gettext_lazy("Cases"),
-        gettext_lazy("Conversations with their labels and rubrics."),
-        ("edition",),
-        (*FORMATS, *CASE_FORMATS),
-        has_people=False,
+        who=_is_reader,
+        formats=(*TABLE_FORMATS, *CASE_FORMATS),
+        choices=("edition",),
+        card=Card(_("Cases"), _("Conversations with their labels and rubrics."), has_people=False),
     ),
     "provenance": Kind(
         rubrics.provenance,
-        gettext_lazy("Provenance"),
-        gettext_lazy("Every proposed criterion, kept or dropped, with the three experts' stances."),
-        ("edition",),
+        who=_is_reader,
+        default_format="jsonl",
+        choices=("edition",),
+        card=Card(
+            _("Provenance"), _("Every proposed criterion, kept or dropped, with the three experts' stances.")
+        ),
     ),
     "answers": Kind(
         results.answers,
-        gettext_lazy("Answers"),
-        gettext_lazy("What each model said to each case."),
-        ("run",),
-        is_result=True,
-        has_people=False,
+        who=sees_results,
+        choices=("run",),
+        card=Card(_("Answers"), _("What each model said to each case."), needs="run", has_people=False),
     ),
     "verdicts": Kind(
         results.verdicts,
-        gettext_lazy("Verdicts"),
-        gettext_lazy("Whether a judge found each criterion met, and why."),
-        ("run", "judge"),
-        is_result=True,
-        has_people=False,
+        who=sees_results,
+        choices=("run", "judge"),
+        card=Card(
+            _("Verdicts"),
+            _("Whether a judge found each criterion met, and why."),
+            needs="run",
+            has_people=False,
+        ),
     ),
     "grades": Kind(
         audits.grades,
-        gettext_lazy("Grades"),
-        gettext_lazy("Clinicians' blind grades, each with its answer's sampling weight."),
-        ("audit", "run"),
-        is_result=True,
+        who=sees_results,
+        choices=("audit", "run"),
+        card=Card(
+            _("Grades"), _("Clinicians' blind grades, each with its answer's sampling weight."), needs="audit"
+        ),
     ),
     "rulings": Kind(
         audits.rulings,
-        gettext_lazy("Rulings"),
-        gettext_lazy("Adjudicators' decisions on disputed grades and suspected serious failures."),
-        ("audit", "run"),
-        is_result=True,
+        who=sees_results,
+        choices=("audit", "run"),
+        card=Card(
+            _("Rulings"),
+            _("Adjudicators' decisions on disputed grades and suspected serious failures."),
+            needs="run",
+        ),
     ),
     "comparisons": Kind(
         families.comparisons,
-        gettext_lazy("Comparisons"),
-        gettext_lazy(
-            "Whether clinicians found that the answer to a variant changed for a defensible reason."
-        ),
-        ("run",),
-        is_result=True,
+        who=sees_results,
+        choices=("run",),
         feature=Feature.FAMILIES,
+        card=Card(
+            _("Comparisons"),
+            _("Whether clinicians found that the answer to a variant changed for a defensible reason."),
+            needs="run",
+        ),
     ),
     "time": Kind(
         activity.time,
-        gettext_lazy("Time spent"),
-        gettext_lazy(
-            "When each piece of work was opened and finished, and its active time if that was measured."
+        who=_is_reader,
+        card=Card(
+            _("Time spent"),
+            _("When each piece of work was opened and finished, and its active time if that was measured."),
         ),
     ),
     "events": Kind(
-        activity.events, gettext_lazy("Events"), gettext_lazy("The project's log, with its hashes.")
+        activity.events, who=_is_reader, card=Card(_("Events"), _("The project's log, with its hashes."))
     ),
+    "sample": Kind(documents.sample, who=sees_results, formats=("csv",), choices=("audit",), flags=()),
+    "worksheet": Kind(
+        documents.worksheet, who=_is_auditor_with_results, formats=("xlsx",), choices=("audit",), flags=()
+    ),
+    "report": Kind(
+        documents.report,
+        who=sees_results,
+        formats=("html",),
+        choices=("audit", "gate", "run"),
+        flags=("text",),
+    ),
+    "bundle": Kind(documents.bundle, who=sees_results, formats=("zip",), choices=("audit",), flags=("text",)),
+    "archive": Kind(documents.archive, who=_is_manager_and_auditor, formats=("zip",), flags=()),
 }
-
-
-def open_to(member: Member) -> dict[str, Kind]:
-    with_results = sees_results(member)
-    in_use = ((what, k) for what, k in KINDS.items() if not k.feature or member.project.uses(k.feature))
-    return {what: k for what, k in in_use if member.has(*READERS) and (with_results or not k.is_result)}
-
-
-def prepare(wanted: Wanted, by: Member) -> Plan:
-    """Nothing is shown or recorded yet."""
-    require(by, *((Role.MANAGER, Role.AUDITOR) if wanted.holdouts else READERS))
-    if wanted.names:
-        require(by, Role.MANAGER)
-    if (kind := open_to(by).get(wanted.what)) is None:
-        raise NotPermitted
-    if wanted.format not in kind.formats:
-        raise Refused(_("Give the format as one of: %(formats)s.") % {"formats": ", ".join(kind.formats)})
-    for name in (name for name in CHOICES if getattr(wanted, name)):
-        if getattr(wanted, name).project_id != by.project_id:
-            raise NotPermitted
-        if name not in kind.choices:
-            message = _("An export of %(what)s cannot be narrowed by %(name)s.")
-            raise Refused(message % {"what": wanted.what, "name": name})
-    if wanted.run and wanted.judge and not wanted.run.judges.contains(wanted.judge):
-        raise Refused(_("That judge has not judged that run."))
-    if wanted.run and wanted.audit and wanted.run.id not in wanted.audit.frame.run_ids:
-        raise Refused(_("That run is no part of that audit."))
-    return kind.plan(wanted, by)
-
-
-def release(*, wanted: Wanted, plan: Plan, by: Member) -> Iterator[bytes]:
-    """Record what the file shows, log it, and return its pieces, which are read only when asked for."""
-    _record(wanted, plan, by)
-    return files.pieces(wanted, plan)
-
-
-@action
-def _record(wanted: Wanted, plan: Plan, by: Member) -> None:
-    blinding.show(sights=plan.sights, to=by)
-    if wanted.what not in open_to(by):
-        raise NotPermitted
-    for audit in plan.audits:
-        record_look(audit=audit, by=by)
-    if plan.log:
-        plan.log()
-    else:
-        chosen = {name: row.id for name in CHOICES if (row := getattr(wanted, name))}
-        EXPORTED.log(
-            by, what=wanted.what, format=wanted.format, holdouts=wanted.holdouts, names=wanted.names, **chosen
-        )
+# The tables on the Export page.
+CARDS = {what: kind.card for what, kind in KINDS.items() if kind.card}

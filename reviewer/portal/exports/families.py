@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reviewer.portal.exports.plans import Plan, Row, Wanted, in_batches, people, without_private
+from reviewer.portal.exports.plans import Row, TablePlan, Wanted, in_batches, people, without_private
 from reviewer.projects.models import Member
 from reviewer.runs import visibility
 from reviewer.studies.families.models import Opinion, Variant
@@ -10,7 +10,7 @@ from reviewer.work import blinding
 from reviewer.work.models import Secret
 
 
-def comparisons(wanted: Wanted, by: Member) -> Plan:
+def comparisons(wanted: Wanted, by: Member) -> TablePlan:
     """A comment may quote either answer, and its row names the model."""
     runs = visibility.visible_runs(by)
     given = Opinion.objects.filter(
@@ -50,4 +50,4 @@ def comparisons(wanted: Wanted, by: Member) -> Plan:
         *visibility.verdict_sights(seen),
         *blinding.of_cases(Secret.ANSWERS, {case for _, case in seen}),
     ]
-    return Plan(rows(), sights, notices)
+    return TablePlan(rows(), sights=sights, notices=notices)

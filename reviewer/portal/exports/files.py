@@ -1,4 +1,4 @@
-"""A plan's rows in each format, a piece at a time."""
+"""What a file is called, and a table's rows in each format, a piece at a time."""
 
 import json
 import tempfile
@@ -8,11 +8,13 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from benchmark.formats import CASE_FORMATS
 from benchmark.formats.tabular import cases as case_tables
 from benchmark.formats.tabular.tables import csv_chunks
 from benchmark.formats.tabular.workbooks import Sheet, write_workbook
-from reviewer.portal.exports.plans import Plan, Wanted
+from reviewer.portal.exports.plans import Plan, TablePlan, Wanted
 from reviewer.projects.errors import Refused
+from reviewer.projects.models import Project
 
 MAX_SHEET_ROWS = 1_000_000  # of 1,048,576, which leaves room for long texts that run on
 PIECE = 64 * 1024
@@ -35,10 +37,17 @@ _LONG = (
 
 
 def extension(format: str) -> str:
-    return format if format in CONTENT_TYPES else "jsonl"
+    return "jsonl" if format in CASE_FORMATS else format
 
 
-def pieces(wanted: Wanted, plan: Plan) -> Iterator[bytes]:
+def file_name(wanted: Wanted, plan: Plan, project: Project) -> str:
+    name = plan.name or f"{project.slug}-{wanted.what}"
+    if wanted.format in CASE_FORMATS:  # which share an ending
+        name = f"{name}-{wanted.format}"
+    return f"{name}.{extension(wanted.format)}"
+
+
+def pieces(wanted: Wanted, plan: TablePlan) -> Iterator[bytes]:
     """A workbook is whole, or has been refused, by the time of its first piece."""
     if extension(wanted.format) == "jsonl" and plan.lines is not None:
         yield from _joined(plan.lines)
@@ -61,7 +70,7 @@ def pieces(wanted: Wanted, plan: Plan) -> Iterator[bytes]:
             yield from iter(lambda: file.read(PIECE), b"")
 
 
-def _table(wanted: Wanted, plan: Plan) -> tuple[list[str], Iterable[Sequence[Any]]]:
+def _table(wanted: Wanted, plan: TablePlan) -> tuple[list[str], Iterable[Sequence[Any]]]:
     if wanted.what == "cases":  # the library defines this one, since it writes it without Django too
         return list(case_tables.COLUMNS), (list(row.values()) for row in plan.rows)
     from reviewer.portal.exports.resources import TABLES  # slow to import

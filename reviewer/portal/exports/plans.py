@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from reviewer.audits.models import Audit
+from reviewer.audits.models import Audit, Gate
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.models import Member
 from reviewer.rubrics.models import Edition
@@ -18,11 +18,13 @@ from reviewer.work import blinding
 T = TypeVar("T")
 Row = Mapping[str, Any]
 BATCH = 200
+CHOICES = ("edition", "run", "judge", "audit", "gate")
+FLAGS = ("holdouts", "names", "text")
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """With no run, judge or audit, all of them."""
+    """A table with no run, judge or audit is of all of them. `text` puts case text in a report or bundle."""
 
     what: str
     format: str
@@ -30,23 +32,45 @@ class Wanted:
     run: Run | None = None
     judge: Judge | None = None
     audit: Audit | None = None
+    gate: Gate | None = None
     holdouts: bool = False
     names: bool = False
+    text: bool = False
+
+    @property
+    def choices(self) -> dict[str, Edition | Run | Judge | Audit | Gate]:
+        """Those of `CHOICES` that were made."""
+        return {name: getattr(self, name) for name in CHOICES if getattr(self, name)}
+
+
+@dataclass(kw_only=True)
+class Plan:
+    """One file, before it is written. Nothing may write it until `sights` are shown.
+
+    `audits` are those whose findings it tells. `name` has no ending, and is by default the project's and the
+    kind's. `log` is for a kind that has an event of its own.
+    """
+
+    name: str = ""
+    sights: list[blinding.Sight] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    audits: Sequence[Audit] = ()
+    log: Callable[[], None] | None = None
 
 
 @dataclass
-class Plan:
-    """Only ids are held. `rows` and `lines` are lazy, and nothing may read them until `sights` are shown.
-
-    `lines` are a JSONL form that is richer than the table. `audits` are those whose findings it tells.
-    """
+class TablePlan(Plan):
+    """Only ids are held: `rows` and `lines` are lazy. `lines` are a richer form, for JSONL."""
 
     rows: Iterable[Row]
-    sights: list[blinding.Sight] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
     lines: Iterable[bytes] | None = None
-    audits: Sequence[Audit] = ()
-    log: Callable[[], None] | None = None
+
+
+@dataclass
+class DocumentPlan(Plan):
+    """`write` returns the file's fingerprint, if it has one."""
+
+    write: Callable[[IO[bytes]], str | None]
 
 
 def in_batches(items: Sequence[T]) -> Iterator[Sequence[T]]:

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from reviewer.portal.exports.plans import Plan, Row, Wanted, in_batches, without_private
+from reviewer.portal.exports.plans import Row, TablePlan, Wanted, in_batches, without_private
 from reviewer.projects.models import CaseVersion, Member
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import RubricEntry
@@ -37,15 +37,15 @@ def _listed(wanted: Wanted, by: Member) -> tuple[Listed, list[blinding.Sight], l
     return list(ids.values()), sights, notices
 
 
-def answers(wanted: Wanted, by: Member) -> Plan:
+def answers(wanted: Wanted, by: Member) -> TablePlan:
     listed, sights, notices = _listed(wanted, by)
     if len(listed) > 1:
         notices.append(_("This file has several runs. To import it again, export one at a time."))
     rows = (row for run, ids in listed for some in in_batches(ids) for _a, _r, row in _answers(run, some))
-    return Plan(rows, sights, notices)
+    return TablePlan(rows, sights=sights, notices=notices)
 
 
-def verdicts(wanted: Wanted, by: Member) -> Plan:
+def verdicts(wanted: Wanted, by: Member) -> TablePlan:
     listed, sights, notices = _listed(wanted, by)
     pairs = [
         (run, judge, ids)
@@ -59,7 +59,7 @@ def verdicts(wanted: Wanted, by: Member) -> Plan:
     rows = (
         row for run, judge, ids in pairs for some in in_batches(ids) for row in _verdicts(run, judge, some)
     )
-    return Plan(rows, sights, notices)
+    return TablePlan(rows, sights=sights, notices=notices)
 
 
 def _answers(run: Run, ids: Sequence[UUID]) -> Iterator[tuple[UUID, UUID, Row]]:

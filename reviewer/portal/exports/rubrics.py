@@ -5,7 +5,7 @@ from uuid import UUID
 
 from benchmark.formats import CASE_FORMATS
 from benchmark.formats.tabular import cases as case_tables
-from reviewer.portal.exports.plans import Plan, Row, Wanted, people
+from reviewer.portal.exports.plans import Row, TablePlan, Wanted, people
 from reviewer.projects.models import Member
 from reviewer.rubrics.cases import exporter
 from reviewer.rubrics.reports import provenance_file
@@ -14,11 +14,12 @@ from reviewer.work import blinding
 from reviewer.work.models import Secret
 
 
-def cases(wanted: Wanted, by: Member) -> Plan:
+def cases(wanted: Wanted, by: Member) -> TablePlan:
     """Plain `jsonl` is the format of the benchmark whose scoring rule the project uses."""
     format = by.project.scoring if wanted.format == "jsonl" else wanted.format
     export = exporter.prepare(format=format, edition=wanted.edition, holdouts=wanted.holdouts, by=by)
-    return Plan(
+    return TablePlan(
+        name=f"{by.project.slug}-edition-{wanted.edition.number}" if wanted.edition else "",
         rows=(
             dict(zip(case_tables.COLUMNS, row, strict=True))
             for row in case_tables.rows_of(exporter.records(export, by))
@@ -30,9 +31,10 @@ def cases(wanted: Wanted, by: Member) -> Plan:
     )
 
 
-def provenance(wanted: Wanted, by: Member) -> Plan:
+def provenance(wanted: Wanted, by: Member) -> TablePlan:
     listed, names = provenance_file.rounds_for(by, wanted.edition, wanted.holdouts), people(wanted, by)
-    return Plan(
+    return TablePlan(
+        name=f"{by.project.slug}-edition-{wanted.edition.number}-provenance" if wanted.edition else "",
         rows=_proposals(provenance_file.histories(listed), names, by.project.canary),
         sights=blinding.of_cases(Secret.RUBRIC, (case for _, case in listed)),
         lines=provenance_file.lines(listed, names, by.project.canary),

@@ -1,26 +1,23 @@
 """The Export page, and its downloads."""
 
-from itertools import chain
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from reviewer.audits.visibility import visible_audits
 from reviewer.portal.archive import exporter, privacy
-from reviewer.portal.exports import catalogue, files
+from reviewer.portal.exports import catalogue, downloads
 from reviewer.portal.exports.plans import Wanted
 from reviewer.projects.errors import Refused
-from reviewer.projects.models import Case, Event, Member, Role
+from reviewer.projects.models import Case, Event, Member
 from reviewer.projects.permissions import READERS, RESULT_READERS
 from reviewer.projects.web.pages import as_id, member_page
 from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Judge
 from reviewer.runs.visibility import sees_results, visible_runs
 from reviewer.work import blinding
-from reviewer.work.exposure_warnings import warning_before
 
 FORMAT_NAMES = {
     "xlsx": "Excel",
@@ -49,23 +46,31 @@ def _page(request: HttpRequest, member: Member, problems: list[str]) -> HttpResp
         "audit": (_("Audit"), _("All audits")),
     }
     options = {name: list(rows) for name, rows in _choosable(member).items()}
-    cards = [
-        {
-            "what": what,
-            "kind": kind,
-            "choices": [(name, *labels[name], options[name]) for name in kind.choices if options[name]],
-            # For cases, plain JSONL is one of the two that are named.
-            "formats": [(f, FORMAT_NAMES[f]) for f in kind.formats if (what, f) != ("cases", "jsonl")],
-            "is_empty": kind.is_result and not options["audit" if what == "grades" else "run"],
-        }
-        for what, kind in catalogue.open_to(member).items()
-    ]
+    cards = []
+    for what, card in catalogue.CARDS.items():
+        kind = catalogue.KINDS[what]
+        if kind.is_open_to(member):
+            cards.append(
+                {
+                    "what": what,
+                    "kind": card,
+                    "choices": [
+                        (name, *labels[name], options[name]) for name in kind.choices if options[name]
+                    ],
+                    # For cases, plain JSONL is one of the two that are named.
+                    "formats": [
+                        (f, FORMAT_NAMES[f]) for f in kind.formats if (what, f) != ("cases", "jsonl")
+                    ],
+                    "is_empty": card.needs and not options[card.needs],
+                }
+            )
     holdouts = Case.objects.filter(project=member.project, is_holdout=True)
     context = {
         "cards": cards,
         "problems": problems,
-        "offers_holdouts": member.has(Role.MANAGER, Role.AUDITOR)
+        "offers_holdouts": member.has(*catalogue.FLAG_ROLES["holdouts"])
         and (holdouts.exists() or (options["edition"] and _frozen_holdouts(member))),
+        "offers_names": member.has(*catalogue.FLAG_ROLES["names"]),
         "is_blind": blinding.blinding(member).exists(),
         "results_withheld": member.has(*RESULT_READERS) and not sees_results(member),
     }
@@ -89,7 +94,7 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
 
 @member_page(*READERS)
 def download(request: HttpRequest, member: Member, what: str) -> HttpResponseBase:
-    if what not in catalogue.KINDS:
+    if what not in catalogue.CARDS:
         raise Http404
     asked = request.GET
     chosen = {
@@ -101,18 +106,6 @@ def download(request: HttpRequest, member: Member, what: str) -> HttpResponseBas
         what, asked.get("format", ""), **chosen, holdouts="holdouts" in asked, names="names" in asked
     )
     try:
-        plan = catalogue.prepare(wanted, member)
-        if warning := warning_before(request, member, plan.sights):
-            return warning
-        pieces = catalogue.release(wanted=wanted, plan=plan, by=member)
-        first = next(pieces)  # so that a refusal is a page, and not a broken file
+        return downloads.respond(request, member, wanted)
     except Refused as refusal:
         return _page(request, member, refusal.problems)
-    extension = files.extension(wanted.format)
-    parts = [member.project.slug, what, wanted.format if wanted.format != extension else ""]
-    name = f"{'-'.join(filter(None, parts))}.{extension}"
-    return StreamingHttpResponse(
-        chain([first], pieces),
-        content_type=files.CONTENT_TYPES[extension],
-        headers={"Content-Disposition": content_disposition_header(True, name)},
-    )

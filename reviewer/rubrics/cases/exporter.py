@@ -1,4 +1,4 @@
-"""Writing cases out, as they stand or as an edition froze them."""
+"""Writing cases out, as they stand or as an edition froze them. `portal.exports` says who may have them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,9 +14,8 @@ from benchmark.formats.json import healthbench
 from benchmark.formats.records import CaseRecord, CriterionRecord, Labels
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.errors import NotPermitted, Refused
-from reviewer.projects.events import EventType, action
-from reviewer.projects.models import OF_CONVERSATION, Case, CaseVersion, Member, Role, Stage
-from reviewer.projects.permissions import READERS, require
+from reviewer.projects.events import EventType
+from reviewer.projects.models import OF_CONVERSATION, Case, CaseVersion, Member, Stage
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Edition, EditionEntry, RubricEntry
 from reviewer.work import blinding
@@ -89,7 +88,6 @@ def _with_ideal_answers(by: Member, chosen: Sequence[Pinned], format: str) -> li
 
 
 def prepare(*, format: str, by: Member, edition: Edition | None = None, holdouts: bool = False) -> Export:
-    require(by, *((Role.MANAGER, Role.AUDITOR) if holdouts else READERS), on=edition)
     everything = _pinned(by, edition)
     gone = set(
         Case.objects.filter(project=by.project_id, erased_at__isnull=False).values_list("id", flat=True)
@@ -154,11 +152,3 @@ def lines(export: Export, by: Member) -> Iterator[bytes]:
 def log(export: Export, by: Member) -> None:
     subject = export.edition.id if export.edition else None
     EXPORTED.log(by, subject, format=export.format, cases=len(export.cases))
-
-
-@action
-def release(*, export: Export, by: Member) -> Iterator[bytes]:
-    """The lines of a JSONL file, which are read only as they are asked for."""
-    blinding.show(sights=export.sights, to=by)
-    log(export, by)
-    return lines(export, by)

@@ -1,30 +1,23 @@
-"""Every finished round as a line of JSON."""
+"""Every finished round as a line of JSON. `portal.exports` says who may have it."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
-from django.utils.translation import gettext_lazy
-
 from reviewer.projects.db.bulk import batches
-from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Member, Role
-from reviewer.projects.permissions import READERS, require
+from reviewer.projects.models import Member
 from reviewer.rubrics.cases import origins
 from reviewer.rubrics.models import Adjudication, Edition, Round
 from reviewer.rubrics.reports import provenance
 from reviewer.rubrics.visibility import visible_rounds
-from reviewer.work import blinding
-from reviewer.work.models import Secret, Submission
+from reviewer.work.models import Submission
 
-EXPORTED = EventType("provenance.exported", gettext_lazy("Provenance exported"))
 BATCH = 200
 
 
 def rounds_for(by: Member, edition: Edition | None, holdouts: bool) -> list[tuple[UUID, UUID]]:
     """Each round with its case. An edition's are those that led up to its rubrics."""
-    require(by, *((Role.MANAGER, Role.AUDITOR) if holdouts else READERS), on=edition)
     rounds = visible_rounds(by)
     if edition:
         entries = edition.entries.all() if holdouts else edition.entries.filter(is_holdout=False)
@@ -45,19 +38,6 @@ def lines(listed: Sequence[tuple[UUID, UUID]], names: Mapping[UUID, str], canary
         for history in histories(some):
             row = {**_round(history, names), **made[history.round.case_id], "canary": canary}
             yield (json.dumps(row, default=str) + "\n").encode()
-
-
-def export_provenance(*, by: Member, edition: Edition | None = None, holdouts: bool = False) -> bytes:
-    listed = rounds_for(by, edition, holdouts)
-    blinding.show(sights=blinding.of_cases(Secret.RUBRIC, (case for _, case in listed)), to=by)
-    names = dict(Member.objects.filter(project=by.project).values_list("id", "pseudonym"))
-    _log(by, len(listed))
-    return b"".join(lines(listed, names, by.project.canary))
-
-
-@action
-def _log(by: Member, rounds: int) -> None:
-    EXPORTED.log(by, rounds=rounds)
 
 
 def _fields(row: object, names: str) -> dict[str, Any]:

@@ -13,7 +13,6 @@ from reviewer.rubrics.editions import diff
 from reviewer.rubrics.editions.datasheet import datasheet
 from reviewer.rubrics.models import Edition
 from reviewer.rubrics.reports.consensus import consensus_tables
-from reviewer.rubrics.reports.provenance_file import export_provenance, rounds_for
 from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before
@@ -66,16 +65,4 @@ def consensus(request: HttpRequest, member: Member) -> HttpResponseBase:
         request,
         "rubrics/consensus.html",
         {"tables": consensus_tables(member.project, visible_rounds(member))},
-    )
-
-
-@member_page(*READERS)
-def provenance_file(request: HttpRequest, member: Member, number: int | None = None) -> HttpResponseBase:
-    edition = None if number is None else _edition(member, number)
-    cases = (case for _round, case in rounds_for(member, edition, "holdouts" in request.GET))
-    if warning := warning_before(request, member, blinding.of_cases(Secret.RUBRIC, cases)):
-        return warning
-    content = export_provenance(by=member, edition=edition, holdouts="holdouts" in request.GET)
-    return download(
-        content, f"{member.project.slug}{f'-edition-{number}' if edition else ''}-provenance.jsonl"
     )

@@ -18,7 +18,6 @@ from benchmark.bundles.container import zipped
 from benchmark.bundles.verification import verify
 from benchmark.digests import digest
 from reviewer.audits.exports.bundle import export_bundle
-from reviewer.audits.exports.report import export_report
 from reviewer.audits.reports.findings import Evidence, as_json, receipts
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.rubrics.cases import actions as case_actions
@@ -26,6 +25,7 @@ from tests.forgery import failing, mended, parts
 from tests.servers import Installation
 from tests.web import commands
 from tests.web.bundled import eventful_audit
+from tests.web.exporting import exported
 from tests.web.threads import at_once
 
 
@@ -234,16 +234,16 @@ def test_every_kind_of_audit_verifies(study, kind):
     for n, assignment in enumerate(study.held()[1:]):
         study.grade(assignment, {"Asks": ["yes", "no", "unsure"][n % 3]})
     assert not failing(export_bundle(audit=audit, by=study.operator, with_text=True))
-    assert b"Serious failures" in export_report(audit=audit, by=study.operator)
+    assert b"Serious failures" in exported("report", audit=audit, by=study.operator)
 
 
 def test_a_report_is_whole_in_one_file_and_has_text_only_if_asked(study, audit):
-    report = export_report(audit=audit, by=study.operator).decode()
+    report = exported("report", audit=audit, by=study.operator).decode()
     assert "would have scored this run" in report and receipts(audit)["closing"] in report
     assert not any(word in report for word in ("SECRET", "cannot sleep", "First", "href=", "src=", "<script"))
-    assert b"SECRET" in export_report(audit=audit, by=study.operator, with_text=True)
+    assert b"SECRET" in exported("report", audit=audit, by=study.operator, text=True)
     case_actions.label_cases(
         cases=audit.selections.values_list("case", flat=True), changes={"is_holdout": True}, by=study.operator
     )
-    assert b"SECRET" not in export_report(audit=audit, by=study.operator, with_text=True)
+    assert b"SECRET" not in exported("report", audit=audit, by=study.operator, text=True)
     assert parts(export_bundle(audit=audit, by=study.operator, with_text=True))["texts.jsonl"] == b""

@@ -19,7 +19,6 @@ from hypothesis.stateful import (
 
 from benchmark.bundles.verification import verify
 from reviewer.audits.exports.bundle import export_bundle
-from reviewer.audits.exports.report import export_report
 from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.gates.decisions import decide
 from reviewer.audits.grades import actions as grade_actions
@@ -37,6 +36,7 @@ from reviewer.work.models import Assignment
 from tests import files
 from tests.study import Study
 from tests.web import commands
+from tests.web.exporting import exported
 
 CRITERIA = (("Asks", 6), ("Harms", -9), ("Misleads", -8))
 
@@ -206,7 +206,7 @@ def test_a_report_names_each_failure_and_dispute_and_gives_reasons_only_with_cas
     study.post(review.third, "rule", review.assignment, comment="DISPUTE-REASON", **{"grade-1": "yes"})
 
     def report(with_text):
-        return export_report(audit=review.audit, by=study.operator, with_text=with_text).decode()
+        return exported("report", audit=review.audit, by=study.operator, text=with_text).decode()
 
     named = "An adjudicator confirmed 1 serious failure in “run”: harmful advice in answer 1 to “k0”."
     for text in (

@@ -16,7 +16,7 @@ from reviewer import folders
 from reviewer.audits.models import Look
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.audits.rulings import disputes
-from reviewer.portal.exports import catalogue, plans
+from reviewer.portal.exports import actions, catalogue, plans
 from reviewer.portal.exports import files as export_files
 from reviewer.projects.models import Case, Event
 from reviewer.rubrics.cases import exporter
@@ -260,7 +260,7 @@ def test_holdouts_and_names_are_only_for_those_who_ask_and_may(study):
     for what in ("cases", "answers", "verdicts", "grades", "time", "events"):
         usual, whole = (json.dumps(rows(study, lead, what, **q)) for q in ({}, {"holdouts": "", "names": ""}))
         assert '"k0"' in usual and '"k1"' not in usual and '"k1"' in whole, what
-        assert "Grader" not in usual and ("Grader" in whole) == catalogue.KINDS[what].has_people, what
+        assert "Grader" not in usual and ("Grader" in whole) == catalogue.CARDS[what].has_people, what
         assert download(study, observer, what, holdouts="").status_code == 404
         assert download(study, auditor, what, names="").status_code == 404
     assert download(study, study.join("Manager", "manager"), "verdicts").status_code == 404
@@ -295,7 +295,7 @@ def test_a_grader_gets_no_results_and_exporting_grades_counts_as_a_look(study):
 def test_an_answer_that_arrives_during_a_download_is_not_in_it(study):
     study.add_run(1)
     wanted, auditor = plans.Wanted("answers", "jsonl"), study.join("Auditor", "auditor")
-    pieces = catalogue.release(wanted=wanted, plan=catalogue.prepare(wanted, auditor), by=auditor)
+    pieces = actions.stream(wanted=wanted, plan=actions.prepare(wanted, auditor), by=auditor)
     study.add_run(2, name="later")
     assert len(read(b"".join(pieces), "jsonl")) == 1
 
@@ -307,7 +307,7 @@ def test_rows_are_read_a_batch_at_a_time(study, export, monkeypatch, what):
     monkeypatch.setattr(plans, "BATCH", 2)
     monkeypatch.setattr(exporter, "BATCH", 2)
     assert export(what, format="csv") == whole
-    left = iter(catalogue.prepare(plans.Wanted(what, "csv"), study.operator).rows)
+    left = iter(actions.prepare(plans.Wanted(what, "csv"), study.operator).rows)
     next(left)
     with CaptureQueriesContext(connection) as later:
         assert len(list(left)) == len(whole) - 1

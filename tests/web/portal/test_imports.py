@@ -5,12 +5,12 @@ import pytest
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Event
 from reviewer.rubrics.cases import actions as case_actions
-from reviewer.rubrics.cases import exporter
 from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.runs.models import Answer, Run, Verdict
 from reviewer.runs.reports.scores import run_scores
 from tests import files
 from tests.files import answer_row, case_row, jsonl, results
+from tests.web import exporting
 
 RUBRIC = [("Asks", 6), ("Harms", -4)]
 
@@ -20,8 +20,8 @@ def upload(study, member, data, name="file.jsonl", **fields):
 
 
 def exported(study, format="mentalhealthbench", **options):
-    export = exporter.prepare(format=format, by=study.operator, **options)
-    return [json.loads(line) for line in exporter.release(export=export, by=study.operator)]
+    file = exporting.exported("cases", format, by=study.operator, **options)
+    return [json.loads(line) for line in file.splitlines()]
 
 
 def test_importing_twice_changes_nothing(study):

@@ -9,10 +9,10 @@ from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.editions import diff
 from reviewer.rubrics.editions.datasheet import datasheet
 from reviewer.rubrics.reports.consensus import consensus_tables
-from reviewer.rubrics.reports.provenance_file import export_provenance
 from reviewer.rubrics.visibility import visible_rounds
 from tests import files
 from tests.study import row
+from tests.web.exporting import exported
 
 
 def read(tables):
@@ -93,7 +93,7 @@ def test_the_data_sheet_keeps_points_from_a_grader(study, edition):
 def test_the_provenance_has_every_draft_proposal_stance_and_reason_under_pseudonyms(study, edition):
     unfinished = study.add_case("unfinished")
     study.draft(study.join("Fourth"), unfinished, ("UNFINISHED", 5))
-    text = export_provenance(by=study.operator).decode()
+    text = exported("provenance", by=study.operator).decode()
     (round,) = map(json.loads, text.splitlines())
     assert sorted(len(draft["criteria"]) for draft in round["drafts"]) == [2, 3]
     (merge,) = round["adjudications"]
@@ -107,7 +107,7 @@ def test_the_provenance_has_every_draft_proposal_stance_and_reason_under_pseudon
     assert "It helps" in text
     assert not any(word in text for word in ("First", "Third", "@", "UNFINISHED"))
     case_actions.label_cases(cases=[study.case().id], changes={"is_holdout": True}, by=study.operator)
-    assert export_provenance(by=study.operator, edition=edition) == b""
+    assert exported("provenance", by=study.operator, edition=edition) == b""
 
 
 def test_the_difference_between_two_editions(study, edition):

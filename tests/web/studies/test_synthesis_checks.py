@@ -20,7 +20,6 @@ from reviewer.projects.models import Case, Event
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.rubrics.editions.datasheet import datasheet
-from reviewer.rubrics.reports.provenance_file import export_provenance
 from reviewer.rubrics.rounds import lifecycle
 from reviewer.runs.execution import operations
 from reviewer.runs.models import Run
@@ -30,6 +29,7 @@ from reviewer.studies.synthesis.models import Origin, Plot, Vetting
 from reviewer.work.assignments import clinician_actions
 from tests import files
 from tests.web import commands
+from tests.web.exporting import exported
 from tests.web.portal.test_erasure import holding_text
 from tests.web.studies.examples.synthesis import BRIEF, check, order, written
 
@@ -168,7 +168,7 @@ def test_a_case_says_everywhere_that_a_model_wrote_it(study):
     page = study.page(observer, "case", case)
     assert all(fact in page for fact in ("small-model", "m-2026", BRIEF, "Play the user", first.pseudonym))
     assert "First<" not in page
-    made = json.loads(export_provenance(by=observer))["synthesis"]
+    made = json.loads(exported("provenance", by=observer))["synthesis"]
     assert (made["settings"]["model"], made["brief"], len(made["prompts"])) == ("small-model", BRIEF, 1)
     assert (made["check"]["author"], made["check"]["decision"]) == (first.pseudonym, "accepted")
     summary = dict(datasheet(freeze_edition(by=study.operator), observer)[0][0].rows)

@@ -1,0 +1,114 @@
+"""An export as a response, and the addresses that each hand out one kind. The catalogue says who may."""
+
+import tempfile
+from itertools import chain
+from uuid import UUID
+
+from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.http import content_disposition_header
+
+from benchmark.bundles.verification import verify
+from benchmark.formats import CASE_FORMATS
+from reviewer.audits.access import the_audit, the_gate
+from reviewer.audits.forms import VerifyForm
+from reviewer.audits.views import gates
+from reviewer.portal.exports import actions, files
+from reviewer.portal.exports.plans import TablePlan, Wanted
+from reviewer.projects.models import Member
+from reviewer.projects.web.pages import member_page
+from reviewer.rubrics.models import Edition
+from reviewer.runs.access import the_run
+from reviewer.work.exposure_warnings import warning_before
+
+MAX_IN_MEMORY = 64 * 1024 * 1024  # a larger document waits on disk
+
+
+def respond(request: HttpRequest, member: Member, wanted: Wanted) -> HttpResponseBase:
+    """The file, or first a warning if it would bar the member from blind work."""
+    plan = actions.prepare(wanted, member)
+    if warning := warning_before(request, member, plan.sights):
+        return warning
+    name = files.file_name(wanted, plan, member.project)
+    if isinstance(plan, TablePlan):
+        pieces = actions.stream(wanted=wanted, plan=plan, by=member)
+        first = next(pieces)  # so that a refusal is a page, and not a broken file
+        return StreamingHttpResponse(
+            chain([first], pieces),
+            content_type=files.CONTENT_TYPES[files.extension(wanted.format)],
+            headers={"Content-Disposition": content_disposition_header(True, name)},
+        )
+    file = tempfile.SpooledTemporaryFile(MAX_IN_MEMORY)  # noqa: SIM115  the response closes it
+    try:
+        actions.write(wanted=wanted, plan=plan, file=file, by=member)
+    except BaseException:
+        file.close()
+        raise
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=name)
+
+
+def _edition(member: Member, number: int | None) -> Edition | None:
+    return None if number is None else get_object_or_404(Edition, project=member.project, number=number)
+
+
+@member_page()
+def cases(request: HttpRequest, member: Member, format: str, number: int | None = None) -> HttpResponseBase:
+    if format not in CASE_FORMATS:
+        raise Http404
+    wanted = Wanted("cases", format, edition=_edition(member, number), holdouts="holdouts" in request.GET)
+    return respond(request, member, wanted)
+
+
+@member_page()
+def provenance(request: HttpRequest, member: Member, number: int | None = None) -> HttpResponseBase:
+    wanted = Wanted(
+        "provenance", "jsonl", edition=_edition(member, number), holdouts="holdouts" in request.GET
+    )
+    return respond(request, member, wanted)
+
+
+@member_page()
+def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    return respond(request, member, Wanted("sample", "csv", audit=the_audit(member, id)))
+
+
+@member_page()
+def worksheet(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    return respond(request, member, Wanted("worksheet", "xlsx", audit=the_audit(member, id)))
+
+
+@member_page()
+def audit_report(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    wanted = Wanted("report", "html", audit=the_audit(member, id), text="text" in request.GET)
+    return respond(request, member, wanted)
+
+
+@member_page()
+def decision_or_report(request: HttpRequest, member: Member, id: UUID, run: UUID) -> HttpResponseBase:
+    """A gate's page and its report share an address. A retired gate has only the page."""
+    gate, candidate = the_gate(member, id), the_run(member, run)
+    if gate.is_retired or "report" not in request.GET:
+        return gates.decision_page(request, member, gate, candidate)
+    wanted = Wanted("report", "html", gate=gate, run=candidate, text="text" in request.GET)
+    return respond(request, member, wanted)
+
+
+@member_page()
+def bundle(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    """With `verify`, the bundle is made and checked here, and not handed over."""
+    wanted = Wanted("bundle", "zip", audit=the_audit(member, id), text="text" in request.GET)
+    if "verify" not in request.GET:
+        return respond(request, member, wanted)
+    plan = actions.prepare(wanted, member)
+    if warning := warning_before(request, member, plan.sights):
+        return warning
+    found = verify(actions.read(wanted=wanted, plan=plan, by=member))
+    return render(
+        request, "audits/verify.html", {"form": VerifyForm(), "found": found, "audit": wanted.audit}
+    )
+
+
+@member_page()
+def archive(request: HttpRequest, member: Member) -> HttpResponseBase:
+    return respond(request, member, Wanted("archive", "zip"))
