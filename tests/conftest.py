@@ -1,12 +1,13 @@
 import os
 import signal
+from functools import partial
 
 import pytest
 from django.db import connection
 from hypothesis import HealthCheck, settings
 
 from reviewer.projects.db import triggers
-from tests import migrated
+from tests import migrated, stack
 from tests.study import Study
 
 # A shell's background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
@@ -50,6 +51,11 @@ def committed_study(transactional_db):
     """For threads and browsers, which must see what the test wrote."""
     yield Study()
     triggers.remove()  # the flush that follows would be refused; it installs them again
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call(item):
+    item.runtest = partial(stack.call_with_room, item.runtest)
 
 
 @pytest.hookimpl(wrapper=True)

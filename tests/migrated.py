@@ -66,8 +66,11 @@ def postgres_template(server):
     return _name()
 
 
-def postgres_database(server):
-    return servers.empty_database(server, template=postgres_template(server))
+@contextmanager
+def postgres_database():
+    """The URL of one that is past its first start."""
+    with servers.postgres() as server, servers.empty_database(server, postgres_template(server)) as url:
+        yield url
 
 
 def installation(folder, **environment):

@@ -19,6 +19,8 @@ import psycopg
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+# For a server whose data need not outlive a crash.
+THROWAWAY = ["fsync=off", "synchronous_commit=off", "full_page_writes=off"]
 
 
 def free_port():
@@ -80,7 +82,7 @@ def own_postgres(durable):
 
         call(initdb, "-D", "data", "-U", "consilium", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
         settings = f"-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
-        settings += "" if durable else " -c fsync=off"
+        settings += "" if durable else "".join(f" -c {setting}" for setting in THROWAWAY)
         server = SimpleNamespace(
             url=f"postgres://consilium@127.0.0.1:{port}/postgres",
             start=lambda: call(control, "-D", "data", "-l", "log", "-o", settings, "-w", "start"),

@@ -1,18 +1,25 @@
 """What a person does on the work screens. Once on a screen, they use the keyboard alone."""
 
+from axe_playwright_python.base import AxeResults
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]}
+RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
+# Describing every element that passes, and sending that to Python, would take longer than the checks.
+VIOLATIONS = """async (rules) => {
+  const {violations} = await axe.run({runOnly: rules, resultTypes: ["violations"]});
+  return {violations};
+}"""
 
 
 def accessible(page):
     """Wide and light, then narrow and dark."""
+    page.evaluate(Axe().axe_script)
     for width, scheme in ((390, "dark"), (1280, "light")):
         page.set_viewport_size({"width": width, "height": 2400})
         page.emulate_media(color_scheme=scheme)
         page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
-        results = Axe().run(page, options=RULES)
+        results = AxeResults(page.evaluate(VIOLATIONS, RULES))
         assert not results.violations_count, results.generate_report()
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 

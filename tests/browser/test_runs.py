@@ -3,17 +3,17 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests import files
+from tests import files, migrated
 from tests.browser.steps import accessible
 from tests.provider import Provider
-from tests.servers import Installation, eventually
+from tests.servers import eventually
 from tests.study import PASSWORD
 
 pytestmark = pytest.mark.thorough
 
 
 def test_an_auditor_generates_pauses_resumes_judges_and_reads_the_report(tmp_path, new_page):
-    with Provider() as provider, Installation(tmp_path) as site:
+    with Provider() as provider, migrated.installation(tmp_path) as site:
         site.serve()
         page = new_page()
 

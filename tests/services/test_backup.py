@@ -9,7 +9,7 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from tests import files, servers
+from tests import files, migrated, servers
 from tests.servers import Installation, eventually
 
 pytestmark = pytest.mark.thorough
@@ -17,7 +17,8 @@ pytestmark = pytest.mark.thorough
 # Each account is written with its event, so a copy that is not of one moment would show.
 KEEP_WRITING = """
 import itertools, time
-from reviewer.projects import accounts, events
+from reviewer.projects import events
+from reviewer.projects.auth import accounts
 for n in itertools.count():
     events.action(accounts.create_user)(email=f"{n}@site.test", name="N", password=None)
     time.sleep(0.01)
@@ -60,12 +61,15 @@ def load_a_case(site):
 @pytest.mark.parametrize("engine", ["sqlite", "postgres"])
 def test_a_backup_made_during_writes_restores_one_moment_elsewhere_or_in_place(engine, tmp_path):
     (tmp_path / "new").mkdir()
-    site, new, file = Installation(tmp_path), Installation(tmp_path / "new"), tmp_path / "b.zip"
+    site = migrated.installation(tmp_path) if engine == "sqlite" else Installation(tmp_path)
+    new, file = Installation(tmp_path / "new"), tmp_path / "b.zip"
     with site:
         if engine == "postgres":
             server = site.enter_context(servers.postgres())
-            for each in (site, new):
-                each.environment["DATABASE_URL"] = site.enter_context(servers.empty_database(server))
+            for each, template in ((site, migrated.postgres_template(server)), (new, "template1")):
+                each.environment["DATABASE_URL"] = site.enter_context(
+                    servers.empty_database(server, template)
+                )
         load_a_case(site)
         web, writer = site.start("serve", "--port", 0), site.start("shell", "-c", KEEP_WRITING)
         eventually(lambda: count(site, "projects_user") > 3 and count(site, "portal_process") == 3)

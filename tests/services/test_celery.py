@@ -7,7 +7,7 @@ import pytest
 import redis
 from celery import Celery
 
-from tests import files, servers
+from tests import files, migrated, servers
 from tests.servers import Installation, eventually
 
 pytestmark = pytest.mark.thorough
@@ -24,7 +24,7 @@ members.accept_invitation(token=token, name="{0}", password="a long enough passw
 @pytest.fixture
 def site(tmp_path):
     with Installation(tmp_path, CONSILIUM_SWEEP_SECONDS="0.5") as site:
-        database = site.enter_context(servers.empty_database(site.enter_context(servers.postgres())))
+        database = site.enter_context(migrated.postgres_database())
         site.environment |= {"DATABASE_URL": database, "REDIS_URL": site.enter_context(servers.redis())}
         site.sql = site.enter_context(psycopg.connect(database, autocommit=True)).execute
         yield site
@@ -57,7 +57,7 @@ def test_beat_and_a_worker_take_back_an_expired_lease_and_route_it_again(site, t
 
 def test_a_command_works_when_the_broker_is_down(tmp_path):
     (tmp_path / "c.jsonl").write_bytes(files.jsonl(files.case_row("c")))
-    done = Installation(tmp_path, REDIS_URL=f"redis://127.0.0.1:{servers.free_port()}/0").run(
+    done = migrated.installation(tmp_path, REDIS_URL=f"redis://127.0.0.1:{servers.free_port()}/0").run(
         "import_cases", "p", tmp_path / "c.jsonl"
     )
     assert (done.returncode, done.stdout) == (0, "1 case added, 1 to be drafted.\n")
@@ -74,7 +74,7 @@ def test_after_losing_redis_each_pool_of_a_worker_returns_to_its_own_queue(tmp_p
                 sender.send_task("run_job", [str(uuid.uuid4())], queue=queue)
         eventually(lambda: not client.exists("celery", "models"))
 
-    with Installation(tmp_path, REDIS_URL=f"redis://127.0.0.1:{port}/0") as site:
+    with migrated.installation(tmp_path, REDIS_URL=f"redis://127.0.0.1:{port}/0") as site:
         with servers.redis(port):
             site.start("worker")
             both_are_served()

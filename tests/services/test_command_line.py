@@ -2,11 +2,11 @@ import socket
 import stat
 import urllib.request
 
-from tests.servers import Installation
+from tests import migrated
 
 
 def test_serve_answers_health_keeps_its_key_private_and_stops_cleanly(tmp_path):
-    with Installation(tmp_path) as site:
+    with migrated.installation(tmp_path) as site:
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
             f"{site.serve()}/health"
         ) as response:
@@ -16,7 +16,7 @@ def test_serve_answers_health_keeps_its_key_private_and_stops_cleanly(tmp_path):
 
 
 def test_a_mistake_exits_non_zero_with_a_message_and_no_traceback(tmp_path):
-    site = Installation(tmp_path)
+    site = migrated.installation(tmp_path)
     (tmp_path / "bad.jsonl").write_text("{not json")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for arguments, message in (

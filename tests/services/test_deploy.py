@@ -15,7 +15,7 @@ import pytest
 import requests
 from requests.adapters import HTTPAdapter
 
-from tests import files, servers
+from tests import files, migrated, servers
 from tests.servers import ROOT, Installation, eventually, free_port
 
 pytestmark = pytest.mark.thorough
@@ -154,7 +154,7 @@ def test_production_on_separate_disks_behind_the_proxy(tmp_path):
 
 def test_a_small_team_shares_the_embedded_server_and_sign_in_limits_see_its_people(tmp_path):
     url, port = f"https://localhost:{free_port()}", free_port()
-    with Installation(tmp_path, CONSILIUM_URL=url) as site:
+    with migrated.installation(tmp_path, CONSILIUM_URL=url) as site:
         site.enter_context(caddy(tmp_path, url, [port]))
         site.start("serve", "--port", port)
         link = eventually(lambda: re.search(r"https://\S+/setup/\S+", site.output("serve")))[0]

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.thorough
 START = """
 from django.db.migrations import Migration
 from django.db.migrations.loader import MigrationLoader
-from reviewer.portal import database
+from reviewer.portal.ops import database
 
 ran, apply = set(), Migration.apply
 Migration.apply = lambda self, *a, **k: ran.add((self.app_label, self.name)) or apply(self, *a, **k)

@@ -5,13 +5,13 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.servers import Installation
+from tests import migrated
 
 pytestmark = pytest.mark.thorough
 
 
 def test_a_cohorts_idle_connections_shut_nobody_out(tmp_path):
-    with Installation(tmp_path) as site:
+    with migrated.installation(tmp_path) as site:
         address = ("127.0.0.1", urlsplit(site.serve()).port)
         for _ in range(160):
             site.enter_context(socket.create_connection(address))

@@ -8,7 +8,7 @@ from collections import Counter
 import psycopg
 import pytest
 
-from tests import files, servers
+from tests import files, migrated, servers
 from tests.provider import Provider
 from tests.servers import Installation, eventually
 
@@ -46,7 +46,7 @@ def test_a_stopped_command_resumes_with_nothing_lost_doubled_or_repeated(tmp_pat
         "--concurrency",
         4,
     )
-    with Installation(tmp_path) as site:
+    with migrated.installation(tmp_path) as site:
         with_answers(site)
         process = site.start(*judge)
         eventually(lambda: len(provider.requests) > 100)
@@ -72,19 +72,20 @@ def test_a_stopped_command_resumes_with_nothing_lost_doubled_or_repeated(tmp_pat
 START = """
 from benchmark.providers.calls import Settings
 from reviewer.portal.commands import operator_of
-from reviewer.runs import endpoints, models, operations, planning
+from reviewer.runs import definitions, endpoints, models
+from reviewer.runs.execution import operations
 by = operator_of("p")
 endpoint = endpoints.for_command(provider="openai", base_url="{}", concurrency=6, per_minute=None)
-terms = planning.Terms(endpoint)
+terms = definitions.Terms(endpoint)
 run, settings = models.Run.objects.get(), Settings("m", 100)
-operation = planning.plan_judging(run=run, name="j", settings=settings, terms=terms, by=by)
+operation = definitions.plan_judging(run=run, name="j", settings=settings, terms=terms, by=by)
 operations.start(operation=operation, by=by)
 """
 
 
 def test_two_workers_share_a_run_within_the_endpoints_limit(tmp_path, provider):
     with Installation(tmp_path, CONSILIUM_SWEEP_SECONDS="1") as site:
-        database = site.enter_context(servers.empty_database(site.enter_context(servers.postgres())))
+        database = site.enter_context(migrated.postgres_database())
         site.environment |= {"DATABASE_URL": database, "REDIS_URL": site.enter_context(servers.redis())}
         sql = site.enter_context(psycopg.connect(database, autocommit=True)).execute
         with_answers(site)

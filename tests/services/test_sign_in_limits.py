@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 
-from tests.servers import ROOT, Installation, running
+from tests import migrated
+from tests.servers import ROOT, running
 
 pytestmark = pytest.mark.thorough
 
@@ -28,7 +29,7 @@ def guess(address):
 
 
 def test_two_processes_allow_five_guesses_between_them(tmp_path):
-    with Installation(tmp_path) as site:
+    with migrated.installation(tmp_path) as site:
         first = site.serve()
         options = {
             "cwd": ROOT,

@@ -9,10 +9,9 @@ from pathlib import Path
 import pytest
 
 from benchmark.bundles.verification import verify
+from tests import migrated
 from tests.servers import Installation
 from tests.stored.reading import KEY, figures, rows_of
-
-pytestmark = pytest.mark.thorough
 
 STORED = Path(__file__).parent.parent / "stored"
 EVERY_MODEL = """
@@ -61,7 +60,7 @@ def test_a_stored_database_opens_whole(name, tmp_path):
 
 @each_format
 def test_a_stored_archive_opens_with_the_same_figures(name, tmp_path):
-    site = Installation(tmp_path)
+    site = migrated.installation(tmp_path)
     done = site.run("import_archive", STORED / f"{name}-archive.zip")
     assert done.returncode == 0, done.stderr
     assert_same_figures(site, name)
