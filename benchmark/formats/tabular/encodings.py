@@ -1,8 +1,9 @@
-"""From a table's bytes to its text. A guess is made only where a wrong one would show."""
+"""From a table's bytes to its text."""
 
-import codecs
 import json
 import re
+
+from charset_normalizer import from_bytes
 
 from benchmark.formats.records import FormatError
 
@@ -23,18 +24,16 @@ ENCODINGS = {
     "cp932": "Japanese",
     "cp949": "Korean",
 }
-# German, French, Spanish, Portuguese, Italian, Swedish, and Danish with Norwegian
-_ALPHABETS = ("äöüßé", "àâçéèêëîïôùûüœ", "áéíóúüñºª", "áàâãçéêíóôõúºª", "àèéìòù", "åäöé", "æøåé")
-_SIGNS = "–—‘’‚“”„«»…•€£°§±×½µ´\xa0¿¡"
-_MISPLACED = re.compile(
-    r"[A-Za-z][‘‚“”„«»•€£§±½¿¡]+[A-Za-z]"  # another alphabet's letter, read as a sign
-    r"|[À-ÖØ-öø-ÿ]{3}|[a-z][À-ÖØ-Þ]"
-)
-_UTF8_PAIR = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|\xe2\x80")
+# How much of a guessed text may look garbled. At the library's 0.2, short Western tables are refused.
+_MAX_MESS = 0.4
 
 
 def decode(data: bytes, chosen: str, *, lenient: bool = False) -> tuple[str, str, list[str]]:
-    """The text, its encoding, and notices. A byte-order mark outranks the choice."""
+    """The text, its encoding, and notices. A byte-order mark outranks the choice.
+
+    Only what is not Unicode is guessed at. Asked to choose, the library takes some valid UTF-8 for
+    Windows-1252, and misses UTF-16 that has no mark.
+    """
     marked = json.detect_encoding(data)
     encoding = marked if marked != "utf-8" else chosen or "utf-8"
     name = "utf-8" if encoding == "utf-8-sig" else "utf-16" if marked.startswith("utf-16") else encoding
@@ -44,32 +43,26 @@ def decode(data: bytes, chosen: str, *, lenient: bool = False) -> tuple[str, str
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
     except (LookupError, ValueError):
         raise FormatError(f"“{chosen}” is not an encoding. Choose from {', '.join(ENCODINGS)}.") from None
-    if marked == "utf-8" and not chosen and (text := _western(data)):
-        words = [word for word in re.findall(r"\w+", text[:1_000_000]) if not word.isascii()]
-        shown = ", ".join(f"“{word[:30]}”" for word in list(dict.fromkeys(words))[:3]) or "its signs"
-        notice = (
-            f"The file is not UTF-8, and was read as {ENCODINGS['cp1252']}. Check {shown}, and choose another"
-            " encoding if they look wrong."
-        )
-        return text, "cp1252", [notice]
+    if marked == "utf-8" and not chosen:
+        # With no fallback, a text that mentions "charset=windows-1252" is tested like any other.
+        guess = from_bytes(data, cp_isolation=["cp1252"], threshold=_MAX_MESS, enable_fallback=False).best()
+        if guess is not None:
+            return str(guess), "cp1252", [_words_to_check(str(guess))]
     if lenient:
-        return codecs.decode(data, encoding, "replace"), name, []
+        return data.decode(encoding, "replace"), name, []
     raise FormatError(
         f"Line {line}: this is not {name.upper()} text. Choose its encoding (--encoding), or save it as "
         ".xlsx."
     )
 
 
-def _western(data: bytes) -> str:
-    """The text as Windows-1252, if every line of it could be in one Western European language."""
-    try:
-        text = data.decode("cp1252")
-    except UnicodeDecodeError:
-        return ""
-    if _UTF8_PAIR.search(data) or _MISPLACED.search(text):
-        return ""
-    for line in text.splitlines():
-        letters = {c.lower() for c in set(line) if not c.isascii() and c not in _SIGNS}
-        if letters and not any(letters <= set(alphabet) for alphabet in _ALPHABETS):
-            return ""
-    return text
+def _words_to_check(text: str) -> str:
+    """A wrong guess shows most in the words with the most letters outside ASCII, wherever they are."""
+    words = (found[0][:30] for found in re.finditer(r"\w+", text))
+    accented = dict.fromkeys(word for word in words if not word.isascii())
+    most_accented = sorted(accented, key=lambda word: sum(not c.isascii() for c in word), reverse=True)
+    shown = ", ".join(f"“{word}”" for word in most_accented[:3]) or "its signs"
+    return (
+        f"The file is not UTF-8, and was read as {ENCODINGS['cp1252']}. Check {shown}, and choose another"
+        " encoding if they look wrong."
+    )

@@ -96,7 +96,7 @@ def test_every_problem_is_listed_with_its_place_and_nobody_is_invited(study):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ("email,name\na@site.test,Наталья".encode("cp1251"), "encoding"),
+        ("email,name\na@site.test,Наталья Иванова\n".encode("cp1251"), "encoding"),
         (b"name\nSomeone", "No column is headed"),
         (b"email,languages\na@site.test,en,pt", "Row 2: it has more cells than the header"),
         (b"email,E-mail\na@site.test,b@site.test", "mean the same"),
