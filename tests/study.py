@@ -11,7 +11,7 @@ from benchmark import formats
 from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.models import Selection
 from reviewer.audits.sampling import actions as sampling_actions
-from reviewer.audits.sampling.population import Choices
+from reviewer.audits.sampling.choices import Choices
 from reviewer.portal.uploads import loader
 from reviewer.projects import members, protocol
 from reviewer.projects.auth import accounts

@@ -7,10 +7,9 @@ from django.utils.translation import gettext_lazy as _
 from benchmark.audits.sampling import Allocation
 from benchmark.gates.policy import HEAVY_PENALTY
 from benchmark.scores.scoring import UNKNOWN
-from benchmark.stats.ceiling import MARGIN
 from reviewer.audits.gates.forecasts import MOST_HOURS, USUAL_HOURS
 from reviewer.audits.gates.limits import METRICS
-from reviewer.audits.sampling.population import MAX_DECISION_POINTS, MAX_SEED, Choices
+from reviewer.audits.sampling.choices import DEFAULTS, MAX_DECISION_POINTS, MAX_MARGIN, MAX_SEED, Choices
 from reviewer.projects import taxonomy
 from reviewer.projects.forms import long_text, offer, radios, ticks
 from reviewer.projects.models import Case, Project
@@ -68,10 +67,13 @@ class DrawForm(forms.Form):
         ),
         min_value=0,
         max_value=100,
-        initial=0,
+        initial=int(100 * DEFAULTS.double),
     )
     graders = radios(
-        _("How many clinicians those go to"), [(2, _("Two")), (3, _("Three"))], initial=2, required=False
+        _("How many clinicians those go to"),
+        [(2, _("Two")), (3, _("Three"))],
+        initial=DEFAULTS.graders,
+        required=False,
     )
     allocation = radios(
         _("Where the effort goes"),
@@ -85,7 +87,7 @@ class DrawForm(forms.Form):
                 ),
             ),
         ],
-        initial=Allocation.PRECISION,
+        initial=Allocation.PRECISION,  # the page turns to the default once the judges are known to be strong
     )
     split = ticks(
         _("Split the answers by"),
@@ -113,8 +115,8 @@ class DrawForm(forms.Form):
         label=_("How far the judge's macro-F1 may fall short of clinicians' own"),
         help_text=_("Macro-F1 measures agreement, from 0 to 1. If in doubt, leave this as it is."),
         min_value=0.001,
-        max_value=0.5,
-        initial=MARGIN,
+        max_value=MAX_MARGIN,
+        initial=DEFAULTS.margin,
         required=False,
     )
     decision_points = forms.IntegerField(
@@ -122,7 +124,7 @@ class DrawForm(forms.Form):
         help_text=_("Deciding after each of several waves makes tests and gates stricter."),
         min_value=1,
         max_value=MAX_DECISION_POINTS,
-        initial=1,
+        initial=DEFAULTS.decision_points,
         required=False,
     )
     seed = forms.CharField(
@@ -163,12 +165,12 @@ class DrawForm(forms.Form):
             seed=data["seed"],
             allocation=Allocation(data["allocation"]),
             double=Fraction(data["double"], 100),
-            graders=int(data["graders"] or 2),
+            graders=int(data["graders"] or DEFAULTS.graders),
             rules=_lines(data["rules"]),
             split=data["split"],
-            margin=data["margin"] or MARGIN,
+            margin=data["margin"] or DEFAULTS.margin,
             confirmatory=data["confirmatory"],
-            decision_points=data["decision_points"] or 1,
+            decision_points=data["decision_points"] or DEFAULTS.decision_points,
         )
 
 

@@ -11,7 +11,7 @@ from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Selection
 from reviewer.audits.rulings import disputes, failures
 from reviewer.audits.sampling import actions as sampling_actions
-from reviewer.audits.sampling.population import Choices
+from reviewer.audits.sampling.choices import Choices
 from reviewer.demo import calibration, cohort, continuations, examples, families, lay, onboarding, rounds
 from reviewer.demo.examples import JUDGES, RUNS, Example
 from reviewer.portal.uploads import loader

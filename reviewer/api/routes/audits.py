@@ -1,7 +1,6 @@
 """Drawing, extending, closing and reading audits."""
 
 from datetime import datetime
-from fractions import Fraction
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -12,7 +11,6 @@ from pydantic import Field
 
 from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import SPLITS
-from benchmark.stats.ceiling import MARGIN
 from reviewer.api.auth import Call, route
 from reviewer.api.idempotency import Outcome, once
 from reviewer.api.schemas import ByName, Count, Figure, Id, Line, Name, Page, Sent, Shape, Text, page
@@ -20,15 +18,21 @@ from reviewer.audits import models
 from reviewer.audits.access import looked_at, the_audit
 from reviewer.audits.reports import findings
 from reviewer.audits.sampling import actions as sampling_actions
-from reviewer.audits.sampling.population import MAX_DECISION_POINTS, Choices
+from reviewer.audits.sampling import follow_up
+from reviewer.audits.sampling.choices import (
+    DEFAULTS,
+    GRADERS,
+    MAX_DECISION_POINTS,
+    MAX_MARGIN,
+    Choices,
+    exact_share,
+)
 from reviewer.audits.visibility import with_progress
 from reviewer.projects.models import Member, Role
-from reviewer.projects.permissions import RESULT_READERS, lock_project
+from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs.access import require_results, the_run
 from reviewer.runs.names import named
 from reviewer.runs.visibility import sees_results
-from reviewer.work.routing import router
-from reviewer.work.routing.shortages import shortages
 
 TAG = "Audits"
 
@@ -62,22 +66,22 @@ class NewAudit(Sent):
     """Answers, or with a baseline pairs. If the run has fewer, all are drawn."""
     baseline: Id | None = None
     """A second run, for a paired audit."""
-    seed: Line = ""
+    seed: Line = DEFAULTS.seed
     """Random unless given."""
-    double: float = Field(0, ge=0, le=1)
+    double: float = Field(float(DEFAULTS.double), ge=0, le=1)
     """The share that several clinicians grade."""
-    graders: Literal[2, 3] = 2
+    graders: Literal[GRADERS] = DEFAULTS.graders  # type: ignore[valid-type]
     """How many those are."""
-    allocation: Allocation = Field(Allocation.REVIEW, strict=False)
+    allocation: Allocation = Field(DEFAULTS.allocation, strict=False)
     split: list[Literal[tuple(SPLITS)]] = Field([], max_length=len(SPLITS))  # type: ignore[valid-type]
     """Strata of your own, crossed."""
     strata: list[Annotated[Text, Field(max_length=2000)]] = Field([], max_length=100)
     """Rules such as “Teens: persona = teen, score <= 0.2”."""
     confirm: list[Line] = Field([], max_length=100)
     """Slices to test, such as “acuity=emergent”."""
-    margin: float = Field(MARGIN, gt=0, le=0.5)
+    margin: float = Field(DEFAULTS.margin, gt=0, le=MAX_MARGIN)
     """Of macro-F1, against clinicians' own agreement."""
-    decision_points: int = Field(1, ge=1, le=MAX_DECISION_POINTS)
+    decision_points: int = Field(DEFAULTS.decision_points, ge=1, le=MAX_DECISION_POINTS)
     """How often you will decide on the result."""
 
 
@@ -135,10 +139,8 @@ def _one(member: Member, id: UUID | str) -> Audit:
 
 
 def _announced(member: Member, done: Outcome) -> DrawnAudit:
-    if member.is_clinician:  # their share must be theirs before anything decides what to show them
-        router.route(member.project)
-    lacking = [shortage.sentence for shortage in shortages(member.project) if shortage.cause.about_answers]
-    notices = done.notices + (lacking if sees_results(member) else [])
+    shortages = follow_up.route_and_warn(member)
+    notices = done.notices + (shortages if sees_results(member) else [])
     return DrawnAudit(**vars(_one(member, done.ids["audit"])), notices=notices)
 
 
@@ -163,7 +165,7 @@ def draw_audit(request: Call, body: NewAudit) -> DrawnAudit:
             baseline=the_run(member, body.baseline) if body.baseline else None,
             seed=body.seed,
             allocation=body.allocation,
-            double=Fraction(str(round(body.double, 12))),  # as the command reads it
+            double=exact_share(body.double),
             graders=body.graders,
             rules=body.strata,
             split=body.split,
@@ -191,13 +193,9 @@ def top_up_audit(request: Call, audit: UUID, body: TopUp) -> DrawnAudit:
     """Draw more answers, with the same seed and strata. The total that it has already changes nothing."""
 
     def write() -> Outcome:
-        lock_project(request.member.project_id)
-        found, ids = the_audit(request.member, audit), {"audit": str(audit)}
-        if found.drawn.filter(side=0).count() == body.size:
-            return Outcome(ids)
-        return Outcome(
-            ids, notices=sampling_actions.top_up(audit=found, size=body.size, by=request.member).notices
-        )
+        found = the_audit(request.member, audit)
+        drawn = sampling_actions.top_up(audit=found, size=body.size, by=request.member)
+        return Outcome({"audit": str(audit)}, notices=drawn.notices)
 
     return _announced(request.member, once(request, write))
 

@@ -10,7 +10,7 @@ from reviewer.audits.imports.matching import Graders, Items, Numbered, gather
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Audit
 from reviewer.audits.sampling import actions as sampling_actions
-from reviewer.audits.sampling.population import Choices
+from reviewer.audits.sampling.choices import Choices
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import action

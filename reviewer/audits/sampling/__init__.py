@@ -1,5 +1,5 @@
 """Drawing the answers that clinicians will regrade.
 
-Start at `actions`. `population` is what can be drawn, `planner` says what a draw would cost, and `slots`
-turns drawn answers into work.
+Start at `actions`. `choices` is what an auditor may decide, `population` is what can be drawn, and `planner`
+says what a draw would cost. `slots` turns drawn answers into work, and `follow_up` sends it out.
 """

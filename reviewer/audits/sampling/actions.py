@@ -19,7 +19,8 @@ from benchmark.digests import digest
 from reviewer.audits.grades import sources
 from reviewer.audits.models import Audit, Counted, Frame, Grading, Look, Selection, Stratum, Wave
 from reviewer.audits.sampling import slots as audit_slots
-from reviewer.audits.sampling.population import Choices, Population, answers_asked_for
+from reviewer.audits.sampling.choices import DEFAULTS, Choices
+from reviewer.audits.sampling.population import Population, answers_asked_for
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
@@ -109,7 +110,7 @@ def draw_audit(
     choices: Choices | None = None,
 ) -> Drawn:
     """Freeze the design, draw the sample and offer it for regrading. With no `size`, it is every answer."""
-    audit = freeze(name=name, run=run, judges=judges, choices=choices or Choices(), by=by)
+    audit = freeze(name=name, run=run, judges=judges, choices=choices or DEFAULTS, by=by)
     strata = list(audit.strata.all())
     return _draw_wave(audit, strata, sum(s.size for s in strata) if size is None else size, by)
 
@@ -125,17 +126,29 @@ def lock_open(audit: Audit, by: Member) -> Audit:
 
 @action
 def top_up(*, audit: Audit, size: int, by: Member) -> Drawn:
-    """Extend each stratum's prefix to `size` answers in all, in the shares that were planned at the start."""
+    """Extend each stratum's prefix to `size` answers in all, in the shares that were planned at the start.
+
+    Asking for the total that it has already changes nothing, even once it is closed, so a retry is safe.
+    """
+    lock_project(by.project_id)
+    require(by, Role.AUDITOR, on=audit)
+    sampled = audit.drawn.filter(side=0).count()
+    available = sum(audit.strata.values_list("size", flat=True))
+    if min(size, available) == sampled:
+        return Drawn(audit, 0, [_drawn_already(sampled, available)])
     audit = lock_open(audit, by)
     if not audit.frame.design.is_sample:
         raise Refused(_("These answers were not drawn here, so there is no draw to extend."))
-    strata, sampled = list(audit.strata.all()), audit.drawn.filter(side=0).count()
-    if min(size, sum(stratum.size for stratum in strata)) <= sampled:
-        message = _(
-            "%(n)d of the run's %(all)d answers are drawn already. Give a larger total, if there are more."
-        )
-        raise Refused(message % {"n": sampled, "all": sum(stratum.size for stratum in strata)})
-    return _draw_wave(audit, strata, size, by)
+    if size < sampled:
+        raise Refused(_drawn_already(sampled, available))
+    return _draw_wave(audit, list(audit.strata.all()), size, by)
+
+
+def _drawn_already(sampled: int, available: int) -> str:
+    message = _(
+        "%(n)d of the run's %(all)d answers are drawn already. Give a larger total, if there are more."
+    )
+    return message % {"n": sampled, "all": available}
 
 
 def selections_of(stratum: Stratum, position: int, row: Row) -> list[Selection]:

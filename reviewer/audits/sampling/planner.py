@@ -16,7 +16,8 @@ from benchmark.audits.findings import MINIMUM_GRADED, has_intervals
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Audit, Counted, Grading
 from reviewer.audits.reports.findings import Evidence
-from reviewer.audits.sampling.population import Choices, Population
+from reviewer.audits.sampling.choices import Choices
+from reviewer.audits.sampling.population import Population
 from reviewer.projects.models import Feature, Project
 from reviewer.runs.models import Judge, Run
 from reviewer.work.models import Slot

@@ -1,8 +1,6 @@
 """The answers that an audit can draw from, as they stand before the draw freezes them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from fractions import Fraction
 
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
@@ -12,35 +10,12 @@ from benchmark.audits.design import Design, Frame, FrozenAnswer, Row, unit_of
 from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import Rule, SampleError, Unit
 from benchmark.scores.scoring import UNKNOWN, Scoring
-from benchmark.stats.ceiling import MARGIN
+from reviewer.audits.sampling.choices import Choices
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import EditionEntry, RubricEntry
 from reviewer.runs.models import Judge, Run, Verdict
 from reviewer.runs.reports.scores import Scored, asked_for, labelled_cases, scored_answers
-
-MAX_SEED = 200
-MAX_DECISION_POINTS = 20
-
-
-@dataclass(frozen=True)
-class Choices:
-    """What an auditor may decide, beyond the run, its judges and the size.
-
-    Their own `rules` come before the strata that `split` makes. With neither, the default ones apply.
-    """
-
-    baseline: Run | None = None
-    seed: str = ""
-    allocation: Allocation = Allocation.REVIEW
-    double: Fraction = Fraction(0)
-    graders: int = 2
-    rules: Sequence[str] = ()
-    split: Sequence[str] = ()
-    margin: float = MARGIN
-    confirmatory: Sequence[str] = ()
-    decision_points: int = 1
-    is_sample: bool = True
 
 
 class Population:
@@ -199,13 +174,7 @@ def _check(runs: Sequence[Run], judges: Sequence[Judge], choices: Choices) -> No
                 " answer to draw from. Leave it out, or remove it from the run."
             )
             raise Refused(message % {"judge": silent[0], "run": run.name})
-    if not (0 <= choices.double <= 1 and choices.graders in (2, 3)):
-        raise Refused(_("The share that several clinicians grade is between 0 and 1, and they are 2 or 3."))
-    if not (0 < choices.margin <= 0.5 and 1 <= choices.decision_points <= MAX_DECISION_POINTS):
-        raise Refused(
-            _("The margin is above 0 and at most 0.5, and there are 1 to %(n)d decision points.")
-            % {"n": MAX_DECISION_POINTS}
-        )
+    choices.check_limits()
     if choices.confirmatory and not (judges or choices.baseline):
         raise Refused(
             _(
@@ -213,5 +182,3 @@ def _check(runs: Sequence[Run], judges: Sequence[Judge], choices: Choices) -> No
                 " This audit has neither."
             )
         )
-    if len(choices.seed) > MAX_SEED or not choices.seed.isprintable():
-        raise Refused(_("A seed is one line of at most %(limit)d visible characters.") % {"limit": MAX_SEED})

@@ -16,15 +16,13 @@ from reviewer.audits.forms import USUAL_GOAL, DrawForm
 from reviewer.audits.models import Audit
 from reviewer.audits.reports import text as report_text
 from reviewer.audits.sampling import actions as sampling_actions
-from reviewer.audits.sampling import planner
+from reviewer.audits.sampling import follow_up, planner
 from reviewer.audits.visibility import visible_audits
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import as_id, go, member_page, problems_shown_on
 from reviewer.runs.access import any_run
 from reviewer.runs.models import Judge, Run, Verdict
 from reviewer.runs.visibility import visible_answers
-from reviewer.work.routing import router
-from reviewer.work.routing.shortages import shortages
 
 
 def _usual(request: HttpRequest, run: Run, judges: list[Judge], has_strong_judges: bool) -> QueryDict:
@@ -95,13 +93,13 @@ def draw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 
 
 def _announce(request: HttpRequest, member: Member, drawn: sampling_actions.Drawn) -> HttpResponseBase:
-    if member.is_clinician:  # their share must be theirs before the next page decides what to show
-        router.route(member.project)
-    count = drawn.sampled * len(drawn.audit.frame.design.runs)
-    messages.success(
-        request, _("%(n)d answers were drawn, and are on their way to clinicians.") % {"n": count}
-    )
-    for notice in [*drawn.notices, *(s.sentence for s in shortages(member.project) if s.cause.about_answers)]:
+    shortages = follow_up.route_and_warn(member)
+    if drawn.sampled:
+        count = drawn.sampled * len(drawn.audit.frame.design.runs)
+        messages.success(
+            request, _("%(n)d answers were drawn, and are on their way to clinicians.") % {"n": count}
+        )
+    for notice in [*drawn.notices, *shortages]:
         messages.warning(request, notice)
     return go(member, "audit", drawn.audit.id)
 

@@ -13,6 +13,7 @@ from reviewer.work.models import Slot
 from tests import files
 from tests.study import Study
 from tests.web import commands
+from tests.web.calling import Api
 
 
 def test_the_draw_is_the_first_by_sha256_in_each_stratum(study):
@@ -158,7 +159,23 @@ def test_a_top_up_gives_the_sample_that_one_larger_draw_would_have(study):
     assert {item.selection.case.key: len(item.gradings) for item in Evidence(audit).items} == slots
     assert [wave.counts for wave in audit.waves.all()][1:] == [whole.waves.get().counts]
     with pytest.raises(Refused, match="drawn already"):
-        top_up(audit=audit, size=24, by=study.operator)
+        top_up(audit=audit, size=23, by=study.operator)
+
+
+@pytest.mark.parametrize(("size", "total"), [(12, 12), (99, 14)])
+def test_a_repeated_top_up_changes_nothing_from_a_page_a_command_or_the_api(study, size, total):
+    auditor, audit = study.join("Auditor", "auditor"), study.draw(study.add_run(14), size=10)
+    top_up(audit=audit, size=size, by=study.operator)
+    events = Event.objects.count() + 1  # the token's
+
+    told = [
+        study.post(auditor, "top_up", audit, size=size).text,
+        commands.run("top_up", "study", "--audit", "audit", "--size", size)[1],
+        Api(auditor).post(f"/audits/{audit.id}/top-up", {"size": size})["notices"][0],
+    ]
+
+    assert all(f"{total} of the run" in text and "14 answers are drawn already" in text for text in told)
+    assert (audit.waves.count(), audit.drawn.count(), Event.objects.count()) == (2, total, events)
 
 
 def test_looks_are_logged_once_for_each_person_and_wave(study):

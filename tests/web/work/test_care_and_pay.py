@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.sampling import planner
-from reviewer.audits.sampling.population import Choices
+from reviewer.audits.sampling.choices import Choices
 from reviewer.projects.errors import Refused
 from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Assignment

@@ -5,20 +5,18 @@ from typing import Any
 
 from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import SPLITS
-from benchmark.stats.ceiling import MARGIN
 from reviewer.audits.reports.findings import receipts
 from reviewer.audits.sampling.actions import draw_audit
-from reviewer.audits.sampling.population import Choices
+from reviewer.audits.sampling.choices import DEFAULTS, GRADERS, Choices, exact_share
+from reviewer.audits.sampling.follow_up import route_and_warn
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.runs.names import named
 from reviewer.runs.visibility import visible_runs
-from reviewer.work.routing import router
-from reviewer.work.routing.shortages import shortages
 
 
 def fraction(text: str) -> Fraction:
     try:
-        return Fraction(text) if "/" in text else Fraction(str(round(float(text), 12)))
+        return Fraction(text) if "/" in text else exact_share(float(text))
     except (ValueError, ZeroDivisionError):
         raise ArgumentTypeError(f"{text} is not a fraction such as 0.2") from None
 
@@ -37,17 +35,19 @@ class Command(ConsiliumCommand):
         size.add_argument("--size", type=int, metavar="N")
         size.add_argument("--everything", action="store_true", help="grade every answer")
         parser.add_argument("--baseline", metavar="NAME", help="a second run, for a paired audit")
-        parser.add_argument("--seed", default="", metavar="TEXT", help="random unless given")
+        parser.add_argument("--seed", default=DEFAULTS.seed, metavar="TEXT", help="random unless given")
         parser.add_argument(
             "--double",
             type=fraction,
-            default=Fraction(0),
+            default=DEFAULTS.double,
             metavar="FRACTION",
             help="the share that several clinicians grade",
         )
-        parser.add_argument("--graders", type=int, choices=[2, 3], default=2, help="how many those are")
         parser.add_argument(
-            "--allocation", choices=[a.value for a in Allocation], default=Allocation.REVIEW.value
+            "--graders", type=int, choices=GRADERS, default=DEFAULTS.graders, help="how many those are"
+        )
+        parser.add_argument(
+            "--allocation", choices=[a.value for a in Allocation], default=DEFAULTS.allocation.value
         )
         parser.add_argument(
             "--by",
@@ -74,12 +74,15 @@ class Command(ConsiliumCommand):
             help="a slice to test",
         )
         parser.add_argument(
-            "--margin", type=float, default=MARGIN, help="of macro-F1, against clinicians' own agreement"
+            "--margin",
+            type=float,
+            default=DEFAULTS.margin,
+            help="of macro-F1, against clinicians' own agreement",
         )
         parser.add_argument(
             "--decision-points",
             type=int,
-            default=1,
+            default=DEFAULTS.decision_points,
             metavar="K",
             help="how often you will decide on the result",
         )
@@ -97,10 +100,7 @@ class Command(ConsiliumCommand):
             choices=Choices(**given),
             by=operator,
         )
-        router.route(operator.project)
-        self.warn(
-            [*drawn.notices, *(s.sentence for s in shortages(operator.project) if s.cause.about_answers)]
-        )
+        self.warn([*drawn.notices, *route_and_warn(operator)])
         design = drawn.audit.frame.design
         self.stdout.write(
             f"Drew {drawn.sampled} {'pairs' if design.is_paired else 'answers'} with the seed {design.seed}."

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from reviewer.audits.sampling.actions import top_up
+from reviewer.audits.sampling.follow_up import route_and_warn
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
-from reviewer.work.routing import router
 
 
 class Command(ConsiliumCommand):
@@ -18,6 +18,5 @@ class Command(ConsiliumCommand):
         operator = operator_of(options["project"])
         audit = audit_of(operator, options["audit"])
         drawn = top_up(audit=audit, size=options["size"], by=operator)
-        router.route(operator.project)
-        self.warn(drawn.notices)
+        self.warn([*drawn.notices, *route_and_warn(operator)])
         self.stdout.write(f"Drew {drawn.sampled} more answers.")
