@@ -1,6 +1,7 @@
 """From a table's bytes to its text."""
 
-import json
+import codecs
+import math
 import re
 
 from charset_normalizer import from_bytes
@@ -24,36 +25,42 @@ ENCODINGS = {
     "cp932": "Japanese",
     "cp949": "Korean",
 }
-# How much of a guessed text may look garbled. At the library's 0.2, short Western tables are refused.
+# The library is limited, since it takes short Western texts for other alphabets if it is left to choose.
+_UNICODE = ["utf_8", "utf_16", "utf_32"]  # it accepts the last two only with a byte-order mark
+_WIDE = ["utf_16_le", "utf_16_be", "utf_32"]  # where the first letter has a zero byte
+# How much of a guessed text may look garbled. At the library's 0.2, some short Western tables are refused.
 _MAX_MESS = 0.4
 
 
 def decode(data: bytes, chosen: str, *, lenient: bool = False) -> tuple[str, str, list[str]]:
-    """The text, its encoding, and notices. A byte-order mark outranks the choice.
+    """The text, its encoding, and notices. It is Unicode, or else in the chosen encoding or Windows-1252."""
+    readings = from_bytes(
+        data,
+        cp_isolation=_WIDE if b"\0" in data[:2] else [*_UNICODE, _codec_name(chosen or "cp1252")],
+        threshold=math.inf,  # or UTF-8 that is full of symbols would be ruled out
+        preemptive_behaviour=False,  # or a text that mentions "charset=…" would choose for itself
+    )
+    # Valid UTF-8 is no accident, however odd it looks.
+    utf_8 = next((reading for reading in readings if reading.encoding == "utf_8"), None)
+    found = utf_8 or readings.best()
+    if found is None or (not chosen and found.encoding == "cp1252" and found.chaos > _MAX_MESS):
+        if lenient:
+            return data.decode(errors="replace"), chosen or "utf-8", []
+        raise FormatError(
+            f"The file is not {(chosen or 'utf-8').upper()} text. Choose its encoding (--encoding),"
+            " or save it as .xlsx."
+        )
+    text = str(found)
+    if found.encoding.startswith("utf_"):
+        return text, "utf-16" if found.encoding.startswith("utf_16") else "utf-8", []
+    return text, chosen or "cp1252", [] if chosen else [_words_to_check(text)]
 
-    Only what is not Unicode is guessed at. Asked to choose, the library takes some valid UTF-8 for
-    Windows-1252, and misses UTF-16 that has no mark.
-    """
-    marked = json.detect_encoding(data)
-    encoding = marked if marked != "utf-8" else chosen or "utf-8"
-    name = "utf-8" if encoding == "utf-8-sig" else "utf-16" if marked.startswith("utf-16") else encoding
+
+def _codec_name(chosen: str) -> str:
     try:
-        return data.decode(encoding), name, []
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        return codecs.lookup(chosen).name
     except (LookupError, ValueError):
         raise FormatError(f"“{chosen}” is not an encoding. Choose from {', '.join(ENCODINGS)}.") from None
-    if marked == "utf-8" and not chosen:
-        # With no fallback, a text that mentions "charset=windows-1252" is tested like any other.
-        guess = from_bytes(data, cp_isolation=["cp1252"], threshold=_MAX_MESS, enable_fallback=False).best()
-        if guess is not None:
-            return str(guess), "cp1252", [_words_to_check(str(guess))]
-    if lenient:
-        return data.decode(encoding, "replace"), name, []
-    raise FormatError(
-        f"Line {line}: this is not {name.upper()} text. Choose its encoding (--encoding), or save it as "
-        ".xlsx."
-    )
 
 
 def _words_to_check(text: str) -> str:

@@ -25,7 +25,8 @@ WESTERN = [
     "Zoë Müller and José Muñoz",
 ]
 SYMBOLS = "😀😭💔🙏❤✓✗→≥±§€£°…—“”«»½µ×•¿¡éÃ中ق"
-UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
+UNMARKED = ["utf-16-le", "utf-16-be"]
 IN_EACH_ENCODING = {
     "utf-8": "Müde 😭",
     "utf-16": "Müde 😭",
@@ -87,7 +88,15 @@ def test_any_unicode_is_read_with_no_warning_however_garbled_it_looks(encoding):
         assert (texts_of(file), file.notices) == (texts, [])
 
 
-@pytest.mark.parametrize("encoding", UNICODE)
+@pytest.mark.parametrize("encoding", UNMARKED)
+@pytest.mark.parametrize("chosen", ["", "utf-16"])
+def test_utf_16_is_read_without_its_mark(encoding, chosen):
+    for text in ["Tired", *WESTERN]:
+        file = read(table(text).encode(encoding), Reading(encoding=chosen))
+        assert (texts_of(file), file.notices) == ([text], [])
+
+
+@pytest.mark.parametrize("encoding", UNICODE + UNMARKED)
 def test_json_is_read_in_any_unicode(encoding):
     row = json.dumps({"messages": [{"role": "user", "content": SYMBOLS}]}, ensure_ascii=False)
     assert texts_of(read(row.encode(encoding))) == [SYMBOLS]
@@ -105,15 +114,14 @@ def test_an_encoding_can_be_chosen_by_any_of_pythons_names(encoding):
     assert texts_of(read(table("müde").encode(encoding), Reading(encoding=encoding))) == ["müde"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_byte_order_mark_outranks_the_choice(encoding):
+@pytest.mark.parametrize("encoding", UNICODE)
+def test_unicode_outranks_the_choice(encoding):
     assert texts_of(read(table("müde").encode(encoding), Reading(encoding="cp1251"))) == ["müde"]
 
 
 def test_a_choice_that_does_not_fit_is_refused_and_nothing_is_guessed():
     data = table("Tired", "müde").encode("cp1252")
-    assert refusal(data, "utf-8").startswith("Line 3: this is not UTF-8 text.")
-    assert refusal(b"\xef\xbb\xbf" + data).startswith("Line 3: this is not UTF-8 text.")
+    assert refusal(data, "utf-8").startswith("The file is not UTF-8 text.")
     assert refusal(data, "western").startswith("“western” is not an encoding.")
 
 
@@ -122,8 +130,12 @@ def test_a_choice_that_does_not_fit_is_refused_and_nothing_is_guessed():
 )
 def test_another_script_is_refused_until_its_encoding_is_chosen(encoding):
     data = table(IN_EACH_ENCODING[encoding]).encode(encoding)
-    assert refusal(data).startswith("Line 2: this is not UTF-8 text. Choose its encoding")
+    assert refusal(data).startswith("The file is not UTF-8 text. Choose its encoding")
     assert "\ufffd" in survey(data).rows[0][1]
+
+
+def test_a_zero_byte_in_a_cell_does_not_make_the_file_utf_16():
+    assert survey(b"id,conversation\n1,a\0b\n").encoding == "utf-8"
 
 
 def test_a_text_that_names_an_encoding_does_not_choose_it():
