@@ -32,10 +32,9 @@ _KEY_PARAMETER = {
     "description": "Any text of your own. For 24 hours, a repeat with it is answered and not done again.",
     "schema": {"type": "string", "maxLength": MAX_KEY},
 }
-_FILE_BODY = {
-    "required": True,
-    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-}
+_BYTES = {"schema": {"type": "string", "format": "binary"}}
+_FILE_BODY = {"required": True, "content": {"application/octet-stream": _BYTES}}
+A_FILE = None  # as a route's `response`: its view returns a file, of whatever type
 
 
 class Call(HttpRequest):
@@ -117,6 +116,8 @@ def route(tag: str, address: str, response: Any, *roles: Role, max_file: int = 0
             failures |= {403, 413}
         if max_file:
             extra["requestBody"] = _FILE_BODY
+        if response is A_FILE:
+            extra["responses"] = {200: {"content": {"*/*": _BYTES}}}
         router.add_api_operation(
             path,
             [method],

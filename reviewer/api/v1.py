@@ -11,7 +11,7 @@ from ninja.errors import HttpError, ValidationError
 
 from reviewer.api import errors
 from reviewer.api.auth import JsonParser, router
-from reviewer.api.routes import audits, cases, gates, identity, imports, operations, runs
+from reviewer.api.routes import audits, cases, exports, gates, identity, imports, operations, runs
 
 api = NinjaAPI(
     title="Consilium",
@@ -19,7 +19,10 @@ api = NinjaAPI(
     description="Push cases, answers and verdicts, start runs, draw audits, and read reports and gates.",
     parser=JsonParser(),
     openapi_extra={
-        "tags": [{"name": part.TAG} for part in (identity, imports, cases, runs, operations, audits, gates)]
+        "tags": [
+            {"name": part.TAG}
+            for part in (identity, imports, cases, runs, operations, audits, gates, exports)
+        ]
     },
     openapi_url=None,  # its own page of documentation needs inline script, which the policy forbids
 )

@@ -9,7 +9,7 @@ from reviewer.projects.models import Member
 from reviewer.projects.models.case_kinds import other_kinds_are_on
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs.execution.calls import PURPOSES
-from reviewer.runs.models import Answer, Operation, Run
+from reviewer.runs.models import Answer, Judge, Operation, Run
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
@@ -36,6 +36,11 @@ def visible_runs(member: Member, *, of_every_kind: bool = False) -> QuerySet[Run
     else:
         runs = runs.next_answers()
     return runs.order_by("created_at") if sees_results(member) else runs.none()
+
+
+def visible_judges(member: Member) -> QuerySet[Judge]:
+    judges = Judge.objects.filter(project=member.project)
+    return judges if sees_results(member) else judges.none()
 
 
 def visible_operations(member: Member) -> QuerySet[Operation]:

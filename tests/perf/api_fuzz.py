@@ -38,6 +38,7 @@ def fill(provider):
     ids = {"run": runs, "baseline": runs, "audit": audits, "gate": [gate], "operation": [operation]}
     known = {name: [str(row.id) for row in rows] for name, rows in ids.items()}
     known |= {"edition": [1], "endpoint": ["local"], "case": ["k0", "k1"], "judges": [["judge"], []]}
+    known |= {"what": ["cases", "verdicts", "grades", "events", "bundle"]}
     likely = {"judge": ["judge", "new"], "name": list("abcdefgh"), "model": ["m"], "criterion": [1, 2]}
     likely |= {"size": [11, 12], "number": [1], "id": ["k0", "new"], "role": ["user"], "content": ["Hello"]}
     return tokens.issue(name="Fuzz", days=1, read_only=False, by=lead)[1], known, likely
@@ -50,7 +51,10 @@ def steered(known, likely):
     schema = json.loads(json.dumps(v1.schema()))
     for methods in schema["paths"].values():
         for parameter in (p for found in methods.values() for p in found["parameters"] if p["in"] == "path"):
-            parameter["schema"] = {"type": parameter["schema"]["type"], "enum": known[parameter["name"]]}
+            parameter["schema"] = {
+                "type": parameter["schema"].get("type", "string"),
+                "enum": known[parameter["name"]],
+            }
     for name, shape in schema["components"]["schemas"].items():
         fields = shape.get("properties", {}) if name.startswith(("New", "TopUp", "JudgedAnswer")) else {}
         for field in fields.keys() & (known | likely).keys():

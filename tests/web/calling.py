@@ -8,10 +8,12 @@ from django.test import Client
 
 from reviewer.api import tokens, v1
 from reviewer.audits.models import Audit, Gate
+from reviewer.portal.exports import catalogue
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Operation, Run
 from tests import files
+from tests.web import crawling
 
 ROOT = "/api/v1"
 
@@ -89,6 +91,15 @@ def _bodies(project):
     }
 
 
+def _export_queries(what, values):
+    if what in catalogue.CARDS:
+        return [{}, {"holdouts": "true"}, *([{"judge": "?"}] if what == "verdicts" else [])]
+    text = {"text": "true"} if "text" in catalogue.KINDS[what].flags else {}
+    gates = product(values["gate"], values["run"]) if what == "report" else []
+    subjects = [{"audit": audit} for audit in values["audit"]] + [{"gate": g, "run": r} for g, r in gates]
+    return [subject | text for subject in subjects] or [{}]
+
+
 def calls(project):
     """Yield each route's id, method, path, body and query. A new write fails here until it has a body."""
 
@@ -96,7 +107,8 @@ def calls(project):
         return list(model.objects.filter(project=project).values_list(field, flat=True))
 
     values = {m.__name__.lower(): ids(m) for m in (Run, Operation, Audit, Gate)} | {
-        "edition": ids(Edition, "number")
+        "edition": ids(Edition, "number"),
+        "what": list(catalogue.KINDS),
     }
     bodies = _bodies(project)
     queries = {"get_run_report": [{"judge": "JUDGENAME"}, {"judge": "?"}], "push_file": [{"audit": "?"}]}
@@ -105,7 +117,8 @@ def calls(project):
         accepts = {p["name"]: "true" for p in found["parameters"] if p["name"] == "accept_exposure"}
         for filling in product(*(values[name] for name in names)):
             filled = path.format(**dict(zip(names, filling, strict=True)))
-            for body, query in product([None] if method == "GET" else bodies[id], queries.get(id, [{}])):
+            asked = _export_queries(*filling, values) if id == "get_export" else queries.get(id, [{}])
+            for body, query in product([None] if method == "GET" else bodies[id], asked):
                 yield id, method, filled, body, query | accepts
 
 
@@ -116,6 +129,6 @@ def everything_sent(api, id, method, path, body, query):
         responses = [
             api.send(method, path, body, key="k", **query) for _ in range(1 if method == "GET" else 2)
         ]
+        text = " ".join(map(crawling.text_of, responses))
         transaction.set_rollback(True)
-    text = " ".join(f"{response.headers} {response.text}" for response in responses)
     return responses[0].status_code, text.replace("AUDITNAME", "") if id == "close_audit" else text

@@ -173,7 +173,7 @@ def addresses(project):
                     yield from ((name, f"{address}?chart=leaderboard&as={kind}") for kind in ("svg", "csv"))
 
 
-def _text(response):
+def text_of(response):
     body = b"".join(response.streaming_content) if response.streaming else response.content
     if body.startswith(b"PK"):  # a bundle or a workbook
         with zipfile.ZipFile(io.BytesIO(body)) as archive:
@@ -185,14 +185,14 @@ def everything_sent(client, address):
     """All that one address gives, going past any warning. Whatever it changes is undone."""
     with transaction.atomic():
         response = client.get(address, follow=True)
-        text = _text(response)
+        text = text_of(response)
         if response.status_code == 405 or "Show me anyway" in text:
             cookies = client.cookies.copy()
             # Closing an audit ends the closer's own grading, and so rightly opens its page.
-            text += _text(client.post(address, follow=not address.endswith("/close/")))
+            text += text_of(client.post(address, follow=not address.endswith("/close/")))
             client.cookies.update(cookies)
         if 'name="download"' in text:
-            text += _text(client.post(address, {"download": ""}))
+            text += text_of(client.post(address, {"download": ""}))
         transaction.set_rollback(True)
     return text
 

@@ -107,7 +107,7 @@ POSTS = [("manager", "calibration"), ("auditor", "operation"), ("manager auditor
 
 API = [
     (MEMBERS, "GET /me"),
-    (READERS, "GET /cases, GET /editions, GET /editions/{edition}/cases"),
+    (READERS, "GET /cases, GET /editions, GET /editions/{edition}/cases, GET /exports/{what}"),
     ("manager", "POST /cases"),
     ("auditor", "POST /runs/{run}/remove, POST /judges/remove"),
     ("manager auditor", "POST /files, POST /editions"),

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy
 
 from reviewer.audits.sampling.actions import record_look
 from reviewer.portal.exports import catalogue, files
-from reviewer.portal.exports.plans import DocumentPlan, Plan, TablePlan, Wanted
+from reviewer.portal.exports.plans import FLAGS, DocumentPlan, Plan, TablePlan, Wanted
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
@@ -38,6 +38,10 @@ def prepare(wanted: Wanted, by: Member) -> TablePlan | DocumentPlan:
         if name not in kind.choices:
             message = _("An export of %(what)s cannot be narrowed by %(name)s.")
             raise Refused(message % {"what": wanted.what, "name": name})
+    for flag in FLAGS:
+        if getattr(wanted, flag) and flag not in kind.flags:
+            message = _("An export of %(what)s does not take %(name)s.")
+            raise Refused(message % {"what": wanted.what, "name": flag})
     if wanted.run and wanted.judge and not wanted.run.judges.contains(wanted.judge):
         raise Refused(_("That judge has not judged that run."))
     if wanted.run and wanted.audit and wanted.run.id not in wanted.audit.frame.run_ids:

@@ -56,6 +56,7 @@ class Kind:
     flags: tuple[str, ...] = ("holdouts", "names")
     feature: Feature | None = None
     card: Card | None = None
+    is_open_to_tokens: bool = True
 
     def is_open_to(self, member: Member) -> bool:
         is_switched_on = not self.feature or member.project.uses(self.feature)
@@ -148,7 +149,13 @@ KINDS = {
         flags=("text",),
     ),
     "bundle": Kind(documents.bundle, who=sees_results, formats=("zip",), choices=("audit",), flags=("text",)),
-    "archive": Kind(documents.archive, who=_is_manager_and_auditor, formats=("zip",), flags=()),
+    "archive": Kind(
+        documents.archive,
+        who=_is_manager_and_auditor,
+        formats=("zip",),
+        flags=(),
+        is_open_to_tokens=False,  # it holds real names
+    ),
 }
 # The tables on the Export page.
 CARDS = {what: kind.card for what, kind in KINDS.items() if kind.card}

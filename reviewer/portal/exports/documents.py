@@ -41,7 +41,7 @@ def report(wanted: Wanted, by: Member) -> DocumentPlan:
     """On an audit, or on a gate's decision. Deciding is recorded here, as it is wherever a gate is read."""
     if wanted.gate:
         if wanted.audit or not wanted.run:
-            raise Refused("Give --gate with --run, and no --audit: a gate chooses the audit itself.")
+            raise Refused("With a gate, give a run and no audit: a gate chooses the audit itself.")
         decision = decide(wanted.gate, wanted.run, by)
         name, made = "gate", Report(decision.audit, by, decision, with_text=wanted.text)
     else:
@@ -77,8 +77,8 @@ def archive(wanted: Wanted, by: Member) -> DocumentPlan:
 
 
 def _the_audit(wanted: Wanted) -> Audit:
-    if wanted.audit is None:  # only the command can leave it out, since a page has it in its address
-        raise Refused("Give --audit, with the audit's name.")
+    if wanted.audit is None:
+        raise Refused("Say which audit (--audit).")
     return wanted.audit
 
 

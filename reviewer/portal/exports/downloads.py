@@ -1,27 +1,23 @@
-"""An export as a response, and the addresses that each hand out one kind. The catalogue says who may."""
+"""The addresses that each hand out one kind of export. The catalogue says who may."""
 
-import tempfile
-from itertools import chain
 from uuid import UUID
 
-from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
-from django.utils.http import content_disposition_header
 
 from benchmark.bundles.verification import verify
 from benchmark.formats import CASE_FORMATS
 from reviewer.audits.access import the_audit, the_gate
 from reviewer.audits.forms import VerifyForm
 from reviewer.audits.views import gates
-from reviewer.portal.exports import actions, files
-from reviewer.portal.exports.plans import TablePlan, Wanted
+from reviewer.portal.exports import actions
+from reviewer.portal.exports.plans import Wanted
+from reviewer.portal.exports.responses import file_response
 from reviewer.projects.models import Member
 from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.models import Edition
 from reviewer.runs.access import the_run
 from reviewer.work.exposure_warnings import warning_before
-
-MAX_IN_MEMORY = 64 * 1024 * 1024  # a larger document waits on disk
 
 
 def respond(request: HttpRequest, member: Member, wanted: Wanted) -> HttpResponseBase:
@@ -29,23 +25,7 @@ def respond(request: HttpRequest, member: Member, wanted: Wanted) -> HttpRespons
     plan = actions.prepare(wanted, member)
     if warning := warning_before(request, member, plan.sights):
         return warning
-    name = files.file_name(wanted, plan, member.project)
-    if isinstance(plan, TablePlan):
-        pieces = actions.stream(wanted=wanted, plan=plan, by=member)
-        first = next(pieces)  # so that a refusal is a page, and not a broken file
-        return StreamingHttpResponse(
-            chain([first], pieces),
-            content_type=files.CONTENT_TYPES[files.extension(wanted.format)],
-            headers={"Content-Disposition": content_disposition_header(True, name)},
-        )
-    file = tempfile.SpooledTemporaryFile(MAX_IN_MEMORY)  # noqa: SIM115  the response closes it
-    try:
-        actions.write(wanted=wanted, plan=plan, file=file, by=member)
-    except BaseException:
-        file.close()
-        raise
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=name)
+    return file_response(wanted, plan, member)
 
 
 def _edition(member: Member, number: int | None) -> Edition | None:

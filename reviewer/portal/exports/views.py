@@ -15,8 +15,7 @@ from reviewer.projects.models import Case, Event, Member
 from reviewer.projects.permissions import READERS, RESULT_READERS
 from reviewer.projects.web.pages import as_id, member_page
 from reviewer.rubrics.models import Edition
-from reviewer.runs.models import Judge
-from reviewer.runs.visibility import sees_results, visible_runs
+from reviewer.runs.visibility import sees_results, visible_judges, visible_runs
 from reviewer.work import blinding
 
 FORMAT_NAMES = {
@@ -29,11 +28,10 @@ FORMAT_NAMES = {
 
 
 def _choosable(member: Member) -> dict[str, Any]:
-    judges = Judge.objects.filter(project=member.project)
     return {
         "edition": Edition.objects.filter(project=member.project).order_by("-number"),
         "run": visible_runs(member),
-        "judge": judges if sees_results(member) else judges.none(),
+        "judge": visible_judges(member),
         "audit": visible_audits(member),
     }
 

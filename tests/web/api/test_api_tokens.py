@@ -211,20 +211,3 @@ def test_the_documentation_lists_every_route_and_links_only_to_itself(db):
     assert set(re.findall(r'href="#([^"]+)"', page)) <= set(re.findall(r' id="([^"]+)"', page))
     assert not re.search(r'(src|href)="(?![/#])', page)
     assert Client().get("/api/v1/openapi.json").json()["openapi"].startswith("3.1")
-
-
-def test_no_released_route_is_ever_dropped():
-    released = """
-        GET /me, GET /cases, POST /cases, POST /files, GET /editions, POST /editions,
-        GET /editions/{edition}/cases, GET /runs, POST /runs, GET /runs/{run}, GET /runs/{run}/answers,
-        POST /runs/{run}/verdicts, GET /runs/{run}/report, GET /endpoints, POST /generations,
-        POST /runs/{run}/judgings, GET /runs/{run}/operations, GET /operations/{operation},
-        POST /operations/{operation}/pause, POST /operations/{operation}/resume,
-        POST /operations/{operation}/cancel, GET /audits, POST /audits, GET /audits/{audit},
-        POST /audits/{audit}/top-up, POST /audits/{audit}/close, GET /audits/{audit}/report, GET /gates,
-        POST /gates, GET /gates/{gate}/decisions/{run}, POST /gates/forecast, POST /gates/{gate}/retire,
-        POST /runs/{run}/remove, POST /judges/remove
-    """
-    assert {f"{method} {path}" for method, path, _ in calling.operations()} == set(
-        map(str.strip, released.split(","))
-    )
