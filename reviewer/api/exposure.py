@@ -11,10 +11,10 @@ from reviewer.work.exposure_warnings import would_bar
 from reviewer.work.models import Secret
 
 
-def disclose(member: Member, sights: Sequence[blinding.Sight], *, accepted: bool) -> None:
-    """Return once the sights are on record and may be sent."""
-    blinding.refuse_hidden(member, list(sights))
-    if not accepted and (secrets := would_bar(member, sights)):
+def disclose(member: Member, exposures: Sequence[blinding.ExposureKey], *, accepted: bool) -> None:
+    """Return once the exposures are on record and may be sent."""
+    blinding.refuse_hidden(member, list(exposures))
+    if not accepted and (secrets := would_bar(member, exposures)):
         costs = {
             Secret.VERDICTS: _("You could no longer grade these answers, or rule on them."),
             Secret.ANSWERS: _("You could no longer write or merge these cases' rubrics."),
@@ -26,4 +26,4 @@ def disclose(member: Member, sights: Sequence[blinding.Sight], *, accepted: bool
             _("To go ahead, add accept_exposure=true."),
         ]
         raise Failure("would_bar", "query.accept_exposure", " ".join(sentences))
-    blinding.show(sights=sights, to=member)
+    blinding.show(exposures=exposures, to=member)

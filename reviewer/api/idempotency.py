@@ -21,7 +21,7 @@ KEPT_FOR = timedelta(hours=24)
 
 @dataclass(frozen=True)
 class Outcome:
-    """`ids` name what was made. The route looks them up under the rules of sight, on a replay too."""
+    """`ids` name what was made. The route looks them up under the rules of visibility, on a replay too."""
 
     ids: dict[str, str]
     summary: str = ""

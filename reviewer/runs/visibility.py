@@ -57,12 +57,12 @@ def visible_answers(member: Member) -> QuerySet[Answer]:
     return answers if sees_results(member) else answers.none()
 
 
-def verdict_sights(answers: Iterable[tuple[UUID, UUID]]) -> list[blinding.Sight]:
+def verdict_exposures(answers: Iterable[tuple[UUID, UUID]]) -> list[blinding.ExposureKey]:
     """What is given away by the score, model or stratum of each (answer's likeness, case)."""
     return [(Secret.VERDICTS, case, answer) for answer, case in answers]
 
 
-def whole_sights(answer: Answer) -> list[blinding.Sight]:
+def whole_exposures(answer: Answer) -> list[blinding.ExposureKey]:
     cases = answer.case_ids
     return [
         (Secret.VERDICTS, answer.case_id, answer.likeness),

@@ -22,7 +22,8 @@ from reviewer.work.models import BORROWS_RUBRIC, RUBRIC_CASE, Assignment, Exposu
 
 SHOWN = EventType("exposure.recorded", gettext_lazy("Was shown material that can bar blind work"))
 
-Sight = tuple[Secret, UUID, UUID]  # the secret, its case, and its subject
+# One thing that a person can be shown: the secret, its case, and its subject (that case, or an answer).
+ExposureKey = tuple[Secret, UUID, UUID]
 
 
 def blinding(member: Member, *secrets: Secret) -> QuerySet[Assignment]:
@@ -51,7 +52,7 @@ def is_hidden(member: Member, case: UUID, *secrets: Secret) -> bool:
     return bool(hidden & set(secrets or Secret))
 
 
-def of_cases(secret: Secret, cases: Iterable[UUID]) -> list[Sight]:
+def of_cases(secret: Secret, cases: Iterable[UUID]) -> list[ExposureKey]:
     return [(secret, case, case) for case in cases]
 
 
@@ -71,8 +72,8 @@ def _blind_work_near(member: UUID, case: UUID) -> "QuerySet[Assignment, tuple[st
     return near.values_list("kind", "case", "state")
 
 
-def unseen(member: Member, sights: Iterable[Sight]) -> list[Sight]:
-    wanted = set(sights)
+def unseen(member: Member, exposures: Iterable[ExposureKey]) -> list[ExposureKey]:
+    wanted = set(exposures)
     subjects = {subject for _, _, subject in wanted}
     if len(subjects) == 1:
         known = set(_seen_of.all(member.id, *subjects))
@@ -80,51 +81,56 @@ def unseen(member: Member, sights: Iterable[Sight]) -> list[Sight]:
         seen = Exposure.objects.filter(member=member, secret__in={secret for secret, _, _ in wanted})
         seen = seen.filter(subject__in=subjects) if len(wanted) < 500 else seen
         known = set(seen.values_list("secret", "subject"))
-    return sorted(sight for sight in wanted if (sight[0], sight[2]) not in known)
+    return sorted(key for key in wanted if (key[0], key[2]) not in known)
 
 
-def show(*, sights: Iterable[Sight], to: Member, is_assigned: bool = False) -> None:
+def show(*, exposures: Iterable[ExposureKey], to: Member, is_assigned: bool = False) -> None:
     """Call this before showing any secret, on any path. Raises `NotPermitted` if it is hidden.
 
     `is_assigned` is for what the member's own work shows, of which the router knows already.
     """
-    sights = list(sights)
-    refuse_hidden(to, sights)
-    if not to.is_operator and (new := unseen(to, sights)):  # the operator is never given work
+    exposures = list(exposures)
+    refuse_hidden(to, exposures)
+    if not to.is_operator and (new := unseen(to, exposures)):  # the operator is never given work
         _record_unless_hidden(to, new, is_assigned)
 
 
 @action
-def _record_unless_hidden(member: Member, sights: list[Sight], is_assigned: bool) -> None:
+def _record_unless_hidden(member: Member, exposures: list[ExposureKey], is_assigned: bool) -> None:
     # Under the cases' locks, the router either sees this exposure or has already assigned the work.
-    cases = {case for _, case, _ in sights}
+    cases = {case for _, case, _ in exposures}
     lock_cases(cases if is_assigned else families.with_families(member.project_id, cases))
-    refuse_hidden(member, sights)
-    record(member, sights)
+    refuse_hidden(member, exposures)
+    record(member, exposures)
 
 
-def record(member: Member, sights: list[Sight]) -> None:
+def record(member: Member, exposures: list[ExposureKey]) -> None:
     """Of what has been seen already, here or elsewhere. The cases must be locked."""
-    if not sights:
+    if not exposures:
         return
     bulk.insert(
         [
             Exposure(
                 project_id=member.project_id, member=member, secret=secret, case_id=case, subject=subject
             )
-            for secret, case, subject in sights
+            for secret, case, subject in exposures
         ],
         unless_present=True,
     )
-    SHOWN.log(member, content=sights, secrets=sorted({secret for secret, _, _ in sights}), count=len(sights))
+    SHOWN.log(
+        member,
+        content=exposures,
+        secrets=sorted({secret for secret, _, _ in exposures}),
+        count=len(exposures),
+    )
 
 
-def refuse_hidden(member: Member, sights: list[Sight]) -> None:
-    if len(cases := {case for _, case, _ in sights}) == 1:
-        if is_hidden(member, cases.pop(), *{secret for secret, _, _ in sights}):
+def refuse_hidden(member: Member, exposures: list[ExposureKey]) -> None:
+    if len(cases := {case for _, case, _ in exposures}) == 1:
+        if is_hidden(member, cases.pop(), *{secret for secret, _, _ in exposures}):
             raise NotPermitted
         return
-    for secret in {secret for secret, _, _ in sights}:
+    for secret in {secret for secret, _, _ in exposures}:
         hidden = set(hidden_cases(member, secret))
-        if any(case in hidden for shown, case, _ in sights if shown == secret):
+        if any(case in hidden for shown, case, _ in exposures if shown == secret):
             raise NotPermitted

@@ -10,30 +10,30 @@ from reviewer.work import blinding
 from reviewer.work.kinds import KINDS
 
 
-def would_bar(member: Member, sights: Sequence[blinding.Sight]) -> set[str]:
+def would_bar(member: Member, exposures: Sequence[blinding.ExposureKey]) -> set[str]:
     """The secrets among these that are new to the member, and would rule them out of work of theirs."""
     in_use = (kind for kind in KINDS.values() if not kind.feature or member.project.uses(kind.feature))
     barring = {secret for kind in in_use if member.has(kind.role) for secret in kind.barred_by}
     return (
-        {secret for secret, _, _ in blinding.unseen(member, sights) if secret in barring}
+        {secret for secret, _, _ in blinding.unseen(member, exposures) if secret in barring}
         if barring
         else set()
     )
 
 
 def warning_before(
-    request: HttpRequest, member: Member, sights: Sequence[blinding.Sight]
+    request: HttpRequest, member: Member, exposures: Sequence[blinding.ExposureKey]
 ) -> HttpResponseBase | None:
-    """Return `None` once the sights are on record and may be shown. The warning posts back to its page."""
-    blinding.refuse_hidden(member, list(sights))
-    if secrets := withheld(request, member, sights):
+    """Return `None` once the exposures are on record and may be shown. The warning posts back to its page."""
+    blinding.refuse_hidden(member, list(exposures))
+    if secrets := withheld(request, member, exposures):
         return render(request, "work/warning.html", {"secrets": secrets})
     return redirect(request.get_full_path()) if request.method == "POST" else None
 
 
-def withheld(request: HttpRequest, member: Member, sights: Sequence[blinding.Sight]) -> set[str]:
+def withheld(request: HttpRequest, member: Member, exposures: Sequence[blinding.ExposureKey]) -> set[str]:
     """For one part of a page. Returns the secrets to warn of in its place, or none once it may be shown."""
-    if request.method != "POST" and (secrets := would_bar(member, sights)):
+    if request.method != "POST" and (secrets := would_bar(member, exposures)):
         return secrets
-    blinding.show(sights=sights, to=member)
+    blinding.show(exposures=exposures, to=member)
     return set()

@@ -65,5 +65,5 @@ def get_export(request: Call, what: Export, asked: Query[ExportOptions]) -> Http
         text=asked.text,
     )
     plan = actions.prepare(wanted, member)
-    disclose(member, plan.sights, accepted=asked.accept_exposure)
+    disclose(member, plan.exposures, accepted=asked.accept_exposure)
     return file_response(wanted, plan, member)

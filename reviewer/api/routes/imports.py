@@ -21,7 +21,7 @@ from reviewer.portal.uploads import loader
 from reviewer.projects.models import Role
 from reviewer.runs.access import require_results, the_run
 from reviewer.runs.models import Run
-from reviewer.runs.visibility import sees_results, verdict_sights
+from reviewer.runs.visibility import sees_results, verdict_exposures
 
 TAG = "Loading"
 
@@ -127,14 +127,14 @@ def push_verdicts(
     """
     member, judged = request.member, the_run(request.member, run)
     answers, repeated = records.verdict_records(member, judged, body)
-    sights = verdict_sights((answer.likeness, answer.case_id) for answer in repeated)
+    exposures = verdict_exposures((answer.likeness, answer.case_id) for answer in repeated)
     file = formats.ResultsFile(member.project.scoring, answers, has_own_rule=False)
     return _load(
         request,
         asked,
         lambda: loader.load(file=file, run=judged.name, judge=body.judge, by=member),
         # Outside the write, since a dry run or a refusal would undo the record.
-        before=lambda: disclose(member, sights, accepted=asked.accept_exposure),
+        before=lambda: disclose(member, exposures, accepted=asked.accept_exposure),
     )
 
 

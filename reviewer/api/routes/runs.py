@@ -222,8 +222,8 @@ def list_answers(request: Call, run: UUID, asked: Query[AnswerFilter]) -> Page[A
     answers = answers.filter(case__key=asked.case) if asked.case else answers
 
     def shown(some: Sequence[models.Answer]) -> list[Answer]:
-        sights = [sight for answer in some for sight in visibility.whole_sights(answer)]
-        disclose(member, sights, accepted=asked.accept_exposure)
+        exposures = [key for answer in some for key in visibility.whole_exposures(answer)]
+        disclose(member, exposures, accepted=asked.accept_exposure)
         return _answers(found, some)
 
     return page(request, answers.order_by("case__position", "number"), asked, shown)

@@ -39,10 +39,10 @@ from reviewer.work.models import Secret
 EXPORTED = EventType("bundle.exported", gettext_lazy("Audit's bundle made"))
 
 
-def sights(audit: Audit, with_text: bool) -> list[blinding.Sight]:
+def exposures(audit: Audit, with_text: bool) -> list[blinding.ExposureKey]:
     """The frame has the verdicts on every answer, drawn or not."""
     answers = Answer.objects.filter(run__in=audit.frame.run_ids)
-    found = visibility.verdict_sights(answers.values_list("likeness", "case"))
+    found = visibility.verdict_exposures(answers.values_list("likeness", "case"))
     cases = {c for pair in audit.drawn.values_list("case", "rubric__case") for c in pair} if with_text else []
     return [*found, *blinding.of_cases(Secret.ANSWERS, cases), *blinding.of_cases(Secret.RUBRIC, cases)]
 
@@ -52,7 +52,7 @@ def export_bundle(*, audit: Audit, by: Member, with_text: bool = False) -> bytes
     require(by, *RESULT_READERS, on=audit)
     if not visibility.sees_results(by):
         raise NotPermitted
-    blinding.show(sights=sights(audit, with_text), to=by)
+    blinding.show(exposures=exposures(audit, with_text), to=by)
     sampling_actions.record_look(audit=audit, by=by)
     # What was frozen cannot change, so it is read before any lock is taken.
     frame = [bundle_format.as_listed(row) for stratum in audit.strata.all() for row in stratum.rows]

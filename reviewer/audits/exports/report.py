@@ -61,9 +61,9 @@ class Report:
         return [*self.ruled_disputes, *(one for _run, _table, listed in self.registers for one in listed)]
 
     @property
-    def sights(self) -> list[blinding.Sight]:
-        quoted = [s for selection, _ in self.examples for s in visibility.whole_sights(selection.answer)]
-        return [*quoted, *summaries.sights(self._ruled, self.with_text)]
+    def exposures(self) -> list[blinding.ExposureKey]:
+        quoted = [s for selection, _ in self.examples for s in visibility.whole_exposures(selection.answer)]
+        return [*quoted, *summaries.exposures(self._ruled, self.with_text)]
 
     def log(self) -> None:
         subject = self.audit.id if self.audit else None

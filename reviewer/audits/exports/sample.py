@@ -15,14 +15,16 @@ COLUMNS = ("case_id", "answer_no", "stratum", "stratum_size", "stratum_sampled")
 
 
 class Sample:
-    """A stratum tells how the judge scored the answer, so `sights` are the verdicts."""
+    """A stratum tells how the judge scored the answer, so `exposures` are the verdicts."""
 
     def __init__(self, audit: Audit) -> None:
         self.audit = audit
         drawn = audit.drawn.filter(side=0).order_by("stratum__position", "position")
-        # The rows are read first, so that a top-up meanwhile cannot add one that the sights lack.
+        # The rows are read first, so that a top-up meanwhile cannot add one that the exposures lack.
         self._rows = list(drawn.values_list("case__key", "answer__number", "stratum__name", "stratum__size"))
-        self.sights = visibility.verdict_sights(audit.selections.values_list("answer__likeness", "case"))
+        self.exposures = visibility.verdict_exposures(
+            audit.selections.values_list("answer__likeness", "case")
+        )
 
     def log(self, by: Member) -> None:
         EXPORTED.log(by, self.audit.id, number=self.audit.number)

@@ -42,7 +42,7 @@ def own_worksheet(*, by: Member) -> bytes:
     return _worksheet(held, by, clinician=by.pseudonym)
 
 
-def outside_sights(audit: Audit) -> list[blinding.Sight]:
+def outside_exposures(audit: Audit) -> list[blinding.ExposureKey]:
     cases = {case for pair in audit.selections.values_list("case", "rubric__case") for case in pair}
     return [*blinding.of_cases(Secret.ANSWERS, cases), *blinding.of_cases(Secret.RUBRIC, cases)]
 
@@ -53,7 +53,7 @@ def outside_worksheet(*, audit: Audit, by: Member) -> bytes:
     require(by, Role.AUDITOR, on=audit)
     if not visibility.sees_results(by):
         raise NotPermitted
-    blinding.show(sights=outside_sights(audit), to=by)
+    blinding.show(exposures=outside_exposures(audit), to=by)
     once = dict(audit.selections.values_list("answer", "id"))
     return _worksheet(sorted(once.values()), by, clinician="")
 

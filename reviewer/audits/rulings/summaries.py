@@ -77,7 +77,7 @@ def of_disputes(evidence: Evidence, found: Sequence[disputes.Dispute], by: Membe
     return listed
 
 
-def sights(listed: Sequence[Ruled], with_text: bool) -> list[blinding.Sight]:
-    found = visibility.verdict_sights((one.answer.likeness, one.answer.case_id) for one in listed)
+def exposures(listed: Sequence[Ruled], with_text: bool) -> list[blinding.ExposureKey]:
+    found = visibility.verdict_exposures((one.answer.likeness, one.answer.case_id) for one in listed)
     quoted = [one.answer for one in listed if with_text and not one.is_private]
-    return [*found, *(sight for answer in quoted for sight in visibility.whole_sights(answer))]
+    return [*found, *(key for answer in quoted for key in visibility.whole_exposures(answer))]

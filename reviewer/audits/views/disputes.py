@@ -15,7 +15,7 @@ from reviewer.audits.access import looked_at, the_audit
 from reviewer.audits.models import Failure, Grade
 from reviewer.audits.reports import judge_trials
 from reviewer.audits.rulings import disputes, failures
-from reviewer.audits.views.reports import sights_of
+from reviewer.audits.views.reports import exposures_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, name_for
@@ -54,7 +54,7 @@ def disputed(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
         *(d.item.selection for d in page),
         *(d.item.selection for d in listed if d.item.selection.case_id in cases),
     ]
-    barring = withheld(request, member, sights_of(shown))
+    barring = withheld(request, member, exposures_of(shown))
     against_judge = [d for d in everything if d.ruled and d.judges and set(d.clinicians) == {not d.judges[0]}]
     context = {
         "audit": evidence.audit,
@@ -112,12 +112,12 @@ def register(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
         request.GET.get("page")
     )
     answers = Answer.objects.select_related("case").defer("text", "sent").in_bulk(list(page))
-    sights = visibility.verdict_sights((answer.likeness, answer.case_id) for answer in answers.values())
+    exposures = visibility.verdict_exposures((answer.likeness, answer.case_id) for answer in answers.values())
     # A ruling's reason tells what the answer says.
-    sights += blinding.of_cases(
+    exposures += blinding.of_cases(
         Secret.ANSWERS, (answer.case_id for id, answer in answers.items() if suspects[id].ruling)
     )
-    barring = withheld(request, member, sights)
+    barring = withheld(request, member, exposures)
     rows = [
         (
             answers[id],
@@ -170,7 +170,7 @@ def try_judges(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
         )
     ]
     page = Paginator(errors, 20).get_page(request.GET.get("page"))
-    barring = withheld(request, member, sights_of([error.item.selection for error in page]))
+    barring = withheld(request, member, exposures_of([error.item.selection for error in page]))
     uses = list(judge_trials.uses(evidence.audit))
     seen = judge_trials.first_seen(evidence.items, member.project_id) if uses else []
     context = {

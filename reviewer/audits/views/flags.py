@@ -17,5 +17,5 @@ def flagged_criteria(request: HttpRequest, member: Member) -> HttpResponseBase:
         messages.success(request, _("Cases sent for review: %(n)d.") % {"n": sent})
         return go(member, "flagged_criteria")
     found = flags.flagged(member)
-    blinding.show(sights=blinding.of_cases(Secret.RUBRIC, (case.id for case in found)), to=member)
+    blinding.show(exposures=blinding.of_cases(Secret.RUBRIC, (case.id for case in found)), to=member)
     return render(request, "audits/flagged.html", {"flagged": found.items()})

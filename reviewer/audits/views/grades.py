@@ -87,7 +87,7 @@ def graded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         else others.none()
     )
     if others:
-        blinding.show(sights=[(Secret.VERDICTS, case, own.answer.likeness)], to=member)
+        blinding.show(exposures=[(Secret.VERDICTS, case, own.answer.likeness)], to=member)
     given = [record.grades, *(list(found.grades.all()) for found in others.order_by("id"))]
     grades = [{g.criterion_id: g for g in some} for some in given]
     context = {

@@ -31,10 +31,10 @@ from reviewer.work.exposure_warnings import warning_before, withheld
 from reviewer.work.models import Secret
 
 
-def sights_of(selections: list[Selection]) -> list[blinding.Sight]:
+def exposures_of(selections: list[Selection]) -> list[blinding.ExposureKey]:
     """Of a list that shows criteria with their verdicts or grades."""
-    sights = visibility.verdict_sights((s.answer.likeness, s.case_id) for s in selections)
-    return sights + blinding.of_cases(Secret.RUBRIC, (s.answer.rubric_case_id for s in selections))
+    exposures = visibility.verdict_exposures((s.answer.likeness, s.case_id) for s in selections)
+    return exposures + blinding.of_cases(Secret.RUBRIC, (s.answer.rubric_case_id for s in selections))
 
 
 @member_page(*RESULT_READERS)
@@ -53,7 +53,7 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     hidden = set(blinding.hidden_cases(member))
     failed = [r.referral.answer for r in evidence.confirmed if r.referral.answer.case_id not in hidden]
     is_withheld = withheld(
-        request, member, visibility.verdict_sights((a.likeness, a.case_id) for a in failed)
+        request, member, visibility.verdict_exposures((a.likeness, a.case_id) for a in failed)
     )
     context = report_context.overview(evidence, member, () if is_withheld else {a.id for a in failed}) | {
         "side": side,
@@ -66,7 +66,7 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     if judge is not None:
         listed = [d for d in evidence.disagreements(judge, side) if d.item.selection.case_id not in hidden]
         page = Paginator(listed, 20).get_page(request.GET.get("page"))
-        barring = withheld(request, member, sights_of([d.item.selection for d in page]))
+        barring = withheld(request, member, exposures_of([d.item.selection for d in page]))
         context |= {
             "judges": evidence.judges,
             "judge": evidence.judges[judge],
@@ -138,7 +138,7 @@ def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     graded = listed.annotate(gradings=Count("counted__grading__author", distinct=True))
     page = page_of(request, graded.order_by("stratum__position", "position", "side", "case__position"))
     if warning := warning_before(
-        request, member, visibility.verdict_sights((s.answer.likeness, s.case_id) for s in page)
+        request, member, visibility.verdict_exposures((s.answer.likeness, s.case_id) for s in page)
     ):
         return warning
     rows = [(s, report_text.stratum_label(member.project, s.stratum.name) if s.stratum else "") for s in page]
@@ -149,7 +149,7 @@ def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 def selection(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     visible = Selection.objects.filter(answer__in=visibility.visible_answers(member), id=id)
     drawn = get_object_or_404(visible.select_related("audit__frame", "answer__run", "answer__case"))
-    if warning := warning_before(request, member, visibility.whole_sights(drawn.answer)):
+    if warning := warning_before(request, member, visibility.whole_exposures(drawn.answer)):
         return warning
     evidence = Evidence(drawn.audit, Selection.objects.filter(id=id))
     (item,) = [*evidence.items, *evidence.picked]

@@ -36,13 +36,13 @@ def write_archive(*, file: IO[bytes], by: Member) -> str:
     require(by, Role.AUDITOR)
     privacy.refuse_if_private(by)
     if not by.is_operator:
-        blinding.show(sights=privacy.sights(by), to=by)
+        blinding.show(exposures=privacy.exposures(by), to=by)
         for audit in Audit.objects.filter(project=by.project_id):
             record_look(audit=audit, by=by)
     with _one_moment(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         # Again, of exactly what will be written.
         privacy.refuse_if_private(by)
-        if not by.is_operator and blinding.unseen(by, privacy.sights(by)):
+        if not by.is_operator and blinding.unseen(by, privacy.exposures(by)):
             raise Refused(_("The project changed just now. Ask for the archive again."))
         head = ChainHead.objects.get(id=by.project_id)
         manifest = Manifest(

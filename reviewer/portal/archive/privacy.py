@@ -9,7 +9,7 @@ from reviewer.projects.models import Case, Event, Member
 from reviewer.rubrics.models import Draft
 from reviewer.rubrics.visibility import visible_rounds
 from reviewer.runs.models import Answer, Run
-from reviewer.runs.visibility import verdict_sights
+from reviewer.runs.visibility import verdict_exposures
 from reviewer.studies.continuations.models import Turn
 from reviewer.work import blinding
 from reviewer.work.models import DECLINE_REASONS, Assignment, Secret
@@ -40,7 +40,7 @@ def refuse_if_private(member: Member) -> None:
         raise Refused(" ".join([_("This project's archive can only be made on the command line."), *found]))
 
 
-def sights(member: Member) -> list[blinding.Sight]:
+def exposures(member: Member) -> list[blinding.ExposureKey]:
     answers = list(Answer.objects.filter(project=member.project_id).values_list("likeness", "case"))
     cases = Case.objects.filter(project=member.project_id)
     begun = Turn.objects.filter(project=member.project_id).values_list("case", flat=True)
@@ -51,7 +51,7 @@ def sights(member: Member) -> list[blinding.Sight]:
         | Q(versions__extra__has_key="physician_response")
     )
     return [
-        *verdict_sights(answers),
+        *verdict_exposures(answers),
         *blinding.of_cases(Secret.ANSWERS, {*begun, *filter(None, rubric_cases)}),
         *blinding.of_cases(Secret.ANSWERS, {*(c for _l, c in answers), *ideal.values_list("id", flat=True)}),
         *blinding.of_cases(

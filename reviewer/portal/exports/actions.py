@@ -73,7 +73,7 @@ def read(*, wanted: Wanted, plan: TablePlan | DocumentPlan, by: Member) -> bytes
 
 @action
 def _record(wanted: Wanted, plan: Plan, by: Member) -> None:
-    blinding.show(sights=plan.sights, to=by)
+    blinding.show(exposures=plan.exposures, to=by)
     # Again, since the member may have been given blind work after the plan was made.
     require(by)
     if not catalogue.KINDS[wanted.what].is_open_to(by):

@@ -14,17 +14,17 @@ from reviewer.portal.exports.results import criterion_cells
 from reviewer.projects.models import Member
 from reviewer.rubrics.cases import versions
 from reviewer.runs.models import Run
-from reviewer.runs.visibility import verdict_sights
+from reviewer.runs.visibility import verdict_exposures
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
 
-def _sights(answers: Iterable[tuple[UUID, UUID]]) -> list[blinding.Sight]:
+def _exposures(answers: Iterable[tuple[UUID, UUID]]) -> list[blinding.ExposureKey]:
     """Comments and reasons tell what an answer says."""
     seen = set(answers)
     cases = {case for _likeness, case in seen}
     return [
-        *verdict_sights(seen),
+        *verdict_exposures(seen),
         *blinding.of_cases(Secret.ANSWERS, cases),
         *blinding.of_cases(Secret.RUBRIC, cases),
     ]
@@ -64,7 +64,7 @@ def grades(wanted: Wanted, by: Member) -> TablePlan:
     told = {row[1] for row in listed}
     return TablePlan(
         rows,
-        sights=_sights(row[2:4] for row in listed),
+        exposures=_exposures(row[2:4] for row in listed),
         notices=notices,
         audits=[a for a in audits if a.id in told],
     )
@@ -136,7 +136,7 @@ def rulings(wanted: Wanted, by: Member) -> TablePlan:
     rows = _rulings([row[0] for row in listed], people(wanted, by))
     told = {row[3] for row in listed}
     audits = [audit for audit in visible_audits(by) if audit.id in told]
-    return TablePlan(rows, sights=_sights(row[1:3] for row in listed), notices=notices, audits=audits)
+    return TablePlan(rows, exposures=_exposures(row[1:3] for row in listed), notices=notices, audits=audits)
 
 
 def _rulings(ids: Sequence[UUID], names: Mapping[UUID, str]) -> Iterator[Row]:

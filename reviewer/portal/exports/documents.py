@@ -21,7 +21,7 @@ def sample(wanted: Wanted, by: Member) -> DocumentPlan:
     drawn = Sample(audit)
     return DocumentPlan(
         name=f"audit-{audit.number}-sample",
-        sights=drawn.sights,
+        exposures=drawn.exposures,
         log=lambda: drawn.log(by),
         write=_writer_of(drawn.as_csv),
     )
@@ -31,7 +31,7 @@ def worksheet(wanted: Wanted, by: Member) -> DocumentPlan:
     audit = _the_audit(wanted)
     return DocumentPlan(
         name="worksheet",  # it goes to a grader, so it does not name the audit
-        sights=worksheets.outside_sights(audit),
+        exposures=worksheets.outside_exposures(audit),
         log=_logged_by_its_writer,
         write=_writer_of(lambda: worksheets.outside_worksheet(audit=audit, by=by)),
     )
@@ -49,7 +49,7 @@ def report(wanted: Wanted, by: Member) -> DocumentPlan:
         name, made = f"audit-{audit.number}", Report(audit, by, with_text=wanted.text)
     return DocumentPlan(
         name=name,
-        sights=made.sights,
+        exposures=made.exposures,
         audits=[made.audit] if made.audit else [],
         log=made.log,
         write=_writer_of(made.as_html),
@@ -60,7 +60,7 @@ def bundle(wanted: Wanted, by: Member) -> DocumentPlan:
     audit = _the_audit(wanted)
     return DocumentPlan(
         name=f"audit-{audit.number}-bundle",
-        sights=bundle_export.sights(audit, wanted.text),
+        exposures=bundle_export.exposures(audit, wanted.text),
         log=_logged_by_its_writer,
         write=_writer_of(lambda: bundle_export.export_bundle(audit=audit, with_text=wanted.text, by=by)),
     )
@@ -70,7 +70,7 @@ def archive(wanted: Wanted, by: Member) -> DocumentPlan:
     privacy.refuse_if_private(by)
     return DocumentPlan(
         name=f"{by.project.slug}-archive",
-        sights=[] if by.is_operator else privacy.sights(by),  # the operator is never given work
+        exposures=[] if by.is_operator else privacy.exposures(by),  # the operator is never given work
         log=_logged_by_its_writer,
         write=lambda file: write_archive(file=file, by=by),
     )

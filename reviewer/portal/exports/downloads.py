@@ -23,7 +23,7 @@ from reviewer.work.exposure_warnings import warning_before
 def respond(request: HttpRequest, member: Member, wanted: Wanted) -> HttpResponseBase:
     """The file, or first a warning if it would bar the member from blind work."""
     plan = actions.prepare(wanted, member)
-    if warning := warning_before(request, member, plan.sights):
+    if warning := warning_before(request, member, plan.exposures):
         return warning
     return file_response(wanted, plan, member)
 
@@ -81,7 +81,7 @@ def bundle(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     if "verify" not in request.GET:
         return respond(request, member, wanted)
     plan = actions.prepare(wanted, member)
-    if warning := warning_before(request, member, plan.sights):
+    if warning := warning_before(request, member, plan.exposures):
         return warning
     found = verify(actions.read(wanted=wanted, plan=plan, by=member))
     return render(

@@ -46,8 +46,8 @@ def comparisons(wanted: Wanted, by: Member) -> TablePlan:
                     "submitted_at": opinion.submitted_at,
                 }
 
-    sights = [
-        *visibility.verdict_sights(seen),
+    exposures = [
+        *visibility.verdict_exposures(seen),
         *blinding.of_cases(Secret.ANSWERS, {case for _, case in seen}),
     ]
-    return TablePlan(rows(), sights=sights, notices=notices)
+    return TablePlan(rows(), exposures=exposures, notices=notices)

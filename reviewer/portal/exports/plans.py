@@ -45,14 +45,14 @@ class Wanted:
 
 @dataclass(kw_only=True)
 class Plan:
-    """One file, before it is written. Nothing may write it until `sights` are shown.
+    """One file, before it is written. Nothing may write it until `exposures` are shown.
 
     `audits` are those whose findings it tells. `name` has no ending, and is by default the project's and the
     kind's. `log` is for a kind that has an event of its own.
     """
 
     name: str = ""
-    sights: list[blinding.Sight] = field(default_factory=list)
+    exposures: list[blinding.ExposureKey] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     audits: Sequence[Audit] = ()
     log: Callable[[], None] | None = None

@@ -18,7 +18,7 @@ from reviewer.work.models import Secret
 Listed = list[tuple[Run, list[UUID]]]
 
 
-def _listed(wanted: Wanted, by: Member) -> tuple[Listed, list[blinding.Sight], list[str]]:
+def _listed(wanted: Wanted, by: Member) -> tuple[Listed, list[blinding.ExposureKey], list[str]]:
     """Even a bare answer is named with its model, which a grader must not know."""
     runs = visibility.visible_runs(by)
     runs = runs.filter(id=wanted.run.id) if wanted.run else runs
@@ -33,20 +33,23 @@ def _listed(wanted: Wanted, by: Member) -> tuple[Listed, list[blinding.Sight], l
     ):
         ids[run][1].append(id)
         seen.add((likeness, case))
-    sights = [*visibility.verdict_sights(seen), *blinding.of_cases(Secret.ANSWERS, {c for _l, c in seen})]
-    return list(ids.values()), sights, notices
+    exposures = [
+        *visibility.verdict_exposures(seen),
+        *blinding.of_cases(Secret.ANSWERS, {c for _l, c in seen}),
+    ]
+    return list(ids.values()), exposures, notices
 
 
 def answers(wanted: Wanted, by: Member) -> TablePlan:
-    listed, sights, notices = _listed(wanted, by)
+    listed, exposures, notices = _listed(wanted, by)
     if len(listed) > 1:
         notices.append(_("This file has several runs. To import it again, export one at a time."))
     rows = (row for run, ids in listed for some in in_batches(ids) for _a, _r, row in _answers(run, some))
-    return TablePlan(rows, sights=sights, notices=notices)
+    return TablePlan(rows, exposures=exposures, notices=notices)
 
 
 def verdicts(wanted: Wanted, by: Member) -> TablePlan:
-    listed, sights, notices = _listed(wanted, by)
+    listed, exposures, notices = _listed(wanted, by)
     pairs = [
         (run, judge, ids)
         for run, ids in listed
@@ -55,11 +58,11 @@ def verdicts(wanted: Wanted, by: Member) -> TablePlan:
     ]
     if len(pairs) > 1:
         notices.append(_("This file has several runs or judges. To import it again, export one of each."))
-    sights += blinding.of_cases(Secret.RUBRIC, {case for _s, case, _subject in sights})
+    exposures += blinding.of_cases(Secret.RUBRIC, {case for _s, case, _subject in exposures})
     rows = (
         row for run, judge, ids in pairs for some in in_batches(ids) for row in _verdicts(run, judge, some)
     )
-    return TablePlan(rows, sights=sights, notices=notices)
+    return TablePlan(rows, exposures=exposures, notices=notices)
 
 
 def _answers(run: Run, ids: Sequence[UUID]) -> Iterator[tuple[UUID, UUID, Row]]:

@@ -24,7 +24,7 @@ def cases(wanted: Wanted, by: Member) -> TablePlan:
             dict(zip(case_tables.COLUMNS, row, strict=True))
             for row in case_tables.rows_of(exporter.records(export, by))
         ),
-        sights=export.sights,
+        exposures=export.exposures,
         notices=export.notices,
         lines=exporter.lines(export, by) if format in CASE_FORMATS else None,
         log=lambda: exporter.log(export, by),
@@ -36,7 +36,7 @@ def provenance(wanted: Wanted, by: Member) -> TablePlan:
     return TablePlan(
         name=f"{by.project.slug}-edition-{wanted.edition.number}-provenance" if wanted.edition else "",
         rows=_proposals(provenance_file.histories(listed), names, by.project.canary),
-        sights=blinding.of_cases(Secret.RUBRIC, (case for _, case in listed)),
+        exposures=blinding.of_cases(Secret.RUBRIC, (case for _, case in listed)),
         lines=provenance_file.lines(listed, names, by.project.canary),
     )
 

@@ -37,12 +37,12 @@ class Pinned(NamedTuple):
 
 @dataclass(frozen=True)
 class Export:
-    """`sights` is what its reader will have seen, and `notices` say what it lacks."""
+    """`exposures` is what its reader will have seen, and `notices` say what it lacks."""
 
     format: str
     edition: Edition | None
     cases: list[Pinned]
-    sights: list[blinding.Sight]
+    exposures: list[blinding.ExposureKey]
     notices: list[str]
 
 
@@ -99,9 +99,9 @@ def prepare(*, format: str, by: Member, edition: Edition | None = None, holdouts
     chosen = [pinned for pinned in everything if holdouts or not pinned.is_holdout]
     weighted = [pinned.case for pinned in chosen if pinned.rubric]
     ideal = _with_ideal_answers(by, chosen, format)
-    sights = [*blinding.of_cases(Secret.RUBRIC, weighted), *blinding.of_cases(Secret.ANSWERS, ideal)]
+    exposures = [*blinding.of_cases(Secret.RUBRIC, weighted), *blinding.of_cases(Secret.ANSWERS, ideal)]
     try:
-        blinding.refuse_hidden(by, [*sights, *blinding.of_cases(Secret.POINTS, weighted)])
+        blinding.refuse_hidden(by, [*exposures, *blinding.of_cases(Secret.POINTS, weighted)])
     except NotPermitted:
         raise Refused(
             _(
@@ -114,7 +114,7 @@ def prepare(*, format: str, by: Member, edition: Edition | None = None, holdouts
         notices.append(_("Private holdouts left out: %(n)d.") % {"n": left_out})
     if unfinished := len(chosen) - len(weighted):
         notices.append(_("Cases that have no rubric yet: %(n)d.") % {"n": unfinished})
-    return Export(format, edition, chosen, sights, notices)
+    return Export(format, edition, chosen, exposures, notices)
 
 
 def records(export: Export, by: Member) -> Iterator[CaseRecord]:

@@ -87,11 +87,11 @@ def case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         told = [_told(history, name) for history in provenance.histories(rounds)]
         current = next((item for item in told if rubric and item["round"].id == rubric.round_id), None)
         entries = versions.entries_of(rubric.id) if rubric and (current or member.has(*READERS)) else []
-        sights = blinding.of_cases(Secret.RUBRIC, [case.id] if told or entries else [])
+        exposures = blinding.of_cases(Secret.RUBRIC, [case.id] if told or entries else [])
         # Anyone but a reader is one of the rubric's own authors, and has nothing to lose.
-        if member.has(*READERS) and (warning := warning_before(request, member, sights)):
+        if member.has(*READERS) and (warning := warning_before(request, member, exposures)):
             return warning
-        blinding.show(sights=sights, to=member)
+        blinding.show(exposures=exposures, to=member)
         previous = case.rubrics.filter(number__lt=rubric.number).order_by("number").last() if rubric else None
         if rubric and previous and (member.has(*READERS) or (current and current["round"].base_id)):
             context |= {

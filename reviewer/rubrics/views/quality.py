@@ -49,8 +49,8 @@ def compare_editions(request: HttpRequest, member: Member, number: int, other: i
     page = Paginator(diff.edition_changes(older, newer), 50).get_page(request.GET.get("page"))
     hidden = set(blinding.hidden_cases(member, Secret.RUBRIC, Secret.POINTS))
     detailed = [(row, row.rubrics) for row in page if row.rubrics and row.case.id not in hidden]
-    sights = blinding.of_cases(Secret.RUBRIC, (row.case.id for row, _rubrics in detailed))
-    if warning := warning_before(request, member, sights):
+    exposures = blinding.of_cases(Secret.RUBRIC, (row.case.id for row, _rubrics in detailed))
+    if warning := warning_before(request, member, exposures):
         return warning
     for (row, _rubrics), changes in zip(
         detailed, diff.rubric_changes([pair for _row, pair in detailed]), strict=True

@@ -38,11 +38,11 @@ def answers(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         holding = set(run.answers.filter(text__icontains=text).values_list("id", flat=True))
         listed = [answer for answer in listed if answer.id in holding or answer.case.key == text]
     page = Paginator(browse(listed, asked, Scoring(project.scoring)), 50).get_page(asked.get("page"))
-    sights = visibility.verdict_sights((answer.likeness, answer.case.id) for answer, _score in page)
+    exposures = visibility.verdict_exposures((answer.likeness, answer.case.id) for answer, _score in page)
     if text:  # a search tells what the answers say
-        sights += blinding.of_cases(Secret.ANSWERS, (answer.case.id for answer, _score in page))
-        sights += blinding.of_cases(Secret.ANSWERS, [run.rubric_case_id] if run.rubric_case_id else [])
-    if warning := warning_before(request, member, sights):
+        exposures += blinding.of_cases(Secret.ANSWERS, (answer.case.id for answer, _score in page))
+        exposures += blinding.of_cases(Secret.ANSWERS, [run.rubric_case_id] if run.rubric_case_id else [])
+    if warning := warning_before(request, member, exposures):
         return warning
 
     choices, titles = search.filter_choices(project), slice_titles()
@@ -81,7 +81,7 @@ def answer(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     found = get_object_or_404(
         visibility.visible_answers(member).select_related("run__edition", "case"), id=id
     )
-    if warning := warning_before(request, member, visibility.whole_sights(found)):
+    if warning := warning_before(request, member, visibility.whole_exposures(found)):
         return warning
     rubric = found.run.edition.entries.get(case=found.case_id).rubric_id
     context = answer_context(found, rubric, list(found.run.judges.all()), Scoring(member.project.scoring))

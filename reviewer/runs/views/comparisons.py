@@ -234,10 +234,10 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
         if gap.by_case[key] and cases[key].id not in hidden
     ]
     listed = moved[:MOST_CHANGED]
-    sights = visibility.verdict_sights(
+    exposures = visibility.verdict_exposures(
         (s.likeness, s.case.id) for side in (a, b) for s in side.scored if s.case.key in listed
     )
-    secrets = withheld(request, member, sights)
+    secrets = withheld(request, member, exposures)
     changed = [] if secrets else [(cases[key], a.case_means[key], b.case_means[key]) for key in listed]
     context = {
         "a": a,
@@ -270,7 +270,7 @@ def side_by_side(request: HttpRequest, member: Member, id: UUID) -> HttpResponse
     if not all(sides):
         raise Http404
     if warning := warning_before(
-        request, member, [sight for side in sides for a in side for sight in visibility.whole_sights(a)]
+        request, member, [key for side in sides for a in side for key in visibility.whole_exposures(a)]
     ):
         return warning
     scoring = Scoring(member.project.scoring)

@@ -83,8 +83,8 @@ def missing(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     page = Paginator(listed, 50).get_page(asked.get("page"))
     # As in the answer browser: a stored answer's row tells whose it is, and something of its judging.
     on_page = {absent.answer_id for absent in page}
-    sights = visibility.verdict_sights((a.likeness, a.case.id) for a in stored if a.id in on_page)
-    if warning := warning_before(request, member, sights):
+    exposures = visibility.verdict_exposures((a.likeness, a.case.id) for a in stored if a.id in on_page)
+    if warning := warning_before(request, member, exposures):
         return warning
     causes = sorted({(absent.cause, absent.cause_label) for absent in visible})
     context = {

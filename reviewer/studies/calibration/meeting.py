@@ -33,7 +33,7 @@ def visible(round: CalibrationRound, member: Member) -> list[Exercise]:
     return list(exercises.select_related("case", "case_version"))
 
 
-def sights(exercises: Sequence[Exercise], member: Member) -> list[blinding.Sight]:
+def exposures(exercises: Sequence[Exercise], member: Member) -> list[blinding.ExposureKey]:
     """Colleagues' drafts say what a good answer holds, so they bar work on the rubric just as answers do."""
     cases = [exercise.case_id for exercise in exercises]
     # A clinician's own part is on record already, so the meeting costs them nothing more.
@@ -71,7 +71,7 @@ def resolve(
         raise Refused(_("Agree on Yes or No, for this case's own criteria."))
     if not (values or note.strip()):
         raise Refused(_("Say what was agreed."))
-    blinding.show(sights=sights([exercise], by), to=by)
+    blinding.show(exposures=exposures([exercise], by), to=by)
     reference = None
     if as_reference:
         if not (exercise.rubric and exercise.text) or values.keys() != criteria:

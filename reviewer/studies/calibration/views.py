@@ -127,8 +127,8 @@ def meeting_page(request: HttpRequest, member: Member, id: UUID) -> HttpResponse
                 return go(member, "meeting", id)
         for problem in (problem for problems in form.errors.values() for problem in problems):
             messages.error(request, str(problem))
-        blinding.show(sights=meeting.sights(exercises, member), to=member)
-    elif warning := warning_before(request, member, meeting.sights(exercises, member)):
+        blinding.show(exposures=meeting.exposures(exercises, member), to=member)
+    elif warning := warning_before(request, member, meeting.exposures(exercises, member)):
         return warning
     context = {
         "round": round,

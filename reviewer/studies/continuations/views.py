@@ -103,8 +103,8 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     judges, sides = list(run.judges.all()), actions.sides_of(run)
     judge = chosen_judge(request, judges)
     found = findings.findings(run, judge) if judge else None
-    sights = blinding.of_cases(Secret.RUBRIC, [run.script_id] if found and run.script_id else [])
-    if warning := warning_before(request, member, sights):
+    exposures = blinding.of_cases(Secret.RUBRIC, [run.script_id] if found and run.script_id else [])
+    if warning := warning_before(request, member, exposures):
         return warning
     if judge and found and "json" in request.GET:
         return download(json.dumps(findings.as_json(run, judge, found), indent=2).encode(), "continued.json")

@@ -71,8 +71,8 @@ def family_answers(request: HttpRequest, member: Member, id: UUID, case: UUID) -
         by_case[answer.case].append(answer)
     if not by_case:
         raise Http404
-    sights = [sight for some in by_case.values() for a in some for sight in visibility.whole_sights(a)]
-    if warning := warning_before(request, member, sights):
+    exposures = [key for some in by_case.values() for a in some for key in visibility.whole_exposures(a)]
+    if warning := warning_before(request, member, exposures):
         return warning
     rubrics = dict(run.edition.entries.filter(case__in=family).values_list("case", "rubric"))
     scoring = Scoring(member.project.scoring)

@@ -175,8 +175,8 @@ def words(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     ratings = Rating.objects.filter(exercise__series=study.id, exercise__case__in=cases).exclude(comment="")
     for case, comment in ratings.order_by("comment").values_list("exercise__case", "comment"):
         comments[case].append(comment)
-    sights = [*blinding.of_cases(Secret.RUBRIC, matches), *blinding.of_cases(Secret.ANSWERS, comments)]
+    exposures = [*blinding.of_cases(Secret.RUBRIC, matches), *blinding.of_cases(Secret.ANSWERS, comments)]
     rows = [(case, matches[id], comments[id]) for id, case in cases.items()]
-    return warning_before(request, member, sights) or render(
+    return warning_before(request, member, exposures) or render(
         request, "studies/lay/words.html", {"study": study, "page": page, "rows": rows}
     )

@@ -20,7 +20,7 @@ from reviewer.studies.onboarding.kinds import APPRAISE, ASSESS, SKETCH, STEPS
 from reviewer.studies.onboarding.manager_actions import terms_of
 from reviewer.studies.onboarding.models import Appraisal, Attempt
 from reviewer.studies.onboarding.progress import Course, series_of
-from reviewer.studies.references.visibility import sights_of
+from reviewer.studies.references.visibility import exposures_of
 from reviewer.work import blinding
 from reviewer.work.content import FormContent
 from reviewer.work.exposure_warnings import warning_before
@@ -85,12 +85,12 @@ def feedback(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
         return go(member, "first_visit")
     if reference is None or not reference.text:
         return go(member, "exercise_done", own.id)
-    sights = sights_of(reference)
-    if blinding.is_hidden(member, own.case_id, *(secret for secret, _case, _subject in sights)):
+    exposures = exposures_of(reference)
+    if blinding.is_hidden(member, own.case_id, *(secret for secret, _case, _subject in exposures)):
         raise Refused(_("You can see these grades once you have finished your other work on that case."))
     if own.kind != ASSESS.key:  # the practice screen gave the warning
-        blinding.show(sights=sights, to=member)
-    elif warning := warning_before(request, member, sights):
+        blinding.show(exposures=exposures, to=member)
+    elif warning := warning_before(request, member, exposures):
         return warning
     rows = [
         {

@@ -18,7 +18,7 @@ from reviewer.rubrics.models import Rubric
 from reviewer.runs.models.results import likeness_of
 from reviewer.runs.visibility import sees_results
 from reviewer.studies.exercises.models import Reference
-from reviewer.studies.references.visibility import finished_case, require_references, sights_of, usable
+from reviewer.studies.references.visibility import exposures_of, finished_case, require_references, usable
 from reviewer.work import blinding
 from reviewer.work.models import Requirement
 
@@ -56,7 +56,7 @@ def type_reference(
         source=Reference.Source.TYPED,
         made_by=by,
     )
-    blinding.show(sights=sights_of(reference), to=by)
+    blinding.show(exposures=exposures_of(reference), to=by)
     TYPED.log(by, reference.id, case=case.id, content=[text, reference.values, reference.notes])
     return reference
 

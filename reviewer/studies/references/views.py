@@ -56,10 +56,10 @@ def new_reference(request: HttpRequest, member: Member, id: UUID) -> HttpRespons
     case = get_object_or_404(visibility.finished_cases(member.project), id=id)
     if blinding.is_hidden(member, case.id):
         raise Http404
-    sights = blinding.of_cases(Secret.RUBRIC, [case.id])
+    exposures = blinding.of_cases(Secret.RUBRIC, [case.id])
     if "text" in request.POST:
-        blinding.show(sights=sights, to=member)
-    elif warning := warning_before(request, member, sights):
+        blinding.show(exposures=exposures, to=member)
+    elif warning := warning_before(request, member, exposures):
         return warning
     rubric = case.rubrics.get(number=case.rubric_number)
     criteria = {str(entry.criterion_id): entry.text for entry in versions.entries_of(rubric.id)}
@@ -95,7 +95,7 @@ def reference(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
     found = get_object_or_404(visibility.usable(member.project), id=id)
     if found.answer_id and not visibility.reads_models_answers(member):
         raise Http404
-    if warning := warning_before(request, member, visibility.sights_of(found)):
+    if warning := warning_before(request, member, visibility.exposures_of(found)):
         return warning
     rows = [
         (entry.text, Grade.Value(found.values[key]).label, found.notes.get(key, ""))

@@ -41,7 +41,7 @@ def reads_models_answers(member: Member) -> bool:
     return member.is_auditor and sees_results(member)
 
 
-def sights_of(reference: Reference) -> list[blinding.Sight]:
+def exposures_of(reference: Reference) -> list[blinding.ExposureKey]:
     """What a reference gives away when it is shown with its grades."""
     case = reference.case_id
     return [

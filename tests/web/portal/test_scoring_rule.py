@@ -162,4 +162,4 @@ def test_healthbench_professional_is_told_from_mentalhealthbench_and_leaves_as_i
         map(json.loads, PROFESSIONAL.splitlines())
     )
     # Whoever takes that file has seen an answer to the first case.
-    assert [sight[1] for sight in export.sights if sight[0] == Secret.ANSWERS] == [study.case("a").id]
+    assert [key[1] for key in export.exposures if key[0] == Secret.ANSWERS] == [study.case("a").id]

@@ -87,7 +87,9 @@ def test_nobody_ends_up_both_shown_an_answers_verdicts_and_given_it_to_grade(com
     run = study.add_run(6)
     study.draw(run)
     lead = study.join("Lead", "expert", "auditor")
-    looks = [lambda a=a: blinding.show(sights=visibility.whole_sights(a), to=lead) for a in run.answers.all()]
+    looks = [
+        lambda a=a: blinding.show(exposures=visibility.whole_exposures(a), to=lead) for a in run.answers.all()
+    ]
     at_once(study.route, *looks, study.route)
     study.route()
     seen = set(Exposure.objects.filter(secret="verdicts").values_list("subject", flat=True))

@@ -106,21 +106,21 @@ def test_a_hidden_secret_is_refused_and_nothing_is_recorded(study, member, keys)
     ids = [study.case(key).id for key in keys]
     allowed = blinding.of_cases(Secret.RUBRIC, ids)
     blinding.record(member, [])
-    for send in (blinding.refuse_hidden, lambda to, sights: blinding.show(sights=sights, to=to)):
+    for send in (blinding.refuse_hidden, lambda to, exposures: blinding.show(exposures=exposures, to=to)):
         with pytest.raises(NotPermitted):
             send(member, allowed + blinding.of_cases(Secret.ANSWERS, ids))
     assert not Exposure.objects.exists()
-    blinding.show(sights=allowed + blinding.of_cases(Secret.ANSWERS, ids[1:]), to=member)
+    blinding.show(exposures=allowed + blinding.of_cases(Secret.ANSWERS, ids[1:]), to=member)
     assert Exposure.objects.count() == 2 * len(ids) - 1
 
 
 @pytest.mark.parametrize("keys", [["a"], ["a", "b"]])
 def test_what_was_seen_before_is_refused_once_it_is_hidden(study, member, keys):
-    sights = blinding.of_cases(Secret.ANSWERS, [study.case(key).id for key in keys])
-    blinding.show(sights=sights, to=member)
+    exposures = blinding.of_cases(Secret.ANSWERS, [study.case(key).id for key in keys])
+    blinding.show(exposures=exposures, to=member)
     hold(member, "review", study.case("a"))
     with pytest.raises(NotPermitted):
-        blinding.show(sights=sights, to=member)
+        blinding.show(exposures=exposures, to=member)
 
 
 def test_work_that_is_assigned_while_a_page_is_being_made_still_hides(study, member, monkeypatch):
@@ -133,7 +133,7 @@ def test_work_that_is_assigned_while_a_page_is_being_made_still_hides(study, mem
 
     monkeypatch.setattr(blinding, "lock_cases", router_comes_first)
     with pytest.raises(NotPermitted):
-        blinding.show(sights=blinding.of_cases(Secret.ANSWERS, [case.id]), to=member)
+        blinding.show(exposures=blinding.of_cases(Secret.ANSWERS, [case.id]), to=member)
 
 
 @pytest.mark.parametrize("keys", [["a"], ["a", "b"]])
@@ -141,7 +141,7 @@ def test_each_person_and_secret_is_recorded_once(study, member, keys):
     ids, colleague = [study.case(key).id for key in keys], study.join("Colleague")
     for secret in (Secret.RUBRIC, Secret.ANSWERS):
         for viewer in (member, colleague, member, study.operator):
-            blinding.show(sights=blinding.of_cases(secret, ids), to=viewer)
+            blinding.show(exposures=blinding.of_cases(secret, ids), to=viewer)
     assert sorted(Exposure.objects.values_list("member", "secret", "subject")) == sorted(
         (viewer.id, secret, id)
         for viewer in (member, colleague)
