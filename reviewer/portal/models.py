@@ -50,7 +50,7 @@ class UploadPart(models.Model):
 
 
 class Process(models.Model):
-    """A running process, which renews its own row (see `operating.presence`)."""
+    """A running process, which renews its own row (see `ops.presence`)."""
 
     class Role(models.TextChoices):
         WEB = "web", _("Web server")

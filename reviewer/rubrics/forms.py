@@ -95,7 +95,7 @@ class BulkLabelsForm(LabelsForm):
             raise forms.ValidationError(_("Choose something to change."))
 
     def arguments(self) -> dict[str, Any]:
-        """For `cases.label_cases`."""
+        """For `cases.actions.label_cases`."""
         changes = {name: self.cleaned_data[name] for name in self.changed_data}
         return {
             "add_tag": changes.pop("add_tag", ""),

@@ -1,3 +1,5 @@
+"""What an audit stores. Start at `samples`, then `grades` with their rulings, and `gates`."""
+
 from reviewer.audits.models.gates import DecisionRecord, Gate, Retirement, SignOff
 from reviewer.audits.models.grades import Counted, Failure, Grade, Grading, HeldOutUse, Referral, Ruling
 from reviewer.audits.models.samples import Audit, Frame, Look, Selection, Stratum, Wave

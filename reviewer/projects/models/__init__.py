@@ -1,3 +1,5 @@
+"""What every app builds on. Start at `projects`, `members` and `cases`. `events` is the log."""
+
 from reviewer.projects.models.accounts import Notice, User
 from reviewer.projects.models.case_kinds import CaseKind
 from reviewer.projects.models.cases import (

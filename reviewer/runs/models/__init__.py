@@ -1,3 +1,5 @@
+"""Runs, answers, judges and verdicts (`results`), and the calls that make them (`operations`)."""
+
 from reviewer.runs.models.operations import Endpoint, Miss, Operation, Shard
 from reviewer.runs.models.results import MAX_NAME, Answer, Judge, JudgePrompt, Run, Verdict, likeness_of
 from reviewer.runs.models.run_kinds import RunKind

@@ -68,7 +68,7 @@ class RunForm(SideForm, LabelsForm):
         self.fields["name"].help_text = _("If empty, the model's and the script's names are used.")
 
     def own_arguments(self) -> dict[str, Any]:
-        """For `running.plan_run`. Raises `Refused`."""
+        """For `actions.plan_run`. Raises `Refused`."""
         data, labels = self.cleaned_data, {name: self.cleaned_data[name] for name in search.LABELS}
         keys = [key.strip() for key in data["keys"].splitlines() if key.strip()]
         self.suffix = f": {data['script'].key}"
