@@ -110,9 +110,8 @@ def answers_asked_for(run: Run) -> int | None:
     """
     if "settings" not in run.plan:
         return None
-    if run.kind.answers_per_case:
-        return run.kind.answers_per_case * run.edition.size
-    return asked_for([run])[run]
+    fixed = run.kind.answers_asked_for(run)
+    return asked_for([run])[run] if fixed is None else fixed
 
 
 def _frozen(answer: Scored) -> FrozenAnswer:

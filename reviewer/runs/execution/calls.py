@@ -32,7 +32,7 @@ class Call:
 
 
 class Calls:
-    """A subclass for each `Operation.purpose`. Shards, retries, limits and costs need to know nothing else."""
+    """A subclass for each `Operation.purpose`. Shards, retries, limits and costs know nothing else."""
 
     purpose: ClassVar[str]
     role: ClassVar[Role] = Role.AUDITOR  # who may start and stop it

@@ -48,6 +48,10 @@ class RunKind:
         """What a `Slot` for work on one of its answers must know, besides the case."""
         return {}
 
+    def answers_asked_for(self, run: "Run") -> int | None:
+        """Of a run that was made here, if its kind fixes that. Otherwise its samples and cases say."""
+        return None
+
     def rubric_name(self, run: "Run") -> str | None:
         """The name that `Run.rubric_case` had when the run was made."""
         return None

@@ -66,6 +66,9 @@ class ContinuedRun(RunKind):
         script = run.plan["script"]
         return {"script_id": run.script_id, "acuity": script["acuity"], "theme": script["theme"]}
 
+    def answers_asked_for(self, run: Run) -> int:
+        return len(run.plan["versions"])
+
     def rubric_name(self, run: Run) -> str:
         return str(run.plan["script"]["name"])
 
