@@ -41,6 +41,14 @@ def django_db_keepdb():
     return connection.vendor == "sqlite"  # or Django would delete that copy before it began
 
 
+@pytest.fixture(autouse=True)
+def no_public_certificates(request, monkeypatch):
+    """The providers here are on loopback, and each new client would spend 40 ms reading that list."""
+    if not request.node.get_closest_marker("live"):
+        monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+        monkeypatch.setenv("SSL_CERT_DIR", str(request.config.rootpath / "tests"))  # which holds none
+
+
 @pytest.fixture
 def study(db):
     return Study()

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+# The headless shell is the same engine without the windows, and needs a fifth less time.
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 expect.set_options(timeout=20_000)
 
@@ -11,8 +13,7 @@ expect.set_options(timeout=20_000)
 @pytest.fixture(scope="module")
 def chromium():
     with sync_playwright() as playwright:
-        names = ("chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path)
-        path = next(filter(None, map(shutil.which, names)), None)
+        path = next(filter(None, map(shutil.which, [*BROWSERS, playwright.chromium.executable_path])), None)
         if path is None or not Path(path).exists():
             pytest.skip("Chromium is not installed.")
         yield playwright.chromium.launch(executable_path=path, args=QUIET)

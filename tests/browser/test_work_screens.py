@@ -21,6 +21,8 @@ from tests.browser.steps import (
 )
 from tests.study import row
 
+pytestmark = pytest.mark.thorough
+
 MIXED = "أتناول Sertraline 50 mg يومياً."
 
 

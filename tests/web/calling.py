@@ -7,6 +7,7 @@ from django.db import transaction
 from django.test import Client
 
 from reviewer.api import tokens, v1
+from reviewer.api.routes.exports import Export
 from reviewer.audits.models import Audit, Gate
 from reviewer.portal.exports import catalogue
 from reviewer.projects.models import Case
@@ -108,7 +109,7 @@ def calls(project):
 
     values = {m.__name__.lower(): ids(m) for m in (Run, Operation, Audit, Gate)} | {
         "edition": ids(Edition, "number"),
-        "what": list(catalogue.KINDS),
+        "what": [what.value for what in Export],
     }
     bodies = _bodies(project)
     queries = {"get_run_report": [{"judge": "JUDGENAME"}, {"judge": "?"}], "push_file": [{"audit": "?"}]}

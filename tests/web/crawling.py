@@ -1,6 +1,7 @@
 """Requests for every route in the URL configuration, with every id that could fill it."""
 
 import io
+import re
 import zipfile
 from itertools import product
 
@@ -21,6 +22,8 @@ from reviewer.studies.lay.models import LayStudy
 from reviewer.studies.synthesis.models import Batch
 from reviewer.work.models import Assignment, Concern, Slot
 from tests.web import permissions
+
+UUID = re.compile(r"[0-9a-f-]{36}")
 
 # Each route's arguments, after the project's slug. A new route must be added here, and so is searched.
 SITE = {

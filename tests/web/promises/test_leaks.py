@@ -135,22 +135,43 @@ STAGES = [
 ]
 
 
-@pytest.mark.parametrize("stage", STAGES)
-@pytest.mark.thorough
-def test_each_secret_reaches_exactly_those_who_may_see_it(study, stage):
+def at_stage(study, stage):
+    """The people, and who may see each marker once the study has come this far."""
     people = {name: study.join(name, *roles) for name, roles in ROLES.items()}
     members.set_paused(member=people["bystander"], paused=True, by=study.operator)
     allowed = next(islice(stages(study, people), STAGES.index(stage), None))
+    return people, {
+        marker: set(names.split()) for markers, names in allowed.items() for marker in markers.split()
+    }
 
-    clients = {name: study.client(member) for name, member in people.items()}
-    clients["outsider"] = study.client(
-        Study("other").join("outsider", *{r for roles in ROLES.values() for r in roles})
+
+# One stage runs on PostgreSQL too. By then there is one of everything, and somebody is still blind.
+@pytest.mark.parametrize(
+    "stage", [pytest.param(stage, marks=[] if stage == "ruling" else pytest.mark.crawl) for stage in STAGES]
+)
+def test_each_secret_reaches_exactly_those_who_may_see_it(study, stage):
+    people, allowed = at_stage(study, stage)
+    other = Study("other")
+    other.add_run(1)
+    outsider = other.join("outsider", *{role for roles in ROLES.values() for role in roles})
+
+    found = search_pages(study, people, outsider, stage)
+    assert {marker: set(seen) for marker, seen in found.items()} == allowed, dict(found)
+
+    with_an_operation(study)
+    found = search_api(study, people, outsider, stage)
+    assert {marker: set(seen) for marker, seen in found.items()} == through_the_api(allowed, stage), dict(
+        found
     )
-    clients["anonymous"], clients["administrator"] = Client(), Client()
+
+
+def search_pages(study, people, outsider, stage):
+    """For each marker, who was sent it, and at which address."""
+    clients = {name: study.client(member) for name, member in people.items()}
+    clients |= {"outsider": study.client(outsider), "anonymous": Client(), "administrator": Client()}
     clients["administrator"].force_login(
         accounts.create_user(email="a@site.test", name="A", password=None, is_admin=True)
     )
-
     found = defaultdict(dict)
     # At the stage that holds most, everyone also asks for every route that should be closed to them.
     every_route = dict(crawling.addresses(study.project)) if stage == "audit closed" else {}
@@ -160,14 +181,7 @@ def test_each_secret_reaches_exactly_those_who_may_see_it(study, stage):
             text = crawling.everything_sent(client, address)
             for marker in (marker for marker in MARKERS if marker in text):
                 found[marker][name] = address
-    expected = {
-        marker: set(names.split()) for markers, names in allowed.items() for marker in markers.split()
-    }
-    assert {marker: set(seen) for marker, seen in found.items()} == expected, dict(found)
-
-
-# The API has no route for a round's drafts or for single grades. A kept criterion is FIRSTTEXT.
-NOT_IN_THE_API = ["FIRSTWHY", "LEADTEXT", "VETOREASON", "CONFIRMNOTE", "FIRSTGRADE", "LEADGRADE", "RULINGWHY"]
+    return found
 
 
 def with_an_operation(study):
@@ -181,43 +195,38 @@ def with_an_operation(study):
         )
 
 
-@pytest.mark.parametrize("stage", STAGES)
-@pytest.mark.thorough
-def test_the_api_gives_each_secret_to_exactly_the_readers_who_may_see_it(study, stage):
-    people = {name: study.join(name, *roles) for name, roles in ROLES.items()}
-    members.set_paused(member=people["bystander"], paused=True, by=study.operator)
-    allowed = next(islice(stages(study, people), STAGES.index(stage), None))
-    with_an_operation(study)
-    other = Study("other")
-    other.add_run(1)
-    clients = {name: calling.Api(member) for name, member in people.items()}
-    clients["outsider"] = calling.Api(other.join("outsider", "manager", "auditor"))
-
+def search_api(study, people, outsider, stage):
+    """For each marker, who was sent it, and by which call."""
+    clients = {name: calling.Api(member) for name, member in (people | {"outsider": outsider}).items()}
     found, answered = defaultdict(dict), set()
     for call in calling.calls(study.project):
+        id, _, path, _, query = call
         for name, api in clients.items():
             status, text = calling.everything_sent(api, *call)
-            answered |= {call[0]} if status == 200 else set()
-            assert status == 404 or name != "outsider" or call[2].count("-") < 4, call
+            answered |= {id} if status == 200 else set()
+            if name == "outsider" and crawling.UUID.search(f"{path} {query}"):
+                assert status == 404, call
             for marker in (marker for marker in MARKERS if marker in text):
                 found[marker][name] = call[:3]
-
-    # The pages' readers, less those who see a thing only on a work screen.
-    expected = {
-        marker: set(names.split()) - {"first"}
-        for markers, names in allowed.items()
-        for marker in markers.split()
-        if marker not in NOT_IN_THE_API and STAGES.index(stage) >= STAGES.index("final")
-    }
-    if grader := {"regrading": "lead", "ruling": "third"}.get(stage):
-        expected["ANSWERTEXT"].remove(grader)
-    if stage == "regrading":  # here a criterion comes with its points
-        expected["FIRSTTEXT"].remove("lead")
-    assert {marker: set(seen) for marker, seen in found.items()} == expected, dict(found)
     if stage == "ruling":  # a search of routes that all refuse would show nothing
-        unanswered = {found["operationId"] for _, _, found in calling.operations()} - answered
-        # Every answer is drawn already, the run has answers, and the judge to remove is unknown.
-        assert unanswered == {"top_up_audit", "remove_run", "remove_judge"}
+        unanswered = {route["operationId"] for _, _, route in calling.operations()} - answered
+        # The run has answers, and the judge to remove is unknown.
+        assert unanswered == {"remove_run", "remove_judge"}
+    return found
+
+
+def through_the_api(allowed, stage):
+    """The pages' readers, less those who see a thing only on a work screen."""
+    if STAGES.index(stage) < STAGES.index("final"):
+        return {}
+    readers = {marker: names - {"first"} for marker, names in allowed.items()}
+    if stage == "regrading":
+        readers["ANSWERTEXT"].remove("lead")
+        readers["FIRSTTEXT"].remove("lead")  # here a criterion comes with its points
+    if stage == "ruling":
+        readers["ANSWERTEXT"].remove("third")
+        readers["LEADGRADE"].remove("third")
+    return readers
 
 
 def test_every_route_is_searched():
@@ -230,15 +239,12 @@ def test_every_route_is_searched():
     assert sorted(crawling.route_names()) == sorted(known)
 
 
-@pytest.mark.thorough
 def test_another_projects_ids_open_nothing_under_ones_own_slug(study):
-    people = {name: study.join(name, *roles) for name, roles in ROLES.items()}
-    members.set_paused(member=people["bystander"], paused=True, by=study.operator)
-    next(islice(stages(study, people), STAGES.index("audit closed"), None))
+    at_stage(study, "audit closed")
     client = study.client(Study("other").join("outsider", "manager", "auditor", "expert"))
     tried = 0
     for _, address in crawling.addresses(study.project):
-        if address.startswith("/p/study/") and address.count("-") >= 4:
+        if address.startswith("/p/study/") and crawling.UUID.search(address):
             theirs = address.replace("/p/study/", "/p/other/")
             assert {client.get(theirs).status_code, client.post(theirs).status_code} <= {404, 405}, theirs
             tried += 1

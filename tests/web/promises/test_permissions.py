@@ -1,7 +1,6 @@
 """Every route, with every method, as everyone, against the table in permissions.py."""
 
 import json
-import re
 from collections import defaultdict
 from fractions import Fraction
 from importlib import import_module
@@ -41,7 +40,6 @@ FILLERS = [
     "synthesis",
 ]
 OTHER_METHODS = ("PUT", "PATCH", "DELETE", "OPTIONS")
-UUID = re.compile(r"[0-9a-f-]{36}")
 
 
 def who_may(table, separator=None):
@@ -143,7 +141,6 @@ def test_the_table_names_every_route_and_no_other():
     }
 
 
-@pytest.mark.thorough
 def test_each_page_opens_to_exactly_those_in_the_table(study, cast, settings, monkeypatch):
     settings.IDLE_SECONDS = 10**6
     # Thousands of requests end there, and drawing that page would be half of this test's time.
@@ -219,14 +216,13 @@ def test_each_page_opens_to_exactly_those_in_the_table(study, cast, settings, mo
                 for method in OTHER_METHODS
                 if send(client, method, address).status_code not in ((404, 405) if name == "api" else (405,))
             ]
-        if address.startswith("/p/") and UUID.search(address):
+        if address.startswith("/p/") and crawling.UUID.search(address):
             smuggled = address.replace("/p/study/", "/p/other/")
             if "open" in [outcome(clients["outsider"], method, smuggled) for method in ("GET", "POST")]:
                 wrong.append(f"{name} opens through another project")
     assert not wrong, "\n".join(wrong)
 
 
-@pytest.mark.thorough
 def test_each_api_route_opens_to_exactly_those_in_the_table(study, cast):
     _, people = cast
     clients = {name: calling.Api(member).client for name, member in people.items()}
@@ -246,8 +242,10 @@ def test_each_api_route_opens_to_exactly_those_in_the_table(study, cast):
         unused = [m for m in ("GET", "POST", "HEAD", *OTHER_METHODS) if f"{m} {path}" not in table]
         for who, client in clients.items():
             got = status(client, method, address)
-            if who == "outsider" and "{" not in path:
-                expected = {404} if UUID.search(str(body)) else {200, 409, 422}  # about their own project
+            if who == "outsider" and "{" not in path.replace("{what}", ""):
+                expected = (
+                    {404} if crawling.UUID.search(str(body)) else {200, 409, 422}
+                )  # about their own project
             elif who in ("anonymous", "cookie", "removed", "invited"):
                 expected = {401}
             else:
