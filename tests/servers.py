@@ -19,8 +19,9 @@ import psycopg
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-# For a server whose data need not outlive a crash.
-THROWAWAY = ["fsync=off", "synchronous_commit=off", "full_page_writes=off"]
+# For a server whose data need not outlive a crash. Tests roll back, so autovacuum would find every table
+# empty, and the plans that follow from that make some tests eight times slower.
+THROWAWAY = ["fsync=off", "synchronous_commit=off", "full_page_writes=off", "autovacuum=off", "jit=off"]
 
 
 def free_port():

@@ -1,4 +1,8 @@
-"""The product's settings, kept away from any real data. CONSILIUM_TEST_POSTGRES moves the tests there."""
+"""The product's settings, kept away from any real data.
+
+CONSILIUM_TEST_POSTGRES moves the tests to that server. With CONSILIUM_TEST_SQLITE as well, they stay on
+SQLite, and only those that need PostgreSQL use the server.
+"""
 
 import atexit
 import os
@@ -21,10 +25,11 @@ for _name in (
     "ANTHROPIC_API_KEY",
 ):
     os.environ.pop(_name, None)
+_postgres = "" if os.environ.get("CONSILIUM_TEST_SQLITE") else os.environ.get("CONSILIUM_TEST_POSTGRES", "")
 os.environ |= {
     "CONSILIUM_DATA": _folder,
     "CONSILIUM_SECRET_KEY": "only-for-tests",
-    "DATABASE_URL": os.environ.get("CONSILIUM_TEST_POSTGRES", ""),
+    "DATABASE_URL": _postgres,
     "DJANGO_ALLOW_ASYNC_UNSAFE": "1",  # Playwright keeps an event loop running in the main thread
 }
 

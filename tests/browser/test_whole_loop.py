@@ -6,9 +6,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests import files, servers
+from tests import files, migrated, servers
 from tests.browser.steps import activate, arrive, check_and_submit, press, proposal, type_criteria, under_more
-from tests.servers import Installation, eventually
+from tests.servers import eventually
 from tests.study import PASSWORD
 
 pytestmark = pytest.mark.thorough
@@ -23,9 +23,9 @@ ASKS, PILLS, DIARY, PROMISE = (
 
 @pytest.fixture(params=["embedded", "postgresql and redis"])
 def site(request, tmp_path):
-    with Installation(tmp_path, CONSILIUM_SWEEP_SECONDS="1") as site:
+    with migrated.installation(tmp_path, CONSILIUM_SWEEP_SECONDS="1") as site:
         if request.param != "embedded":
-            database = site.enter_context(servers.empty_database(site.enter_context(servers.postgres())))
+            database = site.enter_context(migrated.postgres_database())
             site.environment |= {"DATABASE_URL": database, "REDIS_URL": site.enter_context(servers.redis())}
             for command in ("worker", "beat"):
                 site.start(command)

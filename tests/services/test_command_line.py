@@ -2,9 +2,12 @@ import socket
 import stat
 import urllib.request
 
+import pytest
+
 from tests import migrated
 
 
+@pytest.mark.thorough
 def test_serve_answers_health_keeps_its_key_private_and_stops_cleanly(tmp_path):
     with migrated.installation(tmp_path) as site:
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(

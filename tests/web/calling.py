@@ -60,9 +60,14 @@ def operations():
         yield from ((method.upper(), path.removeprefix(ROOT), found) for method, found in methods.items())
 
 
+def _runs(project):
+    """Oldest first, so that the first call to each route is the same on every database."""
+    return list(Run.objects.filter(project=project).order_by("created_at").values_list("id", flat=True))
+
+
 def _bodies(project):
     """For each write, bodies that succeed or that draw out a refusal which lists names."""
-    runs = list(Run.objects.filter(project=project).values_list("id", flat=True))
+    runs = _runs(project)
     key = Case.objects.filter(project=project).order_by("position")[0].key
     judged = {"case": key, "verdicts": [{"criterion": 1, "met": False}]}
     model = {"endpoint": "local", "model": "m", "start": False}
@@ -107,7 +112,8 @@ def calls(project):
     def ids(model, field="id"):
         return list(model.objects.filter(project=project).values_list(field, flat=True))
 
-    values = {m.__name__.lower(): ids(m) for m in (Run, Operation, Audit, Gate)} | {
+    values = {m.__name__.lower(): ids(m) for m in (Operation, Audit, Gate)} | {
+        "run": _runs(project),
         "edition": ids(Edition, "number"),
         "what": [what.value for what in Export],
     }

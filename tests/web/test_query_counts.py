@@ -102,6 +102,7 @@ def build(size):
         "answer": answer.id,
         "selection": Selection.objects.get(answer=answer).id,
         "format": "mentalhealthbench",
+        "what": "grades",
     }
     return study, {"reader": reader, "expert": first, "adjudicator": third}, subjects
 

@@ -139,6 +139,7 @@ def covered(name, content):
     return content
 
 
+@pytest.mark.thorough
 def test_any_mutation_is_refused_or_is_one_that_verification_warns_of():
     for name, files in mutations(FILES, random.Random(1), 40, sort_keys=False):
         if not is_refused(deflated(files)):

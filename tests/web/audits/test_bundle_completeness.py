@@ -163,6 +163,8 @@ def test_a_format_that_is_not_known_is_not_guessed_at(data):
             verify(zipped(with_about(parts(data), version=version)))
 
 
+@pytest.mark.once
+@pytest.mark.thorough
 def test_any_mutation_is_refused(data):
     rng = random.Random(1)
     for number in range(20):
@@ -182,6 +184,8 @@ def covered(name, content):
     return content
 
 
+@pytest.mark.once
+@pytest.mark.thorough
 def test_any_mutation_with_mended_hashes_is_refused_or_is_one_that_verification_warns_of(audit, data):
     original, own, closing = parts(data), verify(data).head, receipts(audit)["closing"]
     hashed = {name: content for name, content in original.items() if name != "events.jsonl"}

@@ -381,6 +381,7 @@ class Reviews(RuleBasedStateMachine):
         reached["opened again"] += any(case == r[0] for case, _ in unseen for r in self.rulings.values())
 
 
+@pytest.mark.once
 @pytest.mark.thorough
 def test_a_gate_never_passes_while_a_concern_exists_that_no_adjudicator_has_seen(db):
     run_state_machine_as_test(Reviews, settings=settings(max_examples=15, stateful_step_count=20))

@@ -36,7 +36,7 @@ from reviewer.runs import endpoints
 from reviewer.runs.models import Endpoint, Operation, Run, Shard
 from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Assignment, Exposure
-from tests import files, servers
+from tests import files, migrated, servers
 from tests.study import Study, sheet
 from tests.web.commands import report, run
 
@@ -181,8 +181,8 @@ def test_it_moves_to_postgresql_and_back(committed_study, tmp_path):
     fingerprint = run("export", "study", "archive", "--output", there)[0].strip()
     assert there.stat().st_mode & 0o077 == 0
     leave(study)
-    with servers.postgres() as server, servers.empty_database(server) as url:
-        other = servers.Installation(tmp_path, DATABASE_URL=url if connection.vendor == "sqlite" else "")
+    with migrated.postgres_database() as url:
+        other = migrated.installation(tmp_path, DATABASE_URL=url if connection.vendor == "sqlite" else "")
         done = other.run("import_archive", there, "--expect", fingerprint, "--connect-people")
         assert done.returncode == 0, done.stderr
         assert re.search(r"first@study.test\thttp://\S+", done.stdout)

@@ -25,7 +25,7 @@ def run(study):
     return study.load(files.results(given), run="run", judge="judge").run
 
 
-@pytest.mark.crawl
+@pytest.mark.once
 @pytest.mark.thorough
 def test_a_drafter_sees_the_difference_and_by_no_route_the_originals_rubric_or_answers(study, run):
     lead, variant = (

@@ -76,7 +76,7 @@ def found(text, markers):
     return [marker for marker in markers if marker in text]
 
 
-@pytest.mark.crawl
+@pytest.mark.once
 @pytest.mark.thorough
 def test_a_contributor_is_sent_their_own_work_and_nothing_else(study, lay, settings):
     text = sent_to(study, lay)

@@ -136,18 +136,20 @@ STAGES = [
 
 
 def at_stage(study, stage):
-    """The people, and who may see each marker once the study has come this far."""
+    """The people, and who may see each marker that is planted once the study has come this far."""
     people = {name: study.join(name, *roles) for name, roles in ROLES.items()}
     members.set_paused(member=people["bystander"], paused=True, by=study.operator)
-    allowed = next(islice(stages(study, people), STAGES.index(stage), None))
-    return people, {
-        marker: set(names.split()) for markers, names in allowed.items() for marker in markers.split()
-    }
+    allowed = {}
+    for step in islice(stages(study, people), STAGES.index(stage) + 1):
+        now = {marker: set(names.split()) for markers, names in step.items() for marker in markers.split()}
+        assert set(allowed) <= set(now), "A stage must say who may see each marker of the one before."
+        allowed = now
+    return people, allowed
 
 
 # One stage runs on PostgreSQL too. By then there is one of everything, and somebody is still blind.
 @pytest.mark.parametrize(
-    "stage", [pytest.param(stage, marks=[] if stage == "ruling" else pytest.mark.crawl) for stage in STAGES]
+    "stage", [pytest.param(stage, marks=[] if stage == "ruling" else pytest.mark.once) for stage in STAGES]
 )
 def test_each_secret_reaches_exactly_those_who_may_see_it(study, stage):
     people, allowed = at_stage(study, stage)
@@ -155,7 +157,7 @@ def test_each_secret_reaches_exactly_those_who_may_see_it(study, stage):
     other.add_run(1)
     outsider = other.join("outsider", *{role for roles in ROLES.values() for role in roles})
 
-    found = search_pages(study, people, outsider, stage)
+    found = search_pages(study, people, outsider, stage, allowed)
     assert {marker: set(seen) for marker, seen in found.items()} == allowed, dict(found)
 
     with_an_operation(study)
@@ -165,7 +167,7 @@ def test_each_secret_reaches_exactly_those_who_may_see_it(study, stage):
     )
 
 
-def search_pages(study, people, outsider, stage):
+def search_pages(study, people, outsider, stage, allowed):
     """For each marker, who was sent it, and at which address."""
     clients = {name: study.client(member) for name, member in people.items()}
     clients |= {"outsider": study.client(outsider), "anonymous": Client(), "administrator": Client()}
@@ -175,12 +177,24 @@ def search_pages(study, people, outsider, stage):
     found = defaultdict(dict)
     # At the stage that holds most, everyone also asks for every route that should be closed to them.
     every_route = dict(crawling.addresses(study.project)) if stage == "audit closed" else {}
-    for name, client in clients.items():
+    # Nothing can leak to those who may see it all. One of them opens every page, and the others only show
+    # that they can find each marker.
+    sees_all = sorted(
+        set.intersection(*allowed.values()), key=lambda name: -len(crawling.open_to(people[name]))
+    )
+    for name in dict.fromkeys([*sees_all, *clients]):
         theirs = crawling.open_to(people[name]) if name in people else []
-        for _, address in dict.fromkeys([*theirs, *every_route.items()]):
-            text = crawling.everything_sent(client, address)
+        addresses = [address for _, address in dict.fromkeys([*theirs, *every_route.items()])]
+        may_stop = name in sees_all[1:]
+        if may_stop:
+            likely = {seen.get(sees_all[0]) for seen in found.values()}
+            addresses.sort(key=lambda address: address not in likely)
+        for address in addresses:
+            text = crawling.everything_sent(clients[name], address)
             for marker in (marker for marker in MARKERS if marker in text):
                 found[marker][name] = address
+            if may_stop and all(name in found[marker] for marker in allowed):
+                break
     return found
 
 

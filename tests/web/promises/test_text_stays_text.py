@@ -56,7 +56,7 @@ def markup_in(response):
     return body.decode() if any(kind in response["Content-Type"] for kind in ("html", "xml")) else ""
 
 
-@pytest.mark.crawl
+@pytest.mark.once
 @pytest.mark.thorough
 def test_no_page_or_report_passes_on_what_anyone_typed_as_html(study):
     roles = ("expert", "adjudicator", "manager", "auditor")

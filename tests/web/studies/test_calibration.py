@@ -180,7 +180,7 @@ def test_weekly_rounds_use_new_cases_and_say_when_they_cannot_open(study, team):
 
 
 @pytest.mark.parametrize("task", ["grade", "draft"])
-@pytest.mark.crawl
+@pytest.mark.once
 @pytest.mark.thorough
 def test_nobody_elses_work_is_sent_before_the_meeting_or_to_those_outside_it(study, team, task):
     boss, author, colleague, absent = team

@@ -328,7 +328,7 @@ def test_practice_bars_blind_work_and_blind_work_hides_a_reference(study):
         assert "References are closed to you" in study.page(lead, name)
 
 
-@pytest.mark.crawl
+@pytest.mark.once
 @pytest.mark.thorough
 def test_no_page_gives_away_a_key_a_practice_rubric_or_its_comments(study):
     item = reference(study, "a", text="ITEMTEXT", note="KEYNOTE")
