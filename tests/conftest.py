@@ -90,6 +90,8 @@ def _is_quick(config):
 def pytest_collection_modifyitems(config, items):
     if _is_quick(config):
         items[:] = [item for item in items if not item.get_closest_marker("thorough")]
+    # The searches of every route go first, so that no worker is left with one while the others are done.
+    items.sort(key=lambda item: item.path.name not in ("test_leaks.py", "test_permissions.py"))
 
 
 def pytest_terminal_summary(terminalreporter, config):

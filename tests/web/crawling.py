@@ -155,7 +155,8 @@ def addresses(project):
         for kinds, names in table.items():
             for name, arguments in product(names.split(), product(*(values[kind] for kind in kinds.split()))):
                 address = reverse(name, args=[*prefix, *arguments])
-                yield name, address
+                if name != "export_file":  # which needs a format
+                    yield name, address
                 if name in ("run", "answers", "missing_answers", "audit"):
                     yield from ((name, f"{address}?judge={judge}") for judge in ids(Judge))
                 if name in ("compare", "side_by_side"):

@@ -11,6 +11,8 @@ from tests.population import studies
 from tests.population.audits import Audits
 from tests.population.runs import Cases, Run
 
+pytestmark = pytest.mark.thorough
+
 
 def simulate(study, replications, **options):
     found = studies.simulate(study, replications, populations=1, cases=400, **options)
