@@ -24,6 +24,7 @@ from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.runs import definitions
 from reviewer.runs.models import Endpoint
 from reviewer.work.assignments import clinician_actions, manager_actions
+from reviewer.work.models import Assignment
 from tests import files
 from tests.servers import free_port
 from tests.study import Study, row
@@ -159,7 +160,8 @@ def test_each_page_opens_to_exactly_those_in_the_table(study, cast, settings, mo
         for who in {who for line, _ in permissions.PAGES for who in line.split() if "+" in who}
     }
     lay = Member.objects.get(user__name="Lay")
-    owning = [study.client(member) for member in (*owners, sender, lay)]
+    owning = {member.id: study.client(member) for member in (*owners, sender, lay)}
+    holder = {str(id): member for id, member in Assignment.objects.values_list("id", "member")}
     dismiss(study, people)
     # Enough for each form to get as far as its action.
     body = f"user={owners[0].user_id}&member={owners[0].id}&action=pause&position=1&job=all"
@@ -189,18 +191,22 @@ def test_each_page_opens_to_exactly_those_in_the_table(study, cast, settings, mo
         got = outcome(client, "GET", address)
         return (outcome(client, "POST", address) if got == "no such method" else got) == "open"
 
+    def possible_owners(address):
+        holders = [holder[id] for id in crawling.UUID.findall(address) if id in holder]
+        return [client for member, client in owning.items() if member in holders or not holders]
+
     for name, allowed in looking.items():
         # A refusal shows nothing unless the same address opens for somebody.
         everyone = clients | {who: combined[who] for who in allowed if "+" in who}
         named = [everyone[who] for who in sorted(allowed - {"owner"}, reverse=True)]
         is_owned = allowed <= {"owner", "manager"} and "owner" in allowed
-        tries = ((a, c) for a in addresses[name] for c in (owning if is_owned else named[:1]))
+        tries = ((a, c) for a in addresses[name] for c in (possible_owners(a) if is_owned else named[:1]))
         address, opener = next(((a, c) for a, c in tries if opens(c, a)), (addresses[name][0], None))
         if allowed and not opener:
             wrong.append(f"{name} opens for nobody")
             continue
         if is_owned:
-            everyone |= {"owner": opener, "colleague": next(c for c in owning if c is not opener)}
+            everyone |= {"owner": opener, "colleague": next(c for c in owning.values() if c is not opener)}
         for who, client in everyone.items():
             may = {"GET": who in allowed, "POST": who in posting.get(name, allowed)}
             got = {method: outcome(client, method, address) for method in may}
