@@ -34,7 +34,8 @@ def caddy(folder, url, ports):
         "CONSILIUM_URL": url,
         "CADDY_UPSTREAMS": " ".join(f"127.0.0.1:{port}" for port in ports),
         "CADDY_TLS": "tls internal",
-        "CADDY_WAIT": "1s",
+        # It tries a server at random four times a second, so a shorter wait may never reach the live one.
+        "CADDY_WAIT": "5s",
         "CADDY_OPTIONS": (
             f"local_certs\ndefault_bind 127.0.0.1\nauto_https disable_redirects\nhttp_port {free_port()}"
         ),

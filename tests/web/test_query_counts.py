@@ -102,7 +102,7 @@ def build(size):
         "answer": answer.id,
         "selection": Selection.objects.get(answer=answer).id,
         "format": "mentalhealthbench",
-        "what": "grades",
+        "what": "verdicts",
     }
     return study, {"reader": reader, "expert": first, "adjudicator": third}, subjects
 
@@ -138,7 +138,14 @@ def counts(size):
     }
     for name in ("run", "answers", "missing_answers", "leaderboard", "compare", "side_by_side"):
         pages[name] += asked
-    pages |= {f"export {kind}": study.url("export_file", kind) for kind in catalogue.CARDS}
+    # A file is written a run, a judge or an audit at a time, so each is asked for one of those.
+    narrowed = {
+        "answers": f"&run={other.id}",
+        "verdicts": f"&run={other.id}&judge={other.judges.get(name='judge0').id}",
+        "grades": f"&audit={subjects['audit']}",
+    }
+    for kind in catalogue.CARDS:
+        pages[f"export {kind}"] = study.url("export_file", kind) + "?format=jsonl" + narrowed.get(kind, "")
 
     found = {}
     for who, member in people.items():
@@ -153,6 +160,7 @@ def counts(size):
         if method == "GET":
             names = {parameter["name"] for parameter in operation["parameters"]}
             query = {k: v for k, v in {"accept_exposure": "true", "judge": "judge0"}.items() if k in names}
+            query |= {"run": other.id} if "what" in names else {}
             found["api", operation["operationId"]] = queries(
                 lambda path, **query: api.send("GET", path, **query), path.format(**subjects), **query
             )
@@ -173,6 +181,7 @@ def test_no_list_or_report_needs_more_queries_as_a_project_grows(db, monkeypatch
     assert {
         ("api", found["operationId"]) for method, _, found in calling.operations() if method == "GET"
     } <= set(small)
+    assert {("reader", f"export {kind}") for kind in ("cases", "verdicts", "grades")} <= set(small)
     assert set(small) == set(large)
     grown = {page: (small[page], large[page]) for page in small if large[page] > small[page]}
     assert not grown, "\n".join(map(str, grown.items()))
