@@ -60,14 +60,14 @@ def operations():
         yield from ((method.upper(), path.removeprefix(ROOT), found) for method, found in methods.items())
 
 
-def _runs(project):
-    """Oldest first, so that the first call to each route is the same on every database."""
-    return list(Run.objects.filter(project=project).order_by("created_at").values_list("id", flat=True))
+def _ids(model, project, order, field="id"):
+    """In a fixed order, so that the first call to each route is the same on every database."""
+    return list(model.objects.filter(project=project).order_by(order).values_list(field, flat=True))
 
 
 def _bodies(project):
     """For each write, bodies that succeed or that draw out a refusal which lists names."""
-    runs = _runs(project)
+    runs = _ids(Run, project, "created_at")
     key = Case.objects.filter(project=project).order_by("position")[0].key
     judged = {"case": key, "verdicts": [{"criterion": 1, "met": False}]}
     model = {"endpoint": "local", "model": "m", "start": False}
@@ -108,13 +108,12 @@ def _export_queries(what, values):
 
 def calls(project):
     """Yield each route's id, method, path, body and query. A new write fails here until it has a body."""
-
-    def ids(model, field="id"):
-        return list(model.objects.filter(project=project).values_list(field, flat=True))
-
-    values = {m.__name__.lower(): ids(m) for m in (Operation, Audit, Gate)} | {
-        "run": _runs(project),
-        "edition": ids(Edition, "number"),
+    values = {
+        "run": _ids(Run, project, "created_at"),
+        "operation": _ids(Operation, project, "created_at"),
+        "audit": _ids(Audit, project, "name"),
+        "gate": _ids(Gate, project, "locked_at"),
+        "edition": _ids(Edition, project, "number", "number"),
         "what": [what.value for what in Export],
     }
     bodies = _bodies(project)

@@ -167,6 +167,7 @@ def counts(size):
     return {page: made for page, made in found.items() if made is not None}
 
 
+@pytest.mark.once
 @pytest.mark.thorough
 def test_no_list_or_report_needs_more_queries_as_a_project_grows(db, monkeypatch):
     # Which cases are held out follows from the project's random id. Here it is all but the first.
