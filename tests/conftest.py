@@ -43,7 +43,7 @@ def django_db_keepdb():
 
 @pytest.fixture(autouse=True)
 def no_public_certificates(request, monkeypatch):
-    """The providers here are on loopback, and each new client would spend 40 ms reading that list."""
+    """Providers here are on loopback, and each new client would spend 40 ms loading the certificates."""
     if not request.node.get_closest_marker("live"):
         monkeypatch.delenv("SSL_CERT_FILE", raising=False)
         monkeypatch.setenv("SSL_CERT_DIR", str(request.config.rootpath / "tests"))  # which holds none

@@ -20,7 +20,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 # For a server whose data need not outlive a crash. Tests roll back, so autovacuum would find every table
-# empty, and the plans that follow from that make some tests eight times slower.
+# empty, and mislead the query planner.
 THROWAWAY = ["fsync=off", "synchronous_commit=off", "full_page_writes=off", "autovacuum=off", "jit=off"]
 
 

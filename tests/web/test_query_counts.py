@@ -129,7 +129,8 @@ def queries(get, address, **query):
 def counts(size):
     study, people, subjects = build(size)
     other = Run.objects.get(project=study.project, name="imported0")
-    asked = f"?judge={other.judges.get(name='judge0').id}&first={other.id}&second={subjects['run']}"
+    judge = other.judges.get(name="judge0")
+    asked = f"?judge={judge.id}&first={other.id}&second={subjects['run']}"
     pages = {
         name: study.url(name, *(subjects[kind] for kind in kinds.split()))
         for kinds, names in crawling.IN_PROJECT.items()
@@ -141,7 +142,7 @@ def counts(size):
     # A file is written a run, a judge or an audit at a time, so each is asked for one of those.
     narrowed = {
         "answers": f"&run={other.id}",
-        "verdicts": f"&run={other.id}&judge={other.judges.get(name='judge0').id}",
+        "verdicts": f"&run={other.id}&judge={judge.id}",
         "grades": f"&audit={subjects['audit']}",
     }
     for kind in catalogue.CARDS:

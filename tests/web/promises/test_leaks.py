@@ -158,13 +158,15 @@ def test_each_secret_reaches_exactly_those_who_may_see_it(study, stage):
     outsider = other.join("outsider", *{role for roles in ROLES.values() for role in roles})
 
     found = search_pages(study, people, outsider, stage, allowed)
-    assert {marker: set(seen) for marker, seen in found.items()} == allowed, dict(found)
+    assert who_saw(found) == allowed, dict(found)
 
     with_an_operation(study)
     found = search_api(study, people, outsider, stage)
-    assert {marker: set(seen) for marker, seen in found.items()} == through_the_api(allowed, stage), dict(
-        found
-    )
+    assert who_saw(found) == through_the_api(allowed, stage), dict(found)
+
+
+def who_saw(found):
+    return {marker: set(seen) for marker, seen in found.items()}
 
 
 def search_pages(study, people, outsider, stage, allowed):
@@ -177,14 +179,12 @@ def search_pages(study, people, outsider, stage, allowed):
     found = defaultdict(dict)
     # At the stage that holds most, everyone also asks for every route that should be closed to them.
     every_route = dict(crawling.addresses(study.project)) if stage == "audit closed" else {}
+    open_to = {name: crawling.open_to(member) for name, member in people.items()}
     # Nothing can leak to those who may see it all. One of them opens every page, and the others only show
     # that they can find each marker.
-    sees_all = sorted(
-        set.intersection(*allowed.values()), key=lambda name: -len(crawling.open_to(people[name]))
-    )
+    sees_all = sorted(set.intersection(*allowed.values()), key=lambda name: -len(open_to[name]))
     for name in dict.fromkeys([*sees_all, *clients]):
-        theirs = crawling.open_to(people[name]) if name in people else []
-        addresses = [address for _, address in dict.fromkeys([*theirs, *every_route.items()])]
+        addresses = [address for _, address in dict.fromkeys([*open_to.get(name, []), *every_route.items()])]
         may_stop = name in sees_all[1:]
         if may_stop:
             likely = {seen.get(sees_all[0]) for seen in found.values()}

@@ -249,9 +249,8 @@ def test_each_api_route_opens_to_exactly_those_in_the_table(study, cast):
         for who, client in clients.items():
             got = status(client, method, address)
             if who == "outsider" and "{" not in path.replace("{what}", ""):
-                expected = (
-                    {404} if crawling.UUID.search(str(body)) else {200, 409, 422}
-                )  # about their own project
+                # With no id, the call is about their own project.
+                expected = {404} if crawling.UUID.search(str(body)) else {200, 409, 422}
             elif who in ("anonymous", "cookie", "removed", "invited"):
                 expected = {401}
             else:
