@@ -55,7 +55,9 @@ class Case(Owned):
     is_unchecked = models.BooleanField(default=False)  # a model wrote it, and no clinician has accepted it
     is_provisional = models.BooleanField(default=False)
     is_holdout = models.BooleanField(default=False)
-    is_script = models.BooleanField(default=False)  # other code asks for `kind`
+    # Other code asks for `kind`.
+    is_script = models.BooleanField(default=False)
+    is_standing_set = models.BooleanField(default=False)
     withdrawn_because = models.TextField(blank=True)
     erased_at = models.DateTimeField(null=True)
     translated_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")

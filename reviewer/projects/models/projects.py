@@ -37,6 +37,7 @@ class Project(models.Model):
     taxonomy = models.JSONField()
     scoring = models.CharField(max_length=20, default=Scoring.MENTALHEALTHBENCH.value)
     protocol = models.CharField(max_length=20, default=Protocol.CONFIRMED.value)
+    standing_alone = models.BooleanField(default=False)  # new cases take the standing criteria, with no round
     lease_days = models.PositiveSmallIntegerField(default=7)
     confirmation_days = models.PositiveSmallIntegerField(default=5)
     queue_length = models.PositiveSmallIntegerField(default=5)

@@ -1,3 +1,5 @@
+"""A round, and all that its experts submit."""
+
 from uuid import UUID
 
 from django.db import models
@@ -6,12 +8,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from benchmark.rubrics.consensus import SEATS
-from reviewer.projects.models import Case, CaseVersion, Member, Owned, Project, Sealed
+from reviewer.projects.models import Case, CaseVersion, Member, Owned, Sealed
+from reviewer.rubrics.models.rubrics import Criterion, points_in_range
 from reviewer.work.models import Submission
-
-
-def points_in_range(name: str) -> models.CheckConstraint:
-    return models.CheckConstraint(condition=Q(points__range=(-10, 10)) & ~Q(points=0), name=name)
 
 
 class Round(Owned):
@@ -63,56 +62,6 @@ class Round(Owned):
         return next((seat for seat, id in self.drafter_ids.items() if id == member.id), None)
 
 
-class Criterion(Sealed, Owned):
-    """Verdicts and grades point here, so they outlast a change of points, axis or position."""
-
-    erasable = ("text",)
-
-    case_version = models.ForeignKey(CaseVersion, models.CASCADE, related_name="+")
-    text = models.TextField()
-
-
-class Rubric(Sealed, Owned):
-    """With no `round`, it was imported and claims no consensus. `digest` covers the conversation too.
-
-    `basis` is what the retention rule was given and what it decided, with no text, for an outsider to check.
-    """
-
-    case = models.ForeignKey(Case, models.CASCADE, related_name="rubrics")
-    case_version = models.ForeignKey(CaseVersion, models.CASCADE, related_name="+")
-    number = models.PositiveIntegerField()
-    round = models.OneToOneField(Round, models.CASCADE, null=True, related_name="+")
-    digest = models.CharField(max_length=64)
-    basis = models.JSONField(null=True)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["case", "number"], name="one_rubric_per_number")]
-
-
-class RubricEntry(Sealed, models.Model):
-    erasable = ("extra",)
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="entries", db_index=False)
-    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="entries")
-    position = models.PositiveSmallIntegerField()
-    points = models.SmallIntegerField()
-    axis = models.CharField(max_length=100, blank=True)
-    extra = models.JSONField(default=dict)
-
-    class Meta:
-        ordering = ["position"]
-        constraints = [
-            points_in_range("entry_points"),
-            models.UniqueConstraint(fields=["rubric", "criterion"], name="one_entry_per_criterion"),
-        ]
-
-    @property
-    def text(self) -> str:
-        return self.criterion.text
-
-
 class Draft(Submission):
     round = models.ForeignKey(Round, models.CASCADE, related_name="drafts")
     seat = models.CharField(max_length=1)
@@ -140,6 +89,7 @@ class DraftCriterion(Sealed, Owned):
     rationale = models.TextField(blank=True)
     original = models.ForeignKey(Criterion, models.CASCADE, null=True, related_name="+")
     dropped = models.BooleanField(default=False)
+    is_picked = models.BooleanField(default=False)  # from the shared criteria, and not written
 
     class Meta:
         ordering = ["position"]
@@ -219,47 +169,3 @@ class Outcome(Sealed, Owned):
     drafters = models.JSONField()
     kept = models.BooleanField()
     criterion = models.ForeignKey(Criterion, models.CASCADE, null=True, related_name="+")
-
-
-class Numbered(models.Manager["Edition"]):
-    def get_queryset(self) -> "models.QuerySet[Edition]":
-        return super().get_queryset().filter(number__gt=0)
-
-
-class Edition(Sealed, Owned):
-    """With the number 0 it belongs to one run, and `objects` leaves it out.
-
-    Its entries then give every case the rubric of that run's `rubric_case`.
-    """
-
-    number = models.PositiveIntegerField()
-    name = models.CharField(max_length=120, blank=True)
-    hash = models.CharField(max_length=64)
-    canary = models.CharField(max_length=100)
-    size = models.PositiveIntegerField()
-    frozen_by = models.ForeignKey(Member, models.CASCADE, related_name="+")
-    frozen_at = models.DateTimeField(default=timezone.now)
-
-    objects = Numbered()
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["project", "number"], condition=Q(number__gt=0), name="one_edition_per_number"
-            )
-        ]
-
-
-class EditionEntry(Sealed, models.Model):
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    edition = models.ForeignKey(Edition, models.CASCADE, related_name="entries", db_index=False)
-    case = models.ForeignKey(Case, models.CASCADE, related_name="+")
-    rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="edition_entries")
-    labels = models.JSONField()
-    is_holdout = models.BooleanField(default=False)
-    variant_of = models.CharField(max_length=200, blank=True, default="")  # the key of its original
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["edition", "case"], name="one_rubric_per_case_of_an_edition")
-        ]
