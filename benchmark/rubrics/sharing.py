@@ -1,6 +1,11 @@
 """When criteria in different cases are one and the same."""
 
 import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import mode
+from typing import Any
 
 
 def wording_key(text: str) -> str:
@@ -58,6 +63,8 @@ class Group:
 
 def recurring(uses: Iterable[Use]) -> list[Group]:
     """Criteria with a cluster tag, or with one wording in several cases. Those in most cases come first."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to load, and work pages need only `wording_key`
+
     by_wording: dict[str, list[Use]] = defaultdict(list)
     for use in uses:
         if key := wording_key(use.text):

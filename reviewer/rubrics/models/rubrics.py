@@ -38,6 +38,7 @@ class Rubric(Sealed, Owned):
     amends = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", db_index=False)
     follows_standing = models.BooleanField(default=False)  # it is remade when the standing criteria change
     is_two_person = models.BooleanField(default=False)  # some of it was agreed with no third clinician
+    left_out = models.JSONField(default=list)  # ids of standing criteria that were opposed for this case
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -45,6 +46,9 @@ class Rubric(Sealed, Owned):
 
 
 class RubricEntry(Sealed, models.Model):
+    """`standing` is the rule by which it stands for this case, if any. It `is_own` if the case's round, or
+    its file, gave it. It can be both, and then has the case's own points."""
+
     erasable = ("extra",)
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
@@ -55,6 +59,7 @@ class RubricEntry(Sealed, models.Model):
     axis = models.CharField(max_length=100, blank=True)
     extra = models.JSONField(default=dict)
     standing = models.ForeignKey("StandingRule", models.CASCADE, null=True, related_name="+", db_index=False)
+    is_own = models.BooleanField(default=True)
 
     class Meta:
         ordering = ["position"]
