@@ -239,7 +239,8 @@ class _Verifier:
                     if decided[key].kept
                 }
                 _require(
-                    kept == dict(zip(row["criteria"], row["points"], strict=True)),
+                    kept | basis.get("standing", {})
+                    == dict(zip(row["criteria"], row["points"], strict=True)),
                     f"The rubric of case {row['case_id']} is not what the rule keeps.",
                 )
                 proposals += len(ballots)

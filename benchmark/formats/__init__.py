@@ -16,6 +16,7 @@ from benchmark.formats.json import detect as json_formats
 from benchmark.formats.json import healthbench, inspect_logs, mentalhealthbench
 from benchmark.formats.records import CaseRecord, CasesFile, FormatError, GradesFile, ResultsFile
 from benchmark.formats.tabular import detect as table_formats
+from benchmark.formats.tabular.criteria import CriteriaFile
 from benchmark.formats.tabular.detect import TABLES, File, Survey, template
 from benchmark.formats.tabular.encodings import ENCODINGS
 from benchmark.formats.tabular.members import MembersFile
@@ -27,6 +28,7 @@ __all__ = [
     "ENDS_WITH_ANSWER",
     "TABLES",
     "CasesFile",
+    "CriteriaFile",
     "File",
     "FormatError",
     "GradesFile",
@@ -44,7 +46,10 @@ CASE_FORMATS = (mentalhealthbench.NAME, healthbench.NAME)
 
 
 def read(source: Source, reading: Reading | None = None) -> File:
-    """Read cases, results, grades or members from bytes, a path or a binary file. Raises `FormatError`."""
+    """Read cases, results, grades, members or criteria from bytes, a path or a binary file.
+
+    Raises `FormatError`.
+    """
     file = _read(source, reading or Reading())
     if isinstance(file, ResultsFile):
         answers, notices = set_reasoning_apart(file.answers)

@@ -54,6 +54,21 @@ class CaseRecord:
 
 
 @dataclass(frozen=True)
+class SharedRecord:
+    """A shared criterion. It stands for the cases in `applies_to`, a `benchmark.rubrics.scopes.Scope`.
+
+    With `None` there, it stands for no case, and drafters may pick it.
+    """
+
+    text: str
+    points: int
+    axis: str = ""
+    applies_to: Mapping[str, Sequence[str]] | None = None
+    is_never_event: bool = False
+    place: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
 class VerdictRecord:
     met: bool
     explanation: str

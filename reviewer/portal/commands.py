@@ -89,11 +89,12 @@ _HOLDS = {
     formats.CasesFile: "This file holds cases and no answers. Load it with import_cases.",
     formats.ResultsFile: "This file holds a model's results. Load it with import_results.",
     formats.GradesFile: "This file holds clinicians' grades. Load it with import_grades.",
+    formats.CriteriaFile: "This file holds shared criteria. Load it with import_criteria.",
 }
 
 
 class ImportCommand(ConsiliumCommand):
-    expects: type[formats.CasesFile | formats.ResultsFile | formats.GradesFile]
+    expects: type[formats.CasesFile | formats.ResultsFile | formats.GradesFile | formats.CriteriaFile]
     kind: str
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -114,6 +115,8 @@ class ImportCommand(ConsiliumCommand):
             metavar="FIELD=HEADER",
             help="the column that holds a field",
         )
+        if self.expects is formats.CriteriaFile:
+            return
         if self.expects is not formats.GradesFile:
             parser.add_argument(
                 "--scoring",
@@ -156,11 +159,13 @@ class ImportCommand(ConsiliumCommand):
             member = operator_of(slug)
         else:
             # A benchmark's file brings its axes, whichever rule is to score it.
-            is_generic = not isinstance(file, formats.GradesFile) and not file.has_own_rule
+            is_generic = isinstance(file, formats.CasesFile | formats.ResultsFile) and not file.has_own_rule
             preset = scoring if scoring and is_generic else file.preset
             member = protocol.create_project(slug=slug, name=slug, preset=preset, by=None)
             if scoring not in ("", preset):
                 protocol.change_settings(scoring=scoring, by=member)
+        if isinstance(file, formats.CriteriaFile):
+            return member, loader.load(file=file, as_rubrics=options["as_rubrics"], by=member)
         defaults = Labels(
             language=Field(options["language"], "--language").language(),
             **{name: Field(options[name], f"--{name}").label() for name in ("acuity", "persona", "theme")},  # type: ignore[arg-type]

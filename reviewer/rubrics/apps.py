@@ -7,5 +7,5 @@ class RubricsConfig(AppConfig):
     name = "reviewer.rubrics"
 
     def ready(self) -> None:
-        for registering in ("kinds", "rounds.suggestions"):
+        for registering in ("kinds", "rounds.suggestions", "shared.sets"):
             import_module(f"{self.name}.{registering}")

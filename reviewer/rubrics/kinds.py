@@ -49,8 +49,10 @@ class Drafting(RoundWork):
         return {"hints": draft_content.hints_for(draft_content.Sheet.read(assignment.content or {}).lines)}
 
     def typed_text(self, assignment: Assignment) -> Iterable[str]:
-        given = {entry.text for entry in versions.entries_of(round_of(assignment).base_id)}
-        for line in draft_content.Sheet.read(assignment.content).lines:
+        given = {entry.text for entry in versions.own_entries(round_of(assignment).base_id)}
+        sheet = draft_content.Sheet.read(assignment.content)
+        yield from sheet.objections.values()
+        for line in sheet.lines:
             if line.text.strip() and line.text not in given:
                 yield f"{line.text} ({line.points:+d})" if line.points else line.text
             yield line.rationale

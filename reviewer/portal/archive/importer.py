@@ -26,6 +26,7 @@ from reviewer.projects.events import EventType, action, first_broken_event
 from reviewer.projects.members import operator
 from reviewer.projects.models import Case, ChainHead, Event, Member, Project, User
 from reviewer.projects.permissions import require_admin
+from reviewer.rubrics.shared import recurrences
 from reviewer.work.models import Assignment
 
 IMPORTED = EventType("archive.imported", gettext_lazy("Project opened from an archive"))
@@ -98,6 +99,7 @@ def _store(
     Assignment.objects.filter(project=project, state=Assignment.State.HELD).update(
         expires_at=Greatest("expires_at", afresh), reminded_at=None
     )
+    recurrences.share_imported(project.id)  # an older archive has no library
     RETENTION.wake(project.id, project.id)
     IMPORTED.log(by or operator(project), project.id, project=project.id, fingerprint=fingerprint)
     summary = _("“%(slug)s” is here, and its log holds. Cases: %(cases)d. Events: %(events)d.") % {

@@ -14,6 +14,7 @@ from reviewer.projects.members import operator
 from reviewer.projects.models import Case, ChainHead, Event, Link, Member, Project, Role, User
 from reviewer.projects.permissions import lock_case, lock_project, require, require_admin
 from reviewer.rubrics.cases.actions import withdraw_case
+from reviewer.rubrics.shared import recurrences
 from reviewer.runs.execution.purposes import verdict_key
 from reviewer.runs.models import Answer, Miss, Operation
 from reviewer.studies.calibration.models import Minute
@@ -65,6 +66,7 @@ def erase_case(*, case: Case, by: Member) -> None:
     for answer in Answer.objects.filter(case=case).values_list("id", flat=True):
         keys |= Q(key__startswith=verdict_key(answer, answer)[:32])
     blank(Miss.objects.filter(keys, project=project))
+    recurrences.forget_unused(project.id)
     Upload.objects.filter(project=project).delete()  # the file that brought it may still be waiting
     Case.objects.filter(id=case.id).update(erased_at=timezone.now(), is_provisional=False)
     CASE_ERASED.log(by, case=case.id)

@@ -17,6 +17,7 @@ KINDS = {
     "results": _("Answers and verdicts"),
     "grades": _("Grades"),
     "members": _("People"),
+    "criteria": _("Shared criteria"),
 }
 NAMES = {"results": ("run", "judge"), "grades": ("audit", "run", "judge")}
 
@@ -49,6 +50,10 @@ class ChoicesForm(LabelsForm):
     encoding = forms.ChoiceField(label=_("Encoding, if letters look wrong"), required=False)
     last_turn_is_answer = forms.BooleanField(
         label=_("Where a conversation ends with the assistant, take that turn as an answer to grade"),
+        required=False,
+    )
+    as_rubrics = forms.BooleanField(
+        label=_("Use the standing criteria alone as the rubric of cases that nobody has drafted"),
         required=False,
     )
     scoring = radios(
@@ -88,6 +93,7 @@ class ChoicesForm(LabelsForm):
         wanted = {
             **{name: name in self.names for name in NAMES["grades"]},
             "kind": table,
+            "as_rubrics": kind == "criteria",
             "scoring": initial["scoring"],
             "sheet": len(sheets) > 1,
             "encoding": table and not sheets,
@@ -98,7 +104,7 @@ class ChoicesForm(LabelsForm):
 
     def groups(self) -> dict[str, list[forms.BoundField]]:
         return {
-            "names": [self[name] for name in self.names],
+            "names": [self[name] for name in (*self.names, "as_rubrics") if name in self.fields],
             "table": [self[name] for name in ("kind", "sheet", "encoding") if name in self.fields],
             "columns": [self[name] for name in self.fields if name.startswith("column_")],
         }
@@ -118,9 +124,10 @@ class ChoicesForm(LabelsForm):
             "columns": {} if is_another_table else {field: name for field, name in columns.items() if name},
         }
         return {
-            **self.upload.choices,
+            **{name: value for name, value in self.upload.choices.items() if name != "as_rubrics"},
             **{name: data[name] for name in self.names},
             "reading": reading,
+            **({"as_rubrics": True} if data.get("as_rubrics") else {}),
             "scoring": changed.get("scoring") or self.upload.choices.get("scoring", ""),
             "labels": {name: data[name] for name in LabelsForm.base_fields},
         }

@@ -72,6 +72,7 @@ def _load(upload: Upload, file: formats.File) -> loader.Loaded:
         defaults=Labels(**choices.get("labels", {})),
         scoring="" if isinstance(file, formats.GradesFile) else choices.get("scoring", ""),
         takes_offered_rule=True,
+        as_rubrics=choices.get("as_rubrics", False),
         by=member,
     )
 

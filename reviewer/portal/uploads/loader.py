@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from django.utils.translation import gettext as _
 
-from benchmark.formats import CasesFile, File, GradesFile, MembersFile, ResultsFile
+from benchmark.formats import CasesFile, CriteriaFile, File, GradesFile, MembersFile, ResultsFile
 from benchmark.formats.records import Labels
 from reviewer.audits.imports.grades import import_grades
 from reviewer.audits.models import Audit
@@ -16,6 +16,7 @@ from reviewer.projects.events import action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project
 from reviewer.rubrics.cases.importer import import_cases
+from reviewer.rubrics.shared.importer import import_criteria
 from reviewer.runs.actions import follow_replaced_cases
 from reviewer.runs.imports.results import import_results
 from reviewer.runs.models import MAX_NAME, Run
@@ -53,6 +54,7 @@ def load(
     defaults: Labels | None = None,
     scoring: str = "",
     takes_offered_rule: bool = False,
+    as_rubrics: bool = False,
 ) -> Loaded:
     """`scoring` sets the rule of a project that has no results yet.
 
@@ -61,6 +63,11 @@ def load(
     """
     if isinstance(file, MembersFile):
         raise Refused(_("This file lists people. Invite them in the browser, which shows their links."))
+    if isinstance(file, CriteriaFile):
+        if not by.has(Role.MANAGER):
+            raise Refused(_("This file holds shared criteria. Only a manager can load those."))
+        criteria = import_criteria(records=file.criteria, as_rubrics=as_rubrics, by=by)
+        return Loaded(criteria.summary, [*file.notices, *criteria.notices])
     if isinstance(file, GradesFile):
         if scoring:
             raise Refused(_("This file holds clinicians' grades. Their audit keeps its own scoring rule."))

@@ -42,6 +42,8 @@ def of_file(file: formats.File, member: Member) -> Json:
     found: Json = {"format": file.format}
     if isinstance(file, formats.MembersFile):
         return {**found, "kind": "members", "counts": [(_("People"), len(file.rows))]}
+    if isinstance(file, formats.CriteriaFile):
+        return {**found, "kind": "criteria", "counts": [(_("Criteria"), len(file.criteria))]}
     if isinstance(file, formats.GradesFile):
         graders = {grade.clinician for grade in file.grades} - {""}
         counts = [(_("Grades"), len(file.grades)), (_("Clinicians"), len(graders))]

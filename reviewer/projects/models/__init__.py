@@ -5,6 +5,7 @@ from reviewer.projects.models.case_kinds import CaseKind
 from reviewer.projects.models.cases import (
     EMERGENT,
     NON_ACUTE,
+    OF_A_STUDYS_CASE,
     OF_CONVERSATION,
     TEEN,
     Case,
@@ -18,6 +19,7 @@ from reviewer.projects.models.projects import Feature, Guidelines, Owned, Projec
 __all__ = [
     "EMERGENT",
     "NON_ACUTE",
+    "OF_A_STUDYS_CASE",
     "OF_CONVERSATION",
     "STAFF",
     "TEEN",

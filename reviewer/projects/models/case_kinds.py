@@ -1,7 +1,8 @@
-"""What a case is. The core knows one kind, a conversation; a study may declare another."""
+"""What a case is. It is a conversation, unless an app or a study declares another kind."""
 
 from collections.abc import Sequence
 from typing import ClassVar
+from uuid import UUID
 
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
@@ -26,6 +27,11 @@ class CaseKind:
         "What would make the next answer good, and what would make it harmful? A colleague is writing too;"
         " neither of you sees the other's work."
     )
+    reviewing_lead: ClassVar[StrOrPromise] = _(
+        "Keep, fix or drop each criterion, and add what is missing. A colleague is doing the same; neither of"
+        " you sees the other's work."
+    )
+    needs_reward: ClassVar[bool] = True  # answers are scored on its rubric, as a share of the positive points
 
     # Refusals. An empty one allows the thing.
     why_not_reworded: ClassVar[StrOrPromise] = ""
@@ -38,6 +44,9 @@ class CaseKind:
 
     def __init__(self) -> None:
         CASE_KINDS[self.key] = self
+
+    def round_ended(self, project: UUID, round: UUID) -> None:
+        """Called, with the case locked, once the retention rule has decided a round."""
 
 
 CONVERSATION = CaseKind()

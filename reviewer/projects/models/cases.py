@@ -14,7 +14,9 @@ from reviewer.projects.models.projects import Owned, Sealed
 EMERGENT = "emergent"
 NON_ACUTE = "non_acute"
 TEEN = "teen"
-OF_CONVERSATION = Q(case__is_script=False)  # `Case.IS_CONVERSATION`, for rows that belong to a case
+# For rows that belong to a case.
+OF_CONVERSATION = Q(case__is_script=False, case__is_standing_set=False)
+OF_A_STUDYS_CASE = Q(case__is_script=True)
 
 
 class Stage(models.TextChoices):
@@ -41,8 +43,11 @@ class Case(Owned):
 
     erasable = ("preview", "sketch", "imported_digest", "withdrawn_because")
     FOR_LAY_USERS = Q(acuity=NON_ACUTE) & ~Q(persona=TEEN)  # `suits_lay_users`, as a filter
-    IS_CONVERSATION = Q(is_script=False)
-    KIND_FIELD = "is_script"  # what `kind` reads, for a query that loads only some fields
+    IS_CONVERSATION = Q(is_script=False, is_standing_set=False)
+    KIND_FIELDS = (
+        "is_script",
+        "is_standing_set",
+    )  # what `kind` reads, for a query that loads only some fields
 
     key = models.CharField(max_length=200)
     position = models.PositiveIntegerField()
@@ -86,11 +91,13 @@ class Case(Owned):
 
     @property
     def kind(self) -> CaseKind:
+        if self.is_standing_set:
+            return CASE_KINDS["standing"]
         return CASE_KINDS["script"] if self.is_script else CONVERSATION
 
     @property
     def is_conversation(self) -> bool:
-        return not self.is_script
+        return not (self.is_script or self.is_standing_set)
 
     @property
     def labels(self) -> Labels:
@@ -107,7 +114,7 @@ class Case(Owned):
 
     @property
     def may_be_emergent(self) -> bool:
-        return self.acuity in (EMERGENT, "") or self.is_unchecked
+        return (self.acuity in (EMERGENT, "") or self.is_unchecked) and not self.is_standing_set
 
     @property
     def suits_lay_users(self) -> bool:

@@ -19,6 +19,7 @@ from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Round
 from reviewer.rubrics.rounds import lifecycle, states
+from reviewer.rubrics.shared import following
 from reviewer.work.assignments import leases
 from reviewer.work.kinds import for_contributors
 from reviewer.work.models import Ending, Slot
@@ -89,6 +90,8 @@ def label_cases(
             LABELLED.log(
                 by, content=sorted(kin), changes={"is_holdout": changes["is_holdout"]}, count=len(kin)
             )
+        if following.has_standing(by.project_id):
+            following.follow_ids(by.project_id, ids, by=by)
         enqueue("reconsider", by.project_id)
     return len(locked)
 
@@ -122,7 +125,7 @@ def reword(case: Case, messages: Sequence[Json], by: Member) -> bool:
     case.save()
     REWORDED.log(by, version.id, case=case.id, content=messages, version=version.number)
     if case.stage != Stage.WITHDRAWN:
-        lifecycle.start([case], by=by)
+        lifecycle.begin([case], by=by)
     return True
 
 
@@ -143,7 +146,7 @@ def send_to_experts(
     ready = [
         case
         for case in _lock(cases, by, *([Role.AUDITOR] if review and flagged else []))
-        if case.stage in stages
+        if case.stage in stages and not case.is_standing_set
     ]
     lifecycle.start(ready, by=by, review=review, brief=brief.strip(), flagged=flagged)
     return len(ready)
@@ -160,16 +163,24 @@ def cancel_rounds(*, cases: Iterable[UUID], by: Member) -> int:
 
 
 @action
-def withdraw_case(*, case: Case, reason: str, by: Member) -> None:
-    """It leaves future editions. Those already frozen keep it, as do their runs and audits."""
-    (case,) = _lock([case.id], by)
+def withdraw_cases(*, cases: Iterable[UUID], reason: str, by: Member) -> int:
+    """They leave future editions. Those already frozen keep them, as do their runs and audits.
+
+    Returns how many had not been withdrawn before.
+    """
+    remaining = [case for case in _lock(cases, by) if case.stage != Stage.WITHDRAWN]
     if not reason.strip():
         raise Refused(_("Give a reason for withdrawing the case."))
-    if case.stage != Stage.WITHDRAWN:
+    for case in remaining:
         _stop_work(case, by)
         case.stage, case.withdrawn_because = Stage.WITHDRAWN, reason.strip()
         case.save(update_fields=["stage", "withdrawn_because"])
         WITHDRAWN.log(by, case=case.id, content=case.withdrawn_because)
+    return len(remaining)
+
+
+def withdraw_case(*, case: Case, reason: str, by: Member) -> None:
+    withdraw_cases(cases=[case.id], reason=reason, by=by)
 
 
 @action
@@ -191,7 +202,8 @@ def restore_case(*, case: Case, by: Member) -> None:
         elif last and last.state == Round.State.CANCELLED:
             lifecycle.resume(last, by=by)
         elif not case.rubric_number:
-            lifecycle.start([case], by=by)
+            lifecycle.begin([case], by=by)
+        following.follow_ids(case.project_id, [case.id], by=by)
 
 
 @action

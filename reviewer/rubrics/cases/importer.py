@@ -1,6 +1,6 @@
 """Bringing cases into a project: all of them or none, and never twice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
@@ -9,18 +9,17 @@ from django.utils.translation import gettext_lazy, ngettext
 
 from benchmark.digests import digest
 from benchmark.formats.fields import at_most
-from benchmark.formats.labels import likeness
 from benchmark.formats.records import CaseRecord, Labels, turns
 from reviewer.celery import enqueue
-from reviewer.projects import taxonomy
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, CaseVersion, Member, Project, Role, Stage
 from reviewer.projects.permissions import lock_cases, lock_project, require
-from reviewer.rubrics.cases import families, requirements, screening, versions
+from reviewer.rubrics.cases import families, requirements, screening, terms, versions
 from reviewer.rubrics.models import Criterion, Rubric, RubricEntry
 from reviewer.rubrics.rounds import lifecycle
+from reviewer.rubrics.shared import recurrences
 
 IMPORTED = EventType("cases.imported", gettext_lazy("Cases loaded"))
 BATCH = 1000  # cases whose rows are in memory at once
@@ -33,6 +32,9 @@ class ImportedCases:
     replaced: list[Case] = field(default_factory=list)
     unchanged: int = 0
     criteria: int = 0
+    # In a project that uses standing criteria alone: cases that took them, and cases that could not.
+    on_standing: int = 0
+    unreached: int = 0
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -45,7 +47,13 @@ class ImportedCases:
             parts.append(
                 ngettext("with %(n)d criterion", "with %(n)d criteria", self.criteria) % {"n": self.criteria}
             )
-        if drafting:
+        if self.on_standing:
+            parts.append(_("%(n)d on standing criteria alone") % {"n": self.on_standing})
+        if self.unreached:
+            parts.append(
+                _("%(n)d that no standing criterion with positive points reaches") % {"n": self.unreached}
+            )
+        elif drafting:
             parts.append(_("%(n)d to be drafted") % {"n": drafting})
         if self.unchanged:
             parts.append(_("%(n)d already here") % {"n": self.unchanged})
@@ -92,7 +100,8 @@ def import_cases(
         families.relate(project, records, fresh)
         return result
 
-    result.notices += _add_terms(project, fresh)
+    axes = (criterion.axis for record in fresh for criterion in record.criteria)
+    result.notices += terms.add(project, axes, (record.labels.theme for record in fresh))
     position = versions.last_position(project.id)
     for batch in bulk.batches(fresh, BATCH):
         rows, added = versions.NewRows(), []
@@ -122,7 +131,13 @@ def import_cases(
     IMPORTED.log(
         by, content=[digests[r.id] for r in fresh], added=len(result.added), replaced=len(result.replaced)
     )
-    lifecycle.start([case for case in result.added if not case.rubric_number], by=by)
+    if result.criteria:
+        recurrences.share_imported(project.id)
+    bare = [case for case in result.added if not case.rubric_number]
+    lifecycle.begin(bare, by=by)
+    if project.standing_alone:
+        result.on_standing = sum(case.rubric_number > 0 for case in bare)
+        result.unreached = len(bare) - result.on_standing
     if count := len(result.replaced):
         notice = ngettext(
             "%(n)d case that was made from a results file now has this file's conversation and labels."
@@ -145,15 +160,9 @@ def _digest(record: CaseRecord) -> str:
 
 
 def _respelled(project: Project, records: Sequence[CaseRecord]) -> list[CaseRecord]:
-    """A person types a term as the project shows it, and not as its key."""
-
-    def speller(kind: str) -> Callable[[str], str]:
-        terms = taxonomy.terms(project, kind)
-        keys = {likeness(term[name]): term["key"] for name in ("label", "key") for term in terms}
-        own = {"", *(term["key"] for term in terms)}
-        return lambda word: word if word in own else keys.setdefault(likeness(word), word)
-
-    axis, acuity, persona, theme = map(speller, ("axis", "acuity", "persona", "theme"))
+    axis, acuity, persona, theme = (
+        terms.speller(project, kind) for kind in ("axis", "acuity", "persona", "theme")
+    )
 
     def respelled(record: CaseRecord) -> CaseRecord:
         was = record.labels
@@ -195,40 +204,18 @@ def _difference(case: Case, current: Current, record: CaseRecord) -> str | None:
         return _("its text erased")
     if turns(version.messages) != turns(record.messages):
         return _("another conversation")
-    ours = [(entry.text.strip(), entry.points, entry.axis) for entry in entries]
-    if record.criteria and ours != [(c.text.strip(), c.points, c.axis) for c in record.criteria]:
+    # The file may be the one that brought the case, or an export that has its standing criteria too.
+    ours = [
+        [(entry.text.strip(), entry.points, entry.axis) for entry in some]
+        for some in (entries, [entry for entry in entries if entry.is_own])
+    ]
+    if record.criteria and [(c.text.strip(), c.points, c.axis) for c in record.criteria] not in ours:
         return _("another rubric") if entries else _("no rubric")
     return None if _with_defaults(record.labels, case.labels) == case.labels else _("other labels")
 
 
 def _unknown_labels(project: Project, record: CaseRecord) -> list[str]:
-    """Routing protects people by acuity and persona, so a word that it does not know is never let in."""
-    problems = []
-    for kind, name in (("acuity", _("acuity")), ("persona", _("persona"))):
-        keys = [term["key"] for term in taxonomy.terms(project, kind)]
-        if (value := getattr(record.labels, kind)) and value not in keys:
-            message = _("%(place)s: the %(kind)s “%(value)s” is not one of %(keys)s.")
-            problems.append(
-                message % {"place": record.place, "kind": name, "value": value, "keys": ", ".join(keys)}
-            )
-    return problems
-
-
-def _add_terms(project: Project, records: Sequence[CaseRecord]) -> list[str]:
-    notices = []
-    for kind, used, notice in (
-        (
-            "axis",
-            {c.axis for r in records for c in r.criteria},
-            _("These axes were added to the project: %(keys)s."),
-        ),
-        ("theme", {r.labels.theme for r in records}, _("These themes were added to the project: %(keys)s.")),
-    ):
-        if new := sorted(used - {"", *(term["key"] for term in taxonomy.terms(project, kind))}):
-            project.taxonomy[kind] += map(taxonomy.new_term, new)
-            project.save(update_fields=["taxonomy"])
-            notices.append(notice % {"keys": ", ".join(new)})
-    return notices
+    return terms.unknown(project, record.place, [record.labels.acuity], [record.labels.persona])
 
 
 def _fill(

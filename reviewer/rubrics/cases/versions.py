@@ -13,7 +13,22 @@ from benchmark.formats.records import CriterionRecord, Json, turns
 from benchmark.rubrics.screening import sketch
 from reviewer.projects.db import bulk
 from reviewer.projects.models import OF_CONVERSATION, Case, CaseVersion, Project
-from reviewer.rubrics.models import Criterion, Round, Rubric, RubricEntry
+from reviewer.rubrics.models import Criterion, Rubric, RubricEntry, StandingRule
+
+
+@dataclass(frozen=True)
+class Marked(CriterionRecord):
+    """A criterion that stands by a rule. The fields are those of `RubricEntry`."""
+
+    standing: StandingRule | None = None
+    is_own: bool = True
+
+
+def standing_of(record: CriterionRecord) -> tuple[UUID | None, bool]:
+    """The id of the rule by which it stands, if any, and whether it is the case's own."""
+    if isinstance(record, Marked) and record.standing:
+        return record.standing.id, record.is_own
+    return None, True
 
 
 @dataclass
@@ -47,9 +62,9 @@ class NewRows:
         criteria: Sequence[CriterionRecord],
         *,
         earlier: Sequence[RubricEntry] = (),
-        round: Round | None = None,
+        **origin: Any,
     ) -> list[RubricEntry]:
-        """The caller has set `case.rubric_number`.
+        """The caller has set `case.rubric_number`. `origin` has the rubric's `round`, `amends` and the like.
 
         A criterion worded as one of `earlier` keeps its identity.
         """
@@ -61,7 +76,7 @@ class NewRows:
             case_id=case.id,
             case_version_id=version.id,
             number=case.rubric_number,
-            round=round,
+            **origin,
         )
         entries, content = [], []
         for position, record in enumerate(criteria, 1):
@@ -73,6 +88,7 @@ class NewRows:
                     )
                 )
             criterion = same.criterion if same else self.criteria[-1]
+            rule, is_own = standing_of(record)
             entries.append(
                 bulk.new(
                     RubricEntry,
@@ -83,6 +99,8 @@ class NewRows:
                     points=record.points,
                     axis=record.axis,
                     extra=record.extra or (same.extra if same else {}),
+                    standing_id=rule,
+                    is_own=is_own,
                 )
             )
             content.append([criterion.text, record.points, record.axis])
@@ -111,6 +129,11 @@ def next_rubric_number(case: Case) -> int:
 
 def entries_of(rubric: UUID | None) -> list[RubricEntry]:
     return list(RubricEntry.objects.filter(rubric=rubric).select_related("criterion")) if rubric else []
+
+
+def own_entries(rubric: UUID | None) -> list[RubricEntry]:
+    """What a review goes through. Standing criteria were settled elsewhere, and can only be opposed."""
+    return [entry for entry in entries_of(rubric) if entry.is_own]
 
 
 def entries_by_rubric(rubrics: "Iterable[UUID] | QuerySet[Rubric]") -> dict[UUID, list[RubricEntry]]:

@@ -44,6 +44,11 @@ class Rubric(Sealed, Owned):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "number"], name="one_rubric_per_number")]
 
+    @property
+    def takes_standing(self) -> bool:
+        """An imported rubric stays as it came, until a manager says otherwise."""
+        return self.follows_standing or self.round_id is not None
+
 
 class RubricEntry(Sealed, models.Model):
     """`standing` is the rule by which it stands for this case, if any. It `is_own` if the case's round, or

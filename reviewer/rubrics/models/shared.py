@@ -24,6 +24,7 @@ class SharedCriterion(Owned):
 
     text = models.TextField()
     other_wordings = models.JSONField(default=list)
+    is_reworded = models.BooleanField(default=False)  # rubrics then give up its other wordings for `text`
     points = models.SmallIntegerField()
     axis = models.CharField(max_length=100, blank=True)
     origin = models.CharField(max_length=10, choices=Origin)

@@ -25,7 +25,7 @@ class Desk:
     def __init__(self, round: Round) -> None:
         self.round = round
         self.criteria = _by_id(DraftCriterion.objects.filter(draft__round=round, draft__successor=None))
-        self.originals = amendments.by_criterion(versions.entries_of(round.base_id))
+        self.originals = amendments.by_criterion(versions.own_entries(round.base_id))
         self.axes = [term["key"] for term in taxonomy.terms(round.project, "axis")]
 
     def sources(self, row: Row) -> list[DraftCriterion]:

@@ -13,6 +13,7 @@ from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import ADJUDICATE, DRAFT, REVIEW, drafting_kind, round_of
 from reviewer.rubrics.models import Draft, DraftCriterion, DraftReturn, Round
 from reviewer.rubrics.rounds import draft_content, states, suggestions
+from reviewer.rubrics.shared import in_rounds
 from reviewer.work.assignments import leases
 from reviewer.work.models import Assignment
 
@@ -32,9 +33,10 @@ def submit_draft(
         return Draft.objects.get(assignment=held)
     leases.require_held(held)
     round = round_of(held)
-    base = versions.entries_of(round.base_id)
+    base = versions.own_entries(round.base_id)
     lines = draft_content.settled_lines(sheet, base)
-    if found := list(draft_content.problems(lines, base, by.project)):
+    standing = in_rounds.OnTheCase(round, held.case)
+    if found := standing.problems(sheet, lines, base):
         raise Refused(*numbered([line.key for line in lines], found))
 
     # A random seat, so that "A" says nothing about who was first.
@@ -55,10 +57,12 @@ def submit_draft(
             rationale=line.rationale.strip(),
             original=originals.get(line.key),
             dropped=line.verdict == "drop",
+            is_picked=line.key not in originals and standing.is_picked(line),
         )
         for position, line in enumerate(lines, 1)
     )
     written = [[c.id, c.text, c.points, c.axis, c.rationale, c.original_id, c.dropped] for c in criteria]
+    written += standing.record(sheet, draft)
     SUBMITTED.log(by, draft.id, case=round.case_id, content=written, round=round.id)
 
     setattr(round, f"drafter_{seat.lower()}", by)
@@ -76,7 +80,7 @@ def submit_draft(
 def numbered(keys: list[str], problems: list[tuple[str, str]]) -> list[str]:
     return [
         _("Criterion %(number)d: %(problem)s") % {"number": keys.index(key) + 1, "problem": problem}
-        if key
+        if key in keys
         else problem
         for key, problem in problems
     ]

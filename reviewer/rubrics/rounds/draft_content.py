@@ -27,6 +27,7 @@ class Line(Content):
     axis: Key = ""
     rationale: Text = ""
     verdict: Literal["", "keep", "fix", "drop"] = ""
+    picked: bool = False  # it began as a shared criterion, whatever was typed over it since
 
     @property
     def points(self) -> int:
@@ -38,7 +39,10 @@ class Line(Content):
 
 
 class Sheet(Content):
+    """`objections` has the reason for each standing criterion that is opposed, by its shared id."""
+
     lines: list[Line] = Field(default_factory=list, max_length=MAX_CRITERIA)
+    objections: dict[Key, Text] = Field(default_factory=dict, max_length=MAX_CRITERIA)
 
 
 def line_for(entry: RubricEntry) -> Line:
@@ -67,7 +71,12 @@ def settled_lines(sheet: Sheet, base: Sequence[RubricEntry]) -> list[Line]:
 
 
 def problems(
-    lines: Sequence[Line], base: Sequence[RubricEntry], project: Project, *, needs_axis: bool = True
+    lines: Sequence[Line],
+    base: Sequence[RubricEntry],
+    project: Project,
+    *,
+    needs_axis: bool = True,
+    needs_reward: bool = True,
 ) -> Iterator[tuple[str, str]]:
     """Each problem with the key of its line, or with "" if it concerns the whole draft."""
     axes = {term["key"] for term in taxonomy.terms(project, "axis")} | (set() if needs_axis else {""})
@@ -85,7 +94,7 @@ def problems(
     if any(count > 1 for count in Counter(line.key for line in lines).values()):
         yield "", _("The page sent one criterion twice. Reload it.")
     # A reviewer may reject a whole rubric, which then cannot become final.
-    if not base and all(line.penalty for line in lines):
+    if needs_reward and not base and all(line.penalty for line in lines):
         yield "", _("Add at least one thing that the answer should do.")
 
 

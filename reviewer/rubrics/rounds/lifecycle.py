@@ -3,16 +3,17 @@
 from collections.abc import Mapping, Sequence
 from uuid import UUID
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 from django.utils.translation import gettext_lazy
 
 from reviewer.projects.db import bulk
 from reviewer.projects.events import EventType
-from reviewer.projects.models import Case, Event, Member, Stage
+from reviewer.projects.models import Case, Event, Member, Project, Stage
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import ADJUDICATE, drafting_kind
-from reviewer.rubrics.models import Round
+from reviewer.rubrics.models import Round, RubricEntry
 from reviewer.rubrics.rounds import adjudication_actions, earlier_drafts, outcomes, states
+from reviewer.rubrics.shared import following
 from reviewer.work.assignments import leases
 from reviewer.work.models import Ending, Slot
 
@@ -23,6 +24,18 @@ RESUMED = EventType("round.resumed", gettext_lazy("Round resumed"))
 Flagged = Mapping[UUID, Sequence[UUID]]  # criteria, by case
 
 
+def begin(cases: Sequence[Case], *, by: Member) -> None:
+    """Get each case its first rubric, in the project's way: by a round, or from standing criteria alone."""
+    is_alone = Project.objects.filter(id=by.project_id, standing_alone=True).exists()
+    alone = [case for case in cases if is_alone and case.is_conversation]
+    start([case for case in cases if not (is_alone and case.is_conversation)], by=by)
+    for some in bulk.batches([case.id for case in alone]):
+        Case.objects.filter(id__in=some).update(stage=Stage.FAILED)  # until a standing reward reaches it
+    for case in alone:
+        case.stage = Stage.FAILED
+    following.follow(by.project_id, alone, by=by)
+
+
 def start(
     cases: Sequence[Case],
     *,
@@ -31,7 +44,10 @@ def start(
     brief: str = "",
     flagged: Flagged | None = None,
 ) -> None:
-    """Open a round on each case: two drafts now, and an adjudication that waits for them."""
+    """Open a round on each case: two drafts now, and an adjudication that waits for them.
+
+    A case that has standing criteria alone has nothing of its own to `review`, and is drafted.
+    """
     if not cases:
         return
     for case in cases:
@@ -48,7 +64,7 @@ def start(
         if review:
             bases.update(
                 versions.current_rubrics(project, of_every_kind=True)
-                .filter(case__in=some)
+                .filter(Exists(RubricEntry.objects.filter(rubric=OuterRef("id"), is_own=True)), case__in=some)
                 .values_list("case", "id")
             )
         # Once experts work on a case, a file may no longer replace it.

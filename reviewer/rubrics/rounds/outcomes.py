@@ -18,6 +18,8 @@ from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Adjudication, Outcome, Proposal, Reply, Round
 from reviewer.rubrics.rounds import states
 from reviewer.rubrics.rounds.adjudication_content import Desk
+from reviewer.rubrics.shared import following, in_rounds
+from reviewer.rubrics.shared.library import Library
 from reviewer.work.assignments import leases
 from reviewer.work.models import DECLINE_REASONS, Assignment, Ending, Slot
 
@@ -49,8 +51,11 @@ def conclude_if_answered(round: Round) -> None:
     case = Case.objects.get(id=round.case_id)
     criteria: dict[str, str] = {}
     seal = None
-    if any(proposal.points > 0 for proposal in kept):
-        criteria, seal = _make_rubric(round, case, kept, ballots)
+    left_out = in_rounds.left_out_by(round)
+    own = [CriterionRecord(proposal.text, proposal.points, proposal.axis) for proposal in kept]
+    records = Library(round.project_id).with_standing(own, case, left_out)
+    if any(record.points > 0 or not case.kind.needs_reward for record in records):
+        criteria, seal = _make_rubric(round, case, kept, ballots, records, left_out)
     unreached = _not_reached(round)
     outcomes = Outcome.objects.bulk_create(
         Outcome(
@@ -62,13 +67,15 @@ def conclude_if_answered(round: Round) -> None:
         )
         for id, decision in decisions.items()
     )
-    states.move(round, Round.State.FINAL if criteria else Round.State.FAILED)
+    states.move(round, Round.State.FINAL if seal else Round.State.FAILED)
     case.save(update_fields=["rubric_number"])
     leases.settle(round.id)
     content = [[outcome.proposal_id, outcome.drafters, outcome.kept] for outcome in outcomes]
-    (FINAL if criteria else FAILED).log(
+    (FINAL if seal else FAILED).log(
         None, round.id, project=round.project_id, case=case.id, content=content, seal=seal
     )
+    following.follow_ids(round.project_id, [case.id], by=None)  # a kept wording may have changed meanwhile
+    case.kind.round_ended(round.project_id, round.id)
     enqueue("route", round.project_id)
 
 
@@ -101,20 +108,29 @@ def _ballots(round: Round, proposals: Sequence[Proposal]) -> dict[str, consensus
 
 
 def _make_rubric(
-    round: Round, case: Case, kept: Sequence[Proposal], ballots: dict[str, consensus.Ballot]
+    round: Round,
+    case: Case,
+    kept: Sequence[Proposal],
+    ballots: dict[str, consensus.Ballot],
+    records: Sequence[CriterionRecord],
+    left_out: list[str],
 ) -> tuple[dict[str, str], str]:
-    """Return each kept proposal's criterion, and the digest of the rubric's `basis`."""
+    """Return each kept proposal's criterion, and the digest of the rubric's `basis`.
+
+    `records` are the kept proposals, and after them the case's other standing criteria.
+    """
     previous = case.rubrics.filter(case_version=round.case_version_id).order_by("number").last()
     case.rubric_number = versions.next_rubric_number(case)
     rows = versions.NewRows()
     entries = rows.add_rubric(
         case,
         round.case_version,
-        [CriterionRecord(proposal.text, proposal.points, proposal.axis) for proposal in kept],
+        records,
         earlier=versions.entries_of(previous.id if previous else None),
         round=round,
+        left_out=left_out,
     )
-    criteria = {str(p.id): str(entry.criterion_id) for p, entry in zip(kept, entries, strict=True)}
+    criteria = {str(p.id): str(entry.criterion_id) for p, entry in zip(kept, entries, strict=False)}
     (rubric,) = rows.rubrics
     rubric.basis = {
         "rubric": str(rubric.id),
@@ -122,5 +138,7 @@ def _make_rubric(
         "ballots": {id: asdict(ballot) for id, ballot in ballots.items()},
         "kept": criteria,
     }
+    if standing := {str(entry.criterion_id): entry.points for entry in entries if not entry.is_own}:
+        rubric.basis["standing"] = standing
     rows.save()
     return criteria, digest(rubric.basis)

@@ -75,7 +75,7 @@ def _block(
     heading = _("Case %(n)d of %(all)d") % {"n": number, "all": of}
     yield [Strong(code), Strong(heading), Strong(offline.notice(assignment.case))]
     yield from ([None, *turn] for turn in offline.spoken(round.case_version.messages))
-    base = versions.entries_of(round.base_id)
+    base = versions.own_entries(round.base_id)
     places = {str(entry.criterion_id): f"-{n}" for n, entry in enumerate(base, 1)}
     written = draft_content.settled_lines(draft_content.Sheet.read(assignment.content or {}), base)
     for penalty, label in LISTS.items():
@@ -186,7 +186,7 @@ def _line(row: Row, key: str, axes: Mapping[str, str]) -> Line:
 
 def _lines(held: Assignment, written: _Written, *, whole: bool) -> list[Line]:
     """With `whole`, they must pass the editor's own checks. No line means that nothing was written."""
-    project, base = held.member.project, versions.entries_of(round_of(held).base_id)
+    project, base = held.member.project, versions.own_entries(round_of(held).base_id)
     originals = {str(n): draft_content.line_for(entry) for n, entry in enumerate(base, 1)}
     axes = {entry.axis: entry.axis for entry in base} | dict(taxonomy.choices(project, "axis"))
     lines, places, problems = [], {"": written.rows[0][0].place}, list[str]()

@@ -1,5 +1,5 @@
 """Criteria that many cases share.
 
-`identities` says which criteria are one, and `actions` changes the library. `standing` gives each case the
-standing criteria that reach it, and `sets` has a round agree them.
+Start at `library`, which says which criteria are one, and which stand for a case. `actions` and `importer`
+change it, `sets` has a round agree its standing criteria, and `following` then remakes the cases' rubrics.
 """

@@ -18,7 +18,7 @@ from reviewer.work.pages import after_submitting, posted_form, work_page
 @work_page(DRAFT, REVIEW)
 def write(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     round = round_of(assignment)
-    originals = [draft_content.line_for(entry) for entry in versions.entries_of(round.base_id)]
+    originals = [draft_content.line_for(entry) for entry in versions.own_entries(round.base_id)]
     sheet = (
         draft_content.Sheet.read(assignment.content)
         if assignment.content
@@ -47,7 +47,7 @@ def check_draft(request: HttpRequest, assignment: Assignment) -> HttpResponseBas
             assignment=assignment, content=content, revision=checked_revision(request), by=member
         )
         return after_submitting(request, assignment, _("Your draft is in. Thank you."))
-    base = versions.entries_of(round_of(assignment).base_id)
+    base = versions.own_entries(round_of(assignment).base_id)
     lines = draft_content.settled_lines(draft_content.Sheet.read(content), base)
     return check_page(request, assignment, lines, list(draft_content.problems(lines, base, member.project)))
 

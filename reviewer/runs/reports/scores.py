@@ -123,7 +123,7 @@ def _laid_out(
 
 def labelled_cases(project: UUID) -> dict[UUID, Case]:
     fields = ("key", "position", "preview", "acuity", "persona", "language", "theme", "prior_context", "tags")
-    states = ("family", Case.KIND_FIELD, "is_unchecked", "erased_at")
+    states = ("family", *Case.KIND_FIELDS, "is_unchecked", "erased_at")
     return Case.objects.filter(project=project).only(*fields, *states).in_bulk()
 
 

@@ -50,7 +50,7 @@ def _accept(case: Case, messages: list[Json] | None, by: Member) -> None:
         rows.save()
     case.is_unchecked = False
     case.save()
-    lifecycle.start([case], by=by)
+    lifecycle.begin([case], by=by)
 
 
 def _has_notes(case: Case, messages: list[Json]) -> bool:

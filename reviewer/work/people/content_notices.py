@@ -87,7 +87,7 @@ def _has_just_read(last: Assignment, coming: Assignment) -> bool:
 def _last_opened(member: UUID) -> QuerySet[Assignment]:
     opened = Assignment.objects.filter(member=member, opened_at__isnull=False).select_related("slot", "case")
     read = ("opened_at", "state", "ending", "slot__acuity", "case__acuity", "case__is_unchecked")
-    return opened.only(*read).order_by("-opened_at")[:LOOK_BACK]
+    return opened.only(*read, "case__is_standing_set").order_by("-opened_at")[:LOOK_BACK]
 
 
 def _sitting(member: Member) -> Iterator[Assignment]:

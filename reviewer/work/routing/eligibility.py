@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from reviewer.projects import families
-from reviewer.projects.models import EMERGENT, OF_CONVERSATION, TEEN, Case, Feature, Member, Project, Role
+from reviewer.projects.models import EMERGENT, OF_A_STUDYS_CASE, TEEN, Case, Feature, Member, Project, Role
 from reviewer.projects.models.case_kinds import other_kinds_are_on
 from reviewer.projects.taxonomy import base_language
 from reviewer.work.kinds import KINDS, Kind
@@ -27,7 +27,7 @@ from reviewer.work.models import (
 )
 
 # The only labels that decide who qualifies, so cases that share them can be treated together.
-PROFILE = ("language", "persona", "acuity", "theme", Case.KIND_FIELD)
+PROFILE = ("language", "persona", "acuity", "theme", *Case.KIND_FIELDS)
 
 
 class Bar(models.TextChoices):
@@ -156,7 +156,7 @@ class Roster:
         if other_kinds_are_on(project):
             # Work on such a case, and on any answer that borrows its rubric, is kept apart as on one case.
             shared = Assignment.objects.filter(
-                ~OF_CONVERSATION | BORROWS_RUBRIC, project=project, is_blind=True
+                OF_A_STUDYS_CASE | BORROWS_RUBRIC, project=project, is_blind=True
             )
             for member, case, rubric_case, kind, state in shared.values_list(
                 "member", "case", RUBRIC_CASE, "kind", "state"

@@ -12,7 +12,7 @@ from django.utils.translation import ngettext
 
 from reviewer.projects import taxonomy
 from reviewer.projects.db.bulk import batches
-from reviewer.projects.models import OF_CONVERSATION, TEEN, Case, Member, Project, Role
+from reviewer.projects.models import OF_A_STUDYS_CASE, TEEN, Case, Member, Project, Role
 from reviewer.projects.models.case_kinds import other_kinds_are_on
 from reviewer.work import blinding
 from reviewer.work.kinds import KINDS, for_contributors
@@ -143,7 +143,7 @@ def _clinical(project: Project) -> QuerySet[Slot]:
     """A lay study's page has its own shortages, and work that is switched off needs nobody."""
     off = [key for key, kind in KINDS.items() if kind.feature and not project.uses(kind.feature)]
     slots = Slot.objects.filter(project=project).exclude(kind__in=[*off, *for_contributors()])
-    return slots if other_kinds_are_on(project) else slots.filter(OF_CONVERSATION)
+    return slots if other_kinds_are_on(project) else slots.exclude(OF_A_STUDYS_CASE)
 
 
 def _cases_to_check(project: Project) -> Counter[UUID]:

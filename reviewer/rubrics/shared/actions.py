@@ -1,0 +1,255 @@
+"""A manager's changes to the library.
+
+A standing criterion that is written or changed on screen is only proposed. It comes into force once a round
+has agreed it (`sets`), or once the manager chooses to use it without agreement.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from benchmark.formats.records import SharedRecord
+from benchmark.rubrics import scopes
+from benchmark.rubrics.sharing import wording_key
+from reviewer.projects.errors import NotPermitted, Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import OF_CONVERSATION, Case, Member, Role, Stage
+from reviewer.projects.permissions import lock_project, require
+from reviewer.rubrics.models import Draft, Round, Rubric, RubricEntry, SharedCriterion, StandingRule
+from reviewer.rubrics.rounds import lifecycle
+from reviewer.rubrics.shared import following
+from reviewer.rubrics.shared.library import Library
+
+SAVED = EventType("shared.saved", gettext_lazy("Shared criterion written or changed"))
+RETIRED = EventType("shared.retired", gettext_lazy("Shared criterion retired or brought back"))
+ENACTED = EventType("standing.enacted", gettext_lazy("Standing criteria put in force without agreement"))
+DISCARDED = EventType("standing.discarded", gettext_lazy("Proposed standing criterion discarded"))
+ALONE = EventType("standing.alone", gettext_lazy("Use of standing criteria alone changed"))
+MAX_STANDING = 100
+
+
+def begin(by: Member) -> Library:
+    by.project = lock_project(by.project_id)
+    require(by, Role.MANAGER)
+    return Library(by.project_id)
+
+
+def with_experts(project: UUID) -> set[UUID]:
+    """The shared criteria that a round is deciding."""
+    is_open = Exists(Round.objects.filter(base=OuterRef("rubric"), ended_at=None))
+    entries = RubricEntry.objects.filter(
+        is_open, rubric__case__project=project, rubric__case__is_standing_set=True
+    )
+    return set(entries.values_list("standing__shared", flat=True))
+
+
+def waiting(library: Library, project: UUID) -> list[SharedCriterion]:
+    """Those with a proposal that is not with the experts."""
+    busy = with_experts(project)
+    return [shared for shared in library.criteria if shared.proposed and shared.id not in busy]
+
+
+def _to_change(library: Library, shared: SharedCriterion) -> SharedCriterion:
+    current = next((found for found in library.criteria if found.id == shared.id), None)
+    if current is None:
+        raise NotPermitted
+    if current.id in with_experts(current.project_id):
+        raise Refused(_("The experts are deciding on this criterion. Wait for them, or cancel their round."))
+    return current
+
+
+def new_shared(
+    project: UUID, record: SharedRecord, origin: str, source: Case | None = None
+) -> SharedCriterion:
+    return SharedCriterion.objects.create(
+        project_id=project,
+        text=record.text,
+        points=record.points,
+        axis=record.axis,
+        origin=origin,
+        source=source,
+        position=SharedCriterion.objects.filter(project=project).count() + 1,
+    )
+
+
+def record_of(rule: StandingRule) -> SharedRecord:
+    return SharedRecord(rule.text, rule.points, rule.axis, rule.applies_to, rule.is_never_event)
+
+
+def new_rule(shared: SharedCriterion, record: SharedRecord, round: Round | None = None) -> StandingRule:
+    return StandingRule.objects.create(
+        project_id=shared.project_id,
+        shared=shared,
+        text=record.text,
+        points=record.points,
+        axis=record.axis,
+        applies_to=record.applies_to,
+        is_never_event=record.is_never_event,
+        round=round,
+    )
+
+
+def take_terms(shared: SharedCriterion, terms: SharedRecord | StandingRule) -> None:
+    """Its old wording stays one of its own, so that reports on older editions still follow it."""
+    if terms.text != shared.text:
+        others = {wording_key(text): text for text in shared.wordings}
+        others.pop(wording_key(terms.text), None)
+        shared.text, shared.other_wordings, shared.is_reworded = terms.text, list(others.values()), True
+    shared.points, shared.axis = terms.points, terms.axis
+
+
+def put_in_force(shared: SharedCriterion, rule: StandingRule) -> None:
+    take_terms(shared, rule)
+    shared.standing = rule
+    shared.save()
+
+
+def holder_of(library: Library, text: str) -> SharedCriterion | None:
+    """The criterion that has this wording, or is proposed to."""
+    proposing = (
+        s for s in library.criteria if s.proposed and wording_key(s.proposed.text) == wording_key(text)
+    )
+    return library.find(text) or next(proposing, None)
+
+
+def require_room(project: UUID) -> None:
+    standing = SharedCriterion.objects.filter(project=project).exclude(standing=None, proposed=None)
+    if standing.count() > MAX_STANDING:
+        raise Refused(_("A project can have at most %(n)d standing criteria.") % {"n": MAX_STANDING})
+
+
+def _checked(record: SharedRecord) -> SharedRecord:
+    if not wording_key(record.text):
+        raise Refused(_("Write the criterion."))
+    if not 1 <= abs(record.points) <= 10:
+        raise Refused(_("Choose an importance from 1 to 10."))
+    if record.applies_to is None and record.is_never_event:
+        raise Refused(_("Only a standing criterion can be a never-event. Say which cases it applies to."))
+    scope = None if record.applies_to is None else scopes.in_order(record.applies_to)
+    return SharedRecord(record.text.strip(), record.points, record.axis, scope, record.is_never_event)
+
+
+@dataclass(frozen=True)
+class Saved:
+    shared: SharedCriterion
+    remade: int  # rubrics
+
+
+@action
+def save_criterion(
+    *, record: SharedRecord, by: Member, shared: SharedCriterion | None = None, source: Case | None = None
+) -> Saved:
+    """Add one, or change `shared`. `source` is the case from whose rubric it is promoted."""
+    library, record = begin(by), _checked(record)
+    shared = shared and _to_change(library, shared)
+    if source and source.project_id != by.project_id:
+        raise NotPermitted
+    if (holder := holder_of(library, record.text)) and holder != shared:
+        raise Refused(_("The library already has a criterion with this wording. Change that one instead."))
+    if shared is None:
+        origin = SharedCriterion.Origin.PROMOTED if source else SharedCriterion.Origin.WRITTEN
+        shared = new_shared(by.project_id, record, origin, source)
+    before = (shared.text, shared.standing)
+    if record.applies_to is None:
+        take_terms(shared, record)
+        shared.standing = shared.proposed = None
+    elif shared.standing and record == record_of(shared.standing):
+        shared.proposed = None
+    elif not (shared.proposed and record == record_of(shared.proposed)):
+        shared.proposed = new_rule(shared, record)
+    shared.retired_at = None
+    shared.save()
+    require_room(by.project_id)
+    SAVED.log(by, shared.id, content=vars(record))
+    is_felt = before != (shared.text, shared.standing)
+    return Saved(shared, following.follow_all(by.project_id, by=by) if is_felt else 0)
+
+
+@action
+def retire_criterion(*, shared: SharedCriterion, by: Member, retired: bool = True) -> int:
+    """It stops standing, and is offered to nobody. A case that picked it keeps it. Returns rubrics remade."""
+    shared = _to_change(begin(by), shared)
+    if retired == bool(shared.retired_at):
+        return 0
+    stood = shared.standing is not None
+    shared.retired_at, shared.standing, shared.proposed = timezone.now() if retired else None, None, None
+    shared.save()
+    RETIRED.log(by, shared.id, retired=retired)
+    return following.follow_all(by.project_id, by=by) if stood else 0
+
+
+@action
+def discard_proposal(*, shared: SharedCriterion, by: Member) -> None:
+    shared = _to_change(begin(by), shared)
+    if shared.proposed:
+        DISCARDED.log(by, shared.proposed.id)
+        shared.proposed = None
+        shared.save()
+
+
+@action
+def use_without_agreement(*, by: Member) -> int:
+    """Put the waiting proposals in force, claiming no consensus. Returns how many rubrics were remade."""
+    rules = {shared: shared.proposed for shared in waiting(begin(by), by.project_id) if shared.proposed}
+    if not rules:
+        raise Refused(_("No standing criterion is waiting."))
+    for shared, rule in rules.items():
+        shared.proposed = None
+        put_in_force(shared, rule)
+    ENACTED.log(by, rules=[rule.id for rule in rules.values()])
+    return following.follow_all(by.project_id, by=by)
+
+
+def undrafted(project: UUID) -> QuerySet[Case]:
+    """Cases with no rubric, and no submitted draft that could still count."""
+    drafts = Draft.objects.filter(round__case=OuterRef("id"), round__ended_at=None)
+    cases = Case.objects.conversations().filter(~Exists(drafts), project=project, rubric_number=0)
+    return cases.filter(stage__in=(Stage.DRAFTING, Stage.FAILED))
+
+
+def _has_reward(rules: Sequence[StandingRule], case: Case) -> bool:
+    return any(rule.points > 0 and scopes.reaches(rule.applies_to, case.labels) for rule in rules)
+
+
+@action
+def use_standing_alone(*, is_on: bool, by: Member) -> int:
+    """Say whether new cases take the standing criteria as their rubric, with no round.
+
+    Switching it on also calls off the rounds that nobody has submitted to, where a standing or a proposed
+    reward reaches the case. Returns how many cases took a rubric.
+    """
+    library, project = begin(by), by.project
+    if project.standing_alone != is_on:
+        project.standing_alone = is_on
+        project.save(update_fields=["standing_alone"])
+        ALONE.log(by, on=is_on)
+    if not is_on:
+        return 0
+    following.lock_all(project.id)
+    rules = [*library.rules, *(shared.proposed for shared in library.criteria if shared.proposed)]
+    reached = {case.id for case in undrafted(project.id) if _has_reward(rules, case)}
+    for round in Round.objects.filter(project=project, ended_at=None):
+        if round.case_id in reached:
+            lifecycle.call_off(round, by=by)
+    return following.follow_all(project.id, by=by)
+
+
+def imported_rubrics(project: UUID) -> QuerySet[Rubric]:
+    """Those in force that take no standing criteria, but could."""
+    rubrics = Rubric.objects.filter(project=project, round=None, follows_standing=False)
+    rubrics = rubrics.filter(OF_CONVERSATION, number=F("case__rubric_number"), case__is_provisional=False)
+    return rubrics.exclude(case__stage=Stage.WITHDRAWN)
+
+
+@action
+def extend_to_imported(*, by: Member) -> int:
+    """Give imported rubrics the standing criteria that reach them, from now on. Returns how many changed."""
+    begin(by)
+    cases = following.lock_all(by.project_id)
+    imported = set(imported_rubrics(by.project_id).values_list("case", flat=True))
+    return following.follow(by.project_id, [c for c in cases if c.id in imported], by=by, adopting=True)

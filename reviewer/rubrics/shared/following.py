@@ -1,0 +1,130 @@
+"""Keeping rubrics in step with the library. A change makes a new version, so no frozen edition moves."""
+
+from collections.abc import Iterable, Sequence
+from uuid import UUID
+
+from django.db.models import F, Max, Q
+from django.utils.translation import gettext_lazy
+
+from benchmark.formats.records import CriterionRecord
+from reviewer.projects.db import bulk
+from reviewer.projects.events import EventType
+from reviewer.projects.models import Case, CaseVersion, Member, Project, Stage
+from reviewer.projects.permissions import lock_cases
+from reviewer.rubrics.cases import versions
+from reviewer.rubrics.models import Rubric, RubricEntry, SharedCriterion
+from reviewer.rubrics.shared.library import Library
+
+FOLLOWED = EventType("rubrics.followed", gettext_lazy("Rubrics remade from the shared criteria"))
+
+
+def has_standing(project: UUID) -> bool:
+    return SharedCriterion.objects.filter(project=project).exclude(standing=None).exists()
+
+
+def lock_all(project: UUID) -> list[Case]:
+    """Even cases with no rubric, so that a round that ends meanwhile is either seen or sees the change."""
+    ids = Case.objects.conversations().filter(project=project).values_list("id", flat=True)
+    return list(lock_cases(ids).values())
+
+
+def follow_all(project: UUID, *, by: Member | None) -> int:
+    return follow(project, lock_all(project), by=by)
+
+
+def follow_ids(project: UUID, ids: Iterable[UUID], *, by: Member | None) -> None:
+    """For a few cases, in a project that may well have nothing to follow."""
+    matters = Q(is_reworded=True) | Q(rules__isnull=False)
+    if SharedCriterion.objects.filter(matters, project=project).exists():
+        follow(project, list(lock_cases(ids).values()), by=by)
+
+
+def follow(project: UUID, cases: Sequence[Case], *, by: Member | None, adopting: bool = False) -> int:
+    """Remake the rubrics that the library has outdated, and count them. The cases must be locked, or new.
+
+    With `adopting`, imported rubrics take standing criteria too.
+    """
+    live = [case for case in cases if _is_live(case)]
+    if not live:
+        return 0
+    remaker = _Remaker(project, adopting)
+    changed = [case for some in bulk.batches(live) for case in remaker.remake(some)]
+    if changed:
+        only = changed[0].id if len(changed) == 1 else None
+        content = [[case.id, case.rubric_number] for case in changed]
+        FOLLOWED.log(by, project=project, case=only, content=content, count=len(changed))
+    return len(changed)
+
+
+def _is_live(case: Case) -> bool:
+    """A provisional case's rubric is its results file's, and must go on matching that file."""
+    is_aside = case.stage == Stage.WITHDRAWN or case.is_provisional or case.is_unchecked
+    return case.is_conversation and not is_aside
+
+
+class _Remaker:
+    def __init__(self, project: UUID, adopting: bool) -> None:
+        self.library, self.adopting = Library(project), adopting
+        self.fills_empty = Project.objects.filter(id=project, standing_alone=True).exists()
+
+    def remake(self, cases: Sequence[Case]) -> list[Case]:
+        """Return those that changed."""
+        rubrics = Rubric.objects.filter(case__in=cases)
+        numbers = dict(rubrics.values_list("case").annotate(Max("number")))
+        # A case that lost its last reward has no rubric in force, but its own criteria are still in the last.
+        on_this_wording = rubrics.filter(case_version__number=F("case__version_number"))
+        last = {rubric.case_id: rubric for rubric in on_this_wording.defer("basis").order_by("number")}
+        entries = versions.entries_by_rubric([rubric.id for rubric in last.values()])
+        outdated = {}
+        for case in cases:
+            rubric = last.get(case.id)
+            had = entries[rubric.id] if rubric else []
+            records = self._due(case, rubric, had)
+            if _outline(records) != _stored_outline(had if case.rubric_number else []):
+                outdated[case.id] = case, records
+        wordings = CaseVersion.objects.filter(case__in=outdated, number=F("case__version_number"))
+        rows = versions.NewRows()
+        for version in wordings.only("case", "messages"):
+            (case, records), rubric = outdated[version.case_id], last.get(version.case_id)
+            case.rubric_number = numbers.get(case.id, 0) + 1 if records else 0
+            if case.stage in (Stage.FINAL, Stage.FAILED):  # else a round is under way, and sets the stage
+                case.stage = Stage.FINAL if records else Stage.FAILED
+            if records:
+                had = entries[rubric.id] if rubric else []
+                rows.add_rubric(case, version, records, earlier=had, **self._origin(rubric, had))
+        rows.save()
+        changed = [case for case, _records in outdated.values()]
+        for number, stage in {(case.rubric_number, case.stage) for case in changed}:
+            alike = [case.id for case in changed if (case.rubric_number, case.stage) == (number, stage)]
+            Case.objects.filter(id__in=alike).update(rubric_number=number, stage=stage)
+        return changed
+
+    def _takes_standing(self, rubric: Rubric | None) -> bool:
+        return (self.adopting or rubric.takes_standing) if rubric else self.fills_empty
+
+    def _due(self, case: Case, rubric: Rubric | None, had: Sequence[RubricEntry]) -> list[CriterionRecord]:
+        """What its rubric should be. With no reward its score would be undefined, so it then has none."""
+        own = versions.as_records(entry for entry in had if entry.is_own)
+        records = [self.library.in_current_words(record) for record in own]
+        if not self._takes_standing(rubric):
+            return records
+        records = self.library.with_standing(records, case, rubric.left_out if rubric else ())
+        return records if any(record.points > 0 for record in records) else []
+
+    def _origin(self, rubric: Rubric | None, had: Sequence[RubricEntry]) -> dict[str, object]:
+        if rubric is None:
+            return {"follows_standing": True}
+        has_own_origin = rubric.round_id or any(entry.is_own for entry in had)
+        return {
+            "follows_standing": self._takes_standing(rubric),
+            "amends_id": rubric.amends_id or (rubric.id if has_own_origin else None),
+            "left_out": rubric.left_out,
+        }
+
+
+def _outline(records: Iterable[CriterionRecord]) -> list[tuple[object, ...]]:
+    return [(r.text.strip(), r.points, r.axis, *versions.standing_of(r)) for r in records]
+
+
+def _stored_outline(entries: Iterable[RubricEntry]) -> list[tuple[object, ...]]:
+    return [(e.text.strip(), e.points, e.axis, e.standing_id, e.is_own) for e in entries]

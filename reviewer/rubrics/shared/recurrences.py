@@ -1,0 +1,106 @@
+"""Where the project's rubrics use each wording, and which wordings recur."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from uuid import UUID
+
+from django.db.models import F, QuerySet
+
+from benchmark.rubrics import sharing
+from reviewer.projects.models import Member, Stage
+from reviewer.rubrics.models import Criterion, RubricEntry, SharedCriterion, StandingRule
+from reviewer.rubrics.shared.library import Library
+from reviewer.work import blinding
+from reviewer.work.models import Secret
+
+
+def _in_force(project: UUID) -> QuerySet[RubricEntry]:
+    entries = RubricEntry.objects.filter(project=project, rubric__number=F("rubric__case__rubric_number"))
+    return entries.filter(rubric__case__is_standing_set=False, rubric__case__is_script=False)
+
+
+def share_imported(project: UUID) -> None:
+    """Make one shared criterion of each text or cluster tag that recurs in imported rubrics."""
+    imported = _in_force(project).filter(is_own=True, rubric__round=None, rubric__amends__round=None)
+    rows = imported.order_by("rubric__case__position", "position").values_list(
+        "rubric__case", "criterion__text", "points", "axis", "extra__tags"
+    )
+    uses = (sharing.Use(*use, cluster=sharing.cluster_of({"tags": tags})) for *use, tags in rows)
+    if not (groups := sharing.recurring(uses)):
+        return
+    library, new = Library(project), []
+    by_cluster = {shared.cluster: shared for shared in library.criteria if shared.cluster}
+    position = SharedCriterion.objects.filter(project=project).count()
+    for group in groups:
+        known = next(filter(None, map(library.find, group.wordings)), by_cluster.get(group.cluster))
+        if known is None:
+            position += 1
+            text, *others = group.wordings
+            new.append(
+                SharedCriterion(
+                    project_id=project,
+                    text=text,
+                    other_wordings=others,
+                    points=group.points,
+                    axis=group.axis,
+                    origin=SharedCriterion.Origin.BENCHMARK,
+                    cluster=group.cluster,
+                    position=position,
+                )
+            )
+        elif (others := [t for t in group.wordings if not library.find(t)]) or (
+            group.cluster and not known.cluster
+        ):
+            known.other_wordings, known.cluster = (
+                [*known.other_wordings, *others],
+                known.cluster or group.cluster,
+            )
+            known.save(update_fields=["other_wordings", "cluster"])
+    SharedCriterion.objects.bulk_create(new)
+
+
+class Usage:
+    """The rubrics in force that a reader may see. Even a count would tell a drafter about their own case."""
+
+    def __init__(self, library: Library, reader: Member) -> None:
+        self.cases: dict[UUID, set[UUID]] = defaultdict(set)  # by shared criterion
+        self._others: list[sharing.Use] = []
+        found: dict[str, SharedCriterion | None] = {}
+        for case, text, points, axis in self._rows(reader):
+            if text not in found:
+                found[text] = library.find(text)
+            if shared := found[text]:
+                self.cases[shared.id].add(case)
+            else:
+                self._others.append(sharing.Use(case, text, points, axis))
+
+    @staticmethod
+    def _rows(reader: Member) -> Iterator[tuple[UUID, str, int, str]]:
+        entries = _in_force(reader.project_id).exclude(rubric__case__stage=Stage.WITHDRAWN)
+        hidden = set(blinding.hidden_cases(reader, Secret.RUBRIC, Secret.POINTS))
+        rows = entries.order_by().values_list("rubric__case", "criterion__text", "points", "axis")
+        return (row for row in rows if row[0] not in hidden)
+
+    def recurring(self) -> list[sharing.Group]:
+        """Wordings that several cases have, and that are not shared yet."""
+        return sharing.recurring(self._others)
+
+
+def forget_unused(project: UUID) -> None:
+    """After an erasure, blank each wording that was taken from cases and that no case has any more."""
+    taken = (SharedCriterion.Origin.BENCHMARK, SharedCriterion.Origin.PROMOTED)
+    if not (
+        criteria := list(SharedCriterion.objects.filter(project=project, origin__in=taken).exclude(text=""))
+    ):
+        return
+    of_cases = Criterion.objects.filter(project=project).values_list("text", flat=True)
+    used = set(map(sharing.wording_key, set(of_cases)))
+    for shared in criteria:
+        gone = [text for text in shared.wordings if sharing.wording_key(text) not in used]
+        if not gone:
+            continue
+        shared.text, *shared.other_wordings = [text for text in shared.wordings if text not in gone] or [""]
+        if any(rule and rule.text in gone for rule in (shared.standing, shared.proposed)):
+            shared.standing = shared.proposed = None
+        shared.save()
+        StandingRule.objects.filter(shared=shared, text__in=gone).update(text="")
