@@ -11,6 +11,7 @@ from reviewer.rubrics.views import (
     quality,
     records,
     rounds,
+    shared,
 )
 
 in_project = [
@@ -33,6 +34,12 @@ in_project = [
     path("cases/<uuid:id>/cancel/", rounds.cancel_round, name="cancel_round"),
     path("cases/<uuid:id>/failed/", rounds.failed_rounds, name="failed_rounds"),
     path("cases/change/", bulk.bulk, name="bulk"),
+    path("criteria/", shared.shared_criteria, name="shared_criteria"),
+    path("criteria/new/", shared.new_shared, name="new_shared"),
+    path("criteria/use/", shared.use_standing, name="use_standing"),
+    path("criteria/<uuid:id>/", shared.edit_shared, name="edit_shared"),
+    path("criteria/<uuid:id>/cases/", shared.shared_reach, name="shared_reach"),
+    path("criteria/<uuid:id>/retire/", shared.retire_shared, name="retire_shared"),
     path("editions/consensus/", quality.consensus, name="consensus"),
     path("editions/<int:number>/", quality.edition, name="edition"),
     path("editions/<int:number>/data-sheet.md", quality.datasheet_file, name="datasheet"),

@@ -28,6 +28,7 @@ SECTIONS = [
 ]
 # Under "More", unless it would hold only one.
 RARER = [
+    ("shared_criteria", _("Shared criteria"), READERS),
     ("gates", _("Gates"), RESULT_READERS),
     ("guidelines", _("Guidelines"), (Role.EXPERT, Role.ADJUDICATOR, Role.MANAGER)),
     ("events", _("Log"), READERS),

@@ -62,8 +62,8 @@ def submit_draft(
         for position, line in enumerate(lines, 1)
     )
     written = [[c.id, c.text, c.points, c.axis, c.rationale, c.original_id, c.dropped] for c in criteria]
-    written += standing.record(sheet, draft)
-    SUBMITTED.log(by, draft.id, case=round.case_id, content=written, round=round.id)
+    objections = standing.record(sheet, draft)
+    SUBMITTED.log(by, draft.id, case=round.case_id, content=[*written, *objections], round=round.id)
 
     setattr(round, f"drafter_{seat.lower()}", by)
     round.save()

@@ -63,7 +63,8 @@ def import_criteria(
         result.outcomes[_store(project, record, shared)] += 1
     actions.require_room(project.id)
     if result.outcomes["unchanged"] < len(records):
-        IMPORTED.log(by, content=[vars(replace(record, place="")) for record in records], **result.outcomes)
+        content = [vars(replace(record, place="")) for record in records]
+        IMPORTED.log(by, content=content, outcomes=dict(result.outcomes))
     if as_rubrics:
         if not any(rule.points > 0 for rule in Library(project.id).rules):
             raise Refused(_("A rubric needs a standing criterion with positive points, and there is none."))

@@ -25,7 +25,10 @@ def share_imported(project: UUID) -> None:
     rows = imported.order_by("rubric__case__position", "position").values_list(
         "rubric__case", "criterion__text", "points", "axis", "extra__tags"
     )
-    uses = (sharing.Use(*use, cluster=sharing.cluster_of({"tags": tags})) for *use, tags in rows)
+    uses = (
+        sharing.Use(case, text, points, axis, sharing.cluster_of({"tags": tags}))
+        for case, text, points, axis, tags in rows
+    )
     if not (groups := sharing.recurring(uses)):
         return
     library, new = Library(project), []
@@ -65,25 +68,29 @@ class Usage:
     def __init__(self, library: Library, reader: Member) -> None:
         self.cases: dict[UUID, set[UUID]] = defaultdict(set)  # by shared criterion
         self._others: list[sharing.Use] = []
+        self._criteria: dict[str, UUID] = {}  # one for each text
         found: dict[str, SharedCriterion | None] = {}
-        for case, text, points, axis in self._rows(reader):
+        for case, criterion, text, points, axis in self._rows(reader):
             if text not in found:
                 found[text] = library.find(text)
             if shared := found[text]:
                 self.cases[shared.id].add(case)
             else:
                 self._others.append(sharing.Use(case, text, points, axis))
+                self._criteria[text.strip()] = criterion
 
     @staticmethod
-    def _rows(reader: Member) -> Iterator[tuple[UUID, str, int, str]]:
+    def _rows(reader: Member) -> Iterator[tuple[UUID, UUID, str, int, str]]:
         entries = _in_force(reader.project_id).exclude(rubric__case__stage=Stage.WITHDRAWN)
         hidden = set(blinding.hidden_cases(reader, Secret.RUBRIC, Secret.POINTS))
-        rows = entries.order_by().values_list("rubric__case", "criterion__text", "points", "axis")
+        rows = entries.order_by().values_list(
+            "rubric__case", "criterion", "criterion__text", "points", "axis"
+        )
         return (row for row in rows if row[0] not in hidden)
 
-    def recurring(self) -> list[sharing.Group]:
-        """Wordings that several cases have, and that are not shared yet."""
-        return sharing.recurring(self._others)
+    def recurring(self) -> list[tuple[sharing.Group, UUID]]:
+        """Wordings that several cases have, and that are not shared yet, each with a criterion so worded."""
+        return [(group, self._criteria[group.wordings[0]]) for group in sharing.recurring(self._others)]
 
 
 def forget_unused(project: UUID) -> None:

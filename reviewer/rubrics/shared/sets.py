@@ -4,6 +4,7 @@ from dataclasses import replace
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -150,6 +151,9 @@ def enact(*, round: Round) -> None:
             shared.retired_at = None
             actions.put_in_force(shared, made := actions.new_rule(shared, terms, round))
             agreed[shared.id] = made.id
+    # What the experts dropped must not go on being offered to drafters.
+    dropped = SharedCriterion.objects.filter(rules__in=sent.values(), standing=None, proposed=None)
+    dropped.update(retired_at=timezone.now())
     DECIDED.log(None, round.id, project=project, case=round.case_id, rules=list(agreed.values()))
     following.follow_all(project, by=None)
 

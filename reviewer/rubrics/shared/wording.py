@@ -34,3 +34,9 @@ def never_event_in_words(rule: StandingRule) -> str:
 
 def terms_in_words(project: Project, rule: StandingRule) -> str:
     return " · ".join(filter(None, [scope_in_words(project, rule.applies_to), never_event_in_words(rule)]))
+
+
+def agreement_in_words(rule: StandingRule) -> str:
+    if rule.round is None:
+        return _("Not agreed here, and claims no consensus")
+    return _("Agreed by three experts")

@@ -23,8 +23,9 @@ from reviewer.work import blinding
 NOT_REPEATED = ("csrfmiddlewaretoken", "confirmed", "waiver_reason")
 
 
-def _page(request: HttpRequest, template: str, back: str, **context: Any) -> HttpResponseBase:
-    fields = [(name, value) for name, value in request.POST.items() if name not in NOT_REPEATED]
+def page(request: HttpRequest, template: str, back: str, **context: Any) -> HttpResponseBase:
+    posted = request.POST.lists()
+    fields = [(name, value) for name, values in posted for value in values if name not in NOT_REPEATED]
     return render(request, f"rubrics/{template}.html", {"fields": fields, "back": back, **context})
 
 
@@ -33,7 +34,7 @@ def before_redrafting(request: HttpRequest, cases: QuerySet[Case], back: str) ->
     count = ready.count()
     if "confirmed" in request.POST or not count:
         return None
-    return _page(
+    return page(
         request,
         "before_redrafting",
         back,
@@ -52,7 +53,7 @@ def before_cancelling(
     rounds = Round.objects.filter(case__in=cases.values("id"), ended_at=None)
     # Where they have a blind part, even a count would tell how far their colleague has got.
     in_view = rounds.exclude(case__in=blinding.hidden_cases(member))
-    return _page(
+    return page(
         request,
         "before_cancelling",
         back,
@@ -71,7 +72,7 @@ def before_labelling(
     if form.is_valid() or ("confirmed" in request.POST and not form.is_bound):
         return None
     gaps = requirements.gaps(member, cases, changes)
-    return _page(request, "before_labelling", back, gaps=gaps, form=form) if gaps else None
+    return page(request, "before_labelling", back, gaps=gaps, form=form) if gaps else None
 
 
 def settle_requirements(

@@ -1,0 +1,31 @@
+"""The cases that a standing criterion's labels reach, for a manager to see before it is agreed."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from benchmark.rubrics import scopes
+from benchmark.scores.scoring import UNKNOWN
+from reviewer.projects.models import Case, Stage
+
+
+@dataclass(frozen=True)
+class Reach:
+    """`unlabelled` lack a label that is asked for, and might be reached if they had it."""
+
+    cases: list[Case]
+    unlabelled: int
+    of: int
+
+
+class LiveCases:
+    """A project's conversations, but for the withdrawn. Labels are no secret, so nothing here is hidden."""
+
+    def __init__(self, project: UUID) -> None:
+        cases = Case.objects.conversations().filter(project=project).exclude(stage=Stage.WITHDRAWN)
+        self._labelled = [(case, case.labels) for case in cases.defer("sketch").order_by("position")]
+
+    def reached_by(self, scope: scopes.Scope) -> Reach:
+        or_unknown = {name: values if name == "tag" else [*values, UNKNOWN] for name, values in scope.items()}
+        cases = [case for case, labels in self._labelled if scopes.reaches(scope, labels)]
+        at_most = sum(scopes.reaches(or_unknown, labels) for _case, labels in self._labelled)
+        return Reach(cases, at_most - len(cases), len(self._labelled))

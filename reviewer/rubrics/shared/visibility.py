@@ -1,0 +1,18 @@
+"""How much of the library a member may see."""
+
+from reviewer.projects.models import Member
+from reviewer.rubrics.models import SharedCriterion
+from reviewer.rubrics.shared.library import Library
+from reviewer.work import blinding
+from reviewer.work.models import Secret
+
+
+def sees_points(member: Member) -> bool:
+    """A shared criterion's points, and its sign, may be those of the answer that they hold to grade."""
+    return not blinding.blinding(member, Secret.POINTS).exists()
+
+
+def visible_criteria(member: Member, library: Library) -> list[SharedCriterion]:
+    """Not one that was taken from a rubric that their own work hides, unless it now stands for all to see."""
+    hidden = set(blinding.hidden_cases(member, Secret.RUBRIC))
+    return [shared for shared in library.criteria if shared.standing or shared.source_id not in hidden]
