@@ -13,6 +13,17 @@ export function pastedLines(before, clip, after) {
   return texts;
 }
 
+/** An objection from either tab stands. Where both gave a new reason, it has the two. */
+function combineObjections(mine = {}, theirs = {}, before = {}) {
+  const all = { ...theirs };
+  for (const [id, reason] of Object.entries(mine)) {
+    const isTheirsNew = all[id] && ![reason, before[id]].includes(all[id]);
+    if (!isTheirsNew) all[id] = reason;
+    else if (reason && reason !== before[id]) all[id] += `\n${reason}`;
+  }
+  return all;
+}
+
 /** Each tab's changes are kept. Where both have reworded one line, it is there twice. */
 export function combineDrafts(mine, theirs, before, isOriginal) {
   const all = [...theirs.lines];
@@ -27,5 +38,5 @@ export function combineDrafts(mine, theirs, before, isOriginal) {
     else if (areBothReworded) all.push({ ...line, key: newKey() });
     else all[same] = { ...all[same], ...changes };
   }
-  return { lines: all.filter((line) => line.text || line.rationale) };
+  return { lines: all.filter((line) => line.text || line.rationale), objections: combineObjections(mine.objections, theirs.objections, before?.objections) };
 }

@@ -1,4 +1,4 @@
-// While someone types a criterion, offer lines that they wrote for other cases.
+// While someone types a criterion, offer the shared criteria, and lines that they wrote for other cases.
 import { element } from "./editing.js";
 import { wordsOf } from "./words.js";
 
@@ -24,6 +24,7 @@ export function earlierLines(lines, take) {
     offered = found;
     list.hidden = !offered.length;
     list.replaceChildren(...offered.map((line, n) => Object.assign(element("li", line.text), { id: `earlier-${n}`, role: "option", dir: "auto" })));
+    offered.forEach((line, n) => (list.children[n].dataset.source = list.dataset[line.shared ? "shared" : "own"]));
     point(-1);
   }
 
@@ -43,8 +44,11 @@ export function earlierLines(lines, take) {
     offer(textBox, penalty, used) {
       box = textBox;
       const typed = box.value.trim().length < SHORTEST ? [] : wordsOf(box.value).map(({ word }) => word);
-      const fits = (line) => line.penalty === penalty && !used.has(line.text) && typed.every((start) => line.words.some((word) => word.startsWith(start)));
-      show(typed.length ? indexed.filter(fits).slice(0, MOST) : []);
+      const fits = (line) => (line.penalty ?? penalty) === penalty && !used.has(line.text) && typed.every((start) => line.words.some((word) => word.startsWith(start)));
+      const found = typed.length ? indexed.filter(fits) : [];
+      // A shared criterion comes first, and so stands in for an earlier line that was picked from it.
+      const firsts = new Map(found.reverse().map((line) => [line.text, line]));
+      show(found.reverse().filter((line) => firsts.get(line.text) === line).slice(0, MOST));
       if (!offered.length) return;
       box.after(list);
       box.setAttribute("aria-controls", list.id);

@@ -5,20 +5,21 @@ import { combineDrafts, pastedLines } from "./draft_lines.js";
 import { earlierLines } from "./earlier_lines.js";
 import { copyOf, currentOf, field, fill, fitText, isTyping, linkedRecord, nodeOf, part, setParagraphs, setText, take, undoable } from "./editing.js";
 import { importanceOf, keyOf } from "./keys.js";
+import { objectionList } from "./objections.js";
 
 const sheet = document.getElementById("sheet");
 const finish = document.getElementById("finish");
 const readback = document.getElementById("readback");
 const pasted = document.getElementById("pasted");
-const { originals, flagged, limit, axes, earlier: earlierByWriter, hints: firstHints } = embedded("setup");
-let { lines } = embedded("saved").content;
+const { originals, flagged, limit, axes, earlier: linesToPick, hints: firstHints } = embedded("setup");
+let { lines, objections = {} } = embedded("saved").content;
 let hints = firstHints;
 
 const VERDICT_KEYS = { k: "keep", f: "fix", d: "drop" };
 const listOf = (penalty) => (penalty ? "penalty" : "reward");
 const blank = (penalty) => ({ key: newKey(), text: "", penalty, importance: null, axis: "", rationale: "", verdict: "" });
 const lineAt = (node) => lines.find((line) => line.key === node?.closest(".line")?.dataset.record);
-const read = () => ({ lines });
+const read = () => ({ lines, objections });
 const isOriginal = (line) => line.key in originals;
 const isLocked = (line) => isOriginal(line) && line.verdict !== "fix";
 const isBlank = (line) => !isOriginal(line) && !line.text.trim() && !line.rationale.trim();
@@ -85,9 +86,22 @@ function render() {
   pasted.hidden = true;
 }
 
-const past = undoable(read, (content) => {
-  lines = content.lines;
+const showObjections = objectionList((id, reason, isTyped) => {
+  past.remember(isTyped ? id : undefined);
+  if (reason === undefined) delete objections[id];
+  else objections[id] = reason;
+  showObjections(objections);
+  saving.changed();
+});
+
+function replaceAll(content) {
+  ({ lines, objections = {} } = content);
   render();
+  showObjections(objections);
+}
+
+const past = undoable(read, (content) => {
+  replaceAll(content);
   saving.changed();
 });
 const saving = autosave({
@@ -95,8 +109,7 @@ const saving = autosave({
   combine: (mine, theirs, before) => combineDrafts(mine, theirs, before, isOriginal),
   show(content) {
     past.remember();
-    lines = content.lines;
-    render();
+    replaceAll(content);
   },
   told(feedback) {
     hints = feedback.hints;
@@ -212,9 +225,9 @@ function act(name, target) {
   else if (name !== "add" && target.dataset.do) nodeOf(line.key).querySelector(`[data-do=${name}]`).focus();
 }
 
-const earlier = earlierLines(earlierByWriter, ({ text, axis }) => {
+const earlier = earlierLines(linesToPick, ({ text, axis, importance, shared }) => {
   const line = lineAt(document.activeElement);
-  update(line, { text, axis: line.axis || axis });
+  update(line, { text, axis: line.axis || axis, importance: line.importance ?? importance ?? null, picked: Boolean(shared) });
   field(nodeOf(line.key), "importance").focus();
 });
 
@@ -298,6 +311,7 @@ sheet.addEventListener("input", ({ target }) => {
   const line = lineAt(target);
   past.remember(line.key + target.dataset.field);
   take(target, line);
+  if (!line.text.trim()) line.picked = false;
   if (target.dataset.field === "importance") line.axis ||= suggestionFor(line);
   if (target.dataset.field === "text" && !isOriginal(line)) earlier.offer(target, line.penalty, new Set(lines.map(({ text }) => text)));
   refresh(line);
@@ -308,6 +322,7 @@ sheet.addEventListener("input", ({ target }) => {
 
 if (!lines.length) lines = [blank(false)];
 render();
+showObjections(objections);
 saving.restore();
 const first = lineAt(linkedRecord()) ?? lines.find((line) => !isDone(line));
 if (first) current.set(nodeOf(first.key));

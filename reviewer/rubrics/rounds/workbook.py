@@ -20,6 +20,8 @@ from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import DRAFT, REVIEW, round_of
 from reviewer.rubrics.rounds import draft_actions, draft_content
 from reviewer.rubrics.rounds.draft_content import Line
+from reviewer.rubrics.shared import following
+from reviewer.rubrics.shared.in_rounds import OnTheCase
 from reviewer.work.assignments import clinician_actions, leases, offline
 from reviewer.work.content import MAX_TEXT
 from reviewer.work.models import Assignment
@@ -55,6 +57,13 @@ def own_workbook(*, by: Member) -> bytes:
     if any(assignment.kind == REVIEW.key for assignment in held):
         columns.append("view")
         lines.append(_("Where a rubric is already there, choose Keep, Fix or Drop under “view”."))
+    if following.has_standing(by.project_id):
+        lines.append(
+            _(
+                "A “Standing” criterion is in the case's rubric already, so add only what is particular to"
+                " the case. To oppose one, or to add nothing, use the website."
+            )
+        )
     EXPORTED.log(by, cases=len(held))
     rows = (row for n, assignment in enumerate(held, 1) for row in _block(assignment, n, len(held), axes))
     choices = {
@@ -75,6 +84,8 @@ def _block(
     heading = _("Case %(n)d of %(all)d") % {"n": number, "all": of}
     yield [Strong(code), Strong(heading), Strong(offline.notice(assignment.case))]
     yield from ([None, *turn] for turn in offline.spoken(round.case_version.messages))
+    for text in sorted(rule.text for rule in OnTheCase(round, assignment.case).rules.values()):
+        yield [None, _("Standing"), text]
     base = versions.own_entries(round.base_id)
     places = {str(entry.criterion_id): f"-{n}" for n, entry in enumerate(base, 1)}
     written = draft_content.settled_lines(draft_content.Sheet.read(assignment.content or {}), base)
@@ -186,7 +197,8 @@ def _line(row: Row, key: str, axes: Mapping[str, str]) -> Line:
 
 def _lines(held: Assignment, written: _Written, *, whole: bool) -> list[Line]:
     """With `whole`, they must pass the editor's own checks. No line means that nothing was written."""
-    project, base = held.member.project, versions.own_entries(round_of(held).base_id)
+    round = round_of(held)
+    project, base = held.member.project, versions.own_entries(round.base_id)
     originals = {str(n): draft_content.line_for(entry) for n, entry in enumerate(base, 1)}
     axes = {entry.axis: entry.axis for entry in base} | dict(taxonomy.choices(project, "axis"))
     lines, places, problems = [], {"": written.rows[0][0].place}, list[str]()
@@ -207,11 +219,18 @@ def _lines(held: Assignment, written: _Written, *, whole: bool) -> list[Line]:
     if all(line.key in ids and not (line.verdict or line.rationale) for line in lines):
         return []
     if whole:
-        found = draft_content.problems(
-            draft_content.settled_lines(draft_content.Sheet.read({"lines": lines}), base), base, project
-        )
+        sheet = _sheet(held, lines)
+        found = OnTheCase(round, held.case).problems(sheet, draft_content.settled_lines(sheet, base), base)
         refuse_if_any([f"{places.get(key, places[''])}: {problem}" for key, problem in found])
     return lines
+
+
+def _sheet(held: Assignment, lines: Sequence[Line]) -> draft_content.Sheet:
+    """A workbook has no place for objections, or for what was picked, so those made on screen stay."""
+    saved = draft_content.Sheet.read(held.content or {})
+    picked = {line.text for line in saved.lines if line.picked}
+    marked = [line.stored() | {"picked": line.text in picked} for line in lines]
+    return draft_content.Sheet.read({"lines": marked, "objections": saved.objections})
 
 
 def _differs(line: Line, original: Line) -> bool:
@@ -228,7 +247,7 @@ def _store(held: Assignment, written: _Written, result: Returned, *, submit: boo
         return
     if not (lines := _lines(held, written, whole=submit and held.is_held)):
         return
-    content = {"lines": [line.stored() for line in lines]}
+    content = _sheet(held, lines).stored()
     revision = held.revision if replace else written.revision
     try:
         clinician_actions.autosave(

@@ -1,4 +1,4 @@
-"""What the Write screen is given to save typing: cues to each axis, and the writer's own earlier lines."""
+"""What the Write screen is given to save typing: cues to each axis, and lines that the writer may pick."""
 
 import functools
 import tomllib
@@ -9,9 +9,10 @@ from django.db.models import Exists, OuterRef
 
 from reviewer.folders import FIXTURES
 from reviewer.projects import families, taxonomy
-from reviewer.projects.models import Project
-from reviewer.rubrics.models import DraftCriterion
+from reviewer.projects.models import Member, Project
+from reviewer.rubrics.models import DraftCriterion, SharedCriterion
 from reviewer.rubrics.rounds import draft_content
+from reviewer.rubrics.shared.visibility import sees_points
 from reviewer.work import blinding
 from reviewer.work.kinds import Json
 from reviewer.work.models import Assignment, Secret
@@ -59,6 +60,16 @@ def earlier_lines(assignment: Assignment) -> list[Json]:
     for text, points, axis in own.values_list("text", "points", "axis")[:MOST_EARLIER_LINES]:
         lines.setdefault((text, points < 0), {"text": text, "penalty": points < 0, "axis": axis})
     return list(lines.values())
+
+
+def shared_lines(criteria: Sequence[SharedCriterion], member: Member) -> list[Json]:
+    """While the writer holds an answer to grade, each is offered in both lists, and with no importance."""
+    with_points = bool(criteria) and sees_points(member)
+    return [
+        {"text": shared.text, "axis": shared.axis, "shared": True}
+        | ({"penalty": shared.points < 0, "importance": abs(shared.points)} if with_points else {})
+        for shared in criteria
+    ]
 
 
 def setup(lines: Sequence[draft_content.Line], **more: object) -> Json:

@@ -1,17 +1,20 @@
 """The library as a case's round meets it: standing criteria to see or oppose, and others to pick."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from reviewer.projects import families
-from reviewer.projects.models import Case
+from reviewer.projects.models import Case, Member
 from reviewer.rubrics.models import Draft, Objection, Round, RubricEntry, SharedCriterion, StandingRule
 from reviewer.rubrics.rounds import draft_content
 from reviewer.rubrics.rounds.draft_content import Line, Sheet
 from reviewer.rubrics.shared.library import Library
+from reviewer.work import blinding
+from reviewer.work.models import Secret
 
 
 @dataclass(frozen=True)
@@ -47,13 +50,20 @@ class OnTheCase:
         )
         return {str(rule.shared_id): rule for rule in sorted(found, key=lambda rule: rule.points < 0)}
 
-    def to_pick(self) -> list[SharedCriterion]:
+    def to_pick(self, member: Member) -> list[SharedCriterion]:
         """Not one that was taken from this case or its family, whose old rubric a drafter must not see."""
         found = [s for s in self.library.criteria if not s.retired_at and str(s.id) not in self.rules]
         if any(shared.source_id for shared in found):
             kin = families.with_families(self.case.project_id, [self.case.id])
-            return [shared for shared in found if shared.source_id not in kin]
+            hidden = {*kin, *blinding.hidden_cases(member, Secret.RUBRIC)}
+            return [shared for shared in found if shared.source_id not in hidden]
         return found
+
+    def can_be_scored(self, own_points: Iterable[int]) -> bool:
+        """Whether the round would make a rubric if it kept criteria with these points."""
+        opposed = left_out_by(self.round) if self.rules else []
+        standing = [rule.points for id, rule in self.rules.items() if id not in opposed]
+        return not self.case.kind.needs_reward or any(points > 0 for points in [*own_points, *standing])
 
     def is_picked(self, line: Line) -> bool:
         """A shared wording counts however it got there, since a workbook or a paste cannot tell."""
@@ -68,7 +78,7 @@ class OnTheCase:
             for id, rule in self.rules.items()
         ]
 
-    def as_submitted(self, drafts: Sequence[Draft]) -> list[Shown]:
+    def as_submitted(self, drafts: QuerySet[Draft]) -> list[Shown]:
         """With these drafts' objections."""
         opposed = (
             list(Objection.objects.filter(draft__in=drafts).order_by("draft__seat")) if self.rules else []

@@ -15,7 +15,9 @@ from reviewer.rubrics.rounds import adjudication_actions, draft_actions, explana
 from reviewer.rubrics.rounds.adjudication_content import Desk
 from reviewer.rubrics.rounds.adjudication_rows import Merge
 from reviewer.rubrics.rounds.amendments import Amendment, amendments
-from reviewer.rubrics.views.screens import checked_revision, round_screen
+from reviewer.rubrics.rounds.draft_content import standing_drafts
+from reviewer.rubrics.shared.in_rounds import OnTheCase
+from reviewer.rubrics.views.screens import checked_revision, round_screen, standing_list
 from reviewer.work.kinds import Json
 from reviewer.work.models import Assignment
 from reviewer.work.pages import after_submitting, on_to_next, work_page
@@ -43,6 +45,8 @@ def adjudicate(request: HttpRequest, assignment: Assignment) -> HttpResponseBase
     context = round_screen(assignment, desk.round, Merge.model_construct(rows=rows).stored())
     criteria = {id: _as_shown(criterion, desk) for id, criterion in desk.criteria.items()}
     context["setup"] = {"criteria": criteria, "feedback": ADJUDICATE.feedback(assignment)}
+    standing = OnTheCase(desk.round, assignment.case).as_submitted(standing_drafts(desk.round))
+    context |= standing_list(assignment.member, standing)
     return render(request, "rubrics/adjudicate.html", context)
 
 
@@ -77,8 +81,10 @@ def check_adjudication(request: HttpRequest, assignment: Assignment) -> HttpResp
         "rows": sorted(checked, key=lambda item: (not item["problems"], item["outlook"] is Outlook.DROPPED)),
         "general": [text for key, text in problems if not key],
         "is_ready": not problems,
-        "will_fail": all(
-            row.penalty or item["outlook"] is Outlook.DROPPED for row, item in zip(rows, checked, strict=True)
+        "will_fail": not OnTheCase(desk.round, assignment.case).can_be_scored(
+            -1 if row.penalty else 1
+            for row, item in zip(rows, checked, strict=True)
+            if item["outlook"] is not Outlook.DROPPED
         ),
     }
     return render(request, "rubrics/check_adjudication.html", context)

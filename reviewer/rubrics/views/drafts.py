@@ -9,7 +9,8 @@ from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import CONFIRM, DRAFT, REVIEW, round_of
 from reviewer.rubrics.models import DraftReturn
 from reviewer.rubrics.rounds import adjudication_actions, draft_actions, draft_content, writing_aids
-from reviewer.rubrics.views.screens import checked_revision, round_screen
+from reviewer.rubrics.shared.in_rounds import OnTheCase
+from reviewer.rubrics.views.screens import checked_revision, round_screen, standing_list
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment
 from reviewer.work.pages import after_submitting, posted_form, work_page
@@ -28,13 +29,18 @@ def write(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     context = round_screen(
         assignment, round, sheet.stored(), returned=returns.last() if assignment.slot.is_personal else None
     )
+    library, member = OnTheCase(round, assignment.case), assignment.member
+    context |= standing_list(member, library.as_drafted(sheet))
     context["check_url"] = url(assignment.member, "check_draft", assignment.id)
     context["setup"] = writing_aids.setup(
         sheet.lines,
         originals={line.key: line.stored() for line in originals},
         flagged=round.flagged,
         axes=writing_aids.axes(round.project),
-        earlier=writing_aids.earlier_lines(assignment),
+        earlier=[
+            *writing_aids.shared_lines(library.to_pick(member), member),
+            *writing_aids.earlier_lines(assignment),
+        ],
     )
     return render(request, "rubrics/write.html", context)
 
@@ -47,9 +53,11 @@ def check_draft(request: HttpRequest, assignment: Assignment) -> HttpResponseBas
             assignment=assignment, content=content, revision=checked_revision(request), by=member
         )
         return after_submitting(request, assignment, _("Your draft is in. Thank you."))
-    base = versions.own_entries(round_of(assignment).base_id)
-    lines = draft_content.settled_lines(draft_content.Sheet.read(content), base)
-    return check_page(request, assignment, lines, list(draft_content.problems(lines, base, member.project)))
+    round, sheet = round_of(assignment), draft_content.Sheet.read(content)
+    base, library = versions.own_entries(round.base_id), OnTheCase(round, assignment.case)
+    lines = draft_content.settled_lines(sheet, base)
+    standing = standing_list(member, library.as_drafted(sheet))
+    return check_page(request, assignment, lines, library.problems(sheet, lines, base), **standing)
 
 
 def check_page(
@@ -57,12 +65,13 @@ def check_page(
     assignment: Assignment,
     lines: list[draft_content.Line],
     problems: list[tuple[str, str]],
+    **more: object,
 ) -> HttpResponseBase:
     hints = draft_content.hints_for(lines)
     rows = [
         (line, [text for key, text in problems if key == line.key], hints.get(line.key, [])) for line in lines
     ]
-    context = {"assignment": assignment, "rows": rows, "is_ready": not problems}
+    context = {"assignment": assignment, "rows": rows, "is_ready": not problems, **more}
     return render(
         request,
         "rubrics/check_draft.html",
@@ -82,6 +91,7 @@ def confirm(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     asked = adjudication_actions.asked_of(round, str(round.seat_of(assignment.member)))
     rows = [(item, saved.fields.get(item.field), saved.fields.get(item.comment_field, "")) for item in asked]
     own = draft_content.standing_drafts(round).get(author=assignment.member).criteria.filter(dropped=False)
-    return render(
-        request, "rubrics/confirm.html", round_screen(assignment, round, saved.stored(), rows=rows, own=own)
-    )
+    context = round_screen(assignment, round, saved.stored(), rows=rows, own=own)
+    own_draft = draft_content.standing_drafts(round).filter(author=assignment.member)
+    context |= standing_list(assignment.member, OnTheCase(round, assignment.case).as_submitted(own_draft))
+    return render(request, "rubrics/confirm.html", context)

@@ -9,7 +9,7 @@ from reviewer.projects.errors import NotPermitted
 from reviewer.projects.models import Member
 from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.kinds import ADJUDICATE, CONFIRM, DRAFT, REVIEW, round_of
-from reviewer.rubrics.models import DraftCriterion, Proposal, Reply
+from reviewer.rubrics.models import DraftCriterion, Objection, Proposal, Reply
 from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
 from reviewer.work.kinds import KINDS
@@ -36,6 +36,7 @@ def submitted(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
         context |= {
             "is_shown": True,
             "criteria": DraftCriterion.objects.filter(draft__assignment=own),
+            "objections": Objection.objects.filter(draft__assignment=own).select_related("shared"),
             "proposals": Proposal.objects.filter(adjudication__assignment=own),
             "replies": Reply.objects.filter(confirmation__assignment=own)
             .select_related("proposal")

@@ -1,5 +1,6 @@
 """What the screens of a round share."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.http import HttpRequest
@@ -7,7 +8,10 @@ from django.utils.translation import gettext as _
 
 from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused
+from reviewer.projects.models import Member
 from reviewer.rubrics.models import Round
+from reviewer.rubrics.shared.in_rounds import Shown
+from reviewer.rubrics.shared.visibility import sees_points
 from reviewer.work.kinds import Json
 from reviewer.work.models import Assignment
 from reviewer.work.pages import screen
@@ -25,6 +29,13 @@ def round_screen(assignment: Assignment, round: Round, content: Json, **more: An
         original=original.current_version().messages if original else None,
         **more,
     )
+
+
+def standing_list(member: Member, shown: Sequence[Shown]) -> dict[str, Any]:
+    """For `rubrics/shared/standing.html`. Where the points are hidden, the order must not tell them."""
+    if not shown or sees_points(member):
+        return {"standing": shown}
+    return {"standing": sorted(shown, key=lambda item: item.rule.text), "are_points_hidden": True}
 
 
 def checked_revision(request: HttpRequest) -> int:
