@@ -89,6 +89,7 @@ class Row(TypedDict):
     tags: list[str]
     answers: list[FrozenAnswer]
     scale: NotRequired[str]
+    two_person: NotRequired[bool]  # there, and true, if some of its rubric was agreed with no third clinician
     family: NotRequired[str]  # for a variant, the `case_id` of its original
 
 

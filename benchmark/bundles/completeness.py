@@ -23,10 +23,10 @@ from benchmark.formats.records import Json
 # Each format's README is fixed. To change its words is to make a new format.
 _README_HASHES = {
     1: "177ae7c50c002be714e813c3bd49f0c32a8e723da9a34e1dc1bf150679926a68",
-    **dict.fromkeys((2, 3), hashlib.sha256(bundle_format.README.encode()).hexdigest()),
+    **dict.fromkeys((2, 3, 4), hashlib.sha256(bundle_format.README.encode()).hexdigest()),
 }
 _ABOUT = {"format", "version", "product_version", "chain", "audit", "design", "drawn"}
-_ABOUT_KEYS = {1: {*_ABOUT, "head"}, **{n: {*_ABOUT, "salt", *bundle_format.FROZEN_FACTS} for n in (2, 3)}}
+_ABOUT_KEYS = {1: {*_ABOUT, "head"}, **{n: {*_ABOUT, "salt", *bundle_format.FROZEN_FACTS} for n in (2, 3, 4)}}
 _TEXT_KEYS = {"answer", "conversation", "criteria", "text", "canary"}
 _PRODUCT_VERSION = re.compile(r"\d[0-9A-Za-z.+!-]{0,39}", re.ASCII)
 _SALT = re.compile(r"[0-9a-f]{32}")

@@ -232,7 +232,12 @@ class _Verifier:
                     f"The stances on case {row['case_id']} are not the ones that were logged.",
                 )
                 ballots = _BALLOTS.validate_python(basis["ballots"])
-                decided = consensus.decide_all(ballots, consensus.Protocol(basis["protocol"]))
+                protocol = consensus.Protocol(basis["protocol"])
+                _require(
+                    protocol is not consensus.Protocol.TWO_PERSON or row.get("two_person") is True,
+                    f"Two clinicians agreed the rubric of case {row['case_id']}, and the frame does not say so.",
+                )
+                decided = consensus.decide_all(ballots, protocol)
                 kept = {
                     basis["kept"].get(key): ballots[key].proposal.points
                     for key in decided
@@ -244,9 +249,11 @@ class _Verifier:
                     f"The rubric of case {row['case_id']} is not what the rule keeps.",
                 )
                 proposals += len(ballots)
+        of_two = sum(row.get("two_person", False) for row in rows.values())
+        label = f" {consensus.TWO_PERSON_LABEL}: {of_two} of the {len(rows)} rubrics." if of_two else ""
         return (
             f"Rubrics that the rule gives, from {proposals} proposals: {len(bases)}."
-            f" Imported rubrics, which claim no consensus: {len(rows) - len(bases)}."
+            f" Imported rubrics, which claim no consensus: {len(rows) - len(bases)}.{label}"
         )
 
     def draw(self) -> str:

@@ -1,4 +1,4 @@
-"""From what three experts did to their stances on a proposal, and who must still be asked."""
+"""From what a round's experts did to their stances on a proposal, and who must still be asked."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,11 +8,13 @@ from itertools import product
 from benchmark.retention import Stance, is_retained
 
 SEATS = ("A", "B")
+TWO_PERSON_LABEL = "Two clinicians, no third-party adjudication"
 
 
 class Protocol(StrEnum):
     CONFIRMED = "confirmed"
     SINGLE_PASS = "single_pass"
+    TWO_PERSON = "two_person"  # there is no adjudicator, and one of the drafters matches the drafts
 
 
 class Question(StrEnum):
@@ -52,6 +54,9 @@ class Proposal:
 
     `in_conflict` says that the other drafter gave the same behaviour the opposite sign. In a review,
     `unseen_by` has the seats that agreed to the criterion, but have not seen this wording or these points.
+
+    Between two clinicians, `matcher` is the seat that matched the drafts and `adjudicator` is the stance that
+    they gave while doing so. `unseen_by` then has every author who did not write it just as it now stands.
     """
 
     points: int
@@ -59,6 +64,7 @@ class Proposal:
     sources: tuple[Source, ...] = ()
     in_conflict: bool = False
     unseen_by: tuple[str, ...] = ()
+    matcher: str = ""
 
     def written_by(self, seat: str) -> bool:
         return any(source.seat == seat and not source.dropped for source in self.sources)
@@ -103,6 +109,8 @@ _OWN_GIVEN_OPPOSITE = {
 
 def questions(proposal: Proposal, protocol: Protocol) -> dict[str, Question]:
     """Which drafters are asked about this proposal, and why."""
+    if Protocol(protocol) is Protocol.TWO_PERSON:
+        return _questions_between_two(proposal)
     if proposal.adjudicator is Stance.OPPOSE or any(proposal.dropped_by(seat) for seat in SEATS):
         return {}
     confirmed = Protocol(protocol) is Protocol.CONFIRMED
@@ -131,8 +139,18 @@ def decide(
     In a sign conflict each drafter is asked about the other's proposal. Any reply but "oppose"
     withdraws their own, which is why the replies on the opposite proposal count here.
     """
-    asked = questions(proposal, protocol)
     opposite = replies_on_opposite or {}
+    if Protocol(protocol) is Protocol.TWO_PERSON:
+        return _decide_between_two(proposal, replies, opposite)
+    return Decision(proposal.adjudicator, _views(proposal, questions(proposal, protocol), replies, opposite))
+
+
+def _views(
+    proposal: Proposal,
+    asked: Mapping[str, Question],
+    replies: Mapping[str, Stance],
+    opposite: Mapping[str, Stance],
+) -> dict[str, View]:
     views = {}
     for seat in SEATS:
         reply = replies.get(seat) if seat in asked else None
@@ -149,7 +167,46 @@ def decide(
             views[seat] = View(Stance.OPPOSE, Basis.WROTE_OPPOSITE)
         else:
             views[seat] = View(Stance.NONE, Basis.NO_REPLY if seat in asked else Basis.NOT_ASKED)
-    return Decision(proposal.adjudicator, views)
+    return views
+
+
+def _other_than_matcher(proposal: Proposal) -> str:
+    if proposal.matcher not in SEATS:
+        raise ValueError("Between two clinicians, a proposal must say which of them matched the drafts.")
+    return next(seat for seat in SEATS if seat != proposal.matcher)
+
+
+def _questions_between_two(proposal: Proposal) -> dict[str, Question]:
+    """The matcher has answered already. Their colleague is asked only where a reply could keep it."""
+    other = _other_than_matcher(proposal)
+    if proposal.adjudicator is not Stance.AGREE or any(proposal.dropped_by(seat) for seat in SEATS):
+        return {}
+    if proposal.written_by(other):
+        return {other: Question.AMENDED} if other in proposal.unseen_by else {}
+    return {other: Question.CONFLICT if proposal.in_conflict else Question.NOT_THEIRS}
+
+
+def _decide_between_two(
+    proposal: Proposal, replies: Mapping[str, Stance], opposite: Mapping[str, Stance]
+) -> Decision:
+    """The matcher's stance fills their own seat, and the adjudicator's is empty: so both must agree."""
+    asked = _questions_between_two(proposal)
+    views = _views(proposal, asked, replies, opposite)
+    for seat in asked:
+        # Nobody impartial vouches that a change kept its meaning, so having written the original is not enough.
+        if views[seat].basis is Basis.WROTE and replies.get(seat) is not Stance.AGREE:
+            views[seat] = View(Stance.NONE, Basis.REPLIED if seat in replies else Basis.NO_REPLY)
+    views[proposal.matcher] = _matchers_view(proposal)
+    return Decision(Stance.NONE, views)
+
+
+def _matchers_view(proposal: Proposal) -> View:
+    stance = proposal.adjudicator
+    if proposal.dropped_by(proposal.matcher):
+        return View(Stance.OPPOSE, Basis.DROPPED)
+    if proposal.written_by(proposal.matcher):
+        return View(stance, Basis.WROTE if stance is Stance.AGREE else Basis.WITHDREW)
+    return View(stance, Basis.REPLIED)
 
 
 @dataclass(frozen=True)

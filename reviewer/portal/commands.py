@@ -19,6 +19,7 @@ from reviewer.projects import members, protocol
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Project, User
 from reviewer.rubrics.models import Edition
+from reviewer.rubrics.rounds import team_size
 from reviewer.runs.names import named
 from reviewer.work.routing import router
 
@@ -141,6 +142,16 @@ class ImportCommand(ConsiliumCommand):
         if not options["dry_run"]:
             router.route(member.project)
 
+    def _choose_two(self, member: Member) -> None:
+        effect = team_size.choose_team_size(two_person=True, by=member)
+        if begun := effect.drafted + effect.merging:
+            self.warn(
+                [
+                    f"Rounds that have a submitted draft, and still need three clinicians: {begun}. The"
+                    " project's settings can start them again with two, and give each drafter their text back."
+                ]
+            )
+
     def _load(self, options: dict[str, Any]) -> tuple[Member, loader.Loaded]:
         file = formats.read(
             options["file"],
@@ -164,6 +175,8 @@ class ImportCommand(ConsiliumCommand):
             member = protocol.create_project(slug=slug, name=slug, preset=preset, by=None)
             if scoring not in ("", preset):
                 protocol.change_settings(scoring=scoring, by=member)
+        if options.get("two_clinicians"):
+            self._choose_two(member)
         if isinstance(file, formats.CriteriaFile):
             return member, loader.load(file=file, as_rubrics=options["as_rubrics"], by=member)
         defaults = Labels(

@@ -151,7 +151,7 @@ class BriefForm(forms.Form):
         _("What should the experts look for?"),
         rows=2,
         required=False,
-        help_text=_("For example, “Adapt this to services in Kenya”. All three experts read it."),
+        help_text=_("For example, “Adapt this to services in Kenya”. Everyone in the round reads it."),
     )
 
 

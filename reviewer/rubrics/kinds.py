@@ -1,4 +1,4 @@
-"""The four kinds of work in a round."""
+"""The kinds of work in a round."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.rubrics.consensus import Protocol, questions
 from reviewer.projects.events import EventType
-from reviewer.projects.models import Role
+from reviewer.projects.models import Case, Role
 from reviewer.projects.web.pages import url
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Round
@@ -80,7 +80,7 @@ class Adjudicating(RoundWork):
         return Merge.read(content).stored()
 
     def feedback(self, assignment: Assignment) -> Json:
-        desk = Desk(round_of(assignment))
+        desk = Desk(round_of(assignment), assignment.member)
         protocol = Protocol(desk.round.protocol)
         rows = desk.laid_out(Merge.read(assignment.content or {}))
         told: dict[str, Json] = {}
@@ -99,6 +99,7 @@ class Adjudicating(RoundWork):
         # The drafts are not theirs to see any more, so wording that was merely copied stays out.
         round = round_of(assignment)
         given = set(round.drafts.values_list("criteria__text", flat=True))
+        given |= {criterion.text for criterion in Desk(round).criteria.values()}
         for row in Merge.read(assignment.content).rows:
             yield from (text for text in (row.text, row.reason) if text.strip() not in given)
 
@@ -110,8 +111,29 @@ class Adjudicating(RoundWork):
         Slot.objects.filter(id=assignment.slot_id).update(state=Slot.State.CANCELLED)
         round.adjudicator = None
         states.move(round, Round.State.ADJUDICATING)
-        leases.offer([leases.new_slot(self, round.case, round.id, group=round.id)])
+        leases.offer([merging_slot(round, round.case)])
         VOIDED.log(None, round.id, project=round.project_id, case=round.case_id)
+
+
+class Matching(Adjudicating):
+    """Between two clinicians, a drafter merges the drafts, and gives their own stances while doing so."""
+
+    key = "match"
+    label = gettext_lazy("Match two drafts")
+    role = Role.EXPERT
+    follows = frozenset({Drafting.key, Reviewing.key})
+    barred_by = frozenset()  # they were clear to draft, and have been blind ever since
+    who_is_needed = gettext_lazy("one of the two drafters to match the drafts")
+
+    def abandoned(self, assignment: Assignment) -> None:
+        """Their stances stand, as their draft does: nobody else could give them."""
+
+
+class ThirdReviewing(Adjudicating):
+    key = "third_review"
+    label = gettext_lazy("Give a third opinion")
+    not_after = frozenset({Drafting.key, Reviewing.key})
+    who_is_needed = gettext_lazy("a third clinician, who is an adjudicator and wrote none of the drafts")
 
 
 class Confirming(RoundWork, FormKind):
@@ -125,7 +147,21 @@ class Confirming(RoundWork, FormKind):
 
 
 DRAFT, REVIEW, ADJUDICATE, CONFIRM = Drafting(), Reviewing(), Adjudicating(), Confirming()
+MATCH, THIRD_REVIEW = Matching(), ThirdReviewing()
+MERGING = (ADJUDICATE, MATCH, THIRD_REVIEW)  # they share one screen
 
 
 def drafting_kind(round: Round) -> Drafting:
     return REVIEW if round.base_id else DRAFT
+
+
+def merging_kind(round: Round) -> Adjudicating:
+    if round.is_third_review:
+        return THIRD_REVIEW
+    return MATCH if round.is_two_person else ADJUDICATE
+
+
+def merging_slot(round: Round, case: Case, state: Slot.State = Slot.State.OPEN) -> Slot:
+    """Nobody takes two slots of a group, so a matcher's is outside the drafts' group."""
+    group = None if round.is_two_person else round.id
+    return leases.new_slot(merging_kind(round), case, round.id, group=group, state=state)

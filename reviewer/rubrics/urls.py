@@ -11,6 +11,7 @@ from reviewer.rubrics.views import (
     quality,
     records,
     rounds,
+    team,
 )
 
 in_project = [
@@ -20,6 +21,8 @@ in_project = [
     path("workbook/", offline.workbook, name="workbook"),
     path("work/<uuid:id>/confirm/", drafts.confirm, name="confirm"),
     path("work/<uuid:id>/merge/", adjudication.adjudicate, name="adjudicate"),
+    path("work/<uuid:id>/match/", adjudication.adjudicate, name="match"),
+    path("work/<uuid:id>/third-opinion/", adjudication.adjudicate, name="third_review"),
     path("work/<uuid:id>/merge/check/", adjudication.check_adjudication, name="check_adjudication"),
     path("work/<uuid:id>/merge/return/", adjudication.return_draft, name="return_draft"),
     path("work/<uuid:id>/submitted/", records.submitted, name="submitted"),
@@ -30,9 +33,11 @@ in_project = [
     path("cases/<uuid:id>/conversation/", case_changes.edit_conversation, name="edit_conversation"),
     path("cases/<uuid:id>/withdraw/", case_changes.withdraw, name="withdraw"),
     path("cases/<uuid:id>/send/", rounds.send_to_experts, name="send_to_experts"),
+    path("cases/<uuid:id>/third/", rounds.send_to_third, name="send_to_third"),
     path("cases/<uuid:id>/cancel/", rounds.cancel_round, name="cancel_round"),
     path("cases/<uuid:id>/failed/", rounds.failed_rounds, name="failed_rounds"),
     path("cases/change/", bulk.bulk, name="bulk"),
+    path("settings/clinicians/", team.team_size, name="team_size"),
     path("editions/consensus/", quality.consensus, name="consensus"),
     path("editions/<int:number>/", quality.edition, name="edition"),
     path("editions/<int:number>/data-sheet.md", quality.datasheet_file, name="datasheet"),

@@ -196,7 +196,7 @@ function otherWording(row) {
 const step = (by) => (row) => goTo(merge.rows[Math.max(0, merge.rows.indexOf(row) + (current.isFinished && by < 0 ? 0 : by))]);
 const keys = {
   a: (row) => decide(row, "agree"),
-  n: (row) => decide(row, "none"),
+  n: (row) => !("betweenTwo" in board.dataset) && decide(row, "none"),
   o: (row) => decide(row, "oppose"),
   y: (row) => offerFor(row) && matchWith(row, offers.get(row).sources[0]),
   m: (row) => row.sources.length && chooseMatch(row),

@@ -18,6 +18,7 @@ from reviewer.audits.rulings.failures import State, Suspect
 from reviewer.projects import taxonomy
 from reviewer.runs.models import Run
 from reviewer.runs.reports.cautions import cautions as of_stored_answers
+from reviewer.runs.reports.cautions import two_person_share
 
 
 def results_from(run: Run) -> datetime | None:
@@ -112,6 +113,7 @@ def of_level(looks: int, looks_at_change: int) -> Iterator[str]:
 def of_audits(gated: GatedRun, samples: Sequence[Sample]) -> Iterator[str]:
     """`samples` are those that the decision used, one for each audit."""
     labels = {case.key: case.attributes for case in gated.cases.values()}
+    said_of_run = two_person_share(gated.run).cautions if samples else []
     for sample in samples:
         evidence = gated.evidence_of(sample)
         own = cautions.of_audit(evidence)
@@ -130,6 +132,8 @@ def of_audits(gated: GatedRun, samples: Sequence[Sample]) -> Iterator[str]:
                 )
             )
         for caution in own:
+            if caution in said_of_run:
+                continue
             yield _("Audit “%(name)s”: %(caution)s") % {"name": sample.audit.name, "caution": caution}
     used = [sample.audit for sample in samples]
     for audit in gated.audited.usable if used else ():

@@ -13,13 +13,15 @@ from reviewer.audits.reports.findings import Evidence
 from reviewer.projects import taxonomy
 from reviewer.projects.models import EMERGENT
 from reviewer.projects.web.formatting import percent, shown
+from reviewer.runs.reports.cautions import two_person_share
 from reviewer.runs.reports.missing import NOT_IN_FILE, absent_answers, count_unanswered
 from reviewer.work.models import Assignment
 from reviewer.work.routing import unmet_work
 
 
 def of_audit(evidence: Evidence) -> list[str]:
-    return [*_gaps(evidence), *_panel(evidence), *_frame(evidence), *_never_given(evidence)]
+    rubrics = two_person_share(evidence.frame.run, evidence.frame.edition_id).cautions
+    return [*rubrics, *_gaps(evidence), *_panel(evidence), *_frame(evidence), *_never_given(evidence)]
 
 
 def _gaps(evidence: Evidence) -> Iterator[str]:

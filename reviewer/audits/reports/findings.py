@@ -19,6 +19,7 @@ from reviewer.projects.models import Event
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Rubric, RubricEntry
 from reviewer.runs.models import Judge
+from reviewer.runs.reports.cautions import two_person_share
 
 
 @dataclass(frozen=True)
@@ -165,6 +166,7 @@ def as_json(evidence: Evidence) -> dict[str, Any]:
         "imported": sum(bool(grading.imported_by_id) for grading in evidence.gradings),
         "confirmed_failures": len(evidence.confirmed),
         "hand_picked": len(evidence.picked),
+        "two_person": two_person_share(evidence.frame.run, evidence.frame.edition_id).as_json(),
         "frame_hash": evidence.frame.hash,
         "receipts": receipts(evidence.audit),
     }

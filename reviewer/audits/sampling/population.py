@@ -14,6 +14,7 @@ from reviewer.audits.sampling.choices import Choices
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import EditionEntry, RubricEntry
+from reviewer.rubrics.reports import two_person
 from reviewer.runs.models import Judge, Run, Verdict
 from reviewer.runs.reports.scores import Scored, asked_for, labelled_cases, scored_answers
 
@@ -75,7 +76,7 @@ class Population:
             "rubric", "rubric__digest", "rubric__round", "criterion", "points", "axis"
         ):
             rubrics.setdefault(str(id), (digest, bool(round), []))[2].append((str(criterion), points, axis))
-        rows = []
+        rows, of_two = [], two_person.ids_in(run.project_id)
         for answer in answers:
             sides = [answer, *(some.get((answer.raw_ids[2], answer.number)) for some in partners)]
             if all(side and all(judged.is_scored for judged in side.by_judge) for side in sides):
@@ -98,6 +99,8 @@ class Population:
                         answers=[_frozen(side) for side in sides if side],
                     )
                 )
+                if of_two and answer.rubric in of_two:
+                    rows[-1]["two_person"] = True
                 if case.family_id:
                     rows[-1]["family"] = cases[case.family_id].key
         return rows, len(answers)

@@ -16,6 +16,7 @@ from reviewer.runs import visibility
 from reviewer.runs.models import Run
 
 TEAM = 3  # two experts and an adjudicator
+PAIR = 2
 UNDER_WAY = (Stage.CHECKING, Stage.DRAFTING, Stage.ADJUDICATING, Stage.CONFIRMING)
 
 
@@ -42,7 +43,8 @@ def _to_manage(member: Member, stages: Mapping[Stage, int]) -> Step | None:
             {_("Load a file"): url(member, "upload"), _("Paste a conversation"): url(member, "paste")},
         )
     under_way = sum(stages[stage] for stage in UNDER_WAY)
-    if staffing := _to_staff(member, TEAM if under_way else 1):
+    team = PAIR if member.project.is_two_person else TEAM
+    if staffing := _to_staff(member, team if under_way else 1):
         return staffing
     if under_way:
         sentence = ngettext(
@@ -66,15 +68,18 @@ def _to_staff(member: Member, needed: int) -> Step | None:
     people = members.people(member.project).exclude(status=Member.Status.LEFT)
     clinicians = [person for person in people if {Role.EXPERT, Role.ADJUDICATOR} & set(person.roles)]
     if (missing := needed - len(clinicians)) > 0:
-        sentence = (
-            _(
+        links = {_("Invite someone"): url(member, "invite")}
+        if needed == TEAM:
+            sentence = _(
                 "A rubric takes three clinicians: two write it, and a third merges their drafts."
                 " Invite %(n)d more."
             )
-            if needed == TEAM
-            else _("An audit takes at least one clinician, who grades answers.")
-        )
-        return Step(sentence % {"n": missing}, {_("Invite someone"): url(member, "invite")})
+            links[_("Work with two clinicians…")] = url(member, "team_size")
+        elif needed == PAIR:
+            sentence = _("A rubric takes two clinicians, who each write it blind. Invite %(n)d more.")
+        else:
+            sentence = _("An audit takes at least one clinician, who grades answers.")
+        return Step(sentence % {"n": missing}, links)
     if sum(person.is_clinician for person in clinicians) < needed:
         return Step(
             _("Work starts when your colleagues have opened their invitation links."),

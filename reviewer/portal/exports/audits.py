@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from reviewer.audits.models import Audit, Counted, Grading, Ruling, Selection
@@ -13,6 +13,7 @@ from reviewer.portal.exports.plans import Row, TablePlan, Wanted, in_batches, pe
 from reviewer.portal.exports.results import criterion_cells
 from reviewer.projects.models import Member
 from reviewer.rubrics.cases import versions
+from reviewer.rubrics.reports import two_person
 from reviewer.runs.models import Run
 from reviewer.runs.visibility import verdict_exposures
 from reviewer.work import blinding
@@ -40,6 +41,10 @@ def _audits(wanted: Wanted, by: Member) -> list[Audit]:
     )
 
 
+def _rubrics_of(selections: QuerySet[Selection]) -> Iterator[UUID]:
+    yield from selections.values_list("rubric", flat=True)
+
+
 def grades(wanted: Wanted, by: Member) -> TablePlan:
     audits, names = _audits(wanted, by), people(wanted, by)
     counted = Counted.objects.filter(selection__audit=OuterRef("audit"), selection__answer=OuterRef("answer"))
@@ -62,6 +67,7 @@ def grades(wanted: Wanted, by: Member) -> TablePlan:
         row for audit in audits for row in _grades(audit, [s[0] for s in listed if s[1] == audit.id], names)
     )
     told = {row[1] for row in listed}
+    notices += two_person.cautions_on(by.project_id, _rubrics_of(graded))
     return TablePlan(
         rows,
         exposures=_exposures(row[2:4] for row in listed),

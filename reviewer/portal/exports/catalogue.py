@@ -77,7 +77,7 @@ KINDS = {
         default_format="jsonl",
         choices=("edition",),
         card=Card(
-            _("Provenance"), _("Every proposed criterion, kept or dropped, with the three experts' stances.")
+            _("Provenance"), _("Every proposed criterion, kept or dropped, with each expert's stance.")
         ),
     ),
     "answers": Kind(

@@ -10,8 +10,10 @@ from reviewer.portal.exports.plans import Row, TablePlan, Wanted, in_batches, wi
 from reviewer.projects.models import CaseVersion, Member
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import RubricEntry
+from reviewer.rubrics.reports import two_person
 from reviewer.runs import visibility
 from reviewer.runs.models import Answer, Judge, Run, Verdict
+from reviewer.runs.reports.cautions import two_person_share
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
@@ -27,6 +29,8 @@ def _listed(wanted: Wanted, by: Member) -> tuple[Listed, list[blinding.ExposureK
     answers, notices = without_private(Answer.objects.filter(run__in=ids), wanted, by)
     if erased := answers.filter(text="", length__gt=0).count():
         notices.append(_("Answers that were erased, and have no text: %(n)d.") % {"n": erased})
+    for run, _answers in ids.values() if two_person.ids_in(by.project_id) else ():
+        notices += [f"{run.name}. {caution}" for caution in two_person_share(run).cautions]
     seen = set()
     for id, run, likeness, case in answers.order_by("case__position", "number").values_list(
         "id", "run", "likeness", "case"

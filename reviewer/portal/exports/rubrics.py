@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats import CASE_FORMATS
 from benchmark.formats.tabular import cases as case_tables
+from benchmark.rubrics.consensus import TWO_PERSON_LABEL
 from reviewer.portal.exports.plans import Row, TablePlan, Wanted, people
 from reviewer.projects.models import Member
 from reviewer.rubrics.cases import exporter
@@ -50,15 +51,19 @@ def _proposals(histories: Iterable[History], names: Mapping[UUID, str], canary: 
     for history in histories:
         round = history.round
         authors = {"adjudicator": round.adjudicator_id, "a": round.drafter_a_id, "b": round.drafter_b_id}
+        if round.is_two_person:  # the matcher's stances are in their own seat's columns
+            del authors["adjudicator"]
         about = {
             "case_id": round.case.key,
             "round": round.number,
-            "kind": "review" if round.base_id else "draft",
+            "kind": round.kind,
             "state": round.state,
             "protocol": round.protocol,
             **{seat: names[author] for seat, author in authors.items() if author},
             "waived": ", ".join(sorted({waiver.requirement for waiver in history.waivers})),
             "canary": canary,
+            "label": TWO_PERSON_LABEL if round.is_two_person else "",
+            "matched_by": round.matcher_seat,
             "unmet": ", ".join(sorted({one.requirement for one in history.unmet if not one.is_waived})),
         }
         if not history.decided:  # it was cancelled
@@ -71,9 +76,12 @@ def _proposals(histories: Iterable[History], names: Mapping[UUID, str], canary: 
                 "points": item.proposal.points,
                 "axis": item.proposal.axis,
                 "kept": item.decision.kept,
-                "adjudicator_stance": item.proposal.stance,
-                "adjudicator_reason": item.proposal.reason,
             }
+            if not round.is_two_person:
+                row |= {
+                    "adjudicator_stance": item.proposal.stance,
+                    "adjudicator_reason": item.proposal.reason,
+                }
             for voice in (voice for voice in item.voices if voice.seat):
                 seat = voice.seat.lower()
                 row |= {

@@ -21,7 +21,7 @@ from reviewer.runs.actions import follow_replaced_cases
 from reviewer.runs.imports.results import import_results
 from reviewer.runs.models import MAX_NAME, Run
 from reviewer.runs.visibility import is_grading
-from reviewer.work.routing.shortages import shortages
+from reviewer.work.routing import shortages
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def load(
         return Loaded(summary, notices, results.run, scoring=choosable)
     cases = import_cases(records=file.cases, defaults=defaults, by=by)
     notices += rule.notices() + cases.notices + follow_replaced_cases(cases=cases.replaced, by=by)
-    notices += [shortage.sentence for shortage in shortages(by.project)]
+    notices += shortages.notices(by.project)
     return Loaded(cases.summary, notices, scoring=choosable)
 
 

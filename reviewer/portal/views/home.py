@@ -14,6 +14,7 @@ from reviewer.projects.models import WORKERS, Member
 from reviewer.projects.permissions import READERS, RESULT_READERS
 from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.kinds import DRAFT, REVIEW
+from reviewer.rubrics.rounds import team_size
 from reviewer.runs import visibility
 from reviewer.studies.onboarding.progress import to_show_at_home
 from reviewer.work.assignments import clinician_actions
@@ -30,6 +31,7 @@ def _own_work(member: Member) -> dict[str, Any]:
         for held in clinician_actions.queue(member)
         if held.case.suits_lay_users or not member.is_contributor
     ]
+    drafting = [held.slot.subject for held in queue if held.kind in (DRAFT.key, REVIEW.key)]
     ready = [held for held in queue if not (held.is_parked or held.is_suspended)]
     kinds = [key for key, kind in KINDS.items() if member.has(kind.role)]
     elsewhere = Slot.objects.filter(
@@ -38,7 +40,8 @@ def _own_work(member: Member) -> dict[str, Any]:
     return {
         "ready": [(KINDS[key], count) for key, count in Counter(held.kind for held in ready).items()],
         "can_work_offline": any(held.kind == REGRADE.key for held in queue),
-        "can_write_offline": any(held.kind in (DRAFT.key, REVIEW.key) for held in queue),
+        "can_write_offline": bool(drafting),
+        "lacks_a_third": bool(drafting) and team_size.lacks_a_third(member.project, drafting),
         "first": KINDS[ready[0].kind] if ready else None,
         "reminded": sum(held.reminded_at is not None for held in queue),
         "worklist": [

@@ -61,6 +61,10 @@ class Project(models.Model):
     def uses(self, feature: Feature) -> bool:
         return feature in self.features
 
+    @property
+    def is_two_person(self) -> bool:
+        return self.protocol == Protocol.TWO_PERSON
+
 
 class Owned(models.Model):
     """A row of one project. Its random id gives away no order, and survives a move."""

@@ -15,6 +15,8 @@ from reviewer.projects.web.pages import go, member_page, posted
 @member_page(Role.MANAGER)
 def project_settings(request: HttpRequest, member: Member) -> HttpResponseBase:
     form = SettingsForm(posted(request), initial=model_to_dict(member.project))
+    if member.project.is_two_person:
+        del form.fields["protocol"]  # both of its choices are for three people
     if form.is_valid():
         protocol.change_settings(**form.cleaned_data, by=member)
         messages.success(request, _("Settings saved."))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 from uuid import UUID
 
@@ -18,6 +18,7 @@ from reviewer.projects.events import EventType
 from reviewer.projects.models import OF_CONVERSATION, Case, CaseVersion, Member, Stage
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Edition, EditionEntry, RubricEntry
+from reviewer.rubrics.reports import two_person
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
@@ -114,11 +115,13 @@ def prepare(*, format: str, by: Member, edition: Edition | None = None, holdouts
         notices.append(_("Private holdouts left out: %(n)d.") % {"n": left_out})
     if unfinished := len(chosen) - len(weighted):
         notices.append(_("Cases that have no rubric yet: %(n)d.") % {"n": unfinished})
+    notices += two_person.cautions_on(by.project_id, (pinned.rubric for pinned in chosen if pinned.rubric))
     return Export(format, edition, chosen, exposures, notices)
 
 
 def records(export: Export, by: Member) -> Iterator[CaseRecord]:
     """A few at a time. Call `blinding.show` first."""
+    of_two = two_person.ids_in(by.project_id)
     for some in batches(export.cases, BATCH):
         ids = [pinned.case for pinned in some]
         cases = Case.objects.select_related("family").in_bulk(ids)
@@ -132,11 +135,14 @@ def records(export: Export, by: Member) -> Iterator[CaseRecord]:
             criteria[rubric].append(CriterionRecord(*entry))  # type: ignore[arg-type]
         for pinned in some:
             case, version = cases[pinned.case], wordings[pinned.version]
+            labels = frozen.get(case.id) or case.labels
+            if pinned.rubric in of_two and two_person.TAG not in labels.tags:
+                labels = replace(labels, tags=(*labels.tags, two_person.TAG))
             yield CaseRecord(
                 id=case.key,
                 messages=version.messages,
                 criteria=criteria[pinned.rubric] if pinned.rubric else (),
-                labels=frozen.get(case.id) or case.labels,
+                labels=labels,
                 # A row that is only passing through leaves as it came.
                 canary=version.canary or (by.project.canary if pinned.round or not version.origin else ""),
                 origin=version.origin,

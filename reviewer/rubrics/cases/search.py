@@ -15,7 +15,7 @@ from benchmark.scores.scoring import UNKNOWN
 from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, CaseVersion, Project, Stage
-from reviewer.rubrics.models import Round
+from reviewer.rubrics.models import Round, Rubric
 
 LABELS = ("acuity", "persona", "language", "theme")
 UNFINISHED = (Stage.DRAFTING, Stage.ADJUDICATING, Stage.CONFIRMING)
@@ -43,7 +43,15 @@ def matching(cases: QuerySet[Case], asked: Mapping[str, str]) -> QuerySet[Case]:
     for name in ("stage", *LABELS):
         if value := asked.get(name):
             cases = cases.filter(**{name: "" if value == UNKNOWN else value})
-    only = {"holdout": Q(is_holdout=True), "overdue": overdue(), "lately_failed": lately_failed()}
+    two_person = Rubric.objects.filter(
+        case=OuterRef("id"), number=OuterRef("rubric_number"), is_two_person=True
+    )
+    only = {
+        "holdout": Q(is_holdout=True),
+        "overdue": overdue(),
+        "lately_failed": lately_failed(),
+        "two_person": Q(Exists(two_person)),
+    }
     cases = cases.filter(only.get(asked.get("only", ""), Q()))
     if tag := asked.get("tag"):
         if connection.features.supports_json_field_contains:
@@ -77,6 +85,7 @@ def filter_choices(project: Project) -> dict[str, list[tuple[str, str]]]:
             ("holdout", _("Holdouts")),
             ("overdue", _("Overdue")),
             ("lately_failed", _("Review or redraft failed lately")),
+            ("two_person", _("Agreed by two clinicians")),
         ],
     }
 

@@ -16,6 +16,7 @@ from reviewer.projects.web.formatting import points as signed
 from reviewer.projects.web.tables import Cell, Table, share
 from reviewer.rubrics.editions.counts import Counts, counts_of
 from reviewer.rubrics.models import Edition, Round, Rubric, RubricEntry
+from reviewer.rubrics.reports import two_person
 from reviewer.rubrics.reports.consensus import consensus_tables
 from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
@@ -54,7 +55,9 @@ def _facts(title: str, facts: dict[str, object], note: str = "") -> Table:
 
 def _summary(edition: Edition, counts: Counts, rounds: QuerySet[Round]) -> Table:
     variants = edition.entries.exclude(variant_of="").count()
-    later, agreed = counts.later_holdouts, rounds.count()
+    later = counts.later_holdouts
+    of_three = edition.entries.filter(rubric__round__isnull=False, rubric__is_two_person=False).count()
+    of_two = edition.entries.filter(rubric__is_two_person=True).count()
     facts = {
         _("Cases"): edition.size,
         **({_("Erased since it was frozen, and in no download"): counts.erased} if counts.erased else {}),
@@ -65,9 +68,10 @@ def _summary(edition: Edition, counts: Counts, rounds: QuerySet[Round]) -> Table
         _("Conversations marked as written by a model"): sum(
             MODEL_WRITTEN in labels["tags"] for labels in edition.entries.values_list("labels", flat=True)
         ),
-        _("Rubrics agreed here by three experts"): agreed,
+        _("Rubrics agreed here by three experts"): of_three,
+        **({_("Rubrics agreed here: %(label)s") % {"label": two_person.label()}: of_two} if of_two else {}),
         **_unqualified(edition, rounds),
-        _("Rubrics imported, which claim no consensus"): edition.size - agreed,
+        _("Rubrics imported, which claim no consensus"): edition.size - of_three - of_two,
         _("Frozen"): edition.frozen_at.date().isoformat(),
         _("Content hash"): edition.hash,
         _("Canary"): edition.canary,

@@ -7,14 +7,20 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from benchmark.rubrics.consensus import SEATS
+from benchmark.rubrics.consensus import SEATS, Protocol
 from reviewer.projects.models import Case, CaseVersion, Member, Owned, Sealed
 from reviewer.rubrics.models.rubrics import Criterion, points_in_range
 from reviewer.work.models import Submission
 
+_TWO_PERSON = Q(protocol=Protocol.TWO_PERSON.value)
+
 
 class Round(Owned):
-    """One pass of three experts over one version of a case. With a `base`, they review that rubric."""
+    """One pass of three experts over one version of a case. With a `base`, they review that rubric.
+
+    Under the two-person protocol, `adjudicator` is the drafter who matched the drafts. A third review has no
+    drafts: its drafters are the two who agreed its `base` (see `rounds.third_reviews`).
+    """
 
     class State(models.TextChoices):
         DRAFTING = "drafting", _("Drafting")
@@ -34,6 +40,7 @@ class Round(Owned):
     flagged = models.JSONField(default=list)  # ids of the base's criteria that graders found flawed
     suggestions = models.JSONField(default=list)  # pairs of ids of draft criteria
     protocol = models.CharField(max_length=20)
+    is_third_review = models.BooleanField(default=False)
     state = models.CharField(max_length=15, choices=State, default=State.DRAFTING)
     # Each is filled in when that person submits.
     drafter_a = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")
@@ -48,11 +55,39 @@ class Round(Owned):
             models.UniqueConstraint(fields=["case"], condition=Q(ended_at=None), name="one_open_round"),
             models.CheckConstraint(
                 condition=~Q(drafter_a=F("drafter_b"))
-                & ~Q(adjudicator=F("drafter_a"))
-                & ~Q(adjudicator=F("drafter_b")),
-                name="three_different_people",
+                & (_TWO_PERSON | ~Q(adjudicator=F("drafter_a")) & ~Q(adjudicator=F("drafter_b"))),
+                name="different_people",
+            ),
+            models.CheckConstraint(
+                condition=~_TWO_PERSON
+                | Q(adjudicator=None)
+                | Q(adjudicator=F("drafter_a"))
+                | Q(adjudicator=F("drafter_b")),
+                name="matcher_is_a_drafter",
+            ),
+            models.CheckConstraint(
+                condition=~Q(state__in=["confirming", "final", "failed"])
+                | Q(drafter_a__isnull=False, drafter_b__isnull=False, adjudicator__isnull=False),
+                name="every_seat_filled",
             ),
         ]
+
+    @property
+    def is_two_person(self) -> bool:
+        return self.protocol == Protocol.TWO_PERSON
+
+    @property
+    def kind(self) -> str:
+        """As exports name it."""
+        if self.is_third_review:
+            return "third_review"
+        return "review" if self.base_id else "draft"
+
+    @property
+    def matcher_seat(self) -> str:
+        """Empty in a round of three, and until the drafts are matched."""
+        seats = (seat for seat, id in self.drafter_ids.items() if id and id == self.adjudicator_id)
+        return next(seats, "")
 
     @property
     def drafter_ids(self) -> dict[str, UUID | None]:
@@ -120,7 +155,7 @@ class Adjudication(Submission):
 
 
 class Proposal(Sealed, Owned):
-    """`stance` and `reason` are the adjudicator's. `opposite` and `replaces` name other proposals."""
+    """`stance` and `reason` are its author's. `opposite` and `replaces` name other proposals."""
 
     erasable = ("text", "reason")
 

@@ -2,23 +2,45 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from statistics import fmean
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from benchmark.retention import Stance
+from benchmark.rubrics.consensus import Protocol
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
 from reviewer.projects.web.tables import Cell, Table, share
 from reviewer.rubrics.models import DraftCriterion, Outcome, Round
+from reviewer.rubrics.reports import two_person
 
 GAPS = [("0", 0, 0), ("1–2", 1, 2), ("3–4", 3, 4), ("5–9", 5, 9)]
 
 
 def consensus_tables(project: Project, rounds: QuerySet[Round]) -> list[Table]:
-    """Pass only `visible_rounds`. Reviews start from one shared rubric, so they stay out of the overlap."""
+    """Pass only `visible_rounds`. Rounds of two are counted apart: there, a drafter judges what matches."""
     rounds = rounds.filter(state__in=[Round.State.FINAL, Round.State.FAILED])
+    of_two = rounds.filter(protocol=Protocol.TWO_PERSON)
+    of_three = _tables(
+        project, rounds.exclude(protocol=Protocol.TWO_PERSON), _("As the adjudicators matched them.")
+    )
+    if not of_two.exists():
+        return of_three
+    headed = {
+        _("Three clinicians"): of_three,
+        two_person.label(): _tables(project, of_two, _("As one of the two drafters matched them.")),
+    }
+    return [
+        replace(table, title=f"{table.title} ({heading})")
+        for heading, tables in headed.items()
+        for table in tables
+    ]
+
+
+def _tables(project: Project, rounds: QuerySet[Round], matched_by: str) -> list[Table]:
+    """Reviews start from one shared rubric, so they stay out of the overlap."""
     blind = DraftCriterion.objects.filter(draft__round__in=rounds.filter(base=None), draft__successor=None)
     written = {
         str(id): (seat, abs(points)) for id, seat, points in blind.values_list("id", "draft__seat", "points")
@@ -71,8 +93,8 @@ def consensus_tables(project: Project, rounds: QuerySet[Round]) -> list[Table]:
             )
             for label, ids in parts.items()
         ],
-        _("As the adjudicators matched them. Weight is points without their sign. Rounds: %(n)d.")
-        % {"n": rounds.filter(base=None).count()},
+        _("%(matched_by)s Weight is points without their sign. Rounds: %(n)d.")
+        % {"matched_by": matched_by, "n": rounds.filter(base=None).count()},
     )
     counts = [(label, sum(low <= gap <= high for gap in gaps)) for label, low, high in GAPS]
     points = Table(

@@ -21,7 +21,7 @@ from reviewer.rubrics.models import (
     Reply,
     Round,
 )
-from reviewer.rubrics.rounds import amendments, explanations
+from reviewer.rubrics.rounds import amendments, carried_views, explanations
 from reviewer.work.models import Assignment, Submission, Waiver
 from reviewer.work.routing import unmet_work
 
@@ -42,10 +42,11 @@ class Decided:
     proposal: Proposal
     decision: Decision
     voices: Sequence[Voice]
+    is_two_person: bool = False
 
     @property
     def why(self) -> str:
-        return explanations.why(self.decision)
+        return explanations.why(self.decision, self.is_two_person)
 
     @property
     def sources(self) -> list[DraftCriterion]:
@@ -69,6 +70,10 @@ class History:
     def seat_label(self, unmet: unmet_work.Unmet) -> str:
         seat = self.round.seat_of(unmet.member)
         return _("Expert %(seat)s") % {"seat": seat} if seat else _("The adjudicator")
+
+    @property
+    def carried(self) -> list[DraftCriterion]:
+        return carried_views.criteria(self.round, self.originals.values())
 
     @property
     def kept(self) -> list[Decided]:
@@ -113,6 +118,7 @@ def histories(rounds: QuerySet[Round]) -> list[History]:
         history = found[adjudication.round_id]
         history.adjudications.append(adjudication)
         criteria = {str(c.id): c for draft in history.drafts for c in draft.criteria.all()}
+        criteria |= {str(c.id): c for c in history.carried}
         history.decided += [
             _decided(proposal, [criteria[id] for id in proposal.sources], replies[proposal.id], history)
             for proposal in adjudication.proposals.all()
@@ -143,12 +149,20 @@ def _decided(
 ) -> Decided:
     stored = proposal.outcome.drafters
     views = {seat: View(Stance(stored[seat][0]), Basis(stored[seat][1])) for seat in SEATS}
-    decision = Decision(Stance(proposal.stance), views)
+    round, matcher = history.round, history.round.matcher_seat
+    decision = Decision(Stance.NONE if matcher else Stance(proposal.stance), views)
     voices = []
     for seat, view in views.items():
         own = [source for source in sources if source.draft.seat == seat]
         did = explanations.view_label(view, own, proposal, history.originals, has_replied=seat in replies)
-        voices.append(Voice(seat, view.stance, did, own, replies[seat].comment if seat in replies else ""))
+        comment = replies[seat].comment if seat in replies else ""
+        if seat == matcher:
+            did, comment = did if sources else explanations.added_label(), proposal.reason
+        elif round.is_third_review and view.basis is Basis.WROTE and seat not in replies:
+            did = explanations.carried_label(own, proposal)
+        voices.append(Voice(seat, view.stance, did, own, comment))
+    if matcher:
+        return Decided(proposal, decision, voices, is_two_person=True)
     label = explanations.stance_label(decision.adjudicator) if sources else explanations.added_label()
     return Decided(
         proposal, decision, [*voices, Voice("", decision.adjudicator, label, comment=proposal.reason)]

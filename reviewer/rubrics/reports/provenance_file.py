@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
+from benchmark.rubrics.consensus import TWO_PERSON_LABEL
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.models import Member
 from reviewer.rubrics.cases import origins
@@ -59,8 +60,9 @@ def _round(history: provenance.History, names: Mapping[UUID, str]) -> dict[str, 
     return {
         "case_id": round.case.key,
         "round": round.number,
-        "kind": "review" if round.base_id else "draft",
+        "kind": round.kind,
         **_fields(round, "state protocol brief"),
+        **_between_two(history, names),
         "drafts": [
             {
                 **_fields(draft, "id seat supersedes_id"),
@@ -81,6 +83,27 @@ def _round(history: provenance.History, names: Mapping[UUID, str]) -> dict[str, 
             for unmet in history.unmet
         ],
     }
+
+
+def _between_two(history: provenance.History, names: Mapping[UUID, str]) -> dict[str, Any]:
+    """What a two-person round adds to the record, and what a third review has in place of drafts."""
+    round = history.round
+    if round.is_two_person:
+        return {"label": TWO_PERSON_LABEL, "matched_by": round.matcher_seat or None}
+    if not round.is_third_review:
+        return {}
+    carried = [
+        {
+            "seat": seat,
+            "author": names[author],
+            "criteria": [
+                _fields(c, "id text points axis original_id") for c in history.carried if c.draft.seat == seat
+            ],
+        }
+        for seat, author in round.drafter_ids.items()
+        if author
+    ]
+    return {"carried": carried}
 
 
 def _adjudication(

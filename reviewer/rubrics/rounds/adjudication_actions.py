@@ -5,16 +5,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.retention import Stance
 from benchmark.rubrics.consensus import Protocol, Question, questions
 from benchmark.rubrics.diff import Piece, pieces
+from reviewer.projects import families
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
-from reviewer.rubrics.kinds import ADJUDICATE, CONFIRM, round_of
+from reviewer.projects.permissions import lock_cases
+from reviewer.rubrics.kinds import CONFIRM, MERGING, THIRD_REVIEW, round_of
 from reviewer.rubrics.models import Adjudication, Confirmation, DraftCriterion, Proposal, Reply, Round
 from reviewer.rubrics.rounds import outcomes, states
 from reviewer.rubrics.rounds.adjudication_content import Desk
@@ -22,7 +25,8 @@ from reviewer.rubrics.rounds.adjudication_rows import Merge
 from reviewer.rubrics.rounds.draft_actions import numbered
 from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent
-from reviewer.work.models import Assignment
+from reviewer.work.kinds import KINDS
+from reviewer.work.models import RUBRIC_CASE, Assignment, Ending, Secret
 
 ADJUDICATED = EventType("adjudication.submitted", gettext_lazy("Adjudication submitted"))
 CONFIRMED = EventType("confirmation.submitted", gettext_lazy("Confirmation answered"))
@@ -32,14 +36,18 @@ CONFIRMED = EventType("confirmation.submitted", gettext_lazy("Confirmation answe
 def submit_adjudication(
     *, assignment: Assignment, content: object, by: Member, revision: int | None = None
 ) -> Adjudication:
-    held = leases.lock(assignment, by, ADJUDICATE)
+    if assignment.kind == THIRD_REVIEW.key:
+        # Locks go by id, so those that `_take_back_grading` needs are taken together with the case's.
+        graded = _grading_near(round_of(assignment)).values_list("case", flat=True)
+        lock_cases([assignment.case_id, *graded])
+    held = leases.lock(assignment, by, *MERGING)
     merge = Merge.read(content)
     leases.require_revision(held, revision)
     if leases.is_repeat(held, merge.stored()):
         return Adjudication.objects.get(assignment=held)
     leases.require_held(held)
     round = round_of(held)
-    desk = Desk(round)
+    desk = Desk(round, by)
     rows = desk.laid_out(merge)
     if found := list(desk.problems(rows)):
         raise Refused(*numbered([row.key for row in rows], found))
@@ -83,8 +91,31 @@ def ask_drafters(round: Round) -> None:
     asked -= set(adjudication.confirmations.values_list("seat", flat=True))
     for drafter in Member.objects.filter(id__in=[round.drafter_ids[seat] for seat in asked]):
         if drafter.has(Role.EXPERT):
+            if round.is_third_review:
+                _take_back_grading(round, drafter)
             leases.request(CONFIRM, round.case, round.id, of=drafter, days=round.project.confirmation_days)
     outcomes.conclude_if_answered(round)
+
+
+def _grading_near(round: Round) -> QuerySet[Assignment]:
+    """The drafters' work in hand on answers to the round's case, or to its family."""
+    family = families.family_of(round.case_id)
+    return Assignment.objects.filter(
+        Q(case__in=family) | Q((RUBRIC_CASE, round.case_id)),
+        member__in=round.drafter_ids.values(),
+        state=Assignment.State.HELD,
+        kind__in=[
+            key for key, kind in KINDS.items() if Secret.POINTS in kind.hides or kind.shows & CONFIRM.hides
+        ],
+    )
+
+
+def _take_back_grading(round: Round, drafter: Member) -> None:
+    """In a third review the drafters were free to grade, but a confirmation shows points and hides answers.
+
+    The work returns to the pool, and whatever they had entered comes back with it if they get it again.
+    """
+    leases.end(list(_grading_near(round).filter(member=drafter).select_related("slot")), Ending.REASSIGNED)
 
 
 @dataclass(frozen=True)
@@ -94,6 +125,7 @@ class Asked:
     proposal: Proposal
     question: Question
     own: list[DraftCriterion]
+    is_between_two: bool = False
 
     @property
     def field(self) -> str:
@@ -105,8 +137,10 @@ class Asked:
 
     @property
     def stances(self) -> list[Stance]:
-        # Having written it is agreeing, so on a change to it there is no middle way.
-        return [Stance.AGREE, *([] if self.is_own else [Stance.NONE]), Stance.OPPOSE]
+        # Having written it is agreeing, so on a change to it there is no middle way. Nor is there
+        # between two, where having no view would drop it just as opposing does.
+        may_abstain = not (self.is_own or self.is_between_two)
+        return [Stance.AGREE, *([Stance.NONE] if may_abstain else []), Stance.OPPOSE]
 
     @property
     def is_own(self) -> bool:
@@ -124,14 +158,13 @@ class Asked:
 def asked_of(round: Round, seat: str) -> list[Asked]:
     proposals = {proposal.id: proposal for proposal in outcomes.adjudication_of(round).proposals.all()}
     inputs = outcomes.rule_inputs(round, list(proposals.values()))
-    own = {str(c.id): c for c in DraftCriterion.objects.filter(draft__round=round, draft__seat=seat)}
+    own = {id: criterion for id, criterion in Desk(round).criteria.items() if criterion.draft.seat == seat}
     found = []
     for proposal in proposals.values():
         if question := questions(inputs[proposal.id], Protocol(round.protocol)).get(seat):
             related = [proposal, *(proposals[id] for id in (proposal.opposite, proposal.replaces) if id)]
-            found.append(
-                Asked(proposal, question, [own[id] for p in related for id in p.sources if id in own])
-            )
+            wrote = [own[id] for p in related for id in p.sources if id in own]
+            found.append(Asked(proposal, question, wrote, round.is_two_person))
     return found
 
 

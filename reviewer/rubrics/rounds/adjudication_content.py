@@ -9,23 +9,29 @@ from django.utils.translation import gettext as _
 from benchmark.retention import Stance
 from benchmark.rubrics import consensus
 from reviewer.projects import taxonomy
+from reviewer.projects.models import Member
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import DraftCriterion, Round
-from reviewer.rubrics.rounds import amendments
-from reviewer.rubrics.rounds.adjudication_rows import Criteria, Merge, Row, carried_over, starting_rows
+from reviewer.rubrics.rounds import amendments, carried_views
+from reviewer.rubrics.rounds.adjudication_rows import Merge, Row, carried_over, starting_rows
 
 
-def _by_id(criteria: QuerySet[DraftCriterion]) -> Criteria:
+def _by_id(criteria: QuerySet[DraftCriterion]) -> dict[str, DraftCriterion]:
     return {str(c.id): c for c in criteria.select_related("draft").order_by("draft__seat", "position")}
 
 
 class Desk:
-    """The two drafts of a round, as they lie before its adjudicator."""
+    """The two drafts of a round, as they lie before its adjudicator, or before the drafter who matches them.
 
-    def __init__(self, round: Round) -> None:
+    Until a matching is submitted, only its `holder` tells whose it is.
+    """
+
+    def __init__(self, round: Round, holder: Member | None = None) -> None:
         self.round = round
+        self.matcher = (holder and round.seat_of(holder)) or round.matcher_seat
         self.criteria = _by_id(DraftCriterion.objects.filter(draft__round=round, draft__successor=None))
         self.originals = amendments.by_criterion(versions.own_entries(round.base_id))
+        self.criteria |= {str(c.id): c for c in carried_views.criteria(round, self.originals.values())}
         self.axes = [term["key"] for term in taxonomy.terms(round.project, "axis")]
 
     def sources(self, row: Row) -> list[DraftCriterion]:
@@ -69,18 +75,31 @@ class Desk:
             for row in rows
         ]
         covered = {id for row in rows for id in row.sources}
-        return rows + starting_rows((c for id, c in self.criteria.items() if id not in covered), keys)
+        fresh = starting_rows((c for id, c in self.criteria.items() if id not in covered), keys)
+        return rows + [self._with_own_stance(row) for row in fresh]
+
+    def _with_own_stance(self, row: Row) -> Row:
+        """A matcher is not asked again about what they wrote, kept or dropped in their own draft."""
+        own = [source for source in self.sources(row) if source.draft.seat == self.matcher]
+        if not own:
+            return row
+        return row.model_copy(update={"stance": Stance.NONE if own[0].dropped else Stance.AGREE})
 
     def rule_input(
         self, text: str, points: int, stance: str, source_ids: Sequence[str], in_conflict: bool
     ) -> consensus.Proposal:
         sources = [self.criteria[id] for id in dict.fromkeys(source_ids)]
+        if self.round.is_two_person:
+            unseen_by = amendments.changed_for(text, points, sources)
+        else:
+            unseen_by = amendments.unseen_by(text, points, sources, self.originals)
         return consensus.Proposal(
             points,
             Stance(stance),
             tuple(consensus.Source(source.draft.seat, source.points, source.dropped) for source in sources),
             in_conflict,
-            amendments.unseen_by(text, points, sources, self.originals),
+            unseen_by,
+            self.matcher,
         )
 
     def proposal(self, row: Row) -> consensus.Proposal:
@@ -122,7 +141,9 @@ class Desk:
 
     def _stance_problems(self, row: Row) -> Iterator[str]:
         sources = self.sources(row)
-        if not row.stance:
+        if not row.stance and self.matcher:
+            yield _("Give your own view: agree or oppose.")
+        elif not row.stance:
             yield _("Give your own view: agree, no view or oppose.")
         elif not sources and row.stance != Stance.AGREE:
             yield _("You added this, which counts as agreeing. Remove it if you do not.")

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from benchmark.retention import Stance
 from reviewer.rubrics.models import DraftCriterion
+from reviewer.rubrics.rounds.amendments import bare_wording
 from reviewer.work.content import Content, Key, Text
 
 Criteria = Mapping[str, DraftCriterion]  # by id, in the order of seat and position
@@ -42,7 +43,7 @@ def _identities(criteria: Iterable[DraftCriterion]) -> dict[DraftCriterion, obje
     copies = Counter[object]()
     found: dict[DraftCriterion, object] = {}
     for criterion in criteria:
-        line = (" ".join(criterion.text.casefold().split()).rstrip("."), criterion.points < 0)
+        line = (bare_wording(criterion.text), criterion.points < 0)
         if criterion.original_id is None:
             copies[criterion.draft_id, line] += 1
         found[criterion] = criterion.original_id or (line, copies[criterion.draft_id, line])

@@ -44,3 +44,18 @@ def unseen_by(
         if text not in {known.text.strip() for known in seen} or points not in {k.points for k in seen}:
             seats.append(seat)
     return tuple(seats)
+
+
+def bare_wording(text: str) -> str:
+    """Without the capitals, spacing and full stop, in which the same line can differ."""
+    return " ".join(text.casefold().split()).rstrip(".")
+
+
+def changed_for(text: str, points: int, sources: Iterable[DraftCriterion]) -> tuple[str, ...]:
+    """The authors who did not write it with this wording and these points. Between two, any change counts."""
+    written = [source for source in sources if not source.dropped]
+    final = (bare_wording(text), points)
+    unchanged = {
+        source.draft.seat for source in written if (bare_wording(source.text), source.points) == final
+    }
+    return tuple(sorted({source.draft.seat for source in written} - unchanged))

@@ -90,7 +90,10 @@ def numbered(keys: list[str], problems: list[tuple[str, str]]) -> list[str]:
 def return_draft(
     *, assignment: Assignment, seat: str, reason: DraftReturn.Reason, note: str, by: Member
 ) -> None:
-    """Ask a drafter to do their draft again. The adjudication waits until they have, or until time is up."""
+    """Ask a drafter to do their draft again. The adjudication waits until they have, or until time is up.
+
+    Only an adjudicator can. A matcher would be steering the one other draft that counts beside their own.
+    """
     held = leases.lock(assignment, by, ADJUDICATE)
     leases.require_held(held)
     round = round_of(held)

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db.models import F, Q
 
 from reviewer.projects.db import bulk
-from reviewer.rubrics.kinds import ADJUDICATE, CONFIRM
+from reviewer.rubrics.kinds import ADJUDICATE, CONFIRM, MATCH
 from reviewer.rubrics.models import Round
 from reviewer.work.blinding import ExposureKey
 from reviewer.work.models import Assignment, Exposure, Secret
@@ -43,7 +43,7 @@ def bar_readers(cases: Collection[UUID]) -> dict[UUID, UUID]:
     sights = {case: exposure(rounds)[2] for case, rounds in earlier.items()}
     rounds = [round for some in earlier.values() for round in some]
     cancelled = [round.id for round in rounds if round.state == Round.State.CANCELLED]
-    merges = Q(kind=ADJUDICATE.key, group__in=[round.id for round in rounds])
+    merges = Q(kind__in=[ADJUDICATE.key, MATCH.key], slot__subject__in=[round.id for round in rounds])
     confirmations = Q(kind=CONFIRM.key, slot__subject__in=cancelled)
     opened = Assignment.objects.filter(merges | confirmations, case__in=earlier, opened_at__isnull=False)
     bulk.insert(

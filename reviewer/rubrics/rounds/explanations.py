@@ -11,6 +11,7 @@ from benchmark.rubrics.consensus import (
     Outlook,
     Proposal,
     Protocol,
+    Question,
     View,
     decide,
     outlook,
@@ -27,6 +28,12 @@ def stance_label(stance: Stance) -> str:
 
 def added_label() -> str:
     return _("Added it")
+
+
+def carried_label(own: Sequence[DraftCriterion], proposal: Submitted) -> str:
+    """In a third review, for one of the first two who has said nothing new."""
+    is_unchanged = any((line.text, line.points) == (proposal.text, proposal.points) for line in own)
+    return _("Agreed earlier") if is_unchanged else _("Agreed to the earlier version")
 
 
 def _what_they_wrote(own: Sequence[DraftCriterion], proposal: Submitted, originals: Originals) -> str:
@@ -66,8 +73,10 @@ def view_label(
     }[view.basis]
 
 
-def why(decision: Decision) -> str:
+def why(decision: Decision, is_two_person: bool = False) -> str:
     agreeing = decision.stances.count(Stance.AGREE)
+    if decision.kept and is_two_person:
+        return _("Both agreed.")
     if decision.kept:
         return _("All three agreed.") if agreeing == 3 else _("Two agreed, and nobody opposed.")
     if decision.adjudicator is Stance.OPPOSE:
@@ -80,6 +89,8 @@ def why(decision: Decision) -> str:
 def forecast(proposal: Proposal, protocol: Protocol) -> tuple[Outlook, str]:
     """What will happen to a proposal, as its adjudicator is told."""
     expected, asked = outlook(proposal, protocol), questions(proposal, protocol)
+    if protocol is Protocol.TWO_PERSON:
+        return expected, _forecast_between_two(proposal, expected)
     who = {"who": _("A or B") if len(asked) == 2 else "".join(asked)}
     if expected is Outlook.KEPT:
         return expected, _("Kept: at least two agree, and nobody opposes.")
@@ -103,3 +114,17 @@ def forecast(proposal: Proposal, protocol: Protocol) -> tuple[Outlook, str]:
     if Stance.OPPOSE in decide(proposal, protocol, {}).stances:
         return expected, _("Dropped: a drafter opposes it.")
     return expected, _("Dropped: only one expert supports it.")
+
+
+def _forecast_between_two(proposal: Proposal, expected: Outlook) -> str:
+    if expected is Outlook.KEPT:
+        return _("Kept: you both agree.")
+    for question in questions(proposal, Protocol.TWO_PERSON).values():
+        if question is Question.CONFLICT:
+            return _("Dropped, unless your colleague withdraws the opposite criterion when asked.")
+        if question is Question.AMENDED:
+            return _("Kept only if your colleague agrees to this wording and importance when asked.")
+        return _("Kept only if your colleague agrees when asked.")
+    if any(source.dropped for source in proposal.sources):
+        return _("Dropped: one of you dropped it in your review.")
+    return _("Dropped: you do not agree with it.")

@@ -10,7 +10,7 @@ from reviewer.projects.db import bulk
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Event, Member, Project, Stage
 from reviewer.rubrics.cases import versions
-from reviewer.rubrics.kinds import ADJUDICATE, drafting_kind
+from reviewer.rubrics.kinds import drafting_kind, merging_kind, merging_slot
 from reviewer.rubrics.models import Round, RubricEntry
 from reviewer.rubrics.rounds import adjudication_actions, earlier_drafts, outcomes, states
 from reviewer.rubrics.shared import following
@@ -21,6 +21,7 @@ STARTED = EventType("round.started", gettext_lazy("Sent to two experts"))
 CANCELLED = EventType("round.cancelled", gettext_lazy("Round cancelled"))
 CALLED_OFF = EventType("round.called_off", gettext_lazy("Round cancelled by a manager"))
 RESUMED = EventType("round.resumed", gettext_lazy("Round resumed"))
+CONVERTED = EventType("round.converted", gettext_lazy("Rounds with no draft yet moved to another protocol"))
 Flagged = Mapping[UUID, Sequence[UUID]]  # criteria, by case
 
 
@@ -88,7 +89,7 @@ def start(
             leases.new_slot(drafting_kind(round), case, round.id, group=round.id, sight=sights.get(case.id))
             for _ in range(2)
         ]
-        slots.append(leases.new_slot(ADJUDICATE, case, round.id, group=round.id, state=Slot.State.WAITING))
+        slots.append(merging_slot(round, case, Slot.State.WAITING))
     bulk.insert(rounds)
     leases.offer(slots)
     only = cases[0].id if len(cases) == 1 else None
@@ -130,11 +131,27 @@ def resume(round: Round, *, by: Member) -> None:
     has_drafts = all(round.drafter_ids.values())
     stage = Round.State.CONFIRMING if round.adjudicator_id else Round.State.ADJUDICATING
     states.move(round, stage if has_drafts else Round.State.DRAFTING)
-    leases.reopen(round.id, round.project_id, waiting=[] if has_drafts else [ADJUDICATE])
+    leases.reopen(round.id, round.project_id, waiting=[] if has_drafts else [merging_kind(round)])
     RESUMED.log(by, round.id, case=round.case_id)
+    if not any(round.drafter_ids.values()) and round.is_two_person != by.project.is_two_person:
+        convert([round], by=by)
     if round.adjudicator is None:
         return
-    if round.adjudicator.status == Member.Status.LEFT:
-        ADJUDICATE.abandoned(outcomes.adjudication_of(round).assignment)
+    if round.adjudicator.status == Member.Status.LEFT and not round.is_two_person:
+        merging_kind(round).abandoned(outcomes.adjudication_of(round).assignment)
     else:
         adjudication_actions.ask_drafters(round)
+
+
+def convert(rounds: Sequence[Round], *, by: Member) -> None:
+    """Put rounds that nobody has submitted to under the project's protocol. Drafts in hand carry on."""
+    for round in rounds:
+        round.protocol = by.project.protocol
+    for some in bulk.batches(rounds):
+        ids = [round.id for round in some]
+        Round.objects.filter(id__in=ids).update(protocol=by.project.protocol)
+        # Nobody has held these yet, so nothing refers to them.
+        Slot.objects.filter(subject__in=ids, state=Slot.State.WAITING).delete()
+        leases.offer([merging_slot(round, round.case, Slot.State.WAITING) for round in some])
+    if rounds:
+        CONVERTED.log(by, rounds=[round.id for round in rounds], protocol=by.project.protocol)

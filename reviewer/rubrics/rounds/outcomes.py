@@ -132,6 +132,7 @@ def _make_rubric(
     )
     criteria = {str(p.id): str(entry.criterion_id) for p, entry in zip(kept, entries, strict=False)}
     (rubric,) = rows.rubrics
+    rubric.is_two_person = round.is_two_person
     rubric.basis = {
         "rubric": str(rubric.id),
         "protocol": round.protocol,

@@ -38,5 +38,6 @@ def fall_back(round: Round) -> None:
 
 def chart() -> str:
     """In Mermaid."""
+    starts = [f"  [*] --> {State.DRAFTING}", f"  [*] --> {State.ADJUDICATING}: a third review"]
     moves = (f"  {old} --> {new}: {why}" for (old, new), why in MOVES.items())
-    return "\n".join(["stateDiagram-v2", f"  [*] --> {State.DRAFTING}", *moves])
+    return "\n".join(["stateDiagram-v2", *starts, *moves])

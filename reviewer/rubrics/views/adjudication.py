@@ -1,4 +1,4 @@
-"""An adjudicator's pages."""
+"""The pages of whoever merges a round's drafts."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
@@ -9,7 +9,7 @@ from benchmark.rubrics.consensus import Outlook, Protocol
 from benchmark.rubrics.diff import pieces
 from reviewer.projects.web.pages import posted, problems_shown_on
 from reviewer.rubrics.forms import ReturnForm
-from reviewer.rubrics.kinds import ADJUDICATE, round_of
+from reviewer.rubrics.kinds import ADJUDICATE, MERGING, round_of
 from reviewer.rubrics.models import DraftCriterion
 from reviewer.rubrics.rounds import adjudication_actions, draft_actions, explanations
 from reviewer.rubrics.rounds.adjudication_content import Desk
@@ -36,17 +36,17 @@ def _as_shown(criterion: DraftCriterion, desk: Desk) -> Json:
     return shown
 
 
-@work_page(ADJUDICATE)
+@work_page(*MERGING)
 def adjudicate(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
-    desk = Desk(round_of(assignment))
+    desk = Desk(round_of(assignment), assignment.member)
     rows = desk.laid_out(Merge.read(assignment.content or {}))
     context = round_screen(assignment, desk.round, Merge.model_construct(rows=rows).stored())
     criteria = {id: _as_shown(criterion, desk) for id, criterion in desk.criteria.items()}
     context["setup"] = {"criteria": criteria, "feedback": ADJUDICATE.feedback(assignment)}
-    return render(request, "rubrics/adjudicate.html", context)
+    return render(request, "rubrics/adjudicate.html", {**context, "matcher": desk.matcher})
 
 
-@work_page(ADJUDICATE)
+@work_page(*MERGING)
 def check_adjudication(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     content = assignment.content or {}
     if request.method == "POST":
@@ -54,8 +54,10 @@ def check_adjudication(request: HttpRequest, assignment: Assignment) -> HttpResp
         adjudication_actions.submit_adjudication(
             assignment=assignment, content=content, revision=revision, by=assignment.member
         )
-        return after_submitting(request, assignment, _("Your merge is in. Thank you."))
-    desk = Desk(round_of(assignment))
+        is_merge = assignment.kind == ADJUDICATE.key
+        thanks = _("Your merge is in. Thank you.") if is_merge else _("Your views are in. Thank you.")
+        return after_submitting(request, assignment, thanks)
+    desk = Desk(round_of(assignment), assignment.member)
     rows = desk.laid_out(Merge.read(content))
     problems = list(desk.problems(rows))
     checked = []

@@ -2,6 +2,7 @@
 
 from django.contrib import messages
 from django.db.models import QuerySet
+from django.forms import Form
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -13,6 +14,7 @@ from reviewer.projects.web.pages import as_id, member_page, problems_shown_on, u
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.cases import search
 from reviewer.rubrics.forms import BriefForm, BulkLabelsForm, CancelForm
+from reviewer.rubrics.rounds import third_reviews
 from reviewer.rubrics.views import previews
 from reviewer.rubrics.visibility import visible_cases
 from reviewer.work.assignments import manager_actions
@@ -32,6 +34,11 @@ def _send(member: Member, chosen: QuerySet[Case], form: BriefForm, *, review: bo
     sent = case_actions.send_to_experts(cases=ids, review=review, **form.cleaned_data, by=member)
     text = _("Sent to the experts: %(n)d. Not at that stage, and left alone: %(left)d.")
     return text % {"n": sent, "left": len(ids) - sent}
+
+
+def _send_to_third(member: Member, chosen: QuerySet[Case]) -> str:
+    sent = third_reviews.send_to_third(cases=chosen.values_list("id", flat=True), by=member)
+    return _("Sent to a third clinician: %(n)d.") % {"n": sent}
 
 
 def _cancel(member: Member, chosen: QuerySet[Case]) -> str:
@@ -63,7 +70,8 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponseBase:
     waiver = WaiverForm(
         request.POST if wanted == "waive" else None, project=member.project, initial=filled_in
     )
-    for form in (form for form in (labels, brief, cancel, waiver) if form.is_valid()):
+    third = Form(request.POST if wanted == "third" else None)
+    for form in (form for form in (labels, brief, third, cancel, waiver) if form.is_valid()):
         with problems_shown_on(form):
             if request.POST.get("count") != str(count):
                 raise Refused(_("The filter now matches another number of cases. Check it, and try again."))
@@ -76,6 +84,8 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponseBase:
                 if wanted == "redraft" and (preview := previews.before_redrafting(request, chosen, listed)):
                     return preview
                 done = _send(member, chosen, brief, review=wanted == "review")
+            elif form is third:
+                done = _send_to_third(member, chosen)
             elif form is cancel:
                 if preview := previews.before_cancelling(request, member, chosen, listed):
                     return preview
@@ -85,4 +95,6 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponseBase:
             messages.success(request, done)
             return redirect(listed)
     forms = {"form": labels, "brief": brief, "cancel": cancel, "waiver": waiver}
-    return render(request, "rubrics/bulk.html", {"count": count, "listed": listed, **forms})
+    awaiting = third_reviews.awaiting(member.project).filter(case__in=chosen.values("id")).count()
+    context = {"count": count, "listed": listed, "third": third, "awaiting": awaiting}
+    return render(request, "rubrics/bulk.html", {**context, **forms})

@@ -18,7 +18,7 @@ from reviewer.rubrics.editions import diff
 from reviewer.rubrics.forms import BriefForm, ReasonForm
 from reviewer.rubrics.models import Round
 from reviewer.rubrics.reports import provenance
-from reviewer.rubrics.rounds import earlier_drafts
+from reviewer.rubrics.rounds import earlier_drafts, third_reviews
 from reviewer.rubrics.visibility import sees_failed_rounds, sees_rubric, visible_cases, visible_rounds
 from reviewer.work import blinding
 from reviewer.work.assignments import oversight
@@ -70,7 +70,7 @@ def _told(history: provenance.History, name: Callable[[UUID | None], str]) -> di
         "people": [
             (_("Expert A"), name(round.drafter_a_id)),
             (_("Expert B"), name(round.drafter_b_id)),
-            (_("Adjudicator"), name(round.adjudicator_id)),
+            *([] if round.is_two_person else [(_("Adjudicator"), name(round.adjudicator_id))]),
         ],
         "waivers": [(waiver, name(waiver.member_id)) for waiver in history.waivers],
         "unmet": [(unmet, name(unmet.member.id), history.seat_label(unmet)) for unmet in history.unmet],
@@ -129,6 +129,9 @@ def case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
             "work": oversight.work_on(case, member),
             "shortages": shortages(member.project, viewer=member, case=case),
             "gaps": requirements.gaps(member, Case.objects.filter(id=case.id)),
+            "awaits_third": rubric
+            and rubric.is_two_person
+            and third_reviews.awaiting(member.project).filter(case=case).exists(),
             "reason_form": ReasonForm(),
             "brief_form": BriefForm(),
         }

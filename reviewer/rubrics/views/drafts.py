@@ -9,6 +9,7 @@ from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import CONFIRM, DRAFT, REVIEW, round_of
 from reviewer.rubrics.models import DraftReturn
 from reviewer.rubrics.rounds import adjudication_actions, draft_actions, draft_content, writing_aids
+from reviewer.rubrics.rounds.adjudication_content import Desk
 from reviewer.rubrics.views.screens import checked_revision, round_screen
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment
@@ -81,7 +82,8 @@ def confirm(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     round, saved = round_of(assignment), FormContent.read(assignment.content or {})
     asked = adjudication_actions.asked_of(round, str(round.seat_of(assignment.member)))
     rows = [(item, saved.fields.get(item.field), saved.fields.get(item.comment_field, "")) for item in asked]
-    own = draft_content.standing_drafts(round).get(author=assignment.member).criteria.filter(dropped=False)
+    seat = round.seat_of(assignment.member)
+    own = [line for line in Desk(round).criteria.values() if line.draft.seat == seat and not line.dropped]
     return render(
         request, "rubrics/confirm.html", round_screen(assignment, round, saved.stored(), rows=rows, own=own)
     )

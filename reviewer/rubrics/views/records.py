@@ -8,7 +8,7 @@ from django.shortcuts import render
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.models import Member
 from reviewer.projects.web.pages import member_page
-from reviewer.rubrics.kinds import ADJUDICATE, CONFIRM, DRAFT, REVIEW, round_of
+from reviewer.rubrics.kinds import CONFIRM, DRAFT, MERGING, REVIEW, round_of
 from reviewer.rubrics.models import DraftCriterion, Proposal, Reply
 from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
@@ -19,7 +19,7 @@ from reviewer.work.pages import own_assignment
 
 @member_page()
 def submitted(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    own = own_assignment(member, id, DRAFT, REVIEW, ADJUDICATE, CONFIRM)
+    own = own_assignment(member, id, DRAFT, REVIEW, *MERGING, CONFIRM)
     if own.state != Assignment.State.SUBMITTED:
         raise NotPermitted
     round = round_of(own)

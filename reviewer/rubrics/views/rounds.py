@@ -15,7 +15,7 @@ from reviewer.rubrics.access import the_case
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.forms import BriefForm
 from reviewer.rubrics.models import Round
-from reviewer.rubrics.rounds import earlier_drafts
+from reviewer.rubrics.rounds import earlier_drafts, third_reviews
 from reviewer.rubrics.views import previews
 from reviewer.rubrics.views.cases import records_of
 from reviewer.rubrics.visibility import sees_failed_rounds
@@ -37,6 +37,18 @@ def send_to_experts(request: HttpRequest, member: Member, id: UUID) -> HttpRespo
         messages.success(request, _("It is on its way to two experts."))
     else:
         messages.error(request, _("This case is with the experts already, or is withdrawn."))
+    return go(member, "case", id)
+
+
+@member_page(Role.MANAGER)
+@require_POST
+def send_to_third(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    if third_reviews.send_to_third(cases=[the_case(member, id).id], by=member):
+        messages.success(request, _("It is on its way to a third clinician."))
+    else:
+        messages.error(
+            request, _("This case has a round under way, or no rubric that two clinicians agreed.")
+        )
     return go(member, "case", id)
 
 

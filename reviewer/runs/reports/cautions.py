@@ -1,10 +1,14 @@
-"""What is doubtful about a run's stored answers. They are sealed, so it can be told but not corrected."""
+"""What is doubtful about a run's answers and rubrics. They are sealed, so it can be told but not corrected."""
+
+from uuid import UUID
 
 from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
 from benchmark import reasoning
 from benchmark.providers.endings import Finish, finish_of
+from reviewer.rubrics.models import EditionEntry, Rubric
+from reviewer.rubrics.reports import two_person
 from reviewer.runs.models import Answer, Judge, Run
 
 
@@ -34,7 +38,16 @@ def cautions(run: Run, judge: Judge | None = None) -> list[str]:
             ),
         ),
     ]
-    return [message % {"n": count} for count, message in counted if count]
+    of_answers = [message % {"n": count} for count, message in counted if count]
+    return [*two_person_share(run).cautions, *of_answers]
+
+
+def two_person_share(run: Run, edition: UUID | None = None) -> two_person.Share:
+    """Of the rubrics that its answers are scored on. An audit names the `edition` that it was drawn on."""
+    answered = EditionEntry.objects.filter(
+        edition=edition or run.edition_id, case__in=run.answers.values("case")
+    )
+    return two_person.share_of(Rubric.objects.filter(id__in=answered.values("rubric")))
 
 
 def _with_reasoning_in_the_text(run: Run) -> int:

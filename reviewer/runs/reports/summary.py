@@ -9,6 +9,7 @@ from benchmark.stats import ranges
 from benchmark.stats.intervals import Figure
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.reports import scores
+from reviewer.runs.reports.cautions import two_person_share
 from reviewer.runs.reports.manifest import manifest
 from reviewer.runs.reports.missing import NOT_IN_FILE, absent_among, unanswered
 from reviewer.runs.reports.shortfalls import ASKED_FOR, Breakdown, breakdowns
@@ -57,6 +58,7 @@ class RunReport:
             "missing_answers": scores.missing_answers(self.run),
             "missing": {kind: missing.get(kind) for kind in (ASKED_FOR, NOT_IN_FILE)},
             "reference": self.run.reference or None,
+            "two_person": two_person_share(self.run).as_json(),
             "manifest": manifest(self.run),
         }
 

@@ -20,6 +20,7 @@ from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.web.charts import Chart, Point, chart_file
 from reviewer.projects.web.formatting import shown
 from reviewer.projects.web.pages import as_id, member_page, url
+from reviewer.rubrics.reports import two_person
 from reviewer.runs import visibility
 from reviewer.runs.access import answers_link, chosen_judge, missing_link, require_results, the_run
 from reviewer.runs.models import Judge, Run
@@ -53,6 +54,11 @@ def _missing_notes(
                 }
             )
     return notes
+
+
+def _rubric_cautions(member: Member, some: Sequence[report_leaderboard.Entrant]) -> list[str]:
+    rubrics = (answer.rubric for entrant in some for answer in entrant.scored)
+    return two_person.cautions_on(member.project_id, rubrics)
 
 
 def _gap_notes(bounds: Mapping[str, Bounds]) -> list[str]:
@@ -168,6 +174,7 @@ def leaderboard(request: HttpRequest, member: Member) -> HttpResponseBase:
             "found": found,
             "charts": charts,
             "cases": len(found.ranked[0].case_means) if found.ranked else 0,
+            "cautions": _rubric_cautions(member, [*found.ranked, *found.references]),
             "neighbours": _neighbours(found),
             "missing": _missing_notes(member, judge, [*found.ranked, *found.left_out]),
         }
@@ -244,6 +251,7 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
         "b": b,
         "gap": gap,
         "gap_notes": _gap_notes(bounds),
+        "cautions": _rubric_cautions(member, [a, b]),
         "could_reverse": _could_reverse(gap, bounds),
         "missing": _missing_notes(member, judge, [a, b]),
         "chart": chart,

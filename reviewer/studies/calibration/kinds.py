@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviewer.audits.kinds import REGRADE, RULE
 from reviewer.projects.models import Feature
-from reviewer.rubrics.kinds import ADJUDICATE, DRAFT, REVIEW
+from reviewer.rubrics.kinds import ADJUDICATE, DRAFT, REVIEW, THIRD_REVIEW
 from reviewer.studies.calibration.models import Task
 from reviewer.studies.exercises.kinds import ExerciseKind, GradingExercise, WritingExercise
 from reviewer.studies.exercises.models import Exercise, Marking, Sketch
@@ -49,7 +49,7 @@ class CalibrationDrafting(Calibrating, WritingExercise):
         " case too, and the team will compare the drafts. None becomes its rubric."
     )
     barred_by = frozenset({Secret.ANSWERS, Secret.RUBRIC})
-    not_after = frozenset({DRAFT.key, REVIEW.key, ADJUDICATE.key})
+    not_after = frozenset({DRAFT.key, REVIEW.key, ADJUDICATE.key, THIRD_REVIEW.key})
 
 
 KIND_OF: dict[str, Calibrating] = {Task.GRADE: CalibrationGrading(), Task.DRAFT: CalibrationDrafting()}

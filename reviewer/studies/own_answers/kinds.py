@@ -2,7 +2,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviewer.projects.models import Feature, Role
 from reviewer.projects.web.pages import url
-from reviewer.rubrics.kinds import ADJUDICATE, DRAFT, REVIEW
+from reviewer.rubrics.kinds import ADJUDICATE, DRAFT, REVIEW, THIRD_REVIEW
 from reviewer.work.content import FormKind
 from reviewer.work.models import Assignment, Secret
 
@@ -16,7 +16,7 @@ class Answering(FormKind):
     feature = Feature.OWN_ANSWERS
     precedence = 6
     hides = barred_by = frozenset({Secret.RUBRIC, Secret.ANSWERS})
-    not_after = frozenset({DRAFT.key, REVIEW.key, ADJUDICATE.key, key})
+    not_after = frozenset({DRAFT.key, REVIEW.key, ADJUDICATE.key, THIRD_REVIEW.key, key})
 
     def record_url(self, assignment: Assignment) -> str:
         return url(assignment.member, "own_answer_done", assignment.id)

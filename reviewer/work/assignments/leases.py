@@ -144,7 +144,11 @@ def mark_opened(assignment: Assignment) -> None:
         shown = [(secret, assignment.case_id, assignment.case_id) for secret in KINDS[assignment.kind].shows]
         if sight := assignment.slot.sight:
             shown += [(secret, assignment.case_id, sight) for secret in KINDS[assignment.kind].glimpses]
-        blinding.show(exposures=shown, to=assignment.member, is_assigned=True)
+        if KINDS[assignment.kind].follows:
+            # The work that it follows still hides this from their other pages. The router has checked the rest.
+            blinding.record(assignment.member, blinding.unseen(assignment.member, shown))
+        else:
+            blinding.show(exposures=shown, to=assignment.member, is_assigned=True)
         if other := assignment.slot.rubric_case_id:
             # Locks go by id, so that case's cannot be taken now. The router has kept its drafters away.
             of_other = [(secret, other, other) for secret in KINDS[assignment.kind].shows]

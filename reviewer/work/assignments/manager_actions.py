@@ -37,7 +37,7 @@ def remove_member(*, member: Member, by: Member) -> None:
 def waive(*, cases: Sequence[Case], member: Member, requirement: Requirement, reason: str, by: Member) -> int:
     """Return the number of new waivers.
 
-    The three-people rule and a person's own limits are no `Requirement`.
+    A round's number of people and a person's own limits are no `Requirement`.
     """
     lock_project(by.project_id)
     require(by, Role.MANAGER, on=member)

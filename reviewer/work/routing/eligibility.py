@@ -45,6 +45,7 @@ class Bar(models.TextChoices):
     TERMS = "terms", _("has not accepted the terms")
     ENTRY = "entry", _("has not passed the entry assessment")
     SAME_GROUP = "same_group", _("already has a part in it")
+    NO_PART = "no_part", _("did not write one of its drafts")
     BLIND = "blind", _("has other work on the case that must stay blind")
     # One wording for a person's limits and for declining, so that neither needs explaining.
     OWN_CHOICE = "own_choice", _("has chosen not to take it")
@@ -130,9 +131,11 @@ class Roster:
         self._seated: set[tuple[UUID, UUID | None]] = set()
         self._done_on: set[tuple[UUID, str, UUID | None]] = set()
         self._done_for: set[tuple[UUID, str, UUID]] = set()
+        self._submitted: set[tuple[UUID, str, UUID]] = set()
         self._declined: set[tuple[UUID, UUID]] = set()
         # What a member's blind work hides of a case, and what it shows.
         self._hidden: dict[tuple[UUID, UUID], set[Secret]] = defaultdict(set)
+        self._hidden_by_held: dict[tuple[UUID, UUID], set[Secret]] = defaultdict(set)
         self._shown: dict[tuple[UUID, UUID], set[Secret]] = defaultdict(set)
         self._blind_parts = Counter[tuple[UUID, UUID]]()
         self._involved: dict[UUID, set[UUID]] = defaultdict(set)
@@ -143,13 +146,23 @@ class Roster:
         cases = {relative for case in cases for relative in self._family(case)}
 
         history = Assignment.objects.filter(case__in=cases)
-        for member, case, kind, group, sight, state, is_blind, is_declined in history.values_list(
-            "member", "case", "kind", "group", "slot__sight", "state", "is_blind", "is_declined"
+        for member, case, kind, group, subject, sight, state, is_blind, is_declined in history.values_list(
+            "member",
+            "case",
+            "kind",
+            "group",
+            "slot__subject",
+            "slot__sight",
+            "state",
+            "is_blind",
+            "is_declined",
         ):
             self._note(member, case, kind, state, is_blind)
             if state != Assignment.State.ENDED:
                 self._seated.add((member, group))
                 self._done_on.add((member, kind, sight))
+            if state == Assignment.State.SUBMITTED:
+                self._submitted.add((member, kind, subject))
             if is_declined:
                 self._declined.add((member, case))
 
@@ -176,7 +189,8 @@ class Roster:
             self._involved[case].add(member)
 
         self._waiting: dict[UUID | None, list[Slot]] = defaultdict(list)
-        for slot in Slot.objects.filter(case__in=cases, state=Slot.State.WAITING).select_related("case"):
+        waiting = Slot.objects.filter(case__in=cases, state=Slot.State.WAITING, group__isnull=False)
+        for slot in waiting.select_related("case"):
             self._waiting[slot.group].append(slot)
 
         self._emergent: dict[UUID, set[UUID]] = defaultdict(set)
@@ -197,6 +211,8 @@ class Roster:
                 self._hidden[member, other] |= (
                     kind.hides if other == case else kind.hides_of_relatives(is_held)
                 )
+                if is_held:
+                    self._hidden_by_held[member, other] |= kind.hides
                 if is_held or other == case:
                     self._shown[member, other] |= kind.shows
 
@@ -258,8 +274,14 @@ class Roster:
             yield Bar.SAME_GROUP
         if {(member.id, slot.case_id), (member.id, slot.other_case_id)} & self._declined:
             yield Bar.OWN_CHOICE
+        if kind.follows and not any(
+            (member.id, key, slot.subject) in self._submitted for key in kind.follows
+        ):
+            yield Bar.NO_PART
+        # The work that it follows keeps its author blind to all else, but cannot bar its own next step.
+        hidden = self._hidden_by_held if kind.follows else self._hidden
         for here in ((member.id, case) for case in slot.cases):
-            if kind.shows.intersection(self._hidden.get(here, ())) or kind.hides.intersection(
+            if kind.shows.intersection(hidden.get(here, ())) or kind.hides.intersection(
                 self._shown.get(here, ())
             ):
                 yield Bar.BLIND
@@ -268,7 +290,7 @@ class Roster:
 
     def candidates(self, slot: Slot) -> set[UUID]:
         """Everyone with no lasting bar. Only those with a history on the case are looked at one by one."""
-        if slot.other_case_id:
+        if slot.other_case_id or KINDS[slot.kind].follows:
             return {member.id for member in self.members if self.lasting_bar(member, slot) is None}
         key = (slot.kind, slot.acuity, slot.theme, *(getattr(slot.case, name) for name in PROFILE))
         if key not in self._qualified:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -36,7 +36,12 @@ def route(project: Project, *, asking: Member | None = None) -> int:
     )
     given = 0
     for kind in sorted((KINDS[key] for key in waiting), key=lambda kind: kind.precedence):
-        plans = _share_equally(project, kind) if kind.equal_shares else _top_up(project, kind, asking)
+        if kind.follows:
+            plans = _draw_lots(project, kind)
+        elif kind.equal_shares:
+            plans = _share_equally(project, kind)
+        else:
+            plans = _top_up(project, kind, asking)
         given += sum(_assign(project, kind, plan) for plan in plans if plan)
     return given
 
@@ -119,6 +124,23 @@ def _windows(
         yield list(slots.filter(id__in=ids).select_related("case"))
 
 
+def _draw_lots(project: Project, kind: Kind) -> Iterator[list[Pair]]:
+    """Queues' lengths play no part, or the work would go to whoever is quicker, or asks first."""
+    slots = list(_open_slots(project, kind))
+    roster = Roster(project, {slot.case_id for slot in slots})
+    plan = []
+    for slot in slots:
+        if able := [member for member in roster.members if roster.bar(member, slot) is None]:
+            member = random.choice(able)
+            roster.give(member, slot)
+            plan.append((member, slot))
+    yield plan
+
+
+def _open_slots(project: Project, kind: Kind) -> QuerySet[Slot]:
+    return Slot.objects.filter(project=project, state=Slot.State.OPEN, kind=kind.key).select_related("case")
+
+
 def shares(project: Project, kind: Kind, spreads: set[str]) -> dict[str, Counter[UUID]]:
     """How many slots of each spread each person holds or has done."""
     live = Assignment.objects.filter(project=project, kind=kind.key, slot__spread__in=spreads)
@@ -133,9 +155,7 @@ def shares(project: Project, kind: Kind, spreads: set[str]) -> dict[str, Counter
 
 def _share_equally(project: Project, kind: Kind) -> Iterator[list[Pair]]:
     """Deal every open slot now. Were people to take more as they finish, the fastest would take it all."""
-    slots = list(
-        Slot.objects.filter(project=project, state=Slot.State.OPEN, kind=kind.key).select_related("case")
-    )
+    slots = list(_open_slots(project, kind))
     roster = Roster(project, {slot.case_id for slot in slots})
     candidates = {slot.id: roster.candidates(slot) for slot in slots}
     second_choice = kind.less_suited(slots)
@@ -200,7 +220,7 @@ def _assign(project: Project, kind: Kind, plan: Sequence[Pair]) -> int:
         slot.case, member = cases[slot.case_id], members.get(planned.id)
         if member is None or slot.id not in still_open or roster.bar(member, slot):
             continue
-        if kind.equal_shares or room[member.id] > 0:
+        if kind.equal_shares or kind.follows or room[member.id] > 0:
             roster.give(member, slot)
             room[member.id] -= 1
             pairs.append((member, slot))

@@ -37,6 +37,12 @@ class Cause:
     needed: int
     qualified: int
     lacks_role: bool = False
+    who_is_needed: str = ""
+
+    @property
+    def lacks_a_third(self) -> bool:
+        """Whether it is a round of three that has too few people."""
+        return not self.about_answers and self.qualified < self.needed == 3
 
 
 @dataclass
@@ -62,7 +68,10 @@ class Shortage:
         noun = (
             ngettext("answer", "answers", count) if cause.about_answers else ngettext("case", "cases", count)
         )
-        if cause.qualified >= cause.needed:
+        if cause.who_is_needed:
+            wanted = cause.who_is_needed
+            template = ngettext("%(work)s needs %(wanted)s.", "%(work)s need %(wanted)s.", count)
+        elif cause.qualified >= cause.needed:
             wanted = _("an adjudicator") if cause.role == Role.ADJUDICATOR else _("another expert")
             if cause.role == Role.EXPERT and cause.needed == 1:
                 wanted = _("an expert")
@@ -129,6 +138,20 @@ def shortages(project: Project, *, viewer: Member | None = None, case: Case | No
     return sorted(found.values(), key=lambda shortage: -shortage.count)
 
 
+def notices(project: Project) -> list[str]:
+    """For whoever has just added cases, in a browser, by a command or through the API."""
+    found = shortages(project)
+    told = [shortage.sentence for shortage in found]
+    if not project.is_two_person and any(shortage.cause.lacks_a_third for shortage in found):
+        told.append(
+            _(
+                "Two people alone cannot finish these rubrics. Before anyone drafts, either invite a third"
+                " clinician, or choose “Two clinicians, no third-party adjudication” in the project's settings."
+            )
+        )
+    return told
+
+
 def _cures(
     roster: Roster, cause: Cause, slots: Sequence[Slot], short: Sequence[Slot], but: Member | None = None
 ) -> list[Cure]:
@@ -168,7 +191,7 @@ def _cases_to_check(project: Project) -> Counter[UUID]:
     )
     alike = unfilled.filter(~touched, state=Slot.State.WAITING).exclude(case__in=dealt.values("case"))
     sizes = dict(
-        alike.values(*(f"case__{name}" for name in PROFILE))
+        alike.values("kind", *(f"case__{name}" for name in PROFILE))
         .annotate(first=Min("case__position"), cases=Count("case"))
         .values_list("first", "cases")
     )
@@ -180,6 +203,8 @@ def _cases_to_check(project: Project) -> Counter[UUID]:
 def _groups(project: Project, cases: Sequence[UUID]) -> Iterator[list[Slot]]:
     groups = defaultdict(list)
     slots = _clinical(project).filter(case__in=cases, is_personal=False).exclude(state=Slot.State.CANCELLED)
+    # Who may take such work is not known until the work that it follows is in.
+    slots = slots.exclude(state=Slot.State.WAITING, kind__in=[key for key, k in KINDS.items() if k.follows])
     for slot in slots.select_related("case").order_by("order"):
         groups[slot.group or slot.id].append(slot)
     return (slots for slots in groups.values() if any(slot.state in UNFILLED for slot in slots))
@@ -212,4 +237,5 @@ def _cause(
         needed=len(slots),
         qualified=qualified,
         lacks_role=bool(but_for_role) and qualified >= len(slots),
+        who_is_needed=str(kind.who_is_needed),
     )
