@@ -19,7 +19,7 @@ from reviewer.projects.models import Case
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import round_of
 from reviewer.rubrics.reports import provenance
-from reviewer.rubrics.rounds import adjudication_actions, draft_actions
+from reviewer.rubrics.rounds import adjudication_actions, draft_actions, team_size, third_reviews
 from reviewer.rubrics.rounds.adjudication_content import Desk
 from reviewer.work import sweep
 from reviewer.work.models import Assignment, Slot
@@ -76,6 +76,16 @@ class Study:
             self.join("Second", **profile),
             self.join("Third", "adjudicator", **profile),
         )
+
+    def pair(self, **profile):
+        """Two experts, in a project that has chosen to work with two."""
+        self.use_two()
+        return self.join("First", **profile), self.join("Second", **profile)
+
+    def use_two(self, two_person=True, restart=False):
+        effect = team_size.choose_team_size(two_person=two_person, restart=restart, by=self.operator)
+        self.project = self.operator.project
+        return effect
 
     def configure(self, **settings):
         protocol.change_settings(**settings, by=self.operator)
@@ -147,6 +157,22 @@ class Study:
         for drafter in (first, second):
             self.draft(drafter, case, *criteria)
         self.merge(third, case, *(row(*criterion) for criterion in criteria))
+
+    def lot(self, case):
+        """Once both drafts are in: who is to match them, and their colleague."""
+        self.route()
+        (held,) = self.held(case=case, kind="match")
+        round = round_of(held)
+        return held.member, round.drafter_b if round.drafter_a == held.member else round.drafter_a
+
+    def agree_as_pair(self, pair, case, *criteria):
+        """Both draft the same criteria, and whoever draws the lot keeps them all."""
+        for drafter in pair:
+            self.draft(drafter, case, *criteria)
+        self.merge(self.lot(case)[0], case, *(row(*criterion) for criterion in criteria))
+
+    def send_to_third(self, *cases):
+        return third_reviews.send_to_third(cases=[case.id for case in cases], by=self.operator)
 
     def asked(self, member, case):
         found = self.held(member, case=case, kind="confirm")

@@ -15,7 +15,7 @@ from benchmark.formats.records import FormatError, Json
 
 FORMAT, VERSION = "consilium-bundle", 4
 # Format 3 differs from 2 only in that a proposal in rounds.jsonl may have `unseen_by`.
-# Format 4 adds the two-person protocol: a proposal has a `matcher`, and a row of the frame may be `two_person`.
+# In format 4 a proposal has a `matcher`, and a row of the frame may be `two_person`.
 # Verification compares these words, so they change only with the format.
 README = """This is the record of one audit. `consilium verify FILE.zip --expect RECEIPT` checks it.
 

@@ -235,7 +235,7 @@ class _Verifier:
                 protocol = consensus.Protocol(basis["protocol"])
                 _require(
                     protocol is not consensus.Protocol.TWO_PERSON or row.get("two_person") is True,
-                    f"Two clinicians agreed the rubric of case {row['case_id']}, and the frame does not say so.",
+                    f"The frame does not say that only two clinicians agreed case {row['case_id']}.",
                 )
                 decided = consensus.decide_all(ballots, protocol)
                 kept = {

@@ -193,7 +193,7 @@ def _decide_between_two(
     asked = _questions_between_two(proposal)
     views = _views(proposal, asked, replies, opposite)
     for seat in asked:
-        # Nobody impartial vouches that a change kept its meaning, so having written the original is not enough.
+        # Nobody impartial vouches that a change kept the meaning, so writing the original is not enough.
         if views[seat].basis is Basis.WROTE and replies.get(seat) is not Stance.AGREE:
             views[seat] = View(Stance.NONE, Basis.REPLIED if seat in replies else Basis.NO_REPLY)
     views[proposal.matcher] = _matchers_view(proposal)

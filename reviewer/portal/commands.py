@@ -148,7 +148,7 @@ class ImportCommand(ConsiliumCommand):
             self.warn(
                 [
                     f"Rounds that have a submitted draft, and still need three clinicians: {begun}. The"
-                    " project's settings can start them again with two, and give each drafter their text back."
+                    " project's settings can start them again with two. No draft is lost."
                 ]
             )
 

@@ -132,8 +132,8 @@ class Matching(Adjudicating):
 class ThirdReviewing(Adjudicating):
     key = "third_review"
     label = gettext_lazy("Give a third opinion")
-    not_after = frozenset({Drafting.key, Reviewing.key})
-    who_is_needed = gettext_lazy("a third clinician, who is an adjudicator and wrote none of the drafts")
+    apart_from = frozenset({Drafting.key, Reviewing.key})
+    who_is_needed = gettext_lazy("a third clinician, who is an adjudicator and wrote neither draft")
 
 
 class Confirming(RoundWork, FormKind):
@@ -162,6 +162,9 @@ def merging_kind(round: Round) -> Adjudicating:
 
 
 def merging_slot(round: Round, case: Case, state: Slot.State = Slot.State.OPEN) -> Slot:
-    """Nobody takes two slots of a group, so a matcher's is outside the drafts' group."""
+    # Nobody takes two slots of a group, so a matcher's is outside the drafts' group.
     group = None if round.is_two_person else round.id
-    return leases.new_slot(merging_kind(round), case, round.id, group=group, state=state)
+    # A third review has no drafts. Its slot is kept `apart_from` those of the round that it reviews.
+    reviewed = round.base.own_round if round.is_third_review and round.base else None
+    sight = reviewed.id if reviewed else None
+    return leases.new_slot(merging_kind(round), case, round.id, group=group, state=state, sight=sight)

@@ -30,7 +30,7 @@ class Kind:
     apart_from: ClassVar[frozenset[str]] = frozenset()
     # The kinds whose holders may not do this on the same case, or on another of its family.
     not_after: ClassVar[frozenset[str]] = frozenset()
-    # If any, it goes by lot to one of those who submitted these kinds on the same subject, and to nobody else.
+    # If any, it goes only to one of those who submitted these kinds on the same subject, by lot.
     follows: ClassVar[frozenset[str]] = frozenset()
     # For a manager, when nobody can take it, if "a qualified clinician" would not say who is missing.
     who_is_needed: ClassVar[StrOrPromise] = ""

@@ -53,14 +53,14 @@ IN_PROJECT = {
         " families synthetic_batches order_cases"
         " continuations new_script new_continued_run"
         " references first_visit onboarding edit_terms edit_programme"
-        " keeping erase_project workbook worksheet verify gates new_gate tokens"
+        " keeping erase_project workbook worksheet verify gates new_gate tokens team_size"
     ),
     "one": "guidelines_version",
     "calibrationround": "meeting close_calibration",
     "assignment": (
         "assignment open_work autosave park decline raise_concern draft review check_draft confirm "
         "adjudicate check_adjudication return_draft submitted regrade graded correct rule ruled"
-        " calibrate_grades calibrate_rubric"
+        " match third_review calibrate_grades calibrate_rubric"
         " check_case case_checked"
         " lay_write lay_rate lay_rated lay_align lay_aligned"
         " contrast contrasted"
@@ -78,7 +78,7 @@ IN_PROJECT = {
     "case": (
         "family new_variant "
         "new_reference erase_case side_by_side case edit_labels edit_conversation withdraw send_to_experts "
-        "waive cancel_round failed_rounds"
+        "waive cancel_round failed_rounds send_to_third"
     ),
     "format": "export_cases",
     "edition": "edition datasheet edition_provenance",

@@ -42,7 +42,7 @@ PAGES = [
     (
         OWNER,
         "assignment open_work autosave park decline raise_concern draft review check_draft confirm adjudicate"
-        " check_adjudication return_draft submitted regrade graded correct rule ruled uploaded",
+        " check_adjudication return_draft submitted regrade graded correct rule ruled uploaded match third_review",
     ),
     (f"expert {OWNER}", "workbook worksheet"),
     (f"manager {OWNER}", "pause remove_member revoke_token"),
@@ -50,7 +50,7 @@ PAGES = [
         "manager",
         "settings edit_guidelines people person invite invite_again assign waive resolve_concern progress"
         " paste bulk edit_labels edit_conversation withdraw send_to_experts flagged_criteria"
-        " add_role cancel_round keeping erase_project erase_member erase_case",
+        " add_role cancel_round keeping erase_project erase_member erase_case team_size send_to_third",
     ),
     # Studies
     (f"{MEMBERS} {OWNER}", "first_visit"),

@@ -82,6 +82,8 @@ class Provenance(Table):
     waived = text()
     canary = text()
     unmet = text()
+    label = text()
+    matched_by = text()
 
 
 class Answers(Table):

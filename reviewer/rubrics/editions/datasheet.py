@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from statistics import median
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from benchmark.formats.records import MODEL_WRITTEN
@@ -30,7 +30,9 @@ def datasheet(edition: Edition, viewer: Member) -> tuple[list[Table], bool]:
     """The tables, and whether those about rubrics were withheld because the viewer's own work hides some."""
     project = viewer.project
     rubrics = Rubric.objects.filter(edition_entries__edition=edition)
-    rounds = Round.objects.filter(id__in=rubrics.values("round"))
+    rounds = Round.objects.filter(
+        Q(id__in=rubrics.values("round")) | Q(id__in=rubrics.values("amends__round"))
+    )
     counts = counts_of([edition])[edition.id]
     tables = [_summary(edition, counts, rounds), *_cases(project, edition, counts.erased)]
     is_withheld = edition.entries.filter(
@@ -56,8 +58,7 @@ def _facts(title: str, facts: dict[str, object], note: str = "") -> Table:
 def _summary(edition: Edition, counts: Counts, rounds: QuerySet[Round]) -> Table:
     variants = edition.entries.exclude(variant_of="").count()
     later = counts.later_holdouts
-    of_three = edition.entries.filter(rubric__round__isnull=False, rubric__is_two_person=False).count()
-    of_two = edition.entries.filter(rubric__is_two_person=True).count()
+    agreed, imported = _agreement(edition)
     facts = {
         _("Cases"): edition.size,
         **({_("Erased since it was frozen, and in no download"): counts.erased} if counts.erased else {}),
@@ -68,10 +69,9 @@ def _summary(edition: Edition, counts: Counts, rounds: QuerySet[Round]) -> Table
         _("Conversations marked as written by a model"): sum(
             MODEL_WRITTEN in labels["tags"] for labels in edition.entries.values_list("labels", flat=True)
         ),
-        _("Rubrics agreed here by three experts"): of_three,
-        **({_("Rubrics agreed here: %(label)s") % {"label": two_person.label()}: of_two} if of_two else {}),
+        **agreed,
         **_unqualified(edition, rounds),
-        _("Rubrics imported, which claim no consensus"): edition.size - of_three - of_two,
+        _("Rubrics imported, which claim no consensus"): imported,
         _("Frozen"): edition.frozen_at.date().isoformat(),
         _("Content hash"): edition.hash,
         _("Canary"): edition.canary,
@@ -79,6 +79,26 @@ def _summary(edition: Edition, counts: Counts, rounds: QuerySet[Round]) -> Table
     note = _("† marks fewer than %(n)d cases: too few to say much about.") % {"n": THIN}
     example = _("This is example data, written by a model.") if edition.project.is_example else ""
     return _facts(_("Summary"), facts, f"{note} {example}".strip())
+
+
+def _agreement(edition: Edition) -> tuple[dict[str, int], int]:
+    """The facts on who agreed its rubrics, and how many nobody agreed here."""
+    entries = RubricEntry.objects.filter(rubric=OuterRef("id"))
+    unagreed = Exists(entries.filter(Q(is_own=True) | Q(standing__round=None)))
+    # One that has no round is agreed if it is made of agreed standing criteria alone.
+    is_agreed = Q(round__isnull=False) | Q(amends__round__isnull=False) | Q(~unagreed, follows_standing=True)
+    reviewed = Q(round__is_third_review=True) | Q(amends__round__is_third_review=True)
+    found = Rubric.objects.filter(edition_entries__edition=edition).aggregate(
+        two=Count("id", filter=Q(is_two_person=True)),
+        three=Count("id", filter=Q(is_agreed, is_two_person=False)),
+        reviewed=Count("id", filter=Q(reviewed, is_two_person=False)),
+    )
+    weaker = {
+        _("Among them, agreed by two and then reviewed by a third"): found["reviewed"],
+        _("Rubrics labelled “%(label)s”") % {"label": two_person.label()}: found["two"],
+    }
+    facts = {_("Rubrics agreed here by three experts"): found["three"]}
+    return facts | {fact: n for fact, n in weaker.items() if n}, edition.size - found["three"] - found["two"]
 
 
 def _unqualified(edition: Edition, rounds: QuerySet[Round]) -> dict[str, int]:

@@ -1,10 +1,15 @@
 """A case's criteria, and each version of its rubric."""
 
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
 from reviewer.projects.models import Case, CaseVersion, Owned, Project, Sealed
+
+if TYPE_CHECKING:
+    from reviewer.rubrics.models.rounds import Round
 
 
 def points_in_range(name: str) -> models.CheckConstraint:
@@ -43,6 +48,11 @@ class Rubric(Sealed, Owned):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "number"], name="one_rubric_per_number")]
+
+    @property
+    def own_round(self) -> "Round | None":
+        """The round that agreed the case's own criteria, for this version or for the one that it amends."""
+        return self.round or (self.amends.round if self.amends else None)
 
     @property
     def takes_standing(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from statistics import fmean
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from benchmark.retention import Stance
@@ -20,17 +20,21 @@ GAPS = [("0", 0, 0), ("1–2", 1, 2), ("3–4", 3, 4), ("5–9", 5, 9)]
 
 
 def consensus_tables(project: Project, rounds: QuerySet[Round]) -> list[Table]:
-    """Pass only `visible_rounds`. Rounds of two are counted apart: there, a drafter judges what matches."""
+    """Pass only `visible_rounds`. No table mixes protocols.
+
+    Between two, a drafter judges what matches. A third review starts from what two had agreed already.
+    """
     rounds = rounds.filter(state__in=[Round.State.FINAL, Round.State.FAILED])
-    of_two = rounds.filter(protocol=Protocol.TWO_PERSON)
-    of_three = _tables(
-        project, rounds.exclude(protocol=Protocol.TWO_PERSON), _("As the adjudicators matched them.")
-    )
-    if not of_two.exists():
+    between_two, third = Q(protocol=Protocol.TWO_PERSON), Q(is_third_review=True)
+    of_three = _tables(project, rounds.exclude(between_two | third), _("As the adjudicators matched them."))
+    if not rounds.filter(between_two | third).exists():
         return of_three
     headed = {
         _("Three clinicians"): of_three,
-        two_person.label(): _tables(project, of_two, _("As one of the two drafters matched them.")),
+        two_person.label(): _tables(
+            project, rounds.filter(between_two), _("As one of the two drafters matched them.")
+        ),
+        _("A third clinician's review of what two agreed"): _tables(project, rounds.filter(third), ""),
     }
     return [
         replace(table, title=f"{table.title} ({heading})")

@@ -54,7 +54,7 @@ def rounds_under_other(project: Project, *, two_person: bool) -> QuerySet[Round]
 
 
 def lacks_a_third(project: Project, rounds: Collection[UUID]) -> bool:
-    """Whether any of these rounds needs three people, in a project that has fewer. It reveals no one's part."""
+    """Whether any of these rounds needs three people, in a project that has fewer."""
     clinicians = [member for member in active_clinicians(project) if member.is_clinician]
     of_three = Round.objects.filter(id__in=rounds).exclude(protocol=Protocol.TWO_PERSON)
     return len(clinicians) < 3 and of_three.exists()
@@ -62,7 +62,7 @@ def lacks_a_third(project: Project, rounds: Collection[UUID]) -> bool:
 
 @action
 def choose_team_size(*, two_person: bool, by: Member, restart: bool = False) -> Effect:
-    """Untouched rounds follow the choice. With `restart`, those that are only drafted start again under it."""
+    """Untouched rounds follow the choice. With `restart`, those that are only drafted start again."""
     by.project = lock_project(by.project_id)
     require(by, Role.MANAGER)
     if by.project.is_two_person != two_person:

@@ -15,7 +15,6 @@ from reviewer.projects.models.case_kinds import CaseKind
 from reviewer.projects.permissions import lock_project
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import (
-    DraftCriterion,
     Proposal,
     Round,
     RubricEntry,
@@ -23,6 +22,7 @@ from reviewer.rubrics.models import (
     StandingRule,
 )
 from reviewer.rubrics.rounds import lifecycle, outcomes
+from reviewer.rubrics.rounds.adjudication_content import Desk
 from reviewer.rubrics.shared import actions, following, wording
 from reviewer.rubrics.shared.library import Library
 from reviewer.work.jobs import JobKind
@@ -114,8 +114,7 @@ def _free_key(project: UUID) -> str:
 
 def _kept(round: Round, sent: dict[UUID | None, StandingRule]) -> list[tuple[Proposal, StandingRule | None]]:
     """Each kept proposal, and the rule that it came from or replaces."""
-    drafted = DraftCriterion.objects.filter(draft__round=round).values_list("id", "original")
-    rule_of = {str(id): sent[original] for id, original in drafted if original}
+    rule_of = {id: sent[line.original_id] for id, line in Desk(round).criteria.items() if line.original_id}
     proposals = {p.id: p for p in outcomes.adjudication_of(round).proposals.select_related("outcome")}
 
     def rule_behind(proposal: Proposal) -> StandingRule | None:

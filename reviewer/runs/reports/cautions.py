@@ -1,4 +1,4 @@
-"""What is doubtful about a run's answers and rubrics. They are sealed, so it can be told but not corrected."""
+"""What is doubtful about a run's answers and rubrics. They are sealed, so it can only be told."""
 
 from uuid import UUID
 

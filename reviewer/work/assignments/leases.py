@@ -145,7 +145,7 @@ def mark_opened(assignment: Assignment) -> None:
         if sight := assignment.slot.sight:
             shown += [(secret, assignment.case_id, sight) for secret in KINDS[assignment.kind].glimpses]
         if KINDS[assignment.kind].follows:
-            # The work that it follows still hides this from their other pages. The router has checked the rest.
+            # The work that it follows still hides this from their other pages. The router checked the rest.
             blinding.record(assignment.member, blinding.unseen(assignment.member, shown))
         else:
             blinding.show(exposures=shown, to=assignment.member, is_assigned=True)

@@ -266,9 +266,10 @@ class Roster:
         yield from self._unwaived(member, slot)
         if bar := not_admitted(member, kind, self.project):
             yield bar
+        apart = [(member.id, other, slot.sight) for other in kind.apart_from]
         if (
             (slot.group and (member.id, slot.group) in self._seated)
-            or any((member.id, other, slot.sight) in self._done_on for other in kind.apart_from)
+            or any(part in self._done_on or part in self._submitted for part in apart)
             or any((member.id, other, slot.case_id) in self._done_for for other in kind.not_after)
         ):
             yield Bar.SAME_GROUP

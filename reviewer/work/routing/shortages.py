@@ -145,8 +145,8 @@ def notices(project: Project) -> list[str]:
     if not project.is_two_person and any(shortage.cause.lacks_a_third for shortage in found):
         told.append(
             _(
-                "Two people alone cannot finish these rubrics. Before anyone drafts, either invite a third"
-                " clinician, or choose “Two clinicians, no third-party adjudication” in the project's settings."
+                "A rubric takes three clinicians. If you have only two, then before anyone drafts either"
+                " invite a third, or choose “Two clinicians, no third-party adjudication” in the settings."
             )
         )
     return told

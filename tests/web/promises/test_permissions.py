@@ -65,6 +65,7 @@ def fill(study):
     reviewed = study.add_case("reviewed", criteria=[ask])
     case_actions.send_to_experts(cases=[reviewed.id], review=True, by=study.operator)
     study.work(first, reviewed)
+    between_two(study, first, second, third)
 
     run = study.add_run(3)
     study.load(
@@ -93,6 +94,21 @@ def fill(study):
     Notice.objects.create(user=first.user, text="Hello")
     calling.Api(first)
     return first, second, third
+
+
+def between_two(study, first, second, third):
+    """A case whose drafts are being matched, and one that is with a third clinician."""
+    ask = ("Asks", 5)
+    study.configure(protocol="two_person")  # unlike `use_two`, this leaves the other rounds as they are
+    matching, agreed = study.add_case("matching"), study.add_case("third")
+    for case in (matching, agreed):
+        study.draft(first, case, ask)
+        study.draft(second, case, ask)
+        study.work(first, case)
+    study.merge(first, agreed, row(*ask))
+    study.send_to_third(agreed)
+    study.work(third, agreed)
+    study.configure(protocol="confirmed")
 
 
 @pytest.fixture
