@@ -253,7 +253,8 @@ class _Verifier:
         label = f" {consensus.TWO_PERSON_LABEL}: {of_two} of the {len(rows)} rubrics." if of_two else ""
         return (
             f"Rubrics that the rule gives, from {proposals} proposals: {len(bases)}."
-            f" Imported rubrics, which claim no consensus: {len(rows) - len(bases)}.{label}"
+            " Rubrics that were imported, or remade from shared criteria, and are not checked against it:"
+            f" {len(rows) - len(bases)}.{label}"
         )
 
     def draw(self) -> str:

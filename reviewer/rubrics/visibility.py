@@ -42,4 +42,6 @@ def visible_rounds(member: Member) -> QuerySet[Round]:
     )
     rounds = Round.objects.filter(Exists(later_final), project=member.project)
     rounds = rounds.exclude(case__in=blinding.hidden_cases(member, Secret.RUBRIC, Secret.POINTS))
+    # A set of standing criteria has the points of every case that they reach.
+    rounds = rounds.exclude(Exists(blinding.blinding(member, Secret.POINTS)), case__is_standing_set=True)
     return rounds if member.has(*READERS) else rounds.filter(_took_part(member))

@@ -12,6 +12,7 @@ from reviewer.projects.models import Member, Role, Stage
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.web.pages import url
 from reviewer.rubrics.editions import actions as edition_actions
+from reviewer.rubrics.shared import actions as shared_actions
 from reviewer.runs import visibility
 from reviewer.runs.models import Run
 
@@ -42,6 +43,9 @@ def _to_manage(member: Member, stages: Mapping[Stage, int]) -> Step | None:
             else _("Start with the conversations that need rubrics."),
             {_("Load a file"): url(member, "upload"), _("Paste a conversation"): url(member, "paste")},
         )
+    library = {_("See the shared criteria"): url(member, "shared_criteria")}
+    if shared_actions.waiting(member.project_id):
+        return Step(_("Some standing criteria are only proposed. Have them agreed, or use them."), library)
     under_way = sum(stages[stage] for stage in UNDER_WAY)
     team = PAIR if member.project.is_two_person else TEAM
     if staffing := _to_staff(member, team if under_way else 1):

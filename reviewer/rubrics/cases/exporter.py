@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -17,7 +18,7 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType
 from reviewer.projects.models import OF_CONVERSATION, Case, CaseVersion, Member, Stage
 from reviewer.rubrics.cases import versions
-from reviewer.rubrics.models import Edition, EditionEntry, RubricEntry
+from reviewer.rubrics.models import Edition, EditionEntry, Rubric, RubricEntry
 from reviewer.rubrics.reports import two_person
 from reviewer.work import blinding
 from reviewer.work.models import Secret
@@ -122,6 +123,8 @@ def prepare(*, format: str, by: Member, edition: Edition | None = None, holdouts
 def records(export: Export, by: Member) -> Iterator[CaseRecord]:
     """A few at a time. Call `blinding.show` first."""
     of_two = two_person.ids_in(by.project_id)
+    remade = Rubric.objects.filter(Q(follows_standing=True) | ~Q(amends=None), project=by.project_id)
+    made_here = set(remade.values_list("id", flat=True))
     for some in batches(export.cases, BATCH):
         ids = [pinned.case for pinned in some]
         cases = Case.objects.select_related("family").in_bulk(ids)
@@ -135,6 +138,7 @@ def records(export: Export, by: Member) -> Iterator[CaseRecord]:
             criteria[rubric].append(CriterionRecord(*entry))  # type: ignore[arg-type]
         for pinned in some:
             case, version = cases[pinned.case], wordings[pinned.version]
+            is_passing_through = version.origin and not (pinned.round or pinned.rubric in made_here)
             labels = frozen.get(case.id) or case.labels
             if pinned.rubric in of_two and two_person.TAG not in labels.tags:
                 labels = replace(labels, tags=(*labels.tags, two_person.TAG))
@@ -144,7 +148,7 @@ def records(export: Export, by: Member) -> Iterator[CaseRecord]:
                 criteria=criteria[pinned.rubric] if pinned.rubric else (),
                 labels=labels,
                 # A row that is only passing through leaves as it came.
-                canary=version.canary or (by.project.canary if pinned.round or not version.origin else ""),
+                canary=version.canary or ("" if is_passing_through else by.project.canary),
                 origin=version.origin,
                 extra=version.extra,
                 variant_of=originals.get(case.id, case.family.key if case.family else ""),

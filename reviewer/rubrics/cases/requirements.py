@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -64,7 +65,8 @@ def gaps(viewer: Member, cases: QuerySet[Case], changes: Mapping[str, Any] | Non
     Others' work is left out where the viewer has a blind part.
     """
     project = viewer.project
-    in_force = versions.current_rubrics(project, of_every_kind=True).exclude(round=None).values("round")
+    rubrics = versions.current_rubrics(project, of_every_kind=True)
+    in_force = rubrics.values_list(Coalesce("round", "amends__round"))
     rounds = Round.objects.filter(Q(ended_at=None) | Q(id__in=in_force), project=project)
     audit_work = [key for key, kind in KINDS.items() if kind.about_answers and not kind.feature]
     work = Assignment.objects.filter(

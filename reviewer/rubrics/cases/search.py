@@ -15,7 +15,7 @@ from benchmark.scores.scoring import UNKNOWN
 from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, CaseVersion, Project, Stage
-from reviewer.rubrics.models import Round, Rubric
+from reviewer.rubrics.models import Round, Rubric, RubricEntry
 
 LABELS = ("acuity", "persona", "language", "theme")
 UNFINISHED = (Stage.DRAFTING, Stage.ADJUDICATING, Stage.CONFIRMING)
@@ -36,6 +36,13 @@ def lately_failed() -> Q:
     return Q(Exists(failed.filter(case=OuterRef("id"))), stage=Stage.FINAL)
 
 
+def on_standing_alone() -> Q:
+    """Its rubric has nothing of its own, and no expert has been over it."""
+    own = RubricEntry.objects.filter(rubric=OuterRef("id"), is_own=True)
+    rubrics = Rubric.objects.filter(~Exists(own), round=None, amends=None)
+    return Q(Exists(rubrics.filter(case=OuterRef("id"), number=OuterRef("rubric_number"))), stage=Stage.FINAL)
+
+
 def matching(cases: QuerySet[Case], asked: Mapping[str, str]) -> QuerySet[Case]:
     """The search reads ids and conversations only, so it cannot be used to probe a draft or an answer."""
     asked = {name: value.replace("\0", "").strip() for name, value in asked.items()}
@@ -51,6 +58,7 @@ def matching(cases: QuerySet[Case], asked: Mapping[str, str]) -> QuerySet[Case]:
         "overdue": overdue(),
         "lately_failed": lately_failed(),
         "two_person": Q(Exists(two_person)),
+        "standing_alone": on_standing_alone(),
     }
     cases = cases.filter(only.get(asked.get("only", ""), Q()))
     if tag := asked.get("tag"):
@@ -85,6 +93,7 @@ def filter_choices(project: Project) -> dict[str, list[tuple[str, str]]]:
             ("holdout", _("Holdouts")),
             ("overdue", _("Overdue")),
             ("lately_failed", _("Review or redraft failed lately")),
+            ("standing_alone", _("Standing criteria alone")),
             ("two_person", _("Agreed by two clinicians")),
         ],
     }

@@ -78,6 +78,8 @@ class NewRows:
             number=case.rubric_number,
             **origin,
         )
+        rules = [record.standing for record in criteria if isinstance(record, Marked) and record.standing]
+        rubric.is_two_person |= any(rule.round and rule.round.is_two_person for rule in rules)
         entries, content = [], []
         for position, record in enumerate(criteria, 1):
             same = unused[record.text.strip()].pop(0) if unused[record.text.strip()] else None

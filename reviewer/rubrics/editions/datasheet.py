@@ -43,7 +43,9 @@ def datasheet(edition: Edition, viewer: Member) -> tuple[list[Table], bool]:
             project, RubricEntry.objects.filter(rubric__in=rubrics).values_list("rubric", "points", "axis")
         )
         tables += consensus_tables(project, visible_rounds(viewer).filter(id__in=rounds))
-    seats = rounds.values_list("drafter_a", "drafter_b", "adjudicator")
+    standing = RubricEntry.objects.filter(rubric__in=rubrics, standing__isnull=False)
+    behind = Round.objects.filter(Q(id__in=rounds) | Q(id__in=standing.values("standing__round")))
+    seats = behind.values_list("drafter_a", "drafter_b", "adjudicator")
     return tables + _cohort(
         list(Member.objects.filter(id__in={id for row in seats for id in row}))
     ), is_withheld
@@ -92,13 +94,20 @@ def _agreement(edition: Edition) -> tuple[dict[str, int], int]:
         two=Count("id", filter=Q(is_two_person=True)),
         three=Count("id", filter=Q(is_agreed, is_two_person=False)),
         reviewed=Count("id", filter=Q(reviewed, is_two_person=False)),
+        unagreed=Count("id", filter=~is_agreed),
+        alone=Count("id", filter=Q(~Exists(entries.filter(is_own=True)), round=None, amends=None)),
+        amended=Count("id", filter=Q(amends__isnull=False)),
+        mixed=Count("id", filter=Q(is_agreed, Exists(entries.filter(is_own=False, standing__round=None)))),
     )
     weaker = {
         _("Among them, agreed by two and then reviewed by a third"): found["reviewed"],
         _("Rubrics labelled “%(label)s”") % {"label": two_person.label()}: found["two"],
+        _("Rubrics of standing criteria alone, with nothing written for the case"): found["alone"],
+        _("Rubrics remade from shared criteria since their round or import"): found["amended"],
+        _("Agreed rubrics with a standing criterion that claims no consensus"): found["mixed"],
     }
     facts = {_("Rubrics agreed here by three experts"): found["three"]}
-    return facts | {fact: n for fact, n in weaker.items() if n}, edition.size - found["three"] - found["two"]
+    return facts | {fact: n for fact, n in weaker.items() if n}, found["unagreed"]
 
 
 def _unqualified(edition: Edition, rounds: QuerySet[Round]) -> dict[str, int]:

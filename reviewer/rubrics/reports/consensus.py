@@ -44,8 +44,15 @@ def consensus_tables(project: Project, rounds: QuerySet[Round]) -> list[Table]:
 
 
 def _tables(project: Project, rounds: QuerySet[Round], matched_by: str) -> list[Table]:
-    """Reviews start from one shared rubric, so they stay out of the overlap."""
-    blind = DraftCriterion.objects.filter(draft__round__in=rounds.filter(base=None), draft__successor=None)
+    """Reviews start from one shared rubric, so they stay out of the overlap.
+
+    Two people picking one line is weaker evidence than their both writing it. So a proposal that has a picked
+    line in it, with its other lines, is counted in `_picked` and nowhere else.
+    """
+    lines = DraftCriterion.objects.filter(draft__round__in=rounds, draft__successor=None)
+    picked = {str(id): seat for id, seat in lines.filter(is_picked=True).values_list("id", "draft__seat")}
+    picks: dict[str, Counter[bool]] = defaultdict(Counter)
+    blind = lines.filter(draft__round__base=None, is_picked=False)
     written = {
         str(id): (seat, abs(points)) for id, seat, points in blind.values_list("id", "draft__seat", "points")
     }
@@ -54,10 +61,16 @@ def _tables(project: Project, rounds: QuerySet[Round], matched_by: str) -> list[
     fates: dict[str, dict[str, Counter[str]]] = {"axis": defaultdict(Counter), "acuity": defaultdict(Counter)}
     matched: set[str] = set()
     contradicted: set[str] = set()
+    beside_picked: set[str] = set()
     gaps = []
     for kept, drafters, sources, stance, opposite, axis, acuity in outcomes.values_list(
         "kept", "drafters", *(f"proposal__{name}" for name in fields)
     ):
+        if pickers := {picked[id] for id in sources if id in picked}:
+            writers = {written[id][0] for id in sources if id in written} - pickers
+            picks["both" if len(pickers) == 2 else "mixed" if writers else "one"][kept] += 1
+            beside_picked.update(sources)
+            continue
         is_vetoed = Stance.OPPOSE in (stance, *(view[0] for view in drafters.values()))
         for kind, key in (("axis", axis), ("acuity", acuity)):
             fates[kind][key]["kept" if kept else "vetoed" if is_vetoed else "dropped"] += 1
@@ -69,11 +82,15 @@ def _tables(project: Project, rounds: QuerySet[Round], matched_by: str) -> list[
             gaps.append(abs(max(sizes[0]) - max(sizes[1])))
         elif opposite:
             contradicted.update(id for id in sources if id in written)
+    written = {id: line for id, line in written.items() if id in matched or id not in beside_picked}
+    contradicted &= written.keys()
+    apart = [_picked(picks)] if picks else []
     if not fates["axis"]:
-        return []
+        return apart
     tables = [
         _fates(project, "axis", _("By axis"), fates["axis"]),
         _fates(project, "acuity", _("By acuity"), fates["acuity"]),
+        *apart,
     ]
     if not written:
         return tables
@@ -108,6 +125,21 @@ def _tables(project: Project, rounds: QuerySet[Round], matched_by: str) -> list[
         _("Where both wrote the criterion. The mean is %(mean).1f.") % {"mean": fmean(gaps)} if gaps else "",
     )
     return [overlap, points, *tables]
+
+
+def _picked(picks: Mapping[str, Counter[bool]]) -> Table:
+    """Each counter has the proposals that were kept, and those that were not."""
+    labels = {
+        "both": _("Both picked it"),
+        "mixed": _("One picked it, and the other wrote it"),
+        "one": _("One picked it, and the other did not have it"),
+    }
+    return Table(
+        _("Criteria that were picked from the shared ones"),
+        [_("Proposals"), _("Number"), _("Kept")],
+        [(label, [Cell(str(picks[k].total())), Cell(str(picks[k][True]))]) for k, label in labels.items()],
+        _("These are in no other table. Picking one line is weaker evidence than both writing it."),
+    )
 
 
 def _fates(project: Project, kind: str, title: str, fates: Mapping[str, Counter[str]]) -> Table:

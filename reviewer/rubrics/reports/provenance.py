@@ -17,6 +17,7 @@ from reviewer.rubrics.models import (
     Draft,
     DraftCriterion,
     DraftReturn,
+    Objection,
     Proposal,
     Reply,
     Round,
@@ -62,6 +63,7 @@ class History:
     returns: list[DraftReturn] = field(default_factory=list)
     adjudications: list[Adjudication] = field(default_factory=list)
     confirmations: list[Confirmation] = field(default_factory=list)
+    objections: list[Objection] = field(default_factory=list)  # those of the drafts that count
     decided: list[Decided] = field(default_factory=list)
     waivers: list[Waiver] = field(default_factory=list)
     originals: amendments.Originals = field(default_factory=dict)
@@ -100,6 +102,9 @@ def histories(rounds: QuerySet[Round]) -> list[History]:
         found[draft.round_id].drafts.append(draft)
     for returned in DraftReturn.objects.filter(draft__round__in=ids).select_related("draft").order_by("at"):
         found[returned.draft.round_id].returns.append(returned)
+    opposed = Objection.objects.filter(draft__round__in=ids, draft__successor=None)
+    for objection in opposed.select_related("draft", "shared").order_by("shared__position", "draft__seat"):
+        found[objection.draft.round_id].objections.append(objection)
     confirmations = Confirmation.objects.filter(adjudication__round__in=ids).select_related("adjudication")
     replies: dict[UUID, dict[str, Reply]] = defaultdict(dict)
     for confirmation in confirmations.prefetch_related("replies").order_by("seat"):

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
+
 from benchmark.rubrics.consensus import TWO_PERSON_LABEL
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.models import Member
 from reviewer.rubrics.cases import origins
-from reviewer.rubrics.models import Adjudication, Edition, Round
+from reviewer.rubrics.models import Adjudication, Edition, Round, RubricEntry
 from reviewer.rubrics.reports import provenance
 from reviewer.rubrics.rounds.amendments import amendments
 from reviewer.rubrics.visibility import visible_rounds
@@ -23,7 +25,9 @@ def rounds_for(by: Member, edition: Edition | None, holdouts: bool) -> list[tupl
     rounds = visible_rounds(by)
     if edition:
         entries = edition.entries.all() if holdouts else edition.entries.filter(is_holdout=False)
-        rounds = rounds.filter(case__in=entries.values("case"), ended_at__lte=edition.frozen_at)
+        standing = RubricEntry.objects.filter(rubric__in=entries.values("rubric"), standing__isnull=False)
+        behind = Q(case__in=entries.values("case")) | Q(case__in=standing.values("standing__round__case"))
+        rounds = rounds.filter(behind, ended_at__lte=edition.frozen_at)
     rounds = rounds if holdouts else rounds.filter(case__is_holdout=False)
     return list(rounds.order_by("case__position", "number").values_list("id", "case"))
 
@@ -69,8 +73,13 @@ def _round(history: provenance.History, names: Mapping[UUID, str]) -> dict[str, 
                 **_signed(draft, names),
                 "criteria": [
                     _fields(c, "id text points axis rationale original_id dropped")
-                    | {"amended": amendments(c, history.originals)}
+                    | {"amended": amendments(c, history.originals), "picked": c.is_picked}
                     for c in draft.criteria.all()
+                ],
+                "opposed_standing": [
+                    {"text": objection.shared.text, "reason": objection.reason}
+                    for objection in history.objections
+                    if objection.draft_id == draft.id
                 ],
                 "returned": [_fields(r, "reason note") for r in history.returns if r.draft_id == draft.id],
             }

@@ -129,10 +129,10 @@ def _make_rubric(
         earlier=versions.entries_of(previous.id if previous else None),
         round=round,
         left_out=left_out,
+        is_two_person=round.is_two_person,
     )
     criteria = {str(p.id): str(entry.criterion_id) for p, entry in zip(kept, entries, strict=False)}
     (rubric,) = rows.rubrics
-    rubric.is_two_person = round.is_two_person
     rubric.basis = {
         "rubric": str(rubric.id),
         "protocol": round.protocol,

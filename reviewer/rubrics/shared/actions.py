@@ -48,10 +48,11 @@ def with_experts(project: UUID) -> set[UUID]:
     return set(entries.values_list("standing__shared", flat=True))
 
 
-def waiting(library: Library, project: UUID) -> list[SharedCriterion]:
+def waiting(project: UUID) -> list[SharedCriterion]:
     """Those with a proposal that is not with the experts."""
-    busy = with_experts(project)
-    return [shared for shared in library.criteria if shared.proposed and shared.id not in busy]
+    proposed = SharedCriterion.objects.filter(project=project, proposed__isnull=False)
+    busy = with_experts(project) if proposed else set()
+    return [shared for shared in proposed if shared.id not in busy]
 
 
 def _to_change(library: Library, shared: SharedCriterion) -> SharedCriterion:
@@ -195,7 +196,8 @@ def discard_proposal(*, shared: SharedCriterion, by: Member) -> None:
 @action
 def use_without_agreement(*, by: Member) -> int:
     """Put the waiting proposals in force, claiming no consensus. Returns how many rubrics were remade."""
-    rules = {shared: shared.proposed for shared in waiting(begin(by), by.project_id) if shared.proposed}
+    begin(by)
+    rules = {shared: shared.proposed for shared in waiting(by.project_id) if shared.proposed}
     if not rules:
         raise Refused(_("No standing criterion is waiting."))
     for shared, rule in rules.items():

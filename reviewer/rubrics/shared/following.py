@@ -73,7 +73,10 @@ class _Remaker:
         numbers = dict(rubrics.values_list("case").annotate(Max("number")))
         # A case that lost its last reward has no rubric in force, but its own criteria are still in the last.
         on_this_wording = rubrics.filter(case_version__number=F("case__version_number"))
-        last = {rubric.case_id: rubric for rubric in on_this_wording.defer("basis").order_by("number")}
+        in_order = (
+            on_this_wording.defer("basis").prefetch_related("round", "amends__round").order_by("number")
+        )
+        last = {rubric.case_id: rubric for rubric in in_order}
         entries = versions.entries_by_rubric([rubric.id for rubric in last.values()])
         outdated = {}
         for case in cases:
@@ -119,6 +122,7 @@ class _Remaker:
             "follows_standing": self._takes_standing(rubric),
             "amends_id": rubric.amends_id or (rubric.id if has_own_origin else None),
             "left_out": rubric.left_out,
+            "is_two_person": bool(rubric.own_round and rubric.own_round.is_two_person),
         }
 
 

@@ -20,7 +20,7 @@ class Library:
 
     def __init__(self, project: UUID) -> None:
         rows = SharedCriterion.objects.filter(project=project).exclude(text="")
-        self.criteria = list(rows.select_related("standing", "proposed"))
+        self.criteria = list(rows.select_related("standing__round", "proposed"))
         self.rules = [shared.standing for shared in self.criteria if shared.standing]
         self._by_wording = {wording_key(text): shared for shared in self.criteria for text in shared.wordings}
 

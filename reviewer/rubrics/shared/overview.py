@@ -47,7 +47,7 @@ def overview(reader: Member, search: str) -> dict[str, Any]:
     return {
         "in_force": listed("standing"),
         "proposed": listed("proposed"),
-        "waiting": len(actions.waiting(library, project)),
+        "waiting": len(actions.waiting(project)),
         "to_agree": len(sets.to_agree(library, project)),
         "sets": sets.sets_of(project).annotate(is_open=is_open),
         "has_any_to_pick": bool(to_pick),

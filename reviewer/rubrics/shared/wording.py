@@ -6,6 +6,7 @@ from benchmark.rubrics.scopes import LABELS, Scope
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
 from reviewer.rubrics.models import StandingRule
+from reviewer.rubrics.reports import two_person
 
 
 def scope_in_words(project: Project, scope: Scope) -> str:
@@ -39,4 +40,4 @@ def terms_in_words(project: Project, rule: StandingRule) -> str:
 def agreement_in_words(rule: StandingRule) -> str:
     if rule.round is None:
         return _("Not agreed here, and claims no consensus")
-    return _("Agreed by three experts")
+    return two_person.label() if rule.round.is_two_person else _("Agreed by three experts")

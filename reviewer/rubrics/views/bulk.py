@@ -13,7 +13,7 @@ from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.web.pages import as_id, member_page, problems_shown_on, url
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.cases import search
-from reviewer.rubrics.forms import BriefForm, BulkLabelsForm, CancelForm
+from reviewer.rubrics.forms import BriefForm, BulkLabelsForm, CancelForm, ReasonForm
 from reviewer.rubrics.rounds import third_reviews
 from reviewer.rubrics.views import previews
 from reviewer.rubrics.visibility import visible_cases
@@ -46,6 +46,19 @@ def _cancel(member: Member, chosen: QuerySet[Case]) -> str:
     return _("Rounds cancelled: %(n)d.") % {"n": cancelled}
 
 
+def _deepen(member: Member, chosen: QuerySet[Case]) -> str:
+    ids = list(chosen.filter(search.on_standing_alone()).values_list("id", flat=True))
+    return _("Sent to the experts: %(n)d.") % {
+        "n": case_actions.send_to_experts(cases=ids, review=False, by=member)
+    }
+
+
+def _withdraw(member: Member, chosen: QuerySet[Case], form: ReasonForm) -> str:
+    ids = chosen.values_list("id", flat=True)
+    withdrawn = case_actions.withdraw_cases(cases=ids, **form.cleaned_data, by=member)
+    return _("Cases withdrawn: %(n)d.") % {"n": withdrawn}
+
+
 def _waive(member: Member, chosen: QuerySet[Case], form: WaiverForm) -> str:
     waived = manager_actions.waive(cases=list(chosen), **form.cleaned_data, by=member)
     return _("Waivers recorded: %(n)d.") % {"n": waived}
@@ -71,7 +84,11 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponseBase:
         request.POST if wanted == "waive" else None, project=member.project, initial=filled_in
     )
     third = Form(request.POST if wanted == "third" else None)
-    for form in (form for form in (labels, brief, third, cancel, waiver) if form.is_valid()):
+    deepen = Form(request.POST if wanted == "deepen" else None)
+    withdrawal = ReasonForm(request.POST if wanted == "withdraw" else None, auto_id="withdrawal_%s")
+    forms = {"form": labels, "brief": brief, "cancel": cancel, "waiver": waiver}
+    forms |= {"third": third, "deepen": deepen, "withdrawal": withdrawal}
+    for form in (form for form in forms.values() if form.is_valid()):
         with problems_shown_on(form):
             if request.POST.get("count") != str(count):
                 raise Refused(_("The filter now matches another number of cases. Check it, and try again."))
@@ -86,6 +103,10 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponseBase:
                 done = _send(member, chosen, brief, review=wanted == "review")
             elif form is third:
                 done = _send_to_third(member, chosen)
+            elif form is deepen:
+                done = _deepen(member, chosen)
+            elif form is withdrawal:
+                done = _withdraw(member, chosen, withdrawal)
             elif form is cancel:
                 if preview := previews.before_cancelling(request, member, chosen, listed):
                     return preview
@@ -94,7 +115,7 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponseBase:
                 done = _waive(member, chosen, waiver)
             messages.success(request, done)
             return redirect(listed)
-    forms = {"form": labels, "brief": brief, "cancel": cancel, "waiver": waiver}
     awaiting = third_reviews.awaiting(member.project).filter(case__in=chosen.values("id")).count()
-    context = {"count": count, "listed": listed, "third": third, "awaiting": awaiting}
+    shallow = chosen.filter(search.on_standing_alone()).count()
+    context = {"count": count, "listed": listed, "awaiting": awaiting, "shallow": shallow}
     return render(request, "rubrics/bulk.html", {**context, **forms})

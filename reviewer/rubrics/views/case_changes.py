@@ -68,7 +68,8 @@ def edit_labels(request: HttpRequest, member: Member, id: UUID) -> HttpResponseB
 def edit_conversation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     case = the_case(member, id)
     if not case.is_conversation:
-        return go(member, case.kind.edit_route, id)
+        kind = case.kind
+        return go(member, kind.edit_route, id) if kind.edit_route else go(member, kind.list_route)
     form = ConversationForm(posted(request), messages=case.current_version().messages)
     if form.is_valid():
         with problems_shown_on(form):

@@ -1,6 +1,6 @@
 """The list of cases, and one case with its rubric and how that came to be."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -16,9 +16,11 @@ from reviewer.projects.web.pages import member_page, page_of
 from reviewer.rubrics.cases import origins, requirements, search, versions
 from reviewer.rubrics.editions import diff
 from reviewer.rubrics.forms import BriefForm, ReasonForm
-from reviewer.rubrics.models import Round
+from reviewer.rubrics.models import Round, RubricEntry, StandingRule
 from reviewer.rubrics.reports import provenance
 from reviewer.rubrics.rounds import earlier_drafts, third_reviews
+from reviewer.rubrics.shared.library import Library
+from reviewer.rubrics.shared.visibility import sees_points
 from reviewer.rubrics.visibility import sees_failed_rounds, sees_rubric, visible_cases, visible_rounds
 from reviewer.work import blinding
 from reviewer.work.assignments import oversight
@@ -86,16 +88,35 @@ def records_of(rounds: QuerySet[Round], viewer: Member) -> list[dict[str, Any]]:
     return [_told(history, name) for history in provenance.histories(rounds.order_by("-number"))]
 
 
+def _with_library(member: Member, case: Case, entries: Sequence[RubricEntry]) -> dict[str, Any]:
+    """A rubric's entries by where they come from, and those that a manager could share."""
+    rules = StandingRule.objects.select_related("round").in_bulk({e.standing_id for e in entries} - {None})
+    own = [entry for entry in entries if entry.is_own]
+    found: dict[str, Any] = {
+        "own_entries": own,
+        "standing_entries": [(e, rules[e.standing_id]) for e in entries if e.standing_id and not e.is_own],
+    }
+    if member.is_manager and case.is_conversation and own:
+        library = Library(member.project_id)
+        found["to_share"] = [entry for entry in own if entry.text and not library.find(entry.text)]
+    return found
+
+
 @member_page()
 def case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     case = get_object_or_404(visible_cases(member), id=id)
     context: dict[str, Any] = {"case": case, "conversation": case.current_version().messages}
     context["is_reader"] = member.has(*READERS)
     rubric = case.rubrics.filter(number=case.rubric_number).first()
-    if sees_rubric(member, case.id):
+    entries = versions.entries_of(rubric.id if rubric else None)
+    has_standing = case.is_standing_set or any(entry.standing_id for entry in entries)
+    if has_standing and not sees_points(member):
+        context["are_standing_points_hidden"] = True
+    elif sees_rubric(member, case.id):
         told = records_of(visible_rounds(member).filter(case=case), member)
         current = next((item for item in told if rubric and item["round"].id == rubric.round_id), None)
-        entries = versions.entries_of(rubric.id) if rubric and (current or member.has(*READERS)) else []
+        took_part = any(rubric and item["round"] == rubric.own_round for item in told)
+        entries = entries if took_part or member.has(*READERS) else []
         exposures = blinding.of_cases(Secret.RUBRIC, [case.id] if told or entries else [])
         # Anyone but a reader is one of the rubric's own authors, and has nothing to lose.
         if member.has(*READERS) and (warning := warning_before(request, member, exposures)):
@@ -110,6 +131,7 @@ def case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         context |= {
             "rubric": rubric,
             "entries": entries,
+            **_with_library(member, case, entries),
             "current": current,
             "earlier": [item for item in told if item is not current],
         }

@@ -10,6 +10,7 @@ from reviewer.projects.models import Member
 from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.kinds import CONFIRM, DRAFT, MERGING, REVIEW, round_of
 from reviewer.rubrics.models import DraftCriterion, Objection, Proposal, Reply
+from reviewer.rubrics.shared.visibility import sees_points
 from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
 from reviewer.work.kinds import KINDS
@@ -32,7 +33,8 @@ def submitted(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
         "conversation": round.case_version.messages,
         "is_open_to_them": visible_rounds(member).filter(id=round.id).exists(),
     }
-    if not other_work.filter(case=own.case_id).exists():
+    has_hidden_points = own.case.is_standing_set and not sees_points(member)
+    if not (has_hidden_points or other_work.filter(case=own.case_id).exists()):
         context |= {
             "is_shown": True,
             "criteria": DraftCriterion.objects.filter(draft__assignment=own),
