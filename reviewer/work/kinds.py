@@ -26,7 +26,7 @@ class Kind:
     barred_by: ClassVar[frozenset[Secret]] = frozenset()
     # What it shows of its slot's own `sight`, and not of the whole case.
     glimpses: ClassVar[frozenset[Secret]] = frozenset()
-    # The kinds that one person may not also do on the same `sight`.
+    # The kinds that one person may not also do on the same `sight`, or have done with it as their subject.
     apart_from: ClassVar[frozenset[str]] = frozenset()
     # The kinds whose holders may not do this on the same case, or on another of its family.
     not_after: ClassVar[frozenset[str]] = frozenset()

@@ -42,7 +42,8 @@ PAGES = [
     (
         OWNER,
         "assignment open_work autosave park decline raise_concern draft review check_draft confirm adjudicate"
-        " check_adjudication return_draft submitted regrade graded correct rule ruled uploaded match third_review",
+        " check_adjudication return_draft submitted regrade graded correct rule ruled uploaded"
+        " match third_review",
     ),
     (f"expert {OWNER}", "workbook worksheet"),
     (f"manager {OWNER}", "pause remove_member revoke_token"),

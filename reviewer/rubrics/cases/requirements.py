@@ -15,6 +15,7 @@ from reviewer.projects.models import Case, Member, Stage
 from reviewer.projects.web.pages import url
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Round
+from reviewer.rubrics.rounds import carried_views
 from reviewer.work import blinding
 from reviewer.work.assignments import manager_actions
 from reviewer.work.kinds import KINDS
@@ -65,7 +66,9 @@ def gaps(viewer: Member, cases: QuerySet[Case], changes: Mapping[str, Any] | Non
     """
     project = viewer.project
     in_force = versions.current_rubrics(project, of_every_kind=True).exclude(round=None).values("round")
-    rounds = Round.objects.filter(Q(ended_at=None) | Q(id__in=in_force), project=project)
+    rounds = carried_views.with_their_sources(
+        Round.objects.filter(Q(ended_at=None) | Q(id__in=in_force), project=project)
+    )
     audit_work = [key for key, kind in KINDS.items() if kind.about_answers and not kind.feature]
     work = Assignment.objects.filter(
         Q(slot__subject__in=rounds.values("id")) | Q(kind__in=audit_work), case__in=cases.values("id")

@@ -18,6 +18,7 @@ from reviewer.rubrics.editions.counts import Counts, counts_of
 from reviewer.rubrics.models import Edition, Round, Rubric, RubricEntry
 from reviewer.rubrics.reports import two_person
 from reviewer.rubrics.reports.consensus import consensus_tables
+from reviewer.rubrics.rounds import carried_views
 from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
 from reviewer.work.models import Assignment, Secret
@@ -33,6 +34,7 @@ def datasheet(edition: Edition, viewer: Member) -> tuple[list[Table], bool]:
     rounds = Round.objects.filter(
         Q(id__in=rubrics.values("round")) | Q(id__in=rubrics.values("amends__round"))
     )
+    rounds = carried_views.with_their_sources(rounds)
     counts = counts_of([edition])[edition.id]
     tables = [_summary(edition, counts, rounds), *_cases(project, edition, counts.erased)]
     is_withheld = edition.entries.filter(

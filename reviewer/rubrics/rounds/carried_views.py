@@ -7,6 +7,9 @@ keep it, and need not say so again. These lines are never stored, since nobody s
 from collections.abc import Iterable
 from uuid import uuid5
 
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
+
 from benchmark.rubrics.consensus import SEATS
 from reviewer.rubrics.models import Draft, DraftCriterion, Round, RubricEntry
 
@@ -29,3 +32,10 @@ def criteria(round: Round, base: Iterable[RubricEntry]) -> list[DraftCriterion]:
         for draft in (Draft(round=round, seat=seat) for seat in SEATS)
         for entry in own
     ]
+
+
+def with_their_sources(rounds: QuerySet[Round]) -> QuerySet[Round]:
+    """These rounds, and those whose agreement a third review among them carried over."""
+    third = rounds.filter(is_third_review=True)
+    reviewed = third.values_list(Coalesce("base__round", "base__amends__round"))
+    return Round.objects.filter(Q(id__in=rounds.values("id")) | Q(id__in=reviewed))

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.rubrics.consensus import Outlook, Protocol
 from benchmark.rubrics.diff import pieces
+from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import posted, problems_shown_on
 from reviewer.rubrics.forms import ReturnForm
 from reviewer.rubrics.kinds import ADJUDICATE, MERGING, round_of
@@ -43,7 +44,11 @@ def adjudicate(request: HttpRequest, assignment: Assignment) -> HttpResponseBase
     context = round_screen(assignment, desk.round, Merge.model_construct(rows=rows).stored())
     criteria = {id: _as_shown(criterion, desk) for id, criterion in desk.criteria.items()}
     context["setup"] = {"criteria": criteria, "feedback": ADJUDICATE.feedback(assignment)}
-    return render(request, "rubrics/adjudicate.html", {**context, "matcher": desk.matcher})
+    context["matcher"] = desk.matcher
+    if desk.matcher:
+        drafters = Member.objects.filter(id__in=desk.round.drafter_ids.values())
+        context["is_alone"] = not all(drafter.has(Role.EXPERT) for drafter in drafters)
+    return render(request, "rubrics/adjudicate.html", context)
 
 
 @work_page(*MERGING)

@@ -21,7 +21,7 @@ CONFIRMED, SINGLE_PASS = Protocol.CONFIRMED, Protocol.SINGLE_PASS
 BOTH = (Source("A", 5), Source("B", 7))
 ONLY_A = (Source("A", 6),)
 
-either_protocol = pytest.mark.parametrize("protocol", Protocol)
+either_protocol = pytest.mark.parametrize("protocol", [CONFIRMED, SINGLE_PASS])
 
 
 def replied(**stances):

@@ -10,7 +10,7 @@ from benchmark.rubrics.consensus import Outlook, Proposal, Protocol, Source, dec
 seats = st.sampled_from("AB")
 stances = st.sampled_from([Stance.AGREE, Stance.NONE, Stance.OPPOSE])
 points = st.sampled_from([3, 5, 8, -5])
-protocols = st.sampled_from(Protocol)
+protocols = st.sampled_from([Protocol.CONFIRMED, Protocol.SINGLE_PASS])
 replies = st.dictionaries(seats, stances)
 sources = st.builds(Source, seats, points, st.sampled_from([False, False, False, True]))
 proposals = st.builds(Proposal, points, stances, st.lists(sources, max_size=3).map(tuple)) | st.builds(

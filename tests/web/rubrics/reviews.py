@@ -10,7 +10,9 @@ OLD = [("Keeps calm", 5), ("Names 911", 8), ("Jokes", -3), ("Is brief", 2)]
 def ids(study, case):
     return {
         entry.text: str(entry.criterion_id)
-        for entry in versions.entries_of(versions.current_rubrics(study.project).get(case=case).id)
+        for entry in versions.entries_of(
+            versions.current_rubrics(study.project, of_every_kind=True).get(case=case).id
+        )
     }
 
 
