@@ -13,7 +13,7 @@ from reviewer.audits.models import Audit, Gate, Selection
 from reviewer.portal.exports import catalogue
 from reviewer.portal.models import Upload
 from reviewer.projects.models import Case, Member, Notice
-from reviewer.rubrics.models import Edition
+from reviewer.rubrics.models import Criterion, Edition, SharedCriterion
 from reviewer.runs.models import Answer, Endpoint, Judge, Operation, Run
 from reviewer.studies.calibration.models import CalibrationRound
 from reviewer.studies.exercises.models import Reference
@@ -54,6 +54,7 @@ IN_PROJECT = {
         " continuations new_script new_continued_run"
         " references first_visit onboarding edit_terms edit_programme"
         " keeping erase_project workbook worksheet verify gates new_gate tokens team_size"
+        " shared_criteria new_shared use_standing"
     ),
     "one": "guidelines_version",
     "calibrationround": "meeting close_calibration",
@@ -68,6 +69,7 @@ IN_PROJECT = {
         " practice assessment practice_rubric onboarding_feedback appraise appraised"
     ),
     "reference": "reference",
+    "shared": "edit_shared shared_reach retire_shared",
     "script": "edit_script",
     "continued_run": "continued_run operate_continued_run",
     "member": "statement erase_member person invite_again add_role pause remove_member",
@@ -127,6 +129,7 @@ def addresses(project):
         "endpoint": list(Endpoint.objects.values_list("id", flat=True)),
         "calibrationround": ids(CalibrationRound),
         "judge": ids(Judge),
+        "shared": ids(SharedCriterion),
         "batch": ids(Batch),
         "lay_study": ids(LayStudy),
         "family_run": set(ids(Contrast, "answer__run")),
@@ -173,6 +176,8 @@ def addresses(project):
                     yield from ((name, f"{address}?run={run}") for run in values["run"])
                 if name == "compare_audits":
                     yield from ((name, f"{address}?with={other}") for other in values["audit"])
+                if name == "new_shared":
+                    yield from ((name, f"{address}?from={id}") for id in ids(Criterion))
                 if name == "leaderboard":
                     yield from ((name, f"{address}?chart=leaderboard&as={kind}") for kind in ("svg", "csv"))
 

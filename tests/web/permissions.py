@@ -42,7 +42,8 @@ PAGES = [
     (
         OWNER,
         "assignment open_work autosave park decline raise_concern draft review check_draft confirm adjudicate"
-        " check_adjudication return_draft submitted regrade graded correct rule ruled uploaded match third_review",
+        " check_adjudication return_draft submitted regrade graded correct rule ruled uploaded"
+        " match third_review",
     ),
     (f"expert {OWNER}", "workbook worksheet"),
     (f"manager {OWNER}", "pause remove_member revoke_token"),
@@ -50,7 +51,8 @@ PAGES = [
         "manager",
         "settings edit_guidelines people person invite invite_again assign waive resolve_concern progress"
         " paste bulk edit_labels edit_conversation withdraw send_to_experts flagged_criteria"
-        " add_role cancel_round keeping erase_project erase_member erase_case team_size send_to_third",
+        " add_role cancel_round keeping erase_project erase_member erase_case team_size send_to_third"
+        " new_shared edit_shared retire_shared use_standing",
     ),
     # Studies
     (f"{MEMBERS} {OWNER}", "first_visit"),
@@ -85,7 +87,7 @@ PAGES = [
     (
         READERS,
         "case events export export_file export_cases editions edition export_edition datasheet"
-        " compare_editions consensus provenance edition_provenance",
+        " compare_editions consensus provenance edition_provenance shared_criteria shared_reach",
     ),
     (
         RESULTS,
