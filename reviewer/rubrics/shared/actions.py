@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -20,10 +20,11 @@ from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import OF_CONVERSATION, Case, Member, Role, Stage
 from reviewer.projects.permissions import lock_project, require
-from reviewer.rubrics.models import Draft, Round, Rubric, RubricEntry, SharedCriterion, StandingRule
+from reviewer.rubrics.models import Round, Rubric, RubricEntry, SharedCriterion, StandingRule
 from reviewer.rubrics.rounds import lifecycle
 from reviewer.rubrics.shared import following
 from reviewer.rubrics.shared.library import Library
+from reviewer.work.models import Job
 
 SAVED = EventType("shared.saved", gettext_lazy("Shared criterion written or changed"))
 RETIRED = EventType("shared.retired", gettext_lazy("Shared criterion retired or brought back"))
@@ -31,6 +32,7 @@ ENACTED = EventType("standing.enacted", gettext_lazy("Standing criteria put in f
 DISCARDED = EventType("standing.discarded", gettext_lazy("Proposed standing criterion discarded"))
 ALONE = EventType("standing.alone", gettext_lazy("Use of standing criteria alone changed"))
 MAX_STANDING = 100
+ENACTING = "standing"  # the kind of job that puts what a round agreed in force
 
 
 def begin(by: Member) -> Library:
@@ -40,8 +42,10 @@ def begin(by: Member) -> Library:
 
 
 def with_experts(project: UUID) -> set[UUID]:
-    """The shared criteria that a round is deciding."""
-    is_open = Exists(Round.objects.filter(base=OuterRef("rubric"), ended_at=None))
+    """The shared criteria that a round is deciding, or has decided and that are about to come into force."""
+    pending = Job.objects.filter(project=project, kind=ENACTING, state=Job.State.DUE)
+    unfinished = Round.objects.filter(Q(ended_at=None) | Q(id__in=pending.values("subject")))
+    is_open = Exists(unfinished.filter(base=OuterRef("rubric")))
     entries = RubricEntry.objects.filter(
         is_open, rubric__case__project=project, rubric__case__is_standing_set=True
     )
@@ -208,9 +212,8 @@ def use_without_agreement(*, by: Member) -> int:
 
 
 def undrafted(project: UUID) -> QuerySet[Case]:
-    """Cases with no rubric, and no submitted draft that could still count."""
-    drafts = Draft.objects.filter(round__case=OuterRef("id"), round__ended_at=None)
-    cases = Case.objects.conversations().filter(~Exists(drafts), project=project, rubric_number=0)
+    """Cases with no rubric, and no submitted draft."""
+    cases = Case.objects.conversations().filter(~following.has_draft(), project=project, rubric_number=0)
     return cases.filter(stage__in=(Stage.DRAFTING, Stage.FAILED))
 
 

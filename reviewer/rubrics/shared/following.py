@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from uuid import UUID
 
-from django.db.models import F, Max, Q
+from django.db.models import Exists, F, Max, OuterRef, Q
 from django.utils.translation import gettext_lazy
 
 from benchmark.formats.records import CriterionRecord
@@ -12,7 +12,7 @@ from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, CaseVersion, Member, Project, Stage
 from reviewer.projects.permissions import lock_cases
 from reviewer.rubrics.cases import versions
-from reviewer.rubrics.models import Rubric, RubricEntry, SharedCriterion
+from reviewer.rubrics.models import Draft, Rubric, RubricEntry, SharedCriterion
 from reviewer.rubrics.shared.library import Library
 
 FOLLOWED = EventType("rubrics.followed", gettext_lazy("Rubrics remade from the shared criteria"))
@@ -20,6 +20,12 @@ FOLLOWED = EventType("rubrics.followed", gettext_lazy("Rubrics remade from the s
 
 def has_standing(project: UUID) -> bool:
     return SharedCriterion.objects.filter(project=project).exclude(standing=None).exists()
+
+
+def has_draft() -> Exists:
+    """Of a case, as it is worded now. Only a round may then give it a rubric, or that work would be lost."""
+    on_this_wording = Draft.objects.filter(round__case_version__number=OuterRef("version_number"))
+    return Exists(on_this_wording.filter(round__case=OuterRef("id")))
 
 
 def lock_all(project: UUID) -> list[Case]:
@@ -78,8 +84,10 @@ class _Remaker:
         )
         last = {rubric.case_id: rubric for rubric in in_order}
         entries = versions.entries_by_rubric([rubric.id for rubric in last.values()])
+        bare = [case.id for case in cases if case.id not in last]
+        drafted = set(Case.objects.filter(has_draft(), id__in=bare).values_list("id", flat=True))
         outdated = {}
-        for case in cases:
+        for case in (case for case in cases if case.id not in drafted):
             rubric = last.get(case.id)
             had = entries[rubric.id] if rubric else []
             records = self._due(case, rubric, had)

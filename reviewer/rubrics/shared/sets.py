@@ -157,4 +157,4 @@ def enact(*, round: Round) -> None:
     following.follow_all(project, by=None)
 
 
-ENACT = JobKind("standing", lambda job: enact(round=Round.objects.get(id=job.subject)))
+ENACT = JobKind(actions.ENACTING, lambda job: enact(round=Round.objects.get(id=job.subject)))

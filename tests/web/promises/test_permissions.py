@@ -25,7 +25,7 @@ from reviewer.runs import definitions
 from reviewer.runs.models import Endpoint
 from reviewer.work.assignments import clinician_actions, manager_actions
 from reviewer.work.models import Assignment
-from tests import files
+from tests import files, library
 from tests.servers import free_port
 from tests.study import Study, row
 from tests.web import calling, crawling, permissions
@@ -66,6 +66,7 @@ def fill(study):
     case_actions.send_to_experts(cases=[reviewed.id], review=True, by=study.operator)
     study.work(first, reviewed)
     between_two(study, first, second, third)
+    library.stand(study, "Gives a crisis line", 9, library.EMERGENT)
 
     run = study.add_run(3)
     study.load(
