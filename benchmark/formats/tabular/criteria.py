@@ -21,6 +21,7 @@ COLUMNS = {
     "never_event": ("never events", "never", "is never event"),
 }
 _EVERY_CASE = ("", "all", "allcases", "everycase", "every", "any", "always")
+_SUMS = ("total", "totals", "sum", "subtotal", "grandtotal", "totalpoints")
 _NO_CASE = ("none", "nocase", "nocases")
 _LABELS = {
     plain(word): name
@@ -70,6 +71,8 @@ def read(rows: list[Row]) -> CriteriaFile:
 def _record(row: Row) -> SharedRecord:
     if not wording_key(text := row.text("criterion", MAX_LENGTH)):
         row.refuse("criterion", "this is empty.")
+    if plain(text) in _SUMS:  # it would otherwise stand for every case
+        row.refuse("criterion", "this looks like a row of totals. Remove it.")
     scope, is_never_event = _scope(row), row.flag("never_event")
     if scope is None and is_never_event:
         row.refuse("never_event", "only a criterion that applies to some cases can be a never-event.")

@@ -1,12 +1,14 @@
 """In rubrics that were imported before there was a library, what recurs becomes one shared criterion."""
 
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.state import StateApps
 from django.db.models import F
 
 from benchmark.rubrics import sharing
 
 
-def share(apps, schema_editor):
+def share(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     SharedCriterion = apps.get_model("rubrics", "SharedCriterion")
     imported = apps.get_model("rubrics", "RubricEntry").objects.filter(
         rubric__number=F("rubric__case__rubric_number"), rubric__round=None, rubric__case__is_script=False

@@ -59,6 +59,7 @@ def test_without_it_cases_keep_their_rounds_and_loading_again_changes_nothing(st
         ("Asks,5,,mood = low,", "“mood” is not one of"),
         ("Asks,5,,acuity != emergent,", "is not a condition"),
         ("Asks,5,,none,yes", "can be a never-event"),
+        ("Total,4,,,", "a row of totals"),
         ("is warm.,5,,all,", "this wording is also in"),
     ],
 )
@@ -88,7 +89,7 @@ def test_the_same_text_in_two_files_is_one_shared_criterion(study):
 
 
 def test_each_of_healthbenchs_clusters_is_one_shared_criterion(study):
-    data = samples.path("healthbench_100_cases.jsonl").read_bytes()
+    data = samples.sample("healthbench_100_cases.jsonl").read_bytes()
     texts = defaultdict(set)
     for case in map(json.loads, data.splitlines()):
         for criterion in case["rubrics"]:
