@@ -21,6 +21,7 @@ from reviewer.rubrics import models as rubrics
 from reviewer.rubrics.cases import search, versions
 from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.editions.counts import IS_PRIVATE, counts_of
+from reviewer.rubrics.reports import two_person
 from reviewer.rubrics.visibility import visible_cases
 from reviewer.work import blinding
 from reviewer.work.models import Secret
@@ -50,6 +51,8 @@ class Case(Shape):
     messages: list[Message]
     criteria: list[Criterion] | None
     """Empty until it has a rubric, and null while your own blind work hides that."""
+    is_two_person: bool
+    """Its rubric is labelled “Two clinicians, no third-party adjudication”."""
     acuity: str
     persona: str
     language: str
@@ -121,16 +124,18 @@ def _cases(
         case: [Criterion(position=e.position, text=e.text, points=e.points, axis=e.axis) for e in entries[id]]
         for case, id in shown.items()
     }
+    of_two = two_person.ids_in(member.project_id)
     return [
         Case(
             id=case.key,
             stage=Stage(case.stage),
             messages=[Message(role=m["role"], content=m["content"]) for m in version.messages],
             criteria=None if case.id in hidden else criteria.get(case.id, []),
+            is_two_person=rubric in of_two,
             canary=version.canary or member.project.canary,
             **labels,
         )
-        for case, version, _, labels in rows
+        for case, version, rubric, labels in rows
     ]
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from reviewer.audits.models import Audit, Counted, Grading, Ruling, Selection
@@ -41,10 +41,6 @@ def _audits(wanted: Wanted, by: Member) -> list[Audit]:
     )
 
 
-def _rubrics_of(selections: QuerySet[Selection]) -> Iterator[UUID]:
-    yield from selections.values_list("rubric", flat=True)
-
-
 def grades(wanted: Wanted, by: Member) -> TablePlan:
     audits, names = _audits(wanted, by), people(wanted, by)
     counted = Counted.objects.filter(selection__audit=OuterRef("audit"), selection__answer=OuterRef("answer"))
@@ -67,7 +63,7 @@ def grades(wanted: Wanted, by: Member) -> TablePlan:
         row for audit in audits for row in _grades(audit, [s[0] for s in listed if s[1] == audit.id], names)
     )
     told = {row[1] for row in listed}
-    notices += two_person.cautions_on(by.project_id, _rubrics_of(graded))
+    notices += two_person.cautions_on(by.project_id, graded.values_list("rubric", flat=True).iterator())
     return TablePlan(
         rows,
         exposures=_exposures(row[2:4] for row in listed),
@@ -138,6 +134,9 @@ def rulings(wanted: Wanted, by: Member) -> TablePlan:
         made.order_by("submitted_at", "id").values_list(
             "id", "referral__answer__likeness", "referral__answer__case", "referral__audit"
         )
+    )
+    notices += two_person.cautions_on(
+        by.project_id, made.values_list("referral__rubric", flat=True).iterator()
     )
     rows = _rulings([row[0] for row in listed], people(wanted, by))
     told = {row[3] for row in listed}

@@ -12,6 +12,7 @@ from benchmark.rubrics import diff
 from reviewer.projects.models import Case
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import DraftCriterion, Edition, EditionEntry, Outcome, RubricEntry
+from reviewer.rubrics.reports import two_person
 
 ALIKE = 0.6  # the share of their words that two criteria must have in common, to be shown as one reworded
 
@@ -114,9 +115,11 @@ def edition_changes(older: Edition, newer: Edition) -> list[CaseChange]:
 
 
 def _differing(old: EditionEntry, new: EditionEntry) -> list[str]:
+    agreed_by = two_person.label() if new.rubric.is_two_person else _("No longer by two clinicians alone")
     checks = {
         _("Conversation changed"): old.rubric.case_version_id != new.rubric.case_version_id,
         _("Rubric changed"): old.rubric.digest != new.rubric.digest,
+        agreed_by: old.rubric.is_two_person != new.rubric.is_two_person,
         _("Labels changed"): old.labels != new.labels,
         _("Family changed"): old.variant_of != new.variant_of,
         _("Became a holdout") if new.is_holdout else _("No longer a holdout"): old.is_holdout

@@ -70,6 +70,9 @@ class Round(Owned):
                 | Q(drafter_a__isnull=False, drafter_b__isnull=False, adjudicator__isnull=False),
                 name="every_seat_filled",
             ),
+            models.CheckConstraint(
+                condition=Q(is_third_review=False) | ~_TWO_PERSON, name="third_review_has_three"
+            ),
         ]
 
     @property

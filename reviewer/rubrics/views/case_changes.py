@@ -19,7 +19,7 @@ from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.cases import importer
 from reviewer.rubrics.forms import CaseForm, ConversationForm, PasteForm, ReasonForm
 from reviewer.rubrics.views import previews
-from reviewer.work.routing.shortages import shortages
+from reviewer.work.routing import shortages
 
 
 @member_page(Role.MANAGER)
@@ -32,8 +32,8 @@ def paste(request: HttpRequest, member: Member) -> HttpResponseBase:
             messages.success(request, imported.summary)
             for notice in imported.notices:
                 messages.warning(request, notice)
-            for shortage in shortages(member.project):
-                messages.warning(request, shortage.sentence)
+            for notice in shortages.notices(member.project):
+                messages.warning(request, notice)
             return go(member, "case", Case.objects.get(project=member.project, key=record.id).id)
     return render(request, "rubrics/paste.html", {"form": form})
 

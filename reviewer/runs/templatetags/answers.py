@@ -5,8 +5,8 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
 from benchmark.reasoning import answer_of
-from reviewer.runs.models import Answer
-from reviewer.runs.reports.cautions import cautions
+from reviewer.runs.models import Answer, Run
+from reviewer.runs.reports.cautions import cautions, two_person_share
 
 register = template.Library()
 register.filter("without_reasoning", answer_of)
@@ -17,3 +17,9 @@ register.simple_tag(cautions, name="answer_cautions")
 def answer_title(answer: Answer) -> SafeString:
     case = format_html("<bdi>{}</bdi>", answer.case.key)
     return SafeString(escape(answer.kind.answer_title) % {"n": answer.number, "case": case})
+
+
+@register.inclusion_tag("parts/cautions.html")
+def two_person_label(run: Run) -> dict[str, list[str]]:
+    """For a report on the run that does not list all of its `answer_cautions`."""
+    return {"cautions": two_person_share(run).cautions}

@@ -83,6 +83,7 @@ def answer(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     )
     if warning := warning_before(request, member, visibility.whole_exposures(found)):
         return warning
-    rubric = found.run.edition.entries.get(case=found.case_id).rubric_id
+    entry = found.run.edition.entries.values_list("rubric", "rubric__is_two_person")
+    rubric, is_two_person = entry.get(case=found.case_id)
     context = answer_context(found, rubric, list(found.run.judges.all()), Scoring(member.project.scoring))
-    return render(request, "runs/answer.html", context)
+    return render(request, "runs/answer.html", {**context, "is_two_person": is_two_person})

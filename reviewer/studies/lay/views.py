@@ -17,6 +17,8 @@ from reviewer.projects.models import Feature, Member
 from reviewer.projects.permissions import READERS, RESULT_READERS
 from reviewer.projects.web.charts import Chart, Point, chart_file
 from reviewer.projects.web.pages import as_id, go, page_of, posted, problems_shown_on
+from reviewer.rubrics.models import Rubric
+from reviewer.rubrics.reports import two_person
 from reviewer.runs import visibility
 from reviewer.runs.access import chosen_judge, require_results
 from reviewer.runs.models import MAX_NAME, Judge
@@ -144,6 +146,7 @@ def report(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "study": study,
         "progress": progress.of(study),
         "rubrics": len(pairs),
+        "cautions": two_person.share_of(Rubric.objects.filter(id__in=study.cases.values("rubric"))).cautions,
         "overall": found.overall,
         "agrees": found.overall.parts[lay.Part.AGREES],
         "thin": THIN,

@@ -79,6 +79,35 @@ def test_the_database_keeps_three_different_people_in_a_round(worked):
     assert refused(lambda: Round.objects.update(drafter_b=round.drafter_a))
 
 
+def test_the_database_keeps_two_different_people_in_a_round_of_two(study):
+    study.agree_as_pair(study.pair(), study.add_case(), ("Asks", 5))
+    round, outsider = Round.objects.get(), study.join("Outsider")
+    assert refused(lambda: Round.objects.update(drafter_a=round.adjudicator, drafter_b=round.adjudicator))
+    assert refused(lambda: Round.objects.update(adjudicator=outsider))
+    assert not refused(lambda: Round.objects.update(adjudicator=round.drafter_b))
+    for protocol in ("confirmed", "single_pass"):  # two people cannot be passed off as three
+        assert refused(lambda protocol=protocol: Round.objects.update(protocol=protocol))
+
+
+@pytest.mark.parametrize("seat", ["drafter_a", "drafter_b", "adjudicator"])
+@pytest.mark.parametrize("people", [2, 3])
+def test_the_database_refuses_a_finished_round_with_an_empty_seat(study, people, seat):
+    if people == 2:
+        study.agree_as_pair(study.pair(), study.add_case(), ("Asks", 5))
+    else:
+        study.agree(study.trio(), study.add_case(), ("Asks", 5))
+    assert refused(lambda: Round.objects.update(**{seat: None}))
+
+
+def test_the_database_refuses_a_third_review_by_one_of_the_two(study):
+    study.agree_as_pair(pair := study.pair(), case := study.add_case(), ("Asks", 5))
+    study.send_to_third(case)
+    review = Round.objects.filter(is_third_review=True)
+    assert refused(lambda: review.update(adjudicator=pair[0]))
+    assert refused(lambda: review.update(protocol="two_person"))
+    assert not refused(lambda: review.update(adjudicator=study.join("Third", "adjudicator")))
+
+
 def test_each_change_is_logged_without_its_text(worked):
     events = list(Event.objects.filter(project=worked.project).values())
     assert {event["action"] for event in events} >= {

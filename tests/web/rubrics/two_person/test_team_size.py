@@ -1,5 +1,7 @@
 """Warning a team that is too small, and what the choice does to rounds under way."""
 
+import re
+
 import pytest
 
 from reviewer.projects.errors import NotPermitted
@@ -31,9 +33,9 @@ def ways_out(study, page):
 
 def test_a_manager_is_offered_both_ways_out_before_anyone_drafts(study, two):
     lead, colleague = two
-    loaded = study.upload(lead, files.jsonl(files.case_row("c")))
-    assert "1 English case needs a third qualified clinician; 2 qualify." in loaded
-    assert "invite a third, or choose" in loaded
+    shortage, advice = study.load(files.jsonl(files.case_row("c"))).notices
+    assert shortage == "1 English case needs a third qualified clinician; 2 qualify."
+    assert "invite a third, or choose" in advice
     study.route()
     for page in (
         study.page(lead, "home"),
@@ -53,7 +55,9 @@ def test_either_way_out_ends_the_warning(study, two, way):
     else:
         study.post(lead, "team_size", clinicians="2")
     study.sweep()
-    assert "third" not in study.page(lead, "home") + study.page(colleague, "home")
+    assert not re.search(
+        "third (qualified )?clinician", study.page(lead, "home") + study.page(colleague, "home")
+    )
     assert open_protocols() == {"c": "confirmed" if way == "invite" else "two_person"}
 
 

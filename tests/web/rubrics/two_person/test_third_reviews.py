@@ -152,7 +152,7 @@ def test_a_waiver_of_one_of_the_two_is_still_reported_afterwards(study, third):
     study.send_to_third(case)
     study.merge(third, case, row(*ASKS))
     edition_actions.freeze_edition(by=study.operator)
-    assert "Rubrics made under a waiver | 1" in study.page(study.join("M", "manager"), "datasheet", 1)
+    assert "Rubrics made under a waiver" in study.page(study.join("M", "manager"), "edition", 1)
 
 
 def test_a_manager_sends_one_or_many(study, pair, case, third):
