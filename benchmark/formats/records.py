@@ -8,6 +8,7 @@ from benchmark.digests import digest
 
 Json = dict[str, Any]
 MODEL_WRITTEN = "model-written"  # the tag of a conversation that a model wrote
+TWO_PERSON = "two-clinicians-no-third-party-adjudication"  # the tag of a case whose rubric has that label
 
 
 class FormatError(ValueError):

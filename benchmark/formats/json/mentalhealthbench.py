@@ -1,7 +1,7 @@
 """MentalHealthBench's JSONL rows."""
 
 from benchmark.formats.fields import Field, variant_of, with_variant_of
-from benchmark.formats.records import MODEL_WRITTEN, CaseRecord, CriterionRecord, Json, Labels
+from benchmark.formats.records import MODEL_WRITTEN, TWO_PERSON, CaseRecord, CriterionRecord, Json, Labels
 
 NAME = "mentalhealthbench"
 _LABEL_FIELDS = {
@@ -11,6 +11,7 @@ _LABEL_FIELDS = {
     "prior_context": "has_prior_context",
     "theme": "theme",
 }
+_TAG_FIELDS = {MODEL_WRITTEN: "model_written", TWO_PERSON: "two_clinicians_no_third_party_adjudication"}
 
 
 def recognises(row: Json) -> bool:
@@ -49,8 +50,8 @@ def _labels(row: Field) -> Labels:
         # The release has no theme. One is written when it is known, so that it is not lost.
         theme=row["theme"].label() if isinstance(row["theme"].value, str) else "",
         prior_context=row["has_prior_context"].flag(),
-        # Nor has it tags, and this one must not be lost either.
-        tags=(MODEL_WRITTEN,) if row["model_written"].value is True else (),
+        # Nor has it tags, and these must not be lost either.
+        tags=tuple(tag for tag, key in _TAG_FIELDS.items() if row[key].value is True),
     )
 
 
@@ -73,8 +74,9 @@ def write(case: CaseRecord) -> Json:
     for label, key in _LABEL_FIELDS.items():
         if (value := getattr(case.labels, label)) != getattr(as_read, label):
             row[key] = "unknown" if value == "" else value
-    if MODEL_WRITTEN in case.labels.tags:
-        row["model_written"] = True
+    row |= {key: True for tag, key in _TAG_FIELDS.items() if tag in case.labels.tags}
+    if TWO_PERSON in as_read.tags and TWO_PERSON not in case.labels.tags:  # its rubric has been replaced
+        del row[_TAG_FIELDS[TWO_PERSON]]
     row["conversation"] = {**row["conversation"], "messages": list(case.messages)}
     if case.criteria:
         row["rubric_items"] = [_write_criterion(criterion, native) for criterion in case.criteria]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
 
@@ -136,13 +136,11 @@ def records(export: Export, by: Member) -> Iterator[CaseRecord]:
         for pinned in some:
             case, version = cases[pinned.case], wordings[pinned.version]
             labels = frozen.get(case.id) or case.labels
-            if pinned.rubric in of_two and two_person.TAG not in labels.tags:
-                labels = replace(labels, tags=(*labels.tags, two_person.TAG))
             yield CaseRecord(
                 id=case.key,
                 messages=version.messages,
                 criteria=criteria[pinned.rubric] if pinned.rubric else (),
-                labels=labels,
+                labels=two_person.tagged(labels) if pinned.rubric in of_two else labels,
                 # A row that is only passing through leaves as it came.
                 canary=version.canary or (by.project.canary if pinned.round or not version.origin else ""),
                 origin=version.origin,

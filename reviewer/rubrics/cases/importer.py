@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy, ngettext
 
 from benchmark.digests import digest
 from benchmark.formats.fields import at_most
-from benchmark.formats.records import CaseRecord, Labels, turns
+from benchmark.formats.records import TWO_PERSON, CaseRecord, Labels, turns
 from reviewer.celery import enqueue
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
@@ -18,6 +18,7 @@ from reviewer.projects.models import Case, CaseVersion, Member, Project, Role, S
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.rubrics.cases import families, requirements, screening, terms, versions
 from reviewer.rubrics.models import Criterion, Rubric, RubricEntry
+from reviewer.rubrics.reports import two_person
 from reviewer.rubrics.rounds import lifecycle
 from reviewer.rubrics.shared import recurrences
 
@@ -211,7 +212,8 @@ def _difference(case: Case, current: Current, record: CaseRecord) -> str | None:
     ]
     if record.criteria and [(c.text.strip(), c.points, c.axis) for c in record.criteria] not in ours:
         return _("another rubric") if entries else _("no rubric")
-    return None if _with_defaults(record.labels, case.labels) == case.labels else _("other labels")
+    labels = _with_defaults(two_person.untagged(record.labels), case.labels)
+    return None if labels == case.labels else _("other labels")
 
 
 def _unknown_labels(project: Project, record: CaseRecord) -> list[str]:
@@ -221,7 +223,7 @@ def _unknown_labels(project: Project, record: CaseRecord) -> list[str]:
 def _fill(
     case: Case, record: CaseRecord, rows: versions.NewRows, earlier: Sequence[RubricEntry] = ()
 ) -> None:
-    for name, value in vars(record.labels).items():
+    for name, value in vars(two_person.untagged(record.labels)).items():
         setattr(case, name, list(value) if name == "tags" else value)
     version = rows.add_version(
         case, record.messages, origin=record.origin, extra=record.extra, canary=record.canary
@@ -230,7 +232,8 @@ def _fill(
         case.stage = Stage.FINAL if record.criteria else Stage.DRAFTING
     if record.criteria:
         case.rubric_number += 1
-        rows.add_rubric(case, version, record.criteria, earlier=earlier)
+        is_two_person = TWO_PERSON in record.labels.tags
+        rows.add_rubric(case, version, record.criteria, earlier=earlier, is_two_person=is_two_person)
 
 
 def _replace(case: Case, entries: list[RubricEntry], record: CaseRecord, rows: versions.NewRows) -> None:

@@ -93,6 +93,7 @@ def _agreement(edition: Edition) -> tuple[dict[str, int], int]:
     found = Rubric.objects.filter(edition_entries__edition=edition).aggregate(
         two=Count("id", filter=Q(is_two_person=True)),
         three=Count("id", filter=Q(is_agreed, is_two_person=False)),
+        agreed=Count("id", filter=is_agreed),
         reviewed=Count("id", filter=Q(reviewed, is_two_person=False)),
     )
     weaker = {
@@ -100,7 +101,7 @@ def _agreement(edition: Edition) -> tuple[dict[str, int], int]:
         _("Rubrics labelled “%(label)s”") % {"label": two_person.label()}: found["two"],
     }
     facts = {_("Rubrics agreed here by three experts"): found["three"]}
-    return facts | {fact: n for fact, n in weaker.items() if n}, edition.size - found["three"] - found["two"]
+    return facts | {fact: n for fact, n in weaker.items() if n}, edition.size - found["agreed"]
 
 
 def _unqualified(edition: Edition, rounds: QuerySet[Round]) -> dict[str, int]:

@@ -1,18 +1,26 @@
 """The label that goes wherever rubrics that only two clinicians agreed are used."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from benchmark.formats.records import TWO_PERSON, Labels
 from benchmark.rubrics.consensus import TWO_PERSON_LABEL
 from reviewer.rubrics.models import Rubric
 
-# On an exported case, since the benchmarks' formats have no other place for it.
-TAG = "two-clinicians-no-third-party-adjudication"
+
+def tagged(labels: Labels) -> Labels:
+    """For a file, since the benchmarks' formats have no place for a fact about a rubric."""
+    return replace(labels, tags=(*untagged(labels).tags, TWO_PERSON))
+
+
+def untagged(labels: Labels) -> Labels:
+    """For a case. The label belongs to one version of its rubric."""
+    return replace(labels, tags=tuple(tag for tag in labels.tags if tag != TWO_PERSON))
 
 
 def label() -> str:

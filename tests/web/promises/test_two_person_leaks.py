@@ -62,7 +62,10 @@ def stages(study, people):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.parametrize(
+    "stage",
+    [pytest.param(stage, marks=[] if stage == "confirming" else pytest.mark.thorough) for stage in STAGES],
+)
 def test_each_secret_of_a_round_of_two_reaches_exactly_those_who_may_see_it(study, stage):
     people = {name: study.join(name, *roles) for name, roles in ROLES.items()}
     members.set_paused(member=people["bystander"], paused=True, by=study.operator)

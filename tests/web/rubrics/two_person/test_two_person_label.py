@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 
 import pytest
 
@@ -14,12 +15,13 @@ from reviewer.audits.gates.decisions import decide
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.portal.exports import actions as export_actions
 from reviewer.portal.exports.plans import Wanted
+from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.editions import actions as edition_actions
-from reviewer.rubrics.models import Round
+from reviewer.rubrics.models import Round, Rubric
 from reviewer.rubrics.reports.consensus import consensus_tables
 from tests import files
 from tests.forgery import mended
-from tests.study import row
+from tests.study import Study, row
 from tests.web import calling, commands, crawling
 from tests.web.exporting import exported
 
@@ -128,11 +130,17 @@ def test_the_data_sheet_counts_each_origin(mixed):
 
 
 @pytest.mark.parametrize("format", ["mentalhealthbench", "healthbench", "csv"])
-def test_an_exported_case_carries_it_as_a_tag(study, mixed, format):
+def test_it_travels_with_an_exported_case_until_three_agree_another_rubric(study, mixed, format):
     data = exported("cases", format, by=study.operator)
-    tagged = [line for line in data.decode().splitlines() if "two-clinicians-no-third-party" in line]
-    assert tagged
-    assert all("(two)" in line for line in tagged)
+    assert "3 already" in study.load(data).summary
+    other = Study("other")
+    other.load(data)
+    labelled = Rubric.objects.filter(project=other.project, is_two_person=True)
+    assert [(rubric.case.key, rubric.case.tags) for rubric in labelled] == [("two", [])]
+    assert re.search(b"no.third.party", exported("cases", format, by=other.operator))
+    case_actions.send_to_experts(cases=[other.case("two").id], review=False, by=other.operator)
+    other.agree(other.trio(), other.case("two"), ASKS)
+    assert not re.search(b"no.third.party", exported("cases", format, by=other.operator))
 
 
 def test_the_api_marks_the_case(mixed):
