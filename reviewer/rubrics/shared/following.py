@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from uuid import UUID
 
-from django.db.models import F, Max, Q
+from django.db.models import Exists, F, Max, OuterRef, Q
 from django.utils.translation import gettext_lazy
 
 from benchmark.formats.records import CriterionRecord
@@ -12,7 +12,7 @@ from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, CaseVersion, Member, Project, Stage
 from reviewer.projects.permissions import lock_cases
 from reviewer.rubrics.cases import versions
-from reviewer.rubrics.models import Rubric, RubricEntry, SharedCriterion
+from reviewer.rubrics.models import Draft, Rubric, RubricEntry, SharedCriterion
 from reviewer.rubrics.shared.library import Library
 
 FOLLOWED = EventType("rubrics.followed", gettext_lazy("Rubrics remade from the shared criteria"))
@@ -20,6 +20,12 @@ FOLLOWED = EventType("rubrics.followed", gettext_lazy("Rubrics remade from the s
 
 def has_standing(project: UUID) -> bool:
     return SharedCriterion.objects.filter(project=project).exclude(standing=None).exists()
+
+
+def has_draft() -> Exists:
+    """Of a case, as it is worded now. Only a round may then give it a rubric, or that work would be lost."""
+    on_this_wording = Draft.objects.filter(round__case_version__number=OuterRef("version_number"))
+    return Exists(on_this_wording.filter(round__case=OuterRef("id")))
 
 
 def lock_all(project: UUID) -> list[Case]:
@@ -73,10 +79,15 @@ class _Remaker:
         numbers = dict(rubrics.values_list("case").annotate(Max("number")))
         # A case that lost its last reward has no rubric in force, but its own criteria are still in the last.
         on_this_wording = rubrics.filter(case_version__number=F("case__version_number"))
-        last = {rubric.case_id: rubric for rubric in on_this_wording.defer("basis").order_by("number")}
+        in_order = (
+            on_this_wording.defer("basis").prefetch_related("round", "amends__round").order_by("number")
+        )
+        last = {rubric.case_id: rubric for rubric in in_order}
         entries = versions.entries_by_rubric([rubric.id for rubric in last.values()])
+        bare = [case.id for case in cases if case.id not in last]
+        drafted = set(Case.objects.filter(has_draft(), id__in=bare).values_list("id", flat=True))
         outdated = {}
-        for case in cases:
+        for case in (case for case in cases if case.id not in drafted):
             rubric = last.get(case.id)
             had = entries[rubric.id] if rubric else []
             records = self._due(case, rubric, had)
@@ -119,6 +130,7 @@ class _Remaker:
             "follows_standing": self._takes_standing(rubric),
             "amends_id": rubric.amends_id or (rubric.id if has_own_origin else None),
             "left_out": rubric.left_out,
+            "is_two_person": bool(rubric.own_round and rubric.own_round.is_two_person),
         }
 
 

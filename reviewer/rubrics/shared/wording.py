@@ -6,6 +6,7 @@ from benchmark.rubrics.scopes import LABELS, Scope
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
 from reviewer.rubrics.models import StandingRule
+from reviewer.rubrics.reports import two_person
 
 
 def scope_in_words(project: Project, scope: Scope) -> str:
@@ -34,3 +35,9 @@ def never_event_in_words(rule: StandingRule) -> str:
 
 def terms_in_words(project: Project, rule: StandingRule) -> str:
     return " · ".join(filter(None, [scope_in_words(project, rule.applies_to), never_event_in_words(rule)]))
+
+
+def agreement_in_words(rule: StandingRule) -> str:
+    if rule.round is None:
+        return _("Not agreed here, and claims no consensus")
+    return two_person.label() if rule.round.is_two_person else _("Agreed by three experts")
