@@ -60,9 +60,19 @@ class Routes:
             self.key_or_tap(choice.locator("kbd").text_content(), choice)
         self.key_or_tap(str(importance % 10), current.locator(f"[data-set=importance][value='{importance}']"))
 
-    def merge(self, pairs):
+    def choose_two(self):
+        """From a manager's home page, once cases are loaded."""
+        self.person.leave(self.page.get_by_role("link", name="Work with two clinicians…").first)
+        self.person.leave(self.button("Use two clinicians"))
+        self.person.decide()
+
+    def match(self, pairs):
+        """As a merge, but the matcher's own lines are agreed already. With no `pairs`, a third opinion too."""
+        self.merge(pairs, picture="match")
+
+    def merge(self, pairs, picture="merge"):
         self.begin()
-        self.person.picture("merge-start")
+        self.person.picture(f"{picture}-start")
         partners = {
             text: (other, importance) for *both, importance in pairs for text, other in (both, both[::-1])
         }
@@ -76,10 +86,12 @@ class Routes:
                 self.person.read(row)
             if importance:
                 self.set_importance(row, importance)
-            self.key_or_tap("a", self.agree_button(row))
+            # A line that joins the matcher's own is agreed by that. The key still takes them to the next.
+            if not self.is_phone or "settled" not in row.get_attribute("class").split():
+                self.key_or_tap("a", self.agree_button(row))
             self.person.decide(1 + bool(partner and importance) + bool(importance))
         self.page.wait_for_selector("#save-state:text-is('Saved')")
-        self.person.picture("merge-end")
+        self.person.picture(f"{picture}-end")
         self.check_and_submit()
 
     def offer(self, row):

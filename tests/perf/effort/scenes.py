@@ -64,12 +64,14 @@ def draft(name):
 
 def drafted(name, prompt, one, other):
     study, case, trio = project(name, prompt)
+    if name == "match":
+        study.use_two()
     study.draft(trio[0], case, *one)
     study.draft(trio[1], case, *other)
     return study, case, trio
 
 
-def merge():
+def merge(name="merge"):
     """13 criteria as 19 lines: 2 that both wrote alike, 4 that one wrote shorter and lighter, and 7 alone."""
     real = case_with(13)
     lines = lines_of(real["rubrics"])
@@ -80,12 +82,12 @@ def merge():
         return " ".join(words[: 2 * len(words) // 3]), points + (1 if points < 0 else -1) or 2, more
 
     cut = [shorter(*line) for line in shared]
-    study, _, trio = drafted(
-        "merge", real["prompt"], [*alike, *shared, *alone[::2]], [*alone[1::2], *cut, *alike]
+    study, case, trio = drafted(
+        name, real["prompt"], [*alike, *shared, *alone[::2]], [*alone[1::2], *cut, *alike]
     )
     pairs = [(text, text, None) for text, _, _ in alike]
     pairs += [(one[0], other[0], abs(one[1])) for one, other in zip(shared, cut, strict=True)]
-    return scene(study, trio[2], pairs=pairs)
+    return scene(study, study.lot(case)[0] if name == "match" else trio[2], pairs=pairs)
 
 
 def unpaired(name, prompt, lines):
@@ -112,6 +114,8 @@ database.prepare()
 longest = case_with(19)
 short = sorted((line for case in CASES for line in lines_of(case["rubrics"])), key=lambda line: len(line[0]))
 scenes = {"draft": draft("draft"), "merge": merge(), "confirm": confirm(), "grade": grade()}
+if hasattr(Study, "use_two"):  # the baseline has rounds of three alone
+    scenes["match"] = merge("match")
 scenes["ten"] = unpaired("ten", longest["prompt"], short[:10])
 scenes["nineteen"] = unpaired("nineteen", longest["prompt"], lines_of(longest["rubrics"]))
 scenes["axes"] = draft("axes")

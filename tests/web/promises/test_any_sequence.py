@@ -1,4 +1,4 @@
-"""Whatever people do, in whatever order, blinding, the three-people rule and the retention rule hold.
+"""Whatever people do, in whatever order, blinding, a round's number of people and the retention rule hold.
 
 The machine keeps its own record of who wrote and said what, and checks the product against that.
 """
@@ -33,11 +33,14 @@ reached = Counter()
 
 
 class Rounds(RuleBasedStateMachine):
+    PEOPLE, MERGING = 3, "adjudicate"
+
     def __init__(self):
         super().__init__()
         self.atomic = transaction.atomic()
         self.atomic.__enter__()
         self.study = Study()
+        self.study.use_two(self.PEOPLE == 2)
         self.people = [self.study.join(name, "expert", "adjudicator", "auditor") for name in "ABCDE"]
         self.clients = {member: self.study.client(member) for member in self.people}
         self.cases = [self.study.add_case(key) for key in "xy"]
@@ -137,7 +140,7 @@ class Rounds(RuleBasedStateMachine):
         seen = "".join(self.clients[viewer].get(page, follow=True).text for page in pages)
         for case in self.cases:
             case.refresh_from_db()
-            merges = any(a.case == case and a.kind == "adjudicate" and a.state != "ended" for a in mine)
+            merges = any(a.case == case and a.kind == self.MERGING and a.state != "ended" for a in mine)
             if case.stage != "final" and not merges:
                 allowed = {self.own(viewer, case), *self.study.asked(viewer, case)}
                 allowed |= {text for a in mine for text in self.replied(a)}
@@ -152,25 +155,40 @@ class Rounds(RuleBasedStateMachine):
         )
 
     @invariant()
-    def three_different_people_and_the_rule(self):
+    def enough_different_people_and_the_rule(self):
         for case in self.cases:
             round = case.rounds.get()
             live = (
                 case.assignments.exclude(state="ended")
-                .exclude(kind="confirm")
+                .exclude(kind__in=["confirm", "match"])
                 .values_list("member", flat=True)
             )
             assert len(live) == len(set(live))
             assert round.drafts.count() == len(self.drafters[case]) <= 2
             if round.ended_at:
-                assert len({*self.drafters[case], self.adjudicator[case]}) == 3
+                assert len({*self.drafters[case], self.adjudicator[case]}) == self.PEOPLE
                 votes = {text: Counter(views.values()) for text, views in self.views[case].items()}
                 expected = [text for text, n in votes.items() if n["agree"] >= 2 and not n["oppose"]]
                 assert [text for text, _ in self.study.rubric(case)] == expected
-                reached[round.state] += 1
+                reached[self.PEOPLE, round.state] += 1
+
+
+class RoundsOfTwo(Rounds):
+    PEOPLE, MERGING = 2, "match"
+
+    @staticmethod
+    def decided(views):
+        return ["agree" if view == "none" else view for view in views]
+
+    def do_match(self, member, case, views):
+        self.do_adjudicate(member, case, self.decided(views))
+
+    def do_confirm(self, member, case, views):
+        super().do_confirm(member, case, self.decided(views))
 
 
 @pytest.mark.thorough
-def test_no_sequence_of_actions_breaks_the_rules(db):
-    run_state_machine_as_test(Rounds, settings=settings(max_examples=12, stateful_step_count=30))
-    assert reached["final"]
+@pytest.mark.parametrize("machine", [Rounds, RoundsOfTwo])
+def test_no_sequence_of_actions_breaks_the_rules(db, machine):
+    run_state_machine_as_test(machine, settings=settings(max_examples=12, stateful_step_count=30))
+    assert reached[machine.PEOPLE, "final"]

@@ -62,6 +62,13 @@ def test_taking_the_colleagues_wording_and_points_asks_nobody(study, play):
     assert study.rubric(case) == [BASE, (X, 4)]
 
 
+def test_the_colleague_sees_their_own_words_beside_the_ones_chosen(study, play):
+    case = play([(X, 4)], [("Proposes a log", 6)], [row(X, 4, sources=[X, "Proposes a log"])])
+    page = study.page(play.colleague, "confirm", study.work(play.colleague, case))
+    assert "You gave this +6." in page
+    assert "Proposes a log (+6)" in page.partition("You wrote:")[2]
+
+
 def test_there_is_no_middle_way(study, play):
     case = play([(X, 4)], [], [row(X, 4)])
     with pytest.raises(Refused, match="Still open: 1"):

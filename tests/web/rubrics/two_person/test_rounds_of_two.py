@@ -119,6 +119,7 @@ def test_when_both_decline_to_match_the_manager_is_told_and_either_can_take_it_u
     declined = decline(study, matcher, drafted)
     decline(study, colleague, drafted)
     assert sentences(study) == ["1 English case needs one of the two drafters to match the drafts."]
+    assert "Bystander" not in study.page(study.join("Manager", "manager"), "home")  # no cure would help
     clinician_actions.undo_decline(assignment=declined, by=matcher)
     assert study.lot(drafted)[0] == matcher
 

@@ -3,6 +3,7 @@
 import pytest
 
 from benchmark.formats.records import SharedRecord
+from reviewer.portal.erasure import actions as erasure_actions
 from reviewer.projects.errors import Refused
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.cases import versions
@@ -14,6 +15,8 @@ from reviewer.work.assignments import manager_actions
 from reviewer.work.routing.shortages import shortages
 from tests import files
 from tests.study import row
+from tests.web.exporting import exported
+from tests.web.portal.test_archive import arrive, everything, leave
 from tests.web.rubrics.reviews import OLD, review
 
 ASKS, WARM = ("Asks about sleep", 5), ("Is warm", 2)
@@ -153,6 +156,22 @@ def test_a_waiver_of_one_of_the_two_is_still_reported_afterwards(study, third):
     study.merge(third, case, row(*ASKS))
     edition_actions.freeze_edition(by=study.operator)
     assert "Rubrics made under a waiver" in study.page(study.join("M", "manager"), "edition", 1)
+
+
+def test_a_project_moves_with_its_third_reviews_under_way(study, pair, case, third):
+    study.send_to_third(case)
+    study.route()
+    before = everything(study.project.id)
+    arrive(leave(study))
+    assert everything(study.project.id) == before
+
+
+def test_erasing_a_case_blanks_what_was_carried_over(study, case, third):
+    study.send_to_third(case)
+    study.merge(third, case, row(*ASKS), row(*WARM))
+    erasure_actions.erase_case(case=case, by=study.operator)
+    assert ASKS[0] not in study.page(study.join("Manager", "manager"), "case", case)
+    assert ASKS[0].encode() not in exported("provenance", by=study.operator)
 
 
 def test_a_manager_sends_one_or_many(study, pair, case, third):
