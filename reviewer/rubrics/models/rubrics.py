@@ -55,6 +55,14 @@ class Rubric(Sealed, Owned):
         return self.round or (self.amends.round if self.amends else None)
 
     @property
+    def own_are_two_person(self) -> bool:
+        """Whether the case's own criteria earn the label, by their round or by the file that brought them."""
+        if self.own_round:
+            return self.own_round.is_two_person
+        first = self.amends or self
+        return first.is_two_person and not first.follows_standing
+
+    @property
     def takes_standing(self) -> bool:
         """An imported rubric stays as it came, until a manager says otherwise."""
         return self.follows_standing or self.round_id is not None

@@ -130,7 +130,7 @@ class _Remaker:
             "follows_standing": self._takes_standing(rubric),
             "amends_id": rubric.amends_id or (rubric.id if has_own_origin else None),
             "left_out": rubric.left_out,
-            "is_two_person": bool(rubric.own_round and rubric.own_round.is_two_person),
+            "is_two_person": rubric.own_are_two_person,
         }
 
 

@@ -1,6 +1,7 @@
 """The choice between three clinicians and two."""
 
 from django.contrib import messages
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -15,6 +16,11 @@ from reviewer.work import blinding
 
 @member_page(Role.MANAGER)
 def team_size(request: HttpRequest, member: Member) -> HttpResponseBase:
+    if "third" in request.POST:
+        cases = third_reviews.awaiting(member.project).values_list("case", flat=True)
+        sent = third_reviews.send_to_third(cases=list(cases), by=member)
+        messages.success(request, _("Sent to a third clinician: %(n)d.") % {"n": sent})
+        return go(member, "home")
     if request.method == "POST":
         return _choose(request, member)
     project = member.project
@@ -25,7 +31,10 @@ def team_size(request: HttpRequest, member: Member) -> HttpResponseBase:
         "effect": sizes.Effect.on(in_view),
         "blind": to_move.count() - in_view.count(),
         "left_behind": sizes.rounds_under_other(project, two_person=project.is_two_person).count(),
-        "awaiting": third_reviews.awaiting(project).count(),
+        "awaiting": third_reviews.awaiting(project).aggregate(
+            cases=Count("id", filter=Q(case__is_standing_set=False)),
+            sets=Count("id", filter=Q(case__is_standing_set=True)),
+        ),
     }
     return render(request, "rubrics/team_size.html", context)
 

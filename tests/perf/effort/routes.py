@@ -67,7 +67,7 @@ class Routes:
         self.person.decide()
 
     def match(self, pairs):
-        """As a merge, but the matcher's own lines are agreed already. With no `pairs`, a third opinion too."""
+        """As a merge, but the matcher's own lines are agreed already."""
         self.merge(pairs, picture="match")
 
     def merge(self, pairs, picture="merge"):

@@ -11,12 +11,13 @@ from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.models import Round, SharedCriterion
 from reviewer.rubrics.shared import actions as shared_actions
 from reviewer.rubrics.shared import sets
+from reviewer.work import jobs
 from reviewer.work.assignments import manager_actions
 from reviewer.work.routing.shortages import shortages
 from tests import files
 from tests.study import row
 from tests.web.exporting import exported
-from tests.web.portal.test_archive import arrive, everything, leave
+from tests.web.portal.test_archive import arrive, leave
 from tests.web.rubrics.reviews import OLD, review
 
 ASKS, WARM = ("Asks about sleep", 5), ("Is warm", 2)
@@ -161,9 +162,11 @@ def test_a_waiver_of_one_of_the_two_is_still_reported_afterwards(study, third):
 def test_a_project_moves_with_its_third_reviews_under_way(study, pair, case, third):
     study.send_to_third(case)
     study.route()
-    before = everything(study.project.id)
     arrive(leave(study))
-    assert everything(study.project.id) == before
+    assert in_force(study, case).is_two_person
+    third.refresh_from_db()
+    study.merge(third, case, row(*ASKS), row(*WARM))
+    assert not in_force(study, case).is_two_person
 
 
 def test_erasing_a_case_blanks_what_was_carried_over(study, case, third):
@@ -194,23 +197,53 @@ def standing(study):
     return {rule.text: (rule.applies_to, rule.round.is_two_person) for rule in rules}
 
 
-def test_two_agree_a_set_of_standing_criteria_and_a_third_reviews_what_still_stands(study, pair, third):
-    urgent = {"acuity": ["emergent"]}
+def enact():
+    for job in jobs.claimable():
+        jobs.run_if_free(job.id)
+
+
+URGENT = {"acuity": ["emergent"]}
+
+
+@pytest.fixture
+def standing_set(study, pair):
     for text, points in OLD:
-        record = SharedRecord(text, points, files.AXIS, applies_to=urgent)
+        record = SharedRecord(text, points, files.AXIS, applies_to=URGENT)
         shared_actions.save_criterion(record=record, by=study.operator)
     case = sets.send_for_agreement(by=study.operator)
     for reviewer in pair:
         review(study, reviewer, case)
     study.merge(study.lot(case)[0], case)
-    sets.enact(round=case.rounds.get())
-    assert standing(study) == {text: (urgent, True) for text, _ in OLD}
+    enact()
+    return case
 
+
+def test_a_third_reviews_what_still_stands_of_a_set_that_two_agreed(study, pair, third, standing_set):
+    assert standing(study) == {text: (URGENT, True) for text, _ in OLD}
     shared_actions.retire_criterion(shared=SharedCriterion.objects.get(text="Is brief"), by=study.operator)
-    study.send_to_third(case)
+    manager = study.join("Manager", "manager")
+    assert "Ask for a third opinion" in study.page(manager, "case", standing_set)
+    study.post(manager, "send_to_third", standing_set)
+    assert "Keeps calm" in study.page(third, "third_review", study.work(third, standing_set))
     reworded = row("Names 988", 8, sources=["Names 911"], same_meaning=True)
-    study.merge(third, case, row("Keeps calm", 5), reworded, row("Jokes", -3, "oppose"))
+    study.merge(third, standing_set, row("Keeps calm", 5), reworded, row("Jokes", -3, "oppose"))
     for drafter in pair:
-        study.confirm(drafter, case)
-    sets.enact(round=case.rounds.get(number=2))
-    assert standing(study) == {"Keeps calm": (urgent, False), "Names 988": (urgent, False)}
+        study.confirm(drafter, standing_set)
+    enact()
+    assert standing(study) == {"Keeps calm": (URGENT, False), "Names 988": (URGENT, False)}
+
+
+@pytest.mark.parametrize("set_first", [True, False])
+def test_the_label_stays_until_both_the_case_and_its_standing_criteria_have_a_third(
+    study, pair, third, standing_set, set_first
+):
+    study.agree_as_pair(pair, case := study.add_case(acuity="emergent"), ASKS)
+    manager = study.join("Manager", "manager")
+    assert "Sent to a third clinician: 2." in study.post(manager, "team_size", third="").text
+    reviews = [(standing_set, [row(*line) for line in OLD]), (case, [row(*ASKS)])]
+    for reviewed, rows in reviews if set_first else reversed(reviews):
+        assert in_force(study, case).is_two_person
+        study.merge(third, reviewed, *rows)
+        enact()
+    assert not in_force(study, case).is_two_person
+    assert sorted(study.rubric(case)) == sorted([ASKS, *OLD])

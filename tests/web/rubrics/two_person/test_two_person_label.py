@@ -10,6 +10,7 @@ import pytest
 from benchmark.audits import serialization
 from benchmark.bundles import format as bundle_format
 from benchmark.bundles.verification import verify
+from benchmark.formats.records import SharedRecord
 from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.gates.decisions import decide
 from reviewer.audits.sampling import actions as sampling_actions
@@ -19,6 +20,7 @@ from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.models import Round, Rubric
 from reviewer.rubrics.reports.consensus import consensus_tables
+from reviewer.rubrics.shared import actions as shared_actions
 from tests import files
 from tests.forgery import mended
 from tests.study import Study, row
@@ -141,6 +143,16 @@ def test_it_travels_with_an_exported_case_until_three_agree_another_rubric(study
     case_actions.send_to_experts(cases=[other.case("two").id], review=False, by=other.operator)
     other.agree(other.trio(), other.case("two"), ASKS)
     assert not re.search(b"no.third.party", exported("cases", format, by=other.operator))
+
+
+def test_an_imported_label_outlasts_a_change_to_a_shared_criterion(study):
+    labelled = files.case_row("c", criteria=[ASKS]) | {"two_clinicians_no_third_party_adjudication": True}
+    study.load(files.jsonl(labelled))
+    shared = None
+    for text in (ASKS[0], "Asks once", "Asks twice"):
+        record = SharedRecord(text, 6, files.AXIS)
+        shared = shared_actions.save_criterion(record=record, shared=shared, by=study.operator).shared
+    assert list(study.case().rubrics.values_list("is_two_person", flat=True)) == [True] * 3
 
 
 def test_the_api_marks_the_case(mixed):
