@@ -5,9 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests import files, migrated
+from tests import migrated
 from tests.browser.steps import accessible, arrive, check_and_submit, press, proposal, type_criteria
-from tests.browser.test_whole_loop import invite, join, start_next, upload
+from tests.browser.test_whole_loop import invite, make_project, start_next
 from tests.servers import eventually
 
 pytestmark = pytest.mark.thorough
@@ -37,7 +37,7 @@ def test_two_clinicians_agree_a_rubric_and_a_third_completes_it(tmp_path, new_pa
     with migrated.installation(tmp_path, CONSILIUM_SWEEP_SECONDS="1") as site:
         site.serve()
         lead = new_page()
-        lead.goto(eventually(lambda: re.search(r"http\S+/setup/\S+", site.output("serve")))[0])
+        make_project(site, lead)
         pages = form_a_team_of_two(lead, new_page)
         agree(pages)
         have_it_reviewed(lead, new_page)
@@ -45,12 +45,6 @@ def test_two_clinicians_agree_a_rubric_and_a_third_completes_it(tmp_path, new_pa
 
 
 def form_a_team_of_two(lead, new_page):
-    lead.get_by_label("Your e-mail address").fill("lead@site.test")
-    join(lead, "Lead")
-    lead.get_by_label("Project name").fill("Pair")
-    upload(lead, "cases.jsonl", files.jsonl(files.case_row("c")))
-    lead.get_by_label("I am a clinician").check()
-    lead.get_by_role("button", name="Make the project").click()
     expect(lead.get_by_text("before anyone drafts")).to_be_visible()
     lead.get_by_role("button", name="Load it").click()
     expect(lead.get_by_text("1 case added, 1 to be drafted.")).to_be_visible()

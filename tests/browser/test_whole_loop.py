@@ -46,6 +46,17 @@ def join(page, name):
     page.get_by_role("button", name=re.compile("Join|Create")).click()
 
 
+def make_project(site, lead):
+    """As far as the preview of its one case."""
+    lead.goto(eventually(lambda: re.search(r"http\S+/setup/\S+", site.output("serve")))[0])
+    lead.get_by_label("Your e-mail address").fill("lead@site.test")
+    join(lead, "Lead")
+    lead.get_by_label("Project name").fill("Loop")
+    upload(lead, "cases.jsonl", files.jsonl(files.case_row("c")))
+    lead.get_by_label("I am a clinician").check()
+    lead.get_by_role("button", name="Make the project").click()
+
+
 def invite(lead, page, name, role):
     lead.get_by_role("link", name="People").click()
     lead.get_by_role("link", name="Invite someone").click()
@@ -77,13 +88,7 @@ def wait_until_routed(lead, name):
 
 def test_a_team_of_three_whose_lead_also_drafts_and_grades(site, new_page):
     lead = new_page()
-    lead.goto(eventually(lambda: re.search(r"http\S+/setup/\S+", site.output("serve")))[0])
-    lead.get_by_label("Your e-mail address").fill("lead@site.test")
-    join(lead, "Lead")
-    lead.get_by_label("Project name").fill("Loop")
-    upload(lead, "cases.jsonl", files.jsonl(files.case_row("c")))
-    lead.get_by_label("I am a clinician").check()
-    lead.get_by_role("button", name="Make the project").click()
+    make_project(site, lead)
     lead.get_by_role("button", name="Load it").click()
     expect(lead.get_by_text("1 case added, 1 to be drafted.")).to_be_visible()
     third = invite(lead, new_page(), "Third", "Adjudicator:")

@@ -50,7 +50,7 @@ def adjudicate(request: HttpRequest, assignment: Assignment) -> HttpResponseBase
     context |= standing_list(assignment.member, standing)
     context["matcher"] = desk.matcher
     if desk.matcher:
-        drafters = Member.objects.filter(id__in=desk.round.drafter_ids.values())
+        drafters = Member.objects.filter(id__in=[id for id in desk.round.drafter_ids.values() if id])
         context["is_alone"] = not all(drafter.has(Role.EXPERT) for drafter in drafters)
     return render(request, "rubrics/adjudicate.html", context)
 

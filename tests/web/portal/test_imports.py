@@ -65,7 +65,9 @@ def test_loading_tells_the_manager_what_nobody_can_take(study):
         study.join(name, "expert", "adjudicator", languages=["ar"], treats_minors=True)
     study.join("Three", "expert", "adjudicator", languages=["ar"])
     loaded = study.load(jsonl(*(case_row(f"k{n}", language="ar", persona="teen") for n in range(12))))
-    assert loaded.notices == ["12 Arabic teen cases need a third qualified clinician; 2 qualify."]
+    shortage, ways_out = loaded.notices
+    assert shortage == "12 Arabic teen cases need a third qualified clinician; 2 qualify."
+    assert "either invite a third, or choose “Two clinicians" in ways_out
 
 
 def test_a_pasted_transcript_becomes_a_case_to_draft(study):
