@@ -3,12 +3,16 @@ import { element } from "./editing.js";
 import { wordsOf } from "./words.js";
 
 const MOST = 4;
+const LONGEST = 200; // characters that are shown and searched: a page-long criterion would match every word
 const SHORTEST = 4; // characters typed before anything is offered
 
 /** `take(earlier)` is called with the line that the writer picks. */
 export function earlierLines(lines, take) {
   const list = document.getElementById("earlier");
-  const indexed = lines.map((line) => ({ ...line, words: wordsOf(line.text).map(({ word }) => word) }));
+  const indexed = lines.map((line) => {
+    const shown = line.text.length > LONGEST ? `${line.text.slice(0, LONGEST).replace(/\S+$/, "")}… ${line.name ?? ""}` : line.text;
+    return { ...line, shown, words: wordsOf(shown).map(({ word }) => word) };
+  });
   let offered = [];
   let at = -1;
   let box;
@@ -23,7 +27,7 @@ export function earlierLines(lines, take) {
   function show(found) {
     offered = found;
     list.hidden = !offered.length;
-    list.replaceChildren(...offered.map((line, n) => Object.assign(element("li", line.text), { id: `earlier-${n}`, role: "option", dir: "auto" })));
+    list.replaceChildren(...offered.map((line, n) => Object.assign(element("li", line.shown), { id: `earlier-${n}`, role: "option", dir: "auto" })));
     offered.forEach((line, n) => (list.children[n].dataset.source = list.dataset[line.shared ? "shared" : "own"]));
     point(-1);
   }

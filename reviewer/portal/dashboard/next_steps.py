@@ -48,8 +48,11 @@ def _to_manage(member: Member, stages: Mapping[Stage, int]) -> Step | None:
         return Step(_("Some standing criteria are only proposed. Have them agreed, or use them."), library)
     under_way = sum(stages[stage] for stage in UNDER_WAY)
     team = PAIR if member.project.is_two_person else TEAM
-    if staffing := _to_staff(member, team if under_way else 1):
+    is_set_open = bool(shared_actions.with_experts(member.project_id))
+    if staffing := _to_staff(member, team if under_way or is_set_open else 1):
         return staffing
+    if is_set_open:
+        return Step(_("The experts are deciding on the standing criteria."), library)
     if under_way:
         sentence = ngettext(
             "1 case still needs its rubric.", "%(n)d cases still need their rubrics.", under_way

@@ -39,7 +39,7 @@ def carried_label(own: Sequence[DraftCriterion], proposal: Submitted) -> str:
 def _what_they_wrote(own: Sequence[DraftCriterion], proposal: Submitted, originals: Originals) -> str:
     reviewed = next((criterion for criterion in own if criterion.original_id), None)
     if reviewed is None:
-        return _("Wrote it")
+        return _("Picked it") if any(criterion.is_picked for criterion in own) else _("Wrote it")
     if not reviewed.text:  # erased, so that a fix can no longer be told
         return _("Kept or fixed it")
     changed = amendments(reviewed, originals)

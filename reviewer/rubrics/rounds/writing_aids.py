@@ -67,6 +67,7 @@ def shared_lines(criteria: Sequence[SharedCriterion], member: Member) -> list[Js
     with_points = bool(criteria) and sees_points(member)
     return [
         {"text": shared.text, "axis": shared.axis, "shared": True}
+        | {"name": shared.cluster.removeprefix("cluster:").replace("_", " ")}
         | ({"penalty": shared.points < 0, "importance": abs(shared.points)} if with_points else {})
         for shared in criteria
     ]

@@ -142,8 +142,14 @@ def case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         context["origins"] = origins.of_cases([case.id], {p.id: name_for(member, p) for p in people})[case.id]
     if member.has(*READERS) and (since := earlier_drafts.since_last_rubric([case.id]).get(case.id)):
         has_failed = any(round.state == Round.State.FAILED for round in since)
+        last = since[-1]
         context |= {
-            "last_round": since[-1],
+            "last_round": last,
+            # A round that was called off for standing criteria is no news.
+            "is_superseded": not has_failed
+            and rubric
+            and last.ended_at
+            and rubric.created_at > last.ended_at,
             "may_read_failure": has_failed and sees_failed_rounds(member, case),
         }
     if member.has(Role.MANAGER):

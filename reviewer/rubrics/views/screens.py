@@ -33,9 +33,12 @@ def round_screen(assignment: Assignment, round: Round, content: Json, **more: An
 
 def standing_list(member: Member, shown: Sequence[Shown]) -> dict[str, Any]:
     """For `rubrics/shared/standing.html`. Where the points are hidden, the order must not tell them."""
-    if not shown or sees_points(member):
-        return {"standing": shown}
-    return {"standing": sorted(shown, key=lambda item: item.rule.text), "are_points_hidden": True}
+    is_hidden = bool(shown) and not sees_points(member)
+    return {
+        "standing": sorted(shown, key=lambda item: item.rule.text) if is_hidden else shown,
+        "are_points_hidden": is_hidden,
+        "is_any_opposed": any(item.reasons for item in shown),
+    }
 
 
 def checked_revision(request: HttpRequest) -> int:

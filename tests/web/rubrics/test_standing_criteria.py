@@ -108,7 +108,7 @@ def test_a_case_that_no_standing_reward_reaches_has_no_rubric_until_one_does(stu
     alone(study)
     case = study.add_case()
     assert (study.rubric(case), case.stage) == ([], "failed")
-    assert "No standing criterion that an answer" in study.page(study.join("M", "manager"), "case", case)
+    assert "No standing criterion with positive" in study.page(study.join("M", "manager"), "case", case)
     relabel(study, case, acuity="emergent")
     assert (study.rubric(case), study.case().stage) == ([LINE, DOSE], "final")
 
