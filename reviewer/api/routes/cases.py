@@ -22,6 +22,7 @@ from reviewer.rubrics.cases import search, versions
 from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.editions.counts import IS_PRIVATE, counts_of
 from reviewer.rubrics.reports import two_person
+from reviewer.rubrics.shared.visibility import sees_points
 from reviewer.rubrics.visibility import visible_cases
 from reviewer.work import blinding
 from reviewer.work.models import Secret
@@ -117,6 +118,9 @@ def _cases(
 ) -> list[Case]:
     """From each case with its wording, its rubric's id and its labels."""
     hidden = set(blinding.hidden_cases(member, Secret.RUBRIC, Secret.POINTS))
+    if not sees_points(member):  # a standing criterion has the same points in the case that they are grading
+        in_page = rubrics.RubricEntry.objects.filter(rubric__in=[row[2] for row in rows if row[2]])
+        hidden.update(in_page.exclude(standing=None).values_list("rubric__case", flat=True))
     shown = {case.id: rubric for case, _, rubric, _ in rows if rubric and case.id not in hidden}
     disclose(member, blinding.of_cases(Secret.RUBRIC, shown), accepted=asked.accept_exposure)
     entries = versions.entries_by_rubric(shown.values())

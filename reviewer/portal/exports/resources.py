@@ -84,6 +84,7 @@ class Provenance(Table):
     unmet = text()
     label = text()
     matched_by = text()
+    picked_by = text()
 
 
 class Answers(Table):

@@ -76,6 +76,7 @@ def _proposals(histories: Iterable[History], names: Mapping[UUID, str], canary: 
                 "points": item.proposal.points,
                 "axis": item.proposal.axis,
                 "kept": item.decision.kept,
+                "picked_by": ", ".join(v.seat for v in item.voices if any(c.is_picked for c in v.wrote)),
             }
             if not round.is_two_person:
                 row |= {

@@ -41,7 +41,7 @@ def submit_draft(
 
     # A random seat, so that "A" says nothing about who was first.
     seat = round.seat_of(by) or secrets.choice([seat for seat, id in round.drafter_ids.items() if id is None])
-    earlier = draft_content.standing_drafts(round).filter(seat=seat).first()
+    earlier = draft_content.drafts_that_count(round).filter(seat=seat).first()
     draft = Draft.objects.create(
         round=round, seat=seat, supersedes=earlier, **leases.finish(held, sheet.stored())
     )
@@ -98,7 +98,10 @@ def return_draft(
     leases.require_held(held)
     round = round_of(held)
     draft = (
-        draft_content.standing_drafts(round).select_related("author", "assignment").filter(seat=seat).first()
+        draft_content.drafts_that_count(round)
+        .select_related("author", "assignment")
+        .filter(seat=seat)
+        .first()
     )
     if draft is None:
         raise NotPermitted

@@ -117,5 +117,5 @@ def hints_for(lines: Sequence[Line]) -> dict[str, list[str]]:
     return {line.key: [wording(hint, line) for hint in some] for line, some in found if some}
 
 
-def standing_drafts(round: Round) -> QuerySet[Draft]:
+def drafts_that_count(round: Round) -> QuerySet[Draft]:
     return Draft.objects.filter(round=round, successor=None).order_by("seat")

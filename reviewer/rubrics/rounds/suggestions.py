@@ -8,7 +8,7 @@ from django.conf import settings
 from benchmark.rubrics import embedding, matching, ranking
 from reviewer.rubrics.models import Round
 from reviewer.rubrics.rounds.adjudication_content import Desk
-from reviewer.rubrics.rounds.draft_content import standing_drafts
+from reviewer.rubrics.rounds.draft_content import drafts_that_count
 from reviewer.work.jobs import JobKind
 from reviewer.work.models import Job
 
@@ -36,5 +36,5 @@ SUGGEST = JobKind("suggest", _suggest)
 
 
 def schedule(round: Round) -> None:
-    latest = standing_drafts(round).latest("submitted_at")
+    latest = drafts_that_count(round).latest("submitted_at")
     SUGGEST.schedule(round.project_id, round.id, str(latest.id))

@@ -16,7 +16,7 @@ from reviewer.rubrics.rounds import adjudication_actions, draft_actions, explana
 from reviewer.rubrics.rounds.adjudication_content import Desk
 from reviewer.rubrics.rounds.adjudication_rows import Merge
 from reviewer.rubrics.rounds.amendments import Amendment, amendments
-from reviewer.rubrics.rounds.draft_content import standing_drafts
+from reviewer.rubrics.rounds.draft_content import drafts_that_count
 from reviewer.rubrics.shared.in_rounds import OnTheCase
 from reviewer.rubrics.views.screens import checked_revision, round_screen, standing_list
 from reviewer.work.kinds import Json
@@ -46,7 +46,7 @@ def adjudicate(request: HttpRequest, assignment: Assignment) -> HttpResponseBase
     context = round_screen(assignment, desk.round, Merge.model_construct(rows=rows).stored())
     criteria = {id: _as_shown(criterion, desk) for id, criterion in desk.criteria.items()}
     context["setup"] = {"criteria": criteria, "feedback": ADJUDICATE.feedback(assignment)}
-    standing = OnTheCase(desk.round, assignment.case).as_submitted(standing_drafts(desk.round))
+    standing = OnTheCase(desk.round, assignment.case).as_submitted(drafts_that_count(desk.round))
     context |= standing_list(assignment.member, standing)
     context["matcher"] = desk.matcher
     if desk.matcher:

@@ -94,6 +94,6 @@ def confirm(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     seat = round.seat_of(assignment.member)
     own = [line for line in Desk(round).criteria.values() if line.draft.seat == seat and not line.dropped]
     context = round_screen(assignment, round, saved.stored(), rows=rows, own=own)
-    own_draft = draft_content.standing_drafts(round).filter(author=assignment.member)
+    own_draft = draft_content.drafts_that_count(round).filter(author=assignment.member)
     context |= standing_list(assignment.member, OnTheCase(round, assignment.case).as_submitted(own_draft))
     return render(request, "rubrics/confirm.html", context)

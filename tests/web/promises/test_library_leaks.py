@@ -10,7 +10,7 @@ from reviewer.rubrics.shared import sets
 from tests import files
 from tests.library import EVERY, draft_opposing, review, run_jobs, stand, write
 from tests.study import row
-from tests.web import crawling
+from tests.web import calling, crawling
 
 pytestmark = pytest.mark.once
 
@@ -80,11 +80,22 @@ def test_a_grader_finds_a_standing_criterions_points_on_no_page(study):
         study.agree((lead, second, third), case, BOTH)
     study.work(lead, study.add_case("drafting"))
 
-    def pages_with_the_points():
-        client, points = study.client(lead), re.compile(r'>[-−]7<|"points": -7|,-7,|"importance": 7')
-        return {n for n, at in crawling.open_to(lead) if points.search(crawling.everything_sent(client, at))}
+    api = calling.Api(lead)
 
-    assert {"shared_criteria", "case", "draft", "submitted", "provenance"} <= pages_with_the_points()
+    def pages_with_the_points():
+        client, points = study.client(lead), re.compile(r'>[-−]7<|"points": ?-7|,-7,|"importance": 7')
+        sent = [(name, crawling.everything_sent(client, address)) for name, address in crawling.open_to(lead)]
+        sent += [(call[0], calling.everything_sent(api, *call)[1]) for call in calling.calls(study.project)]
+        return {name for name, text in sent if points.search(text)}
+
+    assert {
+        "shared_criteria",
+        "case",
+        "draft",
+        "submitted",
+        "provenance",
+        "list_cases",
+    } <= pages_with_the_points()
     answer = files.answer_row("graded", [(*BOTH, True), ("Names a dose", -7, False)])
     members.set_paused(member=second, paused=True, by=study.operator)
     study.draw(study.load(files.results(answer), run="run", judge="judge").run)
