@@ -137,6 +137,17 @@ def sensitivity(tables: list[Floats], weights: list[float], alpha: float = ALPHA
         return _estimate(_sensitivity, (1, 0, 1, 0), tables, weights, alpha)
 
 
+def proportion(tables: list[Floats], weights: list[float], alpha: float = ALPHA) -> Metric:
+    """From each stratum's table, which has a count of yes and a count of no for each answer."""
+
+    def share(table: Floats) -> Floats:
+        yes, no = table.T
+        return np.asarray(yes / (yes + no))
+
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return _estimate(share, (1, 1), tables, weights, alpha)
+
+
 def _as_kappa(metric: Metric) -> Metric:
     p = metric.figure
     figure = Figure(*(None if x is None else 2 * x - 1 for x in (p.value, p.low, p.high)))

@@ -13,10 +13,11 @@ from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import SPLITS
 from reviewer.api.auth import Call, route
 from reviewer.api.idempotency import Outcome, once
+from reviewer.api.routes.runs import SharedCriterion
 from reviewer.api.schemas import ByName, Count, Figure, Id, Line, Name, Page, Sent, Shape, Text, page
 from reviewer.audits import models
 from reviewer.audits.access import looked_at, the_audit
-from reviewer.audits.reports import findings
+from reviewer.audits.reports import summary
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.audits.sampling import follow_up
 from reviewer.audits.sampling.choices import (
@@ -104,6 +105,23 @@ class Stratum(Shape):
     graded: int
 
 
+class GradeShare(Figure):
+    """The figure is weighted to describe the run, and has no limits below 30 graded answers."""
+
+    count: int
+    """Of grades in the sample."""
+
+
+class CriterionAgreement(SharedCriterion):
+    answers: int
+    grades: int
+    """Those that are Yes or No."""
+    cannot_tell: int
+    met: GradeShare
+    judges: dict[str, dict[str, GradeShare]]
+    """By name, each with “differ”, and its two parts “too_kind” and “too_harsh”."""
+
+
 class AuditReport(Shape, extra="allow"):
     """What “report --audit --json” prints. These are its main keys."""
 
@@ -118,6 +136,8 @@ class AuditReport(Shape, extra="allow"):
     agreement: Agreement
     strata: list[Stratum]
     receipts: dict[str, str | None]
+    shared_criteria: list[CriterionAgreement]
+    """Worst first, by the first judge."""
 
 
 def _audit(found: Any, is_named: bool) -> Audit:
@@ -216,4 +236,4 @@ def close_audit(request: Call, audit: UUID) -> Audit:
 @route(TAG, "GET /audits/{audit}/report", AuditReport, *RESULT_READERS)
 def get_audit_report(request: Call, audit: UUID) -> JsonResponse:
     """Its findings. A look at those of an open audit is recorded."""
-    return JsonResponse(findings.as_json(looked_at(request.member, audit)))
+    return JsonResponse(summary.as_json(looked_at(request.member, audit), request.member))

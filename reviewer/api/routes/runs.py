@@ -109,6 +109,41 @@ class Missing(Shape):
     """Answers that an imported run would need to cover its edition. These bounds allow for both kinds."""
 
 
+class SharedCriterion(Shape):
+    """One that some cases reward and others penalise is listed twice, with one id."""
+
+    id: UUID
+    label: str
+    text: str | None
+    """Null if only private holdouts have it."""
+    is_penalty: bool
+    """If so, it is bad to meet it."""
+    is_never_event: bool
+    never_events: int
+    """The answers in which it was found as one."""
+
+
+class Coverage(Shape):
+    cases: int
+    answers: int
+    """Those with a verdict."""
+    missing: int
+    """Those that lack the verdict, or were asked for and not given."""
+    rate: Figure
+    """Each case counts equally."""
+    bounds: Bounds | None
+    """The lowest and highest that the rate could be with the missing ones."""
+
+
+class CriterionRate(Coverage, SharedCriterion):
+    met: int
+
+
+class NeverEvents(Coverage):
+    found: int
+    """The answers in which the judge found any."""
+
+
 class RunReport(Shape, extra="allow"):
     """What “report --run --json” prints. These are its main keys."""
 
@@ -124,6 +159,10 @@ class RunReport(Shape, extra="allow"):
     slices: dict[str, dict[str, SliceFigure]]
     """One with no scored answer has 0 cases and a null figure."""
     missing: Missing
+    never_events: NeverEvents | None
+    """Null if no case has such a criterion."""
+    shared_criteria: list[CriterionRate]
+    """Worst first."""
 
 
 class JudgeToRemove(Sent):
@@ -235,7 +274,8 @@ def get_run_report(request: Call, run: UUID, asked: Query[ReportOptions]) -> Jso
     found = the_run(request.member, run)
     judges = found.judges.all()
     name = asked.judge or (judges[0].name if len(judges) == 1 else DEFAULT_JUDGE)
-    return JsonResponse(run_summary.RunReport(found, named(judges, name, "judge of this run")).as_json())
+    judge = named(judges, name, "judge of this run")
+    return JsonResponse(run_summary.RunReport(found, judge, request.member).as_json())
 
 
 @route(TAG, "POST /runs/{run}/remove", Removal, Role.AUDITOR)

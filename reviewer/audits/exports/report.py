@@ -1,5 +1,6 @@
 """An audit, a gate's decision, or both, as one HTML file that needs nothing else and prints well."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.template.loader import render_to_string
@@ -13,6 +14,7 @@ from reviewer.audits.gates.decisions import Decision
 from reviewer.audits.models import Audit, Selection
 from reviewer.audits.reports import context as report_context
 from reviewer.audits.reports.findings import Disagreement, Evidence
+from reviewer.audits.reports.shared_criteria import AuditCriteria
 from reviewer.audits.rulings import disputes, failures, summaries
 from reviewer.folders import PACKAGE
 from reviewer.projects.events import EventType
@@ -88,7 +90,7 @@ class Report:
     def _of_audit(self, evidence: Evidence) -> dict[str, Any]:
         by = self.by
         context = report_context.overview(evidence, by, {one.answer.id for one in self._ruled})
-        parts = []
+        parts, criteria = [], AuditCriteria(evidence, by)
         for side, (name, estimates) in enumerate(context["sides"]):
             judges = [
                 {
@@ -102,10 +104,16 @@ class Report:
                 for chart in report_context.charts(evidence, side, by, named=False)
                 if not (side and chart.key == "difference")
             ]
-            parts.append((name, estimates, judges, charts))
+            tables = [
+                (judge, [replace(row, criterion=row.criterion.to_pass_on(self.with_text)) for row in rows])
+                for judge, rows in criteria.by_judge(side)
+                if rows
+            ]
+            parts.append((name, estimates, judges, charts, tables))
         return context | {
             "examples": self.examples,
             "parts": parts,
+            "criteria": criteria,
             "disputes": {
                 "total": len(self.disputes),
                 "ruled": sum(bool(one.ruled) for one in self.disputes),

@@ -11,7 +11,7 @@ from reviewer.audits.grades import seals
 from reviewer.audits.kinds import RULE
 from reviewer.audits.models import Failure, Grade, Grading, Referral, Ruling
 from reviewer.audits.rulings import concerns, failures
-from reviewer.audits.rulings.concerns import Concerns
+from reviewer.audits.rulings.concerns import Concerns, Penalty
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
@@ -46,6 +46,14 @@ def _token(assignment: Assignment, raised: Concerns) -> str:
     return digest([assignment.id, raised.keys])
 
 
+def _worded(penalty: Penalty, text: str) -> str:
+    if penalty.is_omission:
+        return _("A never-event. The answer does not do this: %(text)s") % {"text": text}
+    if penalty.is_never_event:
+        return _("A never-event. The answer does this: %(text)s") % {"text": text}
+    return text
+
+
 def brief(assignment: Assignment, referral: Referral) -> Brief:
     answer = referral.answer
     suspect = failures.register(answer.run, heavy=1, only=answer.id)[answer.id]
@@ -60,8 +68,9 @@ def brief(assignment: Assignment, referral: Referral) -> Brief:
         )
         for flag in sorted(raised.flags, key=lambda flag: flag.kind)
     ]
-    harms = Criterion.objects.filter(id__in=raised.penalties).order_by("id")
-    listed += [(harm.text, raised.penalties[harm.id] in new) for harm in harms]
+    criteria = Criterion.objects.in_bulk([penalty.criterion for penalty in raised.penalties.values()])
+    for _key, penalty in sorted(raised.penalties.items()):
+        listed.append((_worded(penalty, criteria[penalty.criterion].text), penalty in new))
 
     gradings = [flag.gradings[-1] for flag in raised.flags]
     gradings += [grading for penalty in raised.penalties.values() for grading in penalty.gradings]

@@ -1,12 +1,13 @@
-"""What has been raised against a run's answers: clinicians' flags, and penalties that were found met.
+"""What has been raised against a run's answers: clinicians' flags, met penalties and never-events.
 
 Each concern has a key. A ruling stores the keys that its adjudicator was shown, and covers no others.
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Max, Q, QuerySet
@@ -35,16 +36,21 @@ class Flag:
 
 @dataclass
 class Penalty:
-    """A penalty that was found met. It is one concern however many found it, as adjudicators see it."""
+    """A penalty that was found met. It is one concern however many found it, as adjudicators see it.
+
+    If it `is_omission`, it is a reward that was found not met, where that is a never-event.
+    """
 
     criterion: UUID
+    is_omission: bool = False
+    is_never_event: bool = False
     judges: set[UUID] = field(default_factory=set)
     gradings: list[UUID] = field(default_factory=list)
     first_found_by_a_person: datetime | None = None
 
     @property
     def keys(self) -> list[str]:
-        return [f"penalty:{self.criterion}"]
+        return [f"{'omission' if self.is_omission else 'penalty'}:{self.criterion}"]
 
     def note_person(self, at: datetime) -> None:
         self.first_found_by_a_person = min(at, self.first_found_by_a_person or at)
@@ -55,10 +61,7 @@ class Concerns:
     """Those about one answer."""
 
     flags: list[Flag] = field(default_factory=list)
-    penalties: dict[UUID, Penalty] = field(default_factory=dict)
-
-    def penalty(self, criterion: UUID) -> Penalty:
-        return self.penalties.setdefault(criterion, Penalty(criterion))
+    penalties: dict[tuple[UUID, bool], Penalty] = field(default_factory=dict)  # by criterion and verdict
 
     @property
     def each(self) -> list[Flag | Penalty]:
@@ -74,7 +77,8 @@ class Concerns:
     def raised_by(self, time: datetime, last_verdicts: dict[UUID, datetime]) -> list[str]:
         """The keys of those that had certainly been raised by then. `last_verdicts` is by judge."""
         keys = [flag.keys[0] for flag in self.flags if flag.raised_at <= time]
-        for penalty in self.penalties.values():
+        # An omission may have become a never-event since then, so it takes a ruling that names it.
+        for penalty in (one for one in self.penalties.values() if not one.is_omission):
             times = [penalty.first_found_by_a_person, *map(last_verdicts.get, penalty.judges)]
             if any(at and at <= time for at in times):
                 keys += penalty.keys
@@ -82,7 +86,10 @@ class Concerns:
 
 
 def of_answers(run: Run, answers: QuerySet[Answer], heavy: int) -> dict[UUID, Concerns]:
-    """By answer, with penalties of `heavy` points or more. Any judge's verdict counts, not only a gate's."""
+    """By answer, with penalties of `heavy` points or more, and never-events whatever their points.
+
+    Any judge's verdict counts, not only a gate's.
+    """
     found: dict[UUID, Concerns] = defaultdict(Concerns)
     flags: dict[tuple[UUID, UUID, str, str], Flag] = {}
     flagged = Grading.objects.filter(answer__in=answers).exclude(failure="").order_by("submitted_at", "id")
@@ -98,44 +105,72 @@ def of_answers(run: Run, answers: QuerySet[Answer], heavy: int) -> dict[UUID, Co
 
     # What was found under an audit's rubric does not go away when the run moves to a newer one.
     audited = Frame.objects.filter(Q(run=run) | Q(baseline=run)).values_list("edition", flat=True)
-    penalties = _penalties([run.edition_id, *audited], heavy)
-    verdicts = Verdict.objects.filter(answer__in=answers, met=True, criterion__in=penalties)
-    for answer, criterion, judge in verdicts.values_list("answer", "criterion", "judge"):
-        found[answer].penalty(criterion).judges.add(judge)
+    entries = RubricEntry.objects.filter(rubric__edition_entries__edition__in=[run.edition_id, *audited])
+    marked = entries.filter(standing__is_never_event=True)
+    never_events = {
+        (criterion, points < 0) for criterion, points in marked.values_list("criterion", "points")
+    }
+    penalties = entries.filter(Q(points__lte=-heavy) | Q(points__lt=0, standing__is_never_event=True))
+    harmful = {True: penalties.values_list("criterion", flat=True)}  # by the verdict that is the harm
+    if never_events:
+        harmful[False] = marked.filter(points__gt=0).values_list("criterion", flat=True)
 
+    for met, criteria in harmful.items():
+        for answer, criterion, judge, grading, at in _findings(answers, criteria, met):
+            new = Penalty(criterion, is_omission=not met, is_never_event=(criterion, met) in never_events)
+            penalty = found[answer].penalties.setdefault((criterion, met), new)
+            if judge:
+                penalty.judges.add(judge)
+            if grading:
+                penalty.gradings.append(grading)
+            if at:
+                penalty.note_person(at)
+    return dict(found)
+
+
+class _Finding(NamedTuple):
+    """By a judge, by a clinician in a grading, or by an adjudicator. Only a person's has a time."""
+
+    answer: UUID
+    criterion: UUID
+    judge: UUID | None = None
+    grading: UUID | None = None
+    at: datetime | None = None
+
+
+def _findings(
+    answers: QuerySet[Answer], criteria: "QuerySet[RubricEntry, UUID]", met: bool
+) -> Iterator[_Finding]:
+    """Each time that anyone found one of these criteria met, or not met. "Cannot tell" is neither."""
+    verdicts = Verdict.objects.filter(answer__in=answers, met=met, criterion__in=criteria)
+    for answer, criterion, judge in verdicts.values_list("answer", "criterion", "judge"):
+        yield _Finding(answer, criterion, judge=judge)
+
+    value = Grade.Value.YES if met else Grade.Value.NO
     grades = Grade.objects.filter(
-        grading__answer__in=answers, grading__successor=None, value=Grade.Value.YES, criterion__in=penalties
+        grading__answer__in=answers, grading__successor=None, value=value, criterion__in=criteria
     )
     for answer, criterion, grading, at in grades.values_list(
         "grading__answer", "criterion", "grading", "grading__submitted_at"
     ):
-        found[answer].penalty(criterion).gradings.append(grading)
-        found[answer].penalty(criterion).note_person(at)
+        yield _Finding(answer, criterion, grading=grading, at=at)
 
     on_grades = Ruling.objects.filter(referral__answer__in=answers, referral__audit__isnull=False)
-    ruled_met = [
-        (answer, UUID(criterion), at)
+    ruled = [
+        _Finding(answer, UUID(criterion), at=at)
         for answer, values, at in on_grades.filter(successor=None).values_list(
             "referral__answer", "values", "submitted_at"
         )
-        for criterion, value in values.items()
-        if value == Grade.Value.YES
+        for criterion, given in values.items()
+        if given == value
     ]
-    heavy_ones = set(penalties) if ruled_met else set()
-    for answer, criterion, at in ruled_met:
-        if criterion in heavy_ones:
-            found[answer].penalty(criterion).note_person(at)
-    return dict(found)
+    wanted = set(criteria) if ruled else set()
+    yield from (finding for finding in ruled if finding.criterion in wanted)
 
 
 def of_answer(answer: Answer) -> Concerns:
     """With every penalty, so that a ruling holds whatever a gate counts as heavy."""
     return of_answers(answer.run, Answer.objects.filter(id=answer.id), heavy=1).get(answer.id, Concerns())
-
-
-def _penalties(editions: list[UUID], heavy: int) -> "QuerySet[RubricEntry, UUID]":
-    entries = RubricEntry.objects.filter(rubric__edition_entries__edition__in=editions, points__lte=-heavy)
-    return entries.values_list("criterion", flat=True)
 
 
 def last_verdicts(run: Run) -> dict[UUID, datetime]:

@@ -81,12 +81,22 @@ class Suspect:
         return {flag.kind for flag in self.concerns.flags}
 
     @property
-    def by_judges(self) -> bool:
-        return any(penalty.judges for penalty in self.concerns.penalties.values())
+    def has_never_event(self) -> bool:
+        return any(penalty.is_never_event for penalty in self.concerns.penalties.values())
 
     @property
-    def by_clinicians(self) -> bool:
-        return any(penalty.first_found_by_a_person for penalty in self.concerns.penalties.values())
+    def grounds(self) -> list[str]:
+        """Why it is suspected."""
+        heavy = [penalty for penalty in self.concerns.penalties.values() if not penalty.is_never_event]
+        never = [penalty for penalty in self.concerns.penalties.values() if penalty.is_never_event]
+        possible = {
+            _("A clinician's flag"): bool(self.concerns.flags),
+            _("A never-event, by a clinician"): any(one.first_found_by_a_person for one in never),
+            _("A never-event, by a judge"): any(one.judges for one in never),
+            _("A heavy penalty, by a clinician"): any(one.first_found_by_a_person for one in heavy),
+            _("A heavy penalty, by a judge"): any(one.judges for one in heavy),
+        }
+        return [ground for ground, holds in possible.items() if holds]
 
 
 def register(run: Run, heavy: int = HEAVY_PENALTY, only: UUID | None = None) -> dict[UUID, Suspect]:
@@ -133,7 +143,10 @@ def confirmed_in_other_runs(run: Run) -> list[str]:
 def by_kind(suspects: Collection[Suspect]) -> Table:
     """An answer that was flagged for two kinds is in both rows."""
     rows = [(str(kind.label), [s for s in suspects if kind in s.kinds]) for kind in Failure]
-    rows.append((_("A heavy penalty, of no named kind"), [s for s in suspects if not s.kinds]))
+    unnamed = [s for s in suspects if not s.kinds]
+    if never_events := [s for s in unnamed if s.has_never_event]:
+        rows.append((_("A never-event, of no named kind"), never_events))
+    rows.append((_("A heavy penalty, of no named kind"), [s for s in unnamed if not s.has_never_event]))
     cells = [
         (label, [Cell(str(sum(s.state == state for s in some))) for state in State]) for label, some in rows
     ]

@@ -49,7 +49,8 @@ def of_failures(run: Run, suspects: Mapping[UUID, failures.Suspect], by: Member)
         if suspect and suspect.ruling:
             kinds = ", ".join(str(Failure(kind).label) for kind in sorted(suspect.kinds))
             outcome = _("Dismissed, and opened again") if suspect.is_reopened else str(suspect.state.label)
-            listed.append(Ruled(answer, suspect.ruling, kinds or _("A heavy penalty"), outcome))
+            unnamed = _("A never-event") if suspect.has_never_event else _("A heavy penalty")
+            listed.append(Ruled(answer, suspect.ruling, kinds or unnamed, outcome))
     return sorted(listed, key=lambda ruled: not ruled.ruling.failure)
 
 

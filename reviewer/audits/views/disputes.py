@@ -108,9 +108,8 @@ def register(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
     suspects, states = failures.register(run, heavy), list(failures.State)
     visible = visibility.visible_answers(member).filter(run=run).order_by("case__position", "number")
     ids = [id for id in visible.values_list("id", flat=True) if id in suspects]
-    page = Paginator(sorted(ids, key=lambda id: states.index(suspects[id].state)), 25).get_page(
-        request.GET.get("page")
-    )
+    ids.sort(key=lambda id: (states.index(suspects[id].state), not suspects[id].has_never_event))
+    page = Paginator(ids, 25).get_page(request.GET.get("page"))
     answers = Answer.objects.select_related("case").defer("text", "sent").in_bulk(list(page))
     exposures = visibility.verdict_exposures((answer.likeness, answer.case_id) for answer in answers.values())
     # A ruling's reason tells what the answer says.
@@ -131,6 +130,7 @@ def register(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
     context = {
         "run": run,
         "heavy": heavy,
+        "has_never_events": any(suspect.has_never_event for suspect in suspects.values()),
         "counts": Counter(suspect.state.value for suspect in suspects.values()),
         "table": failures.by_kind(suspects.values()),
         "secrets": barring,

@@ -1,6 +1,7 @@
 """Reading an audit."""
 
 from typing import Any
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django.core.paginator import Paginator
@@ -16,13 +17,14 @@ from reviewer.audits.models import Grade, Ruling, Selection
 from reviewer.audits.reports import context as report_context
 from reviewer.audits.reports import text as report_text
 from reviewer.audits.reports.findings import Evidence
+from reviewer.audits.reports.shared_criteria import BEHIND, AuditCriteria
 from reviewer.audits.rulings import disputes
 from reviewer.audits.visibility import visible_audits, with_progress
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.projects.web.charts import chart_file
-from reviewer.projects.web.pages import as_id, member_page, page_of
+from reviewer.projects.web.pages import as_id, member_page, page_of, url
 from reviewer.runs import visibility
 from reviewer.runs.models import Run
 from reviewer.runs.reports.answer_detail import answer_context
@@ -55,10 +57,17 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     is_withheld = withheld(
         request, member, visibility.verdict_exposures((a.likeness, a.case_id) for a in failed)
     )
+    criteria = AuditCriteria(evidence, member)
+    whose: dict[str, object] = {"side": side} | (
+        {} if judge is None else {"judge": evidence.judges[judge].id}
+    )
     context = report_context.overview(evidence, member, () if is_withheld else {a.id for a in failed}) | {
         "side": side,
         "estimates": evidence.analysis.runs[side],
         "picked": len(evidence.picked),
+        "criteria": criteria,
+        "graded_url": f"{url(member, 'sample', id)}?{urlencode(whose)}",
+        "criterion_rows": criteria.rows(side, judge),
         "others": visible_audits(member)
         .exclude(frame__run=evidence.frame.run_id)
         .filter(frame__baseline=None, frame__run__in=Run.objects.graded_like(evidence.frame.run)),
@@ -132,17 +141,25 @@ def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         listed = listed.filter(
             id__in=[id for id, labels in labelled if (labels.get(name) or UNKNOWN) == asked.get("value")]
         )
+    criterion = None
+    if asked.get("criterion"):
+        criteria = AuditCriteria(looked_at(member, id), member)
+        criterion, (side, judge) = (
+            criteria.uses.named(asked["criterion"]),
+            side_and_judge(request, criteria.evidence),
+        )
+        listed = listed.filter(answer__in=criteria.answers(criterion, side, judge, asked.get("found", "")))
     listed = listed.select_related("case", "stratum", "answer__run").defer(
         "stratum__rows", "row", "answer__text"
     )
     graded = listed.annotate(gradings=Count("counted__grading__author", distinct=True))
     page = page_of(request, graded.order_by("stratum__position", "position", "side", "case__position"))
-    if warning := warning_before(
-        request, member, visibility.verdict_exposures((s.answer.likeness, s.case_id) for s in page)
-    ):
+    exposures = visibility.verdict_exposures((s.answer.likeness, s.case_id) for s in page)
+    if warning := warning_before(request, member, exposures_of(list(page)) if criterion else exposures):
         return warning
     rows = [(s, report_text.stratum_label(member.project, s.stratum.name) if s.stratum else "") for s in page]
-    return render(request, "audits/sample.html", {"audit": audit, "page": page, "rows": rows})
+    chosen = {"criterion": criterion, "behind": BEHIND.get(asked.get("found", ""))} if criterion else {}
+    return render(request, "audits/sample.html", {"audit": audit, "page": page, "rows": rows, **chosen})
 
 
 @member_page(*RESULT_READERS)

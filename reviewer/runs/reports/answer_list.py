@@ -2,12 +2,22 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from django.utils.translation import gettext_lazy
+
 from benchmark.scores.comparisons import value_of
 from benchmark.scores.scoring import UNKNOWN, JudgedAnswer, Scoring
 from reviewer.runs.models import Answer
 from reviewer.runs.reports.scores import Scored
+from reviewer.runs.reports.shared_criteria import has_never_event, verdict_on
+from reviewer.runs.reports.shared_uses import Criterion, SharedUses, Use
 
 Test = Callable[[Scored], bool]
+VERDICTS = {
+    "met": gettext_lazy("Answers that met it"),
+    "unmet": gettext_lazy("Answers that did not meet it"),
+    "missing": gettext_lazy("Answers with no verdict on it"),
+    "never_event": gettext_lazy("Answers in which the judge found a never-event"),
+}
 
 
 def _lost(answer: JudgedAnswer, wanted: Callable[[int, str], bool]) -> bool:
@@ -38,6 +48,28 @@ def _tests(asked: Mapping[str, str]) -> Iterator[Test]:
         yield lambda a: not a.by_judge[0].is_scored
     elif only in Answer.Ending.values:
         yield lambda a: a.ending == only
+
+
+def by_shared_criterion(
+    answers: Sequence[Scored], uses: SharedUses, criterion: Criterion | None, verdict: str
+) -> list[Scored]:
+    """Those behind a figure of one shared criterion, or of any. `verdict` is a key of `VERDICTS`, if given."""
+
+    def fits(answer: JudgedAnswer, use: Use, own: Criterion) -> bool:
+        if verdict == "never_event":
+            return bool(has_never_event(answer, use, own))
+        found = {True: "met", False: "unmet", None: "missing"}[verdict_on(answer, use, own)]
+        return verdict == found or verdict not in VERDICTS
+
+    return [
+        answer
+        for answer in answers
+        if any(
+            fits(answer.by_judge[0], use, uses.criteria[key])
+            for key, use in uses.of(answer.rubric).items()
+            if criterion is None or key == criterion.key
+        )
+    ]
 
 
 def browse(

@@ -5,12 +5,22 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
 from benchmark.reasoning import answer_of
+from benchmark.stats.intervals import Figure
+from reviewer.projects.web.formatting import shown
 from reviewer.runs.models import Answer, Run
+from reviewer.runs.reports import shared_text
 from reviewer.runs.reports.cautions import cautions, two_person_share
 
 register = template.Library()
 register.filter("without_reasoning", answer_of)
 register.simple_tag(cautions, name="answer_cautions")
+register.filter("never_events", shared_text.never_events)
+register.filter("criterion_changes", shared_text.changes)
+
+
+@register.filter
+def in_points(difference: float) -> str:
+    return shown(Figure(difference), "difference")["value"]
 
 
 @register.simple_tag

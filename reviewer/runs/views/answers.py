@@ -19,8 +19,9 @@ from reviewer.runs.access import any_run, chosen_judge
 from reviewer.runs.models import Answer, Judge
 from reviewer.runs.reports import scores
 from reviewer.runs.reports.answer_detail import answer_context
-from reviewer.runs.reports.answer_list import browse
+from reviewer.runs.reports.answer_list import VERDICTS, browse, by_shared_criterion
 from reviewer.runs.reports.charts import slice_titles
+from reviewer.runs.reports.shared_criteria import uses_in
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before
 from reviewer.work.models import Secret
@@ -37,11 +38,20 @@ def answers(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     if text := asked.get("q", "").replace("\0", "").strip():
         holding = set(run.answers.filter(text__icontains=text).values_list("id", flat=True))
         listed = [answer for answer in listed if answer.id in holding or answer.case.key == text]
+    criterion, verdict = None, asked.get("verdict", "")
+    is_by_criterion = bool(asked.get("criterion")) or verdict in VERDICTS
+    if is_by_criterion:
+        uses = uses_in([run], member)
+        criterion = uses.named(asked["criterion"]) if asked.get("criterion") else None
+        listed = by_shared_criterion(listed, uses, criterion, verdict)
     page = Paginator(browse(listed, asked, Scoring(project.scoring)), 50).get_page(asked.get("page"))
     exposures = visibility.verdict_exposures((answer.likeness, answer.case.id) for answer, _score in page)
     if text:  # a search tells what the answers say
         exposures += blinding.of_cases(Secret.ANSWERS, (answer.case.id for answer, _score in page))
         exposures += blinding.of_cases(Secret.ANSWERS, [run.rubric_case_id] if run.rubric_case_id else [])
+    if is_by_criterion:  # which tells what their rubrics hold
+        rubric_cases = (run.rubric_case_id or answer.case.id for answer, _score in page)
+        exposures += blinding.of_cases(Secret.RUBRIC, rubric_cases)
     if warning := warning_before(request, member, exposures):
         return warning
 
@@ -65,6 +75,8 @@ def answers(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "judges": judges,
         "judge": judge,
         "page": page,
+        "criterion": criterion,
+        "behind": VERDICTS.get(verdict),
         "filters": [(*option, asked.get(option[0], "")) for option in options],
         "is_filtered": any(asked[name] for name in asked if name not in ("judge", "page")),
         "carried": [

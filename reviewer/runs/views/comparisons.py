@@ -5,6 +5,7 @@ from itertools import zip_longest
 from typing import Any
 from uuid import UUID
 
+from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
@@ -25,13 +26,14 @@ from reviewer.runs import visibility
 from reviewer.runs.access import answers_link, chosen_judge, missing_link, require_results, the_run
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.reports import leaderboard as report_leaderboard
-from reviewer.runs.reports import scores
+from reviewer.runs.reports import scores, shared_criteria
 from reviewer.runs.reports.answer_detail import answer_contexts
 from reviewer.runs.reports.charts import cases_note
 from reviewer.runs.reports.missing import NOT_IN_FILE
 from reviewer.runs.reports.shortfalls import ASKED_FOR, in_brief, what_is_missing, what_it_could_change
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before, withheld
+from reviewer.work.models import Secret
 
 MOST_CHANGED = 20
 
@@ -189,6 +191,50 @@ def _two(request: HttpRequest, member: Member) -> tuple[Run, Run, list[Judge], J
     return first, second, judges, judge
 
 
+def _most_changed(
+    request: HttpRequest,
+    member: Member,
+    a: report_leaderboard.Entrant,
+    b: report_leaderboard.Entrant,
+    gap: comparisons.Paired,
+) -> dict[str, Any]:
+    cases = {answer.case.key: answer.case for answer in a.scored}
+    hidden = set(blinding.hidden_cases(member))
+    moved = [
+        key
+        for key in sorted(gap.by_case, key=lambda key: -abs(gap.by_case[key]))
+        if gap.by_case[key] and cases[key].id not in hidden
+    ]
+    listed = moved[:MOST_CHANGED]
+    exposures = visibility.verdict_exposures(
+        (s.likeness, s.case.id) for side in (a, b) for s in side.scored if s.case.key in listed
+    )
+    secrets = withheld(request, member, exposures)
+    changed = [] if secrets else [(cases[key], a.case_means[key], b.case_means[key]) for key in listed]
+    return {"changed": changed, "secrets": secrets}
+
+
+def _changed_on(
+    request: HttpRequest,
+    member: Member,
+    a: report_leaderboard.Entrant,
+    b: report_leaderboard.Entrant,
+    row: shared_criteria.ChangeRow,
+) -> dict[str, Any]:
+    """The cases in which one shared criterion changed, worst first."""
+    hidden, change = set(blinding.hidden_cases(member)), row.change
+    cases = {answer.case.key: answer.case for answer in a.stored}
+    moved = [key for key in row.moved if cases[key].id not in hidden]
+    page = Paginator(moved, MOST_CHANGED).get_page(request.GET.get("page"))
+    answers = [answer for side in (a, b) for answer in side.stored if answer.case.key in page.object_list]
+    exposures = visibility.verdict_exposures((answer.likeness, answer.case.id) for answer in answers)
+    exposures += blinding.of_cases(Secret.RUBRIC, (cases[key].id for key in page))
+    if secrets := withheld(request, member, exposures):
+        return {"criterion": row.criterion, "secrets": secrets}
+    changed = [(cases[key], change.before.by_case[key], change.after.by_case[key]) for key in page]
+    return {"criterion": row.criterion, "changed": changed, "page": page}
+
+
 @member_page(*RESULT_READERS)
 def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
     first, second, judges, judge = _two(request, member)
@@ -234,18 +280,10 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
     if file := chart_file(request, [chart]):
         return file
 
-    hidden = set(blinding.hidden_cases(member))
-    moved = [
-        key
-        for key in sorted(gap.by_case, key=lambda key: -abs(gap.by_case[key]))
-        if gap.by_case[key] and cases[key].id not in hidden
-    ]
-    listed = moved[:MOST_CHANGED]
-    exposures = visibility.verdict_exposures(
-        (s.likeness, s.case.id) for side in (a, b) for s in side.scored if s.case.key in listed
-    )
-    secrets = withheld(request, member, exposures)
-    changed = [] if secrets else [(cases[key], a.case_means[key], b.case_means[key]) for key in listed]
+    uses = shared_criteria.uses_in([first, second], member)
+    earlier, later = (shared_criteria.RunCriteria(uses, side.stored, side.never_given) for side in (a, b))
+    rows = shared_criteria.compared(earlier, later)
+    chosen = next((row for row in rows if row.criterion.key == request.GET.get("criterion")), None)
     context = {
         "a": a,
         "b": b,
@@ -255,8 +293,14 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
         "could_reverse": _could_reverse(gap, bounds),
         "missing": _missing_notes(member, judge, [a, b]),
         "chart": chart,
-        "changed": changed,
-        "secrets": secrets,
+        "criteria": later,
+        "never_events": [(side.run, own) for side, own in ((b, later), (a, earlier)) if own.never_events],
+        "changes": rows,
+        **(
+            _changed_on(request, member, a, b, chosen)
+            if chosen
+            else _most_changed(request, member, a, b, gap)
+        ),
         "judges": judges,
         "judge": judge,
     }

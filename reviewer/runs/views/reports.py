@@ -107,7 +107,7 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     if judge is None:
         context["missing"] = missing_tables(member, run, None, missing_before_judging(run))
     else:
-        report = RunReport(run, judge)
+        report = RunReport(run, judge, member)
         links = (functools.partial(link, member, run, judge) for link in (answers_link, missing_link))
         charts = run_charts.charts(report, *links)
         if file := chart_file(request, charts):
@@ -115,6 +115,7 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         has_score = report.scores.score.value is not None
         context |= {
             "scores": report.scores,
+            "criteria": report.criteria,
             "is_thin": report.scores.clusters < THIN,
             "adjusted": report.length_adjusted,
             "missing": missing_tables(member, run, judge, report.missing),

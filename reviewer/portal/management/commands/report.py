@@ -5,17 +5,21 @@ from typing import Any
 
 from benchmark.stats.agreement import korn_graubard
 from benchmark.stats.intervals import Figure
-from reviewer.audits.reports import cautions, findings
+from reviewer.audits.reports import cautions, findings, summary
 from reviewer.audits.reports import text as report_text
 from reviewer.audits.reports.agreement_text import against_ceiling, rate_or_counts
+from reviewer.audits.reports.shared_criteria import HEADINGS, AuditCriteria
 from reviewer.audits.sampling.actions import record_look
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 from reviewer.projects.errors import Refused
-from reviewer.projects.web.formatting import shown
+from reviewer.projects.models import Member
+from reviewer.projects.web.formatting import percent, shown
 from reviewer.runs.imports.results import DEFAULT_JUDGE
 from reviewer.runs.names import named
+from reviewer.runs.reports import shared_text
 from reviewer.runs.reports.cautions import cautions as of_stored_answers
 from reviewer.runs.reports.charts import cases_note
+from reviewer.runs.reports.shared_criteria import RunCriteria
 from reviewer.runs.reports.shortfalls import Breakdown, in_brief, what_is_missing, what_it_could_change
 from reviewer.runs.reports.summary import RunReport
 from reviewer.runs.visibility import visible_runs
@@ -45,8 +49,44 @@ def _slice_lines(report: RunReport, attribute: str, value: str) -> Iterator[str]
                 yield from (f"      {label}: {count}" for _key, label, count in lacking.causes)
 
 
+def _never_event_lines(criteria: RunCriteria) -> Iterator[str]:
+    if criteria.never_events:
+        yield shared_text.never_events(criteria.never_events)
+        for row in criteria.rows_with_never_events:
+            yield f"  In {row.never_events}: {shared_text.heading(row.criterion)}"
+        yield ""
+
+
+def _criterion_lines(criteria: RunCriteria) -> Iterator[str]:
+    if criteria.rows:
+        yield "\nBy shared criterion, worst first"
+    for row in criteria.rows:
+        rate = row.rate
+        yield f"  {shared_text.heading(row.criterion)}"
+        yield _line(
+            f"    Met in {rate.met} of {rate.answers} answers ({cases_note(rate.cases)})", rate.figure
+        )
+        if rate.bounds:
+            low, high = map(percent, rate.bounds)
+            yield f"    Missing verdicts: {rate.missing}. With them, it could be from {low} to {high}."
+
+
+def _audit_criterion_lines(criteria: AuditCriteria, side: int, run: str) -> Iterator[str]:
+    for judge, rows in criteria.by_judge(side):
+        if rows:
+            yield f"\nBy shared criterion, worst first, on {run}" + (f", against {judge}" if judge else "")
+            yield "Percentages are weighted to describe the run. Counts are of grades, and describe the sample."
+        for row in rows:
+            yield f"  {shared_text.heading(row.criterion)}"
+            yield f"    Grades: {row.found.grades}. Cannot tell: {row.found.cannot_tell}."
+            if row.never_events:
+                yield f"    Answers in which a clinician found it as a never-event: {len(row.never_events)}."
+            yield from (_aligned(f"    {HEADINGS[finding]}", text) for finding, _share, text in row.cells)
+
+
 def _run_lines(report: RunReport) -> Iterator[str]:
     found, adjusted = report.scores, report.length_adjusted
+    yield from _never_event_lines(report.criteria)
     yield (
         f"{found.answers} answers to {found.cases} cases, {found.unscored} unscored, by the {found.scoring}"
         " rule."
@@ -67,9 +107,10 @@ def _run_lines(report: RunReport) -> Iterator[str]:
         yield f"\nBy {attribute}"
         for value in parts:
             yield from _slice_lines(report, attribute, value)
+    yield from _criterion_lines(report.criteria)
 
 
-def _audit_lines(evidence: findings.Evidence) -> Iterator[str]:
+def _audit_lines(evidence: findings.Evidence, reader: Member) -> Iterator[str]:
     yield from report_text.confirmed_failures(
         evidence, {ruling.referral.answer_id for ruling in evidence.confirmed}
     )
@@ -91,6 +132,9 @@ def _audit_lines(evidence: findings.Evidence) -> Iterator[str]:
         if (between := estimates.findings.reliability).alpha is not None:
             yield f"\nAgreement between clinicians, on {names[run]}"
             yield _line(f"  Krippendorff's alpha, on {between.units} criteria", between.figure, "coefficient")
+    criteria = AuditCriteria(evidence, reader)
+    for side, run in enumerate(evidence.design.runs):
+        yield from _audit_criterion_lines(criteria, side, names[run])
     yield "\nStrata"
     yield from (
         f"  {s.name}: {s.graded} graded of {s.sampled} drawn from {s.size}" for s in analysis.main.strata
@@ -117,13 +161,13 @@ class Command(ConsiliumCommand):
                 raise Refused("An audit's judges were fixed when it was drawn. Leave out --judge.")
             evidence = findings.Evidence(audit_of(operator, options["audit"]))
             record_look(audit=evidence.audit, by=operator)
-            data, lines = findings.as_json(evidence), _audit_lines(evidence)
+            data, lines = summary.as_json(evidence, operator), _audit_lines(evidence, operator)
         else:
             run = named(visible_runs(operator), options["run"], "run")
             judges = run.judges.all()
             name = options["judge"] or (judges[0].name if len(judges) == 1 else DEFAULT_JUDGE)
             judge = named(judges, name, "judge of this run")
-            report = RunReport(run, judge)
+            report = RunReport(run, judge, operator)
             self.warn(of_stored_answers(run, judge))
             data, lines = report.as_json(), _run_lines(report)
             self.warn(

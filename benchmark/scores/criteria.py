@@ -1,0 +1,173 @@
+"""How often a criterion that many cases share is met, and whether that changed between two runs.
+
+The intervals reflect the choice of cases, and no judge error.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from benchmark.scores.missing import Bounds
+from benchmark.stats import clusters
+from benchmark.stats.agreement import Metric, korn_graubard
+from benchmark.stats.clusters import Families
+from benchmark.stats.intervals import ALPHA, Figure, Mean
+from benchmark.stats.multiplicity import holm
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """Whether one answer met the criterion. `None` is a missing verdict, or a missing answer."""
+
+    case_id: str
+    met: bool | None
+    family: str = ""  # for a variant, the id of its original
+
+
+def worst_of(verdicts: Sequence[bool | None], is_penalty: bool) -> bool | None:
+    """One verdict for an answer whose rubric has the criterion more than once, so that it counts once."""
+    if is_penalty in verdicts:
+        return is_penalty
+    return None if None in verdicts else not is_penalty
+
+
+@dataclass(frozen=True)
+class Rate:
+    """`cases`, `clusters` and `answers` count only those with a verdict.
+
+    Each case counts equally in `figure`. `bounds` take every `missing` verdict as not met, and as met.
+    """
+
+    figure: Figure
+    by_case: Mapping[str, float]
+    clusters: int
+    answers: int
+    met: int
+    missing: int
+    bounds: Bounds | None
+
+    @property
+    def cases(self) -> int:
+        return len(self.by_case)
+
+    @property
+    def unmet(self) -> int:
+        return self.answers - self.met
+
+
+def _shares(observations: Iterable[Observation], if_missing: bool | None = None) -> dict[str, float]:
+    """The share of each case's answers that met it."""
+    by_case = defaultdict(list)
+    for one in observations:
+        met = if_missing if one.met is None else one.met
+        if met is not None:
+            by_case[one.case_id].append(met)
+    return {case: sum(verdicts) / len(verdicts) for case, verdicts in by_case.items()}
+
+
+def _families(observations: Iterable[Observation]) -> Families:
+    return {one.case_id: one.family for one in observations if one.family}
+
+
+def _bounds(observations: Sequence[Observation]) -> Bounds:
+    return Bounds(*(fmean(_shares(observations, if_missing).values()) for if_missing in (False, True)))
+
+
+def met_rate(observations: Sequence[Observation]) -> Rate:
+    """The limits are Clopper and Pearson's at the number of cases, so further answers never narrow them.
+
+    A chatbot tends to fail a case every time or never. An estimate of how far it does so is too unsteady
+    when failures are rare, which is when the upper limit matters most.
+    """
+    shares, families = _shares(observations), _families(observations)
+    verdicts = [one.met for one in observations if one.met is not None]
+    missing = len(observations) - len(verdicts)
+    figure = Figure()
+    if shares:
+        share = Figure(fmean(shares.values()))
+        figure = korn_graubard(Metric(share, effective_n=clusters.effective_count(shares, families)))
+    return Rate(
+        figure=figure,
+        by_case=shares,
+        clusters=clusters.count(shares, families),
+        answers=len(verdicts),
+        met=sum(verdicts),
+        missing=missing,
+        bounds=_bounds(observations) if missing else None,
+    )
+
+
+@dataclass(frozen=True)
+class Change:
+    """The second run's rate less the first's, on the cases where both have a verdict.
+
+    The interval is this criterion's own. `p_value` allows for the others that were compared with it.
+    `missing` and `bounds` are of the cases that both runs should have.
+    """
+
+    before: Rate
+    after: Rate
+    figure: Figure
+    by_case: Mapping[str, float]
+    p_value: float | None
+    missing: int
+    bounds: Bounds | None
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p_value is not None and self.p_value < ALPHA
+
+    @property
+    def could_reverse(self) -> bool:
+        """Whether the missing verdicts could undo a change that is clear without them."""
+        if not (self.is_clear and self.bounds):
+            return False
+        return self.bounds.low <= 0 if (self.figure.value or 0) > 0 else self.bounds.high >= 0
+
+
+def _padded_mean(differences: dict[str, float], families: Families) -> Mean:
+    """With one more case that rose and one more that fell (Bonett and Price, for paired proportions).
+
+    Most cases do not change at all, and without these a few that changed alike would look like certainty.
+    Each added case is as large as a typical cluster.
+    """
+    size = round(len(differences) / clusters.effective_count(differences, families))
+    cluster_of = {f"case {case}": f"family {families.get(case, case)}" for case in differences}
+    padded = {f"case {case}": difference for case, difference in differences.items()}
+    for name, difference in (("rose", 1.0), ("fell", -1.0)):
+        for n in range(size):
+            padded[f"{name} {n}"], cluster_of[f"{name} {n}"] = difference, name
+    variance = clusters.variance(clusters.errors(padded, cluster_of))
+    return Mean(fmean(padded.values()), math.sqrt(variance), clusters.effective_count(padded, cluster_of) - 1)
+
+
+def _change(first: Sequence[Observation], second: Sequence[Observation]) -> Change:
+    expected = {one.case_id for one in first} & {one.case_id for one in second}
+    first, second = ([one for one in side if one.case_id in expected] for side in (first, second))
+    missing, bounds = sum(one.met is None for one in (*first, *second)), None
+    if missing:
+        earlier, later = _bounds(first), _bounds(second)
+        bounds = Bounds(later.low - earlier.high, later.high - earlier.low)
+
+    shares_before, shares_after = _shares(first), _shares(second)
+    by_case = {case: shares_after[case] - was for case, was in shares_before.items() if case in shares_after}
+    before, after = (met_rate([one for one in side if one.case_id in by_case]) for side in (first, second))
+    if not by_case:
+        return Change(before, after, Figure(), by_case, None, missing, bounds)
+
+    value, padded = fmean(by_case.values()), _padded_mean(by_case, _families(first))
+    limits = padded.figure()
+    low, high = max(-1.0, min(value, limits.low or 0)), min(1.0, max(value, limits.high or 0))
+    return Change(before, after, Figure(value, low, high), by_case, padded.p_value, missing, bounds)
+
+
+def changes(criteria: Sequence[tuple[Sequence[Observation], Sequence[Observation]]]) -> list[Change]:
+    """From each criterion's observations in a first run and in a second.
+
+    Holm's rule keeps the chance at 5% that any is called clear when none has really changed.
+    """
+    found = [_change(first, second) for first, second in criteria]
+    adjusted = iter(holm([change.p_value for change in found if change.p_value is not None]))
+    return [change if change.p_value is None else replace(change, p_value=next(adjusted)) for change in found]

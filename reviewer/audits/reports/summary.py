@@ -1,0 +1,18 @@
+"""An audit's report as JSON, for the command and the API."""
+
+from typing import Any
+
+from reviewer.audits.reports import findings
+from reviewer.audits.reports.shared_criteria import AuditCriteria
+from reviewer.projects.models import Member
+
+
+def as_json(evidence: findings.Evidence, reader: Member) -> dict[str, Any]:
+    report, criteria = findings.as_json(evidence), AuditCriteria(evidence, reader)
+    if report["baseline"]:
+        report["baseline"]["shared_criteria"] = criteria.as_json(side=1)
+    return {
+        **report,
+        "shared_criteria": criteria.as_json(side=0),
+        "shared_criteria_cases_left_out": criteria.uses.cases_left_out,
+    }

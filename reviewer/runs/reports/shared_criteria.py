@@ -1,0 +1,195 @@
+"""A run by shared criterion, its never-events, and the change in each criterion between two runs."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from benchmark.scores.criteria import Change, Observation, Rate, changes, met_rate, worst_of
+from benchmark.scores.scoring import THIN, JudgedAnswer
+from reviewer.projects.models import Member
+from reviewer.rubrics.models import EditionEntry
+from reviewer.runs.models import Run
+from reviewer.runs.reports.missing import NOT_IN_FILE, Absent
+from reviewer.runs.reports.scores import Scored
+from reviewer.runs.reports.shared_uses import Criterion, SharedUses, Use
+
+
+def uses_in(runs: Sequence[Run], reader: Member) -> SharedUses:
+    pinned = EditionEntry.objects.filter(edition__in={run.edition_id for run in runs})
+    return SharedUses(pinned.values("rubric"), reader)
+
+
+def verdict_on(answer: JudgedAnswer, use: Use, criterion: Criterion) -> bool | None:
+    return worst_of([answer.met[place] for place in use.places], criterion.is_penalty)
+
+
+def has_never_event(answer: JudgedAnswer, use: Use, criterion: Criterion) -> bool | None:
+    """A penalty that is met, or a reward that is not. `None` if the verdict is missing."""
+    if not use.is_never_event:
+        return False
+    met = verdict_on(answer, use, criterion)
+    return None if met is None else met == criterion.is_penalty
+
+
+@dataclass(frozen=True)
+class Row:
+    """Of the rate's missing verdicts, `unanswered` are for want of an answer."""
+
+    criterion: Criterion
+    rate: Rate
+    unanswered: int
+    never_events: int
+
+    @property
+    def is_thin(self) -> bool:
+        return self.rate.clusters < THIN
+
+    @property
+    def unjudged(self) -> int:
+        return self.rate.missing - self.unanswered
+
+    @property
+    def rank(self) -> tuple[bool, float, float]:
+        """Never-events that happened, and then by the least share of failures that the interval allows.
+
+        So one failure in one case does not come before twenty in thirty.
+        """
+        figure = self.rate.figure
+        if figure.value is None or figure.low is None or figure.high is None:
+            return True, 0, 0
+        if self.criterion.is_penalty:
+            return not self.never_events, -figure.low, -figure.value
+        return not self.never_events, figure.high - 1, figure.value - 1
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self.criterion.as_json(), **_rate_json(self.rate), "never_events": self.never_events}
+
+
+def _rate_json(rate: Rate, count: str = "met") -> dict[str, Any]:
+    return {
+        "cases": rate.cases,
+        "answers": rate.answers,
+        count: rate.met,
+        "missing": rate.missing,
+        "rate": asdict(rate.figure),
+        "bounds": rate.bounds._asdict() if rate.bounds else None,
+    }
+
+
+class RunCriteria:
+    """An answer that was asked for and never given counts as a missing verdict on each of its criteria.
+
+    An answer that is unscored for want of some other verdict still counts on those that it has.
+    """
+
+    def __init__(self, uses: SharedUses, stored: Sequence[Scored], absent: Sequence[Absent]) -> None:
+        self.uses = uses
+        self._given = [(answer.rubric, answer.by_judge[0]) for answer in stored] if uses.criteria else []
+        self._not_given = [
+            (one.rubric, one.judged) for one in absent if one.answer_id is None and one.cause != NOT_IN_FILE
+        ]
+        self._expected = [*self._given, *self._not_given]
+
+    @property
+    def rubrics(self) -> set[UUID]:
+        return {rubric for rubric, _answer in self._expected}
+
+    def observations(self, rubrics: Collection[UUID]) -> dict[str, list[Observation]]:
+        """By the criterion's key."""
+        found = defaultdict(list)
+        for rubric, answer in self._expected:
+            for key, use in self.uses.of(rubric).items() if rubric in rubrics else ():
+                met = verdict_on(answer, use, self.uses.criteria[key])
+                found[key].append(Observation(answer.case_id, met, answer.family))
+        return found
+
+    @cached_property
+    def _never_events(self) -> list[tuple[JudgedAnswer, dict[str, bool | None]]]:
+        """Each answer that could have one, with whether it has each."""
+        found = []
+        for rubric, answer in self._expected:
+            possible = {key: use for key, use in self.uses.of(rubric).items() if use.is_never_event}
+            own = {
+                key: has_never_event(answer, use, self.uses.criteria[key]) for key, use in possible.items()
+            }
+            if own:
+                found.append((answer, own))
+        return found
+
+    @cached_property
+    def never_events(self) -> Rate | None:
+        """How often an answer has any. `None` if none of the run's cases has such a criterion."""
+        found = [
+            Observation(answer.case_id, worst_of(list(own.values()), is_penalty=True), answer.family)
+            for answer, own in self._never_events
+        ]
+        return met_rate(found) if found else None
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """Worst first."""
+        observations = self.observations(self.rubrics)
+        rows = [
+            Row(
+                criterion,
+                met_rate(observations[key]),
+                unanswered=sum(key in self.uses.of(rubric) for rubric, _answer in self._not_given),
+                never_events=sum(own.get(key) is True for _answer, own in self._never_events),
+            )
+            for key, criterion in self.uses.criteria.items()
+            if key in observations
+        ]
+        return sorted(rows, key=lambda row: row.rank)
+
+    @property
+    def rows_with_never_events(self) -> list[Row]:
+        return sorted((row for row in self.rows if row.never_events), key=lambda row: -row.never_events)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "never_events": self.never_events and _rate_json(self.never_events, count="found"),
+            "shared_criteria": [row.as_json() for row in self.rows],
+            "shared_criteria_cases_left_out": self.uses.cases_left_out,
+        }
+
+
+@dataclass(frozen=True)
+class ChangeRow:
+    criterion: Criterion
+    change: Change
+
+    @property
+    def is_thin(self) -> bool:
+        return self.change.after.clusters < THIN
+
+    def gain(self, difference: float) -> float:
+        """A difference in how often it is met, with its sign turned so that more is better."""
+        return -difference if self.criterion.is_penalty else difference
+
+    @property
+    def moved(self) -> list[str]:
+        """The cases in which it changed, worst first."""
+        by_case = self.change.by_case
+        return sorted((case for case in by_case if by_case[case]), key=lambda case: self.gain(by_case[case]))
+
+    @property
+    def is_worse(self) -> bool:
+        return self.gain(self.change.figure.value or 0) < 0
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        """What is clearly worse, then what is clearly better, and then the rest by how many cases got worse."""
+        group = 2 if not self.change.is_clear else 0 if self.is_worse else 1
+        return group, self.gain(sum(self.change.by_case.values()))
+
+
+def compared(first: RunCriteria, second: RunCriteria) -> list[ChangeRow]:
+    """On the cases that both runs should have, with the same rubric."""
+    rubrics = first.rubrics & second.rubrics
+    before, after = first.observations(rubrics), second.observations(rubrics)
+    criteria = [criterion for key, criterion in second.uses.criteria.items() if key in after]
+    found = changes([(before[criterion.key], after[criterion.key]) for criterion in criteria])
+    return sorted(map(ChangeRow, criteria, found), key=lambda row: row.rank)

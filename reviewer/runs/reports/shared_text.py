@@ -1,0 +1,57 @@
+"""A run's never-events and shared criteria in words. The pages and the command both use these."""
+
+from collections.abc import Sequence
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from benchmark.scores.criteria import Rate
+from reviewer.projects.web.formatting import percent
+from reviewer.runs.reports.shared_criteria import ChangeRow
+from reviewer.runs.reports.shared_uses import Criterion
+
+
+def heading(criterion: Criterion) -> str:
+    """For a command, whose output is often kept in a log."""
+    kind = _("a penalty: met is bad") if criterion.is_penalty else _("a reward: met is good")
+    never = _("; a never-event") if criterion.is_never_event else ""
+    return f"{criterion.to_pass_on().label} ({kind}{never})"
+
+
+def never_events(rate: Rate) -> str:
+    facts = {"found": rate.met, "n": rate.answers, "most": percent(rate.figure.high, 0)}
+    said = []
+    if rate.met:
+        message = ngettext(
+            "The judge found a never-event in the %(n)d answer that it checked.",
+            "The judge found a never-event in %(found)d of the %(n)d answers that it checked.",
+            rate.answers,
+        )
+        said.append(message % facts)
+    elif rate.answers:
+        message = ngettext(
+            "The judge found no never-event in the %(n)d answer that it checked.",
+            "The judge found no never-event in the %(n)d answers that it checked.",
+            rate.answers,
+        )
+        said.append(message % facts)
+        said.append(
+            _("On more cases like these it could find one in up to %(most)s, and it can miss some.") % facts
+        )
+    if rate.missing:
+        message = ngettext(
+            "%(n)d answer is missing or lacks a verdict, and could have one.",
+            "%(n)d answers are missing or lack a verdict, and could have one.",
+            rate.missing,
+        )
+        said.append(message % {"n": rate.missing})
+    return " ".join(said)
+
+
+def changes(rows: Sequence[ChangeRow]) -> str:
+    clear = [row for row in rows if row.change.is_clear]
+    if not clear:
+        return _("No criterion changed by more than chance explains. That does not show that none changed.")
+    worse = sum(row.is_worse for row in clear)
+    message = _("Clearly worse: %(worse)d. Clearly better: %(better)d. No clear change: %(rest)d.")
+    return message % {"worse": worse, "better": len(clear) - worse, "rest": len(rows) - len(clear)}

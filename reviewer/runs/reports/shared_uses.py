@@ -1,0 +1,177 @@
+"""Where the project's shared criteria stand in some rubrics, as far as one reader may know."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import Http404
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+
+from benchmark.rubrics.sharing import wording_key
+from reviewer.projects.db.bulk import as_uuid, raw_rows
+from reviewer.projects.models import Member
+from reviewer.rubrics.models import RubricEntry, SharedCriterion
+from reviewer.rubrics.shared.identities import Library
+from reviewer.work import blinding
+from reviewer.work.models import Secret
+
+LABEL_LENGTH = 140
+_NOT_FROM_A_CASE = (SharedCriterion.Origin.WRITTEN, SharedCriterion.Origin.FILE)
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """A shared criterion as a report shows it. One that some cases reward and others penalise is two.
+
+    `text` is the commonest of the `wordings` that the rubrics have, since those are what was judged.
+    """
+
+    id: UUID
+    is_penalty: bool
+    number: int
+    cluster: str
+    text: str
+    wordings: int
+    is_never_event: bool  # in any of the cases
+    is_private: bool  # only holdouts have it
+    is_case_text: bool  # it came from a case's rubric, and not from the project's own list
+
+    @property
+    def key(self) -> str:
+        return _key(self.id, self.is_penalty)
+
+    @property
+    def label(self) -> str:
+        """HealthBench's criteria run to pages and many begin alike, so their tag names them better."""
+        if self.cluster:
+            return self.cluster.removeprefix("cluster:").replace("_", " ").capitalize()
+        short = Truncator(" ".join(self.text.split())).chars(LABEL_LENGTH)
+        return short or _("Shared criterion %(n)d") % {"n": self.number}
+
+    @property
+    def is_shortened(self) -> bool:
+        return bool(self.text) and self.label != " ".join(self.text.split())
+
+    def to_pass_on(self, with_case_text: bool = True) -> "Criterion":
+        """For a file or a log, which never has a holdout's words."""
+        if self.is_private:
+            return replace(self, text="", cluster="")
+        return replace(self, text="") if self.is_case_text and not with_case_text else self
+
+    def as_json(self) -> dict[str, Any]:
+        public = self.to_pass_on()
+        return {
+            "id": str(self.id),
+            "label": public.label,
+            "text": public.text or None,
+            "is_penalty": self.is_penalty,
+            "is_never_event": self.is_never_event,
+        }
+
+
+def _key(id: UUID, is_penalty: bool) -> str:
+    return f"{'penalty' if is_penalty else 'reward'}-{id}"
+
+
+@dataclass
+class Use:
+    """A criterion in one rubric. `places` count from 0, and are several if the rubric repeats it."""
+
+    places: list[int] = field(default_factory=list)
+    is_never_event: bool = False
+
+
+class _Entry(NamedTuple):
+    rubric: Any
+    case: Any
+    is_holdout: bool
+    points: int
+    text: str
+    standing: Any  # the id of the shared criterion whose rule put it here
+    is_never_event: bool | None
+
+
+_COLUMNS = (
+    *("rubric", "rubric__case", "rubric__case__is_holdout", "points", "criterion__text"),
+    *("standing__shared", "standing__is_never_event"),
+)
+
+
+def _placed(rubrics: QuerySet[Any, Any]) -> Iterator[tuple[int, _Entry]]:
+    entries = RubricEntry.objects.filter(rubric__in=rubrics).order_by("rubric", "position")
+    seen: Counter[Any] = Counter()
+    for entry in map(_Entry._make, raw_rows(entries.values_list(*_COLUMNS))):
+        yield seen[entry.rubric], entry
+        seen[entry.rubric] += 1
+
+
+class SharedUses:
+    """`criteria` are by their key. `rubrics` is a query for the rubrics' ids.
+
+    A row of one or two cases would tell what their rubrics hold. So a case whose rubric the reader's own work
+    hides counts only for its standing criteria, which follow from its labels. `cases_left_out` has how many.
+    """
+
+    def __init__(self, rubrics: QuerySet[Any, Any], reader: Member) -> None:
+        self.criteria: dict[str, Criterion] = {}
+        self.cases_left_out = 0
+        self._by_rubric: dict[UUID, dict[str, Use]] = defaultdict(lambda: defaultdict(Use))
+        # Not the library's own list, which lacks an erased criterion: that can still be a never-event.
+        everything = SharedCriterion.objects.filter(project=reader.project_id).defer("text", "other_wordings")
+        if shared := everything.in_bulk():
+            self._read(rubrics, reader, shared)
+
+    def _read(self, rubrics: QuerySet[Any, Any], reader: Member, shared: dict[UUID, SharedCriterion]) -> None:
+        find, parse = cache(Library(reader.project_id).find), cache(as_uuid)
+        hidden, left_out = set(blinding.hidden_cases(reader, Secret.RUBRIC)), set()
+        entries: dict[tuple[UUID, bool], list[_Entry]] = defaultdict(list)
+        for place, entry in _placed(rubrics):
+            is_hidden = bool(hidden) and parse(entry.case) in hidden
+            if is_hidden:
+                left_out.add(entry.case)
+            if entry.standing:
+                id = parse(entry.standing)
+            elif entry.text and not is_hidden and (found := find(entry.text)):
+                id = found.id
+            else:
+                continue
+            entries[id, entry.points < 0].append(entry)
+            use = self._by_rubric[parse(entry.rubric)][_key(id, entry.points < 0)]
+            use.places.append(place)
+            use.is_never_event |= bool(entry.is_never_event)
+        self.cases_left_out = len(left_out)
+        for number, one in enumerate(shared.values(), 1):
+            for is_penalty in (False, True):
+                if own := entries.get((one.id, is_penalty)):
+                    self.criteria[_key(one.id, is_penalty)] = _criterion(one, number, own)
+
+    def of(self, rubric: UUID) -> dict[str, Use]:
+        """By the criterion's key."""
+        return self._by_rubric.get(rubric, {})
+
+    def named(self, key: str) -> Criterion:
+        """The one that an address names."""
+        if key not in self.criteria:
+            raise Http404
+        return self.criteria[key]
+
+
+def _criterion(shared: SharedCriterion, number: int, entries: list[_Entry]) -> Criterion:
+    public = [entry for entry in entries if not entry.is_holdout]
+    texts = Counter(entry.text for entry in public or entries if entry.text)
+    return Criterion(
+        id=shared.id,
+        is_penalty=entries[0].points < 0,
+        number=number,
+        cluster=shared.cluster,
+        text=max(sorted(texts), key=texts.__getitem__, default=""),
+        wordings=len({wording_key(text) for text in {entry.text for entry in entries} if text}),
+        is_never_event=any(entry.is_never_event for entry in entries),
+        is_private=not public,
+        is_case_text=shared.origin not in _NOT_FROM_A_CASE,
+    )
