@@ -16,7 +16,7 @@ from benchmark.rubrics.sharing import wording_key
 from reviewer.projects.db.bulk import as_uuid, raw_rows
 from reviewer.projects.models import Member
 from reviewer.rubrics.models import RubricEntry, SharedCriterion
-from reviewer.rubrics.shared.identities import Library
+from reviewer.rubrics.shared.library import Library
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
