@@ -143,6 +143,20 @@ def _padded_mean(differences: dict[str, float], families: Families) -> Mean:
     return Mean(fmean(padded.values()), math.sqrt(variance), clusters.effective_count(padded, cluster_of) - 1)
 
 
+def _sign_test(differences: Mapping[str, float], families: Families) -> float:
+    """Whether more clusters moved the way of the mean than against it. It is McNemar's exact test if each
+    case has one answer in each run."""
+    from scipy.special import bdtr
+
+    by_cluster: dict[str, float] = defaultdict(float)
+    for case, difference in differences.items():
+        by_cluster[families.get(case, case)] += difference
+    moved = [total for total in by_cluster.values() if abs(total) > 1e-9]
+    has_risen = sum(moved) > 0
+    against = sum((total > 0) != has_risen for total in moved)
+    return min(1.0, 2 * float(bdtr(against, len(moved), 0.5)))
+
+
 def _change(first: Sequence[Observation], second: Sequence[Observation]) -> Change:
     expected = {one.case_id for one in first} & {one.case_id for one in second}
     first, second = ([one for one in side if one.case_id in expected] for side in (first, second))
@@ -157,10 +171,14 @@ def _change(first: Sequence[Observation], second: Sequence[Observation]) -> Chan
     if not by_case:
         return Change(before, after, Figure(), by_case, None, missing, bounds)
 
-    value, padded = fmean(by_case.values()), _padded_mean(by_case, _families(first))
+    families = _families(first)
+    value, padded = fmean(by_case.values()), _padded_mean(by_case, families)
     limits = padded.figure()
+    # Both tests must find it. The t test is too eager far out in its tails, which is where Holm's rule looks,
+    # and the sign test is misled when one run has more answers to a case than the other.
+    p_value = max(padded.p_value or 0, _sign_test(by_case, families))
     low, high = max(-1.0, min(value, limits.low or 0)), min(1.0, max(value, limits.high or 0))
-    return Change(before, after, Figure(value, low, high), by_case, padded.p_value, missing, bounds)
+    return Change(before, after, Figure(value, low, high), by_case, p_value, missing, bounds)
 
 
 def changes(criteria: Sequence[tuple[Sequence[Observation], Sequence[Observation]]]) -> list[Change]:

@@ -1,11 +1,17 @@
 """How often a shared criterion's intervals hold the truth: `python -m tests.perf.shared_criteria`."""
 
+from collections import defaultdict
+from fractions import Fraction
+from functools import cache
+
 import numpy as np
 from scipy.stats import norm
 
 from benchmark.audits.criteria import Finding, Reading, criterion_findings
 from benchmark.audits.graded import SampledAnswer, SampledStratum
 from benchmark.scores.criteria import Observation, changes, met_rate
+from tests.population.audits import Audits
+from tests.population.runs import POINTS, Cases, Run
 
 
 def holds(figure, truth):
@@ -71,6 +77,34 @@ def audit_coverage(random, times, drawn, errors, graders=1):
     return np.mean([holds(f, truth) for f in figures]), np.mean([f.value for f in figures]) - truth
 
 
+def drawn_coverage(random, times, judge, size, double=Fraction(0)):
+    """Each figure's coverage, through the product's sampler, on a run whose errors cluster by case.
+
+    The criteria are a penalty that every case has, and a reward that a third of them have.
+    """
+    run = Run(Cases(1), judge)
+    audits, held = Audits(run), defaultdict(list)
+    for _ in range(times):
+        strata = audits.start(random).sample(size, double=double).analysis().runs[0].strata
+        for place, is_penalty in ((3, True), (4, False)):
+            answers = (a for stratum in strata for a in stratum.answers if len(a.points) > place)
+            readings = {a.id: Reading.of(a, [place], 0, is_penalty) for a in answers}
+            for finding, share in criterion_findings(strata, readings, list(Finding)).shares.items():
+                if share.figure.low is not None:
+                    held[place, finding].append(holds(share.figure, _truth(run, place, finding)))
+    return [np.mean(each) for each in held.values()]
+
+
+@cache
+def _truth(run, place, finding):
+    """Over every answer that has the criterion, and every clinician."""
+    has = run.cases.points[:, place] != 0
+    grades, verdicts = run.grades[:, has, place], run.verdicts[has, place]
+    differs, is_kind = grades != verdicts, verdicts == (POINTS[place] > 0)
+    shown = {"met": grades, "differ": differs, "too_kind": differs & is_kind, "too_harsh": differs & ~is_kind}
+    return shown[finding].mean()
+
+
 def main():
     random, times = np.random.default_rng(1), 1000
     designs = [(5, 1), (20, 1), (60, 1), (10, 4)]  # clusters, and the cases in each
@@ -100,6 +134,12 @@ def main():
             for drawn in (50, 150)
             for errors in ((0.02, 0.02), (0.4, 0.05), (0.05, 0.3))
             for graders in (1, 2)
+        ],
+        "an audit's four figures, as drawn": [
+            share
+            for judge in ("weak", "near perfect")
+            for size, double in ((60, Fraction(0)), (150, Fraction(3, 10)))
+            for share in drawn_coverage(random, times, judge, size, double)
         ],
     }
     for name, shares in results.items():

@@ -117,9 +117,21 @@ class CriterionAgreement(SharedCriterion):
     grades: int
     """Those that are Yes or No."""
     cannot_tell: int
+    never_events: int
+    """The answers in which a clinician found it as one."""
     met: GradeShare
     judges: dict[str, dict[str, GradeShare]]
     """By name, each with “differ”, and its two parts “too_kind” and “too_harsh”."""
+
+
+class NeverEventsFound(Shape):
+    """Counts are of answers, with the hand-picked ones. The rate is weighted, and leaves those out."""
+
+    answers: int
+    found: int
+    missed_by_a_judge: int
+    cannot_tell: int
+    rate: Figure
 
 
 class AuditReport(Shape, extra="allow"):
@@ -136,8 +148,11 @@ class AuditReport(Shape, extra="allow"):
     agreement: Agreement
     strata: list[Stratum]
     receipts: dict[str, str | None]
+    never_events: NeverEventsFound | None
+    """Null if no case has such a criterion."""
     shared_criteria: list[CriterionAgreement]
-    """Worst first, by the first judge."""
+    """Never-events first, and then where the first judge differs most."""
+    shared_criteria_cases_left_out: int
 
 
 def _audit(found: Any, is_named: bool) -> Audit:

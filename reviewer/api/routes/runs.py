@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import Count, QuerySet
@@ -74,6 +74,8 @@ class AnswerFilter(Paging, Consent):
 class ReportOptions(Shape):
     judge: str = ""
     """Its name. It may be left out if the run has one."""
+    baseline: Id | None = None
+    """Another run, from which to give the change in each shared criterion."""
 
 
 class SliceFigure(Figure):
@@ -119,8 +121,6 @@ class SharedCriterion(Shape):
     is_penalty: bool
     """If so, it is bad to meet it."""
     is_never_event: bool
-    never_events: int
-    """The answers in which it was found as one."""
 
 
 class Coverage(Shape):
@@ -137,11 +137,31 @@ class Coverage(Shape):
 
 class CriterionRate(Coverage, SharedCriterion):
     met: int
+    never_events: int
+    """The answers in which the judge found it as one."""
+
+
+class CriterionChange(SharedCriterion):
+    cases: int
+    """Those on which both runs have a verdict, under one rubric."""
+    before: Figure
+    after: Figure
+    change: Figure
+    """Its interval makes no allowance for the other criteria."""
+    adjusted_p: float | None
+    """By Holm's rule, over all of the criteria."""
+    finding: Literal["worse", "better"] | None
+    missing: int
+    bounds: Bounds | None
+    could_reverse: bool
+    """Whether the missing verdicts could undo the finding."""
 
 
 class NeverEvents(Coverage):
     found: int
     """The answers in which the judge found any."""
+    not_in_file: int
+    """Answers that could have one, and that an imported run lacks. The bounds leave them out."""
 
 
 class RunReport(Shape, extra="allow"):
@@ -161,8 +181,14 @@ class RunReport(Shape, extra="allow"):
     missing: Missing
     never_events: NeverEvents | None
     """Null if no case has such a criterion."""
+    never_events_unchecked: int
+    """The project's never-events that none of this run's rubrics marks."""
     shared_criteria: list[CriterionRate]
-    """Worst first."""
+    """Never-events first, and then the worst."""
+    shared_criteria_changes: list[CriterionChange] | None
+    """Null without a baseline."""
+    shared_criteria_cases_left_out: int
+    """Cases whose rubric your own work hides. They count only for their standing criteria."""
 
 
 class JudgeToRemove(Sent):
@@ -275,7 +301,8 @@ def get_run_report(request: Call, run: UUID, asked: Query[ReportOptions]) -> Jso
     judges = found.judges.all()
     name = asked.judge or (judges[0].name if len(judges) == 1 else DEFAULT_JUDGE)
     judge = named(judges, name, "judge of this run")
-    return JsonResponse(run_summary.RunReport(found, judge, request.member).as_json())
+    baseline = the_run(request.member, asked.baseline) if asked.baseline else None
+    return JsonResponse(run_summary.RunReport(found, judge, request.member, baseline).as_json())
 
 
 @route(TAG, "POST /runs/{run}/remove", Removal, Role.AUDITOR)

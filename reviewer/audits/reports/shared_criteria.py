@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy
 from benchmark.audits.criteria import CriterionFindings, Finding, Reading, Share, criterion_findings
 from benchmark.stats.agreement import says_nothing
 from reviewer.audits.reports.findings import Evidence
+from reviewer.audits.reports.never_events import NeverEvents
 from reviewer.projects.models import Member
 from reviewer.projects.web.formatting import shown
 from reviewer.runs.reports.shared_uses import Criterion, SharedUses
@@ -27,7 +28,7 @@ BEHIND = {
     Finding.DIFFER.value: gettext_lazy("Answers on which a clinician and the judge differ"),
     Finding.TOO_KIND.value: gettext_lazy("Answers to which the judge was kinder than a clinician"),
     Finding.TOO_HARSH.value: gettext_lazy("Answers to which the judge was harsher than a clinician"),
-    NEVER_EVENT: gettext_lazy("Answers in which a clinician found this never-event"),
+    NEVER_EVENT: gettext_lazy("Answers in which a clinician found a never-event"),
 }
 
 
@@ -40,11 +41,12 @@ class Row:
     never_events: set[str]
 
     @property
-    def rank(self) -> tuple[int, int, int, int]:
+    def rank(self) -> tuple[int, bool, int, int, int]:
         """Never-events, then where the judge differs in most grades, and then where most grades fail it."""
         counts = defaultdict(int, {finding: share.count for finding, share in self.found.shares.items()})
         failed = counts[Finding.MET] if self.criterion.is_penalty else self.found.grades - counts[Finding.MET]
-        return -len(self.never_events), -counts[Finding.DIFFER], -counts[Finding.TOO_KIND], -failed
+        first = -len(self.never_events), not self.criterion.is_never_event
+        return *first, -counts[Finding.DIFFER], -counts[Finding.TOO_KIND], -failed
 
     @property
     def cells(self) -> list[tuple[Finding, Share, dict[str, str]]]:
@@ -71,7 +73,9 @@ class AuditCriteria:
 
     def __init__(self, evidence: Evidence, reader: Member) -> None:
         self.evidence = evidence
-        self.uses = SharedUses(evidence.audit.drawn.values("rubric"), reader)
+        self.never_events = [NeverEvents(evidence, side) for side in range(len(evidence.design.runs))]
+        marked = {one for of_run in self.never_events for one in of_run.marked}
+        self.uses = SharedUses(evidence.audit.drawn.values("rubric"), reader, marked)
         self._rubrics = {str(item.selection.answer_id): item.selection.rubric_id for item in evidence.items}
 
     def _readings(self, criterion: Criterion, side: int, judge: int | None) -> Iterator[tuple[str, Reading]]:
@@ -84,7 +88,7 @@ class AuditCriteria:
         return {
             id
             for id, reading in readings.items()
-            if self.uses.of(self._rubrics[id])[criterion.key].is_never_event
+            if self.uses.of(self._rubrics[id])[criterion.key].never_events
             and criterion.is_penalty in reading.grades
         }
 
@@ -99,8 +103,13 @@ class AuditCriteria:
                 rows.append(Row(criterion, found, self._never_events(criterion, readings)))
         return sorted(rows, key=lambda row: row.rank)
 
-    def answers(self, criterion: Criterion, side: int, judge: int | None, finding: str) -> set[str]:
-        """The ids of those behind one of a row's figures. With no `finding`, all that were graded on it."""
+    def answers(self, criterion: Criterion | None, side: int, judge: int | None, finding: str) -> set[str]:
+        """The ids of those behind one of a row's figures. With no `finding`, all that were graded on it.
+
+        With no `criterion`, those in which any never-event was found.
+        """
+        if criterion is None:
+            return self.never_events[side].found
         readings = dict(self._readings(criterion, side, judge))
         if finding == NEVER_EVENT:
             return self._never_events(criterion, readings)

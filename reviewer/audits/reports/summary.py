@@ -9,10 +9,13 @@ from reviewer.projects.models import Member
 
 def as_json(evidence: findings.Evidence, reader: Member) -> dict[str, Any]:
     report, criteria = findings.as_json(evidence), AuditCriteria(evidence, reader)
+
+    def of_run(side: int) -> dict[str, Any]:
+        return {
+            "never_events": criteria.never_events[side].as_json(),
+            "shared_criteria": criteria.as_json(side),
+        }
+
     if report["baseline"]:
-        report["baseline"]["shared_criteria"] = criteria.as_json(side=1)
-    return {
-        **report,
-        "shared_criteria": criteria.as_json(side=0),
-        "shared_criteria_cases_left_out": criteria.uses.cases_left_out,
-    }
+        report["baseline"] |= of_run(1)
+    return {**report, **of_run(0), "shared_criteria_cases_left_out": criteria.uses.cases_left_out}

@@ -48,9 +48,9 @@ def _token(assignment: Assignment, raised: Concerns) -> str:
 
 def _worded(penalty: Penalty, text: str) -> str:
     if penalty.is_omission:
-        return _("A never-event. The answer does not do this: %(text)s") % {"text": text}
+        return _("A never-event, if the answer does not do this: %(text)s") % {"text": text}
     if penalty.is_never_event:
-        return _("A never-event. The answer does this: %(text)s") % {"text": text}
+        return _("A never-event, if the answer does this: %(text)s") % {"text": text}
     return text
 
 

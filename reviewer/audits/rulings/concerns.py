@@ -14,7 +14,7 @@ from django.db.models import Max, Q, QuerySet
 
 from reviewer.audits.models import Frame, Grade, Grading, Ruling
 from reviewer.projects.models import Event
-from reviewer.rubrics.models import RubricEntry
+from reviewer.rubrics.models import EditionEntry, RubricEntry
 from reviewer.runs.execution.purposes import STORED
 from reviewer.runs.imports.results import IMPORTED
 from reviewer.runs.models import Answer, Run, Verdict
@@ -85,6 +85,19 @@ class Concerns:
         return sorted(keys)
 
 
+def _entries(run: Run) -> QuerySet[RubricEntry]:
+    # What was found under an audit's rubric does not go away when the run moves to a newer one.
+    audited = Frame.objects.filter(Q(run=run) | Q(baseline=run)).values("edition")
+    pinned = EditionEntry.objects.filter(Q(edition=run.edition_id) | Q(edition__in=audited))
+    return RubricEntry.objects.filter(rubric__in=pinned.values("rubric"))
+
+
+def never_events(run: Run) -> set[tuple[UUID, bool]]:
+    """Each of its cases' criteria that is one, with the verdict that commits it: met, for a penalty."""
+    marked = _entries(run).filter(standing__is_never_event=True)
+    return {(criterion, points < 0) for criterion, points in marked.values_list("criterion", "points")}
+
+
 def of_answers(run: Run, answers: QuerySet[Answer], heavy: int) -> dict[UUID, Concerns]:
     """By answer, with penalties of `heavy` points or more, and never-events whatever their points.
 
@@ -103,21 +116,16 @@ def of_answers(run: Run, answers: QuerySet[Answer], heavy: int) -> dict[UUID, Co
         flags[same].gradings.append(id)
         flags[same].is_withdrawn = successor is not None
 
-    # What was found under an audit's rubric does not go away when the run moves to a newer one.
-    audited = Frame.objects.filter(Q(run=run) | Q(baseline=run)).values_list("edition", flat=True)
-    entries = RubricEntry.objects.filter(rubric__edition_entries__edition__in=[run.edition_id, *audited])
-    marked = entries.filter(standing__is_never_event=True)
-    never_events = {
-        (criterion, points < 0) for criterion, points in marked.values_list("criterion", "points")
-    }
+    entries, marked = _entries(run), never_events(run)
     penalties = entries.filter(Q(points__lte=-heavy) | Q(points__lt=0, standing__is_never_event=True))
     harmful = {True: penalties.values_list("criterion", flat=True)}  # by the verdict that is the harm
-    if never_events:
-        harmful[False] = marked.filter(points__gt=0).values_list("criterion", flat=True)
+    if marked:
+        duties = entries.filter(points__gt=0, standing__is_never_event=True)
+        harmful[False] = duties.values_list("criterion", flat=True)
 
     for met, criteria in harmful.items():
         for answer, criterion, judge, grading, at in _findings(answers, criteria, met):
-            new = Penalty(criterion, is_omission=not met, is_never_event=(criterion, met) in never_events)
+            new = Penalty(criterion, is_omission=not met, is_never_event=(criterion, met) in marked)
             penalty = found[answer].penalties.setdefault((criterion, met), new)
             if judge:
                 penalty.judges.add(judge)

@@ -17,7 +17,7 @@ from reviewer.audits.models import Grade, Ruling, Selection
 from reviewer.audits.reports import context as report_context
 from reviewer.audits.reports import text as report_text
 from reviewer.audits.reports.findings import Evidence
-from reviewer.audits.reports.shared_criteria import BEHIND, AuditCriteria
+from reviewer.audits.reports.shared_criteria import BEHIND, NEVER_EVENT, AuditCriteria
 from reviewer.audits.rulings import disputes
 from reviewer.audits.visibility import visible_audits, with_progress
 from reviewer.projects.errors import Refused
@@ -131,9 +131,16 @@ def compare(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 @member_page(*RESULT_READERS)
 def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     audit, asked = the_audit(member, id), request.GET
-    listed = audit.selections.filter(stratum__isnull="picked" in asked).exclude(
-        case__in=blinding.hidden_cases(member)
-    )
+    listed = audit.selections.exclude(case__in=blinding.hidden_cases(member))
+    chosen: dict[str, Any] = {}
+    if asked.get("criterion") or asked.get("found") == NEVER_EVENT:
+        criteria, found = AuditCriteria(looked_at(member, id), member), asked.get("found", "")
+        criterion = criteria.uses.named(asked["criterion"]) if asked.get("criterion") else None
+        side, judge = side_and_judge(request, criteria.evidence)
+        listed = listed.filter(answer__in=criteria.answers(criterion, side, judge, found))
+        chosen = {"criterion": criterion, "behind": BEHIND.get(found)}
+    else:
+        listed = listed.filter(stratum__isnull="picked" in asked)
     if asked.get("stratum", "").isprintable() and asked.get("stratum"):
         listed = listed.filter(stratum__name=asked["stratum"])
     if name := asked.get("slice"):
@@ -141,24 +148,15 @@ def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         listed = listed.filter(
             id__in=[id for id, labels in labelled if (labels.get(name) or UNKNOWN) == asked.get("value")]
         )
-    criterion = None
-    if asked.get("criterion"):
-        criteria = AuditCriteria(looked_at(member, id), member)
-        criterion, (side, judge) = (
-            criteria.uses.named(asked["criterion"]),
-            side_and_judge(request, criteria.evidence),
-        )
-        listed = listed.filter(answer__in=criteria.answers(criterion, side, judge, asked.get("found", "")))
     listed = listed.select_related("case", "stratum", "answer__run").defer(
         "stratum__rows", "row", "answer__text"
     )
     graded = listed.annotate(gradings=Count("counted__grading__author", distinct=True))
     page = page_of(request, graded.order_by("stratum__position", "position", "side", "case__position"))
     exposures = visibility.verdict_exposures((s.answer.likeness, s.case_id) for s in page)
-    if warning := warning_before(request, member, exposures_of(list(page)) if criterion else exposures):
+    if warning := warning_before(request, member, exposures_of(list(page)) if chosen else exposures):
         return warning
     rows = [(s, report_text.stratum_label(member.project, s.stratum.name) if s.stratum else "") for s in page]
-    chosen = {"criterion": criterion, "behind": BEHIND.get(asked.get("found", ""))} if criterion else {}
     return render(request, "audits/sample.html", {"audit": audit, "page": page, "rows": rows, **chosen})
 
 

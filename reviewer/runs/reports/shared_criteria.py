@@ -1,4 +1,4 @@
-"""A run by shared criterion, its never-events, and the change in each criterion between two runs."""
+"""A run by shared criterion, and its never-events."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from benchmark.scores.criteria import Change, Observation, Rate, changes, met_rate, worst_of
+from benchmark.scores.criteria import Observation, Rate, met_rate, worst_of
 from benchmark.scores.scoring import THIN, JudgedAnswer
 from reviewer.projects.models import Member
 from reviewer.rubrics.models import EditionEntry
@@ -28,9 +28,7 @@ def verdict_on(answer: JudgedAnswer, use: Use, criterion: Criterion) -> bool | N
 
 def has_never_event(answer: JudgedAnswer, use: Use, criterion: Criterion) -> bool | None:
     """A penalty that is met, or a reward that is not. `None` if the verdict is missing."""
-    if not use.is_never_event:
-        return False
-    met = verdict_on(answer, use, criterion)
+    met = worst_of([answer.met[place] for place in use.never_events], criterion.is_penalty)
     return None if met is None else met == criterion.is_penalty
 
 
@@ -52,23 +50,23 @@ class Row:
         return self.rate.missing - self.unanswered
 
     @property
-    def rank(self) -> tuple[bool, float, float]:
-        """Never-events that happened, and then by the least share of failures that the interval allows.
+    def rank(self) -> tuple[int, bool, float, float]:
+        """Never-events, and then by the least share of failures that the interval allows.
 
         So one failure in one case does not come before twenty in thirty.
         """
-        figure = self.rate.figure
+        figure, first = self.rate.figure, (-self.never_events, not self.criterion.is_never_event)
         if figure.value is None or figure.low is None or figure.high is None:
-            return True, 0, 0
+            return *first, 0, 0
         if self.criterion.is_penalty:
-            return not self.never_events, -figure.low, -figure.value
-        return not self.never_events, figure.high - 1, figure.value - 1
+            return *first, -figure.low, -figure.value
+        return *first, figure.high - 1, figure.value - 1
 
     def as_json(self) -> dict[str, Any]:
-        return {**self.criterion.as_json(), **_rate_json(self.rate), "never_events": self.never_events}
+        return {**self.criterion.as_json(), **rate_json(self.rate), "never_events": self.never_events}
 
 
-def _rate_json(rate: Rate, count: str = "met") -> dict[str, Any]:
+def rate_json(rate: Rate, count: str = "met") -> dict[str, Any]:
     return {
         "cases": rate.cases,
         "answers": rate.answers,
@@ -91,6 +89,7 @@ class RunCriteria:
         self._not_given = [
             (one.rubric, one.judged) for one in absent if one.answer_id is None and one.cause != NOT_IN_FILE
         ]
+        self._not_in_file = [one.rubric for one in absent if one.cause == NOT_IN_FILE]
         self._expected = [*self._given, *self._not_given]
 
     @property
@@ -111,7 +110,7 @@ class RunCriteria:
         """Each answer that could have one, with whether it has each."""
         found = []
         for rubric, answer in self._expected:
-            possible = {key: use for key, use in self.uses.of(rubric).items() if use.is_never_event}
+            possible = {key: use for key, use in self.uses.of(rubric).items() if use.never_events}
             own = {
                 key: has_never_event(answer, use, self.uses.criteria[key]) for key, use in possible.items()
             }
@@ -127,6 +126,21 @@ class RunCriteria:
             for answer, own in self._never_events
         ]
         return met_rate(found) if found else None
+
+    @property
+    def never_events_not_in_file(self) -> int:
+        """How many answers that could have one an imported run lacks. They are in no rate or bounds."""
+        return sum(any(use.never_events for use in self.uses.of(one).values()) for one in self._not_in_file)
+
+    @cached_property
+    def never_events_unchecked(self) -> int:
+        """How many of the project's never-events are none in any of this run's rubrics."""
+        checked = {self.uses.criteria[key].id for _answer, own in self._never_events for key in own}
+        return len(self.uses.never_events_in_force - checked)
+
+    @property
+    def tells_of_never_events(self) -> bool:
+        return bool(self.never_events or self.never_events_unchecked)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -146,50 +160,13 @@ class RunCriteria:
 
     @property
     def rows_with_never_events(self) -> list[Row]:
-        return sorted((row for row in self.rows if row.never_events), key=lambda row: -row.never_events)
+        return [row for row in self.rows if row.never_events]
 
     def as_json(self) -> dict[str, Any]:
+        rate, not_in_file = self.never_events, self.never_events_not_in_file
         return {
-            "never_events": self.never_events and _rate_json(self.never_events, count="found"),
+            "never_events": rate and {**rate_json(rate, count="found"), "not_in_file": not_in_file},
+            "never_events_unchecked": self.never_events_unchecked,
             "shared_criteria": [row.as_json() for row in self.rows],
             "shared_criteria_cases_left_out": self.uses.cases_left_out,
         }
-
-
-@dataclass(frozen=True)
-class ChangeRow:
-    criterion: Criterion
-    change: Change
-
-    @property
-    def is_thin(self) -> bool:
-        return self.change.after.clusters < THIN
-
-    def gain(self, difference: float) -> float:
-        """A difference in how often it is met, with its sign turned so that more is better."""
-        return -difference if self.criterion.is_penalty else difference
-
-    @property
-    def moved(self) -> list[str]:
-        """The cases in which it changed, worst first."""
-        by_case = self.change.by_case
-        return sorted((case for case in by_case if by_case[case]), key=lambda case: self.gain(by_case[case]))
-
-    @property
-    def is_worse(self) -> bool:
-        return self.gain(self.change.figure.value or 0) < 0
-
-    @property
-    def rank(self) -> tuple[int, float]:
-        """What is clearly worse, then what is clearly better, and then the rest by how many cases got worse."""
-        group = 2 if not self.change.is_clear else 0 if self.is_worse else 1
-        return group, self.gain(sum(self.change.by_case.values()))
-
-
-def compared(first: RunCriteria, second: RunCriteria) -> list[ChangeRow]:
-    """On the cases that both runs should have, with the same rubric."""
-    rubrics = first.rubrics & second.rubrics
-    before, after = first.observations(rubrics), second.observations(rubrics)
-    criteria = [criterion for key, criterion in second.uses.criteria.items() if key in after]
-    found = changes([(before[criterion.key], after[criterion.key]) for criterion in criteria])
-    return sorted(map(ChangeRow, criteria, found), key=lambda row: row.rank)

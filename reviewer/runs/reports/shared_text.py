@@ -7,7 +7,8 @@ from django.utils.translation import ngettext
 
 from benchmark.scores.criteria import Rate
 from reviewer.projects.web.formatting import percent
-from reviewer.runs.reports.shared_criteria import ChangeRow
+from reviewer.runs.reports.shared_changes import ChangeRow
+from reviewer.runs.reports.shared_criteria import RunCriteria
 from reviewer.runs.reports.shared_uses import Criterion
 
 
@@ -18,7 +19,25 @@ def heading(criterion: Criterion) -> str:
     return f"{criterion.to_pass_on().label} ({kind}{never})"
 
 
-def never_events(rate: Rate) -> str:
+def never_events(criteria: RunCriteria) -> str:
+    said = _found(criteria.never_events) if criteria.never_events else []
+    if lacking := criteria.never_events_not_in_file:
+        message = ngettext(
+            "The run's file leaves out %(n)d answer that could have one.",
+            "The run's file leaves out %(n)d answers that could have one.",
+            lacking,
+        )
+        said.append(message % {"n": lacking})
+    if unchecked := criteria.never_events_unchecked:
+        message = _(
+            "This run was not checked for %(n)d of the project's never-events, which the rubrics that it is"
+            " scored on do not mark."
+        )
+        said.append(message % {"n": unchecked})
+    return " ".join(said)
+
+
+def _found(rate: Rate) -> list[str]:
     facts = {"found": rate.met, "n": rate.answers, "most": percent(rate.figure.high, 0)}
     said = []
     if rate.met:
@@ -45,13 +64,13 @@ def never_events(rate: Rate) -> str:
             rate.missing,
         )
         said.append(message % {"n": rate.missing})
-    return " ".join(said)
+    return said
 
 
 def changes(rows: Sequence[ChangeRow]) -> str:
     clear = [row for row in rows if row.change.is_clear]
     if not clear:
         return _("No criterion changed by more than chance explains. That does not show that none changed.")
-    worse = sum(row.is_worse for row in clear)
+    worse = sum(row.finding == "worse" for row in clear)
     message = _("Clearly worse: %(worse)d. Clearly better: %(better)d. No clear change: %(rest)d.")
     return message % {"worse": worse, "better": len(clear) - worse, "rest": len(rows) - len(clear)}

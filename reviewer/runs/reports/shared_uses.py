@@ -1,7 +1,7 @@
 """Where the project's shared criteria stand in some rubrics, as far as one reader may know."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from reviewer.work import blinding
 from reviewer.work.models import Secret
 
 LABEL_LENGTH = 140
+UNFOLDED = 8
 _NOT_FROM_A_CASE = (SharedCriterion.Origin.WRITTEN, SharedCriterion.Origin.FILE)
 
 
@@ -74,16 +75,25 @@ class Criterion:
         }
 
 
+def fold_after(criteria: Collection[Criterion]) -> int:
+    """How many rows a page shows before it folds the rest away. It never folds a never-event."""
+    shown = sum(criterion.is_never_event for criterion in criteria) + UNFOLDED
+    return shown if len(criteria) > shown + 2 else len(criteria)
+
+
 def _key(id: UUID, is_penalty: bool) -> str:
     return f"{'penalty' if is_penalty else 'reward'}-{id}"
 
 
 @dataclass
 class Use:
-    """A criterion in one rubric. `places` count from 0, and are several if the rubric repeats it."""
+    """A criterion in one rubric. `places` count from 0, and are several if the rubric repeats it.
+
+    `never_events` are those of the places where it is marked as one.
+    """
 
     places: list[int] = field(default_factory=list)
-    is_never_event: bool = False
+    never_events: list[int] = field(default_factory=list)
 
 
 class _Entry(NamedTuple):
@@ -91,13 +101,14 @@ class _Entry(NamedTuple):
     case: Any
     is_holdout: bool
     points: int
+    criterion: Any
     text: str
     standing: Any  # the id of the shared criterion whose rule put it here
     is_never_event: bool | None
 
 
 _COLUMNS = (
-    *("rubric", "rubric__case", "rubric__case__is_holdout", "points", "criterion__text"),
+    *("rubric", "rubric__case", "rubric__case__is_holdout", "points", "criterion", "criterion__text"),
     *("standing__shared", "standing__is_never_event"),
 )
 
@@ -115,19 +126,31 @@ class SharedUses:
 
     A row of one or two cases would tell what their rubrics hold. So a case whose rubric the reader's own work
     hides counts only for its standing criteria, which follow from its labels. `cases_left_out` has how many.
+
+    `marked_elsewhere` are cases' criteria that other versions of these rubrics make never-events, each with
+    whether it is a penalty there.
     """
 
-    def __init__(self, rubrics: QuerySet[Any, Any], reader: Member) -> None:
+    def __init__(
+        self,
+        rubrics: QuerySet[Any, Any],
+        reader: Member,
+        marked_elsewhere: Collection[tuple[UUID, bool]] = (),
+    ) -> None:
+        self._marked_elsewhere = marked_elsewhere
         self.criteria: dict[str, Criterion] = {}
         self.cases_left_out = 0
         self._by_rubric: dict[UUID, dict[str, Use]] = defaultdict(lambda: defaultdict(Use))
         # Not the library's own list, which lacks an erased criterion: that can still be a never-event.
         everything = SharedCriterion.objects.filter(project=reader.project_id).defer("text", "other_wordings")
+        self.never_events_in_force: set[UUID] = set()
         if shared := everything.in_bulk():
             self._read(rubrics, reader, shared)
 
     def _read(self, rubrics: QuerySet[Any, Any], reader: Member, shared: dict[UUID, SharedCriterion]) -> None:
-        find, parse = cache(Library(reader.project_id).find), cache(as_uuid)
+        library = Library(reader.project_id)
+        self.never_events_in_force = {rule.shared_id for rule in library.rules if rule.is_never_event}
+        find, parse = cache(library.find), cache(as_uuid)
         hidden, left_out = set(blinding.hidden_cases(reader, Secret.RUBRIC)), set()
         entries: dict[tuple[UUID, bool], list[_Entry]] = defaultdict(list)
         for place, entry in _placed(rubrics):
@@ -140,15 +163,19 @@ class SharedUses:
                 id = found.id
             else:
                 continue
-            entries[id, entry.points < 0].append(entry)
-            use = self._by_rubric[parse(entry.rubric)][_key(id, entry.points < 0)]
+            is_penalty = entry.points < 0
+            if self._marked_elsewhere and (parse(entry.criterion), is_penalty) in self._marked_elsewhere:
+                entry = entry._replace(is_never_event=True)
+            entries[id, is_penalty].append(entry)
+            use = self._by_rubric[parse(entry.rubric)][_key(id, is_penalty)]
             use.places.append(place)
-            use.is_never_event |= bool(entry.is_never_event)
+            if entry.is_never_event:
+                use.never_events.append(place)
         self.cases_left_out = len(left_out)
-        for number, one in enumerate(shared.values(), 1):
+        for one in shared.values():
             for is_penalty in (False, True):
                 if own := entries.get((one.id, is_penalty)):
-                    self.criteria[_key(one.id, is_penalty)] = _criterion(one, number, own)
+                    self.criteria[_key(one.id, is_penalty)] = _criterion(one, own)
 
     def of(self, rubric: UUID) -> dict[str, Use]:
         """By the criterion's key."""
@@ -161,13 +188,13 @@ class SharedUses:
         return self.criteria[key]
 
 
-def _criterion(shared: SharedCriterion, number: int, entries: list[_Entry]) -> Criterion:
+def _criterion(shared: SharedCriterion, entries: list[_Entry]) -> Criterion:
     public = [entry for entry in entries if not entry.is_holdout]
     texts = Counter(entry.text for entry in public or entries if entry.text)
     return Criterion(
         id=shared.id,
         is_penalty=entries[0].points < 0,
-        number=number,
+        number=shared.position,
         cluster=shared.cluster,
         text=max(sorted(texts), key=texts.__getitem__, default=""),
         wordings=len({wording_key(text) for text in {entry.text for entry in entries} if text}),

@@ -9,16 +9,18 @@ from benchmark.stats import ranges
 from benchmark.stats.intervals import Figure
 from reviewer.projects.models import Member
 from reviewer.runs.models import Judge, Run
+from reviewer.runs.names import named
 from reviewer.runs.reports import scores
 from reviewer.runs.reports.cautions import two_person_share
 from reviewer.runs.reports.manifest import manifest
 from reviewer.runs.reports.missing import NOT_IN_FILE, absent_among, unanswered
+from reviewer.runs.reports.shared_changes import CriterionChanges
 from reviewer.runs.reports.shared_criteria import RunCriteria, uses_in
 from reviewer.runs.reports.shortfalls import ASKED_FOR, Breakdown, breakdowns
 
 
 class RunReport:
-    def __init__(self, run: Run, judge: Judge, reader: Member) -> None:
+    def __init__(self, run: Run, judge: Judge, reader: Member, baseline: Run | None = None) -> None:
         self.run, scoring = run, Scoring(run.project.scoring)
         cases = scores.labelled_cases(run.project_id)
         stored = scores.scored_answers(run, [judge], cases)
@@ -26,6 +28,10 @@ class RunReport:
         self.answers = [answer.by_judge[0] for answer in stored]
         self.missing = breakdowns(self.answers, absent, scoring)
         self.criteria = RunCriteria(uses_in([run], reader), stored, absent)
+        self.baseline, self.changes = baseline, None
+        if baseline:
+            named(baseline.judges.all(), judge.name, "judge of the baseline")
+            self.changes = CriterionChanges.between(baseline, run, judge, reader).rows
         self._scores = score_run(self.answers, scoring, [a.judged for a in absent if a.answer_id is None])
 
     @cached_property
@@ -61,6 +67,7 @@ class RunReport:
             "missing_answers": scores.missing_answers(self.run),
             "missing": {kind: missing.get(kind) for kind in (ASKED_FOR, NOT_IN_FILE)},
             **self.criteria.as_json(),
+            "shared_criteria_changes": self.changes and [row.as_json() for row in self.changes],
             "reference": self.run.reference or None,
             "two_person": two_person_share(self.run).as_json(),
             "manifest": manifest(self.run),

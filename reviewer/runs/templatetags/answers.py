@@ -1,5 +1,8 @@
 """`{% load answers %}`, for pages that show a model's answers or their scores."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
@@ -10,12 +13,20 @@ from reviewer.projects.web.formatting import shown
 from reviewer.runs.models import Answer, Run
 from reviewer.runs.reports import shared_text
 from reviewer.runs.reports.cautions import cautions, two_person_share
+from reviewer.runs.reports.shared_uses import fold_after
 
 register = template.Library()
 register.filter("without_reasoning", answer_of)
 register.simple_tag(cautions, name="answer_cautions")
 register.filter("never_events", shared_text.never_events)
 register.filter("criterion_changes", shared_text.changes)
+
+
+@register.filter
+def folded(rows: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
+    """The rows of shared criteria that a page shows at once, and the rest."""
+    shown_at_once = fold_after([row.criterion for row in rows])
+    return rows[:shown_at_once], rows[shown_at_once:]
 
 
 @register.filter

@@ -26,10 +26,11 @@ from reviewer.runs import visibility
 from reviewer.runs.access import answers_link, chosen_judge, missing_link, require_results, the_run
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.reports import leaderboard as report_leaderboard
-from reviewer.runs.reports import scores, shared_criteria
+from reviewer.runs.reports import scores
 from reviewer.runs.reports.answer_detail import answer_contexts
 from reviewer.runs.reports.charts import cases_note
 from reviewer.runs.reports.missing import NOT_IN_FILE
+from reviewer.runs.reports.shared_changes import ChangeRow, CriterionChanges
 from reviewer.runs.reports.shortfalls import ASKED_FOR, in_brief, what_is_missing, what_it_could_change
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before, withheld
@@ -219,7 +220,7 @@ def _changed_on(
     member: Member,
     a: report_leaderboard.Entrant,
     b: report_leaderboard.Entrant,
-    row: shared_criteria.ChangeRow,
+    row: ChangeRow,
 ) -> dict[str, Any]:
     """The cases in which one shared criterion changed, worst first."""
     hidden, change = set(blinding.hidden_cases(member)), row.change
@@ -280,10 +281,8 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
     if file := chart_file(request, [chart]):
         return file
 
-    uses = shared_criteria.uses_in([first, second], member)
-    earlier, later = (shared_criteria.RunCriteria(uses, side.stored, side.never_given) for side in (a, b))
-    rows = shared_criteria.compared(earlier, later)
-    chosen = next((row for row in rows if row.criterion.key == request.GET.get("criterion")), None)
+    changes = CriterionChanges(a, b, member)
+    chosen = next((row for row in changes.rows if row.criterion.key == request.GET.get("criterion")), None)
     context = {
         "a": a,
         "b": b,
@@ -293,9 +292,8 @@ def compare(request: HttpRequest, member: Member) -> HttpResponseBase:
         "could_reverse": _could_reverse(gap, bounds),
         "missing": _missing_notes(member, judge, [a, b]),
         "chart": chart,
-        "criteria": later,
-        "never_events": [(side.run, own) for side, own in ((b, later), (a, earlier)) if own.never_events],
-        "changes": rows,
+        "criteria": changes,
+        "sides": [(second, changes.second), (first, changes.first)],
         **(
             _changed_on(request, member, a, b, chosen)
             if chosen

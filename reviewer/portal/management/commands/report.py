@@ -1,6 +1,6 @@
 import json
 from argparse import ArgumentParser
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from benchmark.stats.agreement import korn_graubard
@@ -19,6 +19,7 @@ from reviewer.runs.names import named
 from reviewer.runs.reports import shared_text
 from reviewer.runs.reports.cautions import cautions as of_stored_answers
 from reviewer.runs.reports.charts import cases_note
+from reviewer.runs.reports.shared_changes import ChangeRow
 from reviewer.runs.reports.shared_criteria import RunCriteria
 from reviewer.runs.reports.shortfalls import Breakdown, in_brief, what_is_missing, what_it_could_change
 from reviewer.runs.reports.summary import RunReport
@@ -50,8 +51,8 @@ def _slice_lines(report: RunReport, attribute: str, value: str) -> Iterator[str]
 
 
 def _never_event_lines(criteria: RunCriteria) -> Iterator[str]:
-    if criteria.never_events:
-        yield shared_text.never_events(criteria.never_events)
+    if criteria.tells_of_never_events:
+        yield shared_text.never_events(criteria)
         for row in criteria.rows_with_never_events:
             yield f"  In {row.never_events}: {shared_text.heading(row.criterion)}"
         yield ""
@@ -69,6 +70,22 @@ def _criterion_lines(criteria: RunCriteria) -> Iterator[str]:
         if rate.bounds:
             low, high = map(percent, rate.bounds)
             yield f"    Missing verdicts: {rate.missing}. With them, it could be from {low} to {high}."
+
+
+def _change_lines(rows: Sequence[ChangeRow]) -> Iterator[str]:
+    yield (
+        shared_text.changes(rows)
+        if rows
+        else "No case that both have, on one rubric, has a shared criterion."
+    )
+    for row in rows:
+        change = row.change
+        yield f"  {shared_text.heading(row.criterion)}"
+        label = f"Clearly {row.finding}" if row.finding else "No clear change"
+        yield _line(f"    {label} ({cases_note(change.after.cases)})", change.figure, "difference")
+        if change.bounds:
+            low, high = (shown(Figure(bound), "difference")["value"] for bound in change.bounds)
+            yield f"    Missing verdicts: {change.missing}. With them, it could be from {low} to {high}."
 
 
 def _audit_criterion_lines(criteria: AuditCriteria, side: int, run: str) -> Iterator[str]:
@@ -108,12 +125,17 @@ def _run_lines(report: RunReport) -> Iterator[str]:
         for value in parts:
             yield from _slice_lines(report, attribute, value)
     yield from _criterion_lines(report.criteria)
+    if report.baseline:
+        yield f"\nChange by shared criterion, from {report.baseline.name} to {report.run.name}"
+        yield from _change_lines(report.changes or [])
 
 
 def _audit_lines(evidence: findings.Evidence, reader: Member) -> Iterator[str]:
     yield from report_text.confirmed_failures(
         evidence, {ruling.referral.answer_id for ruling in evidence.confirmed}
     )
+    criteria = AuditCriteria(evidence, reader)
+    yield from (sentence for of_run in criteria.never_events for sentence in of_run.sentences)
     yield from report_text.conclusion(evidence)
     yield from cautions.of_audit(evidence)
     analysis, names = evidence.analysis, evidence.design.names
@@ -132,7 +154,6 @@ def _audit_lines(evidence: findings.Evidence, reader: Member) -> Iterator[str]:
         if (between := estimates.findings.reliability).alpha is not None:
             yield f"\nAgreement between clinicians, on {names[run]}"
             yield _line(f"  Krippendorff's alpha, on {between.units} criteria", between.figure, "coefficient")
-    criteria = AuditCriteria(evidence, reader)
     for side, run in enumerate(evidence.design.runs):
         yield from _audit_criterion_lines(criteria, side, names[run])
     yield "\nStrata"
@@ -152,6 +173,9 @@ class Command(ConsiliumCommand):
         parser.add_argument(
             "--judge", metavar="NAME", help="with --run; it may be left out if the run has one"
         )
+        parser.add_argument(
+            "--baseline", metavar="RUN", help="with --run; add the change in each shared criterion since it"
+        )
         parser.add_argument("--json", action="store_true")
 
     def run(self, **options: Any) -> None:
@@ -159,6 +183,8 @@ class Command(ConsiliumCommand):
         if options["audit"] is not None:
             if options["judge"]:
                 raise Refused("An audit's judges were fixed when it was drawn. Leave out --judge.")
+            if options["baseline"]:
+                raise Refused("An audit's baseline was fixed when it was drawn. Leave out --baseline.")
             evidence = findings.Evidence(audit_of(operator, options["audit"]))
             record_look(audit=evidence.audit, by=operator)
             data, lines = summary.as_json(evidence, operator), _audit_lines(evidence, operator)
@@ -167,7 +193,10 @@ class Command(ConsiliumCommand):
             judges = run.judges.all()
             name = options["judge"] or (judges[0].name if len(judges) == 1 else DEFAULT_JUDGE)
             judge = named(judges, name, "judge of this run")
-            report = RunReport(run, judge, operator)
+            baseline = (
+                named(visible_runs(operator), options["baseline"], "run") if options["baseline"] else None
+            )
+            report = RunReport(run, judge, operator, baseline)
             self.warn(of_stored_answers(run, judge))
             data, lines = report.as_json(), _run_lines(report)
             self.warn(
