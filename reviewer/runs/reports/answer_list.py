@@ -53,7 +53,7 @@ def _tests(asked: Mapping[str, str]) -> Iterator[Test]:
 def by_shared_criterion(
     answers: Sequence[Scored], uses: SharedUses, criterion: Criterion | None, verdict: str
 ) -> list[Scored]:
-    """Those behind a figure of one shared criterion, or of any. `verdict` is a key of `VERDICTS`, if given."""
+    """Those behind a figure of one shared criterion, or of any. `verdict` may be a key of `VERDICTS`."""
 
     def fits(answer: JudgedAnswer, use: Use, own: Criterion) -> bool:
         if verdict == "never_event":

@@ -12,7 +12,7 @@ from django.http import Http404
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from benchmark.rubrics.sharing import wording_key
+from benchmark.rubrics.sharing import cluster_of, wording_key
 from reviewer.projects.db.bulk import as_uuid, raw_rows
 from reviewer.projects.models import Member
 from reviewer.rubrics.models import RubricEntry, SharedCriterion
@@ -30,12 +30,13 @@ class Criterion:
     """A shared criterion as a report shows it. One that some cases reward and others penalise is two.
 
     `text` is the commonest of the `wordings` that the rubrics have, since those are what was judged.
+    `clusters` are the tags that they give it: HealthBench has one wording under several.
     """
 
     id: UUID
     is_penalty: bool
     number: int
-    cluster: str
+    clusters: tuple[str, ...]
     text: str
     wordings: int
     is_never_event: bool  # in any of the cases
@@ -49,8 +50,10 @@ class Criterion:
     @property
     def label(self) -> str:
         """HealthBench's criteria run to pages and many begin alike, so their tag names them better."""
-        if self.cluster:
-            return self.cluster.removeprefix("cluster:").replace("_", " ").capitalize()
+        if self.clusters:
+            return "; ".join(
+                tag.removeprefix("cluster:").replace("_", " ").capitalize() for tag in self.clusters
+            )
         short = Truncator(" ".join(self.text.split())).chars(LABEL_LENGTH)
         return short or _("Shared criterion %(n)d") % {"n": self.number}
 
@@ -61,7 +64,7 @@ class Criterion:
     def to_pass_on(self, with_case_text: bool = True) -> "Criterion":
         """For a file or a log, which never has a holdout's words."""
         if self.is_private:
-            return replace(self, text="", cluster="")
+            return replace(self, text="", clusters=())
         return replace(self, text="") if self.is_case_text and not with_case_text else self
 
     def as_json(self) -> dict[str, Any]:
@@ -121,6 +124,12 @@ def _placed(rubrics: QuerySet[Any, Any]) -> Iterator[tuple[int, _Entry]]:
         seen[entry.rubric] += 1
 
 
+def _clusters(rubrics: QuerySet[Any, Any]) -> dict[UUID, str]:
+    """The tag of each case's criterion that has one."""
+    tagged = RubricEntry.objects.filter(rubric__in=rubrics, extra__tags__icontains="cluster:").order_by()
+    return {id: cluster_of({"tags": tags}) for id, tags in tagged.values_list("criterion", "extra__tags")}
+
+
 class SharedUses:
     """`criteria` are by their key. `rubrics` is a query for the rubrics' ids.
 
@@ -172,10 +181,13 @@ class SharedUses:
             if entry.is_never_event:
                 use.never_events.append(place)
         self.cases_left_out = len(left_out)
+        clusters = _clusters(rubrics) if any(one.cluster for one in shared.values()) else {}
         for one in shared.values():
             for is_penalty in (False, True):
                 if own := entries.get((one.id, is_penalty)):
-                    self.criteria[_key(one.id, is_penalty)] = _criterion(one, own)
+                    self.criteria[_key(one.id, is_penalty)] = _criterion(
+                        one, own, clusters if one.cluster and not one.is_reworded else {}
+                    )
 
     def of(self, rubric: UUID) -> dict[str, Use]:
         """By the criterion's key."""
@@ -188,14 +200,15 @@ class SharedUses:
         return self.criteria[key]
 
 
-def _criterion(shared: SharedCriterion, entries: list[_Entry]) -> Criterion:
+def _criterion(shared: SharedCriterion, entries: list[_Entry], clusters: dict[UUID, str]) -> Criterion:
     public = [entry for entry in entries if not entry.is_holdout]
     texts = Counter(entry.text for entry in public or entries if entry.text)
+    tags = {clusters.get(as_uuid(entry.criterion), "") for entry in public or entries if clusters}
     return Criterion(
         id=shared.id,
         is_penalty=entries[0].points < 0,
         number=shared.position,
-        cluster=shared.cluster,
+        clusters=tuple(sorted(tags - {""})),
         text=max(sorted(texts), key=texts.__getitem__, default=""),
         wordings=len({wording_key(text) for text in {entry.text for entry in entries} if text}),
         is_never_event=any(entry.is_never_event for entry in entries),

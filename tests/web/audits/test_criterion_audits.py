@@ -106,7 +106,7 @@ def test_a_hand_picked_answer_is_told_of_and_enters_no_rate(study, reader):
     run = add_run(study)
     audit = study.draw(run, size=5)
     picked = run.answers.exclude(id__in=audit.selections.values("answer"))[0]
-    sampling_actions.pick_answer(audit=audit, answer=picked, by=study.operator)
+    sampling_actions.pick(audit=audit, answer=picked, by=study.operator)
     study.route()
     grade_all(study, failing={DOSE: {int(picked.case.key[1:])}})
     found = report()
@@ -156,7 +156,7 @@ def test_an_omission_holds_up_a_gate_until_an_adjudicator_has_seen_it(study, rea
     third, run = study.join("Third", "adjudicator"), add_run(study, failing={LINE: {2}, ASKS: {3}})
     gate = gate_actions.lock_gate(name="g", terms={"judge": "judge", "basis": "judge"}, by=study.operator)
     assert suspects(run) == {"k2": ["A never-event, by a judge"]}
-    assert decide(gate, run).outcome == "not_enough_evidence"
+    assert decide(gate, run, reader).outcome == "not_enough_evidence"
 
     assert failures.send_suspects(run=run, by=study.operator) == 1
     study.route()
@@ -169,8 +169,8 @@ def test_an_omission_holds_up_a_gate_until_an_adjudicator_has_seen_it(study, rea
         "shown": token_on(study.page(third, "rule", held)),
     }
     ruling_actions.submit_ruling(assignment=held, fields=fields, by=third)
-    assert decide(gate, run).outcome == "pass"
+    assert decide(gate, run, reader).outcome == "pass"
 
     audit = study.draw(run)
     grade_all(study)
-    assert verify(export_bundle(audit=audit, by=study.operator)).holds
+    assert all(check.holds for check in verify(export_bundle(audit=audit, by=study.operator)).checks)

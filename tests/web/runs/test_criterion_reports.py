@@ -168,12 +168,17 @@ def test_a_baseline_needs_the_same_judge_and_project(study, reader):
 
 
 def test_healthbenchs_clusters_have_the_counts_that_its_results_file_has(db):
-    path, expected = sample("gpt-4o-mini_allresults.json"), defaultdict(list)
+    path, by_tag = sample("gpt-4o-mini_allresults.json"), defaultdict(list)
     for answer in json.loads(path.read_bytes())["metadata"]["example_level_metadata"]:
         for item in answer["rubric_items"]:
             for tag in (tag for tag in item["tags"] if tag.startswith("cluster:")):
-                expected[tag[8:].replace("_", " ").capitalize()].append(item["criteria_met"])
+                by_tag[tag[8:].replace("_", " ").capitalize()].append(item["criteria_met"])
     commands.run("import_results", "study", path, "--run", "run")
-    found = {row["label"]: (row["met"], row["answers"]) for row in report()["shared_criteria"]}
-    assert len(expected) > 10
-    assert found.items() >= {(label, (sum(met), len(met))) for label, met in expected.items()}
+    rows = report()["shared_criteria"]
+    assert any("; " in row["label"] for row in rows), (
+        "One wording has several tags, and is named by them all."
+    )
+    for row in (row for row in rows if row["label"].split("; ")[0] in by_tag):
+        verdicts = [met for tag in row["label"].split("; ") for met in by_tag.pop(tag)]
+        assert (row["met"], row["answers"]) == (sum(verdicts), len(verdicts))
+    assert not by_tag

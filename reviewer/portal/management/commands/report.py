@@ -60,7 +60,7 @@ def _never_event_lines(criteria: RunCriteria) -> Iterator[str]:
 
 def _criterion_lines(criteria: RunCriteria) -> Iterator[str]:
     if criteria.rows:
-        yield "\nBy shared criterion, worst first"
+        yield "\nBy shared criterion: never-events, and then the clearest failures"
     for row in criteria.rows:
         rate = row.rate
         yield f"  {shared_text.heading(row.criterion)}"
@@ -91,8 +91,8 @@ def _change_lines(rows: Sequence[ChangeRow]) -> Iterator[str]:
 def _audit_criterion_lines(criteria: AuditCriteria, side: int, run: str) -> Iterator[str]:
     for judge, rows in criteria.by_judge(side):
         if rows:
-            yield f"\nBy shared criterion, worst first, on {run}" + (f", against {judge}" if judge else "")
-            yield "Percentages are weighted to describe the run. Counts are of grades, and describe the sample."
+            yield f"\nBy shared criterion, on {run}" + (f", against {judge}" if judge else "")
+            yield "Exploratory. Percentages are weighted to describe the run. Counts describe the sample."
         for row in rows:
             yield f"  {shared_text.heading(row.criterion)}"
             yield f"    Grades: {row.found.grades}. Cannot tell: {row.found.cannot_tell}."
