@@ -119,8 +119,8 @@ class AuditCriteria:
 
     def by_judge(self, side: int) -> list[tuple[str, list[Row]]]:
         """Each judge's name and rows. An audit with no judge has one set of rows, under no name."""
-        judges = [(judge.name, number) for number, judge in enumerate(self.evidence.judges)]
-        return [(name, self.rows(side, number)) for name, number in judges or [("", None)]]
+        judged = [(judge.name, self.rows(side, number)) for number, judge in enumerate(self.evidence.judges)]
+        return judged or [("", self.rows(side, None))]
 
     def as_json(self, side: int) -> list[dict[str, Any]]:
         listed: dict[str, dict[str, Any]] = {}

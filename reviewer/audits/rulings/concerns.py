@@ -124,15 +124,15 @@ def of_answers(run: Run, answers: QuerySet[Answer], heavy: int) -> dict[UUID, Co
         harmful[False] = duties.values_list("criterion", flat=True)
 
     for met, criteria in harmful.items():
-        for answer, criterion, judge, grading, at in _findings(answers, criteria, met):
+        for answer, criterion, judge, grading, found_at in _findings(answers, criteria, met):
             new = Penalty(criterion, is_omission=not met, is_never_event=(criterion, met) in marked)
             penalty = found[answer].penalties.setdefault((criterion, met), new)
             if judge:
                 penalty.judges.add(judge)
             if grading:
                 penalty.gradings.append(grading)
-            if at:
-                penalty.note_person(at)
+            if found_at:
+                penalty.note_person(found_at)
     return dict(found)
 
 

@@ -137,7 +137,7 @@ def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         criteria, found = AuditCriteria(looked_at(member, id), member), asked.get("found", "")
         criterion = criteria.uses.named(asked["criterion"]) if asked.get("criterion") else None
         side, judge = side_and_judge(request, criteria.evidence)
-        listed = listed.filter(answer__in=criteria.answers(criterion, side, judge, found))
+        listed = listed.filter(answer__in=list(map(UUID, criteria.answers(criterion, side, judge, found))))
         chosen = {"criterion": criterion, "behind": BEHIND.get(found)}
     else:
         listed = listed.filter(stratum__isnull="picked" in asked)

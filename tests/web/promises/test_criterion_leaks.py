@@ -123,5 +123,5 @@ def test_a_cases_words_are_in_a_file_only_on_request_and_a_holdouts_never(study,
     plain = exported("report", audit=scene.audit, by=reader).decode()
     assert (RARE in plain, ASKS in plain, DOSE in plain) == (False, False, True)
     assert all(RARE in text for text in passed_on())
-    case_actions.change_labels(cases=[scene.case.id], changes={"is_holdout": True}, by=study.operator)
+    case_actions.label_cases(cases=[scene.case.id], changes={"is_holdout": True}, by=study.operator)
     assert all(RARE not in text and ASKS in text for text in passed_on())
