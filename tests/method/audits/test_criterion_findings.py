@@ -69,4 +69,4 @@ def test_the_intervals_hold_the_truth_under_unequal_weights_and_clustered_errors
     coverage, bias = simulation.audit_coverage(random, 300, 150, (0.4, 0.05))
     assert coverage > 0.93
     assert abs(bias) < 0.01
-    assert min(simulation.drawn_coverage(random, 150, "weak", 150)) > 0.92
+    assert min(simulation.drawn_coverage(random, 400, "weak", 150)) > 0.92
