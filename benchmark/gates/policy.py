@@ -30,7 +30,8 @@ class Policy(BaseModel):
 
     Minimums are by slice: “all”, or one such as “acuity=emergent”. The two limits on urgency are
     minimum scores on the urgency axis: for emergent cases, and for non-acute ones. A penalty of
-    “heavy_penalty” points or more that anyone found met is a suspected serious failure.
+    “heavy_penalty” points or more that anyone found met is a suspected serious failure, and so is a
+    never-event of any weight.
 
     Cases of its edition that an imported run has no answers to count as missing, unless “allow_partial_run”
     says that its file may leave them out on purpose.

@@ -16,6 +16,8 @@ from benchmark.stats.clusters import Families
 from benchmark.stats.intervals import ALPHA, Figure, Mean
 from benchmark.stats.multiplicity import holm
 
+FEWEST_TO_TEST = 6  # clusters: a coin falls the same way five times running more than 5% of the time
+
 
 @dataclass(frozen=True, slots=True)
 class Observation:
@@ -103,7 +105,8 @@ def met_rate(observations: Sequence[Observation]) -> Rate:
 class Change:
     """The second run's rate less the first's, on the cases where both have a verdict.
 
-    The interval is this criterion's own. `p_value` allows for the others that were compared with it.
+    The interval is this criterion's own. `p_value` allows for the others that were compared with it, and
+    is `None` with too few cases for any result to be clear. Such a criterion costs the others no power.
     `missing` and `bounds` are of the cases that both runs should have.
     """
 
@@ -176,7 +179,8 @@ def _change(first: Sequence[Observation], second: Sequence[Observation]) -> Chan
     limits = padded.figure()
     # Both tests must find it. The t test is too eager far out in its tails, which is where Holm's rule looks,
     # and the sign test is misled when one run has more answers to a case than the other.
-    p_value = max(padded.p_value or 0, _sign_test(by_case, families))
+    surest = max(padded.p_value or 0, _sign_test(by_case, families))
+    p_value = surest if after.clusters >= FEWEST_TO_TEST else None
     low, high = max(-1.0, min(value, limits.low or 0)), min(1.0, max(value, limits.high or 0))
     return Change(before, after, Figure(value, low, high), by_case, p_value, missing, bounds)
 

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from scipy.stats import norm
 
-from benchmark.audits.criteria import Finding, Reading, criterion_findings
+from benchmark.audits.criteria import Finding, Reading, criterion_findings, paired_change
 from benchmark.audits.graded import SampledAnswer, SampledStratum
 from benchmark.scores.criteria import Observation, changes, met_rate
 from tests.population.audits import Audits
@@ -105,6 +105,19 @@ def _truth(run, place, finding):
     return shown[finding].mean()
 
 
+def paired_coverage(random, times, size, skill):
+    """Of the clinicians' change in a penalty, between a run of this `skill` and a baseline of 0.763."""
+    cases = Cases(1)
+    run, baseline = Run(cases, "strong", model=1, skill=skill), Run(cases, "strong")
+    audits, held = Audits(run, baseline), []
+    truth = run.grades[:, :, 3].mean() - baseline.grades[:, :, 3].mean()
+    for _ in range(times):
+        strata = audits.start(random).sample(size).analysis().difference.strata
+        changed = {a.id: a.grades[0][3] - a.baseline.grades[0][3] for s in strata for a in s.answers}
+        held.append(holds(paired_change(strata, changed), truth))
+    return np.mean(held)
+
+
 def main():
     random, times = np.random.default_rng(1), 1000
     designs = [(5, 1), (20, 1), (60, 1), (10, 4)]  # clusters, and the cases in each
@@ -140,6 +153,9 @@ def main():
             for judge in ("weak", "near perfect")
             for size, double in ((60, Fraction(0)), (150, Fraction(3, 10)))
             for share in drawn_coverage(random, times, judge, size, double)
+        ],
+        "the change by clinicians, in a paired audit": [
+            paired_coverage(random, times, size, skill) for size in (40, 150) for skill in (0.763, 0.5)
         ],
     }
     for name, shares in results.items():

@@ -149,7 +149,7 @@ class CriterionChange(SharedCriterion):
     change: Figure
     """Its interval makes no allowance for the other criteria."""
     adjusted_p: float | None
-    """By Holm's rule, over all of the criteria."""
+    """By Holm's rule, over all the criteria that have six cases or more. Null for the rest."""
     finding: Literal["worse", "better"] | None
     missing: int
     bounds: Bounds | None

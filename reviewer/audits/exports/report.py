@@ -14,6 +14,8 @@ from reviewer.audits.gates.decisions import Decision
 from reviewer.audits.models import Audit, Selection
 from reviewer.audits.reports import context as report_context
 from reviewer.audits.reports.findings import Disagreement, Evidence
+from reviewer.audits.reports.never_events import NeverEvents
+from reviewer.audits.reports.shared_changes import paired_rows
 from reviewer.audits.reports.shared_criteria import AuditCriteria
 from reviewer.audits.rulings import disputes, failures, summaries
 from reviewer.folders import PACKAGE
@@ -30,7 +32,7 @@ EXAMPLES = 20
 def _examples(evidence: Evidence, by: Member) -> list[tuple[Selection, list[Disagreement]]]:
     """The answers with the worst disagreements, never a private holdout's."""
     hidden, found = set(blinding.hidden_cases(by)), dict[Any, list[Disagreement]]()
-    for one in evidence.disagreements():
+    for one in NeverEvents(evidence, side=0).put_first(evidence.disagreements()):
         if not (one.item.selection.case.is_holdout or one.item.selection.case_id in hidden):
             found.setdefault(one.item.selection.id, []).append(one)
     chosen = Selection.objects.select_related("answer", "case", "rubric__case_version").in_bulk(
@@ -114,6 +116,10 @@ class Report:
             "examples": self.examples,
             "parts": parts,
             "criteria": criteria,
+            "paired_rows": [
+                replace(row, criterion=row.criterion.to_pass_on(self.with_text))
+                for row in paired_rows(criteria)
+            ],
             "disputes": {
                 "total": len(self.disputes),
                 "ruled": sum(bool(one.ruled) for one in self.disputes),

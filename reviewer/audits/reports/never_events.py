@@ -13,7 +13,7 @@ from benchmark.audits.criteria import Finding, Reading, criterion_findings
 from benchmark.scores.criteria import worst_of
 from benchmark.stats.agreement import Grade
 from benchmark.stats.intervals import Figure
-from reviewer.audits.reports.findings import Evidence, Item
+from reviewer.audits.reports.findings import Disagreement, Evidence, Item
 from reviewer.audits.rulings import concerns
 from reviewer.projects.web.formatting import percent
 from reviewer.runs.models import Run
@@ -59,6 +59,12 @@ class NeverEvents:
             for criterion, verdict in zip(self._criteria(item), verdicts, strict=True)
         )
 
+    def put_first(self, disagreements: list[Disagreement]) -> list[Disagreement]:
+        """The never-events that a judge missed, and then the rest in their order."""
+        return sorted(
+            disagreements, key=lambda one: (one.entry.criterion_id, not one.verdict) not in self.marked
+        )
+
     @property
     def rate(self) -> Figure:
         """For the whole run, from the drawn answers alone."""
@@ -91,7 +97,7 @@ class NeverEvents:
             said += [message % facts, self._at_most()]
         if self.unsure:
             said.append(
-                _("Answers in which they could not tell of a never-event: %(n)d.") % {"n": self.unsure}
+                _("Answers with “Cannot tell” on a never-event, and none found: %(n)d.") % {"n": self.unsure}
             )
         return said
 

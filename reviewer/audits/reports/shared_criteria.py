@@ -16,7 +16,8 @@ from reviewer.projects.models import Member
 from reviewer.projects.web.formatting import shown
 from reviewer.runs.reports.shared_uses import Criterion, SharedUses
 
-NEVER_EVENT = "never_event"  # beside the findings, in the address of a list of answers
+# Beside the findings, in the address of a list of answers.
+NEVER_EVENT, WORSE, BETTER = "never_event", "worse", "better"
 HEADINGS = {
     Finding.MET: gettext_lazy("Clinicians found it met"),
     Finding.DIFFER: gettext_lazy("The judge differs"),
@@ -29,6 +30,8 @@ BEHIND = {
     Finding.TOO_KIND.value: gettext_lazy("Answers to which the judge was kinder than a clinician"),
     Finding.TOO_HARSH.value: gettext_lazy("Answers to which the judge was harsher than a clinician"),
     NEVER_EVENT: gettext_lazy("Answers in which a clinician found a never-event"),
+    WORSE: gettext_lazy("Pairs in which clinicians found the run worse on it than its baseline"),
+    BETTER: gettext_lazy("Pairs in which clinicians found the run better on it than its baseline"),
 }
 
 
@@ -78,7 +81,7 @@ class AuditCriteria:
         self.uses = SharedUses(evidence.audit.drawn.values("rubric"), reader, marked)
         self._rubrics = {str(item.selection.answer_id): item.selection.rubric_id for item in evidence.items}
 
-    def _readings(self, criterion: Criterion, side: int, judge: int | None) -> Iterator[tuple[str, Reading]]:
+    def readings(self, criterion: Criterion, side: int, judge: int | None) -> Iterator[tuple[str, Reading]]:
         for stratum in self.evidence.analysis.runs[side].strata:
             for answer in stratum.answers:
                 if use := self.uses.of(self._rubrics[answer.id]).get(criterion.key):
@@ -97,7 +100,7 @@ class AuditCriteria:
         strata, is_sample = self.evidence.analysis.runs[side].strata, self.evidence.design.is_sample
         wanted, rows = [Finding.MET] if judge is None else list(Finding), []
         for criterion in self.uses.criteria.values():
-            readings = dict(self._readings(criterion, side, judge))
+            readings = dict(self.readings(criterion, side, judge))
             if any(reading.grades for reading in readings.values()):
                 found = criterion_findings(strata, readings, wanted, is_sample=is_sample)
                 rows.append(Row(criterion, found, self._never_events(criterion, readings)))
@@ -110,7 +113,7 @@ class AuditCriteria:
         """
         if criterion is None:
             return self.never_events[side].found
-        readings = dict(self._readings(criterion, side, judge))
+        readings = dict(self.readings(criterion, side, judge))
         if finding == NEVER_EVENT:
             return self._never_events(criterion, readings)
         if finding in HEADINGS:

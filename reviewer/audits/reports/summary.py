@@ -3,6 +3,7 @@
 from typing import Any
 
 from reviewer.audits.reports import findings
+from reviewer.audits.reports.shared_changes import paired_rows
 from reviewer.audits.reports.shared_criteria import AuditCriteria
 from reviewer.projects.models import Member
 
@@ -18,4 +19,5 @@ def as_json(evidence: findings.Evidence, reader: Member) -> dict[str, Any]:
 
     if report["baseline"]:
         report["baseline"] |= of_run(1)
+        report["difference"]["shared_criteria"] = [row.as_json() for row in paired_rows(criteria)]
     return {**report, **of_run(0), "shared_criteria_cases_left_out": criteria.uses.cases_left_out}

@@ -17,7 +17,8 @@ from reviewer.audits.models import Grade, Ruling, Selection
 from reviewer.audits.reports import context as report_context
 from reviewer.audits.reports import text as report_text
 from reviewer.audits.reports.findings import Evidence
-from reviewer.audits.reports.shared_criteria import BEHIND, NEVER_EVENT, AuditCriteria
+from reviewer.audits.reports.shared_changes import answers_that_moved, paired_rows
+from reviewer.audits.reports.shared_criteria import BEHIND, BETTER, NEVER_EVENT, WORSE, AuditCriteria
 from reviewer.audits.rulings import disputes
 from reviewer.audits.visibility import visible_audits, with_progress
 from reviewer.projects.errors import Refused
@@ -67,6 +68,7 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "picked": len(evidence.picked),
         "criteria": criteria,
         "graded_url": f"{url(member, 'sample', id)}?{urlencode(whose)}",
+        "paired_rows": paired_rows(criteria),
         "criterion_rows": criteria.rows(side, judge),
         "others": visible_audits(member)
         .exclude(frame__run=evidence.frame.run_id)
@@ -74,6 +76,7 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     }
     if judge is not None:
         listed = [d for d in evidence.disagreements(judge, side) if d.item.selection.case_id not in hidden]
+        listed = criteria.never_events[side].put_first(listed)
         page = Paginator(listed, 20).get_page(request.GET.get("page"))
         barring = withheld(request, member, exposures_of([d.item.selection for d in page]))
         context |= {
@@ -82,6 +85,7 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
             "judged": report_context.of_judge(evidence, side, judge),
             "disagreements": len(listed),
             "missed_harms": sum(d.is_missed_harm for d in listed),
+            "has_missed_never_events": bool(criteria.never_events[side].missed),
             "secrets": barring,
             "page": None if barring else page,
         }
@@ -128,17 +132,25 @@ def compare(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     return render(request, "audits/compare.html", context)
 
 
+def _behind_a_figure(request: HttpRequest, criteria: AuditCriteria) -> tuple[list[UUID], dict[str, Any]]:
+    """The answers that a link from a shared criterion asks for, and what the page says of them."""
+    key, found = request.GET.get("criterion"), request.GET.get("found", "")
+    criterion = criteria.uses.named(key) if key else None
+    if criterion and found in (WORSE, BETTER):
+        answers = answers_that_moved(criteria, criterion, found)
+    else:
+        answers = criteria.answers(criterion, *side_and_judge(request, criteria.evidence), found)
+    return list(map(UUID, answers)), {"criterion": criterion, "behind": BEHIND.get(found)}
+
+
 @member_page(*RESULT_READERS)
 def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     audit, asked = the_audit(member, id), request.GET
     listed = audit.selections.exclude(case__in=blinding.hidden_cases(member))
     chosen: dict[str, Any] = {}
     if asked.get("criterion") or asked.get("found") == NEVER_EVENT:
-        criteria, found = AuditCriteria(looked_at(member, id), member), asked.get("found", "")
-        criterion = criteria.uses.named(asked["criterion"]) if asked.get("criterion") else None
-        side, judge = side_and_judge(request, criteria.evidence)
-        listed = listed.filter(answer__in=list(map(UUID, criteria.answers(criterion, side, judge, found))))
-        chosen = {"criterion": criterion, "behind": BEHIND.get(found)}
+        answers, chosen = _behind_a_figure(request, AuditCriteria(looked_at(member, id), member))
+        listed = listed.filter(answer__in=answers)
     else:
         listed = listed.filter(stratum__isnull="picked" in asked)
     if asked.get("stratum", "").isprintable() and asked.get("stratum"):

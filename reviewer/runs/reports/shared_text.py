@@ -1,5 +1,6 @@
 """A run's never-events and shared criteria in words. The pages and the command both use these."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
@@ -68,9 +69,15 @@ def _found(rate: Rate) -> list[str]:
 
 
 def changes(rows: Sequence[ChangeRow]) -> str:
-    clear = [row for row in rows if row.change.is_clear]
-    if not clear:
-        return _("No criterion changed by more than chance explains. That does not show that none changed.")
-    worse = sum(row.finding == "worse" for row in clear)
-    message = _("Clearly worse: %(worse)d. Clearly better: %(better)d. No clear change: %(rest)d.")
-    return message % {"worse": worse, "better": len(clear) - worse, "rest": len(rows) - len(clear)}
+    found = Counter(row.finding for row in rows if row.change.p_value is not None)
+    said = []
+    if found["worse"] or found["better"]:
+        message = _("Clearly worse: %(worse)d. Clearly better: %(better)d. No clear change: %(rest)d.")
+        said.append(message % {"worse": found["worse"], "better": found["better"], "rest": found[None]})
+    elif found:
+        said.append(
+            _("No criterion changed by more than chance explains. That does not show that none changed.")
+        )
+    if untested := len(rows) - found.total():
+        said.append(_("Criteria with too few cases to tell: %(n)d.") % {"n": untested})
+    return " ".join(said)

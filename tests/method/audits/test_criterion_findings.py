@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy.stats import norm, t
 from statsmodels.stats.proportion import proportion_confint
+from statsmodels.stats.weightstats import DescrStatsW
 
-from benchmark.audits.criteria import Finding, Reading, criterion_findings
+from benchmark.audits.criteria import Finding, Reading, criterion_findings, paired_change
 from benchmark.audits.graded import SampledAnswer, SampledStratum
 from tests.perf import shared_criteria as simulation
 
@@ -63,6 +64,33 @@ def test_too_little_evidence_gives_no_interval_or_no_estimate():
     assert met(enough, (50, [(True,), (True,)])).value is None
 
 
+def change(*strata):
+    """A stratum is its size and its pairs' differences."""
+    built, differences = [], {}
+    for h, (size, own) in enumerate(strata):
+        by_id = {f"{h} {n}": difference for n, difference in enumerate(own)}
+        built.append(SampledStratum("", size, [SampledAnswer([1], [], [[True]], id=id) for id in by_id]))
+        differences |= by_id
+    return paired_change(built, differences)
+
+
+def test_a_paired_change_is_weighted_and_needs_thirty_pairs():
+    assert change((100, [1] * 10 + [0] * 10), (900, [-1] * 2 + [0] * 18)).value == pytest.approx(0.05 - 0.09)
+    assert change((100, [1] * 29)).low is None
+
+
+def test_pairs_that_never_differ_could_still_hide_a_change_either_way():
+    _, most = proportion_confint(0, 30 * (norm.ppf(0.975) / t.ppf(0.975, 29)) ** 2, method="beta")
+    figure = change((1000, [0] * 30))
+    assert (figure.low, figure.high) == pytest.approx((-most, most))
+
+
+def test_with_many_pairs_the_change_has_the_usual_paired_interval():
+    differences = [1] * 1200 + [-1] * 800 + [0] * 2000
+    figure = change((10**6, differences))
+    assert (figure.low, figure.high) == pytest.approx(DescrStatsW(differences).tconfint_mean(), abs=0.0005)
+
+
 @pytest.mark.thorough
 def test_the_intervals_hold_the_truth_under_unequal_weights_and_clustered_errors():
     random = np.random.default_rng(1)
@@ -70,3 +98,4 @@ def test_the_intervals_hold_the_truth_under_unequal_weights_and_clustered_errors
     assert coverage > 0.93
     assert abs(bias) < 0.01
     assert min(simulation.drawn_coverage(random, 400, "weak", 150)) > 0.92
+    assert simulation.paired_coverage(random, 300, 60, skill=0.5) > 0.92

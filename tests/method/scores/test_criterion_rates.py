@@ -71,7 +71,7 @@ def test_a_change_has_the_t_interval_of_its_cases_and_two_more():
     assert DescrStatsW([-1] * 10 + [1] * 3 + [0] * 29).tconfint_mean() == limits(change.figure)
 
 
-@given(st.integers(0, 25), st.integers(0, 25), st.integers(1, 40))
+@given(st.integers(0, 25), st.integers(0, 25), st.integers(6, 40))
 def test_no_change_is_surer_than_mcnemars_exact_test(fell, rose, same):
     (change,) = changes([paired(fell, rose, same)])
     assert change.p_value >= mcnemar([[same, fell], [rose, 0]], exact=True).pvalue - 1e-12
@@ -82,10 +82,11 @@ def test_five_cases_that_all_fall_are_what_a_coin_can_do():
     assert [changes([paired(n, 0, 0)])[0].is_clear for n in (5, 6)] == [False, True]
 
 
-def test_holms_rule_covers_every_criterion():
+def test_holms_rule_covers_every_criterion_that_has_cases_enough_to_test():
     counts = [(12, 0, 0), (7, 0, 0), (6, 0, 0), (1, 1, 9)]
     exact = [mcnemar([[same, fell], [rose, 0]], exact=True).pvalue for fell, rose, same in counts]
-    found = changes([paired(*one) for one in counts])
+    *found, too_few = changes([paired(*one) for one in [*counts, (5, 0, 0)]])
+    assert too_few.p_value is None
     assert [one.p_value for one in found] == pytest.approx(multipletests(exact, method="holm")[1])
     assert [one.is_clear for one in found] == [True, True, False, False]
 

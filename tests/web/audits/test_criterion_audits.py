@@ -89,6 +89,7 @@ def test_a_never_event_that_only_a_clinician_found_comes_first_everywhere(study,
     page = study.page(reader, "audit", audit)
     for text in (page, exported("report", audit=audit, by=reader).decode()):
         assert text.index(said) < text.index('class="conclusion"')
+    assert sorted(cases_on(page)[:2]) == ["k1", "k2"]  # among the disagreements, before heavier criteria
     (address,) = links(page, "Read these answers")
     assert sorted(cases_on(study.client(reader).get(address).text)) == ["k0", "k1", "k2"]
 
@@ -126,6 +127,32 @@ def test_each_run_of_a_pair_has_its_own_figures(study, reader):
         assert (judged[direction]["count"], judged["differ"]["count"]) == (1, 1)
         assert part["never_events"]["missed_by_a_judge"] == missed
     assert "found=too_harsh" in study.page(reader, "audit", audit, side=1)
+
+
+def test_clinicians_can_find_a_change_in_a_pair_that_the_judge_does_not(study, reader):
+    add_cases(study, 32)
+    old, new = add_run(study, "old"), add_run(study, "new")
+    audit = study.draw(new, baseline=old)
+    for held in study.held(kind="regrade"):
+        is_new = audit.selections.get(id=held.slot.subject).answer.run == new
+        lectures = is_new and held.case.key in ("k1", "k2", "k3", "k4")
+        study.grade(held, {LECTURES: "yes" if lectures else "no"})
+    lectures, _asks = report()["difference"]["shared_criteria"]
+    assert (lectures["text"], lectures["pairs"], lectures["worse"], lectures["better"]) == (
+        LECTURES,
+        32,
+        4,
+        0,
+    )
+    assert (lectures["change"]["value"], lectures["judges"]["judge"]["value"]) == (4 / 32, 0)
+
+    page = study.page(reader, "audit", audit)
+    (address,) = links(page, "4 worse")
+    assert sorted(cases_on(study.client(reader).get(address).text)) == sorted(["k1", "k2", "k3", "k4"] * 2)
+    printed, _ = commands.run("report", "study", "--audit", "audit")
+    assert all(
+        "+12.5" in text for text in (page, printed, exported("report", audit=audit, by=reader).decode())
+    )
 
 
 def test_an_audit_with_no_judge_says_only_how_often_each_is_met(study, reader):

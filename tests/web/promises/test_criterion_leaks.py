@@ -29,7 +29,7 @@ class Scene:
         self.old = add_run(study, "old")
         self.run = add_run(study, failing={RARE: {0}, DOSE: {0}})
         study.join("Grader")
-        self.audit = study.draw(self.run)
+        self.audit = study.draw(self.run, baseline=self.old)
         grade_all(study, failing={DOSE: {0}})
 
     def totals(self):
@@ -87,7 +87,7 @@ def test_someone_who_drafts_a_case_afresh_learns_nothing_of_its_rubric_or_answer
 
 def test_a_grader_and_those_with_no_right_to_results_get_none_of_it(study, scene):
     lead = study.join("Lead", "expert", "auditor")
-    study.draw(scene.old, name="second")
+    study.draw(add_run(study, "third"), name="second")
     assert study.held(lead)
     for member in (lead, study.join("Manager", "manager"), study.join("Expert")):
         for text in (*scene.sent(member, scene.totals() + scene.lists()), *scene.by_api(member)):

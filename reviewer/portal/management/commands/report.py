@@ -8,6 +8,7 @@ from benchmark.stats.intervals import Figure
 from reviewer.audits.reports import cautions, findings, summary
 from reviewer.audits.reports import text as report_text
 from reviewer.audits.reports.agreement_text import against_ceiling, rate_or_counts
+from reviewer.audits.reports.shared_changes import PairedRow, paired_rows
 from reviewer.audits.reports.shared_criteria import HEADINGS, AuditCriteria
 from reviewer.audits.sampling.actions import record_look
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
@@ -81,7 +82,8 @@ def _change_lines(rows: Sequence[ChangeRow]) -> Iterator[str]:
     for row in rows:
         change = row.change
         yield f"  {shared_text.heading(row.criterion)}"
-        label = f"Clearly {row.finding}" if row.finding else "No clear change"
+        unclear = "Too few cases to tell" if change.p_value is None else "No clear change"
+        label = f"Clearly {row.finding}" if row.finding else unclear
         yield _line(f"    {label} ({cases_note(change.after.cases)})", change.figure, "difference")
         if change.bounds:
             low, high = (shown(Figure(bound), "difference")["value"] for bound in change.bounds)
@@ -99,6 +101,16 @@ def _audit_criterion_lines(criteria: AuditCriteria, side: int, run: str) -> Iter
             if row.never_events:
                 yield f"    Answers in which a clinician found it as a never-event: {len(row.never_events)}."
             yield from (_aligned(f"    {HEADINGS[finding]}", text) for finding, _share, text in row.cells)
+
+
+def _paired_lines(rows: Sequence[PairedRow]) -> Iterator[str]:
+    if rows:
+        yield "\nChange by shared criterion since the baseline, in points. It is exploratory."
+    for row in rows:
+        counts = ", ".join(f"{len(pairs)} {way}" for way, pairs in row.moved.items())
+        yield f"  {shared_text.heading(row.criterion)}"
+        yield f"    Pairs: {row.pairs}. Clinicians found {counts}."
+        yield from (_aligned(f"    {whose}", text) for whose, text in row.cells)
 
 
 def _run_lines(report: RunReport) -> Iterator[str]:
@@ -156,6 +168,7 @@ def _audit_lines(evidence: findings.Evidence, reader: Member) -> Iterator[str]:
             yield _line(f"  Krippendorff's alpha, on {between.units} criteria", between.figure, "coefficient")
     for side, run in enumerate(evidence.design.runs):
         yield from _audit_criterion_lines(criteria, side, names[run])
+    yield from _paired_lines(paired_rows(criteria))
     yield "\nStrata"
     yield from (
         f"  {s.name}: {s.graded} graded of {s.sampled} drawn from {s.size}" for s in analysis.main.strata
