@@ -12,6 +12,7 @@ from reviewer.audits.rulings import failures
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.rubrics.shared import actions as shared_actions
 from reviewer.runs.actions import use_current_rubrics
+from tests.study import Study
 from tests.web import calling, commands
 from tests.web.audits.test_failure_reviews import token_on
 from tests.web.exporting import exported
@@ -30,6 +31,7 @@ from tests.web.shared_reports import (
     shared,
     with_never_events,
 )
+from tests.web.test_query_counts import queries
 
 
 def report():
@@ -201,3 +203,22 @@ def test_an_omission_holds_up_a_gate_until_an_adjudicator_has_seen_it(study, rea
     audit = study.draw(run)
     grade_all(study)
     assert all(check.holds for check in verify(export_bundle(audit=audit, by=study.operator)).checks)
+
+
+def test_more_cases_and_never_events_need_no_more_queries(db):
+    def counts(size):
+        study = Study(f"size{size}")
+        with_never_events(study, size)
+        for n in range(size):
+            mark_never_event(study, f"Harm {n}", -1)
+        old, new = add_run(study, "old"), add_run(study, "new", failing={DOSE: range(size)})
+        study.join("Expert")
+        audit = study.draw(new, baseline=old)
+        grade_all(study, failing={LINE: range(size)})
+        get = study.client(study.join("Reader", "auditor")).get
+        compare = f"{study.url('compare')}?first={old.id}&second={new.id}"
+        return [queries(get, page) for page in (study.url("run", new), compare, study.url("audit", audit))]
+
+    small = counts(2)
+    assert all(small)
+    assert counts(4) == small
