@@ -118,6 +118,7 @@ def calls(project):
     }
     bodies = _bodies(project)
     queries = {"get_run_report": [{"judge": "JUDGENAME"}, {"judge": "?"}], "push_file": [{"audit": "?"}]}
+    queries["get_run_report"] += [{"judge": "JUDGENAME", "baseline": run} for run in values["run"][:1]]
     for method, path, found in operations():
         id, names = found["operationId"], [p["name"] for p in found["parameters"] if p["in"] == "path"]
         accepts = {p["name"]: "true" for p in found["parameters"] if p["name"] == "accept_exposure"}

@@ -16,7 +16,6 @@ from benchmark.stats.intervals import Figure
 from reviewer.audits.reports.findings import Disagreement, Evidence, Item
 from reviewer.audits.rulings import concerns
 from reviewer.projects.web.formatting import percent
-from reviewer.runs.models import Run
 
 
 class NeverEvents:
@@ -28,7 +27,7 @@ class NeverEvents:
 
     def __init__(self, evidence: Evidence, side: int) -> None:
         self.evidence, self.side = evidence, side
-        self.run = Run.objects.get(id=evidence.design.runs[side])
+        self.run = evidence.frame.baseline if side and evidence.frame.baseline else evidence.frame.run
         self.marked = concerns.never_events(self.run)
         own = [i for i in (*evidence.items, *evidence.picked) if i.selection.answer.run_id == self.run.id]
         items = {str(item.selection.answer_id): item for item in own if self.marked}
