@@ -145,7 +145,7 @@ def by_kind(suspects: Collection[Suspect]) -> Table:
     rows = [(str(kind.label), [s for s in suspects if kind in s.kinds]) for kind in Failure]
     unnamed = [s for s in suspects if not s.kinds]
     if never_events := [s for s in unnamed if s.has_never_event]:
-        rows.append((_("A never-event, of no named kind"), never_events))
+        rows.insert(0, (_("A never-event, of no named kind"), never_events))
     rows.append((_("A heavy penalty, of no named kind"), [s for s in unnamed if not s.has_never_event]))
     cells = [
         (label, [Cell(str(sum(s.state == state for s in some))) for state in State]) for label, some in rows
