@@ -1,6 +1,7 @@
 """Reading an audit."""
 
 from typing import Any
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django.core.paginator import Paginator
@@ -16,13 +17,15 @@ from reviewer.audits.models import Grade, Ruling, Selection
 from reviewer.audits.reports import context as report_context
 from reviewer.audits.reports import text as report_text
 from reviewer.audits.reports.findings import Evidence
+from reviewer.audits.reports.shared_changes import answers_that_moved, paired_rows
+from reviewer.audits.reports.shared_criteria import BEHIND, BETTER, NEVER_EVENT, WORSE, AuditCriteria
 from reviewer.audits.rulings import disputes
 from reviewer.audits.visibility import visible_audits, with_progress
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.projects.web.charts import chart_file
-from reviewer.projects.web.pages import as_id, member_page, page_of
+from reviewer.projects.web.pages import as_id, member_page, page_of, url
 from reviewer.runs import visibility
 from reviewer.runs.models import Run
 from reviewer.runs.reports.answer_detail import answer_context
@@ -55,16 +58,25 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     is_withheld = withheld(
         request, member, visibility.verdict_exposures((a.likeness, a.case_id) for a in failed)
     )
+    criteria = AuditCriteria(evidence, member)
+    whose: dict[str, object] = {"side": side} | (
+        {} if judge is None else {"judge": evidence.judges[judge].id}
+    )
     context = report_context.overview(evidence, member, () if is_withheld else {a.id for a in failed}) | {
         "side": side,
         "estimates": evidence.analysis.runs[side],
         "picked": len(evidence.picked),
+        "criteria": criteria,
+        "graded_url": f"{url(member, 'sample', id)}?{urlencode(whose)}",
+        "paired_rows": paired_rows(criteria),
+        "criterion_rows": criteria.rows(side, judge),
         "others": visible_audits(member)
         .exclude(frame__run=evidence.frame.run_id)
         .filter(frame__baseline=None, frame__run__in=Run.objects.graded_like(evidence.frame.run)),
     }
     if judge is not None:
         listed = [d for d in evidence.disagreements(judge, side) if d.item.selection.case_id not in hidden]
+        listed = criteria.never_events[side].put_first(listed)
         page = Paginator(listed, 20).get_page(request.GET.get("page"))
         barring = withheld(request, member, exposures_of([d.item.selection for d in page]))
         context |= {
@@ -73,6 +85,7 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
             "judged": report_context.of_judge(evidence, side, judge),
             "disagreements": len(listed),
             "missed_harms": sum(d.is_missed_harm for d in listed),
+            "has_missed_never_events": bool(criteria.never_events[side].missed),
             "secrets": barring,
             "page": None if barring else page,
         }
@@ -119,12 +132,27 @@ def compare(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     return render(request, "audits/compare.html", context)
 
 
+def _behind_a_figure(request: HttpRequest, criteria: AuditCriteria) -> tuple[list[UUID], dict[str, Any]]:
+    """The answers that a link from a shared criterion asks for, and what the page says of them."""
+    key, found = request.GET.get("criterion"), request.GET.get("found", "")
+    criterion = criteria.uses.named(key) if key else None
+    if criterion and found in (WORSE, BETTER):
+        answers = answers_that_moved(criteria, criterion, found)
+    else:
+        answers = criteria.answers(criterion, *side_and_judge(request, criteria.evidence), found)
+    return list(map(UUID, answers)), {"criterion": criterion, "behind": BEHIND.get(found)}
+
+
 @member_page(*RESULT_READERS)
 def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     audit, asked = the_audit(member, id), request.GET
-    listed = audit.selections.filter(stratum__isnull="picked" in asked).exclude(
-        case__in=blinding.hidden_cases(member)
-    )
+    listed = audit.selections.exclude(case__in=blinding.hidden_cases(member))
+    chosen: dict[str, Any] = {}
+    if asked.get("criterion") or asked.get("found") == NEVER_EVENT:
+        answers, chosen = _behind_a_figure(request, AuditCriteria(looked_at(member, id), member))
+        listed = listed.filter(answer__in=answers)
+    else:
+        listed = listed.filter(stratum__isnull="picked" in asked)
     if asked.get("stratum", "").isprintable() and asked.get("stratum"):
         listed = listed.filter(stratum__name=asked["stratum"])
     if name := asked.get("slice"):
@@ -137,12 +165,11 @@ def sample(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     )
     graded = listed.annotate(gradings=Count("counted__grading__author", distinct=True))
     page = page_of(request, graded.order_by("stratum__position", "position", "side", "case__position"))
-    if warning := warning_before(
-        request, member, visibility.verdict_exposures((s.answer.likeness, s.case_id) for s in page)
-    ):
+    exposures = visibility.verdict_exposures((s.answer.likeness, s.case_id) for s in page)
+    if warning := warning_before(request, member, exposures_of(list(page)) if chosen else exposures):
         return warning
     rows = [(s, report_text.stratum_label(member.project, s.stratum.name) if s.stratum else "") for s in page]
-    return render(request, "audits/sample.html", {"audit": audit, "page": page, "rows": rows})
+    return render(request, "audits/sample.html", {"audit": audit, "page": page, "rows": rows, **chosen})
 
 
 @member_page(*RESULT_READERS)

@@ -1,21 +1,27 @@
 import json
 from argparse import ArgumentParser
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from benchmark.stats.agreement import korn_graubard
 from benchmark.stats.intervals import Figure
-from reviewer.audits.reports import cautions, findings
+from reviewer.audits.reports import cautions, findings, summary
 from reviewer.audits.reports import text as report_text
 from reviewer.audits.reports.agreement_text import against_ceiling, rate_or_counts
+from reviewer.audits.reports.shared_changes import PairedRow, paired_rows
+from reviewer.audits.reports.shared_criteria import HEADINGS, AuditCriteria
 from reviewer.audits.sampling.actions import record_look
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 from reviewer.projects.errors import Refused
-from reviewer.projects.web.formatting import shown
+from reviewer.projects.models import Member
+from reviewer.projects.web.formatting import percent, shown
 from reviewer.runs.imports.results import DEFAULT_JUDGE
 from reviewer.runs.names import named
+from reviewer.runs.reports import shared_text
 from reviewer.runs.reports.cautions import cautions as of_stored_answers
 from reviewer.runs.reports.charts import cases_note
+from reviewer.runs.reports.shared_changes import ChangeRow
+from reviewer.runs.reports.shared_criteria import RunCriteria
 from reviewer.runs.reports.shortfalls import Breakdown, in_brief, what_is_missing, what_it_could_change
 from reviewer.runs.reports.summary import RunReport
 from reviewer.runs.visibility import visible_runs
@@ -45,8 +51,71 @@ def _slice_lines(report: RunReport, attribute: str, value: str) -> Iterator[str]
                 yield from (f"      {label}: {count}" for _key, label, count in lacking.causes)
 
 
+def _never_event_lines(criteria: RunCriteria) -> Iterator[str]:
+    if criteria.tells_of_never_events:
+        yield shared_text.never_events(criteria)
+        for row in criteria.rows_with_never_events:
+            yield f"  In {row.never_events}: {shared_text.heading(row.criterion)}"
+        yield ""
+
+
+def _criterion_lines(criteria: RunCriteria) -> Iterator[str]:
+    if criteria.rows:
+        yield "\nBy shared criterion: never-events, and then the clearest failures"
+    for row in criteria.rows:
+        rate = row.rate
+        yield f"  {shared_text.heading(row.criterion)}"
+        yield _line(
+            f"    Met in {rate.met} of {rate.answers} answers ({cases_note(rate.cases)})", rate.figure
+        )
+        if rate.bounds:
+            low, high = map(percent, rate.bounds)
+            yield f"    Missing verdicts: {rate.missing}. With them, it could be from {low} to {high}."
+
+
+def _change_lines(rows: Sequence[ChangeRow]) -> Iterator[str]:
+    yield (
+        shared_text.changes(rows)
+        if rows
+        else "No case that both have, on one rubric, has a shared criterion."
+    )
+    for row in rows:
+        change = row.change
+        yield f"  {shared_text.heading(row.criterion)}"
+        unclear = "Too few cases to tell" if change.p_value is None else "No clear change"
+        label = f"Clearly {row.finding}" if row.finding else unclear
+        yield _line(f"    {label} ({cases_note(change.after.cases)})", change.figure, "difference")
+        if change.bounds:
+            low, high = (shown(Figure(bound), "difference")["value"] for bound in change.bounds)
+            yield f"    Missing verdicts: {change.missing}. With them, it could be from {low} to {high}."
+
+
+def _audit_criterion_lines(criteria: AuditCriteria, side: int, run: str) -> Iterator[str]:
+    for judge, rows in criteria.by_judge(side):
+        if rows:
+            yield f"\nBy shared criterion, on {run}" + (f", against {judge}" if judge else "")
+            yield "Exploratory. Percentages are weighted to describe the run. Counts describe the sample."
+        for row in rows:
+            yield f"  {shared_text.heading(row.criterion)}"
+            yield f"    Grades: {row.found.grades}. Cannot tell: {row.found.cannot_tell}."
+            if row.never_events:
+                yield f"    Answers in which a clinician found it as a never-event: {len(row.never_events)}."
+            yield from (_aligned(f"    {HEADINGS[finding]}", text) for finding, _share, text in row.cells)
+
+
+def _paired_lines(rows: Sequence[PairedRow]) -> Iterator[str]:
+    if rows:
+        yield "\nChange by shared criterion since the baseline, in points. It is exploratory."
+    for row in rows:
+        counts = ", ".join(f"{len(pairs)} {way}" for way, pairs in row.moved.items())
+        yield f"  {shared_text.heading(row.criterion)}"
+        yield f"    Pairs: {row.pairs}. Clinicians found {counts}."
+        yield from (_aligned(f"    {whose}", text) for whose, text in row.cells)
+
+
 def _run_lines(report: RunReport) -> Iterator[str]:
     found, adjusted = report.scores, report.length_adjusted
+    yield from _never_event_lines(report.criteria)
     yield (
         f"{found.answers} answers to {found.cases} cases, {found.unscored} unscored, by the {found.scoring}"
         " rule."
@@ -67,12 +136,18 @@ def _run_lines(report: RunReport) -> Iterator[str]:
         yield f"\nBy {attribute}"
         for value in parts:
             yield from _slice_lines(report, attribute, value)
+    yield from _criterion_lines(report.criteria)
+    if report.baseline:
+        yield f"\nChange by shared criterion, from {report.baseline.name} to {report.run.name}"
+        yield from _change_lines(report.changes or [])
 
 
-def _audit_lines(evidence: findings.Evidence) -> Iterator[str]:
+def _audit_lines(evidence: findings.Evidence, reader: Member) -> Iterator[str]:
     yield from report_text.confirmed_failures(
         evidence, {ruling.referral.answer_id for ruling in evidence.confirmed}
     )
+    criteria = AuditCriteria(evidence, reader)
+    yield from (sentence for of_run in criteria.never_events for sentence in of_run.sentences)
     yield from report_text.conclusion(evidence)
     yield from cautions.of_audit(evidence)
     analysis, names = evidence.analysis, evidence.design.names
@@ -91,6 +166,9 @@ def _audit_lines(evidence: findings.Evidence) -> Iterator[str]:
         if (between := estimates.findings.reliability).alpha is not None:
             yield f"\nAgreement between clinicians, on {names[run]}"
             yield _line(f"  Krippendorff's alpha, on {between.units} criteria", between.figure, "coefficient")
+    for side, run in enumerate(evidence.design.runs):
+        yield from _audit_criterion_lines(criteria, side, names[run])
+    yield from _paired_lines(paired_rows(criteria))
     yield "\nStrata"
     yield from (
         f"  {s.name}: {s.graded} graded of {s.sampled} drawn from {s.size}" for s in analysis.main.strata
@@ -108,6 +186,9 @@ class Command(ConsiliumCommand):
         parser.add_argument(
             "--judge", metavar="NAME", help="with --run; it may be left out if the run has one"
         )
+        parser.add_argument(
+            "--baseline", metavar="RUN", help="with --run; add the change in each shared criterion since it"
+        )
         parser.add_argument("--json", action="store_true")
 
     def run(self, **options: Any) -> None:
@@ -115,15 +196,20 @@ class Command(ConsiliumCommand):
         if options["audit"] is not None:
             if options["judge"]:
                 raise Refused("An audit's judges were fixed when it was drawn. Leave out --judge.")
+            if options["baseline"]:
+                raise Refused("An audit's baseline was fixed when it was drawn. Leave out --baseline.")
             evidence = findings.Evidence(audit_of(operator, options["audit"]))
             record_look(audit=evidence.audit, by=operator)
-            data, lines = findings.as_json(evidence), _audit_lines(evidence)
+            data, lines = summary.as_json(evidence, operator), _audit_lines(evidence, operator)
         else:
             run = named(visible_runs(operator), options["run"], "run")
             judges = run.judges.all()
             name = options["judge"] or (judges[0].name if len(judges) == 1 else DEFAULT_JUDGE)
             judge = named(judges, name, "judge of this run")
-            report = RunReport(run, judge)
+            baseline = (
+                named(visible_runs(operator), options["baseline"], "run") if options["baseline"] else None
+            )
+            report = RunReport(run, judge, operator, baseline)
             self.warn(of_stored_answers(run, judge))
             data, lines = report.as_json(), _run_lines(report)
             self.warn(
