@@ -50,7 +50,7 @@ class FileOptions(RuleOptions):
     judge: str = ""
     audit: str = ""
     """The audit's name. A file of grades needs it."""
-    kind: Literal["cases", "results", "grades"] | None = None
+    kind: Literal["cases", "results", "grades", "criteria"] | None = None
     """What a table holds, if its headings leave that in doubt."""
     last_turn_is_answer: bool = False
     """Read conversations that end with the assistant as answers."""
@@ -142,7 +142,7 @@ def push_verdicts(
 def push_file(request: Call, asked: Query[FileOptions]) -> Loaded:
     """The body is any file that the import page reads, as it is. Its content decides what it is.
 
-    Cases need a manager, and results or grades an auditor.
+    Cases and shared criteria need a manager, and results or grades an auditor.
     """
     if request.content_type == "multipart/form-data":
         raise Failure(

@@ -13,6 +13,7 @@ from reviewer.rubrics.models import Draft, Objection, Round, RubricEntry, Shared
 from reviewer.rubrics.rounds import draft_content
 from reviewer.rubrics.rounds.draft_content import Line, Sheet
 from reviewer.rubrics.shared.library import Library
+from reviewer.rubrics.shared.visibility import must_see_no_criteria
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
@@ -53,6 +54,8 @@ class OnTheCase:
     def to_pick(self, member: Member) -> list[SharedCriterion]:
         """Not one that was taken from this case or its family, whose old rubric a drafter must not see."""
         found = [s for s in self.library.criteria if not s.retired_at and str(s.id) not in self.rules]
+        if found and must_see_no_criteria(member):
+            return []
         if any(shared.source_id for shared in found):
             kin = families.with_families(self.case.project_id, [self.case.id])
             hidden = {*kin, *blinding.hidden_cases(member, Secret.RUBRIC)}

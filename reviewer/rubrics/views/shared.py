@@ -22,7 +22,7 @@ from reviewer.rubrics.shared.library import Library
 from reviewer.rubrics.shared.overview import overview
 from reviewer.rubrics.shared.reach import LiveCases
 from reviewer.rubrics.shared.recurrences import Usage
-from reviewer.rubrics.shared.visibility import sees_points, visible_criteria
+from reviewer.rubrics.shared.visibility import sees_library, visible_criteria
 from reviewer.rubrics.views import previews
 from reviewer.rubrics.visibility import sees_rubric
 
@@ -31,7 +31,7 @@ PAGE = 50
 
 @member_page(*READERS)
 def shared_criteria(request: HttpRequest, member: Member) -> HttpResponseBase:
-    if not sees_points(member):
+    if not sees_library(member):
         return render(request, "rubrics/shared/hidden.html")
     context = overview(member, request.GET.get("q", ""))
     context["page"] = Paginator(context["to_pick"], PAGE).get_page(request.GET.get("page"))
@@ -42,7 +42,7 @@ def shared_criteria(request: HttpRequest, member: Member) -> HttpResponseBase:
 
 
 def _the_criterion(member: Member, id: UUID) -> SharedCriterion:
-    criteria = visible_criteria(member, Library(member.project_id)) if sees_points(member) else []
+    criteria = visible_criteria(member, Library(member.project_id)) if sees_library(member) else []
     if (shared := next((shared for shared in criteria if shared.id == id), None)) is None:
         raise NotPermitted
     return shared
@@ -69,7 +69,7 @@ def new_shared(request: HttpRequest, member: Member) -> HttpResponseBase:
     )
     entry = get_object_or_404(in_force, criterion=as_id(request.GET["from"]))
     source = entry.rubric.case
-    if not (sees_points(member) and sees_rubric(member, source.id) and entry.text):
+    if not (sees_library(member) and sees_rubric(member, source.id) and entry.text):
         raise NotPermitted
     return _form_page(request, member, SharedRecord(entry.text, entry.points, entry.axis), source=source)
 

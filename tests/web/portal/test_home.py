@@ -108,9 +108,13 @@ def test_a_clinician_is_told_how_it_works_until_their_first_submission(study):
         (
             "manager",
             ["Home", "Progress", "Cases", "People", "Editions"],
-            ["Guidelines", "Log", "Export", "Settings"],
+            ["Shared criteria", "Guidelines", "Log", "Export", "Settings"],
         ),
-        ("observer", ["Home", "Cases", "Editions", "Runs", "Audits"], ["Gates", "Log", "Export"]),
+        (
+            "observer",
+            ["Home", "Cases", "Editions", "Runs", "Audits"],
+            ["Shared criteria", "Gates", "Log", "Export"],
+        ),
     ],
 )
 def test_rarer_pages_are_under_more(study, role, in_sight, under_more):
