@@ -1,11 +1,13 @@
 """Reading and writing benchmark files. A file is recognised by its content, never by its name.
 
-Start at `read`, below. It opens the file with `containers`, and hands it to `json` or `tabular`. Both
-return the dataclasses of `records`.
+Start at `read`, below. It opens the file with `containers`, and hands it to `json`, `tabular` or `logs`.
+They return the dataclasses of `records`.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from json import dumps  # not `import json`: the subpackage of that name would replace it
 
 from benchmark.formats import containers
@@ -14,11 +16,15 @@ from benchmark.formats.containers import Source
 from benchmark.formats.fields import ENDS_WITH_ANSWER, Field
 from benchmark.formats.json import detect as json_formats
 from benchmark.formats.json import healthbench, inspect_logs, mentalhealthbench
-from benchmark.formats.records import CaseRecord, CasesFile, FormatError, GradesFile, ResultsFile
+from benchmark.formats.logs import recognition
+from benchmark.formats.logs import sessions as log_sessions
+from benchmark.formats.logs import sources as log_sources
+from benchmark.formats.records import CaseRecord, CasesFile, FormatError, GradesFile, LogsFile, ResultsFile
 from benchmark.formats.tabular import detect as table_formats
 from benchmark.formats.tabular.criteria import CriteriaFile
 from benchmark.formats.tabular.detect import TABLES, File, Survey, template
 from benchmark.formats.tabular.encodings import ENCODINGS
+from benchmark.formats.tabular.grids import open_book
 from benchmark.formats.tabular.members import MembersFile
 from benchmark.formats.tabular.tables import Reading
 
@@ -32,10 +38,12 @@ __all__ = [
     "File",
     "FormatError",
     "GradesFile",
+    "LogsFile",
     "MembersFile",
     "Reading",
     "ResultsFile",
     "Survey",
+    "holds_logs",
     "read",
     "survey",
     "template",
@@ -46,7 +54,7 @@ CASE_FORMATS = (mentalhealthbench.NAME, healthbench.NAME)
 
 
 def read(source: Source, reading: Reading | None = None) -> File:
-    """Read cases, results, grades, members or criteria from bytes, a path or a binary file.
+    """Read cases, results, grades, members, criteria or logs from bytes, a path or a binary file.
 
     Raises `FormatError`.
     """
@@ -57,8 +65,36 @@ def read(source: Source, reading: Reading | None = None) -> File:
     return file
 
 
+def holds_logs(source: Source, reading: Reading | None = None) -> bool:
+    """Whether a file looks like a chatbot's logs, by how it starts. `Reading(kind="logs")` reads it so."""
+    reading = reading or Reading()
+    with suppress(FormatError), containers.opened(source) as content:
+        if isinstance(content, containers.Table):
+            book = open_book(content.data, reading.encoding, lenient=True)
+            records = log_sources.of_table(book, reading, recognition.ENOUGH)
+        elif isinstance(content, containers.JsonText):
+            records = log_sources.of_json(content.stream, reading)
+        else:
+            return False
+        if (first := next(records, None)) and not recognition.is_of_a_benchmark(first):
+            return recognition.are_logs([first, *islice(records, recognition.ENOUGH)], reading.columns)
+    return False
+
+
+def _read_logs(content: containers.Table | containers.JsonText, reading: Reading) -> LogsFile:
+    if isinstance(content, containers.JsonText):
+        return log_sessions.read(
+            log_sources.of_json(content.stream, reading), reading.columns, "logs in JSON"
+        )
+    book = open_book(content.data, reading.encoding)
+    file = log_sessions.read(log_sources.of_table(book, reading), reading.columns, "table of logs")
+    return replace(file, notices=[*book.notices, *file.notices])
+
+
 def _read(source: Source, reading: Reading) -> File:
     with containers.opened(source) as content:
+        if reading.kind == "logs" and not isinstance(content, containers.InspectLog):
+            return _read_logs(content, reading)
         if isinstance(content, containers.Table):
             return table_formats.read(content.data, reading)
         if isinstance(content, containers.InspectLog):

@@ -152,6 +152,29 @@ class GradesFile:
     format: str = ""
 
 
+@dataclass(frozen=True)
+class SessionRecord:
+    """One conversation from a chatbot's log, which may end with anyone.
+
+    `columns` has the short values of the log's own columns, and a message has under "columns" those that are
+    about it alone. `identifiers` are what the log itself says of who the user is, such as a name.
+    """
+
+    id: str
+    messages: Sequence[Json]
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    identifiers: Sequence[str] = ()
+    place: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class LogsFile:
+    sessions: Sequence[SessionRecord]
+    format: str = ""
+    notices: Sequence[str] = ()
+    preset: str = "mentalhealthbench"
+
+
 def turns(messages: Sequence[Json]) -> list[tuple[str, str]]:
     """A conversation without its unknown fields, for comparing two."""
     return [(message["role"], message["content"]) for message in messages]

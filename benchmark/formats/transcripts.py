@@ -34,10 +34,15 @@ def read_conversation(text: str, place: str) -> list[Json]:
 
 def read_messages(text: str, place: str) -> Field:
     """The turns, whoever has the last one."""
-    text = text.replace("\r\n", "\n").strip()
-    field = Field(_listed(text, place) if _LIST.match(text) else _labelled(text, place), place)
+    field = Field(listed_or_labelled(text, place), place)
     Field({"messages": field.value}, place).check_storable()
     return field
+
+
+def listed_or_labelled(text: str, place: str) -> object:
+    """The turns as they are written, with no check of their fields."""
+    text = text.replace("\r\n", "\n").strip()
+    return _listed(text, place) if _LIST.match(text) else _labelled(text, place)
 
 
 def write_conversation(messages: Sequence[Json]) -> str:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from benchmark.formats.records import CasesFile, FormatError, GradesFile, ResultsFile
+from benchmark.formats.logs import headers as log_headers
+from benchmark.formats.logs import sources as log_sources
+from benchmark.formats.records import CasesFile, FormatError, GradesFile, LogsFile, ResultsFile
 from benchmark.formats.tabular import cases as case_tables
 from benchmark.formats.tabular import criteria as criterion_tables
 from benchmark.formats.tabular import grades as grade_tables
@@ -24,7 +26,7 @@ from benchmark.formats.tabular.tables import (
 )
 from benchmark.formats.tabular.workbooks import Sheet
 
-File = CasesFile | ResultsFile | GradesFile | MembersFile | CriteriaFile
+File = CasesFile | ResultsFile | GradesFile | MembersFile | CriteriaFile | LogsFile
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ _KINDS = {
 }
 TABLES: Mapping[str, Sequence[str]] = {
     name: tuple(_KINDS[name].fields) for name in ("cases", "results", "grades", "members", "criteria")
-}
+} | {"logs": tuple(log_headers.FIELDS)}
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Survey:
 
 
 def _recognise(book: Book, reading: Reading) -> tuple[str, list[Header]]:
+    if reading.kind == "logs":
+        return "logs", log_sources.find_headers(book, reading)
     if reading.kind and reading.kind not in _KINDS:
         raise FormatError(f"“{reading.kind}” is not a kind of table. Choose from {', '.join(TABLES)}.")
     names = [reading.kind] if reading.kind else list(_KINDS)
@@ -86,7 +90,7 @@ def _recognise(book: Book, reading: Reading) -> tuple[str, list[Header]]:
 
 def _nearest(book: Book, reading: Reading, name: str) -> Header | None:
     """The likeliest header of a table that was not understood."""
-    fields = _KINDS[name].fields if name else {}
+    fields = _KINDS[name].fields if name in _KINDS else {}
     if some := find_headers(book, fields, reading, lambda has: len(has) > 1):
         return max(some, key=lambda header: len(header.found))
     rows = [
@@ -226,6 +230,14 @@ _EXAMPLES: Mapping[str, tuple[str, Sequence[Sequence[object]]]] = {
             [_ASKS, 7, "Context seeking & assessment", "none", "no"],
         ],
     ),
+    "logs": (
+        "session_id timestamp role text feedback",
+        [
+            ["s1", "2026-03-31 22:10:05", "user", "I keep waking at four.", ""],
+            ["s1", "2026-03-31 22:10:09", "assistant", _REPLY, "thumbs_down"],
+            ["s1", "2026-03-31 22:11:30", "user", "ok thanks bye", ""],
+        ],
+    ),
 }  # fmt: skip
 
 
@@ -233,6 +245,17 @@ def template(kind: str) -> Sheet:
     """A table of one of the kinds in `TABLES`, with example rows."""
     names, rows = _EXAMPLES[kind]
     wide = dict.fromkeys(
-        ("conversation", "system", "criterion", "axis", "answer", "explanation", "email", "applies_to"), 45
+        (
+            "conversation",
+            "system",
+            "criterion",
+            "axis",
+            "answer",
+            "explanation",
+            "email",
+            "applies_to",
+            "text",
+        ),
+        45,
     )
     return Sheet(kind.capitalize(), names.split(), rows, wide)

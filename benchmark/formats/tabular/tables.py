@@ -152,9 +152,9 @@ class Reading:
     """What a person may have to say about a file.
 
     `columns` maps fields to their headers, and an empty header leaves its field unread. `kind` is the kind
-    of table: "cases", "results", "grades", "members", "criteria", or "" to recognise it. With
-    `last_turn_is_answer`, conversations that end with the assistant are read as answers that have not been
-    judged.
+    of table: "cases", "results", "grades", "members", "criteria", or "" to recognise it. A table or JSON
+    is read as a chatbot's logs only if it is "logs". With `last_turn_is_answer`, conversations that end with
+    the assistant are read as answers that have not been judged.
     """
 
     sheet: str = ""
