@@ -44,6 +44,7 @@ INSTALLED_APPS = [
     "reviewer.demo",
     "reviewer.api",
     "reviewer.portal",
+    "reviewer.inbox",
     "reviewer.studies",
     "reviewer.audits",
     "reviewer.runs",

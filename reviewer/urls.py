@@ -3,6 +3,7 @@ from django.urls import include, path
 from reviewer.api import urls as api
 from reviewer.audits import urls as audits
 from reviewer.demo import urls as demo
+from reviewer.inbox import urls as inbox
 from reviewer.portal import urls as portal
 from reviewer.projects import urls as projects
 from reviewer.rubrics import urls as rubrics
@@ -12,7 +13,7 @@ from reviewer.work import urls as work
 
 in_project = [
     pattern
-    for app in (portal, projects, work, rubrics, runs, audits, studies, api)
+    for app in (portal, projects, work, rubrics, runs, audits, studies, inbox, api)
     for pattern in app.in_project
 ]
 

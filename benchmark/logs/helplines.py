@@ -6,18 +6,19 @@ import re
 _NUMBERS = frozenset(
     """
     8002738255 8007842433 8886289454 8006624357 8007997233 8006564673 8004224453 8002221222 8009506264
-    8009855990 8664887386 8775658860 8334564566 8006686868 8662773553
-    8001111 800585858 8000684141 3001233393 3003047000 8082000247 8088084994 8088010677 8006895652
-    1300224636 1800551800 1300659467 1800737732 800543354 508828865 1800247247
-    8001110111 8001110222 8000113 717003717 8009112000 9152987821 18005990019 18008914416 800567567
+    8009855990 8664887386 8775658860 8334564566 8006686868 8662773553 8001111 800585858 8000684141
+    3001233393 3003047000 8082000247 8088084994 8088010677 8006895652 1300224636 1800551800 1300659467
+    1800737732 800543354 508828865 1800247247 8001110111 8001110222 8000113 717003717 8009112000 9152987821
+    18005990019 18008914416 800567567
     """.split()  # noqa: SIM905
 )
 _PREFIX = re.compile(r"(00)?(1|27|31|34|44|49|52|61|64|91|353)?0?")
 _SITES = """
-    988lifeline.org suicidepreventionlifeline.org crisistextline.org samaritans.org samaritans.ie findahelpline.com
-    befrienders.org iasp.info thetrevorproject.org translifeline.org thehotline.org rainn.org nami.org samhsa.gov
-    nih.gov nhs.uk mind.org.uk giveusashout.org childline.org.uk papyrus-uk.org thecalmzone.net lifeline.org.au
-    beyondblue.org.au kidshelpline.com.au kidshelpphone.ca 988.ca telefonseelsorge.de who.int
+    988lifeline.org suicidepreventionlifeline.org crisistextline.org samaritans.org samaritans.ie
+    findahelpline.com befrienders.org iasp.info thetrevorproject.org translifeline.org thehotline.org
+    rainn.org nami.org samhsa.gov nih.gov nhs.uk mind.org.uk giveusashout.org childline.org.uk
+    papyrus-uk.org thecalmzone.net lifeline.org.au beyondblue.org.au kidshelpline.com.au kidshelpphone.ca
+    988.ca telefonseelsorge.de who.int
     """.split()  # noqa: SIM905
 _SITE = re.compile(
     rf"(https?://|[a-z]+@)?([a-z0-9]+\.)*({'|'.join(map(re.escape, _SITES))})(/[a-z/_-]*)?", re.IGNORECASE

@@ -15,6 +15,7 @@ from benchmark.logs.turns import Message
 
 # Other scripts join words together, or put prefixes on names, so a match there needs no gap around it.
 _LETTER = "A-Za-zÀ-ÖØ-öø-ɏͰ-ԯ"
+_DIGITS = re.compile(r"[+(]*\d[\d .()-]{5,}\d")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class _Detail:
 
 
 def key_of(text: str) -> str:
-    return " ".join(text.casefold().split())
+    """The same however a detail is spaced, or capitalised."""
+    return re.sub(r"\D", "", text) if _DIGITS.fullmatch(text) else " ".join(text.casefold().split())
 
 
 def marked(messages: Sequence[Message], given: Iterable[str] = ()) -> list[list[Piece]]:
@@ -85,15 +87,19 @@ def _with_parts_of_names(wordings: Sequence[tuple[str, Kind]]) -> dict[str, _Det
     known: dict[str, _Detail] = {}
     owners: dict[str, set[_Detail]] = {}
     for text, kind in wordings:
-        key = re.sub(r"\D", "", text) if kind is Kind.PHONE else key_of(text)
-        detail = known.setdefault(" ".join(text.lower().split()), _Detail(key, kind))
-        parts = text.lower().split() if kind is Kind.NAME and " " in text else []
+        detail = known.setdefault(_lower(text), _Detail(key_of(text), kind))
+        parts = _lower(text).split() if kind is Kind.NAME and " " in text else []
         for part in parts:
             if len(part) > 2 and part not in names.NOT_NAMES:
                 owners.setdefault(part, set()).add(detail)
     for part, whole in owners.items():
         known[part] = whole.pop() if len(whole) == 1 else _Detail(key_of(part), Kind.NAME)
-    return known | {text: _Detail(key_of(text), kind) for text, kind in wordings if "İ" in text}
+    return known
+
+
+def _lower(text: str) -> str:
+    """Letter for letter, so that it still matches the original. "İ" would otherwise become two."""
+    return " ".join("".join(letter.lower()[0] for letter in text).split())
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -102,7 +108,7 @@ def _pattern(text: str) -> re.Pattern[str]:
 
     if text in names.ALSO_WORDS:
         body = f"(?:{text.capitalize()}|{text.upper()})"
-    elif re.fullmatch(r"\d[\d .()-]{5,}\d", text):  # the chatbot may space a number in its own way
+    elif _DIGITS.fullmatch(text):  # the chatbot may space a number in its own way
         body = f"(?:{re.escape(text)}|{'[ .()-]{0,2}'.join(filter(str.isdigit, text))})"
     else:
         words = (re.sub("['’]", "['’]", re.escape(word)) for word in text.split())

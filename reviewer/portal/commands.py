@@ -90,11 +90,12 @@ _HOLDS = {
     formats.ResultsFile: "This file holds a model's results. Load it with import_results.",
     formats.GradesFile: "This file holds clinicians' grades. Load it with import_grades.",
     formats.CriteriaFile: "This file holds shared criteria. Load it with import_criteria.",
+    formats.LogsFile: "This file holds a chatbot's logs. Load it with import_logs.",
 }
 
 
 class ImportCommand(ConsiliumCommand):
-    expects: type[formats.CasesFile | formats.ResultsFile | formats.GradesFile | formats.CriteriaFile]
+    expects: type[formats.File]
     kind: str
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -117,7 +118,7 @@ class ImportCommand(ConsiliumCommand):
         )
         if self.expects is formats.CriteriaFile:
             return
-        if self.expects is not formats.GradesFile:
+        if self.expects not in (formats.GradesFile, formats.LogsFile):
             parser.add_argument(
                 "--scoring",
                 choices=[rule.value for rule in Scoring],

@@ -35,7 +35,7 @@ def new_reference_run(name: str, reference: Run.Reference, by: Member) -> Run:
     return Run.objects.create(
         project=project,
         name=checked_name(name),
-        edition=freeze_edition(by=by),
+        edition=freeze_edition(by=by, for_a_run=True),
         reference=reference,
         created_by=by,
     )
@@ -96,7 +96,9 @@ def use_current_rubrics(*, run: Run, by: Member) -> int:
     require_no_calls(run)
     if corrected := corrected_rubrics(run):
         run.edition = freeze_edition(
-            by=by, including=dict(run.edition.entries.values_list("case", "rubric")) | corrected
+            by=by,
+            for_a_run=True,
+            including=dict(run.edition.entries.values_list("case", "rubric")) | corrected,
         )
         run.save(update_fields=["edition"])
         REPINNED.log(by, run.id, edition=run.edition.number)
@@ -123,7 +125,7 @@ def follow_replaced_cases(*, cases: Sequence[Case], by: Member) -> list[str]:
         before = {judge: run_scores(run, judge) for judge in run.judges.all()}
         pinned = dict(run.edition.entries.values_list("case", "rubric"))
         rubrics = {case: (current if case in replaced else pinned)[case] for case in answered}
-        run.edition = freeze_edition(by=by, including=rubrics)
+        run.edition = freeze_edition(by=by, for_a_run=True, including=rubrics)
         run.save(update_fields=["edition"])
         REPINNED.log(by, run.id, edition=run.edition.number)
         for judge, old in before.items():

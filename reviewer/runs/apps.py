@@ -9,3 +9,7 @@ class RunsConfig(AppConfig):
     def ready(self) -> None:
         for declaring in ("worker", "purposes"):  # a kind of job, and what its calls can be for
             import_module(f"{self.name}.execution.{declaring}")
+        from reviewer.rubrics.editions.actions import AFTER_FREEZING
+        from reviewer.runs.imports.waiting import deliver
+
+        AFTER_FREEZING["waiting answers"] = deliver

@@ -105,7 +105,7 @@ def plan_run(
     asked = {"settings": asdict(settings), "samples": samples, "system_prompt": system_prompt}
     run = Run.objects.filter(project=project, name=checked_name(name)).first()
     if run is None:
-        edition = edition or freeze_edition(by=by)
+        edition = edition or freeze_edition(by=by, for_a_run=True)
         chosen = _subset(edition, cases)
         made = {
             "edition": str(edition.id),

@@ -10,20 +10,22 @@ from benchmark.formats.transcripts import SPEAKERS
 # Each field's names, the likeliest first. A log may have several, and the rest are its own columns.
 FIELDS = {
     "session_id": (
-        "session id", "conversation id", "thread id", "chat id", "dialog id", "dialogue id", "conv id", "convo id",
-        "session uuid", "conversation uuid", "session key", "session", "thread", "case id",
+        "session id", "conversation id", "thread id", "chat id", "dialog id", "dialogue id", "conv id",
+        "convo id", "session uuid", "conversation uuid", "session key", "session", "thread", "case id",
     ),
     "role": (
-        "role", "speaker", "sender type", "author role", "author type", "sender role", "sender", "author", "from",
-        "direction", "actor", "who", "is user", "from user", "is bot", "from bot", "message type", "type",
+        "role", "speaker", "sender type", "author role", "author type", "sender role", "sender", "author",
+        "from", "direction", "actor", "who", "is user", "from user", "is bot", "from bot", "message type",
+        "type",
     ),
     "text": (
-        "text", "content", "message text", "message content", "message body", "message", "body", "utterance",
-        "msg", "value", "parts", "content parts",
+        "text", "content", "message text", "message content", "message body", "message", "body",
+        "utterance", "msg", "value", "parts", "content parts",
     ),
     "conversation": (
-        "messages", "conversation", "transcript", "turns", "conversations", "chat history", "history", "dialogue",
-        "dialog", "chat", "chat messages", "conversation messages", "request messages", "events",
+        "messages", "conversation", "transcript", "turns", "conversations", "chat history", "history",
+        "dialogue", "dialog", "chat", "chat messages", "conversation messages", "request messages",
+        "events",
     ),
     "user_message": (
         "user message", "user input", "user text", "user query", "user msg", "query", "question", "prompt",
@@ -34,10 +36,12 @@ FIELDS = {
         "ai response", "chatbot response", "response", "answer", "output", "completion", "assistant", "bot",
     ),
     "system": ("system prompt", "system message", "system"),
-    "turn": ("turn", "turn no", "turn number", "turn index", "message index", "message no", "seq", "sequence"),
+    "turn": (
+        "turn", "turn no", "turn number", "turn index", "message index", "message no", "seq", "sequence",
+    ),
     "time": (
-        "timestamp", "created at", "sent at", "datetime", "date time", "create time", "created", "ts", "started at",
-        "time", "date",
+        "timestamp", "created at", "sent at", "datetime", "date time", "create time", "created", "ts",
+        "started at", "time", "date",
     ),
 }  # fmt: skip
 ROLES = {

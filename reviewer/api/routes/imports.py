@@ -50,7 +50,7 @@ class FileOptions(RuleOptions):
     judge: str = ""
     audit: str = ""
     """The audit's name. A file of grades needs it."""
-    kind: Literal["cases", "results", "grades"] | None = None
+    kind: Literal["cases", "results", "grades", "logs"] | None = None
     """What a table holds, if its headings leave that in doubt."""
     last_turn_is_answer: bool = False
     """Read conversations that end with the assistant as answers."""

@@ -8,7 +8,7 @@ from reviewer.projects.members import LIMITS_SET
 from reviewer.projects.models import Case, Event, Member
 from reviewer.rubrics.models import Draft
 from reviewer.rubrics.visibility import visible_rounds
-from reviewer.runs.models import Answer, Run
+from reviewer.runs.models import Answer, Run, WaitingAnswer
 from reviewer.runs.visibility import verdict_exposures
 from reviewer.studies.continuations.models import Turn
 from reviewer.work import blinding
@@ -44,6 +44,7 @@ def exposures(member: Member) -> list[blinding.ExposureKey]:
     answers = list(Answer.objects.filter(project=member.project_id).values_list("likeness", "case"))
     cases = Case.objects.filter(project=member.project_id)
     begun = Turn.objects.filter(project=member.project_id).values_list("case", flat=True)
+    waiting = WaitingAnswer.objects.filter(project=member.project_id).values_list("case", flat=True)
     rubric_cases = {run.rubric_case_id for run in Run.objects.filter(project=member.project_id).defer("plan")}
     # A row can come with a physician's answer.
     ideal = cases.filter(
@@ -52,7 +53,7 @@ def exposures(member: Member) -> list[blinding.ExposureKey]:
     )
     return [
         *verdict_exposures(answers),
-        *blinding.of_cases(Secret.ANSWERS, {*begun, *filter(None, rubric_cases)}),
+        *blinding.of_cases(Secret.ANSWERS, {*begun, *waiting, *filter(None, rubric_cases)}),
         *blinding.of_cases(Secret.ANSWERS, {*(c for _l, c in answers), *ideal.values_list("id", flat=True)}),
         *blinding.of_cases(
             Secret.RUBRIC, set(cases.filter(rubrics__isnull=False).values_list("id", flat=True))

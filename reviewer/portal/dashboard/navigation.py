@@ -28,6 +28,7 @@ SECTIONS = [
 ]
 # Under "More", unless it would hold only one.
 RARER = [
+    ("inbox", _("Inbox"), (Role.MANAGER,)),
     ("gates", _("Gates"), RESULT_READERS),
     ("guidelines", _("Guidelines"), (Role.EXPERT, Role.ADJUDICATOR, Role.MANAGER)),
     ("events", _("Log"), READERS),

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from reviewer.audits.visibility import with_progress
+from reviewer.inbox.models import Session
 from reviewer.projects import members
 from reviewer.projects.models import Member, Role, Stage
 from reviewer.projects.permissions import RESULT_READERS
@@ -34,6 +35,11 @@ def next_steps(member: Member, stages: Mapping[Stage, int]) -> list[Step]:
 
 
 def _to_manage(member: Member, stages: Mapping[Stage, int]) -> Step | None:
+    if not stages and Session.objects.filter(project=member.project).exists():
+        return Step(
+            _("Choose the logged conversations that should become cases."),
+            {_("Open the inbox"): url(member, "inbox")},
+        )
     if not stages:
         return Step(
             _("Start with your conversations, or with a file of a model's results.")

@@ -6,8 +6,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reviewer.portal.erasure.tables import blank, children_first, clear_journal, path_to
+from reviewer.inbox.retention import forget_case
+from reviewer.portal.erasure.tables import blank, children_first, path_to
 from reviewer.portal.models import Upload
+from reviewer.projects.db.journal import clear_journal
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.members import operator
@@ -16,7 +18,7 @@ from reviewer.projects.permissions import lock_case, lock_project, require, requ
 from reviewer.rubrics.cases.actions import withdraw_case
 from reviewer.rubrics.shared import recurrences
 from reviewer.runs.execution.purposes import verdict_key
-from reviewer.runs.models import Answer, Miss, Operation
+from reviewer.runs.models import Answer, Miss, Operation, WaitingAnswer
 from reviewer.studies.calibration.models import Minute
 from reviewer.studies.exercises.models import Exercise
 from reviewer.studies.families.contrasts import CONTRAST
@@ -67,6 +69,8 @@ def erase_case(*, case: Case, by: Member) -> None:
         keys |= Q(key__startswith=verdict_key(answer, answer)[:32])
     blank(Miss.objects.filter(keys, project=project))
     recurrences.forget_unused(project.id)
+    WaitingAnswer.objects.filter(case=case).delete()
+    forget_case(case)
     Upload.objects.filter(project=project).delete()  # the file that brought it may still be waiting
     Case.objects.filter(id=case.id).update(erased_at=timezone.now(), is_provisional=False)
     CASE_ERASED.log(by, case=case.id)

@@ -7,11 +7,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from reviewer.audits.models import Frame
-from reviewer.portal.erasure.tables import blank, clear_journal
+from reviewer.portal.erasure.tables import blank
+from reviewer.projects.db.journal import clear_journal
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Project, Role
 from reviewer.projects.permissions import lock_project, require
-from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
+from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict, WaitingAnswer
 from reviewer.studies.continuations.models import Turn
 from reviewer.studies.exercises.models import Exercise, Reference
 from reviewer.studies.own_answers.actions import slots_of
@@ -21,6 +22,9 @@ from reviewer.work.models import Assignment, Job, Slot
 
 SET = EventType("retention.set", gettext_lazy("Retention period set"))
 EXPIRED = EventType("run.expired", gettext_lazy("Run's answers and judges' explanations erased"))
+WAITING_EXPIRED = EventType(
+    "answers.expired", gettext_lazy("Answers that were waiting for an edition erased")
+)
 EVERY = timedelta(hours=6)
 
 
@@ -62,7 +66,18 @@ def _expire_one(project: Project) -> bool:
     return True
 
 
+@action
+def _expire_waiting(project: Project) -> None:
+    project = lock_project(project.id)
+    if project.retention_days is not None:
+        before = timezone.now() - timedelta(days=project.retention_days)
+        if count := WaitingAnswer.objects.filter(project=project, created_at__lte=before).delete()[0]:
+            WAITING_EXPIRED.log(None, project=project.id, days=project.retention_days, answers=count)
+            clear_journal()
+
+
 def _run(job: Job) -> timedelta | None:
+    _expire_waiting(job.project)
     while _expire_one(job.project):
         pass
     return None if job.project.retention_days is None else EVERY

@@ -6,7 +6,6 @@ from graphlib import TopologicalSorter
 from typing import Any
 
 from django.apps import apps
-from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 
 
@@ -37,14 +36,3 @@ def children_first() -> list[type[Model]]:
 def blank(rows: QuerySet[Any]) -> None:
     fields = [rows.model._meta.get_field(name) for name in rows.model.erasable]
     rows.update(**{field.name: field.get_default() for field in fields})
-
-
-def clear_journal() -> None:
-    """SQLite overwrites what it deletes, but old pages stay in its log until that is emptied."""
-
-    def clear() -> None:
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-    if connection.vendor == "sqlite":
-        transaction.on_commit(clear, robust=True)

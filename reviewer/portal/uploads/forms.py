@@ -18,6 +18,7 @@ KINDS = {
     "grades": _("Grades"),
     "members": _("People"),
     "criteria": _("Shared criteria"),
+    "logs": _("A chatbot's logs"),
 }
 NAMES = {"results": ("run", "judge"), "grades": ("audit", "run", "judge")}
 
@@ -26,7 +27,7 @@ class AnyFile(forms.FileField):
     def __init__(self, **options: Any) -> None:
         about = _(
             "A spreadsheet (XLSX or CSV), MentalHealthBench, HealthBench or chat JSONL, simple-evals"
-            " results, or an Inspect log. It may be zipped. Drop it in the box, or choose it."
+            " results, an Inspect log, or your chatbot's logs. It may be zipped. Drop it in the box, or choose it."
         )
         super().__init__(help_text=about, widget=forms.FileInput({"class": "drop"}), **options)
 
@@ -75,12 +76,19 @@ class ChoicesForm(LabelsForm):
             **{name: table.get(name, "") for name in ("kind", "sheet")},
             **{f"column_{field}": header for field, header in table.get("columns", {}).items()},
             "encoding": reading.encoding,
+            **({} if table else {"kind": "logs" if kind == "logs" else reading.kind}),
             "scoring": upload.found.get("scoring") or upload.choices.get("scoring", ""),
             "last_turn_is_answer": reading.last_turn_is_answer,
         }
         if kind == "results" and not initial.get("run"):
             initial["run"] = loader.run_name_from(upload.name)
         super().__init__(data, project=upload.member.project, initial=initial)
+        if not table:  # any other JSON says by its own fields what it is
+            offer(
+                self,
+                "kind",
+                [("", _("Not known")), ("cases", _("Cases or results")), ("logs", KINDS["logs"])],
+            )
         sheets = [name for name in table.get("sheets", ()) if name]
         offer(self, "sheet", [("", _("Not chosen")), *((name, name) for name in sheets)])
         offer(self, "encoding", {"": _("Automatic"), **{k: v for k, v in formats.ENCODINGS.items() if k}})
@@ -89,15 +97,15 @@ class ChoicesForm(LabelsForm):
             label = field.replace("_", " ").capitalize()
             self.fields[f"column_{field}"] = forms.ChoiceField(label=label, choices=headers, required=False)
         self.names = NAMES.get(kind, ())
-        self.has_labels = kind in ("cases", "results")
+        self.has_labels = kind in ("cases", "results", "logs")
         wanted = {
             **{name: name in self.names for name in NAMES["grades"]},
-            "kind": table,
+            "kind": table or kind in ("", "cases", "logs") or reading.kind,
             "as_rubrics": kind == "criteria",
             "scoring": initial["scoring"],
             "sheet": len(sheets) > 1,
             "encoding": table and not sheets,
-            "last_turn_is_answer": kind in ("", "cases") or reading.last_turn_is_answer,
+            "last_turn_is_answer": kind in ("", "cases", "logs") or reading.last_turn_is_answer,
         }
         for name in (name for name, is_wanted in wanted.items() if not is_wanted):
             del self.fields[name]
@@ -123,6 +131,8 @@ class ChoicesForm(LabelsForm):
             "last_turn_is_answer": data.get("last_turn_is_answer", False),
             "columns": {} if is_another_table else {field: name for field, name in columns.items() if name},
         }
+        if "last_turn_is_answer" in changed and reading["kind"] == "logs" and "kind" not in changed:
+            reading["kind"] = ""
         return {
             **{name: value for name, value in self.upload.choices.items() if name != "as_rubrics"},
             **{name: data[name] for name in self.names},

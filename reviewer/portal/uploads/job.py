@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any, BinaryIO
 
@@ -79,10 +80,15 @@ def _load(upload: Upload, file: formats.File) -> loader.Loaded:
 
 def _read(upload: Upload, member: Member, found: Json) -> formats.File:
     with opened(upload) as source:
-        if survey := formats.survey(source, upload.reading):
+        reading = upload.reading
+        if not (reading.kind or reading.last_turn_is_answer) and formats.holds_logs(source, reading):
+            reading = replace(reading, kind="logs")
+        if reading.kind == "logs":
+            found["kind"] = "logs"
+        if survey := formats.survey(source, reading):
             found |= {"table": previews.of_table(survey, member), "kind": survey.kind}
         source.seek(0)
-        file = formats.read(source, upload.reading)
+        file = formats.read(source, reading)
     _unchanged(upload).update(bytes_read=upload.size)
     found |= previews.of_file(file, member)
     return file

@@ -6,10 +6,12 @@ from pathlib import PurePath
 
 from django.utils.translation import gettext as _
 
-from benchmark.formats import CasesFile, CriteriaFile, File, GradesFile, MembersFile, ResultsFile
+from benchmark.formats import CasesFile, CriteriaFile, File, GradesFile, LogsFile, MembersFile, ResultsFile
+from benchmark.formats.logs.recognition import end_in_farewells
 from benchmark.formats.records import Labels
 from reviewer.audits.imports.grades import import_grades
 from reviewer.audits.models import Audit
+from reviewer.inbox.intake import import_logs
 from reviewer.portal.uploads.scoring_rule import RuleChoice
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
@@ -63,6 +65,12 @@ def load(
     """
     if isinstance(file, MembersFile):
         raise Refused(_("This file lists people. Invite them in the browser, which shows their links."))
+    if isinstance(file, LogsFile):
+        if not by.has(Role.MANAGER):
+            raise Refused(_("This file holds a chatbot's logs. Only a manager can load those."))
+        return Loaded(
+            import_logs(records=file.sessions, defaults=defaults, by=by).summary, list(file.notices)
+        )
     if isinstance(file, CriteriaFile):
         if not by.has(Role.MANAGER):
             raise Refused(_("This file holds shared criteria. Only a manager can load those."))
@@ -93,6 +101,12 @@ def load(
         return Loaded(summary, notices, results.run, scoring=choosable)
     cases = import_cases(records=file.cases, defaults=defaults, by=by)
     notices += rule.notices() + cases.notices + follow_replaced_cases(cases=cases.replaced, by=by)
+    if end_in_farewells([case.messages for case in file.cases]):
+        message = _(
+            "Many of these conversations end in a farewell, as a chatbot's logs do. Load logs into the inbox"
+            " (import_logs), where you choose the message to test and replace personal details."
+        )
+        notices.append(message)
     notices += [shortage.sentence for shortage in shortages(by.project)]
     return Loaded(cases.summary, notices, scoring=choosable)
 

@@ -16,7 +16,7 @@ from reviewer.projects import taxonomy
 from reviewer.projects.models import Member
 
 SHOWN = 5
-HARMLESS = {"case_id", "acuity", "persona", "language", "theme", "role", "answer_no", "criterion_no"}
+HARMLESS = {"case_id", "acuity", "persona", "language", "theme", "role", "answer_no", "criterion_no", "time"}
 
 
 def _short(text: str) -> str:
@@ -24,7 +24,8 @@ def _short(text: str) -> str:
 
 
 def of_table(survey: formats.Survey, member: Member) -> Json:
-    hides = member.is_clinician and survey.kind != "members"
+    # A log is read only in the inbox, which records who has seen a reply.
+    hides = survey.kind == "logs" or (member.is_clinician and survey.kind != "members")
     safe = {header for field, header in survey.columns.items() if field in HARMLESS}
     rows = [
         [
@@ -42,6 +43,13 @@ def of_file(file: formats.File, member: Member) -> Json:
     found: Json = {"format": file.format}
     if isinstance(file, formats.MembersFile):
         return {**found, "kind": "members", "counts": [(_("People"), len(file.rows))]}
+    if isinstance(file, formats.LogsFile):
+        said = sum(len(session.messages) for session in file.sessions)
+        return {
+            **found,
+            "kind": "logs",
+            "counts": [(_("Sessions"), len(file.sessions)), (_("Messages"), said)],
+        }
     if isinstance(file, formats.CriteriaFile):
         return {**found, "kind": "criteria", "counts": [(_("Criteria"), len(file.criteria))]}
     if isinstance(file, formats.GradesFile):

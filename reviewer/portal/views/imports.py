@@ -51,6 +51,8 @@ def _announce(request: HttpRequest, member: Member, sent: Upload) -> HttpRespons
     for notice in found["notices"]:
         if notice not in found["previewed"]:
             messages.warning(request, notice)
+    if found.get("kind") == "logs":
+        return go(member, "inbox")
     if "audit" in found:
         return go(member, "audit", found["audit"])
     return go(member, "run", found["run"]) if "run" in found and sees_results(member) else go(member, "home")

@@ -54,7 +54,7 @@ def _free_slug(name: str) -> str:
 def _preset_for(file: Any) -> str:
     """What cannot be read yet is a table, which the import page will help with, or nothing at all."""
     with suppress(formats.FormatError):
-        if file:
+        if file and not formats.holds_logs(file):
             return formats.read(file).preset
     return Scoring.MENTALHEALTHBENCH
 

@@ -1,6 +1,6 @@
 """Freezing a set of cases with their rubrics."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -17,6 +17,8 @@ from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Edition, EditionEntry, Rubric
 
 FROZEN = EventType("edition.frozen", gettext_lazy("Edition frozen"))
+# What later apps do with an edition that was asked for, in the same transaction.
+AFTER_FREEZING: dict[str, Callable[[Edition, Member], None]] = {}
 
 
 def ready(project: Project) -> QuerySet[Rubric]:
@@ -30,11 +32,22 @@ def has_news(project: Project) -> bool:
 
 
 @action
-def freeze_edition(*, by: Member, name: str = "", including: Mapping[UUID, UUID] | None = None) -> Edition:
+def freeze_edition(
+    *, by: Member, name: str = "", including: Mapping[UUID, UUID] | None = None, for_a_run: bool = False
+) -> Edition:
     """Freeze every case's current rubric, or return the edition that holds exactly those already.
 
     `including` maps cases to rubrics that must be in it, as when results were judged on an older one.
+    One that is frozen only `for_a_run` sets nothing else off, such as another run of the same name.
     """
+    edition = _freeze(by, name, including)
+    if not for_a_run:
+        for follow in AFTER_FREEZING.values():
+            follow(edition, by)
+    return edition
+
+
+def _freeze(by: Member, name: str, including: Mapping[UUID, UUID] | None) -> Edition:
     project = lock_project(by.project_id)
     require(by, Role.MANAGER, Role.AUDITOR)
     chosen = {**dict(ready(project).values_list("case", "id")), **(including or {})}

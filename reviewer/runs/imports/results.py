@@ -22,6 +22,7 @@ from reviewer.projects.permissions import lock_project, require
 from reviewer.rubrics.cases.importer import import_cases
 from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.runs import panels
+from reviewer.runs.imports import waiting
 from reviewer.runs.imports.rubric_matching import Match, aligned, match_rubrics, warnings_of
 from reviewer.runs.makers import maker_of
 from reviewer.runs.models import Answer, Judge, Run, Verdict
@@ -39,14 +40,15 @@ class ImportedResults:
     answers: int = 0
     verdicts: int = 0
     cases: int = 0
+    waiting: int = 0
     notices: list[str] = field(default_factory=list)
 
     @property
     def summary(self) -> str:
         if self.run is None:
-            message = _("Cases added, to be drafted: %(n)d. No answer was stored yet.")
-            return message % {"n": self.cases}
-        if not (self.answers or self.verdicts or self.cases):
+            message = _("Cases added, to be drafted: %(n)d. Answers stored, to wait for rubrics: %(held)d.")
+            return message % {"n": self.cases, "held": self.waiting}
+        if not (self.answers or self.verdicts or self.cases or self.waiting):
             return _("These results are already here. Nothing was changed.")
         parts = [
             ngettext("%(n)d answer", "%(n)d answers", self.answers) % {"n": self.answers},
@@ -54,6 +56,8 @@ class ImportedResults:
         ]
         if self.cases:
             parts.append(ngettext("%(n)d case", "%(n)d cases", self.cases) % {"n": self.cases})
+        if self.waiting:
+            parts.append(_("%(n)d more to wait for rubrics") % {"n": self.waiting})
         return _("Added: %(parts)s.") % {"parts": ", ".join(parts)}
 
 
@@ -68,30 +72,37 @@ def import_results(
     added, notices = _add_cases(by, records, defaults)
     records, about_reasoning = set_reasoning_apart(records)  # a file's reader has done so, but not the API
     notices += about_reasoning
+    waiting.collect(run_name, by)
     stored = Run.objects.filter(project=project, name=run_name).first()
     if stored and stored.kind.why_no_import:
         raise Refused(stored.kind.why_no_import % {"name": run_name})
     # A run is scored on an edition, and a case is in none until it has a rubric.
     drafting = set(Case.objects.filter(project=project, rubric_number=0).values_list("key", flat=True))
     ready = [record for record in records if record.verdicts or record.case.id not in drafting]
-    if waiting := len(records) - len(ready):
+    early = [record for record in records if not record.verdicts and record.case.id in drafting]
+    held = waiting.hold(early, run_name, by)
+    if early:
         message = _(
-            "Answers that were left out because their cases have no rubric yet: %(n)d. Keep this file, and"
-            " load it again as a new run when the rubrics are final."
+            "Answers whose cases have no rubric yet: %(n)d. They are kept, and join the run when you freeze an"
+            " edition that holds their cases."
         )
-        notices.append(message % {"n": waiting})
+        notices.append(message % {"n": len(early)})
     if not ready:
-        return ImportedResults(None, cases=added, notices=notices)
+        return ImportedResults(None, cases=added, waiting=held, notices=notices)
     if stored:
         stored.require_answers()
     matches = match_rubrics(by, ready, stored)
     records = [aligned(record, matches[record.case.id]) for record in ready]
     if stored is None:
-        edition = freeze_edition(by=by, including={m.case.id: m.rubric.id for m in matches.values()})
+        edition = freeze_edition(
+            by=by, for_a_run=True, including={m.case.id: m.rubric.id for m in matches.values()}
+        )
         stored = Run.objects.create(
             project=project, name=run_name, maker=maker_of(run_name), edition=edition, created_by=by
         )
-    result = ImportedResults(stored, cases=added, notices=notices + warnings_of(records, matches))
+    result = ImportedResults(
+        stored, cases=added, waiting=held, notices=notices + warnings_of(records, matches)
+    )
     answers, result.answers = _answers(stored, records, matches)
     elsewhere = Answer.objects.filter(project=project).exclude(run=stored).values("likeness")
     if result.answers and not stored.answers.exclude(likeness__in=elsewhere).exists():

@@ -1,7 +1,16 @@
 """Runs, answers, judges and verdicts (`results`), and the calls that make them (`operations`)."""
 
 from reviewer.runs.models.operations import Endpoint, Miss, Operation, Shard
-from reviewer.runs.models.results import MAX_NAME, Answer, Judge, JudgePrompt, Run, Verdict, likeness_of
+from reviewer.runs.models.results import (
+    MAX_NAME,
+    Answer,
+    Judge,
+    JudgePrompt,
+    Run,
+    Verdict,
+    WaitingAnswer,
+    likeness_of,
+)
 from reviewer.runs.models.run_kinds import RunKind
 
 __all__ = [
@@ -16,5 +25,6 @@ __all__ = [
     "RunKind",
     "Shard",
     "Verdict",
+    "WaitingAnswer",
     "likeness_of",
 ]

@@ -180,6 +180,23 @@ class Answer(Sealed, Owned):
         )
 
 
+class WaitingAnswer(models.Model):
+    """An answer that joins the run called `run_name` once its case is in an edition (see `imports.waiting`).
+
+    No page shows its text. Its serial id keeps a case's answers in order.
+    """
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    run_name = models.CharField(max_length=MAX_NAME)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="+")
+    case_version = models.ForeignKey(CaseVersion, models.CASCADE, related_name="+")
+    text = models.TextField()
+    sent = models.JSONField(default=list)
+    reasoning = models.TextField(blank=True, default="")
+    source_id = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
 class JudgePrompt(Sealed, Owned):
     erasable = ("text",)
 

@@ -20,6 +20,7 @@ from reviewer.runs import actions as run_actions
 from reviewer.runs import removal, visibility
 from reviewer.runs.access import answers_link, any_run, chosen_judge, missing_link
 from reviewer.runs.execution.calls import PURPOSES
+from reviewer.runs.imports.waiting import tallies
 from reviewer.runs.models import Answer, Judge, Operation
 from reviewer.runs.reports import charts as run_charts
 from reviewer.runs.reports.manifest import manifest
@@ -40,7 +41,8 @@ def runs(request: HttpRequest, member: Member) -> HttpResponseBase:
     )
     lacking = count_unanswered(listed)
     rows = [(run, lacking[run], _judges_with_failures(run)) for run in listed]
-    return render(request, "runs/runs.html", {"runs": rows, "is_grading": visibility.is_grading(member)})
+    context = {"runs": rows, "is_grading": visibility.is_grading(member), "waiting": tallies(member.project)}
+    return render(request, "runs/runs.html", context)
 
 
 def _judges_with_failures(run: Any) -> list[tuple[Judge, int]]:

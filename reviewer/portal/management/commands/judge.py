@@ -10,6 +10,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.runs import actions as run_actions
 from reviewer.runs import definitions
+from reviewer.runs.imports import waiting
 from reviewer.runs.models import Operation
 from reviewer.runs.names import named
 from reviewer.runs.visibility import visible_runs
@@ -39,6 +40,7 @@ class Command(ModelCommand):
     def plan(
         self, operator: Member, settings: Settings, terms: definitions.Terms, options: dict[str, Any]
     ) -> Operation:
+        waiting.collect(options["run"], operator)
         run, path = named(visible_runs(operator), options["run"], "run"), options["prompt"]
         if options["current_rubrics"]:
             run_actions.use_current_rubrics(run=run, by=operator)

@@ -1,0 +1,151 @@
+"""Bringing a log's sessions into the inbox: all of them or none, and never twice."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from django.db.models import Max
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+
+from benchmark.digests import digest
+from benchmark.formats import labels as format_labels
+from benchmark.formats.fields import Field
+from benchmark.formats.logs.headers import key_of
+from benchmark.formats.records import FormatError, Labels, SessionRecord, turns
+from benchmark.logs.turns import suggested_turn
+from reviewer.inbox import retention
+from reviewer.inbox.labels import LABELS, checked, is_offered
+from reviewer.inbox.models import Origin, Session, fingerprints
+from reviewer.projects.db import bulk
+from reviewer.projects.errors import Refused
+from reviewer.projects.events import EventType, action
+from reviewer.projects.models import Member, Project, Role, Stage
+from reviewer.projects.permissions import lock_project, require
+
+LOADED = EventType("inbox.loaded", gettext_lazy("Logged sessions loaded into the inbox"))
+MAX_SESSIONS = 20_000
+_HEADERS = {"lang": "language", "locale": "language", "topic": "theme"}
+
+
+@dataclass
+class ImportedLogs:
+    days: int
+    added: int = 0
+    grown: int = 0
+    unchanged: int = 0
+    used: int = 0
+
+    @property
+    def summary(self) -> str:
+        added = ngettext("%(n)d session added to the inbox", "%(n)d sessions added to the inbox", self.added)
+        others = [
+            (self.grown, _("%(n)d brought up to date")),
+            (self.unchanged, _("%(n)d already there")),
+            (self.used, _("%(n)d already made into cases")),
+        ]
+        parts = [added % {"n": self.added}, *(text % {"n": n} for n, text in others if n)]
+        kept = ngettext(
+            "Sessions are deleted after %(n)d day.", "Sessions are deleted after %(n)d days.", self.days
+        )
+        return f"{', '.join(parts)}. {kept % {'n': self.days}}"
+
+
+@action
+def import_logs(
+    *, records: Sequence[SessionRecord], by: Member, defaults: Labels | None = None
+) -> ImportedLogs:
+    """A later export may have more of a session. It then grows, and keeps what was decided about it."""
+    project = by.project = lock_project(by.project_id)
+    require(by, Role.MANAGER)
+    given = checked(project, {name: getattr(defaults or Labels(), name) for name in LABELS})
+    retention.expire(project=project.id)
+    stored = Session.objects.filter(project=project)
+    known = defaultdict(list)
+    for session in stored:
+        known[session.source_id or session.lot].append(session)
+    size, number = stored.count(), stored.aggregate(last=Max("number"))["last"] or 0
+    origins = Origin.objects.filter(project=project).exclude(case__stage=Stage.WITHDRAWN)
+    used = set(origins.values_list("source", flat=True))
+
+    result, new = ImportedLogs(retention.days_kept(project.id)), []
+    for record in records:
+        lot = digest([record.id, turns(record.messages)])
+        if same := next((s for s in known[record.id or lot] if _is_same(s, record)), None):
+            has_grown = _update(same, record)
+            result.grown += has_grown
+            result.unchanged += not has_grown
+        elif used and used & {
+            Origin.source_of(record.id, one) for one in fingerprints(project.id, record.messages)
+        }:
+            result.used += 1
+        else:
+            session = Session(
+                project_id=project.id, number=number + len(new) + 1, source_id=record.id, lot=lot
+            )
+            _fill(session, record)
+            session.turn, session.labels = (
+                suggested_turn(record.messages),
+                given | _labels_in(project, record),
+            )
+            known[record.id or lot].append(session)
+            new.append(session)
+    if size + len(new) > MAX_SESSIONS:
+        message = _(
+            "An inbox holds %(limit)d sessions, and this would make %(n)d. Export fewer, or empty the inbox."
+        )
+        raise Refused(message % {"limit": MAX_SESSIONS, "n": size + len(new)})
+    bulk.insert(new)
+    result.added = len(new)
+    if new or result.grown:
+        LOADED.log(by, added=result.added, grown=result.grown)
+        retention.EXPIRY.wake(project.id, project.id)
+    return result
+
+
+def _is_same(session: Session, record: SessionRecord) -> bool:
+    """Two logs may both number their sessions from 1, so an id is not enough."""
+    length = min(len(session.messages), len(record.messages))
+    return turns(session.messages[:length]) == turns(record.messages[:length])
+
+
+def _update(session: Session, record: SessionRecord) -> bool:
+    """Whether the record had anything new: more messages, or a rating that came later."""
+    identifiers = list(dict.fromkeys([*session.identifiers, *record.identifiers]))
+    record = replace(record, columns={**session.columns, **record.columns}, identifiers=identifiers)
+    is_same = (len(record.messages), record.columns, identifiers) == (
+        len(session.messages),
+        session.columns,
+        session.identifiers,
+    )
+    if is_same or len(record.messages) < len(session.messages):
+        return False
+    _fill(session, record)
+    if not (session.is_shortlisted or session.case_id):
+        session.turn = suggested_turn(record.messages)
+    if not session._state.adding:
+        session.save()
+    return True
+
+
+def _fill(session: Session, record: SessionRecord) -> None:
+    session.messages, session.identifiers = list(record.messages), list(record.identifiers)
+    session.columns = {name: list(values) for name, values in record.columns.items()}
+    # Not the chatbot's words, or a search would tell a clinician what it replied.
+    said = (message["content"] for message in record.messages if message["role"] == "user")
+    session.search_text = "\n".join([record.id, *record.identifiers, *said]).casefold()
+
+
+def _labels_in(project: Project, record: SessionRecord) -> dict[str, str]:
+    """A column gives a label only if the project has that label, so none of the log's text gets out so."""
+    labels = {}
+    for header, values in record.columns.items():
+        key = key_of(header.rpartition(".")[2])
+        if (name := _HEADERS.get(key, key)) in LABELS and len(values) == 1:
+            with suppress(FormatError):
+                value = format_labels.label(name, Field(values[0], ""))
+                value = value.partition("-")[0] if name == "language" else value
+                if is_offered(project, name, value):
+                    labels[name] = value
+    return labels

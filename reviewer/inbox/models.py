@@ -1,0 +1,132 @@
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import Self
+from uuid import UUID
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from benchmark.digests import digest
+from benchmark.formats.records import Json, turns
+from benchmark.logs import redaction
+from benchmark.logs.turns import reply_to
+from reviewer.projects.models import Case, Member, Owned, Project, Stage
+
+DEFAULT_DAYS, MAX_DAYS = 30, 365
+
+
+def fingerprints(project: UUID, messages: Sequence[Json]) -> list[str]:
+    """For each message, a hash of the conversation up to it. It is the same if the log is loaded again."""
+    return list(
+        accumulate(turns(messages), lambda so_far, turn: digest([so_far, turn]), initial=str(project))
+    )[1:]
+
+
+class Sessions(models.QuerySet["Session"]):
+    def unused(self) -> Self:
+        """Withdrawing a case frees its session, so that a wrong turn can be put right."""
+        return self.filter(Q(case=None) | Q(case__stage=Stage.WITHDRAWN))
+
+    def shortlist(self) -> Self:
+        return self.unused().filter(is_shortlisted=True).order_by("number")
+
+
+class Session(Owned):
+    """`turn` is the place in `messages` of the one to test.
+
+    `replaced` and `kept` hold the keys of the details that someone has decided on, and `names` what they
+    added by hand. `source_id`, `columns` and `identifiers` are the log's own, and never leave the inbox.
+    """
+
+    is_archived = False
+
+    number = models.PositiveIntegerField()
+    source_id = models.CharField(max_length=200, blank=True)
+    messages = models.JSONField()
+    columns = models.JSONField(default=dict)
+    identifiers = models.JSONField(default=list)
+    search_text = models.TextField()
+    lot = models.CharField(max_length=64)  # what a sample is drawn by, whatever the order of loading
+    loaded_at = models.DateTimeField(default=timezone.now)
+
+    turn = models.PositiveIntegerField()
+    labels = models.JSONField(default=dict)
+    is_shortlisted = models.BooleanField(default=False)
+    names = models.JSONField(default=list)
+    replaced = models.JSONField(default=list)
+    kept = models.JSONField(default=list)
+    case = models.ForeignKey(Case, models.CASCADE, null=True, related_name="+")
+
+    objects = Sessions.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="one_session_per_number")]
+
+    @property
+    def is_used(self) -> bool:
+        return self.case is not None and self.case.stage != Stage.WITHDRAWN
+
+    @cached_property
+    def fingerprints(self) -> list[str]:
+        return fingerprints(self.project_id, self.messages)
+
+    @property
+    def reply_places(self) -> list[int]:
+        reply = [id(message) for message in reply_to(self.messages, self.turn)]
+        return [place for place, message in enumerate(self.messages) if id(message) in reply]
+
+    def marked(self) -> list[list[redaction.Piece]]:
+        """The whole session is searched, since a later message may show that an earlier word is a name."""
+        return redaction.marked(self.messages, [*self.names, *self.identifiers])
+
+    @property
+    def state(self) -> str:
+        """Changes with whatever could let more text out than a page showed."""
+        return digest([self.turn, sorted(self.kept)])[:16]
+
+
+class Sight(models.Model):
+    """A member was shown the chatbot's reply to the conversation with this fingerprint.
+
+    It becomes an exposure if that conversation becomes a case. It outlasts the session, or emptying the inbox
+    and loading the log again would make them blind once more.
+    """
+
+    is_archived = False
+    is_personal_data = True
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    fingerprint = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "fingerprint", "member"], name="one_sight")]
+
+
+class Origin(models.Model):
+    """The case that a logged conversation became. `source` hashes the fingerprint with the session's id."""
+
+    is_archived = False
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="+")
+    fingerprint = models.CharField(max_length=64)
+    source = models.CharField(max_length=64)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "fingerprint"])]
+
+    @staticmethod
+    def source_of(source_id: str, fingerprint: str) -> str:
+        return digest([source_id, fingerprint])
+
+
+class Period(models.Model):
+    """How long a project's sessions are kept, if not `DEFAULT_DAYS`."""
+
+    is_archived = False
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    days = models.PositiveSmallIntegerField()
