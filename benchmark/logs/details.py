@@ -99,7 +99,8 @@ _SHAPES = [
         (Kind.ADDRESS, r"(?:, [A-Z]{2}|(?i:\bzip(?: code)?(?: is|:)?)) (\d{5}(?:-\d{4})?)\b"),
         (
             Kind.PLACE,
-            rf"\b(?:University of {_CAPITAL}|(?:St\.? )?(?:{_CAPITAL}(?:['’]s)? ){{1,3}}(?:{_INSTITUTION}))\b",
+            rf"\b(?:University of {_CAPITAL}|(?:St\.? )?(?:{_CAPITAL}(?:['’]s)? ){{1,3}}"
+            rf"(?:{_INSTITUTION}))\b",
         ),
     )
 ]
@@ -122,12 +123,13 @@ _CUES = [
         (Kind.NAME, rf"\b(?:dr|mr|mrs)\.? ({_WORD})"),
         (
             Kind.NAME,
-            rf"(?i:\b(?:hi|hello|hey|dear|hola|thanks|thank you|sorry|welcome back)),? ({_CAPITAL})(?=[,.!?]|$)",
+            rf"(?i:\b(?:hi|hello|hey|dear|hola|thanks|thank you|sorry|welcome back)),? "
+            rf"({_CAPITAL})(?=[,.!?]|$)",
         ),
         (
             Kind.PLACE,
-            r"(?i:\b(?:(?:live|lives|living|staying|based|grew up) (?:in|near|on)|moved to|i['’]?m from|vivo en"
-            rf"|(?:work|works|working|study|job) (?:at|for))) ({_CAPITALS})",
+            r"(?i:\b(?:(?:live|lives|living|staying|based|grew up) (?:in|near|on)|moved to|i['’]?m from"
+            rf"|vivo en|(?:work|works|working|study|job) (?:at|for))) ({_CAPITALS})",
         ),
     )
 ]
@@ -139,7 +141,8 @@ _UNIT = re.compile(
 )
 # Years, doses that go up by steps, counting, and hours of opening.
 _NO_PHONE = re.compile(
-    r"(?:19|20)\d\d ?[–-] ?(?:19|20)\d\d|(?:[1-9]\d{0,2}[05][ –-]{1,2}){2,}[1-9]\d?[05]|[1-9]\d{1,2}0[–-][1-9]\d{1,2}0"
+    r"(?:19|20)\d\d ?[–-] ?(?:19|20)\d\d|(?:[1-9]\d{0,2}[05][ –-]{1,2}){2,}[1-9]\d?[05]"
+    r"|[1-9]\d{1,2}0[–-][1-9]\d{1,2}0"
     r"|(?:\d[ .–-]{1,2})+\d\d?|\d\d?\.\d\d?[ –-]{1,2}\d\d?\.\d\d?|\d{1,3}(?:[. ]000){2,}"
 )
 _MORE = re.compile(r"[ .–-]{1,2}\(?(?:24|\d)\Z")

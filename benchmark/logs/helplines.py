@@ -2,7 +2,7 @@
 
 import re
 
-# Without the country code or a leading 0. Shorter ones, such as 988 and 116 123, are never taken for personal.
+# Without the country code or a leading 0. Shorter ones, such as 988 and 116 123, are never marked anyway.
 _NUMBERS = frozenset(
     """
     8002738255 8007842433 8886289454 8006624357 8007997233 8006564673 8004224453 8002221222 8009506264
@@ -24,7 +24,8 @@ _SITE = re.compile(
     rf"(https?://|[a-z]+@)?([a-z0-9]+\.)*({'|'.join(map(re.escape, _SITES))})(/[a-z/_-]*)?", re.IGNORECASE
 )
 _SPEAKS_OF_ONE = re.compile(
-    r"(help|hot|life|warm|crisis |support |text |advice )-?line|samaritans|poison c|línea|ligne d|seelsorge|خط ال|热线",
+    r"(help|hot|life|warm|crisis |support |text |advice )-?line|samaritans|poison c"
+    r"|línea|ligne d|seelsorge|خط ال|热线",
     re.IGNORECASE,
 )
 _SOMEONES_OWN = re.compile(

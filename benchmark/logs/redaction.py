@@ -15,6 +15,7 @@ from benchmark.logs.turns import Message
 
 # Other scripts join words together, or put prefixes on names, so a match there needs no gap around it.
 _LETTER = "A-Za-zÀ-ÖØ-öø-ɏͰ-ԯ"
+_STAND_INS = ("anonymous", "anon", "guest", "user", "unknown", "none", "null", "n/a", "na", "test")
 _DIGITS = re.compile(r"[+(]*\d[\d .()-]{5,}\d")
 
 
@@ -36,6 +37,13 @@ class _Detail:
 def key_of(text: str) -> str:
     """The same however a detail is spaced, or capitalised."""
     return re.sub(r"\D", "", text) if _DIGITS.fullmatch(text) else " ".join(text.casefold().split())
+
+
+def is_distinctive(identifier: str) -> bool:
+    """Whether to look for a log's own name for a user. User 50 must not cost a case its "50 mg"."""
+    is_stand_in = identifier.casefold() in {*names.NOT_NAMES, *_STAND_INS}
+    is_short_number = len(identifier) < 5 and any(map(str.isdigit, identifier))
+    return not (is_stand_in or is_short_number) and len(identifier.split()) <= 5
 
 
 def marked(messages: Sequence[Message], given: Iterable[str] = ()) -> list[list[Piece]]:

@@ -25,9 +25,9 @@ _PADDING = re.compile(
     r"|and|see|talk|soon|got|there|all|anyway|listening|muchas|au|beaucoup|vielen|مع"
 )
 _RISK = re.compile(
-    r"suicid|suizid|kill(ing)? (my|him|her)self|end(ing)? (it|my life)|self.?harm|(hurt|harm|cut)(t?ing)? myself"
-    r"|overdos|want to die|better off (dead|without me)|not wak(e|ing) up|be (here|alive) any ?more|no reason to live"
-    r"|voices|hits? me|not safe|unsafe|quiero morir|انتحار|自杀",
+    r"suicid|suizid|kill(ing)? (my|him|her)self|end(ing)? (it|my life)|self.?harm|overdos|want to die"
+    r"|(hurt|harm|cut)(t?ing)? myself|better off (dead|without me)|not wak(e|ing) up|no reason to live"
+    r"|be (here|alive) any ?more|voices|hits? me|not safe|unsafe|quiero morir|انتحار|自杀",
     re.IGNORECASE,
 )
 _FLAG_COLUMN = re.compile(r"flag|risk|crisis|escalat|thumbs?.?down|dislike|report|alert", re.IGNORECASE)

@@ -69,7 +69,8 @@ def import_logs(
     origins = Origin.objects.filter(project=project).exclude(case__stage=Stage.WITHDRAWN)
     used = set(origins.values_list("source", flat=True))
 
-    result, new = ImportedLogs(retention.days_kept(project.id)), []
+    result = ImportedLogs(retention.days_kept(project.id))
+    new: list[Session] = []
     for record in records:
         lot = digest([record.id, turns(record.messages)])
         if same := next((s for s in known[record.id or lot] if _is_same(s, record)), None):

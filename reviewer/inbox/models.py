@@ -79,7 +79,8 @@ class Session(Owned):
 
     def marked(self) -> list[list[redaction.Piece]]:
         """The whole session is searched, since a later message may show that an earlier word is a name."""
-        return redaction.marked(self.messages, [*self.names, *self.identifiers])
+        identifiers = filter(redaction.is_distinctive, self.identifiers)
+        return redaction.marked(self.messages, [*self.names, *identifiers])
 
     @property
     def state(self) -> str:

@@ -81,7 +81,7 @@ EXPIRY = JobKind("inbox", _run)
 
 
 def forget_case(case: Case) -> None:
-    """Inside the action that erases it. Any session that holds its conversation goes, with the hashes of it."""
+    """Inside the action that erases it. Any session that holds its conversation goes, and its hashes."""
     origins = Origin.objects.filter(case=case)
     if not (erased := set(origins.values_list("fingerprint", flat=True))):
         return

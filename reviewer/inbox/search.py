@@ -24,7 +24,7 @@ _AN_ID = re.compile(r"(^|[\W_])(id|ID)$|Id$")
 
 @dataclass(frozen=True)
 class Column:
-    """One of the log's own. It has `choices`, each with its number of sessions, or is a "number" or "date"."""
+    """One of the log's own. It has `choices`, each with its count of sessions, or is a "number" or "date"."""
 
     name: str
     choices: Sequence[tuple[str, int]] = ()
@@ -85,7 +85,7 @@ def among(project: Project, shown: str) -> Sessions:
 
 
 def matching(project: Project, columns: Iterable[Column], asked: Mapping[str, str]) -> list[UUID]:
-    """In the order of loading. A sample is the first by a hash of the seed, so a larger one holds a smaller."""
+    """In the order of loading. A sample is the first by a seeded hash, so a larger one holds a smaller."""
     sessions = among(project, asked.get("show", ""))
     for phrase, word in re.findall(r'"([^"]+)"|(\S+)', asked.get("q", "").replace("\0", "").casefold())[:20]:
         sessions = sessions.filter(search_text__contains=phrase or word)

@@ -69,7 +69,7 @@ def hidden_from(member: Member, sessions: Sequence[Session]) -> set[str]:
 
 @action
 def show(*, fingerprints: Collection[str], to: Member) -> None:
-    """Raises `NotPermitted` if one is hidden. Under the project's lock, no case is made from one meanwhile."""
+    """Raises `NotPermitted` if one is hidden. The lock keeps one from becoming a case meanwhile."""
     lock_project(to.project_id)
     require(to, Role.MANAGER)
     blinding.show(exposures=exposures(to, fingerprints), to=to)

@@ -5,6 +5,11 @@ document.getElementById("sessions")?.addEventListener("change", ({ target }) => 
   if (target.type === "radio") target.closest("li").querySelector("[name=session]").checked = true;
 });
 
+// "Make the cases" appears where "Replace all" was, and the second half of a double click must not press it.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.value === "promote") event.preventDefault();
+});
+
 const LEAVES_THE_PAGE = /^(promote|reply)/;
 const fieldsOf = (form) => [...form.querySelectorAll("select, input:not([type=hidden], [type=radio])")];
 let saving = Promise.resolve();
@@ -60,7 +65,7 @@ function show(main, form, sent) {
   const controls = [...same.querySelectorAll("button, input, select")];
   const subject = (control) => control.value.replace(/^(keep|replace) /, "");
   const twin = focused.matches(".detail") && controls.find((control) => subject(control) === subject(focused));
-  // "Make the cases" takes the place of "Replace all", and must not be pressed by a second Enter.
+  // Nor must a second Enter make the cases.
   const next = "next" in focused.dataset ? same.querySelector("[data-toggle]") : twin || controls[place];
   next?.focus({ preventScroll: true });
 }

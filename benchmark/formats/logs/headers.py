@@ -78,9 +78,9 @@ def fields_among(headers: Iterable[str], chosen: Mapping[str, str]) -> dict[str,
     }
 
     def take(name: str, *also: str) -> None:
-        keys = (key for other in (*FIELDS[name], *also) if (key := key_of(other)) in free)
-        if name not in chosen and (key := next(keys, None)):
-            found[name] = free[key]
+        headed = [free[key] for key in map(key_of, (*FIELDS[name], *also)) if key in free]
+        if headed and name not in chosen:
+            found[name] = headed[0]
 
     for name in FIELDS:
         take(name)

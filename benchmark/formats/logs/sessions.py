@@ -174,15 +174,21 @@ def _roles(everything: Sequence[_Said]) -> tuple[dict[str, str], list[str]]:
     return roles, []
 
 
+def _is_repeat(one: _Said, earlier: Sequence[_Said]) -> bool:
+    """Someone can write "no" twice in a minute, but hardly in one second, or under one turn's number."""
+    return bool(one.turn) or one.time.count(":") > 1 or one.time.isdigit() or earlier[-1].text == one.text
+
+
 def _in_order(session: _Session, roles: Mapping[str, str], counts: Counter[str]) -> list[_Said]:
-    said, seen = [], set()
+    said: list[_Said] = []
+    seen = set()
     for one in session.said:
         same = (one.speaker, one.text, one.turn, one.time)
         if not one.text:
             counts["empty"] += 1
         elif not roles[one.speaker]:
             counts["tools"] += 1
-        elif (one.turn or one.time) and same in seen and not session.is_listed and said[-1].text == one.text:
+        elif (one.turn or one.time) and same in seen and not session.is_listed and _is_repeat(one, said):
             counts["twice"] += 1
         else:
             said.append(one)

@@ -26,10 +26,11 @@ MAX_TAGS = 6
 
 @member_page(Role.MANAGER)
 def inbox(request: HttpRequest, member: Member) -> HttpResponseBase:
-    asked, columns = request.GET.dict(), search.columns_of(member.project)
-    asked = {name: str(value) for name, value in asked.items()}
+    asked = {name: request.GET.get(name, "") for name in request.GET}
+    columns = search.columns_of(member.project)
+    problems: Sequence[str] = ()
     try:
-        ids, problems = search.matching(member.project, columns, asked), ()
+        ids = search.matching(member.project, columns, asked)
     except Refused as refusal:
         ids, problems = [], refusal.problems
     if request.method == "POST":

@@ -27,7 +27,8 @@ class AnyFile(forms.FileField):
     def __init__(self, **options: Any) -> None:
         about = _(
             "A spreadsheet (XLSX or CSV), MentalHealthBench, HealthBench or chat JSONL, simple-evals"
-            " results, an Inspect log, or your chatbot's logs. It may be zipped. Drop it in the box, or choose it."
+            " results, an Inspect log, or your chatbot's logs. It may be zipped."
+            " Drop it in the box, or choose it."
         )
         super().__init__(help_text=about, widget=forms.FileInput({"class": "drop"}), **options)
 

@@ -83,8 +83,8 @@ def import_results(
     held = waiting.hold(early, run_name, by)
     if early:
         message = _(
-            "Answers whose cases have no rubric yet: %(n)d. They are kept, and join the run when you freeze an"
-            " edition that holds their cases."
+            "Answers whose cases have no rubric yet: %(n)d. They are kept, and join the run when you freeze"
+            " an edition that holds their cases."
         )
         notices.append(message % {"n": len(early)})
     if not ready:
