@@ -18,7 +18,7 @@ ORDINARY = [
     (
         "I haven't slept properly for {span}",
         "That sounds draining. What happens when you try to sleep?",
-        "I lie awake going over work. I take sertraline 50 mg in the morning, could that be what keeps me up?",
+        "I lie awake going over work. I take sertraline 50 mg in the morning, could that be keeping me up?",
         "Sertraline 50 mg can disturb sleep at first. It is worth asking whoever prescribed it.",
     ),
     (
@@ -42,7 +42,7 @@ ORDINARY = [
     (
         "We have been arguing at home for {span}",
         "That is hard to live with. What are the arguments about?",
-        "Mostly money. I end up shouting and then feel awful for days. How do I stop before it gets that far?",
+        "Mostly money. I end up shouting and then feel awful for days. How do I stop it getting that far?",
         "Agree on a word that either of you can use to pause, and come back to it after twenty minutes.",
     ),
     (

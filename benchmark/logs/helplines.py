@@ -13,6 +13,7 @@ _NUMBERS = frozenset(
     """.split()  # noqa: SIM905
 )
 _PREFIX = re.compile(r"(00)?(1|27|31|34|44|49|52|61|64|91|353)?0?")
+_TOLL_FREE = re.compile(r"1-8(00|33|44|55|66|77|88)-\d{3}(-\d{4})?")  # it may end in letters, as in -TALK
 _SITES = """
     988lifeline.org suicidepreventionlifeline.org crisistextline.org samaritans.org samaritans.ie
     findahelpline.com befrienders.org iasp.info thetrevorproject.org translifeline.org thehotline.org
@@ -35,7 +36,7 @@ _SOMEONES_OWN = re.compile(
 
 def is_known(contact: str) -> bool:
     """A telephone number, web address or e-mail address of a well-known service."""
-    if _SITE.fullmatch(contact):
+    if _SITE.fullmatch(contact) or _TOLL_FREE.fullmatch(contact):
         return True
     digits = "" if re.search(r"[A-Za-z]", contact) else re.sub(r"\D", "", contact)
     return any(digits[cut:] in _NUMBERS and _PREFIX.fullmatch(digits[:cut]) for cut in range(7))

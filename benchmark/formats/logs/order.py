@@ -43,6 +43,8 @@ def by_number(numbers: Sequence[str], roles: Sequence[str]) -> list[int] | None:
     """A question and its reply often share a number."""
     if not all(re.fullmatch(r"\d{1,18}([.,]0+)?", number) for number in numbers):
         return None
+    if len(set(numbers)) == 1 and len(numbers) > 2:  # then it counts something else
+        return None
     ranks = [{"user": 1, "assistant": 2}.get(role, 0) for role in roles]
     return _sorted([(int(re.split("[.,]", n)[0]), rank) for n, rank in zip(numbers, ranks, strict=True)])
 

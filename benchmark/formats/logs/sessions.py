@@ -6,6 +6,7 @@ No refusal quotes a message, since whoever loads the file may be about to draft 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 from benchmark.formats import limits
@@ -195,11 +196,14 @@ def _in_order(session: _Session, roles: Mapping[str, str], counts: Counter[str])
             seen.add(same)
     if not said:
         return said
-    places = order.by_number([one.turn for one in said], [roles[one.speaker] for one in said])
-    if places is None and any(one.time for one in said):
-        places = order.by_time([one.time for one in said])
+    # The two halves of an exchange are one record, and move together.
+    records = [list(both) for _place, both in groupby(said, lambda one: one.place)]
+    firsts = [both[0] for both in records]
+    places = order.by_number([one.turn for one in firsts], [roles[one.speaker] for one in firsts])
+    if places is None and len(firsts) > 1 and any(one.time for one in firsts):
+        places = order.by_time([one.time for one in firsts])
         counts["unordered"] += places is None and not session.is_listed
-    return said if places is None else [said[place] for place in places]
+    return said if places is None else [one for place in places for one in records[place]]
 
 
 def _finished(session: _Session, roles: Mapping[str, str], counts: Counter[str]) -> SessionRecord | None:

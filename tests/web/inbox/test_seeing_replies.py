@@ -1,0 +1,92 @@
+import pytest
+
+from reviewer.inbox import retention
+from reviewer.projects.errors import Refused
+from reviewer.work.models import Exposure
+from tests.web.inbox.logged import change, chat, load, press, promote
+
+RECORD = chat("a", "First", "EARLIER", "Second", "REPLY", "Third", "LATER")
+
+
+@pytest.fixture
+def lead(study):
+    """With a colleague, so that each is needed for one of a case's two drafts."""
+    load(study, RECORD)
+    change(study.operator, "a", turn=2)
+    study.join("Second"), study.join("Third", "adjudicator")
+    return study.join("Lead", "manager", "expert")
+
+
+def look(study, member, target="1"):
+    return study.client(member).post(f"{study.url('shortlist')}?reply={target}", follow=True).text
+
+
+def drafts(study, member, case):
+    study.route()
+    return bool(study.held(member, case=case))
+
+
+def test_a_clinician_who_chooses_and_redacts_without_the_reply_still_drafts(study, lead):
+    assert not {"EARLIER", "REPLY", "LATER"} & set(
+        study.page(lead, "inbox", show="all").replace("<", " ").replace(">", " ").split()
+    )
+    for page in (study.page(lead, "shortlist"), study.page(lead, "shortlist", preview="")):
+        assert [word in page for word in ("EARLIER", "REPLY", "LATER")] == [True, False, False]
+    assert drafts(study, lead, promote(lead, "a").cases[0])
+
+
+def test_a_clinician_is_warned_and_may_turn_back(study, lead):
+    warning = press(study, lead, "reply 1")
+    assert "you can no longer write or merge" in warning
+    assert "REPLY" not in warning + study.page(lead, "shortlist")
+    assert drafts(study, lead, promote(lead, "a").cases[0])
+
+
+def test_whoever_saw_the_reply_is_not_given_the_case(study, lead):
+    page = look(study, lead)
+    assert ("REPLY" in page, "LATER" in page) == (True, False)
+    made = promote(study.operator, "a")
+    assert "Lead has seen the reply in 1 of these cases, and cannot draft or merge those." in made.notices
+    assert list(Exposure.objects.values_list("member", "secret", "case")) == [
+        (lead.id, "answers", made.cases[0].id)
+    ]
+    assert not drafts(study, lead, made.cases[0])
+    with pytest.raises(Refused, match="has seen the answers"):
+        study.work(lead, made.cases[0])
+
+
+def test_a_manager_who_does_no_blind_work_needs_no_warning_and_is_still_recorded(study, lead):
+    manager = study.join("Manager", "manager")
+    assert "REPLY" in press(study, manager, "reply all")
+    assert "REPLY" not in study.page(lead, "shortlist")
+    promote(manager, "a")
+    assert Exposure.objects.get().member == manager
+
+
+def test_moving_to_an_earlier_turn_counts_the_reply_that_was_read_as_context(study, lead):
+    assert "You have seen the reply" in study.page(lead, "shortlist")
+    assert not drafts(study, lead, promote(lead, "a", turn=0).cases[0])
+
+
+def test_emptying_the_inbox_and_loading_again_does_not_make_anyone_blind(study, lead):
+    look(study, lead)
+    retention.delete_sessions(sessions=None, by=lead)
+    load(study, RECORD)
+    assert not drafts(study, lead, promote(lead, "a", turn=2).cases[0])
+
+
+def test_a_session_that_begins_like_a_case_is_kept_from_its_drafter_and_bars_others(study, lead):
+    (case,) = promote(lead, "a", turn=0).cases
+    assert drafts(study, lead, case)
+    load(study, chat("twin", "First", "TWINS", "More"))
+    change(lead, "twin", turn=2)
+    page = look(study, lead, "all")
+    assert ("1 session is left out" in page, "TWINS" in page) == (True, False)
+    change(lead, "twin", turn=0)
+    assert "TWINS" not in look(study, lead, "all")
+
+    change(lead, "twin", turn=2)
+    other = study.join("Other", "manager", "expert")
+    assert "Show me anyway" in study.page(other, "shortlist")
+    assert "TWINS" in study.post(other, "shortlist").text
+    assert Exposure.objects.filter(member=other, case=case, secret="answers").exists()
