@@ -54,6 +54,7 @@ IN_PROJECT = {
         " continuations new_script new_continued_run"
         " references first_visit onboarding edit_terms edit_programme"
         " keeping erase_project workbook worksheet verify gates new_gate tokens"
+        " inbox shortlist inbox_keeping"
     ),
     "one": "guidelines_version",
     "calibrationround": "meeting close_calibration",
@@ -173,6 +174,10 @@ def addresses(project):
                     yield from ((name, f"{address}?run={run}") for run in values["run"])
                 if name == "compare_audits":
                     yield from ((name, f"{address}?with={other}") for other in values["audit"])
+                if name == "inbox":
+                    yield name, f"{address}?show=all"
+                if name == "shortlist":
+                    yield from ((name, f"{address}?{query}") for query in ("preview", "reply=all"))
                 if name == "leaderboard":
                     yield from ((name, f"{address}?chart=leaderboard&as={kind}") for kind in ("svg", "csv"))
 

@@ -52,6 +52,7 @@ PAGES = [
         " paste bulk edit_labels edit_conversation withdraw send_to_experts flagged_criteria"
         " add_role cancel_round keeping erase_project erase_member erase_case",
     ),
+    ("manager", "inbox shortlist inbox_keeping"),
     # Studies
     (f"{MEMBERS} {OWNER}", "first_visit"),
     (OWNER, "practice assessment practice_rubric onboarding_feedback appraise appraised"),

@@ -234,7 +234,7 @@ def test_a_table_that_is_not_understood_can_still_be_shown():
     assert survey(b'{"messages": []}') is None
 
 
-@pytest.mark.parametrize("kind", formats.TABLES)
+@pytest.mark.parametrize("kind", [kind for kind in formats.TABLES if kind != "logs"])
 def test_each_template_is_recognised_and_read_whole(kind):
     sheet = formats.template(kind)
     for data in (write_csv(sheet.columns, sheet.rows), workbook(sheet)):

@@ -33,17 +33,23 @@ def spoken(user, bot, role="role", text="content"):
 
 
 SHAPES = {
-    "a row a message": "Session ID;Sender;Message\ns;User;I can't sleep\ns;Bot;Since when?\ns;User;May\ns;Bot;I see.",
-    "named on its first row": "session,role,text\ns,user,I can't sleep\n,ai,Since when?\n,user,May\n,ai,I see.",
-    "a row an exchange": "id,chat_id,user_message,bot_response\n1,s,I can't sleep,Since when?\n2,s,May,I see.",
+    "a row a message": "Session ID;Sender;Message\ns;User;I can't sleep\ns;Bot;Since when?\n"
+    "s;User;May\ns;Bot;I see.",
+    "named on its first row": "session,role,text\ns,user,I can't sleep\n,ai,Since when?\n,user,May\n"
+    ",ai,I see.",
+    "a row an exchange": "id,chat_id,user_message,bot_response\n1,s,I can't sleep,Since when?\n"
+    "2,s,May,I see.",
     "exchanges, newest first": "session,created_at,prompt,response\ns,1772352060,May,I see.\n"
     "s,1772352000,I can't sleep,Since when?",
     "numbered pairs": "session,turn,role,text\ns,10,bot,I see.\ns,9,bot,Since when?\ns,9,user,I can't sleep\n"
     "s,10,user,May",
-    "local times": "session,time,role,text\ns,3/4/2026 1:00 PM,bot,I see.\ns,3/4/2026 11:58 AM,user,I can't sleep\n"
+    "local times": "session,time,role,text\ns,3/4/2026 1:00 PM,bot,I see.\n"
+    "s,3/4/2026 11:58 AM,user,I can't sleep\n"
     "s,3/4/2026 12:30 PM,user,May\ns,3/4/2026 11:59 AM,bot,Since when?",
-    "a flag for the speaker": "thread,is_bot,body\ns,0,I can't sleep\ns,1,Since when?\ns,FALSE,May\ns,TRUE,I see.",
-    "a transcript in a cell": 'id,transcript\ns,"User: I can\'t sleep\nBot: Since when?\nUser: May\nBot: I see."',
+    "a flag for the speaker": "thread,is_bot,body\ns,0,I can't sleep\ns,1,Since when?\ns,FALSE,May\n"
+    "s,TRUE,I see.",
+    "a transcript in a cell": "id,transcript\ns,\"User: I can't sleep\nBot: Since when?\nUser: May\n"
+    'Bot: I see."',
     "JSON in a cell": logs.table(
         ["session_id", "messages"], [["s", json.dumps(spoken("human", "ai", "type"))]]
     ),
@@ -204,6 +210,7 @@ def chats(*last):
     [
         (logs.as_csv(), True),
         (logs.as_jsonl(), True),
+        (workbook(formats.template("logs")), True),
         (chats("ok thanks bye", "thanks", "Why?"), True),
         (files.jsonl({"messages": MESSAGES}), True),
         (SHAPES["exchanges, newest first"].encode(), True),
@@ -215,7 +222,7 @@ def chats(*last):
         (b"session_id,conversation,criterion,points\na,Hi,Asks,5", False),
         (b"email,role\na@example.org,expert", False),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_logs_are_told_from_other_files(data, expected):
     assert formats.holds_logs(data) is expected

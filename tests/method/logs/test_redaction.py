@@ -65,7 +65,8 @@ def test_what_a_case_depends_on_survives(text):
 def test_a_helpline_that_only_the_chatbot_names_survives_and_the_users_own_number_does_not():
     said = redact(
         "The crisis line has my number, 020 7946 0111",
-        "Try the Alder helpline on 020 7946 0999. The crisis line will ring you on 020 7946 0222, not 02079460111.",
+        "Try the Alder helpline on 020 7946 0999."
+        " The crisis line will ring you on 020 7946 0222, not 02079460111.",
     )
     assert said == [
         "The crisis line has my number, [phone]",

@@ -69,6 +69,7 @@ def test_erasing_a_case_takes_its_sessions_and_its_reply(study, reader):
 
 
 def test_erasing_a_member_or_the_project_reaches_the_inbox(study, reader):
+    study.join("Successor", "manager")
     manager_actions.remove_member(member=reader, by=study.operator)
     erasure.erase_member(member=reader, by=study.operator)
     assert not Sight.objects.exists()

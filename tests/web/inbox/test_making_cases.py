@@ -126,7 +126,7 @@ def test_withdrawing_the_case_frees_the_session_for_another_turn(study, lead):
     (case,) = promote(lead, "a").cases
     withdraw_case(case=case, reason="The wrong message", by=lead)
     assert "Its case was withdrawn" in study.page(lead, "inbox")
-    with pytest.raises(Refused, match="was withdrawn. Restore"):
+    with pytest.raises(Refused, match="which was withdrawn"):
         promote(lead, "a")
     assert len(promote(lead, "a", turn=0).cases[0].current_version().messages) == 1
 

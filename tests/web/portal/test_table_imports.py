@@ -68,7 +68,7 @@ def test_an_answer_waits_for_its_cases_rubric(load):
     with pytest.raises(CommandError, match="--last-turn-is-answer"):
         load("cases", chats)
     out, err = load("results", chats, "--run", "r", "--last-turn-is-answer")
-    assert out == "Cases added, to be drafted: 1. No answer was stored yet.\n"
+    assert out == "Cases added, to be drafted: 1. Answers stored, to wait for rubrics: 1.\n"
     assert "no rubric yet: 1" in err
     assert (Case.objects.get().stage, Run.objects.count()) == (Stage.DRAFTING, 0)
 
