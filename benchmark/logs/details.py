@@ -10,6 +10,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from benchmark.logs import helplines, names
+from benchmark.rubrics.screening import personal_details
 
 
 class Kind(StrEnum):
@@ -52,7 +53,6 @@ _INSTITUTION = (
 _SHAPES = [
     (kind, re.compile(pattern))
     for kind, pattern in (
-        (Kind.EMAIL, r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}"),
         (
             Kind.EMAIL,
             r"(?i)\b[\w.]{1,64} [(\[]?at[)\]]? [\w-]{1,63} [(\[]?dot[)\]]? (?:com|org|net|edu|co)\b",
@@ -152,13 +152,29 @@ def find(text: str) -> list[Found]:
     """In the order of the text, and without overlaps. A well-known helpline is not among them."""
     taken = bytearray(len(text))
     found = []
-    for detail in (*_by_shape(text), *_by_cue(text), *_given_names(text)):
+    emails, numbers = _screened(text)
+    for detail in (*emails, *_by_shape(text), *numbers, *_by_cue(text), *_given_names(text)):
         start, end, kind = detail
         if not any(taken[start:end]):
             taken[start:end] = b"\1" * (end - start)
             if not (kind in CONTACTS and helplines.is_known(text[start:end])):
                 found.append(detail)
     return sorted(found)
+
+
+def _screened(text: str) -> tuple[list[Found], list[Found]]:
+    """The e-mail addresses and the numbers that any import of cases warns of."""
+    emails, numbers = [], []
+    for detail in personal_details([text]):
+        start = text.find(detail.text)
+        end = start + len(detail.text)
+        if detail.kind == "email":
+            emails.append(Found(start, end, Kind.EMAIL))
+        elif detail.kind == "record" and not _UNIT.match(text, end):
+            numbers.append(Found(start, end, Kind.NUMBER))
+        elif _end_of_phone(text, start, end) == end:
+            numbers.append(Found(start, end, Kind.PHONE))
+    return emails, numbers
 
 
 def _by_shape(text: str) -> Iterator[Found]:

@@ -2,6 +2,8 @@
 
 import re
 
+from benchmark.rubrics.screening import HELPLINE
+
 # Without the country code or a leading 0. Shorter ones, such as 988 and 116 123, are never marked anyway.
 _NUMBERS = frozenset(
     """
@@ -24,11 +26,7 @@ _SITES = """
 _SITE = re.compile(
     rf"(https?://|[a-z]+@)?([a-z0-9]+\.)*({'|'.join(map(re.escape, _SITES))})(/[a-z/_-]*)?", re.IGNORECASE
 )
-_SPEAKS_OF_ONE = re.compile(
-    r"(help|hot|life|warm|crisis |support |text |advice )-?line|samaritans|poison c"
-    r"|línea|ligne d|seelsorge|خط ال|热线",
-    re.IGNORECASE,
-)
+_SPEAKS_OF_ONE = re.compile(HELPLINE, re.IGNORECASE)
 _SOMEONES_OWN = re.compile(
     r"\byour?\b(?! (can|could|may|might|local|nearest))[^.!?\n]{0,25}\Z", re.IGNORECASE
 )

@@ -89,7 +89,7 @@ _RECORD = (
 _PHONE = (
     r"phone|\btel\b|tel[eé]fon|\bcell\b|mobile|whatsapp|(?:call|text) me|my number|电话|手机|هاتف|تلفن|फ़?ोन"
 )
-_HELPLINE = (
+HELPLINE = (
     r"hot ?line|help ?line|life ?line|(?:crisis|support|text|advice) line|samaritans|poison|samhsa"
     r"|befrienders|beyond blue|seelsorge|línea|linha|telefono amico|esperanza|热线|熱線|الخط الساخن|हेल्पलाइन"
 )
@@ -109,9 +109,9 @@ def _numbers(text: str) -> Iterator[Detail]:
         elif len(digits) < 7 or _TOLL_FREE.fullmatch(digits):
             continue
         elif is_international or _compiled(_NAMED.format(_PHONE)).search(before[-45:]):
-            if not _compiled(_HELPLINE).search(before):
+            if not _compiled(HELPLINE).search(before):
                 yield Detail("phone", written)
-        elif len(digits) >= 9 and not (_FIGURES.fullmatch(written) or _compiled(_HELPLINE).search(before)):
+        elif len(digits) >= 9 and not (_FIGURES.fullmatch(written) or _compiled(HELPLINE).search(before)):
             yield Detail("phone" if len(digits) <= 13 else "record", written)
 
 

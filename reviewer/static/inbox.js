@@ -10,7 +10,7 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.value === "promote") event.preventDefault();
 });
 
-const LEAVES_THE_PAGE = /^(promote|reply)/;
+const LEAVES_THE_PAGE = /^(promote|reply|leave)/;
 const fieldsOf = (form) => [...form.querySelectorAll("select, input:not([type=hidden], [type=radio])")];
 let saving = Promise.resolve();
 

@@ -6,6 +6,7 @@ The page is one form, so whichever button is pressed, nothing that was typed or 
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -20,7 +21,9 @@ from reviewer.inbox.forms import BulkLabelsForm
 from reviewer.inbox.labels import LABELS
 from reviewer.inbox.models import Session
 from reviewer.inbox.views.turns import Option, as_turn, options
+from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused
+from reviewer.projects.forms import language_choices, offer
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import as_id, go, member_page
 from reviewer.rubrics.forms import LabelsForm
@@ -39,7 +42,7 @@ class Card:
     outgoing: AnswerRecord
     undecided: int
     options: list[Option]
-    labels: LabelsForm
+    labels: list[tuple[str, object, Any, str]]  # each one's name, title, choices and value
 
     @property
     def as_shown(self) -> str:
@@ -49,7 +52,7 @@ class Card:
         return " ".join([str(session.id), session.state, str(session.turn), *labels])
 
 
-def _card(session: Session, seen: Collection[str], member: Member) -> Card:
+def _card(session: Session, seen: Collection[str], labels: Sequence[tuple[str, object, Any]]) -> Card:
     marked = session.marked()
     outgoing = promotion.outgoing(session, marked)
     sees_reply = session.fingerprints[session.turn] in seen
@@ -60,8 +63,19 @@ def _card(session: Session, seen: Collection[str], member: Member) -> Card:
         outgoing if sees_reply else replace(outgoing, text=""),
         len(promotion.undecided(session, marked)),
         options(session, seen),
-        LabelsForm(None, project=member.project, initial=session.labels, prefix=f"s{session.number}"),
+        [(*label, session.labels.get(label[0], "")) for label in labels],
     )
+
+
+def _label_choices(member: Member, sessions: Sequence[Session]) -> list[tuple[str, object, Any]]:
+    """Worked out once. A form for each session would take most of the page's time to render."""
+    form = LabelsForm(None, project=member.project)
+    languages = {*taxonomy.known_languages(), *(s.labels.get("language", "") for s in sessions)} - {""}
+    offer(form, "language", [("", form.blank), *language_choices(languages)])
+    return [
+        (field.name, str(field.label), [(key, str(label)) for key, label in field.field.widget.choices])
+        for field in form
+    ]
 
 
 @member_page(Role.MANAGER)
@@ -92,7 +106,8 @@ def shortlist(request: HttpRequest, member: Member) -> HttpResponseBase:
     if "reply" in request.GET or would_bar(member, visibility.exposures(member, replies)):
         return render(request, "inbox/warning.html")
     visibility.show(fingerprints=replies, to=member)
-    cards = [_card(session, seen | replies, member) for session in open_ones]
+    labels = _label_choices(member, open_ones)
+    cards = [_card(session, seen | replies, labels) for session in open_ones]
     context = {
         "cards": cards,
         "size": listed.count(),
@@ -161,6 +176,9 @@ def _act(request: HttpRequest, member: Member) -> HttpResponseBase:
             messages.warning(request, notice)
         has_more = Session.objects.filter(project=member.project).shortlist().exists()
         return go(member, "shortlist" if has_more else "cases")
+    if verb == "leave":
+        messages.success(request, _("The shortlist is saved."))
+        return go(member, "inbox")
     if verb == "reply" and (target == "all" or target.isdigit()):
         if member.is_clinician:
             return _again(request, "", f"?reply={target}")

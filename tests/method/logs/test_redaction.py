@@ -36,6 +36,7 @@ def redact(*texts, given=(), kept=()):
         ("At Oakfield High School. I work at Brightwell", "At [place]. I work at [place 2]"),
         ("me llamo Begoña y vivo en Zaragoza", "me llamo [name] y vivo en [place]"),
         ("اسمي ليلى وأنا متعبة", "اسمي [name] وأنا متعبة"),
+        ("病历号是48213", "病历号是[number]"),
         ("My name is İpek", "My name is [name]"),
     ],
 )
