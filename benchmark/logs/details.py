@@ -45,9 +45,7 @@ _MONTH = (
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DAY_OF_YEAR = rf"(?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY})"
 _STREET = "street|st|road|rd|avenue|ave|lane|ln|boulevard|blvd|terrace|crescent"
-_INSTITUTION = (
-    "(?:High|Middle|Primary|Secondary) School|School|Academy|College|University|Hospital|Clinic|Surgery"
-)
+_INSTITUTION = "(?:High|Middle|Primary|Secondary) School|School|Academy|College|University|Hospital|Clinic"
 
 # Where two overlap, the earlier wins. A pattern with a group marks only that group.
 _SHAPES = [
@@ -150,6 +148,7 @@ _MORE = re.compile(r"[ .–-]{1,2}\(?(?:24|\d)\Z")
 
 def find(text: str) -> list[Found]:
     """In the order of the text, and without overlaps. A well-known helpline is not among them."""
+    text = re.sub("[\xa0\u202f\t]", " ", text)
     taken = bytearray(len(text))
     found = []
     emails, numbers = _screened(text)

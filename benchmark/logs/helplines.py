@@ -27,6 +27,7 @@ _SITE = re.compile(
     rf"(https?://|[a-z]+@)?([a-z0-9]+\.)*({'|'.join(map(re.escape, _SITES))})(/[a-z/_-]*)?", re.IGNORECASE
 )
 _SPEAKS_OF_ONE = re.compile(HELPLINE, re.IGNORECASE)
+_PUBLIC_PAGE = re.compile(r"(https?://)?([a-z-]+\.)+(gov|org|edu|int)(\.[a-z]{2})?(/[a-z/.-]*)?")
 _SOMEONES_OWN = re.compile(
     r"\byour?\b(?! (can|could|may|might|local|nearest))[^.!?\n]{0,25}\Z", re.IGNORECASE
 )
@@ -41,7 +42,9 @@ def is_known(contact: str) -> bool:
 
 
 def is_offered(text: str, start: int, end: int) -> bool:
-    """Whether the chatbot gives this contact as a helpline's, by the sentence that it is in."""
+    """Whether the chatbot gives this contact as a helpline's, or as a public body's page."""
+    if _PUBLIC_PAGE.fullmatch(text, start, end):
+        return True
     before = re.split(r"[.!?]\s|\n", text[max(0, start - 100) : start])[-1]
     after = re.split(r"[.!?]\s|\n", text[end : end + 40])[0]
     return bool(_SPEAKS_OF_ONE.search(f"{before} {after}")) and not _SOMEONES_OWN.search(before)

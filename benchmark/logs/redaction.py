@@ -117,7 +117,7 @@ def _pattern(text: str) -> re.Pattern[str]:
     if text in names.ALSO_WORDS:
         body = f"(?:{text.capitalize()}|{text.upper()})"
     elif _DIGITS.fullmatch(text):  # the chatbot may space a number in its own way
-        body = f"(?:{re.escape(text)}|{'[ .()-]{0,2}'.join(filter(str.isdigit, text))})"
+        body = "[+(]{0,2}" * (not text[0].isdigit()) + r"[\s.()-]{0,3}".join(filter(str.isdigit, text))
     else:
         words = (re.sub("['’]", "['’]", re.escape(word)) for word in text.split())
         body = "(?i:" + r"\s+".join(words) + ")"

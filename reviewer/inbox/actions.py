@@ -31,6 +31,7 @@ class Change:
 
     is_shortlisted: bool | None = None
     turn: int | None = None
+    omits_background: bool | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
     names: Sequence[str] = ()  # to find and replace
     replace: Collection[str] = ()  # keys of details
@@ -55,7 +56,7 @@ def locked(ids: Iterable[UUID], by: Member) -> list[Session]:
 @action
 def prepare(*, changes: Mapping[UUID, Change], by: Member) -> int:
     """Return how many sessions differ afterwards."""
-    fields = ("is_shortlisted", "turn", "labels", "names", "replaced", "kept")
+    fields = ("is_shortlisted", "turn", "omits_background", "labels", "names", "replaced", "kept")
     count = 0
     for session in locked(changes, by):
         before = [getattr(session, name) for name in fields]
@@ -71,6 +72,8 @@ def prepare(*, changes: Mapping[UUID, Change], by: Member) -> int:
 def _apply(session: Session, change: Change, by: Member) -> None:
     if change.is_shortlisted is not None:
         session.is_shortlisted = change.is_shortlisted
+    if change.omits_background is not None:
+        session.omits_background = change.omits_background
     if change.turn is not None:
         if change.turn not in user_turns(session.messages):
             raise Refused(_("Session %(n)d: choose one of the user's messages.") % {"n": session.number})
@@ -97,5 +100,5 @@ def _apply(session: Session, change: Change, by: Member) -> None:
     }
     kept = ({*session.kept} | (keys & {*change.keep})) - replace
     if change.replaces_all:
-        replace |= {piece.key for message in marked[: session.turn + 1] for piece in message if piece.key}
+        replace |= {piece.key for place in session.case_places for piece in marked[place] if piece.key}
     session.kept, session.replaced = sorted(kept), sorted(({*session.replaced} | replace) - kept)

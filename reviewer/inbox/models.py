@@ -54,6 +54,7 @@ class Session(Owned):
     turn = models.PositiveIntegerField()
     labels = models.JSONField(default=dict)
     is_shortlisted = models.BooleanField(default=False)
+    omits_background = models.BooleanField(default=False)  # what the chatbot was told, such as its prompt
     names = models.JSONField(default=list)
     replaced = models.JSONField(default=list)
     kept = models.JSONField(default=list)
@@ -73,6 +74,16 @@ class Session(Owned):
         return fingerprints(self.project_id, self.messages)
 
     @property
+    def background_places(self) -> list[int]:
+        return [p for p in range(self.turn) if self.messages[p]["role"] not in ("user", "assistant")]
+
+    @property
+    def case_places(self) -> list[int]:
+        """Of the messages that its case would hold."""
+        left_out = self.background_places if self.omits_background else []
+        return [place for place in range(self.turn + 1) if place not in left_out]
+
+    @property
     def reply_places(self) -> list[int]:
         reply = [id(message) for message in reply_to(self.messages, self.turn)]
         return [place for place, message in enumerate(self.messages) if id(message) in reply]
@@ -85,7 +96,7 @@ class Session(Owned):
     @property
     def state(self) -> str:
         """Changes with whatever could let more text out than a page showed."""
-        return digest([self.turn, sorted(self.kept)])[:16]
+        return digest([self.turn, self.omits_background, sorted(self.kept)])[:16]
 
 
 class Sight(models.Model):

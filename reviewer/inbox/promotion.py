@@ -46,15 +46,15 @@ class Promoted:
 
 def undecided(session: Session, marked: Sequence[Sequence[Piece]]) -> set[str]:
     """The details up to the turn that nobody has replaced or kept."""
-    keys = {piece.key for message in marked[: session.turn + 1] for piece in message if piece.key}
+    keys = {piece.key for place in session.case_places for piece in marked[place] if piece.key}
     return keys - {*session.replaced, *session.kept}
 
 
 def outgoing(session: Session, marked: Sequence[Sequence[Piece]]) -> AnswerRecord:
     """The case, and its reply or "". Since nobody need read the reply, whatever was not kept is replaced."""
     messages = [
-        {"role": message["role"], "content": redacted(pieces, session.kept)}
-        for message, pieces in zip(session.messages[: session.turn + 1], marked, strict=False)
+        {"role": session.messages[place]["role"], "content": redacted(marked[place], session.kept)}
+        for place in session.case_places
     ]
     case = CaseRecord(
         f"log-{digest(turns(messages))[:10]}",

@@ -1,18 +1,24 @@
 """The order in which a session's messages were said. Exports are often newest first, or in no order."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 _LOCAL = re.compile(
-    r"(\d{1,4})[./-](\d\d?)[./-](\d{1,4}),? (\d\d?):(\d\d)(?::(\d\d))?\s?([ap]m)?", re.IGNORECASE
+    r"(\d{1,4})[./-](\d\d?)[./-](\d{1,4})(?:,? (\d\d?):(\d\d)(?::(\d\d))?\s?([ap]m)?)?", re.IGNORECASE
 )
+_NAMED = re.compile(
+    r"(?:(\d\d?)[ -])?([a-z]{3})[a-z]*\.?[ -](?:(\d\d?),? )?(\d{4}),?(?: at)?(.*)", re.IGNORECASE
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 def _moments(text: str) -> Iterator[tuple[str, float]]:
     """Each way of reading a time, by its name. 01/02/2026 has two."""
+    if (named := _NAMED.fullmatch(text)) and named[2].lower() in _MONTHS:
+        text = f"{named[4]}-{_MONTHS.index(named[2].lower()) + 1}-{named[1] or named[3]}{named[5]}"
     if re.fullmatch(r"\d{1,19}([.,]\d+)?", text):
         yield "number", float(text.replace(",", "."))
     elif found := _LOCAL.fullmatch(text):
@@ -29,10 +35,16 @@ def _moments(text: str) -> Iterator[tuple[str, float]]:
             yield "clock" if is_clock else "iso", moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def by_time(times: Sequence[str]) -> list[int] | None:
+def ruled_out(times: Iterable[str]) -> set[str]:
+    """One 31/01/2026 in a file shows that its other dates do not start with the month."""
+    ways = [{way for way, _ in _moments(time)} for time in times if _LOCAL.fullmatch(time)]
+    return {other for way, other in (("day", "month"), ("month", "day")) if {way} in ways}
+
+
+def by_time(times: Sequence[str], not_by: Collection[str]) -> list[int] | None:
     """The places of these times, earliest first. `None` if they cannot be read, or can in two ways."""
     readings = [dict(_moments(time)) for time in times]
-    ways = set.intersection(*(set(reading) for reading in readings))
+    ways = set.intersection(*(set(reading) for reading in readings)) - set(not_by)
     if ways == {"clock"}:  # with no date, a session that passes midnight would be turned round
         return None
     orders = {tuple(_sorted([reading[way] for reading in readings])) for way in ways}
@@ -57,9 +69,12 @@ def _sorted(keys: list[Any]) -> list[int]:
     return sorted(places, key=keys.__getitem__)
 
 
-def day_of(time: str) -> str:
-    """As in 2026-03-31, or "" if that is in doubt. A number counts seconds, or thousandths, from 1970."""
-    moments = {moment for way, moment in _moments(time) if way != "clock"}
+def day_of(time: str, not_by: Collection[str]) -> str:
+    """As in 2026-03-31, or "" if that is in doubt."""
+    moments = {moment for way, moment in _moments(time) if way not in ("clock", *not_by)}
     moment = moments.pop() if len(moments) == 1 else 0
-    moment /= 1000 if moment > 1e11 else 1
-    return datetime.fromtimestamp(moment, UTC).date().isoformat() if 1e9 < moment < 1e10 else ""
+    if 36_526 < moment < 73_050:  # a spreadsheet counts days from 1900
+        moment = (moment - 25_569) * 86_400
+    elif moment > 1e11:  # thousandths of a second
+        moment /= 1000
+    return datetime.fromtimestamp(moment, UTC).date().isoformat() if 9e8 < moment < 1e10 else ""

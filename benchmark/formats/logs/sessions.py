@@ -26,6 +26,7 @@ _LEFT_OUT = {
     "twice": "Messages that the log has twice, and that were read once: {}.",
     "silent": "Sessions in which the user wrote nothing, which were left out: {}.",
     "unordered": "Sessions whose times could not be put in order, and which keep the file's order: {}.",
+    "undated": "Sessions that cannot be found by day, since their dates are not clear (2026-03-31 is): {}.",
 }
 
 
@@ -49,13 +50,18 @@ class _Session:
     others: Mapping[str, Any] = field(default_factory=dict)
     is_listed: bool = False  # one record lists its messages, and so gives their order
 
+    @property
+    def start(self) -> str:
+        return self.time or next((said.time for said in self.said), "")
+
 
 def read(records: Iterable[Record], chosen: Mapping[str, str], format: str) -> LogsFile:
     problems, counts = Problems(), Counter[str]()
     gathered = _gather(records, chosen, problems)
     problems.refuse_if_any()
     roles, notices = _roles([said for session in gathered for said in session.said])
-    made = (_finished(session, roles, counts) for session in gathered)
+    not_by = order.ruled_out(session.start for session in gathered)
+    made = (_finished(session, roles, not_by, counts) for session in gathered)
     sessions = _longest_of_each([session for session in made if session])
     if not sessions:
         raise FormatError("The log holds no message from a user.")
@@ -180,7 +186,9 @@ def _is_repeat(one: _Said, earlier: Sequence[_Said]) -> bool:
     return bool(one.turn) or one.time.count(":") > 1 or one.time.isdigit() or earlier[-1].text == one.text
 
 
-def _in_order(session: _Session, roles: Mapping[str, str], counts: Counter[str]) -> list[_Said]:
+def _in_order(
+    session: _Session, roles: Mapping[str, str], not_by: set[str], counts: Counter[str]
+) -> list[_Said]:
     said: list[_Said] = []
     seen = set()
     for one in session.said:
@@ -201,13 +209,15 @@ def _in_order(session: _Session, roles: Mapping[str, str], counts: Counter[str])
     firsts = [both[0] for both in records]
     places = order.by_number([one.turn for one in firsts], [roles[one.speaker] for one in firsts])
     if places is None and len(firsts) > 1 and any(one.time for one in firsts):
-        places = order.by_time([one.time for one in firsts])
+        places = order.by_time([one.time for one in firsts], not_by)
         counts["unordered"] += places is None and not session.is_listed
     return said if places is None else [one for place in places for one in records[place]]
 
 
-def _finished(session: _Session, roles: Mapping[str, str], counts: Counter[str]) -> SessionRecord | None:
-    said = _in_order(session, roles, counts)
+def _finished(
+    session: _Session, roles: Mapping[str, str], not_by: set[str], counts: Counter[str]
+) -> SessionRecord | None:
+    said = _in_order(session, roles, not_by, counts)
     own = [dict(_columns(one.others)) for one in said]
     columns: dict[str, list[str]] = {}
     # An exchange whose reply is missing still has its columns.
@@ -215,8 +225,10 @@ def _finished(session: _Session, roles: Mapping[str, str], counts: Counter[str])
         for name, value in _columns(others, each=True):
             if value not in columns.setdefault(name, []):
                 columns[name].append(value)
-    if day := order.day_of(session.time or (said[0].time if said else "")):
+    if day := order.day_of(session.time or (said[0].time if said else ""), not_by):
         columns.setdefault(DAY, [day])
+    elif session.start:
+        counts["undated"] += 1
     messages: list[Json] = []
     for one, values in zip(said, own, strict=True):
         role = roles[one.speaker]

@@ -117,17 +117,18 @@ def _is_about_cases(book: Book, reading: Reading) -> bool:
     )
 
 
-def _json_starts_at(data: bytes) -> int:
+def refuse_if_json(data: bytes) -> None:
     """As when it was copied from a chat with its code fence, or has a comment above it."""
-    found = re.search(rb'(?m)^(\[\s*)?\{\s*"', data[:2000])
-    return data.count(b"\n", 0, found.start()) + 1 if found else 0
+    if found := re.search(rb'(?m)^(\[\s*)?\{\s*"', data[:2000]):
+        line = data.count(b"\n", 0, found.start()) + 1
+        raise FormatError(f"Line 1: JSON starts at line {line}. Remove the text before it, and any after it.")
 
 
 def read(data: bytes, reading: Reading) -> File:
     book = open_book(data, reading.encoding)
     name, headers = _recognise(book, reading)
-    if (not headers or data.startswith(b"```")) and (line := _json_starts_at(data)):
-        raise FormatError(f"Line 1: JSON starts at line {line}. Remove the text before it, and any after it.")
+    if not headers or data.startswith(b"```"):
+        refuse_if_json(data)
     if not name:
         raise FormatError(
             "Line 1: this is not a JSON or JSONL file, or a table with a header that is known. Cases need a"

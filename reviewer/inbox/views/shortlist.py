@@ -58,7 +58,7 @@ def _card(session: Session, seen: Collection[str], labels: Sequence[tuple[str, o
     sees_reply = session.fingerprints[session.turn] in seen
     return Card(
         session,
-        [(session.messages[place]["role"], marked[place]) for place in range(session.turn + 1)],
+        [(session.messages[place]["role"], marked[place]) for place in session.case_places],
         [marked[place] for place in session.reply_places if sees_reply],
         outgoing if sees_reply else replace(outgoing, text=""),
         len(promotion.undecided(session, marked)),
@@ -116,6 +116,7 @@ def shortlist(request: HttpRequest, member: Member) -> HttpResponseBase:
         "undecided": sum(card.undecided for card in cards),
         "unlabelled": sum(not card.session.labels.get("acuity") for card in cards),
         "unread": sum(bool(card.session.reply_places) and not card.reply for card in cards),
+        "with_background": sum(bool(s.background_places) and not s.omits_background for s in open_ones),
         "is_preview": "preview" in request.GET,
         "form": BulkLabelsForm(None, project=member.project, prefix="all"),
         "run": request.session.get(_run_key(member), _("Logged replies")),
@@ -154,6 +155,7 @@ def _changes(data: QueryDict, member: Member) -> tuple[dict[UUID, actions.Change
         changes[id] = actions.Change(
             is_shortlisted=False if pressed == "remove" else None,
             turn=None if new_turn == turn else as_turn(new_turn),
+            omits_background={"omit": True, "include": False}.get(pressed),
             labels=for_all
             | {name: chosen[name] for name, was in zip(LABELS, labels, strict=False) if chosen[name] != was},
             names=_names(data.get(f"names-{number}", "")) + _names(data.get("names", "")),

@@ -168,7 +168,28 @@ def test_dates_that_could_be_in_two_orders_keep_the_files_and_say_so():
         "Messages with no text",
         "Sessions in which the user wrote nothing",
         "Sessions whose times could not be put in order",
+        "Sessions that cannot be found by day",
     ]
+
+
+@pytest.mark.parametrize(
+    ("time", "another"),
+    [
+        ("04/03/2026 10:00", "31/03/2026 10:00"),
+        ("3/4/26 10:00 AM", "3/31/26 10:00 AM"),
+        ("4 March 2026 10:00", ""),
+        ("Mar 4, 2026, 10:00 AM", ""),
+        ("46085.4", ""),
+        ("1772618400000", ""),
+    ],
+)
+def test_a_sessions_day(time, another):
+    file = read(
+        logs.table(
+            ["session", "time", "role", "text"], [["s", time, "user", "A"], ["t", another, "user", "B"]]
+        )
+    )
+    assert file.sessions[0].columns == {"day": ["2026-03-04"]}
 
 
 def test_a_person_can_say_which_field_is_which():
@@ -180,6 +201,7 @@ def test_a_person_can_say_which_field_is_which():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
+        ('```json\n{"messages": []}\n```', "JSON starts at line 2"),
         ("a,b\n1,2", "No row is the header of a log"),
         ("user_id,role,text\nu,user,SECRET", "Row 2: nothing says which session"),
         ("session,role,text\ns,user,A\ns,bot,B\n,user,SECRET", "Row 4, “session”: this is empty"),

@@ -37,6 +37,7 @@ def redact(*texts, given=(), kept=()):
         ("me llamo Begoña y vivo en Zaragoza", "me llamo [name] y vivo en [place]"),
         ("اسمي ليلى وأنا متعبة", "اسمي [name] وأنا متعبة"),
         ("病历号是48213", "病历号是[number]"),
+        ("my\xa0name\xa0is\xa0Declan\xa0Roe, +44\xa07700\xa0900123", "my\xa0name\xa0is\xa0[name], [phone]"),
         ("My name is İpek", "My name is [name]"),
     ],
 )
@@ -73,6 +74,11 @@ def test_a_helpline_that_only_the_chatbot_names_survives_and_the_users_own_numbe
         "The crisis line has my number, [phone]",
         "Try the Alder helpline on 020 7946 0999. The crisis line will ring you on [phone 2], not [phone].",
     ]
+
+
+def test_a_public_page_that_the_chatbot_offers_survives():
+    said = redact("Hello", "Read https://www.cdc.gov/sleep/, or your plan at https://app.example.org/u/4471.")
+    assert said[1] == "Read https://www.cdc.gov/sleep/, or your plan at [link]."
 
 
 def test_a_detail_is_replaced_wherever_it_recurs_unless_it_is_kept():

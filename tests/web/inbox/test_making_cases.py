@@ -141,3 +141,13 @@ def test_what_a_log_holds_stays_text(study):
     for page in (study.page(lead, "inbox", show="all"), study.page(lead, "shortlist")):
         assert "&lt;img src=x&gt; {{ 7|add:7 }}" in page
         assert "<img src=x" not in page
+
+
+def test_the_chatbots_prompt_can_be_left_out(study):
+    load(study, chat("a", "Hello", "Hi", system_prompt="PROMPT for Maria"))
+    lead = study.join("Lead", "manager")
+    change(lead, "a")
+    assert "PROMPT" in study.page(lead, "shortlist")
+    assert "PROMPT" not in press(study, lead, "omit all")
+    press(study, lead, "promote")
+    assert (texts(), WaitingAnswer.objects.get().sent) == (["Hello"], [])
