@@ -87,7 +87,7 @@ def _read_logs(content: containers.Table | containers.JsonText, reading: Reading
             log_sources.of_json(content.stream, reading), reading.columns, "logs in JSON"
         )
     book = open_book(content.data, reading.encoding)
-    if not log_sources.find_headers(book, reading):
+    if content.data.startswith(b"```") or not log_sources.find_headers(book, reading):
         table_formats.refuse_if_json(content.data)
     file = log_sessions.read(log_sources.of_table(book, reading), reading.columns, "table of logs")
     return replace(file, notices=[*book.notices, *file.notices])

@@ -25,7 +25,7 @@ PREPARED = EventType("inbox.prepared", gettext_lazy("Sessions in the inbox prepa
 MAX_NAMES, MAX_NAME_LENGTH = 200, 200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Change:
     """What is left as `None`, or empty, stays as it is. An empty label makes that label unknown."""
 

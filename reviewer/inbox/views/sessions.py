@@ -91,9 +91,9 @@ def _act(request: HttpRequest, member: Member, listed: list[UUID]) -> HttpRespon
         return redirect(request.get_full_path())
     labels = BulkLabelsForm(request.POST, project=member.project).given()
     changes = {
-        id: actions.Change(False)
+        id: actions.Change(is_shortlisted=False)
         if verb == "remove"
-        else actions.Change(True, as_turn(request.POST.get(f"turn-{id}")), labels)
+        else actions.Change(is_shortlisted=True, turn=as_turn(request.POST.get(f"turn-{id}")), labels=labels)
         for id in ids
     }
     actions.prepare(changes=changes, by=member)
