@@ -14,6 +14,7 @@ COMMANDS = {
     "import_cases": "Load conversations, with or without rubrics.",
     "import_results": "Load a model's answers and a judge's verdicts.",
     "import_grades": "Load clinicians' grades.",
+    "import_logs": "Load a chatbot's logs into the inbox.",
     "generate": "Have a model answer the cases.",
     "judge": "Have a model judge a run's answers.",
     "panel": "Make a judge from the majority of others.",

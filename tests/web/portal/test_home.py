@@ -108,7 +108,7 @@ def test_a_clinician_is_told_how_it_works_until_their_first_submission(study):
         (
             "manager",
             ["Home", "Progress", "Cases", "People", "Editions"],
-            ["Guidelines", "Log", "Export", "Settings"],
+            ["Inbox", "Guidelines", "Log", "Export", "Settings"],
         ),
         ("observer", ["Home", "Cases", "Editions", "Runs", "Audits"], ["Gates", "Log", "Export"]),
     ],
