@@ -22,6 +22,7 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project, require
 
 PREPARED = EventType("inbox.prepared", gettext_lazy("Sessions in the inbox prepared"))
+MAX_SHORTLIST = 1000
 MAX_NAMES, MAX_NAME_LENGTH = 200, 200
 
 
@@ -57,8 +58,13 @@ def locked(ids: Iterable[UUID], by: Member) -> list[Session]:
 def prepare(*, changes: Mapping[UUID, Change], by: Member) -> int:
     """Return how many sessions differ afterwards."""
     fields = ("is_shortlisted", "turn", "omits_background", "labels", "names", "replaced", "kept")
-    count = 0
-    for session in locked(changes, by):
+    count, sessions = 0, locked(changes, by)
+    joining = sum(bool(changes[s.id].is_shortlisted) and not s.is_shortlisted for s in sessions)
+    if joining and joining + Session.objects.filter(project=by.project).shortlist().count() > MAX_SHORTLIST:
+        raise Refused(
+            _("The shortlist holds %(n)d sessions. Take a sample, or filter further.") % {"n": MAX_SHORTLIST}
+        )
+    for session in sessions:
         before = [getattr(session, name) for name in fields]
         _apply(session, changes[session.id], by)
         if before != [getattr(session, name) for name in fields]:

@@ -3,6 +3,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from reviewer.inbox import actions
 from reviewer.inbox.models import Session
 from tests import logs
 from tests.study import Study
@@ -105,6 +106,13 @@ def test_ticked_sessions_take_the_chosen_turn_which_must_be_the_users(study, lea
     assert not Session.objects.shortlist()
     study.post(lead, "inbox", do="add", session=id, **{f"turn-{id}": 0})
     assert [(s.id, s.turn) for s in Session.objects.shortlist()] == [(id, 0)]
+
+
+def test_the_shortlist_has_a_limit(study, lead, monkeypatch):
+    monkeypatch.setattr(actions, "MAX_SHORTLIST", 59)
+    page = study.post(lead, "inbox", do="add-all", listed=hidden(study.page(lead, "inbox"), "listed")).text
+    assert "The shortlist holds 59 sessions" in page
+    assert not Session.objects.shortlist()
 
 
 def test_another_projects_sessions_cannot_be_changed_or_deleted(study, lead):
