@@ -9,7 +9,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Project
 from reviewer.work.models import Slot
 from tests import files, logs
-from tests.web import commands
+from tests.web import calling, commands
 from tests.web.inbox.logged import change, chat, load, promote, session
 
 ENDING_IN_FAREWELLS = files.jsonl(
@@ -75,6 +75,12 @@ def test_the_upload_shows_nothing_that_anyone_wrote(study, role, says):
     page = study.post(study.join("Sender", role), "upload", file=file).text
     assert says in page
     assert "SECRET" not in page
+
+
+def test_the_api_takes_logs_when_told_that_they_are(study):
+    api = calling.Api(study.join("Lead", "manager"))
+    assert api.post("/files", ENDING_IN_FAREWELLS, kind="logs")["summary"].startswith("3 sessions added")
+    assert not Case.objects.exists()
 
 
 def test_a_later_export_extends_a_session_and_keeps_what_was_decided(study):

@@ -152,6 +152,14 @@ def test_an_unreadable_verdict_is_retried_then_unscored_with_its_raw_reply(study
     assert (len(provider.requests), report()["unscored"], Miss.objects.count()) == (2, 0, 0)
 
 
+def test_judging_takes_in_the_answers_that_were_waiting_for_a_rubric(study, provider):
+    trio = study.trio()
+    study.load(b"case_id,conversation,answer\nnew,Hi,Hello\n", run="r")
+    study.agree(trio, study.case("new"), RUBRIC[0])
+    provider.call("judge")
+    assert list(Verdict.objects.values_list("answer__text", flat=True)) == ["Hello"]
+
+
 def test_a_rejected_prompt_is_no_answer_and_a_refusal_is_one(study, provider):
     replies = {
         "(k0)": Fails(400, "Flagged"),
