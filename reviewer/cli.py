@@ -15,6 +15,7 @@ COMMANDS = {
     "import_results": "Load a model's answers and a judge's verdicts.",
     "import_grades": "Load clinicians' grades.",
     "import_criteria": "Load shared and standing criteria.",
+    "import_logs": "Load a chatbot's logs into the inbox.",
     "generate": "Have a model answer the cases.",
     "judge": "Have a model judge a run's answers.",
     "panel": "Make a judge from the majority of others.",

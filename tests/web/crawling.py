@@ -55,6 +55,7 @@ IN_PROJECT = {
         " references first_visit onboarding edit_terms edit_programme"
         " keeping erase_project workbook worksheet verify gates new_gate tokens team_size"
         " shared_criteria new_shared use_standing"
+        " inbox shortlist inbox_keeping"
     ),
     "one": "guidelines_version",
     "calibrationround": "meeting close_calibration",
@@ -178,6 +179,10 @@ def addresses(project):
                     yield from ((name, f"{address}?with={other}") for other in values["audit"])
                 if name == "new_shared":
                     yield from ((name, f"{address}?from={id}") for id in ids(Criterion))
+                if name == "inbox":
+                    yield name, f"{address}?show=all"
+                if name == "shortlist":
+                    yield from ((name, f"{address}?{query}") for query in ("preview", "reply=all"))
                 if name == "leaderboard":
                     yield from ((name, f"{address}?chart=leaderboard&as={kind}") for kind in ("svg", "csv"))
 

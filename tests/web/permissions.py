@@ -54,6 +54,7 @@ PAGES = [
         " add_role cancel_round keeping erase_project erase_member erase_case team_size send_to_third"
         " new_shared edit_shared retire_shared use_standing",
     ),
+    ("manager", "inbox shortlist inbox_keeping"),
     # Studies
     (f"{MEMBERS} {OWNER}", "first_visit"),
     (OWNER, "practice assessment practice_rubric onboarding_feedback appraise appraised"),

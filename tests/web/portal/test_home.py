@@ -108,7 +108,7 @@ def test_a_clinician_is_told_how_it_works_until_their_first_submission(study):
         (
             "manager",
             ["Home", "Progress", "Cases", "People", "Editions"],
-            ["Shared criteria", "Guidelines", "Log", "Export", "Settings"],
+            ["Inbox", "Shared criteria", "Guidelines", "Log", "Export", "Settings"],
         ),
         (
             "observer",
