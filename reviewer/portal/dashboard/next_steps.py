@@ -14,6 +14,7 @@ from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.web.pages import url
 from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.rubrics.shared import actions as shared_actions
+from reviewer.rubrics.shared import following
 from reviewer.runs import visibility
 from reviewer.runs.models import Run
 
@@ -63,7 +64,10 @@ def _to_manage(member: Member, stages: Mapping[Stage, int]) -> Step | None:
         sentence = ngettext(
             "1 case still needs its rubric.", "%(n)d cases still need their rubrics.", under_way
         )
-        return Step(sentence % {"n": under_way}, {_("See pace, forecast and loads"): url(member, "progress")})
+        links = {_("See pace, forecast and loads"): url(member, "progress")}
+        if not stages[Stage.FINAL] and not following.has_standing(member.project_id):
+            links[_("Write the rules that hold for many cases once")] = url(member, "shared_criteria")
+        return Step(sentence % {"n": under_way}, links)
     if edition_actions.has_news(member.project):
         return Step(
             _("No rubric is under way. Freeze them as an edition, to test models on or to share."),

@@ -76,7 +76,9 @@ class Routes:
         partners = {
             text: (other, importance) for *both, importance in pairs for text, other in (both, both[::-1])
         }
-        while (undecided := self.page.locator(".proposal:not(.settled)")).count():
+        undecided = self.page.locator(".proposal:not(.settled)")
+        has_decisions = undecided.count()
+        while undecided.count():
             row = self.page.locator(f"[data-record='{undecided.first.get_attribute('data-record')}']")
             assert self.is_phone or row.evaluate("node => node.matches(':focus')")
             self.person.read(row)
@@ -90,7 +92,8 @@ class Routes:
             if not self.is_phone or "settled" not in row.get_attribute("class").split():
                 self.key_or_tap("a", self.agree_button(row))
             self.person.decide(1 + bool(partner and importance) + bool(importance))
-        self.page.wait_for_selector("#save-state:text-is('Saved')")
+        if has_decisions:
+            self.page.wait_for_selector("#save-state:text-is('Saved')")
         self.person.picture(f"{picture}-end")
         self.check_and_submit()
 

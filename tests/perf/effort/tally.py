@@ -61,7 +61,8 @@ class Person:
         self._scrolled(what.evaluate_all(READ))
 
     def type(self, words):
-        """A criterion's own words cost the same on any screen, and are not counted."""
+        """A criterion's own words cost the same on any screen, and are counted apart from the keys."""
+        self.counts["characters typed"] += len(words)
         self.page.keyboard.insert_text(words)
         self._settle()
 
