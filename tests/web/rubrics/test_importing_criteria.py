@@ -2,8 +2,10 @@
 
 import json
 from collections import defaultdict
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.management import CommandError
 
 from reviewer.rubrics.models import SharedCriterion, StandingRule
@@ -86,6 +88,16 @@ def test_the_same_text_in_two_files_is_one_shared_criterion(study):
     for key in "ab":
         study.load(files.jsonl(files.case_row(key, criteria=[("Asks", 5), (f"Only {key}", 1)])))
     assert list(SharedCriterion.objects.values_list("text", "origin")) == [("Asks", "benchmark")]
+
+
+def test_an_upgrade_shares_what_recurs_in_rubrics_that_were_imported_before(study):
+    trio = study.trio()
+    for key in "ab":
+        study.add_case(key, criteria=[("Asks", 5), (f"Only {key}", 1)])
+        study.agree(trio, study.add_case(f"agreed-{key}"), ("Agreed here", 5))
+    SharedCriterion.objects.all().delete()
+    import_module("reviewer.rubrics.migrations.0004_share_imported_criteria").share(apps, None)
+    assert list(SharedCriterion.objects.values_list("text", "points")) == [("Asks", 5)]
 
 
 def test_each_of_healthbenchs_clusters_is_one_shared_criterion(study):
