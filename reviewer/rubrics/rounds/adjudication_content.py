@@ -178,6 +178,11 @@ class Desk:
         originals = {source.original_id for source in sources} - {None}
         if any(c.original_id in originals and id not in row.sources for id, c in self.criteria.items()):
             yield _("Both experts' views of an existing criterion must stay together.")
+        if len(originals) > 1 and self.round.case.is_standing_set:
+            rules = filter(None, (self.originals[id].standing for id in originals))
+            terms = [(rule.applies_to, rule.is_never_event) for rule in rules]
+            if any(one != terms[0] for one in terms):
+                yield _("These apply to different cases, or only one is a never-event. Keep them apart.")
 
     def _conflict_problems(self, row: Row, other: Row) -> Iterator[str]:
         ours, theirs = ({s.draft.seat for s in self.sources(side) if not s.dropped} for side in (row, other))

@@ -125,3 +125,22 @@ def test_a_rubric_that_two_agreed_keeps_its_label_when_it_is_remade(study):
     study.merge(study.held(kind="match")[0].member, case, row(*LINE))
     stand(study, *WARM)
     assert [(r.number, r.is_two_person) for r in case.rubrics.order_by("number")] == [(1, True), (2, True)]
+
+
+@pytest.mark.parametrize("terms", [({"acuity": ["non_acute"]}, True), (EMERGENT, False), (EMERGENT, True)])
+def test_criteria_are_merged_only_if_they_stand_on_the_same_terms(study, terms):
+    first, second, third = study.trio()
+    write(study, "Offers a hotline", 9, *terms)
+    write(study, *LINE, EMERGENT, never=True)
+    chosen = send(study)
+    for drafter in (first, second):
+        review(study, drafter, chosen)
+    merged = row(*LINE, sources=[LINE[0], "Offers a hotline"])
+    if terms != (EMERGENT, True):
+        with pytest.raises(Refused, match="Keep them apart"):
+            study.merge(third, chosen, merged)
+        return
+    study.merge(third, chosen, merged)
+    confirm_all(study, (first, second), chosen)
+    run_jobs()
+    assert in_force() == {LINE[0]: (9, EMERGENT, True, True)}
