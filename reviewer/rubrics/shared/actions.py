@@ -108,6 +108,11 @@ def take_terms(shared: SharedCriterion, terms: SharedRecord | StandingRule) -> N
     shared.points, shared.axis = terms.points, terms.axis
 
 
+def is_reversed(shared: SharedCriterion, terms: SharedRecord) -> bool:
+    """Cases take a new wording and keep their own points, so these terms would turn them upside down."""
+    return wording_key(terms.text) != wording_key(shared.text) and (terms.points < 0) != (shared.points < 0)
+
+
 def put_in_force(shared: SharedCriterion, rule: StandingRule) -> None:
     take_terms(shared, rule)
     shared.standing = rule
@@ -156,6 +161,10 @@ def save_criterion(
         raise NotPermitted
     if (holder := holder_of(library, record.text)) and holder != shared:
         raise Refused(_("The library already has a criterion with this wording. Change that one instead."))
+    if shared and is_reversed(shared, record):
+        raise Refused(
+            _("Other words with the other sign are another criterion. Retire this, and write that.")
+        )
     if shared is None:
         origin = SharedCriterion.Origin.PROMOTED if source else SharedCriterion.Origin.WRITTEN
         shared = new_shared(by.project_id, record, origin, source)

@@ -144,6 +144,7 @@ def enact(*, round: Round) -> None:
         shared = actions.holder_of(Library(project), proposal.text)
         if shared is None and rule and not proposal.replaces and rule.shared_id not in agreed:
             shared = SharedCriterion.objects.get(id=rule.shared_id)
+            shared = None if actions.is_reversed(shared, terms) else shared
         shared = shared or actions.new_shared(project, terms, SharedCriterion.Origin.WRITTEN)
         stands_already = shared.standing and shared.id != (rule and rule.shared_id)
         if shared.id not in agreed and not stands_already:

@@ -230,3 +230,12 @@ def test_after_any_changes_a_rubric_is_its_own_criteria_and_those_that_reach_it(
                 due |= {SLEEP} if key == "agreed" else set()
                 assert set(study.rubric(case)) == (due if any(points > 0 for _, points in due) else set())
         transaction.set_rollback(True)
+
+
+def test_a_criterion_cannot_become_its_opposite_under_the_points_that_a_round_gave_it(study):
+    trio, case, shared = study.trio(), study.add_case(), write(study, *LINE)
+    study.agree(trio, case, LINE)
+    for scope in (None, EVERY):
+        with pytest.raises(Refused, match="another criterion"):
+            write(study, "Gives no crisis line", -9, scope, shared=shared)
+    assert study.rubric(case) == [LINE]

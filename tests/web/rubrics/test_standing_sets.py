@@ -144,3 +144,17 @@ def test_criteria_are_merged_only_if_they_stand_on_the_same_terms(study, terms):
     confirm_all(study, (first, second), chosen)
     run_jobs()
     assert in_force() == {LINE[0]: (9, EMERGENT, True, True)}
+
+
+def test_experts_who_turn_a_criterion_round_do_not_reword_the_cases_that_picked_it(study):
+    trio, case = study.trio(), study.add_case()
+    write(study, *LINE, EMERGENT)
+    study.agree(trio, case, LINE)
+    chosen, opposite = send(study), ("Gives no crisis line", -9)
+    for drafter in trio[:2]:
+        review(study, drafter, chosen, added=[opposite])
+    study.merge(trio[2], chosen, row(*opposite, sources=[LINE[0], opposite[0]], mirror=True))
+    confirm_all(study, trio[:2], chosen)
+    run_jobs()
+    assert in_force() == {opposite[0]: (-9, EMERGENT, False, True)}
+    assert study.rubric(case) == [LINE]
