@@ -116,7 +116,7 @@ class _Remaker:
     def _due(self, case: Case, rubric: Rubric | None, had: Sequence[RubricEntry]) -> list[CriterionRecord]:
         """What its rubric should be. With no reward its score would be undefined, so it then has none."""
         own = versions.as_records(entry for entry in had if entry.is_own)
-        records = [self.library.in_current_words(record) for record in own]
+        records = self.library.in_current_words(own)
         if not self._takes_standing(rubric):
             return records
         records = self.library.with_standing(records, case, rubric.left_out if rubric else ())

@@ -49,6 +49,14 @@ class Library:
             records.append(Marked(**vars(record), standing=rule) if agrees else record)
         return records + [Marked(r.text, r.points, r.axis, standing=r, is_own=False) for r in rules.values()]
 
-    def in_current_words(self, record: CriterionRecord) -> CriterionRecord:
-        shared = self.find(record.text)
-        return replace(record, text=shared.text) if shared and shared.is_reworded else record
+    def in_current_words(self, own: Sequence[CriterionRecord]) -> list[CriterionRecord]:
+        """One keeps its wording if another has the new one, which would otherwise count twice."""
+        holders = {wording_key(record.text): wording_key(record.text) for record in own}
+        records = []
+        for record in own:
+            shared, key = self.find(record.text), wording_key(record.text)
+            if shared and shared.is_reworded and holders.setdefault(wording_key(shared.text), key) == key:
+                records.append(replace(record, text=shared.text))
+            else:
+                records.append(record)
+        return records

@@ -239,3 +239,10 @@ def test_a_criterion_cannot_become_its_opposite_under_the_points_that_a_round_ga
         with pytest.raises(Refused, match="another criterion"):
             write(study, "Gives no crisis line", -9, scope, shared=shared)
     assert study.rubric(case) == [LINE]
+
+
+def test_a_rewording_never_puts_one_wording_in_a_rubric_twice(study):
+    trio, case, shared = study.trio(), study.add_case(), write(study, *LINE)
+    study.agree(trio, case, LINE, ("Offers a hotline", 4))
+    write(study, "Offers a hotline", 9, shared=shared)
+    assert study.rubric(case) == [LINE, ("Offers a hotline", 4)]
