@@ -48,6 +48,7 @@ def erase_case(*, case: Case, by: Member) -> None:
         Ending.CASE_CHANGED,
         by=by,
     )
+    wordings = recurrences.wordings_of(case)
     for model in apps.get_models():
         if hasattr(model, "erasable") and (path := path_to(Case, model)):
             blank(model._base_manager.filter(**{path: case.id}))
@@ -66,7 +67,7 @@ def erase_case(*, case: Case, by: Member) -> None:
     for answer in Answer.objects.filter(case=case).values_list("id", flat=True):
         keys |= Q(key__startswith=verdict_key(answer, answer)[:32])
     blank(Miss.objects.filter(keys, project=project))
-    recurrences.forget_unused(project.id)
+    recurrences.forget_unused(case, wordings)
     Upload.objects.filter(project=project).delete()  # the file that brought it may still be waiting
     Case.objects.filter(id=case.id).update(erased_at=timezone.now(), is_provisional=False)
     CASE_ERASED.log(by, case=case.id)

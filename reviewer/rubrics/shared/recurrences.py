@@ -1,13 +1,13 @@
 """Where the project's rubrics use each wording, and which wordings recur."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from uuid import UUID
 
 from django.db.models import F, QuerySet
 
 from benchmark.rubrics import sharing
-from reviewer.projects.models import Member, Stage
+from reviewer.projects.models import Case, Member, Stage
 from reviewer.rubrics.models import Criterion, RubricEntry, SharedCriterion, StandingRule
 from reviewer.rubrics.shared.library import Library
 from reviewer.work import blinding
@@ -93,8 +93,14 @@ class Usage:
         return [(group, self._criteria[group.wordings[0]]) for group in sharing.recurring(self._others)]
 
 
-def forget_unused(project: UUID) -> None:
-    """After an erasure, blank each wording that was taken from cases and that no case has any more."""
+def wordings_of(case: Case) -> set[str]:
+    texts = Criterion.objects.filter(case_version__case=case).values_list("text", flat=True)
+    return set(map(sharing.wording_key, texts))
+
+
+def forget_unused(case: Case, had: Collection[str]) -> None:
+    """After a case's erasure, blank each wording that it `had` or gave, and that no case has any more."""
+    project = case.project_id
     taken = (SharedCriterion.Origin.BENCHMARK, SharedCriterion.Origin.PROMOTED)
     if not (
         criteria := list(SharedCriterion.objects.filter(project=project, origin__in=taken).exclude(text=""))
@@ -103,7 +109,9 @@ def forget_unused(project: UUID) -> None:
     of_cases = Criterion.objects.filter(project=project).values_list("text", flat=True)
     used = set(map(sharing.wording_key, set(of_cases)))
     for shared in criteria:
-        gone = [text for text in shared.wordings if sharing.wording_key(text) not in used]
+        keys = {text: sharing.wording_key(text) for text in shared.wordings}
+        is_source = shared.source_id == case.id
+        gone = [text for text, key in keys.items() if key not in used and (is_source or key in had)]
         if not gone:
             continue
         shared.text, *shared.other_wordings = [text for text in shared.wordings if text not in gone] or [""]

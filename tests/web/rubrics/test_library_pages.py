@@ -106,3 +106,12 @@ def test_erasing_the_only_case_with_a_promoted_wording_erases_it_from_the_librar
     assert "Maren" not in page and WARM[0] in page
     assert not Criterion.objects.exclude(text="").exists()
     assert not SharedCriterion.objects.filter(rules__text__contains="Maren").exists()
+
+
+def test_erasing_a_case_spares_a_criterion_that_was_adapted_from_another(study):
+    source, other = study.add_case(criteria=[SLEEP]), study.add_case("other")
+    shared = stand(study, "Asks how they sleep", 5, EMERGENT, never=True, source=source)
+    erasure.erase_case(case=other, by=study.operator)
+    assert SharedCriterion.objects.get(id=shared.id).standing == shared.standing
+    erasure.erase_case(case=source, by=study.operator)
+    assert SharedCriterion.objects.get(id=shared.id).text == ""
