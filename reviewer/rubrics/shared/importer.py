@@ -15,7 +15,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Project, Stage
 from reviewer.rubrics.cases import terms
-from reviewer.rubrics.models import SharedCriterion
+from reviewer.rubrics.models import Round, SharedCriterion
 from reviewer.rubrics.shared import actions, following
 from reviewer.rubrics.shared.library import Library
 
@@ -24,7 +24,7 @@ OUTCOMES = {
     "standing": gettext_lazy("Standing criteria added: %(n)d."),
     "to_pick": gettext_lazy("Criteria added for drafters to pick: %(n)d."),
     "changed": gettext_lazy("Criteria changed: %(n)d."),
-    "proposed": gettext_lazy("Changes to agreed criteria, which wait under Shared criteria: %(n)d."),
+    "proposed": gettext_lazy("Changes to what the experts decided, which wait under Shared criteria: %(n)d."),
     "unchanged": gettext_lazy("Already here: %(n)d."),
 }
 
@@ -49,8 +49,8 @@ def import_criteria(
 ) -> ImportedCriteria:
     """Load shared criteria. They are in force at once, and claim no consensus.
 
-    What a round has agreed, a file can only propose to change. With `as_rubrics`, the project then uses
-    standing criteria alone.
+    What a round has agreed or dropped, a file can only propose to change. With `as_rubrics`, the project
+    then uses standing criteria alone.
     """
     library, project = actions.begin(by), by.project
     records = _respelled(project, records)
@@ -127,6 +127,15 @@ def _is_unchanged(record: SharedRecord, shared: SharedCriterion) -> bool:
     return any(replace(record, text=rule.text) == actions.record_of(rule) for rule in rules)
 
 
+def _went_through_a_round(shared: SharedCriterion) -> bool:
+    decided = Round.objects.filter(
+        project=shared.project_id,
+        case__is_standing_set=True,
+        state__in=(Round.State.FINAL, Round.State.FAILED),
+    )
+    return decided.filter(base__entries__standing__shared=shared).exists()
+
+
 def _store(project: Project, record: SharedRecord, shared: SharedCriterion | None) -> str:
     """Return a key of `OUTCOMES`."""
     if shared and _is_unchanged(record, shared):
@@ -134,6 +143,7 @@ def _store(project: Project, record: SharedRecord, shared: SharedCriterion | Non
     outcome = "changed" if shared else "to_pick" if record.applies_to is None else "standing"
     shared = shared or actions.new_shared(project.id, record, SharedCriterion.Origin.FILE)
     record, is_agreed = replace(record, text=shared.text), shared.standing and shared.standing.round_id
+    was_dropped = not shared.standing and _went_through_a_round(shared)
     shared.retired_at = shared.proposed = None
     if record.applies_to is None:
         if is_agreed:
@@ -141,7 +151,7 @@ def _store(project: Project, record: SharedRecord, shared: SharedCriterion | Non
             raise Refused(message % vars(record))
         actions.take_terms(shared, record)
         shared.standing = None
-    elif is_agreed:
+    elif is_agreed or was_dropped:
         shared.proposed, outcome = actions.new_rule(shared, record), "proposed"
     else:
         actions.put_in_force(shared, actions.new_rule(shared, record))

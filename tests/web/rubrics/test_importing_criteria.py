@@ -105,3 +105,15 @@ def test_each_of_healthbenchs_clusters_is_one_shared_criterion(study):
     assert sum(bool(shared.cluster) for shared in library.criteria) == len(
         set(map(frozenset, texts.values()))
     )
+
+
+def test_loading_the_file_again_only_proposes_what_the_experts_dropped(study, load):
+    first, second, third = study.trio()
+    load(TABLE)
+    chosen = sets.send_for_agreement(by=study.operator)
+    for drafter in (first, second):
+        review(study, drafter, chosen)
+    study.merge(third, chosen, row("Is warm", 3), row("Gives a crisis line", 9, "oppose"))
+    run_jobs()
+    assert "which wait under Shared criteria: 1." in load(TABLE)
+    assert [rule.text for rule in Library(study.project.id).rules] == ["Is warm"]
