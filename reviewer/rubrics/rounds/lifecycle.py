@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from uuid import UUID
 
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy
 
 from reviewer.projects.db import bulk
@@ -47,7 +47,8 @@ def start(
 ) -> None:
     """Open a round on each case: two drafts now, and an adjudication that waits for them.
 
-    A case that has standing criteria alone has nothing of its own to `review`, and is drafted.
+    A case that has standing criteria alone has nothing of its own to `review`, and is drafted, unless
+    one was opposed for it: only a review keeps that out.
     """
     if not cases:
         return
@@ -58,6 +59,7 @@ def start(
     bases: dict[UUID, UUID] = {}
     earlier: dict[UUID, int] = {}
     sights: dict[UUID, UUID] = {}
+    has_own = Exists(RubricEntry.objects.filter(rubric=OuterRef("id"), is_own=True))
     for some in bulk.batches(ids):
         current.update(versions.current_versions(project).filter(case__in=some).values_list("case", "id"))
         earlier.update(Round.objects.filter(case__in=some).values_list("case").annotate(Count("id")))
@@ -65,7 +67,7 @@ def start(
         if review:
             bases.update(
                 versions.current_rubrics(project, of_every_kind=True)
-                .filter(Exists(RubricEntry.objects.filter(rubric=OuterRef("id"), is_own=True)), case__in=some)
+                .filter(has_own | ~Q(left_out=[]), case__in=some)
                 .values_list("case", "id")
             )
         # Once experts work on a case, a file may no longer replace it.

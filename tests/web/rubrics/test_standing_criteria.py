@@ -246,3 +246,15 @@ def test_a_rewording_never_puts_one_wording_in_a_rubric_twice(study):
     study.agree(trio, case, LINE, ("Offers a hotline", 4))
     write(study, "Offers a hotline", 9, shared=shared)
     assert study.rubric(case) == [LINE, ("Offers a hotline", 4)]
+
+
+def test_an_objection_outlasts_the_review_of_a_rubric_with_nothing_of_its_own(study):
+    (first, second, third), case = study.trio(), study.add_case()
+    stand(study, *WARM)
+    draft_opposing(study, first, case, {stand(study, *DOSE): "A pharmacist is asking."})
+    study.draft(second, case)
+    study.merge(third, case)
+    case_actions.send_to_experts(cases=[case.id], review=True, by=study.operator)
+    assert study.page(first, "review", study.work(first, case)).count("Oppose here") == 1
+    study.agree((first, second, third), case, SLEEP)
+    assert study.rubric(case) == [SLEEP, WARM]
