@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from benchmark.formats.records import MODEL_WRITTEN
 from benchmark.scores.scoring import THIN
 from reviewer.projects import taxonomy
-from reviewer.projects.models import CaseVersion, Member, Project
+from reviewer.projects.models import TEEN, CaseVersion, Member, Project
 from reviewer.projects.web.formatting import points as signed
 from reviewer.projects.web.tables import Cell, Table, share
 from reviewer.rubrics.editions.counts import Counts, counts_of
@@ -117,11 +117,21 @@ def _unqualified(edition: Edition, rounds: QuerySet[Round]) -> dict[str, int]:
     work = Assignment.objects.filter(slot__subject__in=rounds.values("id"), state=Assignment.State.SUBMITTED)
     unmet = unmet_work.find(edition.project_id, work)
     waived = {case for case, waived in work.values_list("case", "waived") if waived}
+    # A set of standing criteria has no labels, so its experts were not chosen for the cases that it reaches.
+    adults_only = Q()
+    for seat in ("drafter_a", "drafter_b", "adjudicator"):
+        adults_only |= Q(**{f"standing__round__{seat}__treats_minors": False})
+    for_teens = RubricEntry.objects.filter(
+        rubric__in=edition.entries.filter(case__persona=TEEN).values("rubric"), is_own=False
+    )
     cases = {
         _("Rubrics made under a waiver"): waived | {one.case for one in unmet if one.is_waived},
         _("Rubrics with an author who lacks a requirement, and no waiver"): {
             one.case for one in unmet if not one.is_waived
         },
+        _("Teenagers' cases with a standing criterion agreed by someone who does not treat minors"): set(
+            for_teens.filter(adults_only).values_list("rubric__case", flat=True)
+        ),
     }
     return {label: len(some) for label, some in cases.items() if some}
 

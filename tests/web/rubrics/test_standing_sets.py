@@ -6,6 +6,7 @@ from reviewer.projects.errors import Refused
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.editions import actions as edition_actions
+from reviewer.rubrics.editions.datasheet import datasheet
 from reviewer.rubrics.models import SharedCriterion
 from reviewer.rubrics.reports import provenance_file
 from reviewer.rubrics.shared import actions, sets
@@ -158,3 +159,20 @@ def test_experts_who_turn_a_criterion_round_do_not_reword_the_cases_that_picked_
     run_jobs()
     assert in_force() == {opposite[0]: (-9, EMERGENT, False, True)}
     assert study.rubric(case) == [LINE]
+
+
+@pytest.mark.parametrize("treats_minors", [False, True])
+def test_the_data_sheet_says_when_a_sets_experts_do_not_treat_the_minors_it_reaches(study, treats_minors):
+    first, second, third = study.trio(treats_minors=treats_minors)
+    write(study, *LINE, EVERY)
+    alone(study)
+    study.add_case("teen", persona="teen")
+    study.add_case("adult")
+    chosen = send(study)
+    for drafter in (first, second):
+        review(study, drafter, chosen)
+    study.merge(third, chosen, row(*LINE))
+    run_jobs()
+    summary = datasheet(edition_actions.freeze_edition(by=study.operator), study.operator)[0][0]
+    counts = [cells[0].text for label, cells in summary.rows if "does not treat minors" in label]
+    assert counts == ([] if treats_minors else ["1"])
