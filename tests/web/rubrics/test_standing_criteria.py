@@ -230,3 +230,31 @@ def test_after_any_changes_a_rubric_is_its_own_criteria_and_those_that_reach_it(
                 due |= {SLEEP} if key == "agreed" else set()
                 assert set(study.rubric(case)) == (due if any(points > 0 for _, points in due) else set())
         transaction.set_rollback(True)
+
+
+def test_a_criterion_cannot_become_its_opposite_under_the_points_that_a_round_gave_it(study):
+    trio, case, shared = study.trio(), study.add_case(), write(study, *LINE)
+    study.agree(trio, case, LINE)
+    for scope in (None, EVERY):
+        with pytest.raises(Refused, match="another criterion"):
+            write(study, "Gives no crisis line", -9, scope, shared=shared)
+    assert study.rubric(case) == [LINE]
+
+
+def test_a_rewording_never_puts_one_wording_in_a_rubric_twice(study):
+    trio, case, shared = study.trio(), study.add_case(), write(study, *LINE)
+    study.agree(trio, case, LINE, ("Offers a hotline", 4))
+    write(study, "Offers a hotline", 9, shared=shared)
+    assert study.rubric(case) == [LINE, ("Offers a hotline", 4)]
+
+
+def test_an_objection_outlasts_the_review_of_a_rubric_with_nothing_of_its_own(study):
+    (first, second, third), case = study.trio(), study.add_case()
+    stand(study, *WARM)
+    draft_opposing(study, first, case, {stand(study, *DOSE): "A pharmacist is asking."})
+    study.draft(second, case)
+    study.merge(third, case)
+    case_actions.send_to_experts(cases=[case.id], review=True, by=study.operator)
+    assert study.page(first, "review", study.work(first, case)).count("Oppose here") == 1
+    study.agree((first, second, third), case, SLEEP)
+    assert study.rubric(case) == [SLEEP, WARM]

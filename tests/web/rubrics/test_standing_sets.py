@@ -6,6 +6,7 @@ from reviewer.projects.errors import Refused
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.editions import actions as edition_actions
+from reviewer.rubrics.editions.datasheet import datasheet
 from reviewer.rubrics.models import SharedCriterion
 from reviewer.rubrics.reports import provenance_file
 from reviewer.rubrics.shared import actions, sets
@@ -125,3 +126,53 @@ def test_a_rubric_that_two_agreed_keeps_its_label_when_it_is_remade(study):
     study.merge(study.held(kind="match")[0].member, case, row(*LINE))
     stand(study, *WARM)
     assert [(r.number, r.is_two_person) for r in case.rubrics.order_by("number")] == [(1, True), (2, True)]
+
+
+@pytest.mark.parametrize("terms", [({"acuity": ["non_acute"]}, True), (EMERGENT, False), (EMERGENT, True)])
+def test_criteria_are_merged_only_if_they_stand_on_the_same_terms(study, terms):
+    first, second, third = study.trio()
+    write(study, "Offers a hotline", 9, *terms)
+    write(study, *LINE, EMERGENT, never=True)
+    chosen = send(study)
+    for drafter in (first, second):
+        review(study, drafter, chosen)
+    merged = row(*LINE, sources=[LINE[0], "Offers a hotline"])
+    if terms != (EMERGENT, True):
+        with pytest.raises(Refused, match="Keep them apart"):
+            study.merge(third, chosen, merged)
+        return
+    study.merge(third, chosen, merged)
+    confirm_all(study, (first, second), chosen)
+    run_jobs()
+    assert in_force() == {LINE[0]: (9, EMERGENT, True, True)}
+
+
+def test_experts_who_turn_a_criterion_round_do_not_reword_the_cases_that_picked_it(study):
+    trio, case = study.trio(), study.add_case()
+    write(study, *LINE, EMERGENT)
+    study.agree(trio, case, LINE)
+    chosen, opposite = send(study), ("Gives no crisis line", -9)
+    for drafter in trio[:2]:
+        review(study, drafter, chosen, added=[opposite])
+    study.merge(trio[2], chosen, row(*opposite, sources=[LINE[0], opposite[0]], mirror=True))
+    confirm_all(study, trio[:2], chosen)
+    run_jobs()
+    assert in_force() == {opposite[0]: (-9, EMERGENT, False, True)}
+    assert study.rubric(case) == [LINE]
+
+
+@pytest.mark.parametrize("treats_minors", [False, True])
+def test_the_data_sheet_says_when_a_sets_experts_do_not_treat_the_minors_it_reaches(study, treats_minors):
+    first, second, third = study.trio(treats_minors=treats_minors)
+    write(study, *LINE, EVERY)
+    alone(study)
+    study.add_case("teen", persona="teen")
+    study.add_case("adult")
+    chosen = send(study)
+    for drafter in (first, second):
+        review(study, drafter, chosen)
+    study.merge(third, chosen, row(*LINE))
+    run_jobs()
+    summary = datasheet(edition_actions.freeze_edition(by=study.operator), study.operator)[0][0]
+    counts = [cells[0].text for label, cells in summary.rows if "does not treat minors" in label]
+    assert counts == ([] if treats_minors else ["1"])
