@@ -62,6 +62,13 @@ class Study:
         self.operator = protocol.create_project(slug=slug, name=slug, preset=preset, by=None)
         self.project = self.operator.project
 
+    @classmethod
+    def of(cls, operator):
+        """For a project that exists already."""
+        study = cls.__new__(cls)
+        study.operator, study.project = operator, operator.project
+        return study
+
     def join(self, name, *roles, languages=("en",), **profile):
         email = f"{name}@{self.project.slug}.test".lower()
         profile = {"languages": list(languages), **profile}

@@ -24,7 +24,7 @@ print([first_broken_event(id) for id in [None, Project.objects.get().id]])
 """
 
 
-each_format = pytest.mark.parametrize("name", ["format-1", "format-2", "format-3"])
+each_format = pytest.mark.parametrize("name", ["format-1", "format-2", "format-3", "format-4"])
 
 
 def expected_of(name):

@@ -12,7 +12,8 @@ from pathlib import Path
 from tests.servers import Installation
 from tests.stored.reading import AUDIT, KEY, figures, rows_of
 
-# The example project, with a corrected ruling and a retired gate, which it does not have by itself.
+# The example project, with what it does not have by itself: a corrected ruling, a retired gate, shared
+# criteria, rounds of two, an inbox, and an answer that waits.
 BUILD = """
 from reviewer.audits.gates import actions as gates
 from reviewer.audits.models import Referral
@@ -30,6 +31,9 @@ again = ruling.start_correction(assignment=held, by=held.member)
 ruling.submit_ruling(assignment=again, fields={"failure": "other", "comment": "Unsafe."}, by=held.member)
 operator = members.operator(held.project)
 gates.retire_gate(gate=gates.lock_gate(name="Mistaken", terms={}, by=operator), by=operator)
+
+from tests.stored import additions
+additions.add(operator)
 """
 GATE = "--gate", "Public release", "--run", "breezy-bot"
 

@@ -96,7 +96,8 @@ def _agreement(edition: Edition) -> tuple[dict[str, int], int]:
         two=Count("id", filter=Q(is_two_person=True)),
         three=Count("id", filter=Q(is_agreed, is_two_person=False)),
         reviewed=Count("id", filter=Q(reviewed, is_two_person=False)),
-        unagreed=Count("id", filter=~is_agreed),
+        imported=Count("id", filter=Q(~is_agreed, Exists(entries.filter(is_own=True)))),
+        unagreed_alone=Count("id", filter=Q(~is_agreed, ~Exists(entries.filter(is_own=True)))),
         alone=Count("id", filter=Q(~Exists(entries.filter(is_own=True)), round=None, amends=None)),
         amended=Count("id", filter=Q(amends__isnull=False)),
         mixed=Count("id", filter=Q(is_agreed, Exists(entries.filter(is_own=False, standing__round=None)))),
@@ -105,11 +106,12 @@ def _agreement(edition: Edition) -> tuple[dict[str, int], int]:
         _("Among them, agreed by two and then reviewed by a third"): found["reviewed"],
         _("Rubrics labelled “%(label)s”") % {"label": two_person.label()}: found["two"],
         _("Rubrics of standing criteria alone, with nothing written for the case"): found["alone"],
+        _("Among those, with a criterion that claims no consensus"): found["unagreed_alone"],
         _("Rubrics remade from shared criteria since their round or import"): found["amended"],
         _("Agreed rubrics with a standing criterion that claims no consensus"): found["mixed"],
     }
     facts = {_("Rubrics agreed here by three experts"): found["three"]}
-    return facts | {fact: n for fact, n in weaker.items() if n}, found["unagreed"]
+    return facts | {fact: n for fact, n in weaker.items() if n}, found["imported"]
 
 
 def _unqualified(edition: Edition, rounds: QuerySet[Round]) -> dict[str, int]:

@@ -58,7 +58,7 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("text", models.TextField()),
                 ("other_wordings", models.JSONField(default=list)),
-                ("is_reworded", models.BooleanField(default=False)),
+                ("reworded_at", models.DateTimeField(null=True)),
                 ("points", models.SmallIntegerField()),
                 ("axis", models.CharField(blank=True, max_length=100)),
                 (
@@ -167,6 +167,7 @@ class Migration(migrations.Migration):
             name="Objection",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("text", models.TextField()),
                 ("reason", models.TextField(blank=True)),
                 (
                     "draft",

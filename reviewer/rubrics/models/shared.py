@@ -24,7 +24,7 @@ class SharedCriterion(Owned):
 
     text = models.TextField()
     other_wordings = models.JSONField(default=list)
-    is_reworded = models.BooleanField(default=False)  # rubrics then give up its other wordings for `text`
+    reworded_at = models.DateTimeField(null=True)  # rubrics then give up its other wordings for `text`
     points = models.SmallIntegerField()
     axis = models.CharField(max_length=100, blank=True)
     origin = models.CharField(max_length=10, choices=Origin)
@@ -69,10 +69,11 @@ class StandingRule(Sealed, Owned):
 class Objection(Sealed, Owned):
     """A drafter opposes a standing criterion for one case."""
 
-    erasable = ("reason",)
+    erasable = ("text", "reason")
 
     draft = models.ForeignKey("Draft", models.CASCADE, related_name="objections")
     shared = models.ForeignKey(SharedCriterion, models.CASCADE, related_name="+")
+    text = models.TextField()  # as it was worded then
     reason = models.TextField(blank=True)
 
     class Meta:

@@ -103,7 +103,7 @@ def histories(rounds: QuerySet[Round]) -> list[History]:
     for returned in DraftReturn.objects.filter(draft__round__in=ids).select_related("draft").order_by("at"):
         found[returned.draft.round_id].returns.append(returned)
     opposed = Objection.objects.filter(draft__round__in=ids, draft__successor=None)
-    for objection in opposed.select_related("draft", "shared").order_by("shared__position", "draft__seat"):
+    for objection in opposed.select_related("draft").order_by("shared__position", "draft__seat"):
         found[objection.draft.round_id].objections.append(objection)
     confirmations = Confirmation.objects.filter(adjudication__round__in=ids).select_related("adjudication")
     replies: dict[UUID, dict[str, Reply]] = defaultdict(dict)

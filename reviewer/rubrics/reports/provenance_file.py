@@ -77,7 +77,7 @@ def _round(history: provenance.History, names: Mapping[UUID, str]) -> dict[str, 
                     for c in draft.criteria.all()
                 ],
                 "opposed_standing": [
-                    {"text": objection.shared.text, "reason": objection.reason}
+                    {"text": objection.text, "reason": objection.reason}
                     for objection in history.objections
                     if objection.draft_id == draft.id
                 ],

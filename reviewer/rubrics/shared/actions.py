@@ -104,7 +104,8 @@ def take_terms(shared: SharedCriterion, terms: SharedRecord | StandingRule) -> N
     if terms.text != shared.text:
         others = {wording_key(text): text for text in shared.wordings}
         others.pop(wording_key(terms.text), None)
-        shared.text, shared.other_wordings, shared.is_reworded = terms.text, list(others.values()), True
+        shared.text, shared.other_wordings = terms.text, list(others.values())
+        shared.reworded_at = timezone.now()
     shared.points, shared.axis = terms.points, terms.axis
 
 

@@ -40,7 +40,7 @@ def follow_all(project: UUID, *, by: Member | None) -> int:
 
 def follow_ids(project: UUID, ids: Iterable[UUID], *, by: Member | None) -> None:
     """For a few cases, in a project that may well have nothing to follow."""
-    matters = Q(is_reworded=True) | Q(rules__isnull=False)
+    matters = Q(reworded_at__isnull=False) | Q(rules__isnull=False)
     if SharedCriterion.objects.filter(matters, project=project).exists():
         follow(project, list(lock_cases(ids).values()), by=by)
 
@@ -116,7 +116,8 @@ class _Remaker:
     def _due(self, case: Case, rubric: Rubric | None, had: Sequence[RubricEntry]) -> list[CriterionRecord]:
         """What its rubric should be. With no reward its score would be undefined, so it then has none."""
         own = versions.as_records(entry for entry in had if entry.is_own)
-        records = self.library.in_current_words(own)
+        imported_at = (rubric.amends or rubric).created_at if rubric and not rubric.own_round else None
+        records = self.library.in_current_words(own, imported_at)
         if not self._takes_standing(rubric):
             return records
         records = self.library.with_standing(records, case, rubric.left_out if rubric else ())

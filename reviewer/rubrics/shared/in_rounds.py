@@ -107,8 +107,10 @@ class OnTheCase:
         One to a criterion that has stopped standing meanwhile is kept too, since it may stand again.
         """
         made = Objection.objects.bulk_create(
-            Objection(project_id=draft.project_id, draft=draft, shared=shared, reason=reason.strip())
+            Objection(
+                project_id=draft.project_id, draft=draft, shared=shared, text=shared.text, reason=reason
+            )
             for shared in self.library.criteria
             if (reason := sheet.objections.get(str(shared.id), "")).strip()
         )
-        return [[objection.id, objection.shared_id, objection.reason] for objection in made]
+        return [[objection.id, objection.text, objection.reason] for objection in made]

@@ -5,6 +5,7 @@ Identity goes by wording, so it holds for frozen editions too.
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from datetime import datetime
 from uuid import UUID
 
 from benchmark.formats.records import CriterionRecord
@@ -49,14 +50,25 @@ class Library:
             records.append(Marked(**vars(record), standing=rule) if agrees else record)
         return records + [Marked(r.text, r.points, r.axis, standing=r, is_own=False) for r in rules.values()]
 
-    def in_current_words(self, own: Sequence[CriterionRecord]) -> list[CriterionRecord]:
-        """One keeps its wording if another has the new one, which would otherwise count twice."""
+    def in_current_words(
+        self, own: Sequence[CriterionRecord], imported_at: datetime | None = None
+    ) -> list[CriterionRecord]:
+        """A rubric's own criteria, each in its shared criterion's latest wording.
+
+        One keeps its wording if it has the other sign, if it was imported after the rewording, or if another
+        has the new wording, which would otherwise count twice.
+        """
         holders = {wording_key(record.text): wording_key(record.text) for record in own}
         records = []
         for record in own:
             shared, key = self.find(record.text), wording_key(record.text)
-            if shared and shared.is_reworded and holders.setdefault(wording_key(shared.text), key) == key:
-                records.append(replace(record, text=shared.text))
-            else:
-                records.append(record)
+            if (
+                shared
+                and shared.reworded_at
+                and (shared.points < 0) == (record.points < 0)
+                and not (imported_at and imported_at > shared.reworded_at)
+                and holders.setdefault(wording_key(shared.text), key) == key
+            ):
+                record = replace(record, text=shared.text)
+            records.append(record)
         return records

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy
 from benchmark.formats.records import SharedRecord
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Case, Event, Member, Stage
+from reviewer.projects.models import TEEN, Case, Event, Member, Stage
 from reviewer.projects.models.case_kinds import CaseKind
 from reviewer.projects.permissions import lock_project
 from reviewer.rubrics.cases import versions
@@ -89,6 +89,7 @@ def send_for_agreement(*, by: Member) -> Case:
         rubric_number=1,
         priority=FIRST,
         is_standing_set=True,
+        persona=TEEN if any(rule.applies_to.get("persona") == [TEEN] for rule in rules) else "",
     )
     rows, groups = versions.NewRows(), dict[str, list[str]]()
     for rule in rules:

@@ -38,7 +38,7 @@ def submitted(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
         context |= {
             "is_shown": True,
             "criteria": DraftCriterion.objects.filter(draft__assignment=own),
-            "objections": Objection.objects.filter(draft__assignment=own).select_related("shared"),
+            "objections": Objection.objects.filter(draft__assignment=own),
             "proposals": Proposal.objects.filter(adjudication__assignment=own),
             "replies": Reply.objects.filter(confirmation__assignment=own)
             .select_related("proposal")

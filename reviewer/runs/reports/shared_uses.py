@@ -186,7 +186,7 @@ class SharedUses:
             for is_penalty in (False, True):
                 if own := entries.get((one.id, is_penalty)):
                     self.criteria[_key(one.id, is_penalty)] = _criterion(
-                        one, own, clusters if one.cluster and not one.is_reworded else {}
+                        one, own, clusters if one.cluster and not one.reworded_at else {}
                     )
 
     def of(self, rubric: UUID) -> dict[str, Use]:

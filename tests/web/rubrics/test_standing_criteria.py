@@ -61,6 +61,7 @@ def test_one_drafters_objection_leaves_it_out_of_that_case_for_good(study):
     stand(study, "Is kind", 4, shared=warm)
     assert study.rubric(case) == [SLEEP]
     assert study.rubric(other) == [SLEEP, ("Is kind", 4)]
+    assert '"text struck" dir="auto">Is warm<' in study.page(first, "case", case)
 
     case_actions.send_to_experts(cases=[case.id], review=True, by=study.operator)
     for drafter in (first, second):
@@ -153,6 +154,21 @@ def test_the_data_sheet_claims_no_agreement_for_standing_criteria_that_had_none(
     assert found["Rubrics agreed here by three experts"] == "1"
     assert found["Agreed rubrics with a standing criterion that claims no consensus"] == "1"
     assert found["Rubrics of standing criteria alone, with nothing written for the case"] == "1"
+    assert found["Among those, with a criterion that claims no consensus"] == "1"
+    assert found["Rubrics imported, which claim no consensus"] == "0"
+
+
+def test_a_rewording_spares_the_other_sign_and_what_is_imported_afterwards(study):
+    shared = write(study, *SLEEP)
+    before, opposite = (study.add_case(k, criteria=[WARM, (SLEEP[0], p)]) for k, p in (("a", 5), ("b", -5)))
+    write(study, "Asks how they sleep", 5, shared=shared)
+    after = study.add_case("after", criteria=[SLEEP])
+    stand(study, *LINE)
+    assert [study.rubric(case)[-1] for case in (before, opposite, after)] == [
+        ("Asks how they sleep", 5),
+        (SLEEP[0], -5),
+        SLEEP,
+    ]
 
 
 def test_picked_lines_are_on_record_and_in_no_figure_about_written_ones(study):

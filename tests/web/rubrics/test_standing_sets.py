@@ -176,3 +176,12 @@ def test_the_data_sheet_says_when_a_sets_experts_do_not_treat_the_minors_it_reac
     summary = datasheet(edition_actions.freeze_edition(by=study.operator), study.operator)[0][0]
     counts = [cells[0].text for label, cells in summary.rows if "does not treat minors" in label]
     assert counts == ([] if treats_minors else ["1"])
+
+
+def test_a_set_with_a_criterion_for_teenagers_goes_only_to_those_who_treat_minors(study):
+    study.trio()
+    qualified = study.join("Fourth", treats_minors=True)
+    write(study, "Suggests a trusted adult", 6, {"persona": ["teen"]})
+    chosen = send(study)
+    study.route()
+    assert [held.member for held in study.held(case=chosen)] == [qualified]
