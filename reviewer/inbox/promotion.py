@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
@@ -30,7 +31,7 @@ from reviewer.rubrics.cases.importer import import_cases
 from reviewer.runs.imports import waiting
 from reviewer.runs.names import checked_name
 from reviewer.work import blinding
-from reviewer.work.models import Secret
+from reviewer.work.models import Assignment, Secret
 from reviewer.work.routing import shortages
 
 PROMOTED = EventType("inbox.promoted", gettext_lazy("Sessions made into cases"))
@@ -146,13 +147,23 @@ def _origin(session: Session, case: Case) -> Origin:
     return Origin(project_id=session.project_id, case=case, fingerprint=fingerprint, source=source)
 
 
+def _read_as_context(session: Session) -> set[UUID]:
+    """Who has worked on a case from a later message, whose conversation holds this one's reply."""
+    if not session.reply_places:
+        return set()
+    later = visibility.cases_from(session.project_id, session.fingerprints[session.turn + 1 :])
+    work = Assignment.objects.filter(case__in={case for _fingerprint, case in later})
+    opened = work.filter(Q(opened_at__isnull=False) | Q(state=Assignment.State.SUBMITTED))
+    return set(opened.values_list("member", flat=True))
+
+
 def _record_exposures(sessions: Sequence[Session], cases: Sequence[Case], by: Member) -> list[str]:
     """In the transaction that makes the cases, so the router never sees them without these."""
     fingerprints = [session.fingerprints[session.turn] for session in sessions]
     seen = visibility.seen_by(by.project_id, fingerprints)
     exposed: dict[UUID, set[UUID]] = defaultdict(set)
-    for fingerprint, case in zip(fingerprints, cases, strict=True):
-        for id in seen[fingerprint]:
+    for session, fingerprint, case in zip(sessions, fingerprints, cases, strict=True):
+        for id in seen[fingerprint] | _read_as_context(session):
             exposed[id].add(case.id)
     if not exposed:
         return []

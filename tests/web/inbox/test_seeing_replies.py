@@ -2,6 +2,7 @@ import pytest
 
 from reviewer.inbox import retention
 from reviewer.projects.errors import Refused
+from reviewer.rubrics.cases.actions import withdraw_case
 from reviewer.work.models import Exposure
 from tests.web.inbox.logged import change, chat, load, press, promote
 
@@ -90,3 +91,13 @@ def test_a_session_that_begins_like_a_case_is_kept_from_its_drafter_and_bars_oth
     assert "Show me anyway" in study.page(other, "shortlist")
     assert "TWINS" in study.post(other, "shortlist").text
     assert Exposure.objects.filter(member=other, case=case, secret="answers").exists()
+
+
+def test_whoever_drafted_a_later_message_has_read_the_reply_to_an_earlier_one(study, lead):
+    (later,) = promote(study.operator, "a").cases
+    study.route()
+    study.draft(lead, later, ("Asks", 5))
+    withdraw_case(case=later, reason="The wrong message", by=study.operator)
+    (earlier,) = promote(study.operator, "a", turn=0).cases
+    assert not drafts(study, lead, earlier)
+    assert Exposure.objects.get(case=earlier).member == lead
