@@ -90,7 +90,11 @@ class Session(Owned):
 
     def marked(self) -> list[list[redaction.Piece]]:
         """The whole session is searched, since a later message may show that an earlier word is a name."""
-        identifiers = filter(redaction.is_distinctive, self.identifiers)
+        # A session's id may be a plain word, or a small number, that the conversation uses in its own right.
+        is_code = any(map(str.isdigit, self.source_id)) and (
+            len(self.source_id) > 5 or not self.source_id.isdigit()
+        )
+        identifiers = filter(redaction.is_distinctive, [*self.identifiers, *[self.source_id] * is_code])
         return redaction.marked(self.messages, [*self.names, *identifiers])
 
     @property

@@ -151,3 +151,18 @@ def test_the_chatbots_prompt_can_be_left_out(study):
     assert "PROMPT" not in press(study, lead, "omit all")
     press(study, lead, "promote")
     assert (texts(), WaitingAnswer.objects.get().sent) == (["Hello"], [])
+
+
+def test_a_sessions_id_is_replaced_where_the_chatbot_quotes_it(study):
+    load(study, chat("sess_8f3ka92b", "I want a person", "Quote sess_8f3ka92b to support"))
+    load(
+        study,
+        chat("sleep", "I cannot sleep", "Tell me how you sleep"),
+        chat("10000", "Low", "Try 10000 steps"),
+    )
+    promote(study.operator, "sess_8f3ka92b", "sleep", "10000")
+    assert set(WaitingAnswer.objects.values_list("text", flat=True)) == {
+        "Quote [number] to support",
+        "Tell me how you sleep",
+        "Try 10000 steps",
+    }
