@@ -78,7 +78,7 @@ def import_logs(
             result.grown += has_grown
             result.unchanged += not has_grown
         elif used and used & {
-            Origin.source_of(record.id, one) for one in fingerprints(project.id, record.messages)
+            Origin.source_of(record.id or lot, one) for one in fingerprints(project.id, record.messages)
         }:
             result.used += 1
         else:

@@ -73,6 +73,10 @@ class Session(Owned):
     def fingerprints(self) -> list[str]:
         return fingerprints(self.project_id, self.messages)
 
+    def source_at(self, turn: int) -> str:
+        """The `source` of the origin of a case from this message."""
+        return Origin.source_of(self.source_id or self.lot, self.fingerprints[turn])
+
     @property
     def background_places(self) -> list[int]:
         return [p for p in range(self.turn) if self.messages[p]["role"] not in ("user", "assistant")]
@@ -122,7 +126,10 @@ class Sight(models.Model):
 
 
 class Origin(models.Model):
-    """The case that a logged conversation became. `source` hashes the fingerprint with the session's id."""
+    """The case that a logged conversation became.
+
+    `source` hashes the fingerprint with the session's id, or with its `lot` if the log gives it none.
+    """
 
     is_archived = False
 

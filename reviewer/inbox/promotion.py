@@ -142,8 +142,7 @@ def _refuse_withdrawn(records: Sequence[AnswerRecord], known: Mapping[str, Case]
 
 
 def _origin(session: Session, case: Case) -> Origin:
-    fingerprint = session.fingerprints[session.turn]
-    source = Origin.source_of(session.source_id, fingerprint)
+    fingerprint, source = session.fingerprints[session.turn], session.source_at(session.turn)
     return Origin(project_id=session.project_id, case=case, fingerprint=fingerprint, source=source)
 
 

@@ -100,3 +100,11 @@ def test_a_session_that_became_a_case_does_not_come_back_after_emptying(study):
     promote(study.operator, "a")
     retention.delete_sessions(sessions=None, by=study.operator)
     assert load(study, *records).startswith("1 session added to the inbox, 1 already made into cases.")
+
+
+def test_without_ids_a_session_that_only_opens_like_a_case_is_still_new(study):
+    first, other = chat("", "I feel anxious", "A"), chat("", "I feel anxious", "B", "About exams", "C")
+    load(study, first)
+    promote(study.operator, "")
+    retention.delete_sessions(sessions=None, by=study.operator)
+    assert "1 session added to the inbox, 1 already made into cases" in load(study, first, other)
