@@ -1,5 +1,6 @@
 """The inbox's list, which shows none of the chatbot's words, and how long sessions are kept."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
@@ -12,12 +13,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from benchmark.digests import digest
+from benchmark.logs.turns import user_turns
 from reviewer.inbox import actions, retention, search, visibility
 from reviewer.inbox.forms import BulkLabelsForm, PeriodForm
-from reviewer.inbox.models import Session
+from reviewer.inbox.models import Origin, Session
 from reviewer.inbox.views.turns import as_turn, options
+from reviewer.projects.db.bulk import batches
 from reviewer.projects.errors import Refused
-from reviewer.projects.models import Member, Role
+from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.web.pages import as_id, go, member_page, problems_shown_on
 
 PAGE = 50
@@ -38,10 +41,14 @@ def inbox(request: HttpRequest, member: Member) -> HttpResponseBase:
     page = Paginator(ids, PAGE).get_page(asked.get("page"))
     sessions = list(Session.objects.filter(id__in=page.object_list).select_related("case").order_by("number"))
     seen = visibility.already_seen(member, sessions)
+    former = _former_cases(member, sessions)
     counts = {shown: search.among(member.project, shown).count() for shown in ("shortlist", "used", "all")}
     context = {
         "page": page,
-        "rows": [(session, options(session, seen), _tags(session, columns)) for session in sessions],
+        "rows": [
+            (session, options(session, seen), _tags(session, columns), former[session.id])
+            for session in sessions
+        ],
         "listed": digest(ids),
         "problems": problems,
         "counts": counts,
@@ -51,6 +58,20 @@ def inbox(request: HttpRequest, member: Member) -> HttpResponseBase:
         **_filters(columns, asked),
     }
     return render(request, "inbox/inbox.html", context)
+
+
+def _former_cases(member: Member, sessions: Sequence[Session]) -> dict[UUID, list[Case]]:
+    """Each session's other cases, such as withdrawn ones. Whoever erases a person needs them all."""
+    by_source = {s.source_at(turn): s for s in sessions for turn in user_turns(s.messages)}
+    origins = Origin.objects.filter(project=member.project).select_related("case").order_by("id")
+    former: dict[UUID, list[Case]] = defaultdict(list)
+    for some in batches(list(by_source)):
+        for origin in origins.filter(source__in=some):
+            session = by_source[origin.source]
+            is_current = session.is_used and origin.case_id == session.case_id
+            if not is_current and origin.case not in former[session.id]:
+                former[session.id].append(origin.case)
+    return former
 
 
 def _tags(session: Session, columns: Sequence[search.Column]) -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ from reviewer.inbox.models import Origin, Session, Sight
 from reviewer.portal.erasure import actions as erasure
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Event
+from reviewer.rubrics.cases.actions import withdraw_case
 from reviewer.runs.models import WaitingAnswer
 from reviewer.work import jobs
 from reviewer.work.assignments import manager_actions
@@ -75,3 +76,14 @@ def test_erasing_a_member_or_the_project_reaches_the_inbox(study, reader):
     assert not Sight.objects.exists()
     erasure.erase_project(slug="study", by=study.operator)
     assert (Session.objects.count(), Origin.objects.count(), WaitingAnswer.objects.count()) == (0, 0, 0)
+
+
+def test_searching_for_a_person_lists_their_withdrawn_cases_too(study):
+    lead = study.join("Lead", "manager")
+    load(study, chat("a", "First", "One", "Second", "Two", user_id="u-77123"))
+    (first,) = promote(lead, "a", turn=2).cases
+    withdraw_case(case=first, reason="The wrong message", by=lead)
+    assert study.url("case", first.id) in study.page(lead, "inbox", show="all", q="u-77123")
+    (second,) = promote(lead, "a", turn=0).cases
+    page = study.page(lead, "inbox", show="all", q="u-77123")
+    assert [page.count(study.url("case", case.id)) for case in (first, second)] == [1, 1]
