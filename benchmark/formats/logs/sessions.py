@@ -274,7 +274,8 @@ def _longest_of_each(sessions: Sequence[SessionRecord]) -> list[SessionRecord]:
                     name: list(dict.fromkeys([*short.columns.get(name, ()), *long.columns.get(name, ())]))
                     for name in (*short.columns, *long.columns)
                 }
-                kept[latest[session.id]] = replace(long, columns=columns)
+                identifiers = list(dict.fromkeys([*long.identifiers, *short.identifiers]))
+                kept[latest[session.id]] = replace(long, columns=columns, identifiers=identifiers)
                 continue
         if session.id:
             latest[session.id] = len(kept)

@@ -166,3 +166,9 @@ def test_a_sessions_id_is_replaced_where_the_chatbot_quotes_it(study):
         "Tell me how you sleep",
         "Try 10000 steps",
     }
+
+
+def test_a_name_that_only_a_sessions_first_call_gives_is_replaced(study):
+    load(study, chat("a", "Low", user_name="Ottoline"), chat("a", "Low", "Oh, Ottoline"))
+    promote(study.operator, "a")
+    assert WaitingAnswer.objects.get().text == "Oh, [name]"
