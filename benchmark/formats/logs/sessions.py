@@ -218,11 +218,12 @@ def _finished(
     session: _Session, roles: Mapping[str, str], not_by: set[str], counts: Counter[str]
 ) -> SessionRecord | None:
     said = _in_order(session, roles, not_by, counts)
-    own = [dict(_columns(one.others)) for one in said]
+    replies = [one.text for one in said if roles[one.speaker] == "assistant"]
+    own = [dict(_columns(one.others, replies)) for one in said]
     columns: dict[str, list[str]] = {}
     # An exchange whose reply is missing still has its columns.
     for others in (session.others, *(one.others for one in session.said)):
-        for name, value in _columns(others, each=True):
+        for name, value in _columns(others, replies, each=True):
             if value not in columns.setdefault(name, []):
                 columns[name].append(value)
     if day := order.day_of(session.time or (said[0].time if said else ""), not_by):
@@ -253,12 +254,24 @@ def _finished(
     return SessionRecord(session.id, messages, columns, list(identifiers), session.place)
 
 
-def _columns(others: Mapping[str, Any], *, each: bool = False) -> Iterator[tuple[str, str]]:
+def _quotes(value: str, replies: Sequence[str]) -> bool:
+    """Whether it is a reply, or a preview of one. A single word is likelier to be a label, such as "yes"."""
+    start = value.rstrip(".… ")
+    return " " in start and any(reply.startswith(start) for reply in replies)
+
+
+def _columns(
+    others: Mapping[str, Any], replies: Sequence[str], *, each: bool = False
+) -> Iterator[tuple[str, str]]:
     """The short values that a session can be found by. With `each`, a list gives all of its own."""
     for name, value in others.items():
         if not headers.is_identifying(name):
             for one in value if each and isinstance(value, list) else [value]:
-                if not isinstance(one, list | dict) and 0 < len(text := _plain_text(one)) <= MAX_VALUE:
+                if (
+                    not isinstance(one, list | dict)
+                    and 0 < len(text := _plain_text(one)) <= MAX_VALUE
+                    and not _quotes(text, replies)
+                ):
                     yield _plain_text(name)[:100], text
 
 

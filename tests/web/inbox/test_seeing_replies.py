@@ -101,3 +101,15 @@ def test_whoever_drafted_a_later_message_has_read_the_reply_to_an_earlier_one(st
     (earlier,) = promote(study.operator, "a", turn=0).cases
     assert not drafts(study, lead, earlier)
     assert Exposure.objects.get(case=earlier).member == lead
+
+
+def test_a_column_that_previews_a_reply_is_not_shown(study, lead):
+    load(
+        study,
+        chat("b", "Low", "Just cheer up.", last_message="Just cheer up.", outcome="Left early"),
+        chat(
+            "c", "Sad", "Have you tried a walk? It often helps", last_message="Have you tried a walk? It..."
+        ),
+    )
+    page = study.page(lead, "inbox")
+    assert [words in page for words in ("cheer up", "tried a walk", "Left early")] == [False, False, True]
