@@ -51,7 +51,7 @@ ROLES = {
     **dict.fromkeys(["tool", "function", "toolcall", "toolresult", "event", "action", "note"], ""),
 }
 _IDENTIFYING = re.compile(
-    r"(meta(data)?)?((user|customer|patient|client|member|contact|visitor|profile|account)"
+    r"(meta(data)?)?(end|external|app|user(?=profile))?((user|customer|patient|client|member|contact|visitor|profile|account)"
     r"(id|uuid|(first|last|full|display)?name)?|(user|customer|patient|client|member|contact|profile)?"
     r"((first|last|full|display|nick|sur|given|family|preferred)name|e?mail(address)?|(tele)?phone(number)?|mobile"
     r"|ip(address)?|address|postcode|zip(code)?|dob|dateofbirth|birthdate|deviceid)|name|sendername|authorname)"

@@ -87,3 +87,11 @@ def test_searching_for_a_person_lists_their_withdrawn_cases_too(study):
     (second,) = promote(lead, "a", turn=0).cases
     page = study.page(lead, "inbox", show="all", q="u-77123")
     assert [page.count(study.url("case", case.id)) for case in (first, second)] == [1, 1]
+
+
+@pytest.mark.parametrize("column", ["end_user_id", "externalUserId", "app_user_id", "user.profile.name"])
+def test_a_person_is_found_and_replaced_by_other_headers_for_them(study, column):
+    load(study, chat("a", "Low", "Noted, zz_ottoline", **{column: "zz_ottoline"}))
+    assert "Session 1" in study.page(study.join("Lead", "manager"), "inbox", q="zz_ottoline")
+    promote(study.operator, "a")
+    assert "ottoline" not in WaitingAnswer.objects.get().text
