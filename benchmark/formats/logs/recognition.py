@@ -34,6 +34,12 @@ def are_logs(records: Sequence[Record], chosen: Mapping[str, str]) -> bool:
         said = [session.messages for session in sessions.read(records, chosen, "").sessions]
         if end_in_farewells(said):
             return True
+        if (
+            headers.key_of(fields.get("reply", "")) == "answer"
+            and "conversation" in fields
+            and "time" not in fields
+        ):
+            return False  # the columns of a table of results
         long = [messages for messages in said if len(user_turns(messages)) > 1]
         answered = sum(messages[-1]["role"] == "assistant" for messages in long)
         return id_header != "caseid" and bool(long) and ("time" in fields or answered * 2 > len(said))

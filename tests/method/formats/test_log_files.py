@@ -248,3 +248,11 @@ def chats(*last):
 )
 def test_logs_are_told_from_other_files(data, expected):
     assert formats.holds_logs(data) is expected
+
+
+@pytest.mark.parametrize("id", ["", "id,"])
+def test_results_for_conversations_of_several_turns_are_not_logs(id):
+    row = '"User: I am low\nAssistant: Since when?\nUser: March",That is a long time\n'
+    data = f"{id}conversation,answer\n{id and 'c1,'}{row}".encode()
+    assert isinstance(formats.read(data), formats.ResultsFile)
+    assert not formats.holds_logs(data)
