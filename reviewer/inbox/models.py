@@ -18,10 +18,16 @@ DEFAULT_DAYS, MAX_DAYS = 30, 365
 
 
 def fingerprints(project: UUID, messages: Sequence[Json]) -> list[str]:
-    """For each message, a hash of the conversation up to it. It is the same if the log is loaded again."""
-    return list(
-        accumulate(turns(messages), lambda so_far, turn: digest([so_far, turn]), initial=str(project))
-    )[1:]
+    """For each message, a hash of what was said up to it. It is the same if the log is loaded again.
+
+    The chatbot's prompt is no part of it, since one export may have that and another not.
+    """
+
+    def extended(so_far: str, message: Json) -> str:
+        is_said = message["role"] in ("user", "assistant")
+        return digest([so_far, *turns([message])]) if is_said else so_far
+
+    return list(accumulate(messages, extended, initial=str(project)))[1:]
 
 
 class Sessions(models.QuerySet["Session"]):

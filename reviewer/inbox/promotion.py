@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
-from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
@@ -27,11 +26,12 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Stage
 from reviewer.projects.permissions import lock_cases
+from reviewer.rubrics.cases.actions import REPLACED
 from reviewer.rubrics.cases.importer import import_cases
 from reviewer.runs.imports import waiting
 from reviewer.runs.names import checked_name
 from reviewer.work import blinding
-from reviewer.work.models import Assignment, Secret
+from reviewer.work.models import Secret
 from reviewer.work.routing import shortages
 
 PROMOTED = EventType("inbox.promoted", gettext_lazy("Sessions made into cases"))
@@ -87,6 +87,7 @@ def promote(*, sessions: Mapping[UUID, str], run: str, by: Member) -> Promoted:
         session.case, session.is_shortlisted = cases[key], False
         session.save(update_fields=["case", "is_shortlisted"])
     bulk.insert([_origin(session, cases[key]) for session, key in zip(chosen, keys, strict=True)])
+    _note_replaced(chosen, [cases[key] for key in keys], by)
     notices = imported.notices + _record_exposures(chosen, [cases[key] for key in keys], by)
     answered = [record for record in records if record.text and run_name]
     held = waiting.hold(answered, run_name, by, may_add=True)
@@ -146,14 +147,24 @@ def _origin(session: Session, case: Case) -> Origin:
     return Origin(project_id=session.project_id, case=case, fingerprint=fingerprint, source=source)
 
 
-def _read_as_context(session: Session) -> set[UUID]:
-    """Who has worked on a case from a later message, whose conversation holds this one's reply."""
+def _note_replaced(sessions: Sequence[Session], cases: Sequence[Case], by: Member) -> None:
+    """So that a withdrawn case from another message of the same session is not restored beside this one."""
+    withdrawn = Origin.objects.filter(project=by.project_id, case__stage=Stage.WITHDRAWN)
+    for session, case in zip(sessions, cases, strict=True) if withdrawn.exists() else ():
+        sources = [session.source_at(turn) for turn in range(len(session.messages))]
+        for earlier in set(withdrawn.filter(source__in=sources).values_list("case", flat=True)):
+            REPLACED.log(by, case.id, case=earlier)
+
+
+def _saw_it_in_a_case(session: Session) -> set[UUID]:
+    """Who has seen its reply as the answer to another case, or within a case from a later message."""
     if not session.reply_places:
         return set()
-    later = visibility.cases_from(session.project_id, session.fingerprints[session.turn + 1 :])
-    work = Assignment.objects.filter(case__in={case for _fingerprint, case in later})
-    opened = work.filter(Q(opened_at__isnull=False) | Q(state=Assignment.State.SUBMITTED))
-    return set(opened.values_list("member", flat=True))
+    own, *later = session.fingerprints[session.turn :]
+    same, longer = (
+        {case for _, case in visibility.cases_from(session.project_id, some)} for some in ([own], later)
+    )
+    return visibility.who_saw_answers(same) | visibility.who_opened(longer)
 
 
 def _record_exposures(sessions: Sequence[Session], cases: Sequence[Case], by: Member) -> list[str]:
@@ -162,7 +173,7 @@ def _record_exposures(sessions: Sequence[Session], cases: Sequence[Case], by: Me
     seen = visibility.seen_by(by.project_id, fingerprints)
     exposed: dict[UUID, set[UUID]] = defaultdict(set)
     for session, fingerprint, case in zip(sessions, fingerprints, cases, strict=True):
-        for id in seen[fingerprint] | _read_as_context(session):
+        for id in seen[fingerprint] | _saw_it_in_a_case(session):
             exposed[id].add(case.id)
     if not exposed:
         return []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from itertools import takewhile
 from uuid import UUID
 
 from django.db.models import Min, QuerySet
@@ -9,7 +10,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reviewer.inbox.models import DEFAULT_DAYS, MAX_DAYS, Origin, Period, Session, Sight
+from reviewer.inbox import visibility
+from reviewer.inbox.models import DEFAULT_DAYS, MAX_DAYS, Origin, Period, Session
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.db.journal import clear_journal
 from reviewer.projects.errors import Refused
@@ -81,13 +83,22 @@ EXPIRY = JobKind("inbox", _run)
 
 
 def forget_case(case: Case) -> None:
-    """Inside the action that erases it. Any session that holds its conversation goes, and its hashes."""
+    """Inside the action that erases it. Any session that holds its conversation goes.
+
+    Who has seen its replies is remembered, since the log may be loaded again and redacted better.
+    """
     origins = Origin.objects.filter(case=case)
     if not (erased := set(origins.values_list("fingerprint", flat=True))):
         return
     sessions = Session.objects.filter(project=case.project_id)
     holding = [s for s in sessions.only("project", "messages").iterator() if erased & set(s.fingerprints)]
+    visibility.remember(case.project_id, erased, visibility.who_saw_answers([case.id]))
+    earlier = {
+        one
+        for s in holding
+        for one in takewhile(lambda fingerprint: fingerprint not in erased, s.fingerprints)
+    }
+    visibility.remember(case.project_id, earlier, visibility.who_opened([case.id]))
     for some in batches([session.id for session in holding]):
         sessions.filter(id__in=some).delete()
-    Sight.objects.filter(project=case.project_id, fingerprint__in=erased).delete()
     origins.delete()

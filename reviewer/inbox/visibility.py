@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils.translation import gettext_lazy
 
 from benchmark.logs.turns import reply_to, user_turns
@@ -17,7 +18,7 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project, require
 from reviewer.work import blinding
-from reviewer.work.models import Secret
+from reviewer.work.models import Assignment, Exposure, Secret
 
 SHOWN = EventType("inbox.shown", gettext_lazy("Was shown a chatbot's replies in the inbox"))
 
@@ -51,6 +52,25 @@ def cases_from(project: UUID, fingerprints: Collection[str]) -> list[tuple[str, 
     return [
         row for some in bulk.batches(sorted(fingerprints)) for row in origins.filter(fingerprint__in=some)
     ]
+
+
+def who_saw_answers(cases: Collection[UUID]) -> set[UUID]:
+    return set(
+        Exposure.objects.filter(case__in=cases, secret=Secret.ANSWERS).values_list("member", flat=True)
+    )
+
+
+def who_opened(cases: Collection[UUID]) -> set[UUID]:
+    """They have read the case's conversation, with the chatbot's earlier replies."""
+    opened = Q(opened_at__isnull=False) | Q(state=Assignment.State.SUBMITTED)
+    return set(Assignment.objects.filter(opened, case__in=cases).values_list("member", flat=True))
+
+
+def remember(project: UUID, fingerprints: Iterable[str], members: Collection[UUID]) -> None:
+    sights = [
+        Sight(project_id=project, member_id=id, fingerprint=one) for one in fingerprints for id in members
+    ]
+    Sight.objects.bulk_create(sights, ignore_conflicts=True)
 
 
 def exposures(member: Member, fingerprints: Collection[str]) -> list[blinding.ExposureKey]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -14,7 +15,7 @@ from reviewer.projects import families, taxonomy
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Case, Member, Role, Stage
+from reviewer.projects.models import Case, Event, Member, Role, Stage
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Round
@@ -22,11 +23,12 @@ from reviewer.rubrics.rounds import lifecycle, states
 from reviewer.rubrics.shared import following
 from reviewer.work.assignments import leases
 from reviewer.work.kinds import for_contributors
-from reviewer.work.models import Ending, Slot
+from reviewer.work.models import Assignment, Ending, Slot
 
 LABELLED = EventType("cases.labelled", gettext_lazy("Cases' labels changed"))
 REWORDED = EventType("case.changed", gettext_lazy("Conversation changed"))
 WITHDRAWN = EventType("case.withdrawn", gettext_lazy("Case withdrawn"))
+REPLACED = EventType("case.replaced", gettext_lazy("Another case was made from its conversation"))
 RESTORED = EventType("case.restored", gettext_lazy("Case restored"))
 LINKED = EventType("case.linked", gettext_lazy("Case linked to its original"))
 
@@ -183,6 +185,20 @@ def withdraw_case(*, case: Case, reason: str, by: Member) -> None:
     withdraw_cases(cases=[case.id], reason=reason, by=by)
 
 
+def _refuse_if_replaced(case: Case) -> None:
+    """Of two cases cut from one conversation, the longer shows the answer to the shorter."""
+    either = Q(case=case.id) | Q(subject=case.id)
+    pairs = Event.objects.filter(either, project=case.project_id, action=REPLACED.key)
+    others = {id for pair in pairs.values_list("case", "subject") for id in pair if id} - {case.id}
+    was_read = Exists(Assignment.objects.filter(case=OuterRef("id"), opened_at__isnull=False))
+    if other := Case.objects.filter(was_read | ~Q(stage=Stage.WITHDRAWN), id__in=others).first():
+        message = _(
+            "The case %(id)s was made from the same conversation, and one holds the answer to the other. This"
+            " can be restored only if that is withdrawn, and nobody has opened it."
+        )
+        raise Refused(message % {"id": other.key})
+
+
 @action
 def restore_case(*, case: Case, by: Member) -> None:
     (case,) = _lock([case.id], by)
@@ -190,6 +206,7 @@ def restore_case(*, case: Case, by: Member) -> None:
     if case.stage == Stage.WITHDRAWN:
         if case.is_unchecked and case.slots.filter(state=Slot.State.DONE).exists():
             raise Refused(_("A clinician rejected this case, so it cannot be restored."))
+        _refuse_if_replaced(case)
         case.stage, case.withdrawn_because = Stage.CHECKING if case.is_unchecked else Stage.FINAL, ""
         case.save(update_fields=["stage", "withdrawn_because"])
         RESTORED.log(by, case=case.id)

@@ -63,7 +63,7 @@ def reader(study):
 def test_erasing_a_case_takes_its_sessions_and_its_reply(study, reader):
     erasure.erase_case(case=Case.objects.get(), by=reader)
     assert days_pass(0) == ["b"]
-    assert (Sight.objects.count(), Origin.objects.count(), WaitingAnswer.objects.count()) == (0, 0, 0)
+    assert (Sight.objects.count(), Origin.objects.count(), WaitingAnswer.objects.count()) == (1, 0, 0)
     load(study, chat("a", "Erase me", "Reply"))
     with pytest.raises(Refused, match="which was erased"):
         promote(reader, "a")

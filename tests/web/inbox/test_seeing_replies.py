@@ -1,10 +1,13 @@
 import pytest
 
-from reviewer.inbox import retention
+from reviewer.inbox import retention, visibility
+from reviewer.portal.erasure.actions import erase_case
 from reviewer.projects.errors import Refused
-from reviewer.rubrics.cases.actions import withdraw_case
-from reviewer.work.models import Exposure
-from tests.web.inbox.logged import change, chat, load, press, promote
+from reviewer.rubrics.cases.actions import restore_case, withdraw_case
+from reviewer.work import blinding
+from reviewer.work.assignments import clinician_actions
+from reviewer.work.models import Exposure, Secret
+from tests.web.inbox.logged import change, chat, load, press, promote, session
 
 RECORD = chat("a", "First", "EARLIER", "Second", "REPLY", "Third", "LATER")
 
@@ -113,3 +116,43 @@ def test_a_column_that_previews_a_reply_is_not_shown(study, lead):
     )
     page = study.page(lead, "inbox")
     assert [words in page for words in ("cheer up", "tried a walk", "Left early")] == [False, False, True]
+
+
+def test_a_case_is_not_restored_beside_one_from_the_same_session_or_after_that_was_read(study, lead):
+    def withdraw(case):
+        withdraw_case(case=case, reason="The wrong message", by=study.operator)
+
+    (first,) = promote(study.operator, "a", turn=0).cases
+    withdraw(first)
+    (second,) = promote(study.operator, "a", turn=2).cases
+    with pytest.raises(Refused, match="made from the same conversation"):
+        restore_case(case=first, by=study.operator)
+    withdraw(second)
+    restore_case(case=first, by=study.operator)
+    with pytest.raises(Refused, match="made from the same conversation"):
+        restore_case(case=second, by=study.operator)
+
+
+def test_erasing_a_case_and_redacting_it_better_makes_nobody_blind_again(study):
+    viewer, drafter = study.join("Viewer"), study.join("Drafter")
+    logged = [chat(id, f"Bubbles left ({id})", "Oh", "Why?", "Hm") for id in "xy"]
+    load(study, *logged)
+    seen, drafted = promote(study.operator, "x", "y", turn=2).cases
+    blinding.show(exposures=blinding.of_cases(Secret.ANSWERS, [seen.id]), to=viewer)
+    clinician_actions.open_work(assignment=study.work(drafter, drafted), by=drafter)
+    for case in (seen, drafted):
+        erase_case(case=case, by=study.operator)
+    load(study, *logged)
+    (same,) = promote(study.operator, "x", turn=2, names=["Bubbles"]).cases
+    (earlier,) = promote(study.operator, "y", turn=0, names=["Bubbles"]).cases
+    barred = Exposure.objects.filter(case__in=[same, earlier]).values_list("member", "case")
+    assert set(barred) == {(viewer.id, same.id), (drafter.id, earlier.id)}
+
+
+def test_a_reply_that_was_seen_stays_seen_in_an_export_that_has_the_prompt(study, lead):
+    visibility.show(fingerprints=visibility.replies_in(session("a"), with_reply=True), to=lead)
+    messages = session("a").messages
+    retention.delete_sessions(sessions=None, by=lead)
+    load(study, {"session_id": "a", "messages": [{"role": "system", "content": "Be kind."}, *messages]})
+    (case,) = promote(study.operator, "a").cases
+    assert not drafts(study, lead, case)
