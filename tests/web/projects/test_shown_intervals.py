@@ -7,6 +7,7 @@ import pytest
 from benchmark.stats.intervals import Figure
 from reviewer.projects.web.charts import Chart, Point
 from reviewer.projects.web.formatting import shown
+from reviewer.rubrics.models import SharedCriterion
 from tests import files
 from tests.study import Study
 from tests.web import commands
@@ -38,6 +39,7 @@ def three_cases(study):
 
 def test_a_run_is_shown_within_what_its_rubrics_allow_and_its_json_is_not_cut(study):
     run, auditor = three_cases(study)
+    SharedCriterion.objects.all().delete()  # their rows say "Penalty" too, and are rates
     svg = b"".join(study.client(auditor).get(study.url("run", run), {"chart": "parts", "as": "svg"}))
     for text in (
         study.page(auditor, "run", run),
@@ -69,7 +71,10 @@ def test_a_difference_has_the_range_of_its_scoring_rule(db, rule, reach):
     first, auditor = three_cases(study)
     second = load(study, "s", lambda n: (n != 1, n != 1, n == 1), size=3)
     interval = f"−{reach}.0 to +{reach}.0"
-    assert study.page(auditor, "compare", first=first.id, second=second.id).count(interval) == 4
+    page = study.page(auditor, "compare", first=first.id, second=second.id)
+    # The change in each of the three shared criteria is one of rates, under either rule.
+    assert page.count(interval) == (4 + 3 if reach == 100 else 4)
+    assert page.count("−100.0 to +100.0") >= 3
     assert interval in study.page(auditor, "leaderboard")
 
 

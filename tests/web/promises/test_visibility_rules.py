@@ -25,6 +25,8 @@ RULES = {
     "draft": ("answers rubric", "answers"),
     "review": ("answers", "answers"),
     "adjudicate": ("answers", "answers"),
+    "match": ("answers", ""),
+    "third_review": ("answers", "answers"),
     "confirm": ("answers", ""),
     "regrade": ("points verdicts", "grades verdicts"),
     "rule": ("verdicts", "verdicts"),
