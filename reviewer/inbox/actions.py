@@ -106,5 +106,5 @@ def _apply(session: Session, change: Change, by: Member) -> None:
     }
     kept = ({*session.kept} | (keys & {*change.keep})) - replace
     if change.replaces_all:
-        replace |= {piece.key for place in session.case_places for piece in marked[place] if piece.key}
+        replace |= session.details_in_case(marked)
     session.kept, session.replaced = sorted(kept), sorted(({*session.replaced} | replace) - kept)

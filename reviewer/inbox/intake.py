@@ -16,13 +16,15 @@ from benchmark.formats.logs.headers import key_of
 from benchmark.formats.records import FormatError, Labels, SessionRecord, turns
 from benchmark.logs.turns import suggested_turn
 from reviewer.inbox import retention
-from reviewer.inbox.labels import LABELS, checked, is_offered
+from reviewer.inbox.labels import checked, is_offered
 from reviewer.inbox.models import Origin, Session, fingerprints
+from reviewer.projects import taxonomy
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Project, Role, Stage
 from reviewer.projects.permissions import lock_project, require
+from reviewer.rubrics.cases.search import LABELS
 
 LOADED = EventType("inbox.loaded", gettext_lazy("Logged sessions loaded into the inbox"))
 MAX_SESSIONS = 20_000
@@ -146,7 +148,7 @@ def _labels_in(project: Project, record: SessionRecord) -> dict[str, str]:
         if (name := _HEADERS.get(key, key)) in LABELS and len(values) == 1:
             with suppress(FormatError):
                 value = format_labels.label(name, Field(values[0], ""))
-                value = value.partition("-")[0] if name == "language" else value
+                value = taxonomy.base_language(value) if name == "language" else value
                 if is_offered(project, name, value):
                     labels[name] = value
     return labels

@@ -8,8 +8,7 @@ from benchmark.formats.fields import LANGUAGE
 from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Project
-
-LABELS = ("acuity", "persona", "language", "theme")
+from reviewer.rubrics.cases.search import LABELS
 
 
 def is_offered(project: Project, name: str, value: str) -> bool:

@@ -93,6 +93,10 @@ class Session(Owned):
         left_out = self.background_places if self.omits_background else []
         return [place for place in range(self.turn + 1) if place not in left_out]
 
+    def details_in_case(self, marked: Sequence[Sequence[redaction.Piece]]) -> set[str]:
+        """Their keys. `marked` is what the method of that name returned."""
+        return {piece.key for place in self.case_places for piece in marked[place] if piece.key}
+
     @property
     def reply_places(self) -> list[int]:
         reply = [id(message) for message in reply_to(self.messages, self.turn)]

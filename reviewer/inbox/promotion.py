@@ -47,8 +47,7 @@ class Promoted:
 
 def undecided(session: Session, marked: Sequence[Sequence[Piece]]) -> set[str]:
     """The details up to the turn that nobody has replaced or kept."""
-    keys = {piece.key for place in session.case_places for piece in marked[place] if piece.key}
-    return keys - {*session.replaced, *session.kept}
+    return session.details_in_case(marked) - {*session.replaced, *session.kept}
 
 
 def outgoing(session: Session, marked: Sequence[Sequence[Piece]]) -> AnswerRecord:
@@ -83,12 +82,13 @@ def promote(*, sessions: Mapping[UUID, str], run: str, by: Member) -> Promoted:
     new = {r.case.id: r.case for r in reversed(records) if r.case.id not in known}
     imported = import_cases(records=[new[key] for key in dict.fromkeys(keys) if key in new], by=by)
     cases = _cases(by, keys)
-    for session, key in zip(chosen, keys, strict=True):
-        session.case, session.is_shortlisted = cases[key], False
+    made = [cases[key] for key in keys]  # one for each session
+    for session, case in zip(chosen, made, strict=True):
+        session.case, session.is_shortlisted = case, False
         session.save(update_fields=["case", "is_shortlisted"])
-    bulk.insert([_origin(session, cases[key]) for session, key in zip(chosen, keys, strict=True)])
-    _note_replaced(chosen, [cases[key] for key in keys], by)
-    notices = imported.notices + _record_exposures(chosen, [cases[key] for key in keys], by)
+    bulk.insert(list(map(_origin, chosen, made)))
+    _note_replaced(chosen, made, by)
+    notices = imported.notices + _record_exposures(chosen, made, by)
     answered = [record for record in records if record.text and run_name]
     held = waiting.hold(answered, run_name, by, may_add=True)
     PROMOTED.log(by, sessions=len(chosen), cases=len(new), replies=held)
@@ -104,7 +104,7 @@ def promote(*, sessions: Mapping[UUID, str], run: str, by: Member) -> Promoted:
     if run_name and (lacking := len(records) - len(answered)):
         notices.append(_("Messages to which the log has no reply: %(n)d.") % {"n": lacking})
     notices += shortages.notices(by.project)
-    return Promoted([cases[key] for key in dict.fromkeys(keys)], summary, notices)
+    return Promoted(list(dict.fromkeys(made)), summary, notices)
 
 
 def _records(sessions: Sequence[Session], states: Mapping[UUID, str]) -> list[AnswerRecord]:

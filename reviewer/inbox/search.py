@@ -16,7 +16,6 @@ from reviewer.projects.models import Project
 MAX_CHOICES = 25
 EMPTY = " "  # as a choice, no value at all. A real one has no space at its ends.
 DEFAULT_SEED = "1"
-Columns = Mapping[str, Sequence[str]]
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d{1,3})?")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _AN_ID = re.compile(r"(^|[\W_])(id|ID)$|Id$")

@@ -95,5 +95,5 @@ def show(*, fingerprints: Collection[str], to: Member) -> None:
     blinding.show(exposures=exposures(to, fingerprints), to=to)
     seen = seen_by(to.project_id, fingerprints)
     if new := [one for one in sorted(fingerprints) if to.id not in seen[one]]:
-        bulk.insert([Sight(project_id=to.project_id, member=to, fingerprint=one) for one in new])
+        remember(to.project_id, new, [to.id])
         SHOWN.log(to, replies=len(new))

@@ -18,7 +18,6 @@ from benchmark.formats.records import AnswerRecord
 from benchmark.logs.redaction import Piece
 from reviewer.inbox import actions, promotion, visibility
 from reviewer.inbox.forms import BulkLabelsForm
-from reviewer.inbox.labels import LABELS
 from reviewer.inbox.models import Session
 from reviewer.inbox.views.turns import Option, as_turn, options
 from reviewer.projects import taxonomy
@@ -26,6 +25,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.forms import language_choices, offer
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import as_id, go, member_page
+from reviewer.rubrics.cases.search import LABELS
 from reviewer.rubrics.forms import LabelsForm
 from reviewer.work.exposure_warnings import would_bar
 
@@ -108,11 +108,12 @@ def shortlist(request: HttpRequest, member: Member) -> HttpResponseBase:
     visibility.show(fingerprints=replies, to=member)
     labels = _label_choices(member, open_ones)
     cards = [_card(session, seen | replies, labels) for session in open_ones]
+    size = listed.count()
     context = {
         "cards": cards,
-        "size": listed.count(),
+        "size": size,
         "withheld": len(sessions) - len(open_ones),
-        "later": max(0, listed.count() - AT_ONCE),
+        "later": max(0, size - AT_ONCE),
         "undecided": sum(card.undecided for card in cards),
         "unlabelled": sum(not card.session.labels.get("acuity") for card in cards),
         "unread": sum(bool(card.session.reply_places) and not card.reply for card in cards),
