@@ -20,6 +20,10 @@ def cluster_of(extra: Mapping[str, Any]) -> str:
     return next((tag for tag in found if tag.startswith("cluster:")), "")
 
 
+def cluster_in_words(tag: str) -> str:
+    return tag.removeprefix("cluster:").replace("_", " ")
+
+
 @dataclass(frozen=True)
 class Use:
     """A criterion in one case's rubric."""

@@ -142,10 +142,6 @@ class LabelWaiverForm(forms.Form):
     )
 
 
-class CancelForm(forms.Form):
-    """It has nothing to fill in, and only carries a refusal back to the page."""
-
-
 class BriefForm(forms.Form):
     brief = long_text(
         _("What should the experts look for?"),

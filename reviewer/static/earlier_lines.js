@@ -49,10 +49,10 @@ export function earlierLines(lines, take) {
       box = textBox;
       const typed = box.value.trim().length < SHORTEST ? [] : wordsOf(box.value).map(({ word }) => word);
       const fits = (line) => (line.penalty ?? penalty) === penalty && !used.has(line.text) && typed.every((start) => line.words.some((word) => word.startsWith(start)));
-      const found = typed.length ? indexed.filter(fits) : [];
       // A shared criterion comes first, and so stands in for an earlier line that was picked from it.
-      const firsts = new Map(found.reverse().map((line) => [line.text, line]));
-      show(found.reverse().filter((line) => firsts.get(line.text) === line).slice(0, MOST));
+      const byText = new Map();
+      for (const line of typed.length ? indexed.filter(fits) : []) if (!byText.has(line.text)) byText.set(line.text, line);
+      show([...byText.values()].slice(0, MOST));
       if (!offered.length) return;
       box.after(list);
       box.setAttribute("aria-controls", list.id);

@@ -44,10 +44,8 @@ class Case(Owned):
     erasable = ("preview", "sketch", "imported_digest", "withdrawn_because")
     FOR_LAY_USERS = Q(acuity=NON_ACUTE) & ~Q(persona=TEEN)  # `suits_lay_users`, as a filter
     IS_CONVERSATION = Q(is_script=False, is_standing_set=False)
-    KIND_FIELDS = (
-        "is_script",
-        "is_standing_set",
-    )  # what `kind` reads, for a query that loads only some fields
+    # What `kind` reads, for a query that loads only some fields.
+    KIND_FIELDS = ("is_script", "is_standing_set")
 
     key = models.CharField(max_length=200)
     position = models.PositiveIntegerField()

@@ -15,7 +15,8 @@ from benchmark.scores.scoring import UNKNOWN
 from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, CaseVersion, Project, Stage
-from reviewer.rubrics.models import Round, Rubric, RubricEntry
+from reviewer.rubrics.cases import versions
+from reviewer.rubrics.models import Round, Rubric
 
 LABELS = ("acuity", "persona", "language", "theme")
 UNFINISHED = (Stage.DRAFTING, Stage.ADJUDICATING, Stage.CONFIRMING)
@@ -38,8 +39,7 @@ def lately_failed() -> Q:
 
 def on_standing_alone() -> Q:
     """Its rubric has nothing of its own, and no expert has been over it."""
-    own = RubricEntry.objects.filter(rubric=OuterRef("id"), is_own=True)
-    rubrics = Rubric.objects.filter(~Exists(own), round=None, amends=None)
+    rubrics = Rubric.objects.filter(~versions.has_own_entries(), round=None, amends=None)
     return Q(Exists(rubrics.filter(case=OuterRef("id"), number=OuterRef("rubric_number"))), stage=Stage.FINAL)
 
 

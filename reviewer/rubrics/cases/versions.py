@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, Max, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, QuerySet
 
 from benchmark.digests import digest
 from benchmark.formats.records import CriterionRecord, Json, turns
@@ -136,6 +136,11 @@ def entries_of(rubric: UUID | None) -> list[RubricEntry]:
 def own_entries(rubric: UUID | None) -> list[RubricEntry]:
     """What a review goes through. Standing criteria were settled elsewhere, and can only be opposed."""
     return [entry for entry in entries_of(rubric) if entry.is_own]
+
+
+def has_own_entries() -> Exists:
+    """For a query of rubrics."""
+    return Exists(RubricEntry.objects.filter(rubric=OuterRef("id"), is_own=True))
 
 
 def entries_by_rubric(rubrics: "Iterable[UUID] | QuerySet[Rubric]") -> dict[UUID, list[RubricEntry]]:

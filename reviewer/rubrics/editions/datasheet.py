@@ -14,6 +14,7 @@ from reviewer.projects import taxonomy
 from reviewer.projects.models import TEEN, CaseVersion, Member, Project
 from reviewer.projects.web.formatting import points as signed
 from reviewer.projects.web.tables import Cell, Table, share
+from reviewer.rubrics.cases import versions
 from reviewer.rubrics.editions.counts import Counts, counts_of
 from reviewer.rubrics.models import Edition, Round, Rubric, RubricEntry
 from reviewer.rubrics.reports import two_person
@@ -88,6 +89,7 @@ def _summary(edition: Edition, counts: Counts, rounds: QuerySet[Round]) -> Table
 def _agreement(edition: Edition) -> tuple[dict[str, int], int]:
     """The facts on who agreed its rubrics, and how many nobody agreed here."""
     entries = RubricEntry.objects.filter(rubric=OuterRef("id"))
+    has_own = versions.has_own_entries()
     unagreed = Exists(entries.filter(Q(is_own=True) | Q(standing__round=None)))
     # One that has no round is agreed if it is made of agreed standing criteria alone.
     is_agreed = Q(round__isnull=False) | Q(amends__round__isnull=False) | Q(~unagreed, follows_standing=True)
@@ -96,9 +98,9 @@ def _agreement(edition: Edition) -> tuple[dict[str, int], int]:
         two=Count("id", filter=Q(is_two_person=True)),
         three=Count("id", filter=Q(is_agreed, is_two_person=False)),
         reviewed=Count("id", filter=Q(reviewed, is_two_person=False)),
-        imported=Count("id", filter=Q(~is_agreed, Exists(entries.filter(is_own=True)))),
-        unagreed_alone=Count("id", filter=Q(~is_agreed, ~Exists(entries.filter(is_own=True)))),
-        alone=Count("id", filter=Q(~Exists(entries.filter(is_own=True)), round=None, amends=None)),
+        imported=Count("id", filter=Q(~is_agreed, has_own)),
+        unagreed_alone=Count("id", filter=Q(~is_agreed, ~has_own)),
+        alone=Count("id", filter=Q(~has_own, round=None, amends=None)),
         amended=Count("id", filter=Q(amends__isnull=False)),
         mixed=Count("id", filter=Q(is_agreed, Exists(entries.filter(is_own=False, standing__round=None)))),
     )

@@ -80,7 +80,7 @@ def submit_draft(
 def numbered(keys: list[str], problems: list[tuple[str, str]]) -> list[str]:
     return [
         _("Criterion %(number)d: %(problem)s") % {"number": keys.index(key) + 1, "problem": problem}
-        if key in keys
+        if key
         else problem
         for key, problem in problems
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from uuid import UUID
 
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Q
 from django.utils.translation import gettext_lazy
 
 from reviewer.projects.db import bulk
@@ -11,7 +11,7 @@ from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Event, Member, Project, Stage
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import drafting_kind, merging_kind, merging_slot
-from reviewer.rubrics.models import Round, RubricEntry
+from reviewer.rubrics.models import Round
 from reviewer.rubrics.rounds import adjudication_actions, earlier_drafts, outcomes, states
 from reviewer.rubrics.shared import following
 from reviewer.work.assignments import leases
@@ -59,7 +59,6 @@ def start(
     bases: dict[UUID, UUID] = {}
     earlier: dict[UUID, int] = {}
     sights: dict[UUID, UUID] = {}
-    has_own = Exists(RubricEntry.objects.filter(rubric=OuterRef("id"), is_own=True))
     for some in bulk.batches(ids):
         current.update(versions.current_versions(project).filter(case__in=some).values_list("case", "id"))
         earlier.update(Round.objects.filter(case__in=some).values_list("case").annotate(Count("id")))
@@ -67,7 +66,7 @@ def start(
         if review:
             bases.update(
                 versions.current_rubrics(project, of_every_kind=True)
-                .filter(has_own | ~Q(left_out=[]), case__in=some)
+                .filter(versions.has_own_entries() | ~Q(left_out=[]), case__in=some)
                 .values_list("case", "id")
             )
         # Once experts work on a case, a file may no longer replace it.

@@ -7,6 +7,7 @@ from string import ascii_lowercase
 
 from django.db.models import Exists, OuterRef
 
+from benchmark.rubrics.sharing import cluster_in_words
 from reviewer.folders import FIXTURES
 from reviewer.projects import families, taxonomy
 from reviewer.projects.models import Member, Project
@@ -66,8 +67,7 @@ def shared_lines(criteria: Sequence[SharedCriterion], member: Member) -> list[Js
     """While the writer holds an answer to grade, each is offered in both lists, and with no importance."""
     with_points = bool(criteria) and sees_points(member)
     return [
-        {"text": shared.text, "axis": shared.axis, "shared": True}
-        | {"name": shared.cluster.removeprefix("cluster:").replace("_", " ")}
+        {"text": shared.text, "axis": shared.axis, "shared": True, "name": cluster_in_words(shared.cluster)}
         | ({"penalty": shared.points < 0, "importance": abs(shared.points)} if with_points else {})
         for shared in criteria
     ]

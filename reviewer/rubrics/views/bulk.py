@@ -13,7 +13,7 @@ from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.web.pages import as_id, member_page, problems_shown_on, url
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.cases import search
-from reviewer.rubrics.forms import BriefForm, BulkLabelsForm, CancelForm, ReasonForm
+from reviewer.rubrics.forms import BriefForm, BulkLabelsForm, ReasonForm
 from reviewer.rubrics.rounds import third_reviews
 from reviewer.rubrics.views import previews
 from reviewer.rubrics.visibility import visible_cases
@@ -79,7 +79,8 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponseBase:
     wanted = request.POST.get("action")
     labels = BulkLabelsForm(request.POST if wanted == "label" else None, project=member.project)
     brief = BriefForm(request.POST if wanted in ("review", "redraft") else None)
-    cancel = CancelForm(request.POST if wanted == "cancel" else None)
+    # A plain `Form` has nothing to fill in, and only carries a refusal back to the page.
+    cancel = Form(request.POST if wanted == "cancel" else None)
     waiver = WaiverForm(
         request.POST if wanted == "waive" else None, project=member.project, initial=filled_in
     )

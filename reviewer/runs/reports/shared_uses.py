@@ -12,7 +12,7 @@ from django.http import Http404
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from benchmark.rubrics.sharing import cluster_of, wording_key
+from benchmark.rubrics.sharing import cluster_in_words, cluster_of, wording_key
 from reviewer.projects.db.bulk import as_uuid, raw_rows
 from reviewer.projects.models import Member
 from reviewer.rubrics.models import RubricEntry, SharedCriterion
@@ -51,9 +51,7 @@ class Criterion:
     def label(self) -> str:
         """HealthBench's criteria run to pages and many begin alike, so their tag names them better."""
         if self.clusters:
-            return "; ".join(
-                tag.removeprefix("cluster:").replace("_", " ").capitalize() for tag in self.clusters
-            )
+            return "; ".join(cluster_in_words(tag).capitalize() for tag in self.clusters)
         short = Truncator(" ".join(self.text.split())).chars(LABEL_LENGTH)
         return short or _("Shared criterion %(n)d") % {"n": self.number}
 
