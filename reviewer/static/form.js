@@ -15,6 +15,7 @@ const isOpen = (question) => !question.querySelector("[data-key]:checked");
 // Such a form shows one question in full, and the others as a line each.
 const isStepwise = form.classList.contains("stepwise");
 let isByKeyboard = false;
+let justClicked = null;
 
 const saving = autosave({
   read: () => ({ fields: Object.fromEntries(inputs.filter((i) => (isTick(i) ? i.checked : i.value)).map((i) => [i.name, i.value])) }),
@@ -60,8 +61,10 @@ function goTo(question) {
 const nextAfter = (question) => [...questions.slice(questions.indexOf(question)), ...questions].find(isOpen);
 
 /** Where every question is in view, a click moves the keys on, and nothing scrolls under the pointer. */
-function goOnAfterClick(question) {
-  const next = nextAfter(question);
+function goOnAfterClick() {
+  if (!justClicked) return;
+  const next = nextAfter(justClicked);
+  justClicked = null;
   if (isStepwise) return goTo(next);
   current.set(next);
   current.isFinished = !next;
@@ -88,8 +91,13 @@ form.addEventListener("click", (event) => {
   // The second half of a double click would land on the next question, which nobody has read.
   if (isStepwise && event.detail > 1) event.preventDefault();
   // Where shortcut keys are off, an arrow sends a click too, and so does Space as it is let go. The focus then stays.
-  else if (event.target.matches("[data-key]") && !isByKeyboard) setTimeout(goOnAfterClick, 0, event.target.closest(".question"));
+  else if (event.target.matches("[data-key]") && !isByKeyboard) {
+    justClicked = event.target.closest(".question");
+    setTimeout(goOnAfterClick);
+  }
 });
+// A busy browser hands over a key before it runs that timer, and the key would change the answer that was just clicked.
+addEventListener("keydown", goOnAfterClick, true);
 addEventListener("keydown", () => (isByKeyboard = true), true);
 addEventListener("pointerdown", () => (isByKeyboard = false), true);
 for (const button of document.querySelectorAll("[data-step]")) button.addEventListener("click", () => step(Number(button.dataset.step)));

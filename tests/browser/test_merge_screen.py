@@ -215,13 +215,16 @@ def test_a_reviewers_fix_waits_for_a_decision_and_is_shown_to_the_other(study, v
     assert ("Names 999", 8) in study.rubric(case)
 
 
-def test_confirming(study, visit):
+@pytest.mark.parametrize("is_busy", [False, True])
+def test_confirming(study, visit, is_busy):
     (first, second, third), case = study.trio(), study.add_case()
     study.draft(first, case, ("Asks", 6), ("Is warm", 3), ("Jokes", -2))
     study.draft(second, case, ("Asks", 6))
     study.merge(third, case, row("Asks", 6), row("Is warm", 3), row("Jokes", -2))
     page = visit(second)
     arrive(page, "Confirm criteria")
+    if is_busy:  # A busy browser hands over keys before it runs a timer that is due.
+        page.evaluate("() => { window.setTimeout = () => 0; }")
     page.get_by_label("Oppose").first.click()
     press(page, "ArrowDown", "n", "a", "Enter")  # after the click the keys go on, and stop at the end
     arrive(page, "Hello, Second")
