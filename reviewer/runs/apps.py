@@ -7,7 +7,7 @@ class RunsConfig(AppConfig):
     name = "reviewer.runs"
 
     def ready(self) -> None:
-        for declaring in ("worker", "purposes"):  # a kind of job, and what its calls can be for
+        for declaring in ("worker", "purposes", "judging"):  # a kind of job, and what its calls are for
             import_module(f"{self.name}.execution.{declaring}")
         from reviewer.rubrics.editions.actions import AFTER_FREEZING
         from reviewer.runs.imports.waiting import deliver

@@ -2,5 +2,5 @@
 
 Start at `operations`. An operation is split into shards, and `worker` is the job that does one. It asks
 `ledger` what it may start, calls through `pool`, and decides by `retries` what each outcome leads to.
-`calls` and `purposes` say what is asked and what a reply becomes.
+`calls`, `purposes` and `judging` say what is asked and what a reply becomes.
 """

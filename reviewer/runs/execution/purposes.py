@@ -1,4 +1,4 @@
-"""The calls that generate a run's answers, and those that judge them."""
+"""The calls that generate a run's answers, and what they share with those that judge them."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,8 +9,7 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.formats.records import turns
 from benchmark.providers.calls import Reply, Request, Settings
-from benchmark.reasoning import answer_of
-from benchmark.scores.judging import Prompt, UnreadableError, read_verdict
+from benchmark.scores.judging import UnreadableError
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.events import EventType
 from reviewer.projects.models import CaseVersion, Member
@@ -18,7 +17,7 @@ from reviewer.projects.web.pages import url
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import EditionEntry, RubricEntry
 from reviewer.runs.execution.calls import Call, Calls, insert_new
-from reviewer.runs.models import Answer, Operation, Run, Verdict
+from reviewer.runs.models import Answer, Operation, Run
 
 STORED = EventType("calls.stored", gettext_lazy("Answers or verdicts stored"))
 PAGE = 100
@@ -75,7 +74,7 @@ class RunCalls(Calls):
             yield from self.for_cases({case: rubric for case, rubric, _, _ in page}, conversations)
 
 
-def _listed(edition: UUID) -> list[tuple[UUID, UUID, UUID, int]]:
+def listed_cases(edition: UUID) -> list[tuple[UUID, UUID, UUID, int]]:
     readable = EditionEntry.objects.filter(edition=edition, case__erased_at=None)
     entries = readable.order_by("case__position")
     return list(entries.values_list("case", "rubric", "rubric__case_version", "case__position"))
@@ -98,7 +97,7 @@ class Generating(RunCalls):
     def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
         chosen, listed = (
             set(self.run.plan["cases"]),
-            [] if self.run.erased_at else _listed(self.run.plan["edition"]),
+            [] if self.run.erased_at else listed_cases(self.run.plan["edition"]),
         )
         return [entry for entry in listed if not chosen or str(entry[0]) in chosen]
 
@@ -142,81 +141,3 @@ def ending_of(reply: Reply) -> str:
 
 def _as_instructions(entries: Sequence[RubricEntry]) -> str:
     return _WITH_RUBRIC + "\n".join(f"[{entry.points:+d}] {entry.text}" for entry in entries)
-
-
-class Judging(RunCalls):
-    purpose = Operation.VERDICTS
-    expected_output = 120
-
-    def __init__(self, operation: Operation) -> None:
-        assert operation.judge and operation.judge.prompt
-        super().__init__(operation)
-        self.judge, self.prompt = operation.judge, Prompt(operation.judge.prompt.text)
-        self.only = None if operation.only_answers is None else set(operation.only_answers)
-
-    @staticmethod
-    def settings_of(operation: Operation) -> Settings:
-        assert operation.judge
-        return Settings(**operation.judge.settings)
-
-    @staticmethod
-    def title(operation: Operation) -> str:
-        assert operation.judge
-        return _("Judging by %(name)s") % {"name": operation.judge.name}
-
-    def next_step(self, member: Member) -> tuple[str, str]:
-        return _("See the report"), f"{url(member, 'run', self.run.id)}?judge={self.judge.id}"
-
-    def store(self, results: list[Verdict]) -> int:
-        new = insert_new(results, "answer", "judge", "criterion", "points_shown")
-        return self._log([[v.answer_id, v.criterion_id, v.met, v.explanation] for v in new])
-
-    def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
-        if self.run.is_erased:
-            return []
-        if not self.run.rubric_case_id:
-            return _listed(self.run.edition_id)
-        own = dict(self.run.answers.values_list("case", "case_version"))  # not the rubric's
-        listed = _listed(self.run.edition_id)
-        return [(case, rubric, own[case], position) for case, rubric, _, position in listed if case in own]
-
-    def for_cases(
-        self, rubrics: dict[UUID, UUID], conversations: dict[UUID, tuple[UUID, list[tuple[str, str]]]]
-    ) -> Iterator[Call]:
-        answers = list(
-            self.run.answers.filter(case__in=rubrics)
-            .order_by("case", "number")
-            .values_list("id", "case", "text", "turns")
-        )
-        answers = [answer for answer in answers if self.only is None or str(answer[0]) in self.only]
-        entries = versions.entries_by_rubric(list(rubrics.values()))
-        verdicts = Verdict.objects.filter(judge=self.judge, answer__in=[answer[0] for answer in answers])
-        stored = set(verdicts.values_list("answer", "criterion", "points_shown"))
-        for answer, case, text, exchange in answers:
-            open = [
-                e
-                for e in entries[rubrics[case]]
-                if (answer, e.criterion_id, self.judge.shown(e.points)) not in stored
-            ]
-            requests = self.prompt.requests(
-                conversations[case][1],
-                answer_of(text),
-                [(entry.text, entry.points) for entry in open],
-                [answer_of(turn) for turn in exchange],
-            )
-            for entry, request in zip(open, requests, strict=True):
-                about = [answer.hex, entry.criterion_id.hex, self.judge.shown(entry.points)]
-                yield Call(verdict_key(answer, entry.criterion_id), about, request)
-
-    def result(self, about: Sequence[Any], reply: Reply) -> Verdict:
-        verdict, (answer, criterion, points) = read_verdict(reply), about
-        return Verdict(
-            project_id=self.run.project_id,
-            judge_id=self.judge.id,
-            answer_id=UUID(answer),
-            criterion_id=UUID(criterion),
-            points_shown=points,
-            met=verdict.met,
-            turn=self.run.kind.turn_met(self.run, reply) if verdict.met else None,
-            explanation=verdict.explanation,
-        )

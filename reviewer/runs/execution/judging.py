@@ -1,0 +1,95 @@
+"""The calls that judge a run's answers."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from benchmark.providers.calls import Reply, Settings
+from benchmark.reasoning import answer_of
+from benchmark.scores.judging import Prompt, read_verdict
+from reviewer.projects.models import Member
+from reviewer.projects.web.pages import url
+from reviewer.rubrics.cases import versions
+from reviewer.runs.execution.calls import Call, insert_new
+from reviewer.runs.execution.purposes import RunCalls, listed_cases, verdict_key
+from reviewer.runs.models import Operation, Verdict
+
+
+class Judging(RunCalls):
+    purpose = Operation.VERDICTS
+    expected_output = 120
+
+    def __init__(self, operation: Operation) -> None:
+        assert operation.judge and operation.judge.prompt
+        super().__init__(operation)
+        self.judge, self.prompt = operation.judge, Prompt(operation.judge.prompt.text)
+        self.only = None if operation.only_answers is None else set(operation.only_answers)
+
+    @staticmethod
+    def settings_of(operation: Operation) -> Settings:
+        assert operation.judge
+        return Settings(**operation.judge.settings)
+
+    @staticmethod
+    def title(operation: Operation) -> str:
+        assert operation.judge
+        return _("Judging by %(name)s") % {"name": operation.judge.name}
+
+    def next_step(self, member: Member) -> tuple[str, str]:
+        return _("See the report"), f"{url(member, 'run', self.run.id)}?judge={self.judge.id}"
+
+    def store(self, results: list[Verdict]) -> int:
+        new = insert_new(results, "answer", "judge", "criterion", "points_shown")
+        return self._log([[v.answer_id, v.criterion_id, v.met, v.explanation] for v in new])
+
+    def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
+        if self.run.is_erased:
+            return []
+        if not self.run.rubric_case_id:
+            return listed_cases(self.run.edition_id)
+        own = dict(self.run.answers.values_list("case", "case_version"))  # not the rubric's
+        listed = listed_cases(self.run.edition_id)
+        return [(case, rubric, own[case], position) for case, rubric, _, position in listed if case in own]
+
+    def for_cases(
+        self, rubrics: dict[UUID, UUID], conversations: dict[UUID, tuple[UUID, list[tuple[str, str]]]]
+    ) -> Iterator[Call]:
+        answers = list(
+            self.run.answers.filter(case__in=rubrics)
+            .order_by("case", "number")
+            .values_list("id", "case", "text", "turns")
+        )
+        answers = [answer for answer in answers if self.only is None or str(answer[0]) in self.only]
+        entries = versions.entries_by_rubric(list(rubrics.values()))
+        verdicts = Verdict.objects.filter(judge=self.judge, answer__in=[answer[0] for answer in answers])
+        stored = set(verdicts.values_list("answer", "criterion", "points_shown"))
+        for answer, case, text, exchange in answers:
+            open = [
+                e
+                for e in entries[rubrics[case]]
+                if (answer, e.criterion_id, self.judge.shown(e.points)) not in stored
+            ]
+            requests = self.prompt.requests(
+                conversations[case][1],
+                answer_of(text),
+                [(entry.text, entry.points) for entry in open],
+                [answer_of(turn) for turn in exchange],
+            )
+            for entry, request in zip(open, requests, strict=True):
+                about = [answer.hex, entry.criterion_id.hex, self.judge.shown(entry.points)]
+                yield Call(verdict_key(answer, entry.criterion_id), about, request)
+
+    def result(self, about: Sequence[Any], reply: Reply) -> Verdict:
+        verdict, (answer, criterion, points) = read_verdict(reply), about
+        return Verdict(
+            project_id=self.run.project_id,
+            judge_id=self.judge.id,
+            answer_id=UUID(answer),
+            criterion_id=UUID(criterion),
+            points_shown=points,
+            met=verdict.met,
+            turn=self.run.kind.turn_met(self.run, reply) if verdict.met else None,
+            explanation=verdict.explanation,
+        )
