@@ -12,14 +12,18 @@ from reviewer.runs.models.results import (
     likeness_of,
 )
 from reviewer.runs.models.run_kinds import RunKind
+from reviewer.runs.models.teaching import JudgeExample, JudgeNote, Note
 
 __all__ = [
     "MAX_NAME",
     "Answer",
     "Endpoint",
     "Judge",
+    "JudgeExample",
+    "JudgeNote",
     "JudgePrompt",
     "Miss",
+    "Note",
     "Operation",
     "Run",
     "RunKind",

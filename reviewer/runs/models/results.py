@@ -214,7 +214,8 @@ class JudgePrompt(Sealed, Owned):
 class Judge(Owned):
     """A model with its `settings` and `prompt`, or a `panel` of other judges.
 
-    With neither, it was imported.
+    With neither, it was imported. One that was taught also has `examples` and `notes`, and a `fingerprint` of
+    all that it was made with (see `runs.teaching`).
     """
 
     name = models.CharField(max_length=MAX_NAME)
@@ -223,12 +224,17 @@ class Judge(Owned):
     prompt = models.ForeignKey(JudgePrompt, models.CASCADE, null=True, related_name="+")
     panel = models.JSONField(default=list)
     sees_points = models.BooleanField(default=False)
+    fingerprint = models.CharField(max_length=64, blank=True, default="")
     maker = models.CharField(max_length=MAX_NAME, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["created_at"]
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_judge_per_name")]
+
+    @property
+    def is_taught(self) -> bool:
+        return bool(self.fingerprint)
 
     def shown(self, points: int) -> int:
         """The `points_shown` of its verdict on a criterion with these points."""
