@@ -42,7 +42,7 @@ class Messages(Provider):
     def __init__(self, settings: Settings, base_url: str, key: str, timeout: float) -> None:
         super().__init__(settings, key)
         make = functools.partial(anthropic.Anthropic, open_telemetry=False)
-        self.clients = transport.Clients(anthropic, make, base_url.removesuffix("/v1"), key, timeout)
+        self.clients = transport.sdk_clients(anthropic, make, base_url.removesuffix("/v1"), key, timeout)
 
     def translating_errors(self) -> AbstractContextManager[None]:
         return transport.translated(anthropic, self)

@@ -7,7 +7,7 @@ import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -35,13 +35,29 @@ class Settings:
     reasoning_effort: str = ""
 
 
+Turns = Sequence[tuple[str, str]]  # each is a role and a text
+
+
+@dataclass(frozen=True)
+class Session:
+    """A conversation that a chatbot is holding: its `id` and `cookies`, and the `turns` that it has had."""
+
+    id: str | int | None = None
+    cookies: Mapping[str, str] = field(default_factory=dict)
+    turns: Turns = ()
+
+
 @dataclass(frozen=True)
 class Request:
-    """`messages` are (role, text). The first `shared` characters of the last one recur in other requests."""
+    """`messages` are (role, text). The first `shared` characters of the last one recur in other requests.
 
-    messages: Sequence[tuple[str, str]]
+    With a `session`, a chatbot carries on in it. Without one, it opens a new one.
+    """
+
+    messages: Turns
     schema: Json | None = None
     shared: int = 0
+    session: Session | None = None
 
     @cached_property
     def size(self) -> int:
@@ -53,7 +69,8 @@ class Request:
 class Reply:
     """`text` is what a user would read, without the model's `reasoning`.
 
-    `stop` is the provider's own word. Token counts are `None` where it gave none.
+    `stop` is the provider's own word. Token counts are `None` where it gave none. `sent` is the
+    conversation that a chatbot answered, if it could not be given the request's own.
     """
 
     text: str
@@ -64,6 +81,8 @@ class Reply:
     is_cut_off: bool = False
     is_refusal: bool = False
     reasoning: str = ""
+    sent: Turns = ()
+    session: Session | None = None
 
 
 class ProviderError(Exception):
@@ -153,6 +172,10 @@ class Provider:
 
     def close(self) -> None:
         self.clients.close()
+
+    def requests_in(self, request: Request) -> int:
+        """How many HTTP requests the call takes, for a limit on their rate."""
+        return 1
 
     def full_body(self, request: Request) -> Json:
         raise NotImplementedError

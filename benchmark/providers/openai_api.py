@@ -33,7 +33,7 @@ _UNFINISHED = ("validating", "in_progress", "finalizing", "cancelling")
 class OpenAI(Provider):
     def __init__(self, settings: Settings, base_url: str, key: str, timeout: float) -> None:
         super().__init__(settings, key)
-        self.clients = transport.Clients(openai, openai.OpenAI, base_url, key, timeout)
+        self.clients = transport.sdk_clients(openai, openai.OpenAI, base_url, key, timeout)
         self.is_the_makers = (urlsplit(base_url).hostname or "").endswith((".openai.com", ".azure.com"))
 
     def translating_errors(self) -> AbstractContextManager[None]:
