@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,10 @@ from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.projects.web.formatting import dollars
-from reviewer.runs import definitions, endpoints
+from reviewer.runs import chatbots, definitions, endpoints
 from reviewer.runs.execution import operations
 from reviewer.runs.forms import EFFORTS
-from reviewer.runs.models import Answer, Miss, Operation, Verdict
+from reviewer.runs.models import Answer, Endpoint, Miss, Operation, Verdict
 from reviewer.runs.reports.cautions import cautions
 from reviewer.work import jobs
 from reviewer.work.models import Job
@@ -40,6 +40,7 @@ def text_of(path: Path) -> str:
 class ModelCommand(ConsiliumCommand):
     max_tokens: int
     noun: str
+    takes_chatbots = False
 
     def plan(
         self, operator: Member, settings: Settings, terms: definitions.Terms, options: dict[str, Any]
@@ -50,9 +51,17 @@ class ModelCommand(ConsiliumCommand):
         add = parser.add_argument
         add("project")
         add("--run", required=True, metavar="NAME")
-        add(
+        who = parser.add_mutually_exclusive_group(required=True) if self.takes_chatbots else parser
+        if self.takes_chatbots:
+            who.add_argument(
+                "--chatbot",
+                type=Path,
+                metavar="FILE",
+                help="a TOML file that says how to call your own chatbot",
+            )
+        who.add_argument(
             "--model",
-            required=True,
+            required=not self.takes_chatbots,
             metavar="PROVIDER/MODEL",
             help="PROVIDER is openai, openai-responses, anthropic or an endpoint's name",
         )
@@ -88,40 +97,67 @@ class ModelCommand(ConsiliumCommand):
         add("--dry-run", action="store_true", help="print the estimate, and call nothing")
 
     def run(self, **options: Any) -> None:
-        operator = operator_of(options["project"])
-        provider, _, model = options["model"].partition("/")
+        operation = self.call_model(operator_of(options["project"]), options)
+        if not options["dry_run"]:
+            self.stdout.write(self._summary(operation))
+
+    def call_model(self, operator: Member, options: dict[str, Any]) -> Operation:
+        """Define the work from the options of `add_arguments`, and see it to its end, as `carry_out` does."""
         limits = {name: options[name] for name in ("concurrency", "per_minute")}
         if limits["concurrency"] not in (None, *range(1, definitions.MAX_CONCURRENCY + 1)):
             raise Refused(f"--concurrency is from 1 to {definitions.MAX_CONCURRENCY}.")
         if not 0 <= (limits["per_minute"] or 0) <= 10**6:
             raise Refused("--per-minute is from 0 to a million.")
-        settings = Settings(model, options["max_tokens"], options["temperature"], options["reasoning_effort"])
-        with transaction.atomic():
-            endpoint = endpoints.for_command(provider=provider, base_url=options["base_url"], **limits)
+
+        def planned() -> Operation:
+            endpoint, model = _endpoint_and_model(options, limits)
+            if endpoint.name and any(limits.values()):
+                self.warn([f"The limits of the endpoint “{endpoint.name}” apply as well."])
             money = {name: options[name] for name in ("input_price", "output_price", "max_cost")}
-            operation = self.plan(
-                operator,
-                settings,
-                definitions.Terms(
-                    endpoint, options["concurrency"], options["batch"], may_move=options["new_route"], **money
-                ),
-                options,
+            terms = definitions.Terms(
+                endpoint, options["concurrency"], options["batch"], may_move=options["new_route"], **money
             )
+            settings = Settings(
+                model, options["max_tokens"], options["temperature"], options["reasoning_effort"]
+            )
+            return self.plan(operator, settings, terms, options)
+
+        return self.carry_out(
+            operator,
+            planned,
+            retry=options["retry"],
+            abandon=options["abandon_batch"],
+            dry_run=options["dry_run"],
+        )
+
+    def carry_out(
+        self,
+        operator: Member,
+        planned: Callable[[], Operation],
+        *,
+        retry: bool = False,
+        abandon: bool = False,
+        dry_run: bool = False,
+    ) -> Operation:
+        """Start or resume the operation that `planned` defines, and return once it is done.
+
+        Raises `Refused` if it stops short. Only a dry run writes to standard output.
+        """
+        with transaction.atomic():
+            operation = planned()
             # Run again after it has finished, it tries its misses again.
             mine = operations.start(
                 operation=operation,
-                retry=options["retry"] or operation.state == Operation.State.DONE,
-                abandon=options["abandon_batch"],
+                retry=retry or operation.state == Operation.State.DONE,
+                abandon=abandon,
                 here=True,
                 by=operator,
             )
             operation.refresh_from_db()
             estimate = operations.estimate(operation)
-            transaction.set_rollback(options["dry_run"])
-        if operation.run:
-            self.warn(cautions(operation.run, operation.judge))
-        if endpoint.name and any(limits.values()):
-            self.warn([f"The limits of the endpoint “{endpoint.name}” apply as well."])
+            if operation.run:
+                self.warn(cautions(operation.run, operation.judge))
+            transaction.set_rollback(dry_run)
         cost = (
             "no prices given"
             if estimate.likely is None
@@ -130,12 +166,11 @@ class ModelCommand(ConsiliumCommand):
                 " it may be"
             )
         )
-        (self.stdout if options["dry_run"] else sys.stderr).write(
-            f"{estimate.calls} calls to make: {cost}.\n"
-        )
-        if not options["dry_run"]:
+        (self.stdout if dry_run else sys.stderr).write(f"{estimate.calls} calls to make: {cost}.\n")
+        if not dry_run:
             self._work(operation, mine, operator)
             self._conclude(operation)
+        return operation
 
     def _work(self, operation: Operation, mine: Sequence[Job], operator: Member) -> None:
         # Events, because an interrupted `Thread.join` can mark its thread as ended when it is not.
@@ -194,18 +229,33 @@ class ModelCommand(ConsiliumCommand):
                 f"{operation.get_state_display()}. {operation.note} What was finished is kept: run this again"
                 " to resume."
             )
-        stored = (
-            Answer.objects.filter(run=operation.run).count()
-            if operation.judge is None
-            else Verdict.objects.filter(judge=operation.judge, answer__run=operation.run).count()
-        )
+        stored = _stored(operation)
         if not stored and operation.judge is None:
             raise Refused("No answer came back.")
         if not stored and missed:
             self.warn(["No verdict could be read, so every answer is unscored."])
+
+    def _summary(self, operation: Operation) -> str:
         cost = "" if operation.input_price is None else f" Spent in all: {dollars(operation.spent)}."
+        filtered = operation.count_filtered()
         blocked = f" Calls filtered: {filtered}." if filtered else ""
-        self.stdout.write(f"Finished. {self.noun} in all: {stored}.{blocked}{cost}")
+        return f"Finished. {self.noun} in all: {_stored(operation)}.{blocked}{cost}"
+
+
+def _endpoint_and_model(options: dict[str, Any], limits: dict[str, int | None]) -> tuple[Endpoint, str]:
+    if not options.get("chatbot"):
+        provider, _, model = options["model"].partition("/")
+        return endpoints.for_command(provider=provider, base_url=options["base_url"], **limits), model
+    if options["base_url"]:
+        raise Refused("A chatbot's address is in its file, so leave out --base-url.")
+    chatbot = chatbots.from_file(text_of(options["chatbot"]))
+    return endpoints.for_chatbot(chatbot=chatbot, **limits), chatbot.model
+
+
+def _stored(operation: Operation) -> int:
+    if operation.judge is None:
+        return Answer.objects.filter(run=operation.run).count()
+    return Verdict.objects.filter(judge=operation.judge, answer__run=operation.run).count()
 
 
 def _see_through(job: Job, end: threading.Event) -> None:

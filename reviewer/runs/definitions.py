@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from urllib.parse import urlsplit
 from uuid import UUID
 
@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.formats.fields import UNSTORABLE
 from benchmark.providers.calls import Settings
+from benchmark.providers.chatbot.described import Chatbot
 from benchmark.scores.judging import EXCHANGE_PROMPT, PROMPT, Prompt
 from benchmark.scores.scoring import VERSION
 from reviewer import __version__
@@ -21,6 +22,7 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project, require
 from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.rubrics.models import Edition
+from reviewer.runs import chatbots
 from reviewer.runs.execution import operations
 from reviewer.runs.makers import maker_of
 from reviewer.runs.models import Endpoint, Judge, JudgePrompt, Operation, Run, Shard
@@ -51,7 +53,40 @@ class Terms:
     may_move: bool = False  # to another provider or host, although calls have been made
 
 
+def candidate(
+    settings: Settings, terms: Terms, by: Member, *, has_instructions: bool
+) -> tuple[Settings, Chatbot | None]:
+    """Check whoever is to answer. Only here may that be a chatbot, whose `model` then stands for its file."""
+    if not terms.endpoint.is_chatbot:
+        check_terms(settings, terms, by)
+        return settings, None
+    if terms.in_batches or settings.temperature is not None or settings.reasoning_effort:
+        raise Refused(
+            _("A chatbot has no batches, temperature or reasoning effort, but only what its file says.")
+        )
+    if terms.endpoint.name and settings.model:
+        raise Refused(_("“%(name)s” is a chatbot, so give no model.") % {"name": terms.endpoint.name})
+    chatbot = chatbots.chatbot_at(terms.endpoint, settings.model)
+    if has_instructions and not chatbot.definition.takes_system_messages:
+        raise Refused(
+            _(
+                "This chatbot cannot be given a system prompt or the rubric: its file has no {{system}},"
+                " {{messages}} or {{history}}."
+            )
+        )
+    settings = replace(settings, model=chatbot.model)
+    _check_calls(settings, terms, by)
+    return settings, chatbot
+
+
 def check_terms(settings: Settings, terms: Terms, by: Member) -> None:
+    if terms.endpoint.is_chatbot:
+        message = _("“%(name)s” is a chatbot, which can only answer cases. Choose a model for this.")
+        raise Refused(message % {"name": terms.endpoint.name})
+    _check_calls(settings, terms, by)
+
+
+def _check_calls(settings: Settings, terms: Terms, by: Member) -> None:
     if not terms.endpoint.name and not by.is_operator:
         raise NotPermitted
     if not (settings.model.strip() and settings.model.isprintable() and len(settings.model) <= 200):
@@ -81,6 +116,17 @@ def name_taken(name: str) -> Refused:
     return Refused(message % {"name": name})
 
 
+def defined_otherwise(run: Run, settings: Settings) -> Refused:
+    if "chatbot" not in run.plan or run.plan["settings"]["model"] == settings.model:
+        return name_taken(run.name)
+    message = _(
+        "The run “%(name)s” began with another chatbot file, or other values of its variables. Repeat them to"
+        " resume it, or choose another name. Only a key may change: one whose header, field or variable is"
+        " named like Authorization, api_key or BOT_TOKEN."
+    )
+    return Refused(message % {"name": run.name})
+
+
 @action
 def plan_run(
     *,
@@ -97,7 +143,7 @@ def plan_run(
     """Define a run, or find the one of that name, which must then be defined in the same way."""
     project = by.project = lock_project(by.project_id)
     require(by, Role.AUDITOR, on=edition)
-    check_terms(settings, terms, by)
+    settings, chatbot = candidate(settings, terms, by, has_instructions=bool(system_prompt or rubric_aware))
     if not 1 <= samples <= MAX_SAMPLES:
         raise Refused(_("Ask for 1 to %(n)d answers a case.") % {"n": MAX_SAMPLES})
     check_system_prompt(system_prompt)
@@ -107,12 +153,17 @@ def plan_run(
     if run is None:
         edition = edition or freeze_edition(by=by, for_a_run=True)
         chosen = _subset(edition, cases)
-        made = {
+        made: dict[str, object] = {
             "edition": str(edition.id),
             "cases": chosen,
             "scoring_version": VERSION,
             "product_version": __version__,
         }
+        if chatbot:
+            listed = edition.entries.values_list("case", "rubric__case_version")
+            wanted = set(chosen)
+            asked_of = [version for case, version in listed if not wanted or str(case) in wanted]
+            made["chatbot"] = chatbots.record(chatbot, asked_of)
         fields = {"reference": reference, "maker": maker_of(settings.model), "plan": asked | made}
         run = Run.objects.create(
             project=project, name=checked_name(name), edition=edition, created_by=by, **fields
@@ -128,7 +179,7 @@ def plan_run(
             and _subset(Edition.objects.get(id=run.plan["edition"]), cases) != run.plan["cases"]
         )
     ):
-        raise name_taken(run.name)
+        raise defined_otherwise(run, settings)
     return prepare(Operation.ANSWERS, settings.model, terms, by, run=run)
 
 

@@ -1,29 +1,28 @@
 """Endpoints and their keys. Only a site administrator or the command line sets these."""
 
-import base64
 import os
+from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
 
-from cryptography.fernet import Fernet, InvalidToken
-from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.providers import PROVIDERS, connect
 from benchmark.providers.calls import TIMEOUT, Provider, ProviderError, Request, Settings, Stopped
+from benchmark.providers.chatbot.definition import Definition
+from benchmark.providers.chatbot.described import Chatbot
+from benchmark.providers.chatbot.placeholders import variables_in
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import User
 from reviewer.projects.permissions import require_admin
+from reviewer.runs import chatbots
+from reviewer.runs.encryption import decrypted, encrypted
 from reviewer.runs.models import Endpoint
 
 SAVED = EventType("endpoint.saved", gettext_lazy("Model endpoint saved"))
-
-
-def _cipher() -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(salted_hmac("endpoint keys", "", algorithm="sha256").digest()))
 
 
 def checked_url(provider: str, text: str) -> str:
@@ -49,10 +48,46 @@ def save_endpoint(*, endpoint: Endpoint | None, key: str, by: User, **fields: An
     require_admin(by)
     endpoint = endpoint or Endpoint()
     fields["base_url"] = checked_url(fields["provider"], fields["base_url"])
+    if key or fields["key_variable"] or fields["base_url"] != endpoint.base_url:
+        endpoint.encrypted_key = encrypted(key) if key else ""
+    return _save(endpoint, fields, by)
+
+
+@action
+def save_chatbot(
+    *, endpoint: Endpoint | None, file: str, secrets: Mapping[str, str], by: User, **fields: Any
+) -> Endpoint:
+    """An empty `file` keeps the stored one. Stored secrets stay too, but never follow it to another host."""
+    require_admin(by)
+    endpoint = endpoint or Endpoint()
+    before = chatbots.Stored.at(endpoint)
+    if not (file := file or (before.file if before else "")):
+        raise Refused(_("Paste the chatbot's file."))
+    definition = chatbots.Stored(file, {}).definition
+    if unused := sorted(set(secrets) - definition.variables):
+        raise Refused(_("The file does not use ${%(name)s}. Check its spelling.") % {"name": unused[0]})
+    if before and _stays(before, definition, secrets):
+        secrets = {**{k: v for k, v in before.secrets.items() if k in definition.variables}, **secrets}
+    for name in sorted(definition.variables - set(secrets)):
+        if not (chatbots.KEY_VARIABLE.fullmatch(name) and os.environ.get(name)):
+            message = _("The file uses ${%(name)s}. Give its value under Secrets, as %(name)s=value.")
+            raise Refused(message % {"name": name})
+    stored = chatbots.Stored(file, secrets)
+    stored.chatbot()
+    endpoint.encrypted_key = stored.encrypted()
+    return _save(endpoint, fields | {"provider": Endpoint.CHATBOT, "base_url": definition.origin}, by)
+
+
+def _stays(before: chatbots.Stored, definition: Definition, secrets: Mapping[str, str]) -> bool:
+    """Whether its requests go to no host that they did not go to before."""
+    old, new = ({template.origin for template in one.templates} for one in (before.definition, definition))
+    in_hosts = variables_in(list(new)) & set(secrets)
+    return new <= old and all(secrets[name] == before.secrets.get(name) for name in in_hosts)
+
+
+def _save(endpoint: Endpoint, fields: Mapping[str, Any], by: User) -> Endpoint:
     if Endpoint.objects.filter(name=fields["name"]).exclude(id=endpoint.id).exists():
         raise Refused(_("There is already an endpoint with that name."))
-    if key or fields["key_variable"] or fields["base_url"] != endpoint.base_url:
-        endpoint.encrypted_key = _cipher().encrypt(key.encode()).decode() if key else ""
     for name, value in fields.items():
         setattr(endpoint, name, value)
     endpoint.save()
@@ -75,8 +110,20 @@ def for_command(*, provider: str, base_url: str, concurrency: int | None, per_mi
     address = {"provider": provider, "base_url": checked_url(provider, base_url)}
     if found := named.filter(**address).first():
         return found
+    return _unnamed(provider, address["base_url"], concurrency, per_minute, PROVIDERS[provider][1])
+
+
+@action
+def for_chatbot(*, chatbot: Chatbot, concurrency: int | None, per_minute: int | None) -> Endpoint:
+    """The command line's endpoint at the chatbot's host. It holds the limits, and nothing of the file."""
+    return _unnamed(Endpoint.CHATBOT, chatbot.definition.origin, concurrency, per_minute)
+
+
+def _unnamed(
+    provider: str, base_url: str, concurrency: int | None, per_minute: int | None, key_variable: str = ""
+) -> Endpoint:
     endpoint, created = Endpoint.objects.get_or_create(
-        name="", **address, defaults={"key_variable": PROVIDERS[provider][1]}
+        name="", provider=provider, base_url=base_url, defaults={"key_variable": key_variable}
     )
     endpoint.concurrency = concurrency or endpoint.concurrency
     endpoint.per_minute = endpoint.per_minute if per_minute is None else per_minute or None
@@ -87,12 +134,11 @@ def for_command(*, provider: str, base_url: str, concurrency: int | None, per_mi
 
 
 def _key(endpoint: Endpoint) -> str:
-    try:
-        stored = _cipher().decrypt(endpoint.encrypted_key).decode() if endpoint.encrypted_key else ""
-    except InvalidToken:
+    stored = decrypted(endpoint.encrypted_key) if endpoint.encrypted_key else ""
+    if stored is None:
         raise Stopped(
             _("The stored key cannot be read, because the site's secret key has changed. Enter it again.")
-        ) from None
+        )
     key = (stored or os.environ.get(endpoint.key_variable, "")).strip()
     if not (key.isascii() and key.isprintable()):
         raise Stopped(_("The key holds a character that no key has. Copy it again."))
@@ -106,6 +152,14 @@ def _key(endpoint: Endpoint) -> str:
 
 def provider_at(endpoint: Endpoint, settings: Settings, timeout: float = TIMEOUT) -> Provider:
     """Raises `Stopped` if there is no usable key."""
+    if endpoint.is_chatbot:
+        from benchmark.providers.chatbot.client import ChatbotClient  # httpx2 is slow to import
+
+        try:
+            chatbot = chatbots.chatbot_at(endpoint, settings.model)
+        except Refused as refusal:
+            raise Stopped(str(refusal)) from None
+        return ChatbotClient(chatbot, settings, timeout=timeout, per_minute=endpoint.per_minute)
     return connect(
         endpoint.provider, settings, base_url=endpoint.base_url, key=_key(endpoint), timeout=timeout
     )

@@ -44,6 +44,8 @@ def _address(url: str) -> str:
     origin = _ORIGIN.match(url)
     if not origin or not url.isprintable():
         raise ValueError("write it like https://host/path")
+    if len(origin[2]) > 300:
+        raise ValueError("the host's name is too long")
     if placeholders_in(origin[0]):
         raise ValueError("a placeholder may be in the path or the query, but not in the host")
     return url
@@ -172,7 +174,7 @@ class Definition(Template):
     plain_text: bool = False
     error: Expression = "error"
     version: Expression = ""
-    timeout: float = Field(TIMEOUT, gt=0, le=3600)
+    timeout: float = Field(TIMEOUT, gt=0, le=TIMEOUT)
     turn: JsonValue = {"role": "{{role}}", "content": "{{content}}"}
     roles: dict[Literal["system", "developer", "user", "assistant"], str] = {}
     session: Sessions = Sessions()

@@ -27,7 +27,9 @@ class Chatbot:
             for name in sorted(variables_in([template.url, template.headers])):
                 if not (variables[name].isascii() and variables[name].isprintable()):
                     raise FormatError(f"${{{name}}} holds a character that no key has. Copy it again.")
-            if not _is_address(templates.address(template, variables, dict.fromkeys(definition.placeholders))):
+            if not _is_address(
+                templates.address(template, variables, dict.fromkeys(definition.placeholders))
+            ):
                 raise FormatError("The chatbot's address must be like https://host/path.")
         return cls(definition, variables)
 

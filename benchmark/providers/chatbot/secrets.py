@@ -26,7 +26,14 @@ _KEY_NAME = re.compile(
 )
 _NOT_A_KEY_NAME = re.compile(r"(lang|language|locale|country|region)[_-]?code$", re.IGNORECASE)
 _LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w.:+/=~-]{12,}|[\w=-]{24,}")
-_PUBLIC_HEADERS = {"accept", "accept-encoding", "accept-language", "cache-control", "content-type", "user-agent"}
+_PUBLIC_HEADERS = {
+    "accept",
+    "accept-encoding",
+    "accept-language",
+    "cache-control",
+    "content-type",
+    "user-agent",
+}
 _SCHEMES = {"bearer", "basic", "token", "key", "apikey", "api-key"}
 _USER = re.compile(r"(?<=://)([^/?#]*)@")
 _PARAMETER = re.compile(r"(?<=[?&])([^=&#]*)=([^&#]*)")
@@ -101,7 +108,9 @@ def _places(template: Template) -> Iterator[tuple[str, str]]:
     yield from _PARAMETER.findall(template.url)
     path = template.url.partition("?")[0].split("://", 1)[-1]
     yield from (("path", part) for part in path.split("/")[1:] if _LOOKS_RANDOM.fullmatch(part))
-    yield from ((name, text) for name, text in template.headers.items() if name.lower() not in _PUBLIC_HEADERS)
+    yield from (
+        (name, text) for name, text in template.headers.items() if name.lower() not in _PUBLIC_HEADERS
+    )
     yield from ((name, text) for name, text in texts_in(template.body) if names_a_key(name))
 
 

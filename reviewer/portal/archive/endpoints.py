@@ -22,9 +22,11 @@ def addresses(project: UUID) -> dict[UUID, Address]:
 
 def local(address: Address) -> UUID:
     """The administrator's endpoint at this address, or else a placeholder."""
-    if address.provider not in PROVIDERS:
+    provider, base_url = address.provider, address.base_url
+    if provider in PROVIDERS:
+        base_url = checked_url(provider, base_url)
+    elif provider != Endpoint.CHATBOT or not base_url.isprintable():  # a chatbot's may be a ${VARIABLE}
         raise damaged(_("it names an unknown kind of endpoint."))
-    provider, base_url = address.provider, checked_url(address.provider, address.base_url)
     found = Endpoint.objects.exclude(name="").filter(provider=provider, base_url=base_url).first()
     if found is None:
         found = Endpoint.objects.get_or_create(

@@ -71,6 +71,12 @@ class Calls:
         """How many more calls will be due as replies come in, and about how many bytes they will send."""
         return 0, 0
 
+    def starting(self, calls: Sequence[Call]) -> None:
+        """Just before these are made, or made again. It may change their requests."""
+
+    def not_started(self, calls: Sequence[Call]) -> None:
+        """The work stopped after `starting`, and before these were made."""
+
     def result(self, about: Sequence[Any], reply: Reply) -> Model:
         """An unsaved row. Raises `UnreadableError`."""
         raise NotImplementedError

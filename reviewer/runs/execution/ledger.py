@@ -61,11 +61,12 @@ def settle(
     in_flight: int = 0,
     reserved: float = 0,
     asking: Sequence[float] = (),
+    requests: Sequence[int] = (),
     takes_concurrency: bool = True,
 ) -> Grant:
     """`reserved` covers the calls that were granted and are not back.
 
-    `asking` has the worst cost of each new one.
+    `asking` has the worst cost of each new one, and `requests` how many HTTP requests it takes, if not one.
     """
     endpoint = Endpoint.objects.select_for_update(no_key=True).get(id=shard.operation.endpoint_id)
     operation, now = _lock(shard), timezone.now()
@@ -84,7 +85,9 @@ def settle(
     if jobs.held(job).exists():
         if is_current and operation.state == Operation.State.RUNNING:
             count = _affordable(operation, shard, reserved, asking)
-            delays = _starts(endpoint, count) if takes_concurrency else [0.0] * count
+            delays = (
+                _starts(endpoint, requests[:count] or [1] * count) if takes_concurrency else [0.0] * count
+            )
             concurrency = _concurrency(endpoint, operation, shard) if takes_concurrency else 0
             grant = Grant(
                 operation.state == Operation.State.RUNNING,
@@ -149,14 +152,16 @@ def _affordable(operation: Operation, shard: Shard, reserved: float, asking: Seq
     return count
 
 
-def _starts(endpoint: Endpoint, count: int) -> list[float]:
+def _starts(endpoint: Endpoint, requests: Sequence[int]) -> list[float]:
     if not endpoint.per_minute:
-        return [0.0] * count
+        return [0.0] * len(requests)
     now, delays = timezone.now(), list[float]()
     endpoint.next_call_at = max(endpoint.next_call_at, endpoint.held_until, now)
-    while len(delays) < count and endpoint.next_call_at < now + HORIZON:
+    for count in requests:
+        if endpoint.next_call_at >= now + HORIZON:
+            break
         delays.append((endpoint.next_call_at - now).total_seconds())
-        endpoint.next_call_at += timedelta(minutes=1) / endpoint.per_minute
+        endpoint.next_call_at += count * timedelta(minutes=1) / endpoint.per_minute
     return delays
 
 

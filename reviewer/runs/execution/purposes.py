@@ -7,7 +7,7 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.formats.records import turns
+from benchmark.formats.records import Json, turns
 from benchmark.providers.calls import Reply, Request, Settings
 from benchmark.scores.judging import UnreadableError
 from reviewer.projects.db.bulk import batches
@@ -127,7 +127,13 @@ class Generating(RunCalls):
             ending=ending_of(reply),
             stop_reason=reply.stop[:60],
             reasoning=reply.reasoning,
+            sent=sent_for(reply),
         )
+
+
+def sent_for(reply: Reply) -> list[Json]:
+    """For `Answer.sent`."""
+    return [{"role": role, "content": text} for role, text in reply.sent]
 
 
 def ending_of(reply: Reply) -> str:

@@ -127,6 +127,7 @@ def _call_directly(job: Job, shard: Shard, calls: Calls, provider: Provider) -> 
                 in_flight=max(pool.in_flight, min(concurrency, len(out))) if goes_on else len(out),
                 reserved=sum(map(retries.worst, out.values())),
                 asking=[retries.worst(call) for call in due],
+                requests=[provider.requests_in(call.request) for call in due],
             )
             unstored = PendingResults()
             if not out and not (goes_on and waiting):
@@ -134,6 +135,7 @@ def _call_directly(job: Job, shard: Shard, calls: Calls, provider: Provider) -> 
             goes_on = goes_on and grant.goes_on and not jobs.stopping.is_set()
             if goes_on:
                 granted, now, was = due[: len(grant.delays)], time.monotonic(), concurrency
+                calls.starting(granted)
                 for call, delay in zip(granted, grant.delays, strict=True):
                     call.not_before, out[call.key] = now + delay, call
                 waiting, concurrency = [call for call in waiting if call.key not in out], grant.concurrency
@@ -141,8 +143,7 @@ def _call_directly(job: Job, shard: Shard, calls: Calls, provider: Provider) -> 
                 if concurrency > was:
                     continue
             else:
-                for call in pool.close():
-                    del out[call.key]
+                calls.not_started([out.pop(call.key) for call in pool.close()])
                 leave_at = leave_at or (now + GRACE if jobs.stopping.is_set() else None)
                 if leave_at and now > leave_at:
                     return False

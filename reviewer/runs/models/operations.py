@@ -10,7 +10,12 @@ from reviewer.runs.models.results import MAX_NAME, Judge, Run
 
 
 class Endpoint(models.Model):
-    """Where models answer. It belongs to the site, so its limits hold across projects and workers."""
+    """Where models answer. It belongs to the site, so its limits hold across projects and workers.
+
+    For a team's own chatbot, `base_url` has only the host, and `encrypted_key` has the whole of its file.
+    """
+
+    CHATBOT = "chatbot"  # a `provider`
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     name = models.CharField(max_length=MAX_NAME, blank=True)  # without one, only commands use it
@@ -30,6 +35,10 @@ class Endpoint(models.Model):
                 fields=["provider", "base_url"], condition=Q(name=""), name="one_unnamed_endpoint"
             ),
         ]
+
+    @property
+    def is_chatbot(self) -> bool:
+        return self.provider == self.CHATBOT
 
 
 class Operation(Owned):

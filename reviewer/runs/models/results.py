@@ -98,7 +98,7 @@ class Run(Owned):
 
 
 class Answer(Sealed, Owned):
-    """`sent` is what an imported model was given, where that was not the conversation of `case_version`.
+    """`sent` is what an imported model or a chatbot was given, if not the conversation of `case_version`.
 
     `script` is a copy of its run's. With one, it is an exchange: `turns` has the assistant's and the
     user's texts by turns.

@@ -60,6 +60,10 @@ class RunKind:
         """The turn at which a judge says that a met criterion first held."""
         return None
 
+    def cautions(self, run: "Run") -> list[str]:
+        """About how a chatbot's answers of this kind were made."""
+        return []
+
     def manifest(self, run: "Run") -> dict[str, Any]:
         """Keys that add to, or replace, those of the usual manifest."""
         return {}

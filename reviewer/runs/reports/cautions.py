@@ -6,6 +6,7 @@ from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
 from benchmark import reasoning
+from benchmark.providers.chatbot.definition import History
 from benchmark.providers.endings import Finish, finish_of
 from reviewer.rubrics.models import EditionEntry, Rubric
 from reviewer.rubrics.reports import two_person
@@ -39,7 +40,33 @@ def cautions(run: Run, judge: Judge | None = None) -> list[str]:
         ),
     ]
     of_answers = [message % {"n": count} for count, message in counted if count]
-    return [*two_person_share(run).cautions, *of_answers]
+    return [*two_person_share(run).cautions, *of_chatbot(run), *of_answers]
+
+
+def of_chatbot(run: Run) -> list[str]:
+    """What its chatbot cannot be given, and how such cases are run. That is known before any call."""
+    if not (chatbot := run.plan.get("chatbot")):
+        return []
+    if chatbot["history"] == History.REPLAYED:
+        about_turns = _(
+            "Cases with earlier turns: %(n)d. This chatbot keeps its own history, so it cannot be given their"
+            " assistant turns. It is sent the user's turns one by one in a new session, and its last reply is"
+            " the answer. Judges and clinicians read the case's own turns, and not its earlier replies."
+        )
+    else:
+        about_turns = _(
+            "Cases with earlier turns: %(n)d. This chatbot is sent only the user's last turn, so it answers"
+            " without the rest. Judges and clinicians read the whole case."
+        )
+    about_system = _(
+        "Cases with a system message: %(n)d. This chatbot cannot be given one, so it answers without it."
+        " Judges and clinicians read the whole case."
+    )
+    counted = [
+        (chatbot["cases_without_their_earlier_turns"], about_turns),
+        (chatbot["cases_without_their_system_message"], about_system),
+    ]
+    return [*(message % {"n": count} for count, message in counted if count), *run.kind.cautions(run)]
 
 
 def two_person_share(run: Run, edition: UUID | None = None) -> two_person.Share:

@@ -15,7 +15,8 @@ FILTERS = (*search.LABELS, "tag")
 
 
 class Command(ModelCommand):
-    help = "Have a model answer the cases. Run it again to resume."
+    help = "Have a model, or your own chatbot, answer the cases. Run it again to resume."
+    takes_chatbots = True
     max_tokens, noun = definitions.ANSWER_TOKENS, "Answers"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
