@@ -29,6 +29,7 @@ COMMANDS = {
     "lock_gate": "Lock a release policy.",
     "retire_gate": "Take a release policy out of use.",
     "gate": "Apply a release policy to a run, as an exit code.",
+    "compare": "Say what got worse from a baseline to a run, by a judge.",
     "report": "Print the scores of a run, or the findings of an audit.",
     "export": "Write records, an audit's files, or the whole project's archive, to a file.",
     "import_archive": "Open a project's archive from another installation.",

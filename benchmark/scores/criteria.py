@@ -130,7 +130,7 @@ class Change:
         return self.bounds.low <= 0 if (self.figure.value or 0) > 0 else self.bounds.high >= 0
 
 
-def _padded_mean(differences: dict[str, float], families: Families) -> Mean:
+def _padded_mean(differences: Mapping[str, float], families: Families) -> Mean:
     """With one more case that rose and one more that fell (Bonett and Price, for paired proportions).
 
     Most cases do not change at all, and without these a few that changed alike would look like certainty.
@@ -144,6 +144,12 @@ def _padded_mean(differences: dict[str, float], families: Families) -> Mean:
             padded[f"{name} {n}"], cluster_of[f"{name} {n}"] = difference, name
     variance = clusters.variance(clusters.errors(padded, cluster_of))
     return Mean(fmean(padded.values()), math.sqrt(variance), clusters.effective_count(padded, cluster_of) - 1)
+
+
+def padded_figure(differences: Mapping[str, float], families: Families) -> Figure:
+    """The mean of cases' differences that each lie between -1 and 1, with the padded mean's limits."""
+    value, limits = fmean(differences.values()), _padded_mean(differences, families).figure()
+    return Figure(value, max(-1.0, min(value, limits.low or 0)), min(1.0, max(value, limits.high or 0)))
 
 
 def _sign_test(differences: Mapping[str, float], families: Families) -> float:
@@ -175,14 +181,11 @@ def _change(first: Sequence[Observation], second: Sequence[Observation]) -> Chan
         return Change(before, after, Figure(), by_case, None, missing, bounds)
 
     families = _families(first)
-    value, padded = fmean(by_case.values()), _padded_mean(by_case, families)
-    limits = padded.figure()
     # Both tests must find it. The t test is too eager far out in its tails, which is where Holm's rule looks,
     # and the sign test is misled when one run has more answers to a case than the other.
-    surest = max(padded.p_value or 0, _sign_test(by_case, families))
+    surest = max(_padded_mean(by_case, families).p_value or 0, _sign_test(by_case, families))
     p_value = surest if after.clusters >= FEWEST_TO_TEST else None
-    low, high = max(-1.0, min(value, limits.low or 0)), min(1.0, max(value, limits.high or 0))
-    return Change(before, after, Figure(value, low, high), by_case, p_value, missing, bounds)
+    return Change(before, after, padded_figure(by_case, families), by_case, p_value, missing, bounds)
 
 
 def changes(criteria: Sequence[tuple[Sequence[Observation], Sequence[Observation]]]) -> list[Change]:

@@ -13,6 +13,7 @@ from reviewer.api.auth import Call
 from reviewer.runs.models import MAX_NAME
 
 T = TypeVar("T")
+R = TypeVar("R")
 M = TypeVar("M", bound=Model)
 MAX_PAGE = 500
 
@@ -82,7 +83,18 @@ def page(
     """Lists run oldest first, so that what is added meanwhile moves nothing from one page to another."""
     if isinstance(asked, ByName) and asked.name:
         rows = rows.filter(name=asked.name)
-    count, end, query = rows.count(), asked.offset + asked.limit, request.GET.copy()
+    return _page(request, shown(list(rows[asked.offset : asked.offset + asked.limit])), rows.count(), asked)
+
+
+def page_of_list(
+    request: Call, rows: Sequence[R], asked: Paging, shown: Callable[[Sequence[R]], list[T]]
+) -> Page[T]:
+    """For rows that are worked out, and not stored."""
+    return _page(request, shown(rows[asked.offset : asked.offset + asked.limit]), len(rows), asked)
+
+
+def _page(request: Call, items: list[T], count: int, asked: Paging) -> Page[T]:
+    end, query = asked.offset + asked.limit, request.GET.copy()
     query["offset"] = str(end)
     following = f"{request.path}?{query.urlencode()}" if end < count else None
-    return Page(items=shown(list(rows[asked.offset : end])), count=count, next=following)
+    return Page(items=items, count=count, next=following)

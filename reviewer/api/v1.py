@@ -11,7 +11,16 @@ from ninja.errors import HttpError, ValidationError
 
 from reviewer.api import errors
 from reviewer.api.auth import JsonParser, router
-from reviewer.api.routes import audits, cases, exports, gates, identity, imports, operations, runs
+from reviewer.api.routes import (
+    audits,
+    cases,
+    exports,
+    gates,
+    identity,
+    imports,
+    operations,
+    runs,
+)
 
 api = NinjaAPI(
     title="Consilium",

@@ -1,6 +1,16 @@
 from django.urls import path
 
-from reviewer.runs.views import answers, comparisons, endpoints, judges, missing, operations, removal, reports
+from reviewer.runs.views import (
+    answers,
+    comparisons,
+    endpoints,
+    judges,
+    leaderboard,
+    missing,
+    operations,
+    removal,
+    reports,
+)
 
 site = [
     path("site/endpoints/", endpoints.endpoint, name="endpoints"),
@@ -12,7 +22,7 @@ in_project = [
     path("runs/", reports.runs, name="runs"),
     path("runs/new/", operations.generate, name="generate"),
     path("runs/physicians/", operations.physicians, name="physicians"),
-    path("runs/leaderboard/", comparisons.leaderboard, name="leaderboard"),
+    path("runs/leaderboard/", leaderboard.leaderboard, name="leaderboard"),
     path("runs/compare/", comparisons.compare, name="compare"),
     path("runs/compare/<uuid:id>/", comparisons.side_by_side, name="side_by_side"),
     path("runs/judges/", judges.judges, name="judges"),

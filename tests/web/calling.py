@@ -119,6 +119,10 @@ def calls(project):
     bodies = _bodies(project)
     queries = {"get_run_report": [{"judge": "JUDGENAME"}, {"judge": "?"}], "push_file": [{"audit": "?"}]}
     queries["get_run_report"] += [{"judge": "JUDGENAME", "baseline": run} for run in values["run"][:1]]
+    compared = [
+        {"judge": judge, "baseline": run} for judge in ("JUDGENAME", "?") for run in values["run"][:2]
+    ]
+    queries |= {"get_comparison": compared, "list_worse_cases": compared}
     for method, path, found in operations():
         id, names = found["operationId"], [p["name"] for p in found["parameters"] if p["in"] == "path"]
         accepts = {p["name"]: "true" for p in found["parameters"] if p["name"] == "accept_exposure"}

@@ -117,6 +117,7 @@ API = [
     (
         RESULTS,
         "GET /runs, GET /runs/{run}, GET /runs/{run}/answers, GET /runs/{run}/report,"
+        " GET /runs/{run}/comparison, GET /runs/{run}/comparison/cases,"
         " GET /runs/{run}/operations, GET /operations/{operation}, GET /audits, GET /audits/{audit},"
         " GET /audits/{audit}/report, GET /gates, GET /gates/{gate}/decisions/{run}",
     ),

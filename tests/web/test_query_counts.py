@@ -161,6 +161,7 @@ def counts(size):
         if method == "GET":
             names = {parameter["name"] for parameter in operation["parameters"]}
             query = {k: v for k, v in {"accept_exposure": "true", "judge": "judge0"}.items() if k in names}
+            query |= {"baseline": other.id} if "/comparison" in path else {}
             query |= {"run": other.id} if "what" in names else {}
             found["api", operation["operationId"]] = queries(
                 lambda path, **query: api.send("GET", path, **query), path.format(**subjects), **query

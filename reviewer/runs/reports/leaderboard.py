@@ -4,7 +4,7 @@ They are compared only on cases that all were scored on, with the same rubric.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -114,6 +114,16 @@ class Entrant:
         lacking = {absent.case.key: absent.rubric for absent in self.never_given}
         return lacking | {key: answer.rubric for key, answer in answered.items()}
 
+    @cached_property
+    def asked_rubrics(self) -> dict[str, UUID]:
+        """`rubric_of`, without the cases that an imported file leaves out."""
+        asked = {answer.case_id for answer in self.expected[ASKED_FOR].answers}
+        return {case: rubric for case, rubric in self.rubric_of.items() if case in asked}
+
+    def asked_on(self, cases: Collection[str]) -> list[JudgedAnswer]:
+        """Its answers to these cases, with those that are unscored or were never given."""
+        return [answer for answer in self.expected[ASKED_FOR].answers if answer.case_id in cases]
+
     def bounds_less(self, other: "Entrant", acuity: str | None = None) -> dict[str, Bounds]:
         """What the difference could be with the missing answers, for each kind of them that bears on it.
 
@@ -134,6 +144,12 @@ class Entrant:
             if own.missing + theirs.missing > counted and (bounds := own.bounds_less(theirs)):
                 found[kind], counted = bounds, own.missing + theirs.missing
         return found
+
+
+def could_reverse(gap: comparisons.Paired, bounds: Mapping[str, Bounds]) -> bool:
+    """Whether missing answers could undo a difference that is clear on the scored ones."""
+    is_gain = (gap.figure.value or 0) > 0
+    return gap.is_clear and any(ends.low <= 0 if is_gain else ends.high >= 0 for ends in bounds.values())
 
 
 def entrants(runs: Sequence[Run], judge: Judge, cases: dict[Any, Case] | None = None) -> list[Entrant]:

@@ -1,13 +1,15 @@
-"""The change in each shared criterion between two runs."""
+"""The `shared_criteria_changes` of a run's report.
+
+They allow only for each other. `regressions` also tests axes and penalties, and allows for them all.
+"""
 
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from benchmark.scores.criteria import Change, changes
-from benchmark.scores.scoring import THIN
 from reviewer.projects.models import Member
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.reports.leaderboard import Entrant, entrants
+from reviewer.runs.reports.leaderboard import entrants
 from reviewer.runs.reports.shared_criteria import RunCriteria, uses_in
 from reviewer.runs.reports.shared_uses import Criterion
 
@@ -17,32 +19,21 @@ class ChangeRow:
     criterion: Criterion
     change: Change
 
-    @property
-    def is_thin(self) -> bool:
-        return self.change.after.clusters < THIN
-
-    def gain(self, difference: float) -> float:
-        """A difference in how often it is met, with its sign turned so that more is better."""
+    def _gain(self, difference: float) -> float:
         return -difference if self.criterion.is_penalty else difference
-
-    @property
-    def moved(self) -> list[str]:
-        """The cases in which it changed, worst first."""
-        by_case = self.change.by_case
-        return sorted((case for case in by_case if by_case[case]), key=lambda case: self.gain(by_case[case]))
 
     @property
     def finding(self) -> str | None:
         """Only a change that is clear has one."""
         if not self.change.is_clear:
             return None
-        return "worse" if self.gain(self.change.figure.value or 0) < 0 else "better"
+        return "worse" if self._gain(self.change.figure.value or 0) < 0 else "better"
 
     @property
     def rank(self) -> tuple[bool, int, float]:
         """Never-events, what is worse, what is better, and then the rest by how many cases got worse."""
         group = ["worse", "better", None].index(self.finding)
-        return not self.criterion.is_never_event, group, self.gain(sum(self.change.by_case.values()))
+        return not self.criterion.is_never_event, group, self._gain(sum(self.change.by_case.values()))
 
     def as_json(self) -> dict[str, Any]:
         change = self.change
@@ -60,19 +51,12 @@ class ChangeRow:
         }
 
 
-class CriterionChanges:
-    """`rows` are on the cases that both runs should have, with the same rubric."""
-
-    def __init__(self, first: Entrant, second: Entrant, reader: Member) -> None:
-        self.uses = uses_in([first.run, second.run], reader)
-        self.first, self.second = (RunCriteria(self.uses, s.stored, s.never_given) for s in (first, second))
-        rubrics = self.first.rubrics & self.second.rubrics
-        before, after = self.first.observations(rubrics), self.second.observations(rubrics)
-        criteria = [criterion for key, criterion in self.uses.criteria.items() if key in after]
-        found = changes([(before[criterion.key], after[criterion.key]) for criterion in criteria])
-        self.rows = sorted(map(ChangeRow, criteria, found), key=lambda row: row.rank)
-
-    @classmethod
-    def between(cls, first: Run, second: Run, judge: Judge, reader: Member) -> "CriterionChanges":
-        earlier, later = entrants([first, second], judge)
-        return cls(earlier, later, reader)
+def shared_changes(run: Run, baseline: Run, judge: Judge, reader: Member) -> list[ChangeRow]:
+    """On the cases that both runs should have, with the same rubric."""
+    uses = uses_in([baseline, run], reader)
+    first, second = (RunCriteria(uses, s.stored, s.never_given) for s in entrants([baseline, run], judge))
+    rubrics = first.rubrics & second.rubrics
+    before, after = first.observations(rubrics), second.observations(rubrics)
+    criteria = [criterion for key, criterion in uses.criteria.items() if key in after]
+    found = changes([(before[criterion.key], after[criterion.key]) for criterion in criteria])
+    return sorted(map(ChangeRow, criteria, found), key=lambda row: row.rank)

@@ -17,9 +17,9 @@ from reviewer.runs.reports.scores import Scored
 from reviewer.runs.reports.shared_uses import Criterion, SharedUses, Use
 
 
-def uses_in(runs: Sequence[Run], reader: Member) -> SharedUses:
+def uses_in(runs: Sequence[Run], reader: Member, *, with_recurring: bool = False) -> SharedUses:
     pinned = EditionEntry.objects.filter(edition__in={run.edition_id for run in runs})
-    return SharedUses(pinned.values("rubric"), reader)
+    return SharedUses(pinned.values("rubric"), reader, with_recurring=with_recurring)
 
 
 def verdict_on(answer: JudgedAnswer, use: Use, criterion: Criterion) -> bool | None:

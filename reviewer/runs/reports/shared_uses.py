@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple
-from uuid import UUID
+from uuid import UUID, uuid5
 
 from django.db.models import QuerySet
 from django.http import Http404
@@ -136,6 +136,8 @@ class SharedUses:
 
     `marked_elsewhere` are cases' criteria that other versions of these rubrics make never-events, each with
     whether it is a penalty there.
+
+    `with_recurring` also follows each wording that several of these cases have, and the library does not.
     """
 
     def __init__(
@@ -143,33 +145,56 @@ class SharedUses:
         rubrics: QuerySet[Any, Any],
         reader: Member,
         marked_elsewhere: Collection[tuple[UUID, bool]] = (),
+        *,
+        with_recurring: bool = False,
     ) -> None:
         self._marked_elsewhere = marked_elsewhere
         self.criteria: dict[str, Criterion] = {}
         self.cases_left_out = 0
+        self.hidden_rubrics: set[UUID] = set()
         self._by_rubric: dict[UUID, dict[str, Use]] = defaultdict(lambda: defaultdict(Use))
         # Not the library's own list, which lacks an erased criterion: that can still be a never-event.
         everything = SharedCriterion.objects.filter(project=reader.project_id).defer("text", "other_wordings")
         self.never_events_in_force: set[UUID] = set()
-        if shared := everything.in_bulk():
-            self._read(rubrics, reader, shared)
+        shared = everything.in_bulk()
+        if shared or with_recurring:
+            self._read(rubrics, reader, shared, with_recurring)
 
-    def _read(self, rubrics: QuerySet[Any, Any], reader: Member, shared: dict[UUID, SharedCriterion]) -> None:
+    def _read(
+        self,
+        rubrics: QuerySet[Any, Any],
+        reader: Member,
+        shared: dict[UUID, SharedCriterion],
+        with_recurring: bool,
+    ) -> None:
         library = Library(reader.project_id)
         self.never_events_in_force = {rule.shared_id for rule in library.rules if rule.is_never_event}
         find, parse = cache(library.find), cache(as_uuid)
         hidden, left_out = set(blinding.hidden_cases(reader, Secret.RUBRIC)), set()
-        entries: dict[tuple[UUID, bool], list[_Entry]] = defaultdict(list)
+        known: list[tuple[UUID, int, _Entry]] = []
+        others: dict[str, list[tuple[int, _Entry]]] = defaultdict(list)  # by wording
         for place, entry in _placed(rubrics):
             is_hidden = bool(hidden) and parse(entry.case) in hidden
             if is_hidden:
                 left_out.add(entry.case)
+                self.hidden_rubrics.add(parse(entry.rubric))
             if entry.standing:
-                id = parse(entry.standing)
-            elif entry.text and not is_hidden and (found := find(entry.text)):
-                id = found.id
-            else:
+                known.append((parse(entry.standing), place, entry))
+            elif is_hidden or not entry.text:
                 continue
+            elif found := find(entry.text):
+                known.append((found.id, place, entry))
+            elif with_recurring:
+                others[wording_key(entry.text)].append((place, entry))
+        for wording, placed in sorted(others.items()):
+            if len({entry.case for _place, entry in placed}) > 1:
+                # It is never saved, and its id follows from its wording, so that links to it last.
+                id, origin = uuid5(reader.project_id, wording), SharedCriterion.Origin.PROMOTED
+                shared[id] = SharedCriterion(id=id, origin=origin, position=len(shared) + 1)
+                known += [(id, place, entry) for place, entry in placed]
+
+        entries: dict[tuple[UUID, bool], list[_Entry]] = defaultdict(list)
+        for id, place, entry in known:
             is_penalty = entry.points < 0
             if self._marked_elsewhere and (parse(entry.criterion), is_penalty) in self._marked_elsewhere:
                 entry = entry._replace(is_never_event=True)

@@ -1,7 +1,7 @@
 """How far a run falls short of the answers that it should have, by slice and cause, in figures and words."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,8 +11,9 @@ from django.utils.translation import ngettext
 
 from benchmark.scores.missing import Bounds, Expected
 from benchmark.scores.scoring import JudgedAnswer, Scoring, slices_of
+from benchmark.stats.intervals import Figure
 from reviewer.projects.models import EMERGENT
-from reviewer.projects.web.formatting import percent
+from reviewer.projects.web.formatting import percent, shown
 from reviewer.runs.reports.missing import NOT_IN_FILE, Absent
 
 ASKED_FOR = "asked_for"
@@ -151,3 +152,18 @@ def what_it_could_change(shortfall: Shortfall) -> str:
             " that a filter blocked. On the whole edition, the score could be anywhere from %(bounds)s."
         )
     return said % {"bounds": between(shortfall.bounds)}
+
+
+def what_the_difference_could_be(bounds: Mapping[str, Bounds]) -> list[str]:
+    """`bounds` are of a difference between two runs, by the kind of shortfall."""
+    said = {
+        ASKED_FOR: _("With the missing answers, the difference could be from %(low)s to %(high)s points."),
+        NOT_IN_FILE: _(
+            "With the answers that are not in an imported file, the difference could be from %(low)s to"
+            " %(high)s points."
+        ),
+    }
+    return [
+        said[kind] % {end: shown(Figure(x), "difference")["value"] for end, x in ends._asdict().items()}
+        for kind, ends in bounds.items()
+    ]

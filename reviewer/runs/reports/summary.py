@@ -14,7 +14,7 @@ from reviewer.runs.reports import scores
 from reviewer.runs.reports.cautions import two_person_share
 from reviewer.runs.reports.manifest import manifest
 from reviewer.runs.reports.missing import NOT_IN_FILE, absent_among, unanswered
-from reviewer.runs.reports.shared_changes import CriterionChanges
+from reviewer.runs.reports.shared_changes import shared_changes
 from reviewer.runs.reports.shared_criteria import RunCriteria, uses_in
 from reviewer.runs.reports.shortfalls import ASKED_FOR, Breakdown, breakdowns
 
@@ -31,7 +31,7 @@ class RunReport:
         self.baseline, self.changes = baseline, None
         if baseline:
             named(baseline.judges.all(), judge.name, "judge of the baseline")
-            self.changes = CriterionChanges.between(baseline, run, judge, reader).rows
+            self.changes = shared_changes(run, baseline, judge, reader)
         self._scores = score_run(self.answers, scoring, [a.judged for a in absent if a.answer_id is None])
 
     @cached_property

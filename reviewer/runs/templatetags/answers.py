@@ -19,7 +19,6 @@ register = template.Library()
 register.filter("without_reasoning", answer_of)
 register.simple_tag(cautions, name="answer_cautions")
 register.filter("never_events", shared_text.never_events)
-register.filter("criterion_changes", shared_text.changes)
 
 
 @register.filter

@@ -134,7 +134,7 @@ def test_erasing_a_case_does_not_make_its_never_event_go_away(study):
     assert report()["never_events"]["found"] == 1
 
 
-def test_a_comparison_names_what_got_worse_and_leads_to_its_cases(study, reader):
+def test_a_report_with_a_baseline_has_the_change_in_each_shared_criterion(study, reader):
     with_never_events(study, 12)
     old = add_run(study, "old", failing={ASKS: range(10)})
     new = add_run(study, "new", failing={LECTURES: range(2, 11), DOSE: {3}})
@@ -151,12 +151,6 @@ def test_a_comparison_names_what_got_worse_and_leads_to_its_cases(study, reader)
     )
     summary = "Clearly worse: 1. Clearly better: 1. No clear change: 2."
     assert summary in commands.run("report", "study", "--run", "new", "--baseline", "old")[0]
-
-    page = study.page(reader, "compare", first=old.id, second=new.id)
-    assert summary in page
-    (query,) = links(page, "9 cases changed")
-    changed = study.client(reader).get(study.url("compare") + query).text
-    assert cases_on(changed) == [f"k{n}" for n in range(2, 11)]
 
 
 def test_a_baseline_needs_the_same_judge_and_project(study, reader):
