@@ -14,6 +14,7 @@ from reviewer.api.auth import JsonParser, router
 from reviewer.api.routes import (
     audits,
     cases,
+    comparisons,
     exports,
     gates,
     identity,
@@ -30,7 +31,7 @@ api = NinjaAPI(
     openapi_extra={
         "tags": [
             {"name": part.TAG}
-            for part in (identity, imports, cases, runs, operations, audits, gates, exports)
+            for part in (identity, imports, cases, runs, comparisons, operations, audits, gates, exports)
         ]
     },
     openapi_url=None,  # its own page of documentation needs inline script, which the policy forbids

@@ -8,13 +8,15 @@ from ninja import Query
 
 from reviewer.api.auth import Call, route
 from reviewer.api.exposure import disclose
-from reviewer.api.routes.runs import TAG, Bounds
+from reviewer.api.routes.runs import Bounds
 from reviewer.api.schemas import Consent, Figure, Id, Line, Page, Paging, Shape, page_of_list
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs.access import the_run
 from reviewer.runs.reports import regressions
 from reviewer.runs.reports.changed_cases import ChangedCases
+
+TAG = "Comparisons"
 
 
 class ComparisonOptions(Shape):

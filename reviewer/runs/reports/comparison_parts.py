@@ -42,9 +42,7 @@ class Part:
 def _length_matched(before: Entrant, after: Entrant) -> Part:
     gap = lengths.matched_difference(before.answers, after.answers, after.scoring)
     pairs = {"n": len(gap.by_case), "all": len(after.case_means)}
-    note = _(
-        "A selected part, with %(n)d of %(all)d cases. It misses any change that made answers longer or shorter."
-    )
+    note = _("A selected part, with %(n)d of %(all)d cases. It misses whatever also changed the length.")
     label = _("Only answers within 10% of each other's length")
     return Part(label, gap.within(after.range_of_differences), [note % pairs], is_selected=True)
 

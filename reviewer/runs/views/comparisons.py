@@ -32,7 +32,7 @@ CASES_A_PAGE = 20
 
 
 def _two(request: HttpRequest, member: Member) -> tuple[Run, Run, list[Judge], Judge]:
-    """The baseline and the run. `order=given` is for runs that were not loaded in the order of their making."""
+    """The baseline and the run. `order=given` is for runs that were loaded out of order."""
     runs = [the_run(member, as_id(request.GET.get(name))) for name in ("first", "second")]
     if request.GET.get("order") != "given":
         runs.sort(key=lambda run: run.created_at)
@@ -99,7 +99,7 @@ def _judged_differently(before: Sequence[dict[str, Any]], after: Sequence[dict[s
     """The criteria that are met in another share of one run's answers than of the other's."""
 
     def shares(answers: Sequence[dict[str, Any]]) -> dict[UUID, float]:
-        met = defaultdict(list)
+        met: dict[UUID, list[bool]] = defaultdict(list)
         for line in (line for answer in answers for line in answer["lines"]):
             met[line.entry.criterion_id] += [
                 verdict.met for _judge, verdict, _miss in line.verdicts if verdict

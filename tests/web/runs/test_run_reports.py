@@ -101,7 +101,7 @@ def test_the_frontier_has_one_point_a_run_and_downloads_as_svg(study, auditor):
 def test_a_comparison_leads_to_the_cases_that_changed_most_side_by_side(study, auditor):
     two = {"first": run("poor").id, "second": run("gpt-good").id}
     rows = data(study, auditor, "compare", chart="difference", **two)
-    assert float(rows["All cases"]["value"]) == pytest.approx(9.3 / 12)
+    assert float(rows["All cases"]["value"]) == pytest.approx(-9.3 / 12)  # the poor run is the newer
     assert rows["Only answers within 10% of each other's length"]["count"] == "8"
     assert re.findall(r'class="id">(\w+)', study.page(auditor, "compare", **two))[:2] == ["k4", "k5"]
     page = study.page(auditor, "side_by_side", study.case("k4"), **two)

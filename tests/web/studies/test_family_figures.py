@@ -34,7 +34,11 @@ def test_three_copies_of_each_case_are_worth_one(study):
     assert (score["low"], score["high"]) == expected
     client = study.client(study.join("Auditor", "auditor"))
     assert "Few cases" in client.get(study.url("run", run)).text
-    gap = client.get(study.url("compare"), {"first": other.id, "second": run.id}).context["gap"].figure
+    gap = (
+        client.get(study.url("compare"), {"first": other.id, "second": run.id, "order": "given"})
+        .context["gap"]
+        .figure
+    )
     assert (gap.low, gap.high) == expected
     terms = {"basis": "judge", "judge": "judge", "minimums": {"all": 0}}
     decision = decide(gate_actions.lock_gate(name="g", terms=terms, by=study.operator), run, study.operator)
