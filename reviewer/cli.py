@@ -30,6 +30,7 @@ COMMANDS = {
     "retire_gate": "Take a release policy out of use.",
     "gate": "Apply a release policy to a run, as an exit code.",
     "compare": "Say what got worse from a baseline to a run, by a judge.",
+    "trend": "Print the score, and chosen slices and criteria, across releases.",
     "report": "Print the scores of a run, or the findings of an audit.",
     "export": "Write records, an audit's files, or the whole project's archive, to a file.",
     "import_archive": "Open a project's archive from another installation.",

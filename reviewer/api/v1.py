@@ -21,6 +21,7 @@ from reviewer.api.routes import (
     imports,
     operations,
     runs,
+    trend,
 )
 
 api = NinjaAPI(
@@ -31,7 +32,18 @@ api = NinjaAPI(
     openapi_extra={
         "tags": [
             {"name": part.TAG}
-            for part in (identity, imports, cases, runs, comparisons, operations, audits, gates, exports)
+            for part in (
+                identity,
+                imports,
+                cases,
+                runs,
+                comparisons,
+                operations,
+                audits,
+                gates,
+                trend,
+                exports,
+            )
         ]
     },
     openapi_url=None,  # its own page of documentation needs inline script, which the policy forbids

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviewer.audits.views import disputes, files, flags, gates, grades, reports, rulings, sampling
+from reviewer.audits.views import disputes, files, flags, gates, grades, reports, rulings, sampling, trend
 
 in_project = [
     path("work/<uuid:id>/grade/", grades.regrade, name="regrade"),
@@ -10,6 +10,7 @@ in_project = [
     path("work/<uuid:id>/ruled/", rulings.ruled, name="ruled"),
     path("worksheet/", grades.worksheet, name="worksheet"),
     path("cases/flagged/", flags.flagged_criteria, name="flagged_criteria"),
+    path("runs/trend/", trend.trend, name="trend"),
     path("runs/<uuid:id>/audit/", sampling.draw, name="draw"),
     path("runs/<uuid:id>/failures/", disputes.register, name="register"),
     path("runs/<uuid:id>/failures/send/", disputes.send_suspects, name="send_suspects"),

@@ -46,7 +46,7 @@ IN_PROJECT = {
     "": (
         "home upload events settings profile guidelines edit_guidelines next history people invite cases"
         " export archive paste editions runs audits progress bulk consensus provenance flagged_criteria"
-        " compare generate physicians leaderboard judges makers prompt budget"
+        " compare generate physicians leaderboard trend judges makers prompt budget"
         " studies switches care take_a_break payroll own_statement own_answers"
         " calibration controls"
         " lay_studies lay_start"
@@ -161,7 +161,7 @@ def addresses(project):
                 address = reverse(name, args=[*prefix, *arguments])
                 if name != "export_file":  # which needs a format
                     yield name, address
-                if name in ("run", "answers", "missing_answers", "audit"):
+                if name in ("run", "answers", "missing_answers", "audit", "trend"):
                     yield from ((name, f"{address}?judge={judge}") for judge in ids(Judge))
                 if name in ("compare", "side_by_side"):
                     yield from (

@@ -96,7 +96,7 @@ PAGES = [
         " audit_details compare_audits sample selection disputes register try_judges audit_files sample_csv"
         " audit_report bundle verify gates decision",
     ),
-    (RESULTS, "missing_answers"),
+    (RESULTS, "missing_answers trend"),
     ("auditor", "remove_run remove_judge"),
     (
         "auditor",
@@ -117,7 +117,7 @@ API = [
     (
         RESULTS,
         "GET /runs, GET /runs/{run}, GET /runs/{run}/answers, GET /runs/{run}/report,"
-        " GET /runs/{run}/comparison, GET /runs/{run}/comparison/cases,"
+        " GET /runs/{run}/comparison, GET /runs/{run}/comparison/cases, GET /trend,"
         " GET /runs/{run}/operations, GET /operations/{operation}, GET /audits, GET /audits/{audit},"
         " GET /audits/{audit}/report, GET /gates, GET /gates/{gate}/decisions/{run}",
     ),

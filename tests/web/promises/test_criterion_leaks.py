@@ -40,6 +40,7 @@ class Scene:
             compare,
             url("audit", self.audit),
             url("audit_report", self.audit) + "?text",
+            url("trend"),
         ]
 
     def lists(self):
@@ -56,7 +57,14 @@ class Scene:
     def by_api(self, member):
         api = calling.Api(member)
         paths = (f"/runs/{self.run.id}/report", f"/audits/{self.audit.id}/report")
-        return [api.send("GET", paths[0], baseline=self.old.id).text, api.send("GET", paths[1]).text]
+        of_runs = (paths[0], f"/runs/{self.run.id}/comparison")
+        return [
+            *(api.send("GET", path, baseline=self.old.id).text for path in of_runs),
+            api.send("GET", paths[1]).text,
+            api.send(
+                "GET", "/trend", criterion=[f"reward-{shared(self.study, t).id}" for t in (RARE, ASKS)]
+            ).text,
+        ]
 
     def sent(self, member, addresses):
         client = self.study.client(member)
