@@ -86,10 +86,10 @@ def test_audits_and_decisions_are_marked_and_that_is_no_look_and_bars_nothing(st
     first, second, third = calling.Api(lead).get("/trend")["releases"]
     assert (first["audits"], first["decisions"]) == ([], [])
     assert second["audits"] == [{"name": "second", "sampled": 10, "graded": 10, "is_closed": False}]
-    assert [(one["gate"], one["outcome"]) for one in third["decisions"]] == [("g", "fail")]
+    assert [(one["gate"], one["outcome"]) for one in third["decisions"]] == [("g", "not_enough_evidence")]
     page = study.page(lead, "trend")
     assert "10 of 10 graded" in page
-    assert "<bdi>g</bdi>: Fail" in page
+    assert "<bdi>g</bdi>: Not enough evidence" in page
     assert not Look.objects.exists()
     assert not Exposure.objects.filter(member=lead).exists()
 
