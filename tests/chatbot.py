@@ -10,6 +10,12 @@ import time
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import chain
+
+from benchmark.providers.calls import Settings
+from benchmark.providers.chatbot import described as library
+from benchmark.providers.chatbot.client import ChatbotClient
+from benchmark.providers.chatbot.definition import read_definition
 
 KEY = "bot-SECRET-4f9a7c21d8e3"
 
@@ -60,7 +66,7 @@ class Server:
 
             def send(self, sends):
                 body = sends.body
-                is_chunked = isinstance(body, list) and all(isinstance(chunk, bytes) for chunk in body)
+                is_chunked = isinstance(body, list)
                 body = body if is_chunked or isinstance(body, bytes) else json.dumps(body).encode()
                 length = {"Transfer-Encoding": "chunked"} if is_chunked else {"Content-Length": len(body)}
                 self.send_response(sends.status)
@@ -70,7 +76,7 @@ class Server:
                 if not is_chunked:
                     self.wfile.write(body)
                     return
-                for chunk in [*filter(None, body), *([] if sends.breaks_off else [b""])]:
+                for chunk in chain(filter(None, body), [] if sends.breaks_off else [b""]):
                     self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
                 self.close_connection = sends.breaks_off
 
@@ -142,3 +148,12 @@ utterance.words = "{{{{message}}}}"
         path = folder / "chatbot.toml"
         path.write_text(self.file(key))
         return path
+
+
+def described(file, url="http://127.0.0.1", **variables):
+    """The chatbot of a file, in which an address that begins with URL begins with `url`."""
+    return library.Chatbot.with_variables(read_definition(file.replace('"URL', f'"{url}')), variables)
+
+
+def client_for(server, file, **variables):
+    return ChatbotClient(described(file, server.url, **variables), Settings("chatbot", 100), timeout=10)

@@ -40,11 +40,15 @@ Turns = Sequence[tuple[str, str]]  # each is a role and a text
 
 @dataclass(frozen=True)
 class Session:
-    """A conversation that a chatbot is holding: its `id` and `cookies`, and the `turns` that it has had."""
+    """A conversation that a chatbot is holding: its `id` and `cookies`, and the `turns` that it has had.
+
+    After `expires`, a Unix time, the chatbot may have forgotten it.
+    """
 
     id: str | int | None = None
     cookies: Mapping[str, str] = field(default_factory=dict)
     turns: Turns = ()
+    expires: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,7 @@ class Reply:
     reasoning: str = ""
     sent: Turns = ()
     session: Session | None = None
+    is_new_session: bool = False
 
 
 class ProviderError(Exception):

@@ -15,7 +15,7 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from benchmark.formats.records import FormatError, turns
-from benchmark.providers.chatbot.definition import Definition, read_definition
+from benchmark.providers.chatbot.definition import Definition, History, read_definition
 from benchmark.providers.chatbot.described import Chatbot
 from benchmark.providers.chatbot.secrets import secrets_of
 from reviewer.projects.db.bulk import batches
@@ -54,10 +54,28 @@ class Stored:
         typed = secrets_of(self.definition, {})
         return not (typed.keys or typed.others)
 
+    @property
+    def about_history(self) -> str:
+        return about_history(self.definition)
+
     def chatbot(self) -> Chatbot:
         """Raises `FormatError`."""
         allowed = {name: text for name, text in os.environ.items() if KEY_VARIABLE.fullmatch(name)}
         return Chatbot.with_variables(self.definition, {**allowed, **self.secrets})
+
+
+def about_history(definition: Definition) -> str:
+    """What a case's earlier turns and system message will come to."""
+    said = {
+        History.SENT: _("This chatbot is sent each case's whole conversation."),
+        History.REPLAYED: _(
+            "This chatbot keeps its own history, so it cannot be given a case's earlier assistant turns. It"
+            " is sent the user's turns one by one, in a new session for each answer."
+        ),
+        History.LAST_ONLY: _("This chatbot is sent only the user's last turn of each case."),
+    }
+    system = "" if definition.takes_system_messages else _("It is not given a case's system message.")
+    return f"{said[definition.history]} {system}".strip()
 
 
 def from_file(text: str) -> Chatbot:

@@ -323,7 +323,8 @@ def prepare(
 
 
 def _where(endpoint: Endpoint) -> tuple[str, str | None]:
-    return endpoint.provider, urlsplit(endpoint.base_url).hostname
+    """A chatbot's address is part of its run's definition, and so cannot have changed."""
+    return endpoint.provider, None if endpoint.is_chatbot else urlsplit(endpoint.base_url).hostname
 
 
 def _last_prices(project: UUID, endpoint: Endpoint, model: str) -> tuple[float | None, float | None]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import closing
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from django.utils.translation import gettext as _
@@ -21,6 +21,9 @@ from reviewer.projects.permissions import require_admin
 from reviewer.runs import chatbots
 from reviewer.runs.encryption import decrypted, encrypted
 from reviewer.runs.models import Endpoint
+
+if TYPE_CHECKING:
+    from benchmark.providers.chatbot.trial import Trial
 
 SAVED = EventType("endpoint.saved", gettext_lazy("Model endpoint saved"))
 
@@ -153,7 +156,7 @@ def _key(endpoint: Endpoint) -> str:
 def provider_at(endpoint: Endpoint, settings: Settings, timeout: float = TIMEOUT) -> Provider:
     """Raises `Stopped` if there is no usable key."""
     if endpoint.is_chatbot:
-        from benchmark.providers.chatbot.client import ChatbotClient  # httpx2 is slow to import
+        from benchmark.providers.chatbot.client import ChatbotClient  # on first use, as the SDKs are
 
         try:
             chatbot = chatbots.chatbot_at(endpoint, settings.model)
@@ -174,3 +177,10 @@ def try_connection(*, endpoint: Endpoint, model: str, by: User) -> str:
     except ProviderError as error:
         raise Refused(str(error)) from None
     return _("It works. The server calls the model “%(model)s”.") % {"model": reply.model or model}
+
+
+def try_chatbot(*, endpoint: Endpoint, by: User) -> "Trial":
+    from benchmark.providers.chatbot.trial import try_out
+
+    require_admin(by)
+    return try_out(chatbots.chatbot_at(endpoint))

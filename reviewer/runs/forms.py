@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django import forms
@@ -5,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from benchmark.providers import PROVIDERS
 from benchmark.providers.calls import Settings
+from benchmark.providers.chatbot.definition import LONGEST_FILE
 from reviewer.projects.forms import long_text, offer, ticks
 from reviewer.projects.models import Project
 from reviewer.rubrics.forms import LabelsForm
@@ -28,12 +30,40 @@ def offer_rows(form: forms.BaseForm, name: str, rows: Any, describe: Any) -> Non
     field.queryset, field.label_from_instance = rows, describe
 
 
-class EndpointForm(forms.Form):
+class LimitsForm(forms.Form):
+    """What every endpoint has."""
+
     name = forms.SlugField(
         label=_("Name"),
         max_length=MAX_NAME,
         help_text=_("Auditors choose it by this, and commands take NAME/MODEL."),
     )
+    concurrency = forms.IntegerField(
+        label=_("Calls at once, across all workers"),
+        min_value=1,
+        max_value=definitions.MAX_CONCURRENCY,
+        initial=8,
+    )
+    per_minute = forms.IntegerField(
+        label=_("Calls a minute"),
+        min_value=1,
+        max_value=10**6,
+        required=False,
+        help_text=_("Leave empty for no limit."),
+    )
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if name in PROVIDERS:
+            raise forms.ValidationError(
+                _("Commands use that name for the API itself. Add a word, as in openai-team.")
+            )
+        return name
+
+
+class EndpointForm(LimitsForm):
+    field_order = ["name", "provider", "base_url", "key", "key_variable"]
+
     provider = forms.ChoiceField(
         label=_("API"),
         choices=[
@@ -62,27 +92,6 @@ class EndpointForm(forms.Form):
         required=False,
         error_messages={"invalid": _("Give the variable's name, such as OPENAI_API_KEY, and not the key.")},
     )
-    concurrency = forms.IntegerField(
-        label=_("Calls at once, across all workers"),
-        min_value=1,
-        max_value=definitions.MAX_CONCURRENCY,
-        initial=8,
-    )
-    per_minute = forms.IntegerField(
-        label=_("Calls a minute"),
-        min_value=1,
-        max_value=10**6,
-        required=False,
-        help_text=_("Leave empty for no limit."),
-    )
-
-    def clean_name(self) -> str:
-        name: str = self.cleaned_data["name"]
-        if name in PROVIDERS:
-            raise forms.ValidationError(
-                _("Commands use that name for the API itself. Add a word, as in openai-team.")
-            )
-        return name
 
     def clean_key_variable(self) -> str:
         name: str = self.cleaned_data["key_variable"]
@@ -91,10 +100,73 @@ class EndpointForm(forms.Form):
         return name
 
 
+class UnechoedTextarea(forms.Textarea):
+    """Like a password field, it comes back empty."""
+
+    def format_value(self, value: Any) -> None:
+        return None
+
+
+_CODE = {"class": "code", "dir": "ltr", "spellcheck": "false", "autocomplete": "off"}
+
+
+class ChatbotForm(LimitsForm):
+    field_order = ["name", "file", "secrets"]
+
+    file = forms.CharField(
+        label=_("Chatbot file"),
+        max_length=LONGEST_FILE,
+        required=False,
+        widget=forms.Textarea({"rows": 14, **_CODE}),
+        help_text=_(
+            "TOML, as for “generate --chatbot”. {{message}} is the user's last turn, {{messages}} is every"
+            " turn, and {{session}} is new for each answer. reply is the JMESPath of the chatbot's words."
+        ),
+    )
+    secrets = forms.CharField(
+        label=_("Secrets"),
+        max_length=20_000,
+        required=False,
+        widget=UnechoedTextarea({"rows": 2, **_CODE}),
+        help_text=_(
+            "For each ${NAME} in the file, a line NAME=value. They are stored encrypted, and never shown"
+            " again. Stored ones are kept, unless the host changes."
+        ),
+    )
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.fields["name"].help_text = _("Auditors choose it by this, and commands take --model NAME.")
+        self.fields["per_minute"].label = _("Requests a minute")
+
+    def clean_file(self) -> str:
+        return str(self.cleaned_data["file"]).replace("\r\n", "\n")
+
+    def clean_secrets(self) -> dict[str, str]:
+        secrets = {}
+        for number, line in enumerate(self.cleaned_data["secrets"].splitlines(), 1):
+            # As in a .env file, with or without "export" and quotation marks.
+            if found := re.fullmatch(r"""\s*(?:export\s+)?(\w+)\s*=\s*(["']?)(.+?)\2\s*""", line):
+                secrets[found[1]] = found[3]
+            elif line.strip():
+                raise forms.ValidationError(_("Write line %(n)d as NAME=value.") % {"n": number})
+        return secrets
+
+
+class EndpointSelect(forms.Select):
+    """It marks the chatbots, so that the style sheet can hide what only a model needs."""
+
+    def create_option(self, name: str, value: Any, *arguments: Any, **options: Any) -> dict[str, Any]:
+        option = super().create_option(name, value, *arguments, **options)
+        option["attrs"]["data-chatbot"] = bool(value and value.instance.is_chatbot)
+        return option
+
+
 class ModelCallForm(forms.Form):
     """What generation and judging both ask."""
 
     suffix: Any = ""  # of a name that is taken from the model's
+    takes_chatbots = False  # a chatbot answers cases, and does nothing else
 
     name = forms.CharField(
         label=_("Name"),
@@ -102,7 +174,7 @@ class ModelCallForm(forms.Form):
         required=False,
         help_text=_("If empty, the model's name is used."),
     )
-    endpoint = one_of(_("Endpoint"), empty_label=None)
+    endpoint = one_of(_("Endpoint"), empty_label=None, widget=EndpointSelect)
     model = forms.CharField(label=_("Model"), max_length=200, help_text=_("As its provider spells it."))
     input_price = dollars(_("Dollars a million input tokens"))
     output_price = dollars(_("Dollars a million output tokens"))
@@ -121,12 +193,25 @@ class ModelCallForm(forms.Form):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
+        named = Endpoint.objects.exclude(name="").order_by("name")
         offer_rows(
             self,
             "endpoint",
-            Endpoint.objects.exclude(name="").order_by("name"),
-            lambda endpoint: endpoint.name,
+            named if self.takes_chatbots else named.exclude(provider=Endpoint.CHATBOT),
+            lambda one: _("%(name)s (chatbot)") % {"name": one.name} if one.is_chatbot else one.name,
         )
+        self.fields["model"].required = not self.takes_chatbots
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if "endpoint" in data and data["endpoint"].is_chatbot:
+            # The page hides these, but may have had them filled in for another endpoint.
+            data.update(model="", temperature=None, reasoning_effort="", in_batches=False)
+            data.update(input_price=None, output_price=None)
+            if data.get("name") == "":
+                self.add_error("name", _("Name the run, for example after the chatbot's release."))
+        elif data.get("model") == "":
+            self.add_error("model", self.fields["model"].error_messages["required"])
 
     def arguments(self) -> dict[str, Any]:
         """For `planning`."""
@@ -144,6 +229,7 @@ class ModelCallForm(forms.Form):
 
 class GenerationForm(ModelCallForm, LabelsForm):
     blank = _("Any")
+    takes_chatbots = True
 
     samples = forms.IntegerField(
         label=_("Answers for each case"), min_value=1, max_value=definitions.MAX_SAMPLES, initial=4
@@ -162,6 +248,7 @@ class GenerationForm(ModelCallForm, LabelsForm):
 
     def __init__(self, data: Any, *, project: Project) -> None:
         super().__init__(data, project=project, initial={"max_tokens": definitions.ANSWER_TOKENS})
+        self.fields["name"].help_text = _("If empty, the model's name is used. A chatbot's run needs one.")
         offer_rows(
             self,
             "edition",

@@ -42,6 +42,7 @@ class Traffic:
     """One request and what came back, as they were on the wire: with their secrets."""
 
     request: httpx2.Request
+    session: Session
     response: httpx2.Response | None = None
     chunks: list[bytes] = field(default_factory=list)
 
@@ -72,6 +73,8 @@ class ChatbotClient(Provider):
         return said if self.definition.history is History.REPLAYED and not request.session else said[-1:]
 
     def send(self, request: Request) -> Reply:
+        if request.session and request.session.expires < time.time():
+            request = replace(request, session=None)
         if not (to_say := self._to_say(request)):
             raise Rejected("The conversation has no turn of the user's.")
         session = request.session or self._opened(request.messages)
@@ -82,7 +85,8 @@ class ChatbotClient(Provider):
         if not reply.text.strip() and not reply.reasoning:
             raise Unfinished("The chatbot's reply is empty.")
         sent = () if list(conversation) == list(request.messages) else conversation
-        return replace(reply, sent=sent, session=session)
+        session = replace(session, expires=time.time() + 60 * self.definition.session.minutes)
+        return replace(reply, sent=sent, session=session, is_new_session=not request.session)
 
     def _opened(self, conversation: Turns) -> Session:
         definition = self.definition
@@ -126,7 +130,7 @@ class ChatbotClient(Provider):
     ) -> Iterator[tuple[httpx2.Response, Iterator[bytes]]]:
         """A good response, with its body to be read. Whatever goes wrong leaves here without secrets."""
         try:
-            traffic = Traffic(self._request(template, conversation, session))
+            traffic = Traffic(self._request(template, conversation, session), session)
             if self.traffic is not None:
                 self.traffic.append(traffic)
             self._pace.wait()

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
 import jmespath
-from jmespath.exceptions import JMESPathError
+from jmespath.exceptions import JMESPathError, JMESPathTypeError
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -53,7 +53,9 @@ def _address(url: str) -> str:
 
 def _expression(text: str) -> str:
     try:
-        jmespath.compile(text or "@")
+        jmespath.search(text or "@", {})  # compiling alone would not find a misspelt function
+    except (JMESPathTypeError, TypeError):
+        pass  # only for want of a real reply
     except JMESPathError:
         raise ValueError(
             "this is not JMESPath. Write it like choices[0].text, with double quotes around a name that has"

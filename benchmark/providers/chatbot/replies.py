@@ -9,7 +9,6 @@ from typing import Any
 
 import httpx2
 import jmespath
-from jmespath.exceptions import JMESPathError
 
 from benchmark.providers.calls import Busy, Unfinished
 from benchmark.providers.chatbot.definition import Definition
@@ -40,9 +39,8 @@ class Reading:
 def read(definition: Definition, response: httpx2.Response, chunks: Iterable[bytes]) -> Reading:
     """`chunks` are the response's body."""
     media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-    # A server that streams its answers may still send an error as one piece of JSON.
     stream = definition.stream.format or _STREAM_TYPES.get(media_type)
-    if stream == "sse" and media_type != "application/json":
+    if stream == "sse":
         return _read_stream(definition, _server_sent_events(response, chunks))
     if stream == "ndjson":
         return _read_stream(definition, _lines(chunks))
@@ -74,7 +72,7 @@ def search(expression: str, document: Any) -> Any:
         return None
     try:
         return jmespath.search(expression, document)
-    except JMESPathError:  # a function was given a value of another type
+    except (ValueError, TypeError):  # a function or a comparison was given a value of another type
         return None
 
 

@@ -67,8 +67,8 @@ class Secrets:
     def without_keys(self, answer: str) -> str:
         return self._long_keys.sub(MASK, answer)
 
-    def including(self, more: Iterable[str]) -> "Secrets":
-        return Secrets(self.keys, self.others | frozenset(more))
+    def including(self, keys: Iterable[str]) -> "Secrets":
+        return Secrets(self.keys | frozenset(keys), self.others)
 
     @cached_property
     def _all(self) -> re.Pattern[str]:

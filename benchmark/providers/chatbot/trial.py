@@ -41,7 +41,7 @@ def try_out(chatbot: Chatbot, messages: Sequence[str] = MESSAGES) -> Trial:
     conversation: list[tuple[str, str]] = []
     read: dict[int, str] = {}
     session: Session | None = None
-    problem, credentials = "", list[str]()
+    problem = ""
     with closing(ChatbotClient(chatbot, Settings(chatbot.model, 0), timeout=TIMEOUT)) as client:
         client.traffic = traffic
         try:
@@ -50,11 +50,11 @@ def try_out(chatbot: Chatbot, messages: Sequence[str] = MESSAGES) -> Trial:
                 reply = client.send(Request(conversation, session=session))
                 conversation.append(("assistant", reply.text))
                 read[len(traffic) - 1], session = reply.text, reply.session
-                # Only then can a session's name be more than an id: a token from signing in.
-                credentials += credentials_of(session) if session and chatbot.definition.opening else []
         except ProviderError as error:
             problem = str(error)
-    secrets = client.secrets.including(credentials)
+    secrets = client.secrets
+    if chatbot.definition.opening:  # it may be a sign-in, and the session's name a token
+        secrets = secrets.including(text for one in traffic for text in credentials_of(one.session))
     steps = [
         Step(_sent(one, secrets), _received(one, secrets), read.get(at) and secrets.masked(read[at]))
         for at, one in enumerate(traffic)
@@ -86,4 +86,5 @@ def _shown(first_line: str, headers: httpx2.Headers, content: bytes, secrets: Se
     body = secrets.masked(body)
     if len(body) > LONGEST_SHOWN:
         body = f"{body[: LONGEST_SHOWN // 2]}\n…\n{body[-LONGEST_SHOWN // 2 :]}"
-    return storable(f"{secrets.masked(chr(10).join(lines))}\n\n{body}".strip())
+    head = secrets.masked("\n".join(lines))
+    return storable(f"{head}\n\n{body}".strip())

@@ -26,6 +26,7 @@ from reviewer.runs.access import require_results, the_run
 from reviewer.runs.execution import operations
 from reviewer.runs.forms import EFFORTS
 from reviewer.runs.names import named
+from reviewer.runs.reports.cautions import of_chatbot
 from reviewer.runs.visibility import visible_runs
 
 TAG = "Generating and judging"
@@ -37,6 +38,7 @@ class Endpoint(Shape):
 
     name: str
     provider: str
+    """“chatbot” for a team's own chatbot, which can answer cases but not judge them."""
     concurrency: int
     per_minute: int | None
 
@@ -44,8 +46,6 @@ class Endpoint(Shape):
 class Calls(Sent):
     endpoint: Name
     """The name of one that an administrator has set up."""
-    model: Line
-    """As its provider spells it."""
     max_tokens: int | None = Field(None, ge=1, le=10**6)
     temperature: float | None = Field(None, ge=0, le=2)
     reasoning_effort: Literal[tuple(EFFORTS)] | None = None  # type: ignore[valid-type]
@@ -61,6 +61,8 @@ class Calls(Sent):
 
 
 class NewGeneration(Calls):
+    model: Line | None = None
+    """As its provider spells it. For a chatbot, leave it out."""
     run: Name
     """The new run's name."""
     samples: int = Field(4, ge=1, le=definitions.MAX_SAMPLES)
@@ -83,6 +85,8 @@ class NewPrompt(Sent):
 
 
 class NewJudging(Calls):
+    model: Line
+    """As its provider spells it."""
     judge: Name
     """A name stands for one model, prompt and settings in every run."""
     prompt: NewPrompt | None = None
@@ -131,6 +135,8 @@ class Operation(Shape):
 
 class EstimatedOperation(Operation):
     estimate: Estimate
+    cautions: list[str]
+    """What the run's chatbot cannot be given, and how such cases are run."""
 
 
 def _endpoints() -> QuerySet[models.Endpoint]:
@@ -154,13 +160,15 @@ def _operation(found: Any) -> Operation:
 def _estimated(member: Member, id: UUID | str) -> EstimatedOperation:
     found = get_object_or_404(_visible(member), id=id)
     return EstimatedOperation(
-        **vars(_operation(found)), estimate=Estimate(**vars(operations.estimate(found)))
+        **vars(_operation(found)),
+        cautions=of_chatbot(found.run),
+        estimate=Estimate(**vars(operations.estimate(found))),
     )
 
 
 def _begin(
     request: Call,
-    body: Calls,
+    body: NewGeneration | NewJudging,
     max_tokens: int,
     plan: Callable[[Settings, definitions.Terms], models.Operation],
 ) -> EstimatedOperation:
@@ -169,7 +177,7 @@ def _begin(
     def write() -> Outcome:
         operation = plan(
             Settings(
-                body.model, body.max_tokens or max_tokens, body.temperature, body.reasoning_effort or ""
+                body.model or "", body.max_tokens or max_tokens, body.temperature, body.reasoning_effort or ""
             ),
             definitions.Terms(
                 named(_endpoints(), body.endpoint, "endpoint"),
@@ -201,7 +209,7 @@ def list_endpoints(request: Call, asked: Query[ByName]) -> Page[Endpoint]:
 
 @route(TAG, "POST /generations", EstimatedOperation, Role.AUDITOR)
 def start_generation(request: Call, body: NewGeneration) -> EstimatedOperation:
-    """Have a model answer the cases. It returns at once, and a worker makes the calls."""
+    """Have a model or a chatbot answer the cases. It returns at once, and a worker makes the calls."""
     member = request.member
 
     def plan(settings: Settings, terms: definitions.Terms) -> models.Operation:

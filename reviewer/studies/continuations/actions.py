@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from benchmark.digests import digest
 from benchmark.formats.records import turns
 from benchmark.providers.calls import Settings
+from benchmark.providers.chatbot.definition import History
 from benchmark.studies.continuations import USER_PROMPT
 from reviewer import __version__
 from reviewer.projects.db import bulk
@@ -20,7 +21,7 @@ from reviewer.projects.permissions import lock_project, require
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Edition, EditionEntry, Rubric
 from reviewer.runs import actions as run_actions
-from reviewer.runs import definitions, panels
+from reviewer.runs import chatbots, definitions, panels
 from reviewer.runs.execution import operations
 from reviewer.runs.imports.results import IMPORTED, imported_judge
 from reviewer.runs.makers import maker_of
@@ -121,20 +122,29 @@ def plan_run(
 ) -> Run:
     """Define a run, or give new terms to the one of that name, which must be defined in the same way."""
     _begin(by, script)
-    definitions.check_terms(settings, terms, by)
+    settings, chatbot = definitions.candidate(settings, terms, by, has_instructions=bool(system_prompt))
+    if chatbot and chatbot.definition.history is History.LAST_ONLY:
+        raise Refused(
+            _(
+                "This chatbot is sent only the user's last turn, so it cannot continue a conversation. Its"
+                " file needs {{messages}}, or a session in which earlier turns are replayed."
+            )
+        )
     definitions.check_terms(user_settings, user_terms, by)
     definitions.check_system_prompt(system_prompt)
     user = {"settings": asdict(user_settings), "prompt": USER_PROMPT}
     asked = {"settings": asdict(settings), "system_prompt": system_prompt, "user": user}
     run = Run.objects.filter(project=by.project, name=checked_name(name)).first()
     if run is None:
-        run = _new_run(checked_name(name), script, _pinned(cases, by), asked, by)
+        pinned = _pinned(cases, by)
+        record = {"chatbot": chatbots.record(chatbot, pinned.values())} if chatbot else {}
+        run = _new_run(checked_name(name), script, pinned, asked | record, by)
     elif (
         run.script_id != script.id
         or any(run.plan.get(key) != value for key, value in asked.items())
         or (cases is not None and _pinned(cases, by).keys() != run.plan["versions"].keys())
     ):
-        raise definitions.name_taken(run.name)
+        raise definitions.defined_otherwise(run, settings)
     operations.measure(definitions.prepare(Operation.REPLIES, settings.model, terms, by, run=run))
     operations.measure(
         definitions.prepare(Operation.USER_TURNS, user_settings.model, user_terms, by, run=run)

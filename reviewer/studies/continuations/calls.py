@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property, partial
 from typing import Any, ClassVar
@@ -13,7 +13,7 @@ from django.db.models import Count
 from django.utils.translation import gettext as _
 
 from benchmark.formats.records import turns
-from benchmark.providers.calls import Reply, Request, Settings
+from benchmark.providers.calls import Reply, Request, Session, Settings
 from benchmark.reasoning import answer_of, joined
 from benchmark.studies import continuations
 from reviewer.projects.db.bulk import batches
@@ -22,9 +22,10 @@ from reviewer.projects.models import CaseVersion
 from reviewer.projects.permissions import lock_project
 from reviewer.runs.execution import operations
 from reviewer.runs.execution.calls import Call, insert_new
-from reviewer.runs.execution.purposes import PAGE, RunCalls, ending_of
+from reviewer.runs.execution.purposes import PAGE, RunCalls, ending_of, sent_for
 from reviewer.runs.execution.worker import SHARD
 from reviewer.runs.models import Answer, Miss, Operation, Run, Shard
+from reviewer.studies.continuations import sessions
 from reviewer.studies.continuations.models import Turn
 from reviewer.studies.continuations.scripts import rubric_of, steps_of
 
@@ -60,6 +61,12 @@ class Side(RunCalls):
     def request(self, conversation: list[tuple[str, str]], exchange: Sequence[str]) -> Request:
         raise NotImplementedError
 
+    def open_sessions(self, cases: Sequence[UUID]) -> dict[UUID, Session]:
+        return {}
+
+    def stored(self, turns: Sequence[Turn]) -> None:
+        """Inside the ledger's transaction, with those that were new."""
+
     def _underway(self, shard: int, shards: int) -> list[Underway]:
         run = self.run
         if run.is_erased:
@@ -89,10 +96,13 @@ class Side(RunCalls):
         for page in batches(mine, PAGE):
             cases = [one.case for one in page]
             conversations, said = self._conversations(cases), _said(self.run, cases)
+            open_sessions = self.open_sessions(cases)
             for one in page:
                 # An earlier version may have begun the exchange, and left reasoning in its turns.
                 exchange = [answer_of(turn.text) for turn in said[one.case][: one.made]]
                 request = self.request(conversations[one.case], exchange)
+                if one.made and (session := open_sessions.get(one.case)):
+                    request = _continuing(request, session, said[one.case][one.made - 2])
                 yield Call(_key(one.case, one.made), [str(one.case), one.made], request)
 
     def to_come(self) -> tuple[int, int]:
@@ -127,13 +137,17 @@ class Side(RunCalls):
             odd = next((turn for turn in said if turn.ending), said[-1])
             texts = [turn.text for turn in said]
             reasoning = joined(*(turn.reasoning for turn in said))
-            finished.append(
-                new_exchange(
-                    self.run, case, texts, ending=odd.ending, stop_reason=odd.stop_reason, reasoning=reasoning
-                )
-            )
+            more = {"ending": odd.ending, "stop_reason": odd.stop_reason, "sent": said[-1].sent}
+            finished.append(new_exchange(self.run, case, texts, reasoning=reasoning, **more))
         insert_new(finished, "case", "run", "number")
+        self.stored(new)
         return self._log([[turn.id, turn.text] for turn in new])
+
+
+def _continuing(request: Request, session: Session, last_reply: Turn) -> Request:
+    """The session holds what its last reply answered, and that reply."""
+    answered = turns(last_reply.sent) or request.messages[:-2]
+    return replace(request, session=replace(session, turns=[*answered, request.messages[-2]]))
 
 
 def _said(run: Run, cases: Sequence[UUID]) -> dict[UUID, list[Turn]]:
@@ -178,9 +192,25 @@ class Replying(Side):
         return continuations.candidate_request(conversation, exchange, self.run.plan["system_prompt"])
 
     def result(self, about: Sequence[Any], reply: Reply) -> Turn:
-        return self.turn(
-            about, reply.text, ending=ending_of(reply), stop_reason=reply.stop[:60], reasoning=reply.reasoning
-        )
+        more = {"ending": ending_of(reply), "stop_reason": reply.stop[:60], "reasoning": reply.reasoning}
+        turn = self.turn(about, reply.text, sent=sent_for(reply), **more)
+        turn.session, turn.is_restart = reply.session, reply.is_new_session and turn.position > 0
+        return turn
+
+    def open_sessions(self, cases: Sequence[UUID]) -> dict[UUID, Session]:
+        return sessions.unused(self.run, cases) if "chatbot" in self.run.plan else {}
+
+    def starting(self, calls: Sequence[Call]) -> None:
+        for call in calls:
+            sessions.claim(self.run, call)
+
+    def not_started(self, calls: Sequence[Call]) -> None:
+        for call in calls:
+            sessions.release(self.run, call)
+
+    def stored(self, turns: Sequence[Turn]) -> None:
+        if "chatbot" in self.run.plan:
+            sessions.keep(self.run, turns, self.length)
 
 
 class Simulating(Side):

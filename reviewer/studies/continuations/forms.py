@@ -49,6 +49,7 @@ class SideForm(ModelCallForm):
 
 class RunForm(SideForm, LabelsForm):
     blank = _("Any")
+    takes_chatbots = True
 
     script = one_of(_("Script"), empty_label=None)
     system_prompt = long_text(
@@ -65,7 +66,9 @@ class RunForm(SideForm, LabelsForm):
         self.project = project
         ready = scripts_of(project).filter(rubric_number__gt=0).exclude(stage=Stage.WITHDRAWN)
         offer_rows(self, "script", ready, lambda script: script.key)
-        self.fields["name"].help_text = _("If empty, the model's and the script's names are used.")
+        self.fields["name"].help_text = _(
+            "If empty, the model's and the script's names are used. A chatbot's run needs one."
+        )
 
     def own_arguments(self) -> dict[str, Any]:
         """For `actions.plan_run`. Raises `Refused`."""

@@ -10,6 +10,7 @@ from reviewer.projects.models import CaseKind, Feature
 from reviewer.runs.models import Operation, Run, RunKind
 from reviewer.runs.models.run_kinds import OWN_EXCHANGE_PROMPT
 from reviewer.runs.reports.manifest import calls_made
+from reviewer.studies.continuations.models import Turn
 
 
 class Script(CaseKind):
@@ -75,6 +76,14 @@ class ContinuedRun(RunKind):
     def turn_met(self, run: Run, reply: Reply) -> int | None:
         return read_turn(reply, run.plan["turns"])
 
+    def cautions(self, run: Run) -> list[str]:
+        message = _(
+            "Exchanges in which the chatbot's session was lost to a failure or a long pause: %(n)d. Each"
+            " went on in a new session. A chatbot that keeps its own history was sent the user's turns again,"
+            " so its later turns follow other replies than those that are graded."
+        )
+        return [message % {"n": count}] if (count := _restarted(run)) else []
+
     def manifest(self, run: Run) -> dict[str, Any]:
         """The script's steps are read from its case, so that erasing it leaves no copy."""
         entries = list(run.edition.entries.select_related("case").order_by("case__position"))
@@ -91,7 +100,12 @@ class ContinuedRun(RunKind):
             "generation": calls_made(operations.get(Operation.REPLIES)),
             "simulated_user": calls_made(operations.get(Operation.USER_TURNS)),
             "scored_on": {"script_rubric": rubric.number, "hash": run.edition.hash},
+            **({"exchanges_restarted": _restarted(run)} if "chatbot" in run.plan else {}),
         }
+
+
+def _restarted(run: Run) -> int:
+    return Turn.objects.filter(run=run, is_restart=True).values("case").distinct().count()
 
 
 SCRIPT, CONTINUED = Script(), ContinuedRun()

@@ -21,6 +21,7 @@ from reviewer.runs.access import any_run, chosen_judge, require_results
 from reviewer.runs.forms import StartForm
 from reviewer.runs.models import Answer, Operation, Run
 from reviewer.runs.removal import worth_offering
+from reviewer.runs.reports.cautions import of_chatbot
 from reviewer.runs.views.operations import progress_of
 from reviewer.studies.continuations import actions, findings, scripts
 from reviewer.studies.continuations.forms import RunForm, ScriptForm, SideForm
@@ -113,6 +114,7 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     context = {
         "run": run,
         "steps": scripts.steps_of(scripts.rubric_of(run).case_version),
+        "cautions": of_chatbot(run),
         "judges": judges,
         "judge": judge,
         "found": found,
