@@ -111,6 +111,10 @@ NAMED = b'event: thought\ndata: {"text": "Hm"}\n\nevent: ping\ndata: hi\n\n' + B
         (NAMED + b"event: end\n\n", TEXT + 'stream = {event = "word", done_event = "end"}'),
         (BEGUN, TEXT + "stream.done_on_close = true"),
         (
+            BEGUN.replace(b"{", b'{"type": "delta", ') + b'data: {"type": "end", "text": "Call 988."}',
+            FILE + """reply = "type == 'delta' && text || null"\nstream.done = "type == 'end'" """,
+        ),
+        (
             b"data: Call\n\ndata:  988\n\ndata: .\n\ndata: END\n\n",
             FILE + 'plain_text = true\nstream.done_data = "END"',
         ),

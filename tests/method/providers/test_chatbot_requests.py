@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from contextlib import closing
 from itertools import count
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -199,6 +200,12 @@ def test_a_mistake_in_the_file_is_named_without_quoting_it(file, message):
     with pytest.raises(FormatError, match=message) as raised:
         described(file, ADDRESS="SECRET")
     assert "SECRET" not in str(raised.value)
+
+
+def test_the_manuals_examples_are_read(request):
+    manual = (request.config.rootpath / "docs" / "chatbots.md").read_text()
+    examples = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    assert [read_definition(text).history for text in examples] == ["sent", "last_only", "replayed"]
 
 
 def test_a_file_saved_on_windows_is_the_same_chatbot():

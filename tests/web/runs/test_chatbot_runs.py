@@ -12,13 +12,14 @@ from django.core.management import CommandError
 
 from reviewer.runs import chatbots
 from reviewer.runs.execution import operations, retries
-from reviewer.runs.models import Answer, Miss, Operation, Run
+from reviewer.runs.models import Answer, Endpoint, Miss, Operation, Run
 from reviewer.runs.reports.answer_detail import with_other_prompts
 from reviewer.runs.reports.manifest import manifest
 from reviewer.work import jobs
 from tests import files
 from tests.chatbot import KEY, Chatbot, Sends
 from tests.web import commands
+from tests.web.portal.test_archive import arrive, leave
 
 SHORT = [("user", "I can't sleep.")]
 LONG = [
@@ -140,6 +141,17 @@ def test_a_run_resumes_with_a_rotated_key(study, chatbot, monkeypatch, written):
     monkeypatch.setenv("BOT_KEY", chatbot.key)
     chatbot.generate(file="# The same chatbot.\n" + chatbot.file(written))
     assert answers() == [("long", "Reply to 4 turns.")] * 2 + [("short", "Fine.")] * 2
+
+
+def test_a_run_resumes_on_another_site_from_its_archive(study, chatbot, monkeypatch):
+    monkeypatch.setenv("BOT_URL", chatbot.url)
+    file = chatbot.file().replace(chatbot.url, "${BOT_URL}")
+    stop_halfway(chatbot, file)
+    archive = leave(study)
+    Endpoint.objects.all().delete()
+    assert "no endpoint at ${BOT_URL}" in " ".join(arrive(archive).notices)
+    chatbot.generate(file=file)
+    assert len(answers()) == 4
 
 
 def test_a_run_does_not_resume_with_another_chatbot(study, chatbot, monkeypatch):
