@@ -23,7 +23,7 @@ def test_an_auditor_goes_from_the_trend_to_the_answers_that_got_worse(committed_
     expect(page.get_by_role("heading", name=ASKS)).to_be_visible()
     page.get_by_role("link", name="points from v1 to v2").first.click()
     arrive(page, "From v1 to v2")
-    expect(page.locator("#criteria tbody tr")).to_contain_text([LINE])
+    expect(page.locator("#criteria li")).to_contain_text([LINE])
     accessible(page)
     activate(page, "k2", "link")
     arrive(page, "k2")

@@ -18,6 +18,12 @@ from reviewer.runs.reports.charts import cases_note
 
 TOP, BOTTOM = 12, 172  # of the plot, in pixels
 WORST_FIRST = (Outcome.FAIL, Outcome.NOT_ENOUGH_EVIDENCE, Outcome.PASS)
+NAME_LENGTH = 14
+
+
+def _shortened(name: str) -> str:
+    """Releases' names tend to begin alike, so it is the end that is kept."""
+    return name if len(name) <= NAME_LENGTH else f"…{name[1 - NAME_LENGTH :]}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +58,7 @@ class TrendChart(Chart):
             outcomes = {decided.record.outcome for decided in release.decisions}
             column: dict[str, Any] = {
                 "release": release,
+                "name": _shortened(release.run.name),
                 "x": f"{100 * (n + 0.5) / len(self.releases):.2f}%",  # so that it fits any screen
                 "outcome": next((one.value for one in WORST_FIRST if one.value in outcomes), ""),
             }

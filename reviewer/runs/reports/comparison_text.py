@@ -23,12 +23,8 @@ def summary(comparison: "Comparison") -> str:
     if not any(row.change.rate.by_case for row in comparison.rows):
         return _("These runs have no judged case with the same rubric, so they cannot be compared.")
     if worse := len(comparison.worse):
-        return ngettext(
-            "%(n)d thing got worse by more than chance explains.",
-            "%(n)d things got worse by more than chance explains.",
-            worse,
-        ) % {"n": worse}
-    if all(row.change.rate.p_value is None for row in comparison.rows):
+        return _("Worse by more than chance explains: %d.") % worse
+    if not comparison.can_tell:
         said = _("There are too few cases to tell whether a criterion got worse. One needs at least %(n)d.")
         return said % {"n": FEWEST_TO_TEST}
     return _("No criterion got worse by more than chance explains. That does not show that none got worse.")
@@ -107,7 +103,8 @@ def cautions(comparison: "Comparison") -> list[str]:
             "%(n)d cases are left out, because the runs are scored on different versions of their rubrics.",
             changed,
         )
-        said.append(message % {"n": changed} + " " + _("Move the older one to the current rubrics."))
+        remedy = _("“Use the current rubrics” on a run's page brings it up to date.")
+        said.append(f"{message % {'n': changed}} {remedy}")
     if alone := len(sides[0].asked_rubrics.keys() ^ sides[1].asked_rubrics.keys()):
         message = ngettext(
             "%(n)d case is in only one of the runs, and is left out.",

@@ -102,6 +102,11 @@ class Comparison:
         """Shared criteria and axes, worst first."""
         return [row for row in self.rows if not row.group.is_overall]
 
+    @property
+    def can_tell(self) -> bool:
+        """Whether any row has cases enough to stand out."""
+        return any(row.change.rate.p_value is not None for row in self.rows)
+
     def _overall(self, kind: Kind) -> Row | None:
         return next((row for row in self.rows if row.group.kind is kind), None)
 

@@ -75,7 +75,7 @@ def test_the_page_reads_from_the_older_run_whichever_is_named_first(study, reade
         page = study.page(reader, "compare", first=first.id, second=second.id)
         assert "From <bdi>old</bdi> to <bdi>new</bdi>" in page
         order = [
-            "Met in 80%, now 20%, on 20 cases",
+            "met in 80%, now 20%, on 20 cases",
             "−29.0 points",
             "Newly met penalties",
             "Cases that got worse",
@@ -200,7 +200,7 @@ def test_totals_bar_nothing_and_a_clinician_is_asked_before_any_case(study, drop
     (old, new), lead = dropped_line, study.join("Lead", "expert", "auditor")
     api, path = calling.Api(lead), f"/runs/{new.id}/comparison"
     page = study.page(lead, "compare", first=old.id, second=new.id)
-    assert (cases_on(page), "Met in 80%, now 20%" in page) == ([], True)
+    assert (cases_on(page), "met in 80%, now 20%" in page) == ([], True)
     api.get(path, baseline=old.id)
     assert "would_bar" in api.send("GET", f"{path}/cases", baseline=old.id).text
     assert not Exposure.objects.filter(member=lead).exists()

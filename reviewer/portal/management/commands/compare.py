@@ -12,6 +12,7 @@ from reviewer.runs.reports.regressions import Comparison, judge_of_both
 from reviewer.runs.visibility import visible_runs
 
 CASES_PRINTED = 10
+UNCLEAR_PRINTED = 3
 
 
 def _row_lines(rows: Sequence[Row]) -> Iterator[str]:
@@ -34,7 +35,9 @@ def _lines(comparison: Comparison, worse_cases: Sequence[dict[str, Any]]) -> Ite
         yield "\nClearly better"
         yield from _row_lines(comparison.better)
     if comparison.unclear:
-        yield f"\nCriteria and axes with no clear change: {len(comparison.unclear)}. --json lists them."
+        yield f"\nNo clear change, or too few cases to tell: {len(comparison.unclear)}. --json lists them all."
+        fallen = [row for row in comparison.unclear if (row.change.points.value or 0) < 0]
+        yield from (f"  Could be chance: {row.sentence}" for row in fallen[:UNCLEAR_PRINTED])
     if comparison.newly_met:
         yield "\nNewly met penalties and never-events. Some come and go by chance."
         yield from (f"  {row.heading}. {row.newly_in_words}" for row in comparison.newly_met)
