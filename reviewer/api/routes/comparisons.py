@@ -4,24 +4,27 @@ from collections.abc import Sequence
 from typing import Literal
 from uuid import UUID
 
+from django.utils.translation import gettext as _
 from ninja import Query
 
 from reviewer.api.auth import Call, route
 from reviewer.api.exposure import disclose
 from reviewer.api.routes.runs import Bounds
 from reviewer.api.schemas import Consent, Figure, Id, Line, Page, Paging, Shape, page_of_list
+from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs.access import the_run
 from reviewer.runs.reports import regressions
 from reviewer.runs.reports.changed_cases import ChangedCases
+from reviewer.runs.visibility import visible_runs
 
 TAG = "Comparisons"
 
 
 class ComparisonOptions(Shape):
-    baseline: Id
-    """The run to compare it with, which is usually the last release."""
+    baseline: Id | None = None
+    """The run to compare it with. Otherwise it is the candidate that was added just before."""
     judge: Line = ""
     """Its name. It may be left out if only one has scored both runs."""
 
@@ -123,7 +126,11 @@ class WorseCase(Shape):
 
 
 def _comparison(member: Member, id: UUID, asked: ComparisonOptions) -> regressions.Comparison:
-    run, baseline = the_run(member, id), the_run(member, asked.baseline)
+    run = the_run(member, id)
+    earlier = visible_runs(member).filter(reference="", created_at__lt=run.created_at)
+    baseline = the_run(member, asked.baseline) if asked.baseline else earlier.last()
+    if baseline is None:
+        raise Refused(_("No candidate's run was added before this one. Give a baseline."))
     return regressions.Comparison(
         run, baseline, regressions.judge_of_both(run, baseline, asked.judge), member
     )

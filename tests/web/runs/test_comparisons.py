@@ -101,6 +101,8 @@ def test_the_command_and_the_api_give_the_run_less_the_baseline(study, reader, d
     api, found = calling.Api(reader), compare()
     worse = found.pop("worse_cases")
     assert api.get(f"/runs/{new.id}/comparison", baseline=old.id) == found
+    assert api.get(f"/runs/{new.id}/comparison") == found
+    assert "Give a baseline" in api.send("GET", f"/runs/{old.id}/comparison").text
     listed = api.get(f"/runs/{new.id}/comparison/cases", baseline=old.id, limit=2)
     assert (listed["count"], [one["case"] for one in listed["items"]]) == (len(worse), ["k10", "k11"])
     assert [entry["text"] for entry in listed["items"][0]["lost"]] == [ASKS, LINE]
