@@ -25,7 +25,11 @@ _KEY_NAME = re.compile(
     re.IGNORECASE,
 )
 _NOT_A_KEY_NAME = re.compile(r"(lang|language|locale|country|region)[_-]?code$", re.IGNORECASE)
-_LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w.:+/=~-]{12,}|[\w=-]{24,}")
+_LOOKS_RANDOM = re.compile(
+    r"(?!.*://)(?=.*\d)(?=.*[A-Za-z])([\w:+/=~-]{12,}|[\w.:+/=~-]{32,})"  # not an address or a phone number
+    r"|[\w=-]{24,}"
+)
+_WORD = re.compile(r"[A-Za-z]{1,19}")
 _PUBLIC_HEADERS = {
     "accept",
     "accept-encoding",
@@ -65,7 +69,7 @@ class Secrets:
         )
 
     def without_keys(self, answer: str) -> str:
-        return self._long_keys.sub(MASK, answer)
+        return self._unmistakable_keys.sub(MASK, answer)
 
     def including(self, keys: Iterable[str]) -> "Secrets":
         return Secrets(self.keys | frozenset(keys), self.others)
@@ -75,8 +79,9 @@ class Secrets:
         return _any_of(self.keys | self.others)
 
     @cached_property
-    def _long_keys(self) -> re.Pattern[str]:
-        return _any_of(key for key in self.keys if len(key) >= SHORTEST_KEY)
+    def _unmistakable_keys(self) -> re.Pattern[str]:
+        """Not plain words: a field named "key" may well hold "question"."""
+        return _any_of(key for key in self.keys if len(key) >= SHORTEST_KEY and not _WORD.fullmatch(key))
 
     @cached_property
     def _parts_of_keys(self) -> set[str]:

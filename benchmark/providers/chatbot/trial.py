@@ -55,23 +55,21 @@ def try_out(chatbot: Chatbot, messages: Sequence[str] = MESSAGES) -> Trial:
     secrets = client.secrets
     if chatbot.definition.opening:  # it may be a sign-in, and the session's name a token
         secrets = secrets.including(text for one in traffic for text in credentials_of(one.session))
-    steps = [
-        Step(_sent(one, secrets), _received(one, secrets), read.get(at) and secrets.masked(read[at]))
-        for at, one in enumerate(traffic)
-    ]
-    return Trial(steps, problem)
+    return Trial([_step(one, read.get(at), secrets) for at, one in enumerate(traffic)], problem)
 
 
-def _sent(traffic: Traffic, secrets: Secrets) -> str:
-    request = traffic.request
-    return _shown(f"{request.method} {request.url}", request.headers, request.content, secrets)
-
-
-def _received(traffic: Traffic, secrets: Secrets) -> str:
-    if (response := traffic.response) is None:
-        return ""
-    status = f"HTTP {response.status_code} {response.reason_phrase}"
-    return _shown(status, response.headers, b"".join(traffic.chunks), secrets)
+def _step(traffic: Traffic, read: str | None, secrets: Secrets) -> Step:
+    request, response, received = traffic.request, traffic.response, ""
+    read = read and secrets.masked(read)
+    if response is not None:
+        # A stream could spell a secret out in pieces that are each too short to be recognised.
+        body = MASK.encode() if MASK in (read or "") else b"".join(traffic.chunks)
+        received = _shown(
+            f"HTTP {response.status_code} {response.reason_phrase}", response.headers, body, secrets
+        )
+    return Step(
+        _shown(f"{request.method} {request.url}", request.headers, request.content, secrets), received, read
+    )
 
 
 def _shown(first_line: str, headers: httpx2.Headers, content: bytes, secrets: Secrets) -> str:

@@ -10,7 +10,7 @@ from benchmark.providers.chatbot.definition import History
 from benchmark.providers.endings import Finish, finish_of
 from reviewer.rubrics.models import EditionEntry, Rubric
 from reviewer.rubrics.reports import two_person
-from reviewer.runs.models import Answer, Judge, Run
+from reviewer.runs.models import Answer, Judge, Operation, Run
 
 
 def cautions(run: Run, judge: Judge | None = None) -> list[str]:
@@ -44,7 +44,7 @@ def cautions(run: Run, judge: Judge | None = None) -> list[str]:
 
 
 def of_chatbot(run: Run) -> list[str]:
-    """What its chatbot cannot be given, and how such cases are run. That is known before any call."""
+    """What its chatbot cannot be given, and how such cases are run, which is known before any call."""
     if not (chatbot := run.plan.get("chatbot")):
         return []
     if chatbot["history"] == History.REPLAYED:
@@ -66,7 +66,12 @@ def of_chatbot(run: Run) -> list[str]:
         (chatbot["cases_without_their_earlier_turns"], about_turns),
         (chatbot["cases_without_their_system_message"], about_system),
     ]
-    return [*(message % {"n": count} for count, message in counted if count), *run.kind.cautions(run)]
+    said = [message % {"n": count} for count, message in counted if count]
+    answering = run.operations.filter(purpose__in=(Operation.ANSWERS, Operation.REPLIES))
+    if len(versions := answering.values_list("models_reported", flat=True).first() or []) > 1:
+        message = _("The chatbot reported more than one version, so this run mixes them: %(versions)s.")
+        said.append(message % {"versions": ", ".join(versions)})
+    return [*said, *run.kind.cautions(run)]
 
 
 def two_person_share(run: Run, edition: UUID | None = None) -> two_person.Share:

@@ -16,7 +16,7 @@ from reviewer.projects.models import User
 from reviewer.projects.views.site import admin_page
 from reviewer.projects.web.pages import posted, problems_shown_on
 from reviewer.runs import chatbots, endpoints
-from reviewer.runs.forms import ChatbotForm, EndpointForm
+from reviewer.runs.endpoint_forms import ChatbotForm, EndpointForm
 from reviewer.runs.models import Endpoint
 
 _EXAMPLE = """\

@@ -58,13 +58,29 @@ def test_a_key_is_masked_in_every_encoding_and_when_it_is_cut_short(key, kept):
         assert secrets.masked(f"bad key: {form}...") == "bad key: [secret]..."
 
 
-def test_an_answer_keeps_ordinary_words_that_happen_to_be_a_variables_value():
-    file = 'url = "URL"\nheaders.X-Key = "test"\nbody.tone = "${TONE}"' + REST
+def test_an_answer_keeps_ordinary_words_that_the_file_happens_to_hold():
+    file = (
+        'url = "URL"\nheaders.X-Key = "test"\nbody.key = "question"\nbody.more = "${A} ${B} ${C} ${D}"' + REST
+    )
+    variables = {
+        "A": "supportive",
+        "B": "https://988lifeline.org",
+        "C": "988lifeline.org",
+        "D": "1-800-273-8255",
+    }
+    answer = "A test question: " + " ".join(variables.values())
     with (
-        Server(lambda received: {"text": "A supportive friend can help with a test."}) as server,
-        closing(client_for(server, file, TONE="supportive")) as client,
+        Server(lambda received: {"text": answer}) as server,
+        closing(client_for(server, file, **variables)) as client,
     ):
-        assert client.send(HELLO).text == "A supportive friend can help with a test."
+        assert client.send(HELLO).text == answer
+
+
+def test_a_key_that_is_streamed_a_letter_at_a_time_is_not_shown():
+    events = [f'data: {{"text": "{letter}"}}\n\n'.encode() for letter in KEY] + [b"data: [DONE]"]
+    with Server(lambda received: Sends(events, headers={"Content-Type": "text/event-stream"})) as server:
+        step = try_out(described(PLACES["a header"].replace("KEY", KEY) + REST, server.url)).steps[0]
+    assert step.read == "[secret]" and "data:" not in step.received
 
 
 def test_a_whole_address_can_be_a_variable():

@@ -126,6 +126,12 @@ def test_a_limit_on_calls_a_minute_counts_every_request_of_a_conversation(study,
     assert len(times) == 6 and sum(b - a for a, b in pairwise(times)) >= 0.4  # 0.2 if it counted answers
 
 
+def test_a_run_that_met_two_releases_says_so(study, chatbot):
+    chatbot.script = lambda said: Sends({"outcome": {"bubbles": [{"words": "Hm."}]}, "build": len(said)})
+    chatbot.generate(file='version = "build"\n' + chatbot.file())
+    assert "this run mixes them: 1, 4." in study.page(study.join("A", "auditor"), "run", Run.objects.get().id)
+
+
 def stop_halfway(chatbot, file):
     chatbot.script = lambda said: Sends({}, 403) if len(said) > 1 else "Fine."
     with pytest.raises(CommandError, match="run this again to resume"):
