@@ -86,7 +86,8 @@ class ChatbotClient(Provider):
             raise Unfinished("The chatbot's reply is empty.")
         sent = () if list(conversation) == list(request.messages) else conversation
         session = replace(session, expires=time.time() + 60 * self.definition.session.minutes)
-        return replace(reply, sent=sent, session=session, is_new_session=not request.session)
+        is_new = self.definition.has_sessions and not request.session
+        return replace(reply, sent=sent, session=session, is_new_session=is_new)
 
     def _opened(self, conversation: Turns) -> Session:
         definition = self.definition

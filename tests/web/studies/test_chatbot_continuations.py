@@ -143,6 +143,13 @@ def test_a_session_that_a_killed_worker_had_taken_is_not_continued(study, chatbo
     assert manifest(resume(study))["exchanges_restarted"] == 3
 
 
+def test_a_chatbot_with_no_sessions_loses_none(study, chatbot):
+    chatbot.keeps_history, failures = False, [Sends({}, 500)]
+    chatbot.script = lambda said: failures.pop() if failures and len(said) == 3 else counting(said)
+    plan(study, chatbot.file().replace("{{session}}", "same"))
+    assert manifest(resume(study))["exchanges_restarted"] == 0 and not failures
+
+
 def test_a_chatbot_that_is_sent_only_the_last_turn_cannot_continue(study, chatbot):
     assert "cannot continue a conversation" in plan(study, chatbot.file().replace("{{session}}", "same")).text
 
