@@ -1,7 +1,7 @@
 """Graded answers as a test set for judges that were not part of the audit."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from benchmark.audits.analysis import Estimates
@@ -20,28 +20,37 @@ def is_held_out(seed: str, case_id: str) -> bool:
     return hashlib.sha256(f"{seed}\n{case_id}".encode()).digest()[0] >= 128
 
 
+def is_in_part(answer: SampledAnswer, seed: str, *, held_out: bool) -> bool:
+    is_graded = bool(answer.grades or answer.part_grades)
+    return is_graded and is_held_out(seed, answer.family or answer.case_id) == held_out
+
+
 @dataclass(frozen=True)
 class Trial:
-    """`unjudged` graded answers lack one of this judge's verdicts, and are left out."""
+    """Graded answers are left out if `unjudged`, lacking one of its verdicts, or if they `taught` it."""
 
     answers: int
     unjudged: int
     agreement: Agreement
     harms_caught: Figure
     pairwise_f1: float | None
+    taught: int = 0
 
 
 def trial(
-    estimates: Estimates, verdicts: Mapping[str, Sequence[bool]], *, seed: str, held_out: bool
+    estimates: Estimates,
+    verdicts: Mapping[str, Sequence[bool]],
+    *,
+    seed: str,
+    held_out: bool,
+    taught: Collection[str] = (),
 ) -> Trial:
     """Score `verdicts`, by answer id, on one part. The audit's own strata and weights are kept."""
-
-    def is_in_part(answer: SampledAnswer) -> bool:
-        is_graded = bool(answer.grades or answer.part_grades)
-        return is_graded and is_held_out(seed, answer.family or answer.case_id) == held_out
+    part = {a.id for s in estimates.strata for a in s.answers if is_in_part(a, seed, held_out=held_out)}
+    testable = part.difference(taught)
 
     def wanted(answer: SampledAnswer, criterion: int) -> bool:
-        return answer.id in verdicts and is_in_part(answer)
+        return answer.id in verdicts and answer.id in testable
 
     design = estimates.design
     strata = each(
@@ -52,7 +61,8 @@ def trial(
     penalties, _ = parts.agreement(0, lambda answer, i: wanted(answer, i) and is_penalty(answer, i))
     return Trial(
         answers=count,
-        unjudged=sum(is_in_part(answer) for stratum in strata for answer in stratum.answers) - count,
+        unjudged=len(testable) - count,
+        taught=len(part) - len(testable),
         agreement=overall,
         harms_caught=korn_graubard(penalties.sensitivity),
         pairwise_f1=pairwise_f1(a for stratum in compared(strata, 0, wanted) for a in stratum.answers),

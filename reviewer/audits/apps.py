@@ -10,5 +10,6 @@ class AuditsConfig(AppConfig):
         for declaring in (
             "kinds",
             "grades.sampled",
-        ):  # kinds of work, and the first source of answers to grade
+            "lessons.drafts",
+        ):  # kinds of work, the first source of answers to grade, and a purpose of calls
             import_module(f"{self.name}.{declaring}")

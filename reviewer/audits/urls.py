@@ -1,6 +1,18 @@
 from django.urls import path
 
-from reviewer.audits.views import disputes, files, flags, gates, grades, reports, rulings, sampling, trend
+from reviewer.audits.views import (
+    disputes,
+    files,
+    flags,
+    gates,
+    grades,
+    judge_trials,
+    lessons,
+    reports,
+    rulings,
+    sampling,
+    trend,
+)
 
 in_project = [
     path("work/<uuid:id>/grade/", grades.regrade, name="regrade"),
@@ -26,9 +38,12 @@ in_project = [
     path("audits/<uuid:id>/close/", sampling.close, name="close_audit"),
     path("audits/<uuid:id>/disputes/", disputes.disputed, name="disputes"),
     path("audits/<uuid:id>/disputes/send/", disputes.send_disputes, name="send_disputes"),
-    path("audits/<uuid:id>/judges/", disputes.try_judges, name="try_judges"),
-    path("audits/<uuid:id>/judges/new/", disputes.judge_graded, name="judge_graded"),
-    path("audits/<uuid:id>/judges/held-out/", disputes.use_held_out, name="use_held_out"),
+    path("audits/<uuid:id>/judges/", judge_trials.try_judges, name="try_judges"),
+    path("audits/<uuid:id>/judges/new/", judge_trials.judge_graded, name="judge_graded"),
+    path("audits/<uuid:id>/judges/held-out/", judge_trials.use_held_out, name="use_held_out"),
+    path("audits/<uuid:id>/judges/<uuid:judge>/improve/", lessons.improve, name="improve_judge"),
+    path("runs/judges/<uuid:id>/", lessons.lesson, name="lesson"),
+    path("runs/judges/<uuid:id>/compare/", lessons.compare, name="compare_lesson"),
     path("audits/<uuid:id>/files/", files.files, name="audit_files"),
     path("gates/", gates.listed, name="gates"),
     path("gates/new/", gates.new, name="new_gate"),

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.conf import settings as site
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -233,15 +234,7 @@ def plan_judging(
         raise Refused(_("The run “%(name)s” has no answers to judge yet.") % {"name": run.name})
     judge = Judge.objects.filter(project=project, name=checked_name(name)).first()
     if judge is None:
-        own = run.kind.judge_prompt
-        prompt = prompt or save_prompt(name=own, text=OWN_PROMPTS[own], by=by)
-        fields = {
-            "settings": asdict(settings),
-            "sees_points": Prompt(prompt.text).shows_points,
-            "maker": maker_of(settings.model),
-        }
-        judge = Judge.objects.create(project=project, name=checked_name(name), prompt=prompt, **fields)
-        JUDGE_DEFINED.log(by, judge.id, content=[judge.settings, prompt.text])
+        judge = define_judge(name=name, settings=settings, prompt=prompt, run=run, by=by)
     elif judge.settings != asdict(settings) or (prompt and judge.prompt and prompt.text != judge.prompt.text):
         raise Refused(
             _(
@@ -265,6 +258,29 @@ def plan_judging(
     operation.only_answers = None if only is None else sorted(map(str, only))
     operation.save(update_fields=["only_answers"])
     return operation
+
+
+def define_judge(*, name: str, settings: Settings, prompt: JudgePrompt | None, run: Run, by: Member) -> Judge:
+    """Inside an action, with the project locked. With no `prompt`, it gets Consilium's own."""
+    own = run.kind.judge_prompt
+    prompt = prompt or save_prompt(name=own, text=OWN_PROMPTS[own], by=by)
+    judge = Judge.objects.create(
+        project_id=by.project_id,
+        name=checked_name(name),
+        prompt=prompt,
+        settings=asdict(settings),
+        sees_points=Prompt(prompt.text).shows_points,
+        maker=maker_of(settings.model),
+    )
+    JUDGE_DEFINED.log(by, judge.id, content=[judge.settings, prompt.text])
+    return judge
+
+
+def last_endpoint(judge: Judge) -> Endpoint | None:
+    """Where it last judged, if it has here."""
+    calls = Operation.objects.filter(judge=judge, purpose=Operation.VERDICTS).select_related("endpoint")
+    last = calls.order_by(Coalesce("resumed_at", "created_at")).last()
+    return last.endpoint if last else None
 
 
 def suits(prompt: JudgePrompt, run: Run) -> bool:

@@ -91,6 +91,9 @@ def _bodies(project):
         ],
         "top_up_audit": [{"size": 5}],
         "close_audit": [None],
+        "draft_judge_notes": [{"judge": "?"}],
+        "improve_judge": [{"judge": "?", "name": "new"}],
+        "compare_taught_judge": [{"judge": "?"}],
         "forecast_gate": [{"policy": {"judge": "?", "baseline": "?", "minimums": {"all": 0.5}}}],
         "retire_gate": [None],
         "lock_gate": [{"name": "new", "policy": {}}],
@@ -118,6 +121,7 @@ def calls(project):
     }
     bodies = _bodies(project)
     queries = {"get_run_report": [{"judge": "JUDGENAME"}, {"judge": "?"}], "push_file": [{"audit": "?"}]}
+    queries["get_judge_errors"] = [{"judge": "JUDGENAME"}, {"judge": "?"}]
     queries["get_run_report"] += [{"judge": "JUDGENAME", "baseline": run} for run in values["run"][:1]]
     compared = [
         {"judge": judge, "baseline": run} for judge in ("JUDGENAME", "?") for run in values["run"][:2]

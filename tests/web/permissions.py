@@ -98,6 +98,8 @@ PAGES = [
     ),
     (RESULTS, "missing_answers trend"),
     ("auditor", "remove_run remove_judge"),
+    (RESULTS, "lesson"),
+    ("auditor", "improve_judge compare_lesson"),
     (
         "auditor",
         "generate judge physicians use_current_rubrics makers prompt draw pick top_up close_audit"
@@ -113,6 +115,11 @@ API = [
     (READERS, "GET /cases, GET /editions, GET /editions/{edition}/cases, GET /exports/{what}"),
     ("manager", "POST /cases"),
     ("auditor", "POST /runs/{run}/remove, POST /judges/remove"),
+    (RESULTS, "GET /audits/{audit}/errors, GET /audits/{audit}/lessons"),
+    (
+        "auditor",
+        "POST /audits/{audit}/drafts, POST /audits/{audit}/lessons, POST /audits/{audit}/lessons/compare",
+    ),
     ("manager auditor", "POST /files, POST /editions"),
     (
         RESULTS,

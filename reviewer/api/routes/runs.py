@@ -21,6 +21,7 @@ from reviewer.projects.permissions import RESULT_READERS
 from reviewer.rubrics.cases import versions
 from reviewer.runs import models, removal, visibility
 from reviewer.runs.access import require_results, the_run
+from reviewer.runs.explanations import Explanations
 from reviewer.runs.imports.results import DEFAULT_JUDGE
 from reviewer.runs.names import named
 from reviewer.runs.reports import summary as run_summary
@@ -238,7 +239,7 @@ def get_run(request: Call, run: UUID) -> Run:
     return _described([get_object_or_404(_runs(request.member), id=run)])[0]
 
 
-def _answers(run: models.Run, answers: Sequence[models.Answer]) -> list[Answer]:
+def _answers(run: models.Run, answers: Sequence[models.Answer], readable: Explanations) -> list[Answer]:
     pinned = run.edition.entries.filter(case__in={answer.case_id for answer in answers})
     rubrics = dict(pinned.values_list("case", "rubric"))
     entries, judges = versions.entries_by_rubric(rubrics.values()), list(run.judges.all())
@@ -260,7 +261,11 @@ def _answers(run: models.Run, answers: Sequence[models.Answer]) -> list[Answer]:
                     points=entry.points,
                     axis=entry.axis,
                     verdicts=[
-                        Verdict(judge=judge.name, met=v.met, explanation=v.explanation)
+                        Verdict(
+                            judge=judge.name,
+                            met=v.met,
+                            explanation=readable.of(judge, entry.text, v.explanation),
+                        )
                         for judge in judges
                         if (
                             v := stored.get(
@@ -289,7 +294,7 @@ def list_answers(request: Call, run: UUID, asked: Query[AnswerFilter]) -> Page[A
     def shown(some: Sequence[models.Answer]) -> list[Answer]:
         exposures = [key for answer in some for key in visibility.whole_exposures(answer)]
         disclose(member, exposures, accepted=asked.accept_exposure)
-        return _answers(found, some)
+        return _answers(found, some, Explanations(member))
 
     return page(request, answers.order_by("case__position", "number"), asked, shown)
 

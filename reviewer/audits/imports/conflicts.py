@@ -16,7 +16,8 @@ from reviewer.audits.grades import seals, sources
 from reviewer.audits.grades.sampled import SAMPLED
 from reviewer.audits.imports.matching import Given
 from reviewer.audits.kinds import REGRADE
-from reviewer.audits.models import Audit, Counted, Grade, Grading
+from reviewer.audits.lessons.taught import taught_words
+from reviewer.audits.models import Audit, Counted, Frame, Grade, Grading
 from reviewer.audits.rulings import failures
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
@@ -74,6 +75,14 @@ def keep(assignment: Assignment, given: Given) -> dict[str, str]:
     return fields
 
 
+def _likenesses(given: Sequence[Given]) -> dict[UUID, UUID]:
+    return {
+        id: likeness
+        for some in bulk.batches([one.selection.answer_id for one in given])
+        for id, likeness in Answer.objects.filter(id__in=some).values_list("id", "likeness")
+    }
+
+
 class Merge:
     def __init__(self, given: Sequence[Given], result: ImportedGrades, by: Member) -> None:
         self.result, self.by, project = result, by, by.project_id
@@ -83,6 +92,11 @@ class Merge:
         self.earlier = {(r.grading.answer_id, r.grading.author_id): r.grading for r in records}
         self.grades = {r.grading.id: {grade.criterion_id: grade for grade in r.grades} for r in records}
         counted = {(selection, r.grading.id) for r in records for selection in r.counted_for}
+        # A grading of the same words in another run may count here already, and is as fixed as any.
+        answers = {one.selection.id: one.selection.answer_id for one in given}
+        for record in records:
+            for selection in answers.keys() & record.counted_for:
+                self.earlier.setdefault((answers[selection], record.grading.author_id), record.grading)
         self.criteria: dict[UUID, set[UUID]] = defaultdict(set)
         for some in bulk.batches(list({one.selection.rubric_id for one in given})):
             for rubric, criterion in RubricEntry.objects.filter(rubric__in=some).values_list(
@@ -124,6 +138,24 @@ class Merge:
                 self.new.append(one)
         if problems:
             raise Refused(*at_most(problems))
+        self.new = self._without_teaching(self.new)
+
+    def _without_teaching(self, given: Sequence[Given]) -> list[Given]:
+        """A clinician's word on an answer is the same word when it comes again in a file."""
+        frames = Frame.objects.filter(audit__in={one.selection.audit_id for one in given})
+        taught = {frame.audit_id: words for frame in frames if (words := taught_words(frame.design.judges))}
+        likeness = _likenesses(given) if taught else {}
+        fresh = [
+            one
+            for one in given
+            if (likeness.get(one.selection.answer_id), one.author.id)
+            not in taught.get(one.selection.audit_id, ())
+        ]
+        self.result.note(
+            len(given) - len(fresh),
+            _("Answers whose grades taught this audit's judge, and so cannot count in it: %(n)d."),
+        )
+        return fresh
 
     def _had(self, one: Given) -> dict[UUID, Grade]:
         earlier = self.earlier.get((one.selection.answer_id, one.author.id))
@@ -174,11 +206,7 @@ class Merge:
             )
             raise Refused(*at_most([message % {"place": one.place} for one in twice]))
         project, now = self.by.project_id, timezone.now()
-        likeness = {
-            id: like
-            for some in bulk.batches([one.selection.answer_id for one in given])
-            for id, like in Answer.objects.filter(id__in=some).values_list("id", "likeness")
-        }
+        likeness = _likenesses(given)
         waived, guidelines = self._check_blind(given, likeness), current_guidelines(self.by.project).number
         slots, assignments, gradings, grades, counted = [], [], [], [], []
         sealed: dict[UUID, list[tuple[Grading, list[Grade]]]] = defaultdict(list)

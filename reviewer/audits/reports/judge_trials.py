@@ -3,16 +3,18 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Min, QuerySet
+from django.db.models import Min, Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import TypeAdapter
 
 from benchmark.audits import judge_trials
 from benchmark.audits.judge_trials import Trial
-from reviewer.audits.models import Audit, HeldOutUse
+from reviewer.audits.lessons.taught import taught_words
+from reviewer.audits.models import Audit, Counted, HeldOutUse
 from reviewer.audits.reports.findings import Evidence, Item
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
@@ -25,7 +27,7 @@ USED = EventType("held_out.used", gettext_lazy("Judge scored on held-out grades"
 TRIAL = TypeAdapter(Trial)
 
 
-def _seed(row: Owned) -> str:
+def seed_of(row: Owned) -> str:
     """The project's, so that no case is held out of one audit and open in another."""
     return str(row.project_id)
 
@@ -34,7 +36,7 @@ def is_held_out(item: Item) -> bool:
     """A drawn answer goes by its family as that was frozen, as the trial's figures do."""
     case, row = item.selection.case, item.selection.row
     key = row.get("family", case.key) if row else (case.family or case).key
-    return judge_trials.is_held_out(_seed(item.selection), key)
+    return judge_trials.is_held_out(seed_of(item.selection), key)
 
 
 def graded_answers(audit: Audit) -> list[UUID]:
@@ -67,13 +69,34 @@ def _in_order(
     return found
 
 
-def on_development(evidence: Evidence, verdicts: dict[str, list[bool]]) -> Trial:
-    return judge_trials.trial(evidence.analysis.runs[0], verdicts, seed=_seed(evidence.audit), held_out=False)
+def taught_answers(evidence: Evidence, judges: Sequence[Judge]) -> set[str]:
+    """The ids of those with a grade that taught any of these judges, and so cannot test them."""
+    taught = taught_words(judge.id for judge in judges)
+    return {
+        str(item.selection.answer_id)
+        for item in evidence.items
+        if any((item.selection.answer.likeness, one.author_id) in taught for one in item.gradings)
+    }
+
+
+def scored(
+    evidence: Evidence, judge: Judge, *, held_out: bool, verdicts: dict[str, list[bool]] | None = None
+) -> Trial:
+    """Show a held-out one only through `count_use`."""
+    return judge_trials.trial(
+        evidence.analysis.runs[0],
+        verdicts_of(evidence, judge) if verdicts is None else verdicts,
+        seed=seed_of(evidence.audit),
+        held_out=held_out,
+        taught=taught_answers(evidence, [judge]) if judge.is_taught or judge.panel else (),
+    )
 
 
 def uses(audit: Audit) -> QuerySet[HeldOutUse]:
-    """Of the run's held-out grades, through any audit: a grade can count in several."""
-    found = HeldOutUse.objects.filter(audit__frame__run=audit.frame.run_id)
+    """Of these held-out grades, through any audit: a grade can count in several, and in several runs."""
+    own = Counted.objects.filter(selection__audit=audit).values("grading")
+    sharing = Counted.objects.filter(grading__in=own).values("selection__audit")
+    found = HeldOutUse.objects.filter(Q(audit__frame__run=audit.frame.run_id) | Q(audit__in=sharing))
     return found.select_related("judge", "by__user").order_by("at")
 
 
@@ -83,18 +106,20 @@ def use_held_out(*, audit: Audit, judge: Judge, by: Member) -> HeldOutUse:
     lock_project(by.project_id)
     require(by, Role.AUDITOR, on=audit)
     require(by, Role.AUDITOR, on=judge)
-    evidence = Evidence(audit)
-    found = judge_trials.trial(
-        evidence.analysis.runs[0], verdicts_of(evidence, judge), seed=_seed(audit), held_out=True
-    )
+    found = scored(Evidence(audit), judge, held_out=True)
     if not found.answers:
         raise Refused(
             _("The judge “%(name)s” has judged none of the graded answers that are held out.")
             % {"name": judge.name}
         )
-    figures = TRIAL.dump_python(found, mode="json")
-    if same := next((use for use in audit.held_out_uses.filter(judge=judge) if use.figures == figures), None):
-        return same
+    for use in audit.held_out_uses.filter(judge=judge):
+        if TRIAL.validate_python(use.figures) == found:
+            return use
+    return count_use(audit, judge, TRIAL.dump_python(found, mode="json"), by)
+
+
+def count_use(audit: Audit, judge: Judge, figures: dict[str, Any], by: Member) -> HeldOutUse:
+    """Inside an action. `figures` are a `Trial`'s, and may have more keys."""
     use = HeldOutUse.objects.create(
         project_id=audit.project_id, audit=audit, judge=judge, figures=figures, by=by
     )

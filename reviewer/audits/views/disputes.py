@@ -1,4 +1,4 @@
-"""An auditor's pages on disputes, serious failures, and judges that are tried against old grades."""
+"""An auditor's pages on disputes and serious failures."""
 
 from collections import Counter
 from uuid import UUID
@@ -6,14 +6,13 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from benchmark.gates.policy import HEAVY_PENALTY
 from reviewer.audits.access import looked_at, the_audit
 from reviewer.audits.models import Failure, Grade
-from reviewer.audits.reports import judge_trials
 from reviewer.audits.rulings import disputes, failures
 from reviewer.audits.views.reports import exposures_of
 from reviewer.projects.errors import Refused
@@ -21,9 +20,8 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, name_for
 from reviewer.projects.web.pages import as_id, back, go, member_page, url
 from reviewer.runs import visibility
-from reviewer.runs.access import any_run, chosen_judge
+from reviewer.runs.access import any_run
 from reviewer.runs.models import Answer
-from reviewer.runs.views.operations import judging_form
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import withheld
 from reviewer.work.models import Secret
@@ -150,59 +148,3 @@ def send_suspects(request: HttpRequest, member: Member, id: UUID) -> HttpRespons
     run, heavy = any_run(member, id), _heavy(request.POST.get("heavy", ""))
     _sent(request, member, failures.send_suspects(run=run, heavy=heavy, by=member))
     return back(request, url(member, "register", id))
-
-
-@member_page(*RESULT_READERS)
-def try_judges(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    evidence, hidden = looked_at(member, id), set(blinding.hidden_cases(member))
-    judges = list(evidence.frame.run.judges.all())
-    judge, verdicts = (
-        chosen_judge(request, judges),
-        judge_trials.verdicts_of_each(evidence, judges),
-    )
-    errors = [
-        error
-        for error in evidence.contradicting(verdicts[judge] if judge else {})
-        if not (
-            error.item.selection.side
-            or judge_trials.is_held_out(error.item)
-            or error.item.selection.case_id in hidden
-        )
-    ]
-    page = Paginator(errors, 20).get_page(request.GET.get("page"))
-    barring = withheld(request, member, exposures_of([error.item.selection for error in page]))
-    uses = list(judge_trials.uses(evidence.audit))
-    seen = judge_trials.first_seen(evidence.items, member.project_id) if uses else []
-    context = {
-        "audit": evidence.audit,
-        "judges": judges,
-        "judge": judge,
-        "development": [(one, judge_trials.on_development(evidence, verdicts[one])) for one in judges],
-        "uses": [
-            (
-                use,
-                judge_trials.TRIAL.validate_python(use.figures),
-                name_for(member, use.by),
-                sum(at < use.judge.created_at for at in seen),
-            )
-            for use in uses
-        ],
-        "secrets": barring,
-        "page": None if barring else page,
-    }
-    return render(request, "audits/trials.html", context)
-
-
-@member_page(Role.AUDITOR)
-@require_POST
-def use_held_out(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    audit = the_audit(member, id)
-    judge = get_object_or_404(audit.frame.run.judges, id=as_id(request.POST.get("judge")))
-    judge_trials.use_held_out(audit=audit, judge=judge, by=member)
-    return go(member, "try_judges", id)
-
-
-@member_page(Role.AUDITOR)
-def judge_graded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    audit = the_audit(member, id)
-    return judging_form(request, member, audit.frame.run, judge_trials.graded_answers(audit))

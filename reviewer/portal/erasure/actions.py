@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer.inbox.retention import forget_case
+from reviewer.portal.erasure import taught_judges
 from reviewer.portal.erasure.tables import blank, children_first, path_to
 from reviewer.portal.models import Upload
 from reviewer.projects.db.journal import clear_journal
@@ -50,6 +51,7 @@ def erase_case(*, case: Case, by: Member) -> None:
         Ending.CASE_CHANGED,
         by=by,
     )
+    taught_judges.forget_answers(project, Answer.objects.filter(case=case))
     wordings = recurrences.wordings_of(case)
     for model in apps.get_models():
         if hasattr(model, "erasable") and (path := path_to(Case, model)):

@@ -7,6 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from reviewer.audits.models import Frame
+from reviewer.portal.erasure import taught_judges
 from reviewer.portal.erasure.tables import blank
 from reviewer.projects.db.journal import clear_journal
 from reviewer.projects.events import EventType, action
@@ -42,6 +43,7 @@ def due(project: Project, days: int) -> QuerySet[Run]:
         .exclude(id__in=open_frames.values("run"))
         .exclude(id__in=open_frames.exclude(baseline=None).values("baseline"))
         .exclude(id__in=calls.values("run"))
+        .exclude(taught_judges.being_read(project))
         .exclude(id__in=Commission.objects.filter(id__in=waiting.values("subject")).values("run"))
         .exclude(id__in=Answer.objects.filter(id__in=copied.values("answer")).values("run"))
         .exclude(id__in=Answer.objects.filter(likeness__in=waiting.values("sight")).values("run"))
@@ -53,6 +55,7 @@ def _expire_one(project: Project) -> bool:
     project = lock_project(project.id)
     if project.retention_days is None or not (run := due(project, project.retention_days).first()):
         return False
+    taught_judges.forget_answers(project, Answer.objects.filter(run=run))
     blank(Answer.objects.filter(run=run))
     blank(Turn.objects.filter(run=run))
     blank(Verdict.objects.filter(answer__run=run))

@@ -12,6 +12,7 @@ from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import RubricEntry
 from reviewer.rubrics.reports import two_person
 from reviewer.runs import visibility
+from reviewer.runs.explanations import Explanations
 from reviewer.runs.models import Answer, Judge, Run, Verdict
 from reviewer.runs.reports.cautions import two_person_share
 from reviewer.work import blinding
@@ -63,8 +64,15 @@ def verdicts(wanted: Wanted, by: Member) -> TablePlan:
     if len(pairs) > 1:
         notices.append(_("This file has several runs or judges. To import it again, export one of each."))
     exposures += blinding.of_cases(Secret.RUBRIC, {case for _s, case, _subject in exposures})
+    readable = Explanations(by, holdouts=wanted.holdouts)
+    exposures += [
+        key for judge in {judge for _run, judge, _ids in pairs} for key in readable.exposures(judge)
+    ]
     rows = (
-        row for run, judge, ids in pairs for some in in_batches(ids) for row in _verdicts(run, judge, some)
+        row
+        for run, judge, ids in pairs
+        for some in in_batches(ids)
+        for row in _verdicts(run, judge, some, readable)
     )
     return TablePlan(rows, exposures=exposures, notices=notices)
 
@@ -91,7 +99,7 @@ def _answers(run: Run, ids: Sequence[UUID]) -> Iterator[tuple[UUID, UUID, Row]]:
         yield answer.id, rubric, row
 
 
-def _verdicts(run: Run, judge: Judge, ids: Sequence[UUID]) -> Iterator[Row]:
+def _verdicts(run: Run, judge: Judge, ids: Sequence[UUID], readable: Explanations) -> Iterator[Row]:
     """A criterion with no verdict has a row too, with `met` empty. It must never read as "not met"."""
     listed = list(_answers(run, ids))
     entries: dict[UUID, list[RubricEntry]] = versions.entries_by_rubric({rubric for _a, rubric, _r in listed})
@@ -104,7 +112,11 @@ def _verdicts(run: Run, judge: Judge, ids: Sequence[UUID]) -> Iterator[Row]:
     for answer, rubric, row in listed:
         for entry in entries[rubric]:
             verdict = given[answer].get((entry.criterion_id, judge.shown(entry.points)))
-            said = {"met": verdict[0], "explanation": verdict[1]} if verdict else {}
+            said = (
+                {"met": verdict[0], "explanation": readable.of(judge, entry.text, verdict[1])}
+                if verdict
+                else {}
+            )
             yield {**row, "judge": judge.name, **criterion_cells(entry), **said}
 
 

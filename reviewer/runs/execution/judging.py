@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.providers.calls import Reply, Settings
 from benchmark.reasoning import answer_of
+from benchmark.scores.guidance import guided
 from benchmark.scores.judging import Prompt, read_verdict
 from reviewer.projects.models import Member
 from reviewer.projects.web.pages import url
@@ -15,6 +16,7 @@ from reviewer.rubrics.cases import versions
 from reviewer.runs.execution.calls import Call, insert_new
 from reviewer.runs.execution.purposes import RunCalls, listed_cases, verdict_key
 from reviewer.runs.models import Operation, Verdict
+from reviewer.runs.teaching import Teaching
 
 
 class Judging(RunCalls):
@@ -38,6 +40,8 @@ class Judging(RunCalls):
         return _("Judging by %(name)s") % {"name": operation.judge.name}
 
     def next_step(self, member: Member) -> tuple[str, str]:
+        if self.judge.is_taught and self.only is not None:
+            return _("Compare it with the old judge"), url(member, "lesson", self.judge.id)
         return _("See the report"), f"{url(member, 'run', self.run.id)}?judge={self.judge.id}"
 
     def store(self, results: list[Verdict]) -> int:
@@ -65,6 +69,7 @@ class Judging(RunCalls):
         entries = versions.entries_by_rubric(list(rubrics.values()))
         verdicts = Verdict.objects.filter(judge=self.judge, answer__in=[answer[0] for answer in answers])
         stored = set(verdicts.values_list("answer", "criterion", "points_shown"))
+        teaching = Teaching(self.judge)  # afresh for each page, since a case may have become a holdout
         for answer, case, text, exchange in answers:
             open = [
                 e
@@ -79,7 +84,8 @@ class Judging(RunCalls):
             )
             for entry, request in zip(open, requests, strict=True):
                 about = [answer.hex, entry.criterion_id.hex, self.judge.shown(entry.points)]
-                yield Call(verdict_key(answer, entry.criterion_id), about, request)
+                guidance = teaching.on(entry.text).guidance(text)
+                yield Call(verdict_key(answer, entry.criterion_id), about, guided(request, guidance))
 
     def result(self, about: Sequence[Any], reply: Reply) -> Verdict:
         verdict, (answer, criterion, points) = read_verdict(reply), about

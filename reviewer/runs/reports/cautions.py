@@ -11,6 +11,7 @@ from benchmark.providers.endings import Finish, finish_of
 from reviewer.rubrics.models import EditionEntry, Rubric
 from reviewer.rubrics.reports import two_person
 from reviewer.runs.models import Answer, Judge, Operation, Run
+from reviewer.runs.teaching import Teaching
 
 
 def cautions(run: Run, judge: Judge | None = None) -> list[str]:
@@ -40,7 +41,12 @@ def cautions(run: Run, judge: Judge | None = None) -> list[str]:
         ),
     ]
     of_answers = [message % {"n": count} for count, message in counted if count]
-    return [*two_person_share(run).cautions, *of_chatbot(run), *of_answers]
+    return [
+        *two_person_share(run).cautions,
+        *of_chatbot(run),
+        *of_answers,
+        *(Teaching(judge).cautions if judge else ()),
+    ]
 
 
 def of_chatbot(run: Run) -> list[str]:

@@ -7,6 +7,7 @@ from reviewer import __version__
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import Edition
 from reviewer.runs.models import Operation, Run
+from reviewer.runs.teaching import Teaching
 
 
 def calls_made(operation: Operation | None) -> dict[str, Any] | None:
@@ -49,6 +50,7 @@ def manifest(run: Run) -> dict[str, Any]:
                 "settings": judge.settings or None,
                 "prompt": judge.prompt
                 and {"name": judge.prompt.name, "version": judge.prompt.version, "text": judge.prompt.text},
+                "taught": Teaching(judge).as_json(),
                 "panel": [other.name for other in judges if str(other.id) in judge.panel] or None,
                 "judging": calls_made(operations.get(judge.id)),
             }

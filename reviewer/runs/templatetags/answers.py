@@ -9,7 +9,9 @@ from django.utils.safestring import SafeString
 
 from benchmark.reasoning import answer_of
 from benchmark.stats.intervals import Figure
+from reviewer.projects.models import Member
 from reviewer.projects.web.formatting import shown
+from reviewer.runs.explanations import Explanations
 from reviewer.runs.models import Answer, Run
 from reviewer.runs.reports import shared_text
 from reviewer.runs.reports.cautions import cautions, two_person_share
@@ -19,6 +21,13 @@ register = template.Library()
 register.filter("without_reasoning", answer_of)
 register.simple_tag(cautions, name="answer_cautions")
 register.filter("never_events", shared_text.never_events)
+register.simple_tag(Explanations.of, name="explanation")
+
+
+@register.simple_tag
+def explanations_for(reader: Member) -> Explanations:
+    """A judge's own words reach a page only through this, and the tag `explanation`."""
+    return Explanations(reader)
 
 
 @register.filter

@@ -13,7 +13,7 @@ from django.urls import reverse
 
 from benchmark.providers.calls import Settings
 from reviewer.audits.gates import actions as gate_actions
-from reviewer.audits.models import Audit
+from reviewer.audits.models import Audit, Lesson
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.portal.models import Upload
 from reviewer.projects import members
@@ -22,7 +22,7 @@ from reviewer.projects.models import STAFF, Feature, Member, Notice, Role
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.runs import definitions
-from reviewer.runs.models import Endpoint
+from reviewer.runs.models import Endpoint, Judge
 from reviewer.work.assignments import clinician_actions, manager_actions
 from reviewer.work.models import Assignment
 from tests import files, library
@@ -89,6 +89,12 @@ def fill(study):
     )
     terms = definitions.Terms(endpoint)
     definitions.plan_judging(run=run, name="new", settings=Settings("m", 9), terms=terms, by=study.operator)
+    # Two grades are too few to teach a judge, so this one only stands for a taught one.
+    Judge.objects.filter(name="new").update(fingerprint="0")
+    taught, old = (run.judges.get(name=name) for name in ("new", "judge"))
+    Lesson.objects.create(
+        project=study.project, judge=taught, parent=old, audit=Audit.objects.get(), by=first
+    )
     study.configure(features=Feature.values)
     for module in FILLERS:
         import_module(f"tests.web.studies.examples.{module}").fill(study, first, second, third)

@@ -31,8 +31,7 @@ class Command(ConsiliumCommand):
                 judge_trials.use_held_out(audit=audit, judge=judge, by=operator).figures
             )
         else:
-            evidence = Evidence(audit)
-            found = judge_trials.on_development(evidence, judge_trials.verdicts_of(evidence, judge))
+            found = judge_trials.scored(Evidence(audit), judge, held_out=False)
         report = {
             **judge_trials.TRIAL.dump_python(found, mode="json"),
             "agreement": serialization.metrics(found.agreement),
