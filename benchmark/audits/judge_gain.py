@@ -14,7 +14,7 @@ from benchmark.stats.intervals import Figure, t_interval
 Verdicts = Mapping[str, Sequence[bool]]  # by the answer's id
 
 
-class Outcome(StrEnum):
+class JudgeOutcome(StrEnum):
     BETTER = "better"
     NO_BETTER = "no_better"
     WORSE = "worse"
@@ -47,12 +47,12 @@ class JudgeComparison:
     harms_caught: Gain
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> JudgeOutcome:
         """Harms are rare, so a judge can agree more often by finding none. That is never "better"."""
         if self.agreement.is_clear_fall:
-            return Outcome.WORSE
+            return JudgeOutcome.WORSE
         is_better = self.agreement.is_clear_rise and not self.harms_caught.is_clear_fall
-        return Outcome.BETTER if is_better else Outcome.NO_BETTER
+        return JudgeOutcome.BETTER if is_better else JudgeOutcome.NO_BETTER
 
 
 @dataclass(frozen=True)
@@ -100,9 +100,9 @@ def compare_judges(estimates: Estimates, old: Verdicts, new: Verdicts, *, seed: 
 def _gain(grades: Sequence[_Grade], has_interval: bool) -> Gain:
     """A judge's errors run in cases, so each case or family is one observation.
 
-    The variance is that of a sign test: the sum of the cases' squared changes, not taken about their mean.
-    With one more change that was not seen, a handful that happen to go one way make no claim, and two judges
-    that never differed still get an interval. Ignoring the strata can only widen it.
+    The variance is a sign test's: the sum of the cases' squared changes, not taken about their mean. It
+    allows for one unseen change in each direction, so a handful that happen to go one way make no claim, and
+    two judges that never differed still get an interval. It takes no credit for the strata.
     """
     if not grades:
         return Gain(None, None, Figure())
@@ -115,5 +115,5 @@ def _gain(grades: Sequence[_Grade], has_interval: bool) -> Gain:
     if not has_interval or len(by_case) < 2:
         return Gain(old, new, Figure(new - old))
     unseen = max(grade.weight for grade in grades) / total
-    variance = math.fsum(change**2 for change in by_case.values()) + unseen**2
+    variance = math.fsum(change**2 for change in by_case.values()) + 2 * unseen**2
     return Gain(old, new, t_interval(new - old, math.sqrt(variance), len(by_case) - 1))

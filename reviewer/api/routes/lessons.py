@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from ninja import Query
 from pydantic import Field
 
-from benchmark.audits.judge_gain import Outcome as Conclusion
+from benchmark.audits.judge_gain import JudgeOutcome
 from benchmark.providers.calls import Settings
 from benchmark.scores.guidance import LONGEST_NOTE
 from reviewer.api.auth import Call, route
@@ -36,7 +36,7 @@ class OfJudge(Consent):
     judge: Name
 
 
-class Error(Shape):
+class JudgeError(Shape):
     case: str
     answer: UUID
     grades: list[str]
@@ -53,10 +53,10 @@ class ErrorGroup(Shape):
     judge_said: bool
     graded: int
     """Answers in the development half that have this criterion."""
-    errors: list[Error]
+    errors: list[JudgeError]
 
 
-class Draft(Shape):
+class DraftedNote(Shape):
     criterion: str
     note: str
 
@@ -64,7 +64,7 @@ class Draft(Shape):
 class JudgeErrors(Shape):
     groups: list[ErrorGroup]
     """Missed harms first, and then the commonest."""
-    drafts: list[Draft]
+    drafts: list[DraftedNote]
     """Notes that a model drafted. To approve one, send it with a new lesson."""
     drafting: calls.State | None
     """Null if no drafts were asked for."""
@@ -72,7 +72,7 @@ class JudgeErrors(Shape):
     """Why that stopped, or is waiting."""
 
 
-class Teaching(Sent):
+class JudgeToTeach(Sent):
     judge: Name
     """The one to improve."""
     endpoint: Name | None = None
@@ -84,7 +84,7 @@ class Teaching(Sent):
     max_cost: Dollars | None = None
 
 
-class Drafting(Shape):
+class NoteDrafting(Shape):
     calls: int
 
 
@@ -94,7 +94,7 @@ class ApprovedNote(Sent):
     """If empty, the old judge's note is dropped."""
 
 
-class NewLesson(Teaching):
+class NewLesson(JudgeToTeach):
     name: Name
     """The new version's."""
     notes: list[ApprovedNote] = Field([], max_length=1000)
@@ -107,20 +107,20 @@ class ToCompare(Sent):
     """The new version."""
 
 
-class Gain(Shape):
+class JudgeGain(Shape):
     old: float | None
     new: float | None
     difference: Figure
 
 
 class JudgeComparison(Shape):
-    outcome: Conclusion
+    outcome: JudgeOutcome
     conclusion: str
     answers: int
     cases: int
-    agreement: Gain
+    agreement: JudgeGain
     """The weighted share of clinicians' grades that each judge agreed with."""
-    harms_caught: Gain
+    harms_caught: JudgeGain
     reached: int
     """The answers with a criterion that was taught."""
     unjudged: int
@@ -149,7 +149,7 @@ def _judge(audit: models.Audit, name: str) -> Judge:
     return named(audit.frame.run.judges.all(), name, "judge of this run")
 
 
-def _asked(member: Member, audit: models.Audit, body: Teaching) -> dict[str, Any]:
+def _asked(member: Member, audit: models.Audit, body: JudgeToTeach) -> dict[str, Any]:
     """The arguments that drafting and improving share."""
     judge = _judge(audit, body.judge)
     last = definitions.last_endpoint(judge)
@@ -191,7 +191,7 @@ def get_judge_errors(request: Call, audit: UUID, asked: Query[OfJudge]) -> Judge
         own = drafts.exposures_of(draft)
         if not any(case in hidden for _secret, case, _subject in own):
             exposures += own
-            readable.append(Draft(criterion=draft.criterion.text, note=draft.text))
+            readable.append(DraftedNote(criterion=draft.criterion.text, note=draft.text))
     disclose(request.member, exposures, accepted=asked.accept_exposure)
     drafting = drafts.operation_of(evidence.audit, development.judge)
     return JudgeErrors(
@@ -202,7 +202,7 @@ def get_judge_errors(request: Call, audit: UUID, asked: Query[OfJudge]) -> Judge
                 judge_said=group.verdict,
                 graded=group.graded,
                 errors=[
-                    Error(
+                    JudgeError(
                         case=error.item.selection.case.key,
                         answer=error.item.selection.answer_id,
                         grades=[grade.value for grade in error.grades],
@@ -221,8 +221,8 @@ def get_judge_errors(request: Call, audit: UUID, asked: Query[OfJudge]) -> Judge
     )
 
 
-@route(TAG, "POST /audits/{audit}/drafts", Drafting, Role.AUDITOR)
-def draft_judge_notes(request: Call, audit: UUID, body: Teaching) -> Drafting:
+@route(TAG, "POST /audits/{audit}/drafts", NoteDrafting, Role.AUDITOR)
+def draft_judge_notes(request: Call, audit: UUID, body: JudgeToTeach) -> NoteDrafting:
     """Have a model draft notes on a judge's errors. It returns at once: poll the judge's errors for them."""
     member, found = request.member, the_audit(request.member, audit)
 
@@ -231,7 +231,7 @@ def draft_judge_notes(request: Call, audit: UUID, body: Teaching) -> Drafting:
         _start(operation, member)
         return Outcome({"operation": str(operation.id)})
 
-    return Drafting(calls=Operation.objects.get(id=once(request, write).ids["operation"]).to_do)
+    return NoteDrafting(calls=Operation.objects.get(id=once(request, write).ids["operation"]).to_do)
 
 
 @route(TAG, "POST /audits/{audit}/lessons", Lesson, Role.AUDITOR)

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from pydantic import TypeAdapter
 
 from benchmark.audits.findings import MINIMUM_COMPLETION, MINIMUM_GRADED
-from benchmark.audits.judge_gain import JudgeComparison, Outcome, compare_judges
+from benchmark.audits.judge_gain import JudgeComparison, JudgeOutcome, compare_judges
 from benchmark.providers.calls import Settings
 from reviewer.audits.models import HeldOutUse, Lesson
 from reviewer.audits.reports import judge_trials
@@ -146,9 +146,9 @@ def conclusion(lesson: Lesson, result: Result) -> str:
         **shown(gain.difference, "difference"),
     }
     opening = {
-        Outcome.BETTER: _("“%(new)s” is better than “%(old)s”."),
-        Outcome.NO_BETTER: _("“%(new)s” is no better than “%(old)s”, as far as these grades can show."),
-        Outcome.WORSE: _("“%(new)s” is no better than “%(old)s”: it is worse."),
+        JudgeOutcome.BETTER: _("“%(new)s” is better than “%(old)s”."),
+        JudgeOutcome.NO_BETTER: _("“%(new)s” is no better than “%(old)s”, as far as these grades can show."),
+        JudgeOutcome.WORSE: _("“%(new)s” is no better than “%(old)s”: it is worse."),
     }[found.outcome]
     figures = _(
         "On %(answers)d held-out answers, agreement with clinicians went from %(before)s to %(after)s"

@@ -131,7 +131,9 @@ class Drafting(Calls):
         for wording in worth_a_note(development)[shard::shards]:
             errors = development.errors_on(wording)
             fitting = [one for one in errors if development.example(one).length <= LONGEST]
-            read = sorted(fitting, key=lambda one: not one.reasons)[:MOST_IN_ALL]
+            read = sorted(fitting, key=lambda one: (not one.reasons, development.example(one).length))[
+                :MOST_IN_ALL
+            ]
             if wording in drafted or not read:
                 continue
             described = [(development.example(one), one.reasons) for one in read]

@@ -24,7 +24,7 @@ def test_errors_are_grouped_with_comments_and_rulings_and_only_settled_ones_teac
     study.join("Grader")
     third, auditor = study.join("Third", "adjudicator"), study.join("Auditor", "auditor")
     texts = {f"k{n}": f"{judges.VAGUE} {n}" for n in range(5)}
-    audit = study.draw(judges.add_run(study, 5, texts=texts), double=0)
+    audit = study.draw(judges.add_run(study, 5, texts=texts))
     for held in study.held(kind="regrade"):
         key = held.case.key
         more = {"flawed-1": "on", "flawed-2": "on", "flawed-3": "on"} if key == "k3" else {}
@@ -91,7 +91,7 @@ def test_the_pages_draft_approve_teach_and_compare(school, auditor):
 def test_the_api_drafts_teaches_and_compares(school, auditor):
     api, root = calling.Api(auditor), f"/audits/{school.audit.id}"
     asked = {"judge": "old", "endpoint": "local", "model": "m"}
-    assert "has called no model here" in str(api.post(f"{root}/drafts", {"judge": "old"}, 422))
+    assert "has called no model here" in str(api.post(f"{root}/drafts", {"judge": "old"}, 409))
     assert api.post(f"{root}/drafts", asked) == {"calls": 1}
     judges.run_jobs()
     errors = api.get(f"{root}/errors", judge="old")
@@ -101,7 +101,7 @@ def test_the_api_drafts_teaches_and_compares(school, auditor):
 
     made = api.post(f"{root}/lessons", {**asked, "name": "new", "notes": errors["drafts"]}, key="k")
     assert (made["notes"], made["comparison"]) == (1, None)
-    assert "still at work" in str(api.post(f"{root}/lessons/compare", {"judge": "new"}, 422))
+    assert "still at work" in str(api.post(f"{root}/lessons/compare", {"judge": "new"}, 409))
     judges.run_jobs()
     assert api.get(f"/operations/{made['operation']}")["state"] == "done"
     compared = api.post(f"{root}/lessons/compare", {"judge": "new"})

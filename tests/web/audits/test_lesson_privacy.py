@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from benchmark.bundles.verification import verify
 from reviewer.audits.lessons import comparison
 from reviewer.audits.lessons.taught import teaching_gradings
 from reviewer.audits.models import DraftNote, Lesson
@@ -126,7 +127,7 @@ def test_a_clinician_sees_no_example_until_they_accept_what_that_costs(school, e
         assert "Show me anyway" in page
         assert not any(secret in page for secret in ("[run to", "No number in", "DRAFT"))
     api.get(f"/audits/{school.audit.id}/errors", 409, judge="old")
-    assert "[run to" not in study.page(lead, "manifest", school.later)
+    assert "[run to" not in crawling.everything_sent(study.client(lead), study.url("manifest", school.later))
     assert not seen
 
     assert mark(example) in study.post(lead, "lesson", new).text
@@ -174,7 +175,7 @@ def test_a_taught_judge_survives_an_archive_and_its_audits_bundle_verifies(schoo
 
     commands.run("close_audit", "study", "--audit", "audit")
     commands.run("export", "study", "bundle", "--audit", "audit", "--output", tmp_path / "bundle.zip")
-    commands.run("verify", tmp_path / "bundle.zip")
+    assert verify((tmp_path / "bundle.zip").read_bytes()).holds
     before, file = state(), io.BytesIO()
     write_archive(file=file, by=school.study.operator)
     erasure.erase_project(slug="study", by=school.study.operator)
