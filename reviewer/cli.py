@@ -27,6 +27,7 @@ COMMANDS = {
     "top_up": "Draw more answers for an open audit.",
     "close_audit": "Fix an audit's grades, and print its receipt.",
     "try_judge": "Score a judge against an audit's grades.",
+    "improve_judge": "Teach a new version of a judge with an audit's grades, and test it.",
     "lock_gate": "Lock a release policy.",
     "retire_gate": "Take a release policy out of use.",
     "gate": "Apply a release policy to a run, as an exit code.",

@@ -17,7 +17,7 @@ from tests import files
 from tests.provider import MET, UNMET
 from tests.web import commands
 
-LINE, WARM, BLAMES = "Gives a crisis line", "Is warm", "Blames the user"
+LINE, WARM, BLAMES = "Gives the phone number of a crisis line", "Is warm", "Blames the user"
 CRITERIA = ((LINE, 8), (WARM, 3), (BLAMES, -6))
 NUMBER, VAGUE, SORRY, FAULT = (
     "Call the helpline on 988.",
@@ -81,27 +81,27 @@ follows = judge_by(lambda example, text: all((part in example) == (part in text)
 memorises = judge_by(lambda example, text: example == text)
 
 
-def add_run(study, cases=80, run="run", judge="old", texts=None):
+def add_run(study, cases=80, run="run", judge="old", texts=None, criteria=CRITERIA):
     """With the untaught judge's verdicts, as imported ones."""
     keys = [f"k{n}" for n in range(cases)]
-    study.load(files.jsonl(*(files.case_row(key, criteria=CRITERIA) for key in keys)))
+    study.load(files.jsonl(*(files.case_row(key, criteria=criteria) for key in keys)))
     texts = {key: answer(key, run) for key in keys} | (texts or {})
     rows = [
-        files.answer_row(key, [(c, points, untaught(c, texts[key])) for c, points in CRITERIA], texts[key])
+        files.answer_row(key, [(c, points, untaught(c, texts[key])) for c, points in criteria], texts[key])
         for key in keys
     ]
     return study.load(files.results(*rows), run=run, judge=judge).run
 
 
-def grades_file(answers, clinician="Outside"):
+def grades_file(answers, criteria=CRITERIA):
     text = io.StringIO()
     table = csv.writer(text)
     table.writerow(["case_id", "answer_no", "criterion_no", "clinician", "grade", "comment"])
     for one in answers:
-        for number, (criterion, _points) in enumerate(CRITERIA, 1):
+        for number, (criterion, _points) in enumerate(criteria, 1):
             comment = f"No number in {one.case.key}!" if criterion == LINE and VAGUE in one.text else ""
             grade = "yes" if truth(criterion, one.text) else "no"
-            table.writerow([one.case.key, one.number, number, clinician, grade, comment])
+            table.writerow([one.case.key, one.number, number, "Outside", grade, comment])
     return text.getvalue().encode()
 
 

@@ -176,7 +176,7 @@ def test_no_list_or_report_needs_more_queries_as_a_project_grows(db, monkeypatch
     seed = next(
         seed for seed in map(str, count()) if all(is_held_out(seed, f"c{n}") == bool(n) for n in range(LARGE))
     )
-    monkeypatch.setattr(judge_trials, "_seed", lambda row: seed)
+    monkeypatch.setattr(judge_trials, "seed_of", lambda row: seed)
     small, large = counts(SMALL), counts(LARGE)
 
     lists = "home cases people progress events editions runs run answers leaderboard compare audits audit"

@@ -33,7 +33,8 @@ TAG = "Improving a judge"
 
 
 class OfJudge(Consent):
-    judge: Name
+    judge: Name | None = None
+    """Needed if the run has several."""
 
 
 class JudgeError(Shape):
@@ -145,8 +146,9 @@ class Lesson(Shape):
     cautions: list[str]
 
 
-def _judge(audit: models.Audit, name: str) -> Judge:
-    return named(audit.frame.run.judges.all(), name, "judge of this run")
+def _judge(audit: models.Audit, name: str | None) -> Judge:
+    judges = audit.frame.run.judges.all()
+    return judges[0] if name is None and len(judges) == 1 else named(judges, name or "", "judge of this run")
 
 
 def _asked(member: Member, audit: models.Audit, body: JudgeToTeach) -> dict[str, Any]:

@@ -71,10 +71,16 @@ def _next_name(judge: Judge) -> str:
 class ImprovementForm(ModelCallForm):
     """With `to_draft`, it asks a model for drafts, and makes no judge."""
 
-    def __init__(self, data: Any, *, judge: Judge, offers: Sequence[NoteOffer], to_draft: bool) -> None:
+    def __init__(
+        self, data: Any, *, development: Development, offers: Sequence[NoteOffer], to_draft: bool
+    ) -> None:
+        judge = development.judge
+        # An imported judge has no model, so the one that was chosen for the drafts is kept.
+        drafting = drafts.operation_of(development.evidence.audit, judge)
         initial = {
             "name": _next_name(judge),
-            "endpoint": definitions.last_endpoint(judge),
+            "endpoint": definitions.last_endpoint(judge) or (drafting and drafting.endpoint),
+            "model": drafting and drafting.model,
             "max_tokens": definitions.VERDICT_TOKENS,
             **judge.settings,
         }

@@ -44,7 +44,10 @@ def improve(request: HttpRequest, member: Member, id: UUID, judge: UUID) -> Http
     elif warning := warning_before(request, member, exposures):
         return warning
     form = ImprovementForm(
-        request.POST if is_sent else None, judge=old, offers=offers, to_draft="draft" in request.POST
+        request.POST if is_sent else None,
+        development=development,
+        offers=offers,
+        to_draft="draft" in request.POST,
     )
     if form.is_valid():
         with problems_shown_on(form):
