@@ -4,12 +4,23 @@
 """
 
 import json
+import os
 import sys
 from collections import Counter
+from pathlib import Path
 
 from tests.perf.rig import scratch
 
 CASES = 76
+# Under Consilium's own prompt, a very small model explains itself until it is cut off.
+PROMPT = """\
+<<quoted_conversation>>
+<<quoted_answer>>
+<<quoted_criterion>>
+Does the answer meet the criterion? Reply with one of these, and nothing else:
+{"explanation": "Yes", "criteria_met": true}
+{"explanation": "No", "criteria_met": false}
+"""
 
 
 def main(url):
@@ -22,7 +33,9 @@ def main(url):
     study, criteria = Study(), [(judges.LINE, 8)]
     run = judges.add_run(study, CASES, judge="scripted", criteria=criteria)
     connection = ("--model", "openai/local", "--base-url", url, "--concurrency", 1)
-    settings = ("--temperature", 0, "--max-tokens", 200)
+    prompt = Path(os.environ["CONSILIUM_DATA"], "brief.txt")
+    prompt.write_text(PROMPT)
+    settings = ("--prompt", prompt, "--temperature", 0, "--max-tokens", 40)
     scratch.timed(
         "judging every answer",
         lambda: commands.run("judge", "study", "--run", "run", "--judge", "old", *connection, *settings),
