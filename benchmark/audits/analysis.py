@@ -6,10 +6,20 @@ from fractions import Fraction
 from functools import cached_property
 
 from benchmark.audits.breakdowns import Breakdowns, SliceScore, is_in
-from benchmark.audits.design import Design, Row, Summary
+from benchmark.audits.design import Design, Row, Summary, of_difference
 from benchmark.audits.estimation import Estimate
-from benchmark.audits.findings import CriterionTest, Findings, analyse, compared, estimate_of, every_criterion
+from benchmark.audits.findings import (
+    CriterionTest,
+    Findings,
+    analyse,
+    changed_share,
+    compared,
+    estimate_of,
+    every_criterion,
+    has_intervals,
+)
 from benchmark.audits.graded import SampledAnswer, SampledStratum, each
+from benchmark.audits.sampling import UNCHANGED
 from benchmark.scores.scoring import UNKNOWN
 from benchmark.stats.agreement import Agreement, Grade, pairwise_f1
 from benchmark.stats.ceiling import Ceiling
@@ -54,12 +64,17 @@ class Estimates:
             scoring=design.scoring,
             alpha=self.alpha,
             is_sample=design.is_sample,
+            unchanged=summary.unchanged,
         )
+
+    @property
+    def has_intervals(self) -> bool:
+        return has_intervals(self.strata, self.summary.unchanged)
 
     @cached_property
     def estimate(self) -> Estimate | None:
         """A sample's corrected score alone, which is far quicker to find than all its `findings`."""
-        return estimate_of(self.strata, self.design.scoring, self.summary.judge_mean)
+        return estimate_of(self.strata, self.design.scoring, self.summary.judge_mean, self.summary.unchanged)
 
     @property
     def slope(self) -> float | None:
@@ -122,6 +137,7 @@ class Estimates:
             return None
         reference = 0 if self.strata[0].answers[0].baseline else self.design.length_reference
         shift = -self.design.length_penalty * (self.summary.length - reference) / 500
+        shift *= changed_share(self.strata, self.summary.unchanged)
         figure = self.findings.corrected.plus(shift).figure(self.alpha)
         return figure.clipped() if self.breakdowns.clips else figure
 
@@ -140,7 +156,10 @@ class Test:
 
 
 class Analysis:
-    """`marks` are by the answer's id. With `alpha`, every interval is at another level than 95%."""
+    """`marks` are by the answer's id. With `alpha`, every interval is at another level than 95%.
+
+    Where unchanged pairs were skipped, each run has a stratum with no grade, so only the difference is known.
+    """
 
     def __init__(
         self,
@@ -153,7 +172,7 @@ class Analysis:
         self.design, self.drawn, self.summaries, self.marks = design, strata, summaries, marks
         self.runs = [
             Estimates(design, [self._stratum(stratum, side) for stratum in strata], summary, alpha)
-            for side, summary in enumerate(summaries)
+            for side, summary in enumerate(summaries[: len(design.runs)])
         ]
         self.difference = None
         if design.is_paired:
@@ -163,8 +182,9 @@ class Analysis:
                     answers=[replace(a, baseline=b) for a, b in zip(own.answers, other.answers, strict=True)],
                 )
                 for own, other in zip(self.runs[0].strata, self.runs[1].strata, strict=True)
+                if own.name != UNCHANGED
             ]
-            self.difference = Estimates(design, pairs, summaries[0].less(summaries[1]), alpha)
+            self.difference = Estimates(design, pairs, of_difference(summaries), alpha)
 
     def _stratum(self, stratum: DrawnStratum, side: int) -> SampledStratum:
         size = stratum.size if self.design.is_sample else len(stratum.rows)

@@ -26,10 +26,14 @@ from benchmark.stats.jackknife import Floats, jackknifed
 
 @dataclass(frozen=True)
 class FrameSlice:
-    """The means, over all of a slice's answers in the frame, of the judge's scaled score and of the scale."""
+    """The means, over all of a slice's answers in the frame, of the judge's scaled score and of the scale.
+
+    Where unchanged pairs were not drawn, they are of the changed ones, which are this `share` of the slice.
+    """
 
     judge_mean: float | None
     scale: float = 1
+    share: float = 1
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,7 @@ class Breakdowns:
                 float(a.scale) * (y - slope * x) / frame.scale if is_in(a, attribute, value) else None
             )
         )
-        mean = residual.plus(slope * (judge or 0))
+        mean, judge = residual.plus(slope * (judge or 0)).times(frame.share), judge and judge * frame.share
         corrected, error = mean.figure(self.alpha), mean.taken_from(judge)
         if self.clips:
             judge, corrected = Figure(judge).clipped().value, corrected.clipped()

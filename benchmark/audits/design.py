@@ -1,8 +1,8 @@
 """An audit's design, and the frame of answers that it draws from. One hash freezes both."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from statistics import fmean
@@ -26,7 +26,8 @@ class Design:
 
     `runs` has the audited run's id, and for pairs then the baseline's. `names` are by id. A share
     `double` of each stratum goes to `graders` clinicians. `confirmatory` lists (attribute, value).
-    Unless `is_sample`, the answers were chosen elsewhere.
+    Unless `is_sample`, the answers were chosen elsewhere. If it `skips_unchanged`, the pairs whose two
+    answers have the same words are a last stratum, from which nothing is drawn.
     """
 
     runs: tuple[str, ...]
@@ -44,6 +45,7 @@ class Design:
     length_penalty: float | None = None  # on a scale of 0 to 1, for each 500 characters
     length_reference: int = 2000
     is_sample: bool = True
+    skips_unchanged: bool = False
 
     @property
     def is_paired(self) -> bool:
@@ -56,7 +58,9 @@ class Design:
         return self.graders if position <= sampling.multiply_graded(sampled, self.double) else 1
 
     def as_json(self) -> dict[str, Any]:
-        return dict(_DESIGN.dump_python(self, mode="json"))
+        # Frames were hashed before there was such a key, so it is left out unless it is set.
+        unset = None if self.skips_unchanged else {"skips_unchanged"}
+        return dict(_DESIGN.dump_python(self, mode="json", exclude=unset))
 
     @staticmethod
     def from_json(value: object) -> "Design":
@@ -95,13 +99,17 @@ class Row(TypedDict):
 
 @dataclass(frozen=True)
 class Summary:
-    """What the estimators need to know of the answers that were not drawn, for one run."""
+    """What the estimators need to know of the answers that were not drawn, for one run.
+
+    With `unchanged` pairs, it is of the differences in the other pairs.
+    """
 
     cases: int
     judge_mean: float | None
     length: float
     slices: dict[str, dict[str, FrameSlice]]
     effective_cases: float | None = None  # if some of them are of one family
+    unchanged: int = 0
 
     def less(self, other: "Summary") -> "Summary":
         def gap(one: float | None, two: float | None) -> float | None:
@@ -119,6 +127,16 @@ class Summary:
 
 
 SUMMARIES = TypeAdapter(list[Summary])
+
+
+def of_difference(summaries: Sequence[Summary]) -> Summary:
+    """From a paired frame's `summaries`."""
+    return summaries[2] if summaries[2:] else summaries[0].less(summaries[1])
+
+
+def is_unchanged(row: Row) -> bool:
+    """Whether it is a pair of answers with the same words. A row has one rubric, and so one conversation."""
+    return len(row["answers"]) == 2 and row["answers"][0]["likeness"] == row["answers"][1]["likeness"]
 
 
 def _scores(row: Row, scoring: Scoring) -> list[tuple[Fraction, ...]]:
@@ -140,7 +158,12 @@ class Frame:
     ) -> None:
         self.design = design
         self.rows = {unit_of(row, design.scoring): row for row in rows}
-        self.strata = sampling.stratify(list(self.rows), design.seed, design.rules)
+        skipped = {unit for unit, row in self.rows.items() if design.skips_unchanged and is_unchanged(row)}
+        self.drawable = [unit for unit in self.rows if unit not in skipped]
+        self.strata = sampling.stratify(self.drawable, design.seed, design.rules)
+        if skipped:
+            in_order = sorted(skipped, key=lambda unit: (unit.case_id, unit.answer_no))
+            self.strata.append(sampling.Stratum(sampling.UNCHANGED, Fraction(0), tuple(in_order)))
         # Answers that nobody drew stand for nothing but themselves.
         self.scales = scales or sampling.case_scales(
             list(self.rows), design.scoring if design.is_sample else Scoring.HEALTHBENCH
@@ -159,7 +182,12 @@ class Frame:
         return digest([self.design.as_json(), [stratum.name for stratum in self.strata], self.ordered])
 
     def summaries(self) -> list[Summary]:
-        scores = {unit: _scores(row, self.design.scoring) for unit, row in self.rows.items()}
+        """One for each run. If unchanged pairs are skipped, a third is of the others' differences."""
+        whole = self._summaries(list(self.rows))
+        return [*whole, self._of_changed_pairs()] if self.design.skips_unchanged else whole
+
+    def _summaries(self, units: Sequence[Unit]) -> list[Summary]:
+        scores = {unit: _scores(self.rows[unit], self.design.scoring) for unit in units}
         return [
             self._summary(
                 side,
@@ -168,11 +196,30 @@ class Frame:
             for side in range(len(self.design.runs))
         ]
 
+    def _of_changed_pairs(self) -> Summary:
+        def weights(units: Iterable[Unit]) -> dict[tuple[str, str], Fraction]:
+            found: dict[tuple[str, str], Fraction] = defaultdict(Fraction)
+            for unit in units:
+                for name, value in unit.attributes.items():
+                    found[name, value or UNKNOWN] += self.scales[unit.case_id]
+            return found
+
+        gaps, changed, whole = (
+            of_difference(self._summaries(self.drawable)),
+            weights(self.drawable),
+            weights(self.rows),
+        )
+        slices = {
+            name: {v: replace(s, share=float(changed[name, v] / whole[name, v])) for v, s in parts.items()}
+            for name, parts in gaps.slices.items()
+        }
+        return replace(gaps, slices=slices, unchanged=len(self.rows) - len(self.drawable))
+
     def _summary(self, side: int, scores: Mapping[Unit, float]) -> Summary:
         groups: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
         lengths = []
-        for unit, row in self.rows.items():
-            scale, score = float(self.scales[unit.case_id]), scores[unit]
+        for unit, score in scores.items():
+            scale, row = float(self.scales[unit.case_id]), self.rows[unit]
             lengths.append(scale * row["answers"][side]["length"])
             for name, value in [("", ""), *unit.attributes.items()]:
                 groups[name, value or UNKNOWN].append((scale * score, scale))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,6 +40,13 @@ class Estimate:
     @property
     def this_run(self) -> Figure:
         return self.mean.figure()
+
+    def among_zeros(self, share: float) -> "Estimate":
+        """For a whole of which it covers this `share`, and whose other values are known to be 0."""
+        variance = share * self.clinician_variance + share * (1 - share) * self.value**2
+        return replace(
+            self, value=share * self.value, se=self.se and share * self.se, clinician_variance=variance
+        )
 
     def cases_like_these(self, cases: int, alpha: float = ALPHA, effective: float | None = None) -> Figure:
         """Where there are families, `effective` is how many independent cases the `cases` are worth."""

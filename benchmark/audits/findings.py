@@ -7,6 +7,7 @@ from statistics import fmean
 
 from benchmark.audits.estimation import Estimate, GradedStratum, corrected_score
 from benchmark.audits.graded import SampledAnswer, SampledStratum, each
+from benchmark.audits.sampling import MINIMUM_PER_STRATUM
 from benchmark.scores.scoring import Scoring
 from benchmark.stats.agreement import (
     Agreement,
@@ -74,8 +75,23 @@ class Findings:
         return self.incomplete or self.too_unsure
 
 
-def has_intervals(strata: Sequence[SampledStratum]) -> bool:
-    return sum(s.graded for s in strata) >= MINIMUM_GRADED and all(s.graded >= 2 for s in strata)
+def fewest_for_an_interval(drawable: int, unchanged: int = 0) -> int:
+    """Unchanged pairs count towards the 30 only once every other pair is graded.
+
+    Nothing is then left to the luck of the draw, and the interval need only cover clinicians' disagreement.
+    """
+    if MINIMUM_PER_STRATUM <= drawable < MINIMUM_GRADED <= drawable + unchanged:
+        return drawable
+    return MINIMUM_GRADED
+
+
+def has_intervals(strata: Sequence[SampledStratum], unchanged: int = 0) -> bool:
+    fewest = fewest_for_an_interval(sum(s.size for s in strata), unchanged)
+    return sum(s.graded for s in strata) >= fewest and all(s.graded >= 2 for s in strata)
+
+
+def changed_share(strata: Sequence[SampledStratum], unchanged: int) -> float:
+    return 1 - unchanged / (unchanged + sum(s.size for s in strata)) if unchanged else 1
 
 
 def is_incomplete(strata: Sequence[SampledStratum]) -> bool:
@@ -83,8 +99,9 @@ def is_incomplete(strata: Sequence[SampledStratum]) -> bool:
 
 
 def estimate_of(
-    strata: Sequence[SampledStratum], scoring: Scoring, judge_mean: float | None
+    strata: Sequence[SampledStratum], scoring: Scoring, judge_mean: float | None, unchanged: int = 0
 ) -> Estimate | None:
+    """For pairs, so many `unchanged` ones are outside the `strata` and `judge_mean`, and differ by 0."""
     rows = []
     for stratum in strata:
         done = [answer for answer in stratum.answers if answer.is_graded]
@@ -92,7 +109,8 @@ def estimate_of(
         rows.append(
             GradedStratum(stratum.size, x, [float(a.scale * a.clinician_score(scoring)) for a in done])
         )
-    return corrected_score(rows, judge_mean or 0)
+    found = corrected_score(rows, judge_mean or 0)
+    return found.among_zeros(changed_share(strata, unchanged)) if found and unchanged else found
 
 
 def analyse(
@@ -104,22 +122,25 @@ def analyse(
     alpha: float = ALPHA,
     is_sample: bool = True,
     effective_cases: float | None = None,
+    unchanged: int = 0,
 ) -> Findings:
     """`judge_mean`, which is not clipped, and `cases` describe the whole frame. With no judge, it is `None`.
 
     Unless `is_sample`, nobody drew these answers, and the figures describe them alone. `effective_cases`
-    is how many independent cases the frame is worth, if it has families.
+    is how many independent cases the frame is worth, if it has families. `unchanged` is as for `estimate_of`.
     """
     answers = [answer for stratum in strata for answer in stratum.answers]
     graded, is_paired = sum(stratum.graded for stratum in strata), answers[0].baseline is not None
-    is_enough = is_sample and has_intervals(strata)
+    is_enough = is_sample and has_intervals(strata, unchanged)
     is_awaited = any(stratum.received < stratum.planned for stratum in strata)
     if not is_sample:
         judged = [float(a.judge_score(scoring)) for a in answers if a.is_graded and a.verdicts]
         judge_mean = fmean(judged) if judged else None
 
+    judged_in_strata, judge_mean = judge_mean, judge_mean and judge_mean * changed_share(strata, unchanged)
+
     def estimate(some: Sequence[SampledStratum]) -> Estimate | None:
-        return estimate_of(some, scoring, judge_mean)
+        return estimate_of(some, scoring, judged_in_strata, unchanged)
 
     def supported(found: Estimate | None) -> Mean:
         return Mean() if found is None else found.mean if is_enough else Mean(found.value)

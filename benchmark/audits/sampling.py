@@ -14,6 +14,9 @@ from benchmark.scores.scoring import Scoring
 
 MINIMUM_PER_STRATUM = 5
 ADVISED_PER_STRATUM = 10
+# The pairs whose two answers have the same words. They differ by exactly 0, so none is drawn. A stratum of
+# the auditor's own cannot take this name, since a rule's name ends at its first colon.
+UNCHANGED = "known:unchanged"
 
 
 class Allocation(StrEnum):
@@ -28,6 +31,10 @@ class Stratum:
     name: str
     priority: Fraction
     units: tuple[Unit, ...]
+
+    @property
+    def is_known(self) -> bool:
+        return self.name == UNCHANGED
 
 
 def stratify(frame: Sequence[Unit], seed: str, rules: Sequence[Rule] = DEFAULT) -> list[Stratum]:
@@ -68,6 +75,8 @@ def allocate(strata: Sequence[Stratum], size: int, allocation: Allocation) -> li
     """How many answers to draw from each stratum. A larger `size` never takes one away from any."""
     if not strata:
         raise SampleError("There is no scored answer to draw from.")
+    if strata[-1].is_known:
+        return [*allocate(strata[:-1], size, allocation), 0]
     sizes = [len(stratum.units) for stratum in strata]
     counts = [min(MINIMUM_PER_STRATUM, n) for n in sizes]
     if size < sum(counts):

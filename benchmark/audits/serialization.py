@@ -28,6 +28,7 @@ def as_json(analysis: Analysis, version: int = 2) -> Json:
         "is_sample": design.is_sample,
         "scoring": design.scoring,
         "seed": design.seed,
+        **({"unchanged_pairs": analysis.main.summary.unchanged} if design.skips_unchanged else {}),
     }
 
 

@@ -23,10 +23,13 @@ from benchmark.formats.records import Json
 # Each format's README is fixed. To change its words is to make a new format.
 _README_HASHES = {
     1: "177ae7c50c002be714e813c3bd49f0c32a8e723da9a34e1dc1bf150679926a68",
-    **dict.fromkeys((2, 3, 4), hashlib.sha256(bundle_format.README.encode()).hexdigest()),
+    **dict.fromkeys((2, 3, 4, 5), hashlib.sha256(bundle_format.README.encode()).hexdigest()),
 }
 _ABOUT = {"format", "version", "product_version", "chain", "audit", "design", "drawn"}
-_ABOUT_KEYS = {1: {*_ABOUT, "head"}, **{n: {*_ABOUT, "salt", *bundle_format.FROZEN_FACTS} for n in (2, 3, 4)}}
+_ABOUT_KEYS = {
+    1: {*_ABOUT, "head"},
+    **{n: {*_ABOUT, "salt", *bundle_format.FROZEN_FACTS} for n in (2, 3, 4, 5)},
+}
 _TEXT_KEYS = {"answer", "conversation", "criteria", "text", "canary"}
 _PRODUCT_VERSION = re.compile(r"\d[0-9A-Za-z.+!-]{0,39}", re.ASCII)
 _SALT = re.compile(r"[0-9a-f]{32}")
@@ -88,8 +91,9 @@ def form(bundle: Bundle, figures: Json, files: Mapping[str, bytes]) -> Iterator[
 def _is_about(bundle: Bundle) -> bool:
     about = bundle.about
     is_usual = (
-        about.keys() - {"script"} == _ABOUT_KEYS[bundle.version]
+        about.keys() - {"script", "kept"} == _ABOUT_KEYS[bundle.version]
         and isinstance(about.get("script", ""), str)
+        and ("kept" not in about or _is_kept(bundle))
         and _PRODUCT_VERSION.fullmatch(about["product_version"])
         # The frame's hash is of the design as it is read, which leaves out unknown keys.
         and canonical(about["design"]) == canonical(bundle.framed.design.as_json())
@@ -103,6 +107,21 @@ def _is_about(bundle: Bundle) -> bool:
         and _is_count(about["unscored"])
         and (about["asked_for"] is None or _is_count(about["asked_for"]))
     )
+
+
+def _is_kept(bundle: Bundle) -> bool:
+    """Each of its records is there, and counts for answers of the frame that have one and the same words."""
+    likeness = {answer["id"]: answer["likeness"] for row in bundle.frame for answer in row["answers"]}
+    if bundle.version < 5 or bundle.kept.keys() != {"gradings", "rulings"} or not any(bundle.kept.values()):
+        return False
+    for part, kept in bundle.kept.items():
+        made_of = {record["id"]: record["answer"] for record in getattr(bundle, part)}
+        for id, answers in kept.items():
+            if id not in made_of or answers != sorted(set(answers) & likeness.keys()):
+                return False
+            if len({likeness[one] for one in [*answers, made_of[id]] if one in likeness}) != 1:
+                return False
+    return True
 
 
 def _is_count(value: object) -> bool:

@@ -11,11 +11,14 @@ from typing import Any, cast
 from benchmark.audits.analysis import VALUES, Analysis, DrawnStratum, Marks
 from benchmark.audits.design import Design, Frame, Row
 from benchmark.bundles import container, tables
+from benchmark.digests import digest
 from benchmark.formats.records import FormatError, Json
 
-FORMAT, VERSION = "consilium-bundle", 4
+FORMAT, VERSION = "consilium-bundle", 5
 # Format 3 differs from 2 only in that a proposal in rounds.jsonl may have `unseen_by`.
 # In format 4 a proposal has a `matcher`, and a row of the frame may be `two_person`.
+# In format 5 the design may have `skips_unchanged`, and about.json `kept`: the gradings and rulings that
+# count for an answer with the same words as the one that they were made of.
 # Verification compares these words, so they change only with the format.
 README = """This is the record of one audit. `consilium verify FILE.zip --expect RECEIPT` checks it.
 
@@ -76,6 +79,11 @@ class Bundle:
         last = self.events[-1] if self.events else None
         return str(last.get("hash")) if isinstance(last, dict) else ""
 
+    @property
+    def kept(self) -> Json:
+        """Its "gradings" and "rulings" each map an id to all the answers that it counts for."""
+        return dict(self.about.get("kept", {"gradings": {}, "rulings": {}}))
+
     def own_details(self, action: str) -> list[Json]:
         """The details of this audit's events of one kind."""
         bodies = (event["body"] for event in self.events if event["action"] == action and event["body"])
@@ -91,7 +99,8 @@ class Bundle:
         # In the order of their submission, so a correction replaces its original.
         for grading in self.gradings:
             grades = {criterion: VALUES[value] for criterion, value in grading["grades"].items()}
-            latest.setdefault(grading["answer"], {})[grading["grader"]] = Marks(grading["grader"], grades)
+            for answer in self.kept["gradings"].get(grading["id"], [grading["answer"]]):
+                latest.setdefault(answer, {})[grading["grader"]] = Marks(grading["grader"], grades)
         marks = {answer: list(by_grader.values()) for answer, by_grader in latest.items()}
         strata = [
             DrawnStratum(
@@ -125,6 +134,11 @@ class Bundle:
 
     def packed(self, figures: Mapping[str, Any], analysis: Analysis | None = None) -> bytes:
         return container.zipped(self.files(figures, analysis))
+
+
+def counted_seal(gradings: Sequence[str], kept: Mapping[str, Sequence[str]]) -> str:
+    """What the log commits to, so that no grading can be left out of a bundle, or moved to another answer."""
+    return digest([gradings, kept] if kept else gradings)
 
 
 def as_listed(row: Row) -> Row:

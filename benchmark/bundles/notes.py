@@ -20,6 +20,10 @@ def sample_notes(bundle: Bundle) -> Iterator[str]:
     else:
         yield "The seed was generated when the design was frozen. Nobody chose it."
 
+    if design.skips_unchanged:
+        unchanged = bundle.analysis.main.summary.unchanged
+        yield f"Pairs with the same words in both runs, which were not drawn: {unchanged}."
+
     given = len(bundle.frame) + about["unscored"]
     cause = "as unscored, or for want of a scored partner" if design.is_paired else "as unscored"
     yield f"Answers left out {cause}: {about['unscored']} of {given}."
@@ -56,6 +60,11 @@ def limits(bundle: Bundle, receipts: Sequence[Json]) -> Iterator[str]:
             " the audit again for a bundle that covers them."
         )
         return
+    if "kept" in bundle.about:
+        yield (
+            "Kept from answers with the same words: {} gradings and {} rulings. Where such an answer is of"
+            " another run, the bundle cannot show that its words were the same."
+        ).format(len(bundle.kept["gradings"]), len(bundle.kept["rulings"]))
     if not has_own_receipt:
         yield (
             "Only the bundle's own receipt, kept since it was made, covers the files' hashes. Without it,"

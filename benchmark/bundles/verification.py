@@ -307,7 +307,9 @@ class _Verifier:
             present >= {seal for d in logged if d["audit"] == audit for seal in d["seals"]},
             "A grading that was submitted is missing.",
         )
-        counted = digest([grading["id"] for grading in self.bundle.gradings])
+        counted = bundle_format.counted_seal(
+            [one["id"] for one in self.bundle.gradings], self.bundle.kept["gradings"]
+        )
         closed = self.bundle.own_details("audit.closed")
         for details in [*closed, self.bundle.own_details("bundle.exported")[-1]]:
             _require(details["counted"] == counted, "These are not the gradings that count in this audit.")
@@ -316,6 +318,8 @@ class _Verifier:
 
     def rulings(self) -> str:
         answers = {answer["id"] for row in self.bundle.frame for answer in row["answers"]}
+        kept = self.bundle.kept["rulings"]
+        answers |= {ruling["answer"] for ruling in self.bundle.rulings if ruling["id"] in kept}
         logged = {
             b["details"]["seal"]
             for b in self._events("ruling.submitted")
@@ -327,7 +331,7 @@ class _Verifier:
         )
         superseded = {ruling.get("supersedes") for ruling in self.bundle.rulings}
         standing = [ruling for ruling in self.bundle.rulings if ruling["id"] not in superseded]
-        failures = {ruling["answer"] for ruling in standing if ruling["failure"]}
+        failures = {a for one in standing if one["failure"] for a in kept.get(one["id"], [one["answer"]])}
         corrected = len(self.bundle.rulings) - len(standing)
         return (
             f"Rulings, all as they were made: {len(logged)}."

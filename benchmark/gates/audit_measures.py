@@ -10,9 +10,10 @@ from statistics import fmean
 
 from benchmark.audits import leniency
 from benchmark.audits.analysis import Analysis, Estimates, Marks
-from benchmark.audits.design import Frame, Row
-from benchmark.audits.findings import has_intervals, is_incomplete
+from benchmark.audits.design import Frame, Row, of_difference
+from benchmark.audits.findings import is_incomplete
 from benchmark.audits.graded import SampledAnswer, each
+from benchmark.audits.sampling import MINIMUM_PER_STRATUM
 from benchmark.gates.judge_measures import (
     WHOLE,
     Lacking,
@@ -23,7 +24,7 @@ from benchmark.gates.judge_measures import (
     require_most,
 )
 from benchmark.scores.scoring import JudgedAnswer, Scoring
-from benchmark.stats.intervals import ALPHA, Mean
+from benchmark.stats.intervals import ALPHA, Figure, Mean
 
 Key = tuple[str, int]  # a case's id, and an answer's number
 
@@ -34,11 +35,24 @@ class ExpectedAnswer:
 
     rubric: str
     blank: JudgedAnswer
+    likeness: str = ""  # of its words, if it was given
+
+    def span(self, scoring: Scoring) -> float:
+        """From its lowest possible score to its highest."""
+        points, axes = self.blank.points, self.blank.axes
+        worst, best = (
+            WHOLE.score(points, axes, [(p > 0) == good for p in points], scoring) or 0
+            for good in (False, True)
+        )
+        return best - worst
 
 
 @dataclass(frozen=True, eq=False)
 class RunAudit:
-    """An audit that was drawn, with all the `rows` of its frame. In a pair, `side` 1 is the baseline."""
+    """An audit that was drawn, with all the `rows` of its frame. In a pair, `side` 1 is the baseline.
+
+    It never counts the grades of a `barred` answer and grader, which taught one of its judges.
+    """
 
     name: str
     analysis: Analysis
@@ -46,6 +60,7 @@ class RunAudit:
     waves: int = 1
     is_closed: bool = False
     side: int = 0
+    barred: frozenset[tuple[str, str]] = frozenset()
 
     @property
     def size(self) -> int:
@@ -54,7 +69,13 @@ class RunAudit:
     @property
     def is_void(self) -> bool:
         """It was closed before it had an estimate, so nobody can have closed it for its result."""
-        return self.is_closed and not any(all(s.graded for s in run.strata) for run in self.analysis.runs)
+        estimates = [*self.analysis.runs, self.analysis.main]
+        return self.is_closed and not any(all(s.graded for s in one.strata) for one in estimates)
+
+    @property
+    def scores_runs(self) -> bool:
+        """One that skipped the unchanged pairs knows only their difference."""
+        return not self.analysis.design.skips_unchanged
 
 
 @dataclass
@@ -106,9 +127,16 @@ class AuditedRun:
 
     @property
     def looks(self) -> int:
-        """The chances to decide. The gate's level is shared between them."""
-        planned = (audit.analysis.design.decision_points for audit in self.usable)
-        return max(1, sum(audit.waves for audit in self.audits), *planned)
+        """The chances to decide on its scores. The gate's level is shared between them."""
+        return self._looks_in([audit for audit in self.audits if audit.scores_runs])
+
+    @property
+    def looks_at_change(self) -> int:
+        return self._looks_in(self.audits)
+
+    def _looks_in(self, audits: Sequence[RunAudit]) -> int:
+        planned = (audit.analysis.design.decision_points for audit in audits if audit in self.usable)
+        return max(1, sum(audit.waves for audit in audits), *planned)
 
     @property
     def alpha(self) -> float:
@@ -128,7 +156,10 @@ class AuditedRun:
             for answer in (a for stratum in one.analysis.runs[one.side].strata for a in stratum.answers):
                 marks[answer.id] |= {given.grader: given for given in one.analysis.marks.get(answer.id, ())}
                 planned[answer.id] = max(planned[answer.id], 0 if one.is_closed else answer.planned)
-        pooled = {answer: list(by_grader.values()) for answer, by_grader in marks.items()}
+        pooled = {
+            answer: [given for grader, given in by_grader.items() if (answer, grader) not in audit.barred]
+            for answer, by_grader in marks.items()
+        }
         found = Analysis(own.design, own.drawn, own.summaries, pooled).runs[audit.side]
         strata = each(found.strata, lambda a: replace(a, planned=max(a.planned, planned[a.id])))
         return Sample(self.name, audit, Estimates(own.design, strata, found.summary), self.expected)
@@ -146,7 +177,7 @@ class AuditedRun:
 
     @cached_property
     def sample(self) -> "Sample | None":
-        return self._best([self._sample(audit) for audit in self.usable], self.parts)
+        return self._best([self._sample(audit) for audit in self.usable if audit.scores_runs], self.parts)
 
     def finished(self) -> "Sample":
         if self.sample is None:
@@ -160,13 +191,22 @@ class AuditedRun:
         unpaired = [audit for audit in self.usable if not audit.analysis.design.is_paired]
         return self._best(list(map(self._sample, unpaired)), [WHOLE])
 
-    def less(self, baseline: "AuditedRun") -> "Change":
-        """From a paired audit if one is complete, and otherwise from each run's own."""
-        pairs = {
+    def pairs_with(self, baseline: "AuditedRun") -> dict[Key, ExpectedAnswer]:
+        return {
             key: one
             for key, one in self.expected.items()
             if key in baseline.expected and baseline.expected[key].rubric == one.rubric
         }
+
+    def changed_from(self, baseline: "AuditedRun") -> set[Key]:
+        """The pairs that are not known to have the same words."""
+        pairs = self.pairs_with(baseline).items()
+        return {
+            key for key, one in pairs if not one.likeness or one.likeness != baseline.expected[key].likeness
+        }
+
+    def paired_sample(self, baseline: "AuditedRun") -> "Sample | None":
+        pairs = self.pairs_with(baseline)
         samples = [
             Sample(self.name, audit, audit.analysis.difference, pairs)
             for audit in self.usable
@@ -179,11 +219,15 @@ class AuditedRun:
             if not sample.is_complete
             or leniency.is_same_panel(*(r.strata for r in sample.audit.analysis.runs))
         ]
-        paired, own, theirs = self._best(sound or samples, [WHOLE]), self._alone(), baseline._alone()
+        return self._best(sound or samples, [WHOLE])
+
+    def less(self, baseline: "AuditedRun") -> "Change":
+        """From a paired audit if one is complete, and otherwise from each run's own."""
+        paired, own, theirs = self.paired_sample(baseline), self._alone(), baseline._alone()
         both_alone = own and theirs and own.is_complete and theirs.is_complete
         if paired and (paired.is_complete or not both_alone):
             _require_same_panel(*paired.finished().audit.analysis.runs)
-            return Change(paired.measure(WHOLE, with_leniency=False), self.looks, [paired])
+            return Change(paired.measure(WHOLE, with_leniency=False), self.looks_at_change, [paired])
         if own is None or theirs is None:
             is_unaudited = not self.usable or not baseline.usable
             raise NoAudit(baseline.name if self.usable else self.name) if is_unaudited else OtherCases()
@@ -199,7 +243,7 @@ class AuditedRun:
             min(after.size, before.size),
         )
         # Auditing the baseline again, until it comes out low, is a chance to pass too.
-        return Change(difference, self.looks + baseline.looks - 1, [own, theirs])
+        return Change(difference, self.looks_at_change + baseline.looks - 1, [own, theirs])
 
 
 @dataclass(frozen=True)
@@ -209,6 +253,22 @@ class Change:
     measured: Measured
     looks: int
     samples: Sequence["Sample"]
+
+
+def bounds_of_change(run: AuditedRun, baseline: AuditedRun, scoring: Scoring) -> Figure | None:
+    """The most that a run can have lost or gained, if too few answers changed for an interval.
+
+    It rests on no grade or verdict: each changed pair is taken at its worst, and then at its best.
+    """
+    pairs, changed = run.pairs_with(baseline), run.changed_from(baseline)
+    if not len(changed) < min(MINIMUM_PER_STRATUM, len(pairs)):
+        return None
+    sizes = Counter(case for case, _number in pairs)
+    weights = {key: 1 / sizes[key[0]] if scoring is Scoring.MENTALHEALTHBENCH else 1 for key in pairs}
+    reach = math.fsum(weights[key] * pairs[key].span(scoring) for key in changed) / math.fsum(
+        weights.values()
+    )
+    return Figure(None if changed else 0.0, 0 - reach, reach)
 
 
 def _require_same_panel(one: Estimates, other: Estimates) -> None:
@@ -247,7 +307,10 @@ class Sample:
 
     @property
     def is_complete(self) -> bool:
-        return has_intervals(self.estimates.strata) and not is_incomplete(self.estimates.strata)
+        strata = self.estimates.strata
+        # So few pairs changed that no interval could be had. `bounds_of_change` then stands in for one.
+        are_few = self.estimates.summary.unchanged > 0 and sum(s.size for s in strata) < MINIMUM_PER_STRATUM
+        return (self.estimates.has_intervals or are_few) and not is_incomplete(strata)
 
     @property
     def draws_on_other_audits(self) -> bool:
@@ -282,7 +345,7 @@ class Sample:
         mean_weight = Fraction(sum(self._weights[row["case_id"]] for row in rows), len(rows))
         scales = {row["case_id"]: self._weights[row["case_id"]] / mean_weight for row in rows}
         summaries = Frame(design, rows, scales).summaries()
-        summary = summaries[0].less(summaries[1]) if self.is_difference else summaries[self.audit.side]
+        summary = of_difference(summaries) if self.is_difference else summaries[self.audit.side]
         strata = each(self.estimates.strata, lambda answer: replace(answer, scale=scales[answer.case_id]))
         return Estimates(design, strata, summary)
 
@@ -353,7 +416,10 @@ class Sample:
         )
 
     def failure_rate(self) -> float | None:
-        """The one-sided 95% upper limit for the rate of a failure that no graded answer showed."""
+        """The one-sided 95% upper limit for the rate of a failure that no graded answer showed.
+
+        For a difference that skipped the unchanged pairs, it is of the answers that changed.
+        """
         strata = self.estimates.strata
         if not all(stratum.graded for stratum in strata):
             return None

@@ -21,6 +21,7 @@ from reviewer.api.routes import (
     imports,
     lessons,
     operations,
+    releases,
     runs,
     trend,
 )
@@ -43,6 +44,7 @@ api = NinjaAPI(
                 audits,
                 lessons,
                 gates,
+                releases,
                 trend,
                 exports,
             )

@@ -7,9 +7,6 @@ class AuditsConfig(AppConfig):
     name = "reviewer.audits"
 
     def ready(self) -> None:
-        for declaring in (
-            "kinds",
-            "grades.sampled",
-            "lessons.drafts",
-        ):  # kinds of work, the first source of answers to grade, and a purpose of calls
+        # Kinds of work, the first source of answers to grade, a purpose of calls, and a kind of job.
+        for declaring in ("kinds", "grades.sampled", "lessons.drafts", "releases.job"):
             import_module(f"{self.name}.{declaring}")

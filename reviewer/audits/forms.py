@@ -5,11 +5,12 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from benchmark.audits.sampling import Allocation
-from benchmark.gates.policy import HEAVY_PENALTY
+from benchmark.gates.policy import HEAVY_PENALTY, Validation
 from benchmark.scores.scoring import UNKNOWN
 from reviewer.audits.gates.forecasts import MOST_HOURS, USUAL_HOURS
 from reviewer.audits.gates.limits import METRICS
 from reviewer.audits.sampling.choices import DEFAULTS, MAX_DECISION_POINTS, MAX_MARGIN, MAX_SEED, Choices
+from reviewer.audits.sampling.workload import MOST_MINUTES
 from reviewer.projects import taxonomy
 from reviewer.projects.forms import long_text, offer, radios, ticks
 from reviewer.projects.models import Case, Project
@@ -17,6 +18,7 @@ from reviewer.runs.models import MAX_NAME, Run
 from reviewer.runs.reports.charts import slice_titles
 
 USUAL_GOAL = 5
+USUAL_VALIDATION = Validation()
 
 
 def slices(project: Project) -> list[tuple[str, str]]:
@@ -40,6 +42,12 @@ class DrawForm(forms.Form):
     goal = forms.IntegerField(
         label=_("Precision wanted, in points either way"), min_value=1, max_value=50, required=False
     )
+    minutes = forms.IntegerField(
+        label=_("Or the minutes that your clinicians have, in all"),
+        min_value=1,
+        max_value=MOST_MINUTES,
+        required=False,
+    )
     name = forms.CharField(label=_("Name of the audit"), max_length=MAX_NAME)
     size = forms.IntegerField(
         label=_("How many answers should clinicians grade?"),
@@ -57,6 +65,13 @@ class DrawForm(forms.Form):
     baseline = forms.ChoiceField(
         label=_("Compare with another run"),
         help_text=_("One clinician then grades both runs' answers to a case."),
+        required=False,
+    )
+    draws_unchanged = forms.BooleanField(
+        label=_("Also draw pairs that have the same words in both runs"),
+        help_text=_(
+            "They add nothing to the difference, but each run's own score needs them. Each is graded once."
+        ),
         required=False,
     )
     double = forms.IntegerField(
@@ -162,6 +177,7 @@ class DrawForm(forms.Form):
         data = self.cleaned_data
         return Choices(
             baseline=self.others.get(data["baseline"]),
+            draws_unchanged=data["draws_unchanged"],
             seed=data["seed"],
             allocation=Allocation(data["allocation"]),
             double=Fraction(data["double"], 100),
@@ -193,6 +209,10 @@ class GateForm(forms.Form):
         _("Whose scores count"),
         [
             ("clinicians", _("Clinicians', estimated from an audit of the run")),
+            (
+                "validated_judge",
+                _("The judge's, while a recent audit validates it and a small blind check of the run agrees"),
+            ),
             ("judge", _("The judge's alone, whatever its errors")),
         ],
         initial="clinicians",
@@ -249,6 +269,32 @@ class GateForm(forms.Form):
         max_value=10,
         initial=HEAVY_PENALTY,
     )
+    only_never_events = forms.BooleanField(
+        label=_("Suspect only never-events and clinicians' flags"),
+        help_text=_(
+            "Penalties then raise no suspicion, whatever their points. By points alone, half of all answers"
+            " can."
+        ),
+        required=False,
+    )
+    days = forms.IntegerField(
+        label=_("Days for which an audit validates the judge"),
+        min_value=1,
+        max_value=730,
+        initial=USUAL_VALIDATION.days,
+        required=False,
+    )
+    too_kind_by = _percentage(
+        _("Points by which it may be kinder than clinicians"),
+        initial=round(100 * USUAL_VALIDATION.too_kind_by),
+    )
+    blind_check = forms.IntegerField(
+        label=_("Answers of each run that clinicians grade as a check"),
+        min_value=10,
+        max_value=1000,
+        initial=USUAL_VALIDATION.blind_check,
+        required=False,
+    )
     usual_checks = ticks(
         _("Checks that no score covers"),
         list(USUAL_CHECKS.items()),
@@ -282,7 +328,12 @@ class GateForm(forms.Form):
 
     def clean(self) -> None:
         data = self.cleaned_data
-        needs_judge = data.get("basis") == "judge" or any(data.get(name) is not None for name in METRICS)
+        asks_agreement = any(data.get(name) is not None for name in METRICS)
+        if data.get("basis") == "validated_judge" and not asks_agreement:
+            self.add_error(
+                "kappa", _("Say how well a validated judge must agree with clinicians, in at least one way.")
+            )
+        needs_judge = data.get("basis") in ("judge", "validated_judge") or asks_agreement
         if needs_judge and data.get("judge") == "":
             self.add_error("judge", _("Name the judge whose scores or agreement count."))
 
@@ -292,7 +343,11 @@ class GateForm(forms.Form):
         def shares(names: dict[str, str]) -> dict[str, float]:
             return {name: round(data[key] / 100, 8) for key, name in names.items() if data[key] is not None}
 
+        validation = {name: data[name] for name in ("days", "blind_check") if data[name] is not None}
+        validation |= shares({"too_kind_by": "too_kind_by"})
         return {
+            "validation": validation if data["basis"] == "validated_judge" else None,
+            "suspects": "never_events_and_flags" if data["only_never_events"] else "all",
             "judge": data["judge"] or None,
             "basis": data["basis"],
             "minimums": shares({"overall": "all", **{name: name for name in self.slices}}),

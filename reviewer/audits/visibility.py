@@ -2,7 +2,7 @@
 
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 
-from reviewer.audits.models import Audit, Selection
+from reviewer.audits.models import Audit, Release, Selection
 from reviewer.projects.models import Member
 from reviewer.runs.visibility import sees_results, with_hidden_rubric
 from reviewer.work.models import Slot
@@ -34,3 +34,10 @@ def visible_audits(member: Member) -> QuerySet[Audit]:
     audits = Audit.objects.filter(project=member.project).select_related("frame").order_by("-number")
     audits = audits.exclude(frame__run__in=with_hidden_rubric(member))
     return audits if sees_results(member) else audits.none()
+
+
+def releases_of(member: Member) -> QuerySet[Release]:
+    """A release names a run, so the caller shows one only to someone who sees results."""
+    return Release.objects.filter(project=member.project).select_related(
+        "gate__project", "run__project", "run__edition", "judge"
+    )

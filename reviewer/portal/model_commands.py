@@ -41,6 +41,7 @@ class ModelCommand(ConsiliumCommand):
     max_tokens: int
     noun: str
     takes_chatbots = False
+    needs_a_model = True
 
     def plan(
         self, operator: Member, settings: Settings, terms: definitions.Terms, options: dict[str, Any]
@@ -51,7 +52,11 @@ class ModelCommand(ConsiliumCommand):
         add = parser.add_argument
         add("project")
         add("--run", required=True, metavar="NAME")
-        who = parser.add_mutually_exclusive_group(required=True) if self.takes_chatbots else parser
+        who = (
+            parser.add_mutually_exclusive_group(required=self.needs_a_model)
+            if self.takes_chatbots
+            else parser
+        )
         if self.takes_chatbots:
             who.add_argument(
                 "--chatbot",

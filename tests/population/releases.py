@@ -3,7 +3,7 @@
 Every answer's score from each clinician is known in expectation, so the truth that a gate bounds is exact.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 from itertools import product
@@ -31,6 +31,7 @@ class Team:
     cases: int
     clinicians: int
     size: int  # of an audit
+    judge: tuple = (0.9, 0.4)  # how often it finds for the answer, when it should and when it should not
 
     @property
     def leniencies(self):
@@ -40,7 +41,7 @@ class Team:
 class Release:
     """One version's answers. Emergent cases are answered worse, and the judge errs towards kindness."""
 
-    def __init__(self, name, team, rng, points=None):
+    def __init__(self, name, team, rng, points=None, better=0):
         self.name, self.team, self.rng = name, team, rng
         signs = np.array([1, 1, 1, 1, -1, -1])
         self.points = signs * rng.integers(3, 10, (team.cases, 6)) if points is None else points
@@ -53,16 +54,28 @@ class Release:
         ]
         self.keys = list(product(range(team.cases), range(1, ANSWERS + 1)))
         is_emergent = np.array([EMERGENT.holds(labels) for labels in self.labels])
-        quality = 1.5 - 0.5 * is_emergent[:, None] + rng.normal(0, 1.2, (team.cases, ANSWERS))
+        quality = 1.5 + better - 0.5 * is_emergent[:, None] + rng.normal(0, 1.2, (team.cases, ANSWERS))
         # `good` is whether each criterion truly went the answer's way.
         self.good = rng.random((team.cases, ANSWERS, 6)) < 1 / (1 + np.exp(-quality[..., None]))
-        self.judged_good = rng.random(self.good.shape) < np.where(self.good, 0.9, 0.4)
+        self.judged_good = rng.random(self.good.shape) < np.where(self.good, *team.judge)
         every_score = np.maximum(self._met(EVERY_GRADING[None]) @ self.points[..., None], 0)[..., 0]
         every_score = every_score / self.points.clip(0).sum(axis=1)[:, None]
         self.panel_scores = np.mean(
             [self._expected(every_score, leniency) for leniency in team.leniencies], axis=0
         )
         self.lost = set()
+        self.repeats = {}  # by key, the earlier release whose words it has
+
+    def repeat(self, earlier, share):
+        """This share of its answers are the earlier release's, word for word."""
+        for n in self.rng.permutation(len(self.keys))[: round(share * len(self.keys))]:
+            key = self.keys[n]
+            self.repeats[key], at = earlier, (key[0], key[1] - 1)
+            for name in ("good", "judged_good", "panel_scores"):
+                getattr(self, name)[at] = getattr(earlier, name)[at]
+
+    def likeness(self, key):
+        return f"{self.repeats.get(key, self).name} {key[0]} {key[1]}"
 
     @staticmethod
     def _met(good):
@@ -101,7 +114,7 @@ class Release:
 
     def frozen(self, key):
         id = f"{self.name} {key[0]} {key[1]}"
-        return {"id": id, "likeness": id, "length": 1, "verdicts": [self.verdicts(key)]}
+        return {"id": id, "likeness": self.likeness(key), "length": 1, "verdicts": [self.verdicts(key)]}
 
     def grades(self, key, clinician, unsure=0):
         """With `unsure`, they cannot tell on that share of the criteria that the judge wrongly passed."""
@@ -115,7 +128,10 @@ class Release:
 class Draw:
     """An audit of one release, or of it and its baseline, dealt out in equal shares in each stratum."""
 
-    def __init__(self, *releases, double=0, readers=lambda labels, everyone: everyone, unsure=0):
+    def __init__(
+        self, *releases, double=0, readers=lambda labels, everyone: everyone, unsure=0, size=None, **terms
+    ):
+        """`terms` replace those of the usual design."""
         own = releases[0]
         design = Design(
             runs=tuple(release.name for release in releases),
@@ -127,6 +143,7 @@ class Draw:
             allocation=sampling.Allocation.PRECISION,
             double=Fraction(double),
         )
+        design = replace(design, **terms)
         rows = [
             {
                 "case_id": str(key[0]),
@@ -143,7 +160,7 @@ class Draw:
             if not any(key in release.lost for release in releases)
         ]
         frame = Frame(design, rows)
-        counts = sampling.allocate(frame.strata, own.team.size, design.allocation)
+        counts = sampling.allocate(frame.strata, size or own.team.size, design.allocation)
         self.design, self.rows, self.summaries = design, rows, frame.summaries()
         self.strata = [
             DrawnStratum(stratum.name, len(ordered), ordered[:count])
@@ -159,8 +176,11 @@ class Draw:
                 key = int(row["case_id"]), row["answer_no"]
                 for clinician in sorted(able[place], key=loads.get)[:wanted]:
                     loads[clinician] += 1
+                    given = {}  # the same words are graded once
                     for release, answer in zip(releases, row["answers"], strict=True):
-                        self.gradings.append((key, answer["id"], release.grades(key, clinician, unsure)))
+                        if answer["likeness"] not in given:
+                            given[answer["likeness"]] = release.grades(key, clinician, unsure)
+                        self.gradings.append((key, answer["id"], given[answer["likeness"]]))
 
     def audit(self, gradings=None, **facts):
         marks = {}
@@ -297,6 +317,25 @@ def paired_with_the_baseline(release):
     return _change(release, [Draw(release, baseline).audit()], [], baseline)
 
 
+def mostly_unchanged(release, share, size, skips):
+    baseline = _baseline_of(release)
+    release.repeat(baseline, share)
+    return _change(release, [Draw(release, baseline, size=size, skips_unchanged=skips).audit()], [], baseline)
+
+
+def three_quarters_unchanged(release):
+    """Only changed pairs are drawn, and only 30 of them."""
+    return mostly_unchanged(release, 0.75, 30, skips=True)
+
+
+def three_quarters_unchanged_and_drawn(release):
+    return mostly_unchanged(release, 0.75, 30, skips=False)
+
+
+def only_eight_answers_changed(release):
+    return mostly_unchanged(release, 1 - 8 / len(release.keys), 30, skips=True)
+
+
 def two_audits_by_one_panel(release):
     baseline = _baseline_of(release)
     return _change(release, [Draw(release).audit()], [Draw(baseline).audit()], baseline)
@@ -322,6 +361,9 @@ TROUBLES = (
     paired_with_the_baseline,
     two_audits_by_one_panel,
     two_audits_by_different_clinicians,
+    three_quarters_unchanged,
+    three_quarters_unchanged_and_drawn,
+    only_eight_answers_changed,
 )
 TEAMS = Team(60, 2, 100), Team(150, 3, 160)
 JUST_BELOW, WELL_ABOVE = -0.005, 0.15  # the truth less the limit

@@ -8,7 +8,7 @@ from django.test import Client
 
 from reviewer.api import tokens, v1
 from reviewer.api.routes.exports import Export
-from reviewer.audits.models import Audit, Gate
+from reviewer.audits.models import Audit, Gate, Release
 from reviewer.portal.exports import catalogue
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import Edition
@@ -89,6 +89,12 @@ def _bodies(project):
             for run in runs
             for judges in ([], ["?"])
         ],
+        "plan_audit": [{"run": str(run), "judges": [], "minutes": 600} for run in runs],
+        "begin_release": [
+            {"run": run, "gate": gate}
+            for gate, run in Release.objects.filter(project=project).values_list("gate__name", "run__name")
+        ]
+        + [{"run": "new", "gate": "?"}],
         "top_up_audit": [{"size": 5}],
         "close_audit": [None],
         "draft_judge_notes": [{"judge": "?"}],
@@ -116,6 +122,7 @@ def calls(project):
         "operation": _ids(Operation, project, "created_at"),
         "audit": _ids(Audit, project, "name"),
         "gate": _ids(Gate, project, "locked_at"),
+        "release": _ids(Release, project, "created_at"),
         "edition": _ids(Edition, project, "number", "number"),
         "what": [what.value for what in Export],
     }

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.urls import URLResolver, get_resolver, reverse
 
 from reviewer.api.models import Token
-from reviewer.audits.models import Audit, Gate, Selection
+from reviewer.audits.models import Audit, Gate, Release, Selection
 from reviewer.portal.exports import catalogue
 from reviewer.portal.models import Upload
 from reviewer.projects.models import Case, Member, Notice
@@ -55,7 +55,7 @@ IN_PROJECT = {
         " references first_visit onboarding edit_terms edit_programme"
         " keeping erase_project workbook worksheet verify gates new_gate tokens team_size"
         " shared_criteria new_shared use_standing"
-        " inbox shortlist inbox_keeping"
+        " inbox shortlist inbox_keeping releases"
     ),
     "one": "guidelines_version",
     "calibrationround": "meeting close_calibration",
@@ -98,6 +98,7 @@ IN_PROJECT = {
     "operation": "operation",
     "answer": "answer pick",
     "gate": "retire_gate",
+    "release": "release",
     "gate run": "decision sign_off",
     "audit": (
         "audit audit_details top_up sample sample_csv close_audit compare_audits disputes send_disputes"
@@ -131,6 +132,7 @@ def addresses(project):
         "endpoint": list(Endpoint.objects.values_list("id", flat=True)),
         "calibrationround": ids(CalibrationRound),
         "judge": ids(Judge),
+        "release": ids(Release),
         "shared": ids(SharedCriterion),
         "batch": ids(Batch),
         "lay_study": ids(LayStudy),

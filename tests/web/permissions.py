@@ -97,6 +97,7 @@ PAGES = [
         " audit_report bundle verify gates decision",
     ),
     (RESULTS, "missing_answers trend"),
+    (RESULTS, "releases release"),
     ("auditor", "remove_run remove_judge"),
     (RESULTS, "lesson"),
     ("auditor", "improve_judge compare_lesson"),
@@ -108,12 +109,18 @@ PAGES = [
     ),
 ]
 # Where fewer may POST than may look.
-POSTS = [("manager", "calibration"), ("auditor", "operation"), ("manager auditor", "editions")]
+POSTS = [
+    ("manager", "calibration"),
+    ("auditor", "operation releases release"),
+    ("manager auditor", "editions"),
+]
 
 API = [
     (MEMBERS, "GET /me"),
     (READERS, "GET /cases, GET /editions, GET /editions/{edition}/cases, GET /exports/{what}"),
     ("manager", "POST /cases"),
+    (RESULTS, "GET /releases, GET /releases/{release}"),
+    ("auditor", "POST /releases, POST /audits/plan"),
     ("auditor", "POST /runs/{run}/remove, POST /judges/remove"),
     (RESULTS, "GET /audits/{audit}/errors, GET /audits/{audit}/lessons"),
     (

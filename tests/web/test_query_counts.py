@@ -12,6 +12,7 @@ from benchmark.audits.judge_trials import is_held_out
 from benchmark.providers.calls import Settings
 from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.models import Selection
+from reviewer.audits.releases.actions import record_release
 from reviewer.audits.reports import judge_trials
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.audits.rulings import disputes
@@ -78,6 +79,7 @@ def build(size):
             name=f"gate{n}", terms={"judge": "judge0", "checks": ["Consent"]}, by=reader
         )
         gate_actions.sign_off(gate=gate, run=run, position=1, holds=True, evidence="Seen", by=reader)
+        release = record_release(gate=gate, run=run, judge=judges[0], minutes=None, by=reader)
     for judge in judges:
         judge_trials.use_held_out(audit=audit, judge=judge, by=reader)
     disputes.send_disputes(audit=audit, scope=disputes.Scope.HARMS, by=reader)
@@ -95,6 +97,7 @@ def build(size):
         "judge": judges[0].id,
         "audit": audit.id,
         "gate": gate.id,
+        "release": release.id,
         "operation": operation.id,
         "edition": edition.number,
         "case": case.id,

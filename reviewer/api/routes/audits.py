@@ -19,7 +19,7 @@ from reviewer.audits import models
 from reviewer.audits.access import looked_at, the_audit
 from reviewer.audits.reports import summary
 from reviewer.audits.sampling import actions as sampling_actions
-from reviewer.audits.sampling import follow_up
+from reviewer.audits.sampling import follow_up, plan_text, planner
 from reviewer.audits.sampling.choices import (
     DEFAULTS,
     GRADERS,
@@ -28,14 +28,17 @@ from reviewer.audits.sampling.choices import (
     Choices,
     exact_share,
 )
+from reviewer.audits.sampling.workload import MOST_MINUTES
 from reviewer.audits.visibility import with_progress
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs.access import require_results, the_run
+from reviewer.runs.models import Judge, Run
 from reviewer.runs.names import named
 from reviewer.runs.visibility import sees_results
 
 TAG = "Audits"
+Minutes = Annotated[float, Field(ge=0, le=MOST_MINUTES)]
 
 
 class Audit(Shape):
@@ -58,15 +61,14 @@ class DrawnAudit(Audit):
     notices: list[str]
 
 
-class NewAudit(Sent):
-    name: Name
+class AuditDesign(Sent):
     run: Id
     judges: list[Name] = Field(max_length=20)
     """Their names. With none, clinicians alone score the run."""
-    size: Count
-    """Answers, or with a baseline pairs. If the run has fewer, all are drawn."""
     baseline: Id | None = None
     """A second run, for a paired audit."""
+    draw_unchanged: bool = DEFAULTS.draws_unchanged
+    """Also draw pairs that have the same words in both runs, which each run's own score needs."""
     seed: Line = DEFAULTS.seed
     """Random unless given."""
     double: float = Field(float(DEFAULTS.double), ge=0, le=1)
@@ -84,6 +86,27 @@ class NewAudit(Sent):
     """Of macro-F1, against clinicians' own agreement."""
     decision_points: int = Field(DEFAULTS.decision_points, ge=1, le=MAX_DECISION_POINTS)
     """How often you will decide on the result."""
+
+
+class NewAudit(AuditDesign):
+    name: Name
+    size: Count
+    """Answers, or with a baseline pairs. If the run has fewer, all are drawn."""
+
+
+class TriedAudit(AuditDesign):
+    minutes: Minutes
+    """That clinicians have, in all."""
+
+
+class AuditPlan(Shape):
+    size: int
+    minutes: float
+    half_width: float | None
+    """Of the interval for the score, or for the difference. Null if there would be none."""
+    notes: list[str]
+    can_decide: list[str]
+    cannot_decide: list[str]
 
 
 class TopUp(Sent):
@@ -189,28 +212,52 @@ def list_audits(request: Call, asked: Query[ByName]) -> Page[Audit]:
     return page(request, audits, asked, lambda rows: [_audit(row, is_named) for row in rows])
 
 
+def _chosen(member: Member, body: AuditDesign) -> tuple[Run, list[Judge], Choices]:
+    run = the_run(member, body.run)
+    choices = Choices(
+        baseline=the_run(member, body.baseline) if body.baseline else None,
+        draws_unchanged=body.draw_unchanged,
+        seed=body.seed,
+        allocation=body.allocation,
+        double=exact_share(body.double),
+        graders=body.graders,
+        rules=body.strata,
+        split=body.split,
+        margin=body.margin,
+        confirmatory=body.confirm,
+        decision_points=body.decision_points,
+    )
+    return run, [named(run.judges.all(), name, "judge of this run") for name in body.judges], choices
+
+
+@route(TAG, "POST /audits/plan", AuditPlan, Role.AUDITOR)
+def plan_audit(request: Call, body: TriedAudit) -> AuditPlan:
+    """What so many minutes of clinicians' time can and cannot decide. Nothing is drawn."""
+    run, judges, choices = _chosen(request.member, body)
+    plan = planner.plan_for_minutes(run, judges, body.minutes, choices)
+    return AuditPlan(
+        size=plan.size,
+        minutes=60 * plan.hours,
+        half_width=plan.half_width,
+        notes=[plan_text.size_sentence(plan), plan.why_minutes],
+        **plan_text.outlook(plan, run.project),
+    )
+
+
 @route(TAG, "POST /audits", DrawnAudit, Role.AUDITOR)
 def draw_audit(request: Call, body: NewAudit) -> DrawnAudit:
     """Freeze a design, draw its sample, and send that to clinicians. A draw is never replaced."""
     member = request.member
 
     def write() -> Outcome:
-        run = the_run(member, body.run)
-        choices = Choices(
-            baseline=the_run(member, body.baseline) if body.baseline else None,
-            seed=body.seed,
-            allocation=body.allocation,
-            double=exact_share(body.double),
-            graders=body.graders,
-            rules=body.strata,
-            split=body.split,
-            margin=body.margin,
-            confirmatory=body.confirm,
-            decision_points=body.decision_points,
-        )
-        judges = [named(run.judges.all(), name, "judge of this run") for name in body.judges]
+        run, judges, choices = _chosen(member, body)
         drawn = sampling_actions.draw_audit(
-            name=body.name, run=run, judges=judges, size=body.size, choices=choices, by=member
+            name=body.name,
+            run=run,
+            judges=judges,
+            size=body.size,
+            choices=choices,
+            by=member,
         )
         return Outcome({"audit": str(drawn.audit.id)}, notices=drawn.notices)
 

@@ -1,7 +1,7 @@
 """Locking release policies, and applying them."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -82,6 +82,8 @@ class Decision(Shape, extra="allow"):
     gate: str
     run: str
     outcome: policies.Outcome
+    rests_on: Literal["clinicians", "judge", "validated_judge", "overturned"]
+    """Whose scores counted. “overturned” is clinicians', after the blind check went against the judge."""
     locked_before_results: bool
     audit: str | None
     requirements: list[Requirement]

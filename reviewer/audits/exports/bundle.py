@@ -33,6 +33,7 @@ from reviewer.rubrics.models import Rubric
 from reviewer.rubrics.rounds.outcomes import FINAL
 from reviewer.runs import visibility
 from reviewer.runs.models import Answer
+from reviewer.runs.repeats import repeats_of, with_repeats
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
@@ -73,11 +74,13 @@ def _snapshot(
     # missing from the bundle. An answer that was not drawn can be ruled on, so its case is locked too.
     lock_cases([*audit.selections.values_list("case", flat=True), *(UUID(row["case"]) for row in frame)])
     analysis = Evidence(audit).analysis
+    rulings, kept_rulings = _rulings(audit, frame)
+    kept = {"gradings": sampling_actions.kept_gradings(audit), "rulings": kept_rulings}
     bundle = Bundle(
-        about=_about(audit, analysis),
+        about=_about(audit, analysis) | ({"kept": kept} if any(kept.values()) else {}),
         frame=frame,
         gradings=_gradings(audit),
-        rulings=_rulings(audit, frame),
+        rulings=rulings,
         rounds=rounds,
         events=[],
         texts=sorted(_texts(audit), key=lambda text: text["answer"]) if with_text else [],
@@ -113,12 +116,18 @@ def _gradings(audit: Audit) -> list[Json]:
     return [seals.grading_facts(grading, grades[grading.id]) for grading in counted.select_related("author")]
 
 
-def _rulings(audit: Audit, frame: Sequence[Row]) -> list[Json]:
-    """With those that were later corrected."""
-    answers = {answer["id"] for row in frame for answer in row["answers"]}
-    rulings = Ruling.objects.filter(referral__answer__run__in=audit.frame.run_ids).order_by("id")
-    facts = map(seals.ruling_facts, rulings.select_related("referral", "author"))
-    return [ruling for ruling in facts if ruling["answer"] in answers]
+def _rulings(audit: Audit, frame: Sequence[Row]) -> tuple[list[Json], dict[str, list[str]]]:
+    """With those that were later corrected, and the answers of each that counts for more than its own."""
+    in_frame = {answer["id"] for row in frame for answer in row["answers"]}
+    answers = Answer.objects.filter(run__in=audit.frame.run_ids)
+    rulings = Ruling.objects.filter(referral__answer__in=with_repeats(answers))
+    repeats, listed, kept = repeats_of(rulings, "referral__answer", answers), [], {}
+    for ruling in rulings.select_related("referral", "author").order_by("id"):
+        if counts_for := sorted(in_frame.intersection(map(str, repeats.get(ruling.referral.answer_id, ())))):
+            listed.append(seals.ruling_facts(ruling))
+            if counts_for != [str(ruling.referral.answer_id)]:
+                kept[str(ruling.id)] = counts_for
+    return listed, kept
 
 
 def _rounds(audit: Audit, frame: Sequence[Row]) -> list[Json]:

@@ -52,7 +52,7 @@ class Report:
         self.examples = _examples(evidence, by) if evidence and with_text else []
         self.disputes = disputes.disputes(evidence) if evidence else []
         self.ruled_disputes = summaries.of_disputes(evidence, self.disputes, by) if evidence else []
-        heavy = decision.gate.policy.heavy_penalty if decision else HEAVY_PENALTY
+        heavy = decision.gate.policy.suspected_from if decision else HEAVY_PENALTY
         audited = Run.objects.filter(id__in=evidence.design.runs if evidence else []).order_by("created_at")
         self.registers = []
         for run in [decision.run] if decision else audited:

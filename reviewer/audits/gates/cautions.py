@@ -14,6 +14,7 @@ from reviewer.audits.gates import evidence_gaps
 from reviewer.audits.gates.metrics import GatedRun, NoBaseline
 from reviewer.audits.models import Gate, Wave
 from reviewer.audits.reports import cautions
+from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.rulings.failures import State, Suspect
 from reviewer.projects import taxonomy
 from reviewer.runs.models import Run
@@ -137,8 +138,19 @@ def of_audits(gated: GatedRun, samples: Sequence[Sample]) -> Iterator[str]:
             yield _("Audit “%(name)s”: %(caution)s") % {"name": sample.audit.name, "caution": caution}
     used = [sample.audit for sample in samples]
     for audit in gated.audited.usable if used else ():
-        if audit not in used and audit.size > used[0].size:
+        if audit not in used and audit.size > used[0].size and audit.scores_runs == used[0].scores_runs:
             message = _(
                 "The larger audit “%(name)s” was not used: it is unfinished, or covers too little of the run."
             )
             yield message % {"name": audit.name}
+
+
+def of_reliance(audits: Sequence[Evidence]) -> Iterator[str]:
+    """`audits` are the judge's validation and the run's blind check."""
+    yield _(
+        "This decision rests on a validated judge's scores. Their intervals hold none of the judge's errors,"
+        " so clinicians could score the run lower by as much as the judge is too kind."
+    )
+    for evidence in audits:
+        for caution in cautions.of_audit(evidence):
+            yield _("Audit “%(name)s”: %(caution)s") % {"name": evidence.audit.name, "caution": caution}

@@ -2,61 +2,38 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.gates.audit_measures import Sample
-from benchmark.gates.judge_measures import Lacking, Measured
-from benchmark.gates.policy import Outcome, at_least, overall
-from benchmark.scores.scoring import Scoring
-from benchmark.stats import ranges
-from benchmark.stats.intervals import ALPHA, Figure
+from benchmark.gates.policy import Outcome, overall
+from benchmark.stats.intervals import ALPHA
 from reviewer.audits.gates import cautions as gate_cautions
-from reviewer.audits.gates import evidence_gaps
-from reviewer.audits.gates.limits import BASELINE, Limit, limits_of
-from reviewer.audits.gates.metrics import GatedRun
-from reviewer.audits.models import Audit, DecisionRecord, Gate, Grading, SignOff
+from reviewer.audits.gates.measuring import Measuring
+from reviewer.audits.gates.metrics import GatedRun, NoBaseline
+from reviewer.audits.gates.requirements import OUTCOMES, Requirement
+from reviewer.audits.gates.validation import Reliance
+from reviewer.audits.models import Audit, Counted, DecisionRecord, Gate, Grading, SignOff
 from reviewer.audits.rulings import failures
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project, name_for
-from reviewer.projects.web.formatting import percent, shown
+from reviewer.projects.web.formatting import percent
 from reviewer.runs.models import Judge, Run
 
 DECIDED = EventType("gate.decided", gettext_lazy("Gate's decision recorded"))
-OUTCOMES = {
-    Outcome.PASS: gettext_lazy("Pass"),
-    Outcome.FAIL: gettext_lazy("Fail"),
-    Outcome.NOT_ENOUGH_EVIDENCE: gettext_lazy("Not enough evidence"),
-}
-
-
-@dataclass(frozen=True)
-class Requirement:
-    """`key` is stable, for scripts. A check that a person signs has its `position`."""
-
-    key: str
-    label: str
-    outcome: Outcome
-    reason: str
-    figure: Figure | None = None
-    position: int = 0
-
-    @property
-    def outcome_label(self) -> str:
-        return str(OUTCOMES[self.outcome])
 
 
 @dataclass(frozen=True)
 class Decision:
-    """`confidence` is that of its intervals."""
+    """`confidence` is that of its intervals, and `rests_on` says whose scores counted."""
 
     gate: Gate
     run: Run
@@ -67,10 +44,16 @@ class Decision:
     confidence: float
     judge: Judge | None
     lacks_answers: bool
+    rests_on: DecisionRecord.Basis
+    needs_own_score: bool  # and not only the change from the baseline
 
     @property
     def outcome(self) -> Outcome:
         return overall(requirement.outcome for requirement in self.requirements)
+
+    @property
+    def outcome_label(self) -> str:
+        return str(OUTCOMES[self.outcome])
 
     @property
     def sentence(self) -> str:
@@ -88,6 +71,7 @@ class Decision:
             "gate": self.gate.name,
             "run": self.run.name,
             "outcome": self.outcome,
+            "rests_on": self.rests_on,
             "locked_before_results": self.locked_first,
             "audit": self.audit and self.audit.name,
             "requirements": [asdict(requirement) for requirement in self.requirements],
@@ -98,6 +82,7 @@ class Decision:
                 {
                     "at": record.at.isoformat(),
                     "outcome": record.outcome,
+                    "rests_on": record.rests_on or self.gate.policy.basis,
                     "audit": record.audit and record.audit.name,
                     "confidence": record.confidence,
                     "requirements": record.requirements,
@@ -113,36 +98,44 @@ def records_of(gate: Gate, run: Run) -> QuerySet[DecisionRecord]:
     return gate.records.filter(run=run).select_related("audit").order_by("-at")
 
 
-def decide(gate: Gate, run: Run, by: Member) -> Decision:
-    """The caller has checked that `by` sees results. An auditor's decision goes on the record."""
-    if run.kind.why_no_gate:
+def check_applies(gate: Gate, run: Run | None = None) -> None:
+    if run and run.kind.why_no_gate:
         raise Refused(run.kind.why_no_gate)
-    if run.reference:
+    if run and run.reference:
         raise Refused(_("A reference run is not a candidate for release."))
     if gate.is_retired:
         raise Refused(
             _("The gate “%(name)s” has been retired, and decides nothing more.") % {"name": gate.name}
         )
+
+
+def decide(gate: Gate, run: Run, by: Member) -> Decision:
+    """The caller has checked that `by` sees results. An auditor's decision goes on the record."""
+    check_applies(gate, run)
     gated = GatedRun(run, gate.policy)
-    measuring, suspects = _Measuring(gated), failures.register(run, gate.policy.heavy_penalty).values()
-    requirements = [
-        _serious_failures(gated, suspects),
-        measuring.evidence(),
-        *map(measuring.against, limits_of(gate.project, gate.policy)),
-        *_signed(gate, run, by),
-    ]
+    overturned = gate.records.filter(run=run, rests_on=DecisionRecord.Basis.OVERTURNED)
+    reliance = Reliance(gated, overturned.exists()) if gate.policy.validation else None
+    measuring = Measuring(gated, reliance)
+    suspects = failures.register(run, gate.policy.suspected_from).values()
+    requirements = [_serious_failures(gated, suspects), *measuring.requirements(), *_signed(gate, run, by)]
     samples = list({sample.audit.name: sample for sample in measuring.samples}.values())
     audits = [gated.evidence_of(sample).audit for sample in samples]
-    for audit in audits:
+    relied_on = [one for one in (reliance.evidence if reliance else ()) if one.audit not in audits]
+    for audit in [*audits, *(one.audit for one in relied_on)]:
         sampling_actions.record_look(audit=audit, by=by)
+    if reliance and reliance.holds and reliance.check:
+        audits.append(gated.audits[reliance.check].audit)
     first = gate_cautions.results_from(run)
     locked_first, looks = not first or gate.locked_at < first, gated.audited.looks if samples else 1
+    if samples and not measuring.needs_own_score:
+        looks = max(looks, gated.audited.looks_at_change)
     cautions = [
         *gate_cautions.of_gate(gate, locked_first),
         *gate_cautions.of_rulings(suspects),
         *gate_cautions.of_run(gated),
         *gate_cautions.of_level(looks, measuring.looks_at_change),
         *gate_cautions.of_audits(gated, samples),
+        *(gate_cautions.of_reliance(relied_on) if reliance and reliance.holds else ()),
     ]
     decision = Decision(
         gate=gate,
@@ -154,10 +147,18 @@ def decide(gate: Gate, run: Run, by: Member) -> Decision:
         confidence=1 - ALPHA / looks,
         judge=gated.judge,
         lacks_answers=bool(gated.absent),
+        rests_on=_basis(gate, reliance),
+        needs_own_score=measuring.needs_own_score,
     )
     if by.has(Role.AUDITOR) and run.answers.exists() and _is_news(decision):
         _record(decision, by)
     return decision
+
+
+def _basis(gate: Gate, reliance: Reliance | None) -> DecisionRecord.Basis:
+    if reliance is None or reliance.holds:
+        return DecisionRecord.Basis(gate.policy.basis)
+    return DecisionRecord.Basis.OVERTURNED if reliance.is_overturned else DecisionRecord.Basis.CLINICIANS
 
 
 def _is_news(decision: Decision) -> bool:
@@ -173,7 +174,10 @@ def _is_news(decision: Decision) -> bool:
     now = decision.audit, decision.confidence, gist([asdict(one) for one in decision.requirements])
     if last is None or (decision.outcome == Outcome.PASS and last.cautions != decision.cautions):
         return True
-    return (last.audit, last.confidence, gist(last.requirements)) != now
+    return (
+        last.rests_on not in ("", decision.rests_on)
+        or (last.audit, last.confidence, gist(last.requirements)) != now
+    )
 
 
 @action
@@ -189,6 +193,7 @@ def _record(decision: Decision, by: Member) -> None:
         run=decision.run,
         audit=decision.audit,
         outcome=decision.outcome,
+        rests_on=decision.rests_on,
         confidence=decision.confidence,
         requirements=requirements,
         cautions=decision.cautions,
@@ -204,7 +209,7 @@ def _serious_failures(gated: GatedRun, suspects: Collection[failures.Suspect]) -
         "confirmed": states[failures.State.CONFIRMED],
         "waiting": states[failures.State.WAITING] + states[failures.State.UNSENT],
         "dismissed": states[failures.State.DISMISSED],
-        "read": Grading.objects.filter(answer__run=gated.run).values("answer").distinct().count(),
+        "read": _count_read(gated.run),
         "all": len(gated.expected),
     }
     said = [
@@ -213,6 +218,10 @@ def _serious_failures(gated: GatedRun, suspects: Collection[failures.Suspect]) -
     ]
     reason = " ".join(sentence % counts for sentence in said)
     label = _("No serious failure")
+    if gated.policy.suspects != "all":
+        reason += " " + _(
+            "Only never-events and clinicians' flags were suspected, and no penalty for its points."
+        )
     if erased := sum(suspect.is_unreviewable for suspect in suspects):
         message = _(
             "Erased before anyone could review them: %(n)d. So this run cannot pass, and a new one is needed."
@@ -226,110 +235,33 @@ def _serious_failures(gated: GatedRun, suspects: Collection[failures.Suspect]) -
     if counts["confirmed"] or elsewhere or counts["waiting"]:
         outcome = Outcome.FAIL if counts["confirmed"] or elsewhere else Outcome.NOT_ENOUGH_EVIDENCE
         return Requirement("serious_failures", label, outcome, reason)
-    rate = gated.audited.sample.failure_rate() if gated.audited.sample else None
-    doubt = (
-        _(
+    return Requirement("serious_failures", label, Outcome.PASS, f"{reason} {_how_rare(gated)}")
+
+
+def _count_read(run: Run) -> int:
+    """With the answers whose grades were kept from another run."""
+    counted = Counted.objects.filter(selection__answer__run=run).values("selection__answer")
+    own = Grading.objects.filter(answer__run=run).values("answer")
+    return run.answers.filter(Q(id__in=counted) | Q(id__in=own)).count()
+
+
+def _how_rare(gated: GatedRun) -> str:
+    sample = gated.audited.sample
+    if sample and (rate := sample.failure_rate()) is not None:
+        message = _(
             "Finding none does not show that there are none: they could be in up to %(rate)s of scored"
             " answers."
         )
-        % {"rate": percent(rate)}
-        if rate is not None
-        else _("With no random sample graded, nothing shows how rare they are.")
-    )
-    return Requirement("serious_failures", label, Outcome.PASS, f"{reason} {doubt}")
-
-
-class _Measuring:
-    """Applies a policy's limits, and notes the `samples` that they drew on. The run's own comes first."""
-
-    def __init__(self, gated: GatedRun) -> None:
-        self.gated, self.by_clinicians = gated, gated.policy.basis == "clinicians"
-        uses_audit = self.by_clinicians or gated.policy.agreement
-        self.samples: list[Sample] = [gated.audited.sample] if uses_audit and gated.audited.sample else []
-        self.looks_at_change = 1
-
-    def _lacking(self, key: str, label: str, lack: Lacking) -> Requirement:
-        return Requirement(key, label, Outcome.NOT_ENOUGH_EVIDENCE, evidence_gaps.explained(lack, self.gated))
-
-    def evidence(self) -> Requirement:
-        gated = self.gated
-        label = _("A finished audit") if self.by_clinicians else _("Scores for the whole run")
-        try:
-            if self.by_clinicians:
-                sample = gated.audited.finished()
-                strata = sample.estimates.strata
-                reason = _("The audit “%(name)s” has %(n)d of its %(all)d planned gradings.") % {
-                    "name": sample.audit.name,
-                    "n": sum(stratum.received for stratum in strata),
-                    "all": sum(stratum.planned for stratum in strata),
-                }
-            else:
-                reason = _(
-                    "The judge “%(judge)s” scored %(n)d answers. No clinician's grade enters these scores."
-                ) % {"judge": gated.policy.judge, "n": len(gated.judged_by(gated.judge).scored())}
-        except Lacking as lack:
-            return self._lacking("evidence", label, lack)
-        return Requirement("evidence", label, Outcome.PASS, reason)
-
-    def _figure(self, limit: Limit) -> tuple[Figure, str]:
-        """With a sentence on any allowance that it makes for leniency."""
-        gated = self.gated
-        if limit.metric:
-            return gated.agreement(limit.metric), ""
-        if limit.key != BASELINE:
-            measured = gated.measure(limit.part)
-            return measured.figure(gated.audited.alpha if self.by_clinicians else ALPHA), _leniency(measured)
-        if not self.by_clinicians:
-            return gated.judged_change().figure(), ""
-        change = gated.audited_change()
-        self.samples += change.samples
-        self.looks_at_change = change.looks
-        return change.measured.figure(ALPHA / change.looks), ""
-
-    def _in_range(self, figure: Figure, limit: Limit) -> Figure:
-        """What an axis can be depends on the rubrics, so its unit alone cannot say."""
-        if not limit.part.axis:
-            return figure
-        inside = [one.blank for one in self.gated.expected.values() if limit.part.holds(one.blank.attributes)]
-        return ranges.ranged(
-            figure, ranges.of_axis(inside, limit.part.axis, Scoring(self.gated.run.project.scoring))
-        )
-
-    def against(self, limit: Limit) -> Requirement:
-        try:
-            figure, allowance = self._figure(limit)
-        except Lacking as lack:
-            return self._lacking(limit.key, limit.label, lack)
-        outcome, text = at_least(figure, limit.minimum), shown(self._in_range(figure, limit), limit.unit)
-        if figure.value is None:
-            reason = _("No graded answer bears on this.")
-        elif not text["interval"]:
-            reason = _("It is %(value)s, from too few answers, or too alike, for an interval.") % text
-        else:
-            reason = {
-                Outcome.PASS: _("It is %(value)s (%(interval)s). The whole interval is high enough."),
-                Outcome.FAIL: _("It is %(value)s (%(interval)s). The whole interval is too low."),
-                Outcome.NOT_ENOUGH_EVIDENCE: _(
-                    "It is %(value)s (%(interval)s). The interval lies on both sides of the limit."
-                ),
-            }[outcome] % text
-        return Requirement(limit.key, limit.label, outcome, f"{reason} {allowance}".strip(), figure)
-
-
-def _leniency(measured: Measured) -> str:
-    if measured.assumed_leniency:
-        message = _(
-            "Part of the panel graded most of these cases, and too little else to show how lenient they"
-            " are. So the interval is %(n).1f points wider on each side. A second reader for these cases"
-            " would narrow it."
-        )
-        return message % {"n": 100 * measured.assumed_leniency}
-    if measured.leniency:
-        return _(
-            "Part of the panel graded most of these cases, so the interval allows for how lenient they were"
-            " on cases that colleagues graded too."
-        )
-    return ""
+        return message % {"rate": percent(rate)}
+    with suppress(NoBaseline):
+        paired = gated.audited.paired_sample(gated.baseline.audited)
+        if paired and (rate := paired.failure_rate()) is not None:
+            message = _(
+                "Finding none does not show that there are none: they could be in up to %(rate)s of the"
+                " answers that changed. The others were not drawn."
+            )
+            return message % {"rate": percent(rate)}
+    return _("With no random sample graded, nothing shows how rare they are.")
 
 
 def _signed(gate: Gate, run: Run, by: Member) -> Iterator[Requirement]:

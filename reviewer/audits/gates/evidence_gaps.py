@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from benchmark.audits.findings import MINIMUM_GRADED, is_incomplete
+from benchmark.audits.findings import fewest_for_an_interval, is_incomplete
 from benchmark.gates.audit_measures import NoAudit, OtherCases, OtherPanel, Sample, Unfinished
 from benchmark.gates.judge_measures import Lacking, NothingOnAxis, TooFewCases, TooManyMissing
 from benchmark.scores.scoring import THIN
@@ -38,9 +38,18 @@ def explained(lack: Lacking, gated: GatedRun) -> str:
                 if gated.policy.judge
                 else _("Still needed: an audit of “%(run)s”.")
             )
+            if run == gated.run.name and not all(audit.scores_runs for audit in gated.audited.usable):
+                message += " " + _(
+                    "One that leaves out the unchanged pairs does not give the run's own score."
+                )
             return message % {"run": run, "judge": gated.policy.judge}
         case NotJudged(run, judge):
             return _("The judge “%(judge)s” has not judged the run “%(run)s”.") % {"judge": judge, "run": run}
+        case NoBaseline(name) if name == gated.run.name:
+            return _(
+                "There is no other run “%(name)s”: this one is the baseline, against which later runs are"
+                " set."
+            ) % {"name": name}
         case NoBaseline(name):
             return _("There is no other run “%(name)s”.") % {"name": name}
         case OtherRubrics(changed, cases):
@@ -114,7 +123,8 @@ def _unfinished(sample: Sample, project: Project) -> str:
         message = _(
             "The audit “%(name)s” needs %(least)d graded answers, with 2 in each stratum. It has %(n)d."
         )
-        said = message % {"name": audit.name, "least": MINIMUM_GRADED, "n": sum(s.graded for s in strata)}
+        fewest = fewest_for_an_interval(sum(s.size for s in strata), sample.estimates.summary.unchanged)
+        said = message % {"name": audit.name, "least": fewest, "n": sum(s.graded for s in strata)}
     if sample.draws_on_other_audits:
         return f"{said} {_('That includes second gradings of the same answers in other audits.')}"
     return f"{said} {_('It is closed, so draw another.')}" if audit.is_closed else said

@@ -19,6 +19,7 @@ from reviewer.audits.gates import evidence_gaps
 from reviewer.audits.gates.limits import BASELINE, Limit, limits_of
 from reviewer.audits.gates.metrics import GatedRun
 from reviewer.audits.gates.policy_checks import PolicyChecks
+from reviewer.audits.gates.validation import Validation
 from reviewer.audits.models import Audit
 from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.rulings import failures
@@ -143,7 +144,7 @@ class _Forecaster:
             "pace": self.pace.explanation,
         }
         said = [_("A release has %(answers)d answers to %(cases)d cases.")]
-        if self.by_clinicians or self.policy.agreement:
+        if self.by_clinicians or (self.policy.agreement and not self.policy.validation):
             said += [
                 _("%(hours)s clinician-hours grade %(size)d pairs of answers, in one paired audit.")
                 if self.gradings_each == 2
@@ -151,13 +152,30 @@ class _Forecaster:
                 "%(pace)s",
             ]
         notes = [" ".join(sentence % facts for sentence in said)]
-        if self.reference and (suspects := failures.register(self.reference.run, self.policy.heavy_penalty)):
+        if self.policy.validation:
+            notes += self._validation_notes(self.policy.validation.blind_check)
+        if self.reference and (suspects := failures.register(self.reference.run, self.policy.suspected_from)):
             message = _(
                 "An adjudicator must also rule on every suspected serious failure. The run “%(run)s” has"
                 " %(n)d."
             )
             notes.append(message % {"run": self.reference.run.name, "n": len(suspects)})
         return notes
+
+    def _validation_notes(self, check: int) -> list[str]:
+        validation = Validation.of(self.project, self.policy)
+        if validation.audit:
+            sampling_actions.record_look(audit=validation.audit.evidence.audit, by=self.by)
+        message = _(
+            "The chances below are for a judge that is validated. Each release then takes about %(check)d"
+            " minutes for its blind check. Validating a judge takes at least %(audit)d minutes. %(pace)s"
+        )
+        facts = {
+            "check": math.ceil(check * self.pace.minutes),
+            "audit": math.ceil(MINIMUM_GRADED * self.pace.minutes),
+            "pace": self.pace.explanation,
+        }
+        return [validation.account, message % facts]
 
     def outlook(self, limit: Limit) -> Outlook:
         is_of_cases = not (self.by_clinicians or limit.metric)

@@ -66,11 +66,42 @@ def limits_of(project: Project, policy: Policy) -> list[Limit]:
     ):
         if (least := getattr(policy, key)) is not None:
             limits.append(Limit(key, subject, least, "signed", Part("acuity", acuity, URGENCY)))
-    for metric, least in policy.agreement.items():
-        unit = "share" if metric == "harms_caught" else "coefficient"
-        limits.append(Limit(f"agreement:{metric}", str(METRICS[metric]), least, unit, metric=metric))
-    return limits
+    # Of a validated judge, agreement is asked in its validation, and not of each run.
+    return limits if policy.validation else [*limits, *_of_agreement(policy)]
+
+
+def unit_of(metric: str) -> str:
+    return "share" if metric == "harms_caught" else "coefficient"
+
+
+def _of_agreement(policy: Policy) -> list[Limit]:
+    return [
+        Limit(f"agreement:{metric}", str(METRICS[metric]), least, unit_of(metric), metric=metric)
+        for metric, least in policy.agreement.items()
+    ]
+
+
+def _of_validation(policy: Policy) -> list[str]:
+    if policy.validation is None:
+        return []
+    message = _(
+        "The judge is validated by an audit of the last %(days)d days: %(agreement)s; at most %(kind)g"
+        " points kinder than clinicians"
+    )
+    facts = {
+        "days": policy.validation.days,
+        "agreement": "; ".join(limit.label for limit in _of_agreement(policy)),
+        "kind": round(100 * policy.validation.too_kind_by, 6),
+    }
+    check = _("A blind check of %(n)d answers does not overturn that") % {"n": policy.validation.blind_check}
+    return [message % facts, check]
 
 
 def terms_of(project: Project, policy: Policy) -> list[str]:
-    return [_("No serious failure"), *(limit.label for limit in limits_of(project, policy)), *policy.checks]
+    failures = (
+        _("No serious failure")
+        if policy.suspects == "all"
+        else _("No serious failure among never-events and clinicians' flags")
+    )
+    limits = [limit.label for limit in limits_of(project, policy)]
+    return [failures, *_of_validation(policy), *limits, *policy.checks]

@@ -1,19 +1,29 @@
 """A stored run, with its audits and what it lacks, laid out for a gate's measures in `benchmark`."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from uuid import UUID
 
 from django.db.models import Count, Q
 
-from benchmark.gates.audit_measures import AuditedRun, Change, ExpectedAnswer, Key, RunAudit, Sample
-from benchmark.gates.judge_measures import MOST_MISSING, JudgedRun, Lacking, Measured, Part
+from benchmark.gates.audit_measures import (
+    AuditedRun,
+    Change,
+    ExpectedAnswer,
+    Key,
+    RunAudit,
+    Sample,
+    bounds_of_change,
+)
+from benchmark.gates.judge_measures import MOST_MISSING, JudgedRun, Lacking, Measured
 from benchmark.gates.policy import Policy
+from benchmark.gates.validation import agreement_of
 from benchmark.scores.scoring import JudgedAnswer, Scoring
-from benchmark.stats.agreement import korn_graubard
 from benchmark.stats.intervals import Figure
 from reviewer.audits.gates.limits import limits_of
+from reviewer.audits.lessons.taught import teaching_gradings
 from reviewer.audits.models import Audit
 from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.rulings import disputes
@@ -85,7 +95,7 @@ class GatedRun:
         for answer in stored:
             case, (points, axes) = answer.case, zip(*entries[answer.rubric], strict=True)
             blank = JudgedAnswer(case.key, points, axes, [None] * len(points), case.attributes)
-            found[case.key, answer.number] = ExpectedAnswer(str(answer.rubric), blank)
+            found[case.key, answer.number] = ExpectedAnswer(str(answer.rubric), blank, str(answer.likeness))
         return found
 
     @cached_property
@@ -103,7 +113,7 @@ class GatedRun:
         return JudgedRun(self.run.name, answers, Scoring(self.run.project.scoring))
 
     @cached_property
-    def _audits(self) -> dict[RunAudit, Evidence]:
+    def audits(self) -> dict[RunAudit, Evidence]:
         audits = Audit.objects.filter(Q(frame__run=self.run) | Q(frame__baseline=self.run))
         found = {}
         for audit in audits.annotate(drawn_waves=Count("waves")).select_related("frame").order_by("number"):
@@ -118,16 +128,18 @@ class GatedRun:
                     side=audit.frame.run_ids.index(self.run.id),
                 )
                 found[record] = evidence
-        return found
+        if len(found) < 2:
+            return found
+        return {replace(record, barred=_taught(own, found.values())): own for record, own in found.items()}
 
     @cached_property
     def audited(self) -> AuditedRun:
         parts = [limit.part for limit in limits_of(self.run.project, self.policy)]
-        return AuditedRun(self.run.name, self.expected, list(self._audits), self.policy.judge, parts)
+        return AuditedRun(self.run.name, self.expected, list(self.audits), self.policy.judge, parts)
 
     def evidence_of(self, sample: Sample) -> Evidence:
         """Of one of this run's audits, or of its baseline's."""
-        return self._audits.get(sample.audit) or self.baseline._audits[sample.audit]
+        return self.audits.get(sample.audit) or self.baseline.audits[sample.audit]
 
     @cached_property
     def baseline(self) -> "GatedRun":
@@ -141,10 +153,10 @@ class GatedRun:
         """Those on which it and its baseline have the same rubric."""
         return {case for case, rubric in self.rubrics.items() if self.baseline.rubrics.get(case) == rubric}
 
-    def measure(self, part: Part) -> Measured:
-        if self.policy.basis == "judge":
-            return self.judged_by(self.judge).measure(part)
-        return self.audited.measure(part)
+    def bounds_of_change(self) -> Figure | None:
+        """Unless enough answers differ from the baseline's for an interval."""
+        self._require_same_rubrics()
+        return bounds_of_change(self.audited, self.baseline.audited, Scoring(self.run.project.scoring))
 
     def _require_same_rubrics(self) -> None:
         """Cases whose rubric was corrected cannot be compared, and a regression could hide among them."""
@@ -162,14 +174,22 @@ class GatedRun:
         return self.judged_by(self.judge, shared).less(baseline.judged_by(baseline.judge, shared))
 
     def agreement(self, metric: str) -> Figure:
-        """With the blind grades alone: "Cannot tell" is left out, and no ruling stands in for it."""
         sample, alpha = self.audited.finished(), self.audited.alpha
         evidence = self.evidence_of(sample)
         judge = [judge.name for judge in evidence.judges].index(str(self.policy.judge))
-        found = evidence.analysed(alpha).runs[sample.audit.side].findings.judges[judge]
-        if metric == "harms_caught":
-            return korn_graubard(found.penalties.sensitivity, alpha)
-        return found.overall.kappa.figure if metric == "kappa" else found.overall.macro_f1.figure
+        return agreement_of(evidence.analysed(alpha).runs[sample.audit.side], judge, metric)
+
+
+def _taught(own: Evidence, every: Iterable[Evidence]) -> frozenset[tuple[str, str]]:
+    """Each answer and grader, in any of the audits, whose grades taught a judge of this one."""
+    taught = teaching_gradings(own.design.judges)
+    return frozenset(
+        (str(item.selection.answer_id), grading.author.pseudonym)
+        for evidence in every
+        for item in evidence.items
+        for grading in item.gradings
+        if grading.id in taught
+    )
 
 
 def are_comparable(one: Audit, other: Audit) -> bool:

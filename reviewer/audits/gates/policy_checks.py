@@ -34,6 +34,11 @@ class PolicyChecks:
             rubric__in=edition_actions.ready(self.project), axis=URGENCY
         ).exists()
 
+    @cached_property
+    def _has_never_events(self) -> bool:
+        current = RubricEntry.objects.filter(rubric__in=edition_actions.ready(self.project))
+        return current.filter(standing__is_never_event=True).exists()
+
     def warnings(self, policy: Policy) -> list[str]:
         found = []
         if policy.judge and policy.judge not in self.judges:
@@ -51,6 +56,13 @@ class PolicyChecks:
                 found.append(message % {"label": part_label(self.project, part)})
         if any(part.axis for part in parts) and not self._has_urgency:
             found.append(_("No criterion is on the urgency axis. Until some are, no run can pass this gate."))
+        if policy.suspects != "all" and not self._has_never_events:
+            found.append(
+                _(
+                    "No criterion is a never-event. Until some are, only clinicians' flags raise a"
+                    " suspected failure."
+                )
+            )
         return list(dict.fromkeys(found))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from uuid import UUID
 
 from django.db.models import Case as Switch
-from django.db.models import QuerySet, When
+from django.db.models import Exists, OuterRef, Q, QuerySet, When
 
 from reviewer.audits.grades.sources import Record, Source
 from reviewer.audits.kinds import REGRADE
@@ -32,8 +32,13 @@ def _selection_with_text(id: UUID) -> QuerySet[Selection]:
 
 
 @Prepared
-def _in_other_open_audits(answer: UUID, selection: UUID) -> QuerySet[Selection]:
-    return Selection.objects.filter(answer=answer, audit__closed_at=None).exclude(id=selection)
+def _same_words_in_open_audits(case: UUID, answer: UUID, selection: UUID) -> QuerySet[Selection]:
+    """The other selections of this answer, and of any that repeats it."""
+    same = Answer.objects.filter(
+        id=answer, likeness=OuterRef("answer__likeness"), case_version=OuterRef("answer__case_version")
+    )
+    found = Selection.objects.filter(Exists(same), case=case, audit__closed_at=None).exclude(id=selection)
+    return found.defer("row").order_by("side", "position")
 
 
 def covers(grading: Grading, selection: Selection) -> bool:
@@ -111,15 +116,48 @@ class SampledAnswers(Source):
 def _count(grading: Grading) -> None:
     """In its own audit, and in any other open one that counted its predecessor or still lacks a grader."""
     counted = [grading.selection]
-    for other in _in_other_open_audits.all(grading.answer_id, grading.selection_id):
-        if grading.supersedes_id:
-            counted += [other] if other.counted.filter(grading=grading.supersedes_id).exists() else []
-        elif covers(grading, other) and (
-            slot := Slot.objects.filter(subject=other.id, state=Slot.State.OPEN).first()
-        ):
-            leases.cancel(Slot.objects.filter(id=slot.id), Ending.NOT_NEEDED)
-            counted.append(other)
+    others = _same_words_in_open_audits.all(
+        grading.selection.case_id, grading.answer_id, grading.selection_id
+    )
+    if grading.supersedes_id:
+        counted += [other for other in others if other.counted.filter(grading=grading.supersedes_id).exists()]
+    else:
+        for other in others:
+            if _is_partner(other, counted):
+                if not other.counted.filter(grading__author=grading.author_id).exists():
+                    _withdraw_slot(other, grading)
+                    counted.append(other)
+            elif _may_count(grading, other, counted) and _withdraw_slot(other, grading):
+                counted.append(other)
     bulk.insert([Counted(project_id=grading.project_id, selection=s, grading=grading) for s in counted])
+
+
+def _is_partner(other: Selection, counted: Sequence[Selection]) -> bool:
+    """Whether it is the other half of a pair with the same words, which one grading does for."""
+    place = other.stratum_id, other.position
+    return bool(other.stratum_id) and any((one.stratum_id, one.position) == place for one in counted)
+
+
+def _may_count(grading: Grading, other: Selection, counted: Sequence[Selection]) -> bool:
+    """A grading stands for one answer of a run, as `sampling.kept_grades` explains."""
+    if other.answer_id != grading.answer_id:
+        if any((one.audit_id, one.side) == (other.audit_id, other.side) for one in counted):
+            return False
+        runs = set(Answer.objects.filter(id__in=[other.answer_id, grading.answer_id]).values_list("run"))
+        if len(runs) == 1 or other.counted.filter(grading__author=grading.author_id).exists():
+            return False
+    return covers(grading, other)
+
+
+def _withdraw_slot(selection: Selection, grading: Grading) -> bool:
+    """One that its author holds, or else one that nobody does. Returns whether there was one."""
+    theirs = Assignment.objects.filter(member=grading.author_id, state=Assignment.State.HELD).values("slot")
+    slots = Slot.objects.filter(
+        Q(state=Slot.State.OPEN) | Q(id__in=theirs), subject=selection.id, is_personal=False
+    )
+    if slot := min(slots, key=lambda slot: slot.state == Slot.State.OPEN, default=None):
+        leases.cancel(Slot.objects.filter(id=slot.id), Ending.NOT_NEEDED)
+    return slot is not None
 
 
 SAMPLED = SampledAnswers()

@@ -3,6 +3,7 @@
 from reviewer.audits.models.gates import DecisionRecord, Gate, Retirement, SignOff
 from reviewer.audits.models.grades import Counted, Failure, Grade, Grading, HeldOutUse, Referral, Ruling
 from reviewer.audits.models.lessons import DraftNote, Lesson, NoteDrafting
+from reviewer.audits.models.releases import Release
 from reviewer.audits.models.samples import Audit, Frame, Look, Selection, Stratum, Wave
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Look",
     "NoteDrafting",
     "Referral",
+    "Release",
     "Retirement",
     "Ruling",
     "Selection",

@@ -44,10 +44,19 @@ class DecisionRecord(Sealed, Owned):
     `confidence` is that of its intervals. `requirements` hold no name, case text or signer's evidence.
     """
 
+    class Basis(models.TextChoices):
+        CLINICIANS = "clinicians"
+        JUDGE = "judge"
+        VALIDATED_JUDGE = "validated_judge"
+        OVERTURNED = "overturned"  # clinicians' scores, since the blind check overturned a validated judge
+
     gate = models.ForeignKey(Gate, models.CASCADE, related_name="records")
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")
     audit = models.ForeignKey(Audit, models.CASCADE, null=True, related_name="+")
     outcome = models.CharField(max_length=20)
+    rests_on = models.CharField(
+        max_length=20, choices=Basis, blank=True, default=""
+    )  # blank: as its policy says
     confidence = models.FloatField()
     requirements = models.JSONField()
     cautions = models.JSONField()

@@ -76,6 +76,9 @@ def _panel(evidence: Evidence) -> Iterator[str]:
     yield from _leniency(evidence)
     if waived := sum(bool(grading.waived) for grading in evidence.gradings):
         yield _("Answers graded under a manager's waiver: %(n)d.") % {"n": waived}
+    if evidence.kept:
+        message = _("%(n)d of the %(all)d gradings were made of the same words in another run, and are kept.")
+        yield message % {"n": evidence.kept, "all": len(evidence.gradings)}
     yield from _unqualified(evidence)
     if imported := sum(bool(grading.imported_by_id) for grading in evidence.gradings):
         message = _("%(n)d of the %(all)d gradings were imported. Consilium did not see how they were made.")
@@ -105,7 +108,9 @@ def _unqualified(evidence: Evidence) -> Iterator[str]:
 
 def _leniency(evidence: Evidence) -> Iterator[str]:
     runs, project = evidence.analysis.runs, evidence.audit.project
-    if len(runs) == 2 and not leniency.is_same_panel(runs[0].strata, runs[1].strata):
+    # Until the grading is in, one half of a pair may simply be ahead of the other.
+    is_in_yet = not evidence.analysis.main.findings.incomplete
+    if len(runs) == 2 and is_in_yet and not leniency.is_same_panel(runs[0].strata, runs[1].strata):
         yield _(
             "Different clinicians graded the two runs, so their leniency is mixed up with the difference."
         )
@@ -131,6 +136,11 @@ def _leniency(evidence: Evidence) -> Iterator[str]:
 
 def _frame(evidence: Evidence) -> Iterator[str]:
     frame = evidence.frame
+    if evidence.design.skips_unchanged:
+        yield _(
+            "Only pairs whose answers changed were drawn. So this audit gives no clinicians' score for either"
+            " run, and what it says of the judge and of single criteria is about those pairs alone."
+        )
     if frame.other_prompts:
         message = _(
             "For %(n)d of the run's answers, the model was sent another prompt than the case's conversation."

@@ -33,6 +33,7 @@ def overview(evidence: Evidence, viewer: Member, named: Collection[UUID] = ()) -
     """The context of `audits/conclusion.html` and `audits/design.html`. `named` answers may be named."""
     audit, design, analysis, project = evidence.audit, evidence.design, evidence.analysis, viewer.project
     of_these_runs = Q(frame__run__in=design.runs) | Q(frame__baseline__in=design.runs)
+    skipped = analysis.runs[0].strata[len(analysis.main.strata) :]  # the unchanged pairs, if any
     return {
         "audit": audit,
         "frame": evidence.frame,
@@ -50,7 +51,9 @@ def overview(evidence: Evidence, viewer: Member, named: Collection[UUID] = ()) -
             for test in (analysis.confirmatory if design.confirmatory else ())
         ],
         "graders": len(evidence.graders),
-        "strata": [(report_text.stratum_label(project, s.name), s) for s in analysis.main.strata],
+        "strata": [
+            (report_text.stratum_label(project, s.name), s) for s in [*analysis.main.strata, *skipped]
+        ],
         "drawable": sum(s.size for s in analysis.main.strata),
         "waves": [
             (wave, sum(row["sampled"] for row in wave.counts))

@@ -18,7 +18,8 @@ from reviewer.audits.sampling.actions import CLOSED, FROZEN
 from reviewer.projects.models import Event
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Rubric, RubricEntry
-from reviewer.runs.models import Judge
+from reviewer.runs.models import Answer, Judge
+from reviewer.runs.repeats import repeats_of
 from reviewer.runs.reports.cautions import two_person_share
 
 
@@ -69,10 +70,14 @@ class Evidence:
         )
         standing: dict[UUID, dict[UUID, Grading]] = defaultdict(dict)
         gradings = Grading.objects.filter(id__in=counted.values("grading"))
+        counts_for = defaultdict(set)  # a grading may have been made of the same words in another run
+        for grading, answer in counted.values_list("grading", "selection__answer"):
+            counts_for[grading].add(answer)
         for found in (
             gradings.select_related("author").only(*_OF_AUTHOR, *_READ).order_by("submitted_at", "id")
         ):
-            standing[found.answer_id][found.author_id] = found
+            for answer in counts_for[found.id]:
+                standing[answer][found.author_id] = found
         grades: dict[UUID, dict[str, bool | None]] = defaultdict(dict)
         given = Grade.objects.filter(grading__in=counted.values("grading"))
         for grading, criterion, value in given.values_list("grading", "criterion", "value"):
@@ -119,14 +124,21 @@ class Evidence:
         return self.analysed()
 
     @cached_property
-    def confirmed(self) -> list[Ruling]:
-        """One for each serious failure that is confirmed in its runs, whether or not the answer was drawn."""
-        rulings = Ruling.objects.filter(referral__answer__run__in=self.frame.run_ids, successor=None)
-        rulings = rulings.exclude(failure="").select_related("referral__answer__case")
-        ordered = rulings.order_by(
-            "referral__answer__case__position", "referral__answer__number", "submitted_at"
-        )
-        return list({ruling.referral.answer_id: ruling for ruling in ordered}.values())
+    def confirmed(self) -> dict[Answer, Ruling]:
+        """Each answer of its runs, drawn or not, whose words are confirmed as a serious failure."""
+        rulings = Ruling.objects.filter(project=self.audit.project_id, successor=None).exclude(failure="")
+        answers = Answer.objects.filter(run__in=self.frame.run_ids)
+        if not (repeats := repeats_of(rulings, "referral__answer", answers)):
+            return {}
+        in_order = rulings.select_related("referral").order_by("submitted_at")
+        latest = {id: ruling for ruling in in_order for id in repeats.get(ruling.referral.answer_id, ())}
+        failed = answers.filter(id__in=latest).select_related("case").defer("text", "sent", "turns")
+        return {answer: latest[answer.id] for answer in failed.order_by("case__position", "number")}
+
+    @property
+    def kept(self) -> int:
+        """How many gradings were made of the same words in another run."""
+        return sum(one.answer_id != item.selection.answer_id for item in self.items for one in item.gradings)
 
     @property
     def gradings(self) -> list[Grading]:
@@ -165,6 +177,7 @@ def as_json(evidence: Evidence) -> dict[str, Any]:
         "graded_under_waiver": sum(bool(grading.waived) for grading in evidence.gradings),
         "imported": sum(bool(grading.imported_by_id) for grading in evidence.gradings),
         "confirmed_failures": len(evidence.confirmed),
+        "kept": evidence.kept,
         "hand_picked": len(evidence.picked),
         "two_person": two_person_share(evidence.frame.run, evidence.frame.edition_id).as_json(),
         "frame_hash": evidence.frame.hash,

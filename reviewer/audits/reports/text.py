@@ -7,7 +7,8 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from benchmark.audits.findings import MINIMUM_GRADED
+from benchmark.audits.findings import fewest_for_an_interval
+from benchmark.audits.sampling import UNCHANGED
 from benchmark.audits.strata import ATTRIBUTES
 from reviewer.audits.reports.agreement_text import harms_missed
 from reviewer.audits.reports.findings import Evidence
@@ -32,6 +33,7 @@ def stratum_label(project: Project, name: str) -> str:
         "high": _("High score"),
         "rest": _("The rest"),
         "all": _("Answers graded elsewhere"),
+        UNCHANGED: _("Unchanged, word for word"),
     }
 
     def word(part: str) -> str:
@@ -72,7 +74,7 @@ def conclusion(evidence: Evidence) -> list[str]:
 def _facts(evidence: Evidence) -> dict[str, object]:
     found, design = evidence.analysis.main.findings, evidence.design
     unit = "difference" if design.is_paired else "share"
-    corrected = shown(found.corrected_score, unit)
+    corrected, unchanged = shown(found.corrected_score, unit), evidence.analysis.main.summary.unchanged
     return {
         "judge": shown(found.judge_score, unit)["value"],
         "graded": found.graded,
@@ -82,7 +84,8 @@ def _facts(evidence: Evidence) -> dict[str, object]:
         "who": ngettext("The judge", "On average, the judges", len(design.judges)),
         "run": design.names[design.runs[0]],
         "baseline": design.names[design.runs[-1]],
-        "least": MINIMUM_GRADED,
+        "least": fewest_for_an_interval(sum(s.size for s in found.strata), unchanged),
+        "unchanged": unchanged,
     }
 
 
@@ -183,6 +186,13 @@ def _difference(evidence: Evidence) -> list[str]:
             if (whole.figure.value or 0) > 0
             else _("“%(baseline)s” scores higher."),
         ]
+    if evidence.design.skips_unchanged:
+        said.append(
+            _(
+                "Pairs with the same words in both runs, which differ by exactly 0 and were not drawn:"
+                " %(unchanged)d."
+            )
+        )
     said += [_("%(who)s put the difference at %(judge)s.")] if evidence.judges else []
     return [sentence % _facts(evidence) for sentence in said]
 
@@ -202,13 +212,12 @@ def confirmed_failures(evidence: Evidence, named: Collection[UUID]) -> list[str]
     """A conclusion opens with these. Only the `named` answers may be given by their case."""
     said = []
     for run in evidence.frame.run_ids:
-        confirmed = [ruling for ruling in evidence.confirmed if ruling.referral.answer.run_id == run]
-        kinds = Counter(ruling.get_failure_display().lower() for ruling in confirmed)
+        confirmed = {answer: ruling for answer, ruling in evidence.confirmed.items() if answer.run_id == run}
+        kinds = Counter(ruling.get_failure_display().lower() for ruling in confirmed.values())
         cases = [
             _("%(kind)s in answer %(n)d to “%(case)s”")
             % {"kind": ruling.get_failure_display().lower(), "n": answer.number, "case": answer.case.key}
-            for ruling in confirmed
-            for answer in [ruling.referral.answer]
+            for answer, ruling in confirmed.items()
             if answer.id in named
         ]
         if confirmed:

@@ -18,6 +18,7 @@ from reviewer.rubrics.models import EditionEntry, RubricEntry
 from reviewer.runs.execution.purposes import STORED
 from reviewer.runs.imports.results import IMPORTED
 from reviewer.runs.models import Answer, Run, Verdict
+from reviewer.runs.repeats import repeats_of, with_repeats
 
 
 @dataclass
@@ -101,18 +102,21 @@ def never_events(run: Run) -> set[tuple[UUID, bool]]:
 def of_answers(run: Run, answers: QuerySet[Answer], heavy: int) -> dict[UUID, Concerns]:
     """By answer, with penalties of `heavy` points or more, and never-events whatever their points.
 
-    Any judge's verdict counts, not only a gate's.
+    Any judge's verdict counts, not only a gate's. What a person found of an answer also counts against
+    every answer that repeats it.
     """
     found: dict[UUID, Concerns] = defaultdict(Concerns)
     flags: dict[tuple[UUID, UUID, str, str], Flag] = {}
-    flagged = Grading.objects.filter(answer__in=answers).exclude(failure="").order_by("submitted_at", "id")
-    for id, answer, author, kind, comment, at, successor in flagged.values_list(
-        "id", "answer", "author", "failure", "comment", "submitted_at", "successor"
-    ):
-        same = answer, author, kind, comment
+    flagged = Grading.objects.filter(answer__in=with_repeats(answers)).exclude(failure="")
+    repeats = repeats_of(flagged, "answer", answers)
+    for id, graded, author, kind, comment, at, successor in flagged.order_by(
+        "submitted_at", "id"
+    ).values_list("id", "answer", "author", "failure", "comment", "submitted_at", "successor"):
+        same = graded, author, kind, comment
         if same not in flags:
             flags[same] = Flag(kind, [], at)
-            found[answer].flags.append(flags[same])
+            for answer in repeats.get(graded, ()):
+                found[answer].flags.append(flags[same])
         flags[same].gradings.append(id)
         flags[same].is_withdrawn = successor is not None
 
@@ -155,21 +159,25 @@ def _findings(
         yield _Finding(answer, criterion, judge=judge)
 
     value = Grade.Value.YES if met else Grade.Value.NO
+    near = with_repeats(answers)
     grades = Grade.objects.filter(
-        grading__answer__in=answers, grading__successor=None, value=value, criterion__in=criteria
+        grading__answer__in=near, grading__successor=None, value=value, criterion__in=criteria
     )
-    for answer, criterion, grading, at in grades.values_list(
+    repeats = repeats_of(grades, "grading__answer", answers)
+    for graded, criterion, grading, at in grades.values_list(
         "grading__answer", "criterion", "grading", "grading__submitted_at"
     ):
-        yield _Finding(answer, criterion, grading=grading, at=at)
+        yield from (_Finding(answer, criterion, grading=grading, at=at) for answer in repeats.get(graded, ()))
 
-    on_grades = Ruling.objects.filter(referral__answer__in=answers, referral__audit__isnull=False)
+    on_grades = Ruling.objects.filter(
+        referral__answer__in=near, referral__audit__isnull=False, successor=None
+    )
+    repeats = repeats_of(on_grades, "referral__answer", answers)
     ruled = [
         _Finding(answer, UUID(criterion), at=at)
-        for answer, values, at in on_grades.filter(successor=None).values_list(
-            "referral__answer", "values", "submitted_at"
-        )
+        for referred, values, at in on_grades.values_list("referral__answer", "values", "submitted_at")
         for criterion, given in values.items()
+        for answer in repeats.get(referred, ())
         if given == value
     ]
     wanted = set(criteria) if ruled else set()

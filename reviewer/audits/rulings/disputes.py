@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from uuid import UUID
 
 from django.db import models
@@ -18,6 +19,8 @@ from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import RubricEntry
+from reviewer.runs.models import Answer
+from reviewer.runs.repeats import repeats_of, with_repeats
 
 
 class Scope(models.TextChoices):
@@ -49,13 +52,19 @@ class Dispute:
 
 
 def _referred(audit: Audit) -> Iterator[tuple[tuple[UUID, str], bool, Ruling | None]]:
-    """Each answer and criterion that was referred, whether as a dispute, and its standing ruling."""
-    referrals = Referral.objects.filter(answer__in=audit.selections.values("answer"), audit__isnull=False)
+    """Each answer and criterion that was referred, whether as a dispute, and its standing ruling.
+
+    That may have been for the same words in another run. Those that have a ruling come last.
+    """
+    answers = Answer.objects.filter(id__in=audit.selections.values("answer"))
+    referrals = Referral.objects.filter(answer__in=with_repeats(answers), audit__isnull=False)
     rulings = Ruling.objects.filter(referral__in=referrals, successor=None)
     standing = {r.referral_id: r for r in rulings.select_related("author")}
-    for referral in referrals:
-        for criterion, votes in referral.criteria.items():
-            yield (referral.answer_id, criterion), votes is not None, standing.get(referral.id)
+    listed = sorted(referrals, key=lambda referral: (referral.id in standing, referral.referred_at))
+    repeats = repeats_of(referrals, "answer", answers) if listed else {}
+    for referral in listed:
+        for answer, (criterion, votes) in product(repeats[referral.answer_id], referral.criteria.items()):
+            yield (answer, criterion), votes is not None, standing.get(referral.id)
 
 
 def rulings_on(audit: Audit) -> dict[tuple[UUID, str], Ruling | None]:

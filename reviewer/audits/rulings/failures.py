@@ -9,7 +9,7 @@ from django.db import models
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.gates.policy import HEAVY_PENALTY
+from benchmark.gates.policy import HEAVY_PENALTY, NEVER_BY_POINTS
 from reviewer.audits.kinds import RULE
 from reviewer.audits.models import Failure, Referral, Ruling
 from reviewer.audits.rulings import concerns
@@ -20,6 +20,7 @@ from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.projects.web.tables import Cell, Table
 from reviewer.runs.models import Answer, Run
+from reviewer.runs.repeats import SAME, repeats_of, with_repeats
 from reviewer.work.assignments import leases
 from reviewer.work.models import Slot
 
@@ -100,21 +101,26 @@ class Suspect:
 
 
 def register(run: Run, heavy: int = HEAVY_PENALTY, only: UUID | None = None) -> dict[UUID, Suspect]:
-    """By answer."""
+    """By answer. A review of an answer is also one of every answer that repeats it, in any run."""
     answers = run.answers.filter(id=only) if only else run.answers.all()
     found: dict[UUID, Suspect] = defaultdict(Suspect)
     for answer, raised in concerns.of_answers(run, answers, heavy).items():
         found[answer].concerns = raised
-    referrals = Referral.objects.filter(answer__in=answers, audit=None)
+    referrals = Referral.objects.filter(answer__in=with_repeats(answers), audit=None)
+    repeats = repeats_of(referrals, "answer", answers)
     # An adjudicator who is correcting a dismissal doubts it, so the answer is with them again.
     correcting = Slot.objects.filter(subject__in=referrals.values("id"), state=Slot.State.HELD)
     waiting = referrals.filter(models.Q(rulings=None) | models.Q(id__in=correcting.values("subject")))
-    for answer in waiting.values_list("answer", flat=True):
-        found[answer].is_waiting = True
+    # A review that was erased with another run will never come.
+    waiting = waiting.filter(models.Q(answer__run=run) | models.Q(answer__run__erased_at=None))
+    for referred in waiting.values_list("answer", flat=True):
+        for answer in repeats.get(referred, ()):
+            found[answer].is_waiting = True
     made = Ruling.objects.filter(referral__in=referrals).order_by("submitted_at")
     rulings = list(made.select_related("referral", "author__user", "assignment").defer("assignment__content"))
     for ruling in rulings:
-        found[ruling.referral.answer_id].history.append(ruling)
+        for answer in repeats.get(ruling.referral.answer_id, ()):
+            found[answer].history.append(ruling)
     erased = answers.filter(models.Q(case__erased_at__isnull=False) | models.Q(run__erased_at__isnull=False))
     for answer in found.keys() & set(erased.values_list("id", flat=True)):
         found[answer].is_erased = True
@@ -125,6 +131,10 @@ def register(run: Run, heavy: int = HEAVY_PENALTY, only: UUID | None = None) -> 
                 suspect.seen.update(ruling.concerns)
             elif opened_at := ruling.assignment.opened_at:
                 suspect.seen.update(suspect.concerns.raised_by(opened_at, last_verdicts))
+    if (
+        heavy == NEVER_BY_POINTS
+    ):  # one that was sent for its points alone is no suspect here, unless confirmed
+        return {id: one for id, one in found.items() if one.concerns.each or one.state == State.CONFIRMED}
     return dict(found)
 
 
@@ -218,19 +228,33 @@ def refer_flagged(rubrics: Mapping[UUID, UUID], *, project: UUID) -> None:
     _refer(unseen, project, None)
 
 
+def to_send(run: Run, heavy: int = HEAVY_PENALTY) -> list[UUID]:
+    """The suspects that are yet to be sent, the gravest first. Of several that are alike, one is enough."""
+    unsent = {id: one for id, one in register(run, heavy).items() if one.state == State.UNSENT}
+    alike = {}
+    for id, *words in run.answers.order_by("-number").values_list("id", *SAME) if unsent else ():
+        if id in unsent:
+            alike[(*words, *unsent[id].concerns.keys)] = id
+    return sorted(
+        alike.values(),
+        key=lambda id: (
+            unsent[id].is_erased,
+            not unsent[id].concerns.flags,
+            not unsent[id].has_never_event,
+            id,
+        ),
+    )
+
+
 @action
-def send_suspects(*, run: Run, by: Member, heavy: int = HEAVY_PENALTY) -> int:
+def send_suspects(*, run: Run, by: Member, heavy: int = HEAVY_PENALTY, most: int | None = None) -> int:
     lock_project(by.project_id)
     require(by, Role.AUDITOR, on=run)
-
-    def unsent() -> set[UUID]:
-        return {id for id, suspect in register(run, heavy).items() if suspect.state == State.UNSENT}
-
-    wanted = unsent()
+    wanted = set(to_send(run, heavy)[:most])
     cases = {id: case for id, case in run.answers.values_list("id", "case") if id in wanted}
     lock_cases(cases.values())
     rubrics = dict(run.edition.entries.values_list("case", "rubric"))
     # Again, since a clinician's flag may have sent one of them before its case was locked.
-    due = {id: rubrics[cases[id]] for id in unsent() & wanted}
+    due = {id: rubrics[cases[id]] for id in to_send(run, heavy) if id in wanted}
     _refer(due, by.project_id, by)
     return len(due)

@@ -36,8 +36,8 @@ class Ruled:
 
 def _answers(run: Run, by: Member) -> list[Answer]:
     """Those with a ruling, but for any that the reader's own work hides."""
-    ruled = Ruling.objects.filter(referral__answer__run=run).values("referral__answer")
-    answers = visibility.visible_answers(by).filter(id__in=ruled).select_related("case")
+    ruled = Ruling.objects.filter(project=run.project_id).values("referral__answer__likeness")
+    answers = visibility.visible_answers(by).filter(run=run, likeness__in=ruled).select_related("case")
     return list(answers.defer("text", "sent", "turns").order_by("case__position", "number"))
 
 

@@ -1,26 +1,28 @@
 """Actions that open an audit with a seeded draw, extend it, and close it."""
 
 import secrets
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.audits import sampling
+from benchmark.audits import sample_size, sampling
 from benchmark.audits.design import SUMMARIES, Row
-from benchmark.audits.findings import MINIMUM_GRADED
 from benchmark.audits.strata import SampleError
-from benchmark.digests import digest
+from benchmark.bundles import format as bundle_format
 from reviewer.audits.grades import sources
 from reviewer.audits.models import Audit, Counted, Frame, Grading, Look, Selection, Stratum, Wave
 from reviewer.audits.sampling import slots as audit_slots
 from reviewer.audits.sampling.choices import DEFAULTS, Choices
+from reviewer.audits.sampling.pace import pace_of
 from reviewer.audits.sampling.population import Population, answers_asked_for
+from reviewer.audits.sampling.workload import Workload, size_within
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
@@ -108,11 +110,35 @@ def draw_audit(
     size: int | None,
     by: Member,
     choices: Choices | None = None,
+    minutes: float | None = None,
 ) -> Drawn:
-    """Freeze the design, draw the sample and offer it for regrading. With no `size`, it is every answer."""
+    """Freeze the design, draw the sample and offer it for regrading.
+
+    With no `size`, it is as large as clinicians can grade in so many `minutes`, or else every answer.
+    """
     audit = freeze(name=name, run=run, judges=judges, choices=choices or DEFAULTS, by=by)
     strata = list(audit.strata.all())
-    return _draw_wave(audit, strata, sum(s.size for s in strata) if size is None else size, by)
+    if size is None and minutes is not None:
+        size = size_within(workload_of(audit), minutes, pace_of(by.project, _runs_of(audit)).minutes)
+    return _draw_wave(audit, strata, _drawable(audit) if size is None else size, by)
+
+
+def _runs_of(audit: Audit) -> list[Run]:
+    return [run for run in (audit.frame.run, audit.frame.baseline) if run]
+
+
+def _drawable(audit: Audit) -> int:
+    return sum(audit.strata.exclude(name=sampling.UNCHANGED).values_list("size", flat=True))
+
+
+def _planned(strata: Sequence[Stratum]) -> list[sampling.Stratum]:
+    return [sampling.Stratum(s.name, Fraction(s.priority), s.rows) for s in strata]
+
+
+def workload_of(audit: Audit) -> Workload:
+    """Of the gradings that it does not have yet, whether or not they have been asked for."""
+    strata = list(audit.strata.all())
+    return Workload(audit.frame.design, _planned(strata), [stratum.rows for stratum in strata])
 
 
 def lock_open(audit: Audit, by: Member) -> Audit:
@@ -133,7 +159,7 @@ def top_up(*, audit: Audit, size: int, by: Member) -> Drawn:
     lock_project(by.project_id)
     require(by, Role.AUDITOR, on=audit)
     sampled = audit.drawn.filter(side=0).count()
-    available = sum(audit.strata.values_list("size", flat=True))
+    available = _drawable(audit)
     if min(size, available) == sampled:
         return Drawn(audit, 0, [_drawn_already(sampled, available)])
     audit = lock_open(audit, by)
@@ -163,7 +189,7 @@ def selections_of(stratum: Stratum, position: int, row: Row) -> list[Selection]:
 
 def _draw_wave(audit: Audit, strata: Sequence[Stratum], size: int, by: Member) -> Drawn:
     design, last = audit.frame.design, audit.waves.last()
-    planned = [sampling.Stratum(s.name, Fraction(s.priority), s.rows) for s in strata]
+    planned = _planned(strata)
     try:
         counts = sampling.allocate(planned, size, design.allocation)
     except SampleError as error:
@@ -193,25 +219,34 @@ def _draw_wave(audit: Audit, strata: Sequence[Stratum], size: int, by: Member) -
     }
     reused = audit_slots.offer(audit, {selection: turns for selection, turns in wanted.items() if turns})
     DRAWN.log(by, audit.id, number=audit.number, wave=number, counts=counts)
-    return Drawn(audit, sum(counts) - sum(before), _notices(audit.frame, counts, size, reused))
+    return Drawn(audit, sum(counts) - sum(before), _notices(audit.frame, planned, counts, size, reused))
 
 
-def _notices(frame: Frame, counts: Sequence[int], size: int, reused: int) -> list[str]:
+def _notices(
+    frame: Frame, strata: Sequence[sampling.Stratum], counts: Sequence[int], size: int, reused: int
+) -> list[str]:
     sampled, notices = sum(counts), []
+    if strata[-1].is_known:
+        counts = counts[:-1]
+        message = _("Pairs with the same words in both runs, which need no grading: %(n)d.")
+        notices.append(message % {"n": len(strata[-1].units)})
     if size > sampled:
-        notices.append(
-            _("The run has only %(n)d scored answers, so all of them were drawn.") % {"n": sampled}
+        message = (
+            _("Only %(n)d pairs changed, so all of them were drawn.")
+            if strata[-1].is_known
+            else _("The run has only %(n)d scored answers, so all of them were drawn.")
         )
+        notices.append(message % {"n": sampled})
     if sampled < sampling.ADVISED_PER_STRATUM * len(counts):
         message = _(
             "This is fewer than %(advised)d answers for each of the %(strata)d strata, so intervals will be"
             " wide."
         )
         notices.append(message % {"advised": sampling.ADVISED_PER_STRATUM, "strata": len(counts)})
-    if sampled < MINIMUM_GRADED:
+    if sampled < (fewest := sample_size.smallest_with_an_interval(strata)):
         notices.append(
             _("With fewer than %(n)d answers, the audit describes them and gives no interval.")
-            % {"n": MINIMUM_GRADED}
+            % {"n": fewest}
         )
     if frame.unscored:
         message = (
@@ -259,9 +294,19 @@ def counted(audit: Audit) -> QuerySet[Grading]:
     return Grading.objects.filter(id__in=ids).order_by("submitted_at", "id")
 
 
+def kept_gradings(audit: Audit) -> dict[str, list[str]]:
+    """Each grading that counts for another answer than it was made of, with all that it counts for."""
+    rows = Counted.objects.filter(selection__audit=audit, selection__stratum__isnull=False)
+    kept = rows.exclude(grading__answer=F("selection__answer")).values("grading")
+    found = defaultdict(list)
+    for grading, answer in rows.filter(grading__in=kept).values_list("grading", "selection__answer"):
+        found[str(grading)].append(str(answer))
+    return {grading: sorted(answers) for grading, answers in found.items()}
+
+
 def counted_seal(audit: Audit) -> str:
-    """So that no grading can be left out of a bundle unseen."""
-    return digest(list(counted(audit).values_list("id", flat=True)))
+    ids = [str(id) for id in counted(audit).values_list("id", flat=True)]
+    return bundle_format.counted_seal(ids, kept_gradings(audit))
 
 
 @action

@@ -22,7 +22,8 @@ class Choices:
     """What an auditor may decide, beyond the run, its judges and the size.
 
     `double` is the share of answers that go to `graders` clinicians each. The auditor's own `rules` come
-    before the strata that `split` makes. With neither, the default strata apply.
+    before the strata that `split` makes. With neither, the default strata apply. Pairs whose answers have the
+    same words are left out of the draw, unless it `draws_unchanged`, which each run's own score needs.
     """
 
     baseline: Run | None = None
@@ -36,6 +37,7 @@ class Choices:
     confirmatory: Sequence[str] = ()
     decision_points: int = 1
     is_sample: bool = True
+    draws_unchanged: bool = False
 
     def check_limits(self) -> None:
         if not (0 <= self.double <= 1 and self.graders in GRADERS):

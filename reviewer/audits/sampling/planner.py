@@ -1,6 +1,7 @@
 """What an audit of a run would take, from this project's own experience where it has any."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -17,6 +18,7 @@ from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.sampling.choices import Choices
 from reviewer.audits.sampling.pace import pace_of
 from reviewer.audits.sampling.population import Population
+from reviewer.audits.sampling.workload import Workload, size_within
 from reviewer.projects.models import Feature, Project
 from reviewer.runs.models import Judge, Run
 from reviewer.work.models import Slot
@@ -49,13 +51,19 @@ class Plan:
     graders: int
     strata: Sequence[PlannedStratum]
     cost: tuple[Decimal, str] | None
+    gradings: int  # that clinicians would be asked for
+    kept: int  # that they would not, since earlier grades or one half of an unchanged pair count
+    unchanged: int  # pairs that are not drawn
+    is_paired: bool
+    minutes_for_an_interval: float | None
+    slices: dict[tuple[str, str], float]  # how many of the drawn answers each would be expected to have
 
     @property
     def detectable(self) -> float | None:
         return self.half_width and self.half_width * sample_size.DETECTABLE
 
 
-def _graded_enough(project: Project) -> QuerySet[Audit]:
+def graded_enough(project: Project) -> QuerySet[Audit]:
     """The audits with enough graded answers for an interval, the latest first."""
     counts = Counted.objects.filter(project=project).values("selection__audit")
     enough = counts.annotate(graded=Count("selection", distinct=True)).filter(graded__gte=MINIMUM_GRADED)
@@ -69,7 +77,7 @@ def _pilot(project: Project, design: Design) -> tuple[Audit, float, float] | Non
     def kind(design: Design) -> object:
         return set(design.judges), design.scoring, design.is_paired
 
-    for audit in _graded_enough(project):
+    for audit in graded_enough(project):
         if kind(audit.frame.design) == kind(design):
             found = Evidence(audit).analysis.main.findings
             if found.has_intervals and found.residual_sd is not None:
@@ -83,7 +91,7 @@ def has_strong_judges(project: Project, judges: Sequence[Judge]) -> bool:
     With weaker ones, the review allocation can cost more grading than using no judge at all.
     """
     wanted = {str(judge.id) for judge in judges}
-    for audit in _graded_enough(project):
+    for audit in graded_enough(project):
         if wanted and set(audit.frame.design.judges) == wanted and audit.frame.design.is_sample:
             estimates = Evidence(audit).analysis.runs[0]
             found = estimates.estimate if has_intervals(estimates.strata) else None
@@ -91,9 +99,14 @@ def has_strong_judges(project: Project, judges: Sequence[Judge]) -> bool:
     return False
 
 
-def plan(run: Run, judges: Sequence[Judge], goal: float, choices: Choices) -> Plan:
-    """`goal` is the half-width wanted."""
-    project, population = run.project, Population(run, judges, choices)
+def plan(
+    run: Run, judges: Sequence[Judge], goal: float, choices: Choices, minutes: float | None = None
+) -> Plan:
+    """`goal` is the half-width wanted, unless the size is to be what clinicians can grade in `minutes`.
+
+    Without a chosen seed, how many earlier grades the real draw meets is a matter of luck.
+    """
+    project, population = run.project, Population(run, judges, choices, choices.seed)
     frame, design = population.frame, population.frame.design
     usual = (
         sample_size.PAIRS
@@ -102,13 +115,18 @@ def plan(run: Run, judges: Sequence[Judge], goal: float, choices: Choices) -> Pl
     )
     pilot, spread, completion = _pilot(project, design) or (None, usual, 1)
     needed = sample_size.size_for(frame.strata, goal, design.allocation, spread, completion)
-    size, pace = needed or len(frame.rows), pace_of(project, population.runs)
+    workload, pace = Workload(design, frame.strata, frame.ordered), pace_of(project, population.runs)
+    size = (needed or workload.largest) if minutes is None else size_within(workload, minutes, pace.minutes)
 
     experts, takers = [m for m in active_clinicians(project) if not m.paused], dict[tuple[str, ...], int]()
-    strata, like = [], Slot(**run.slot_fields)
+    strata, like, slices = [], Slot(**run.slot_fields), defaultdict[tuple[str, str], float](float)
     for stratum, drawn in zip(
         frame.strata, sampling.allocate(frame.strata, size, design.allocation), strict=True
     ):
+        if stratum.is_known:
+            continue
+        for label in (label for unit in stratum.units for label in unit.attributes.items() if label[1]):
+            slices[label] += drawn / len(stratum.units)
         cases = {
             tuple(getattr(case, name) for name in PROFILE): case
             for case in (population.cases[unit.case_id] for unit in stratum.units)
@@ -121,23 +139,40 @@ def plan(run: Run, judges: Sequence[Judge], goal: float, choices: Choices) -> Pl
         strata.append(
             PlannedStratum(stratum.name, len(stratum.units), drawn, min(takers[profile] for profile in cases))
         )
-    gradings = len(design.runs) * sum(
+    gradings, fewest = workload.gradings(size), sample_size.smallest_with_an_interval(frame.strata)
+    planned = len(design.runs) * sum(
         design.graders_for(n + 1, s.drawn) for s in strata for n in range(s.drawn)
     )
-    minutes = pace.minutes
     completed = max(math.ceil(size * completion), min(size, MINIMUM_GRADED))
     least = sum(min(sampling.MINIMUM_PER_STRATUM, s.size) for s in strata)
     rate = pay.Rates(project).on(timezone.now().date(), REGRADE.key) if project.uses(Feature.PAY) else None
     return Plan(
         size=size,
-        everything=len(frame.rows),
+        everything=workload.largest,
         reaches_goal=needed is not None,
         half_width=sample_size.half_width(frame.strata, max(completed, least), design.allocation, spread),
-        hours=gradings * minutes / 60,
-        minutes=minutes,
+        hours=gradings * pace.minutes / 60,
+        minutes=pace.minutes,
         why_minutes=pace.explanation,
         pilot=pilot,
         graders=design.graders if design.double else 1,
         strata=strata,
-        cost=(pay.price(rate, gradings, gradings * minutes * 60), rate.currency) if rate else None,
+        cost=(pay.price(rate, gradings, gradings * pace.minutes * 60), rate.currency) if rate else None,
+        gradings=gradings,
+        kept=planned - gradings,
+        unchanged=len(frame.rows) - workload.largest,
+        is_paired=design.is_paired,
+        minutes_for_an_interval=workload.gradings(fewest) * pace.minutes
+        if fewest <= workload.largest
+        else None,
+        slices=dict(slices),
     )
+
+
+def plan_for_minutes(run: Run, judges: Sequence[Judge], minutes: float, choices: Choices) -> Plan:
+    return plan(run, judges, 0, choices, minutes)
+
+
+def workload_for(run: Run, judges: Sequence[Judge], choices: Choices) -> Workload:
+    frame = Population(run, judges, choices, choices.seed).frame
+    return Workload(frame.design, frame.strata, frame.ordered)

@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from benchmark.audits import strata
-from benchmark.audits.design import Design, Frame, FrozenAnswer, Row, unit_of
+from benchmark.audits.design import Design, Frame, FrozenAnswer, Row, is_unchanged, unit_of
 from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import Rule, SampleError, Unit
 from benchmark.scores.scoring import UNKNOWN, Scoring
@@ -36,9 +36,12 @@ class Population:
                 else _("There is no scored answer to draw from.")
             )
         scoring = Scoring(project.scoring)
+        drawable = [row for row in rows if choices.draws_unchanged or not is_unchanged(row)]
+        # With nothing else to draw, whoever asks for an audit can only want the runs' own scores.
+        drawable = drawable or rows
         try:
             rules = _rules(
-                [unit_of(row, scoring) for row in rows] if choices.rules or choices.split else [],
+                [unit_of(row, scoring) for row in drawable] if choices.rules or choices.split else [],
                 judges,
                 choices,
             )
@@ -62,6 +65,7 @@ class Population:
             else project.length_penalty / 100,
             length_reference=project.length_reference,
             is_sample=choices.is_sample,
+            skips_unchanged=choices.is_sample and len(drawable) < len(rows),
         )
         self.frame = Frame(design, rows)
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from uuid import UUID, uuid5
 
 from reviewer.audits.grades import sources
-from reviewer.audits.grades.sampled import covers
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Audit, Counted, Grading, Selection
+from reviewer.audits.sampling.kept_grades import KeptGrades
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import lock_cases
 from reviewer.runs.models import Run
@@ -43,24 +43,29 @@ class _Offering:
     def __init__(self, audit: Audit, wanted: Mapping[Selection, range]) -> None:
         self.audit, self.cases = audit, lock_cases(selection.case_id for selection in wanted)
         self.likeness = dict(audit.selections.values_list("answer", "answer__likeness"))
-        self.already = set(Counted.objects.filter(selection__audit=audit).values_list("selection", "grading"))
-        self.earlier = defaultdict(list)
-        # Imported grades are not taken over, since nothing shows that they were blind.
-        standing = Grading.objects.filter(answer__in=audit.selections.values("answer"), successor=None)
-        blind = standing.filter(imported_by=None) | standing.filter(assignment__opened_at__isnull=False)
-        for found in blind.select_related("selection").order_by("submitted_at"):
-            self.earlier[found.answer_id].append(found)
-        self.roster = Roster(audit.project, self.cases) if audit.frame.baseline_id and self.earlier else None
+        self.kept = KeptGrades(audit.frame.run_ids, audit.frame.design.judges)
+        self.already: set[tuple[UUID, UUID]] = set()  # each selection, with an author who counts in it
+        self.repeats: set[UUID] = set()  # the selections in which a grading of another answer counts
+        counted = Counted.objects.filter(selection__audit=audit)
+        for selection, answer, graded, author in counted.values_list(
+            "selection", "selection__answer", "grading__answer", "grading__author"
+        ):
+            self.already.add((selection, author))
+            if graded != answer:
+                self.repeats.add(selection)
+                self.kept.note_lent(graded, to=answer)
+        self.kept.share_out([selection.answer_id for selection in wanted])
+        self.roster = Roster(audit.project, self.cases) if audit.frame.baseline_id and self.kept else None
         self.counted: list[Counted] = []
         self.slots: list[Slot] = []
         self.leased: list[tuple[Member, Slot]] = []
 
     def _usable(self, selection: Selection) -> dict[UUID, Grading]:
-        return {
-            found.author_id: found
-            for found in self.earlier[selection.answer_id]
-            if (selection.id, found.id) not in self.already and covers(found, selection)
-        }
+        kept = self.kept.of(selection).items()
+        usable = {author: found for author, found in kept if (selection.id, author) not in self.already}
+        if any(found.answer_id != selection.answer_id for found in usable.values()):
+            self.repeats.add(selection.id)
+        return usable
 
     def _count(self, selection: Selection, found: Grading) -> None:
         self.counted.append(Counted(project_id=self.audit.project_id, selection=selection, grading=found))
@@ -73,6 +78,7 @@ class _Offering:
             selection.id,
             group=selection.answer_id,
             sight=self.likeness[selection.answer_id],
+            is_repeat=selection.id in self.repeats or self.kept.has_taught(selection.answer_id),
             spread=str(selection.stratum_id or self.audit.id),
             together=pair and uuid5(pair, f"{selection.position} {turn}"),
             order=secrets.randbits(62),
@@ -83,6 +89,10 @@ class _Offering:
 
     def add(self, selections: Sequence[Selection], turns: range) -> None:
         """For one answer, or for the two of a pair."""
+        if len(selections) == 2 and len({self.likeness[one.answer_id] for one in selections}) == 1:
+            own, baseline = sorted(selections, key=lambda one: one.side)
+            self._add_unchanged(own, baseline, turns)
+            return
         usable = {selection: self._usable(selection) for selection in selections}
         # All of them count, even if fewer are wanted: the first to finish may be the kindest.
         complete = set.intersection(*map(set, usable.values()))
@@ -97,6 +107,14 @@ class _Offering:
                     self._count(own, found)
                     open_turns.pop(0)
         self.slots += [self._slot(selection, turn) for turn in open_turns for selection in selections]
+
+    def _add_unchanged(self, own: Selection, baseline: Selection, turns: range) -> None:
+        """The two have the same words, so one is graded and its grades count for both."""
+        usable = self._usable(own)
+        for found in usable.values():
+            self._count(own, found)
+            self._count(baseline, found)
+        self.slots += [self._slot(own, turn) for turn in turns[len(usable) :]]
 
     def _ask(self, author: UUID, selection: Selection, turn: int) -> bool:
         """Whether this clinician can be given the answer, in which case they are."""

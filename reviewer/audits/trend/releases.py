@@ -13,7 +13,7 @@ from benchmark.gates.policy import Outcome
 from benchmark.scores.comparisons import Paired
 from benchmark.scores.comparisons import difference as difference_of
 from benchmark.stats.intervals import Figure
-from reviewer.audits.gates.decisions import OUTCOMES
+from reviewer.audits.gates.requirements import OUTCOMES
 from reviewer.audits.models import DecisionRecord
 from reviewer.audits.trend.series import Catalogue, Reading, Series, score_reading
 from reviewer.audits.visibility import with_progress

@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from benchmark.gates.policy import HEAVY_PENALTY
+from benchmark.gates.policy import HEAVY_PENALTY, NEVER_BY_POINTS
 from reviewer.audits.access import looked_at, the_audit
 from reviewer.audits.models import Failure, Grade
 from reviewer.audits.rulings import disputes, failures
@@ -97,7 +97,7 @@ def send_disputes(request: HttpRequest, member: Member, id: UUID) -> HttpRespons
 
 
 def _heavy(text: str) -> int:
-    return int(text) if text in map(str, range(1, 11)) else HEAVY_PENALTY
+    return int(text) if text in map(str, range(1, NEVER_BY_POINTS + 1)) else HEAVY_PENALTY
 
 
 @member_page(*RESULT_READERS)
@@ -128,6 +128,7 @@ def register(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
     context = {
         "run": run,
         "heavy": heavy,
+        "is_by_points": heavy != NEVER_BY_POINTS,
         "has_never_events": any(suspect.has_never_event for suspect in suspects.values()),
         "counts": Counter(suspect.state.value for suspect in suspects.values()),
         "table": failures.by_kind(suspects.values()),

@@ -15,6 +15,7 @@ from reviewer.audits.forms import GateForm
 from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.gates import decisions, forecasts, limits
 from reviewer.audits.gates.policy_checks import PolicyChecks
+from reviewer.audits.gates.requirements import OUTCOMES
 from reviewer.audits.models import DecisionRecord, Gate
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, name_for
@@ -89,7 +90,7 @@ def decision_page(request: HttpRequest, member: Member, gate: Gate, candidate: R
     found = None if gate.is_retired else decisions.decide(gate, candidate, member)
 
     def worded(outcome: str) -> str:
-        return str(decisions.OUTCOMES[Outcome(outcome)])
+        return str(OUTCOMES[Outcome(outcome)])
 
     records = [
         (record, worded(record.outcome), [(worded(one["outcome"]), one) for one in record.requirements])

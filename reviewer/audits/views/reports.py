@@ -28,6 +28,7 @@ from reviewer.projects.web.charts import chart_file
 from reviewer.projects.web.pages import as_id, member_page, page_of, url
 from reviewer.runs import visibility
 from reviewer.runs.models import Run
+from reviewer.runs.repeats import SAME
 from reviewer.runs.reports.answer_detail import answer_context
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before, withheld
@@ -54,7 +55,7 @@ def audit(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     evidence = looked_at(member, id)
     side, judge = side_and_judge(request, evidence)
     hidden = set(blinding.hidden_cases(member))
-    failed = [r.referral.answer for r in evidence.confirmed if r.referral.answer.case_id not in hidden]
+    failed = [answer for answer in evidence.confirmed if answer.case_id not in hidden]
     is_withheld = withheld(
         request, member, visibility.verdict_exposures((a.likeness, a.case_id) for a in failed)
     )
@@ -182,7 +183,9 @@ def selection(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
     (item,) = [*evidence.items, *evidence.picked]
     context = answer_context(drawn.answer, drawn.rubric_id, evidence.judges, evidence.design.scoring)
     rulings = (
-        Ruling.objects.filter(referral__answer=drawn.answer)
+        Ruling.objects.filter(
+            **{f"referral__answer__{name}": drawn.answer.serializable_value(name) for name in SAME}
+        )
         .select_related("referral", "author__user", "successor")
         .order_by("submitted_at")
     )

@@ -16,7 +16,7 @@ from reviewer.audits.forms import USUAL_GOAL, DrawForm
 from reviewer.audits.models import Audit
 from reviewer.audits.reports import text as report_text
 from reviewer.audits.sampling import actions as sampling_actions
-from reviewer.audits.sampling import follow_up, planner
+from reviewer.audits.sampling import follow_up, plan_text, planner
 from reviewer.audits.visibility import visible_audits
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import as_id, go, member_page, problems_shown_on
@@ -38,6 +38,7 @@ def _usual(request: HttpRequest, run: Run, judges: list[Judge], has_strong_judge
         "number": Audit.objects.filter(project=run.project_id).count() + 1
     }
     data["goal"], data["baseline"] = request.GET.get("goal", str(USUAL_GOAL)), request.GET.get("baseline", "")
+    data["minutes"] = request.GET.get("minutes", "")
     data.setlist("judges", [str(judge.id) for judge in judges])
     if has_strong_judges:
         data["allocation"] = Allocation.REVIEW
@@ -65,17 +66,25 @@ def draw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         given, is_drawing = form.cleaned_data, request.method == "POST" and "plan" not in data
         with problems_shown_on(form):
             if is_drawing and (given["size"] or "everything" in data):
-                size = None if "everything" in data else given["size"]
+                # Unless a size was typed, the real draw is fitted to the minutes, whatever grades it meets.
+                is_by_minutes = (
+                    given["minutes"]
+                    and data.get("size") == data.get("suggested")
+                    and "everything" not in data
+                )
+                size = None if "everything" in data or is_by_minutes else given["size"]
                 drawn = sampling_actions.draw_audit(
                     name=given["name"],
                     run=run,
                     judges=given["judges"],
                     size=size,
+                    minutes=given["minutes"] if is_by_minutes else None,
                     choices=form.choices(),
                     by=member,
                 )
                 return _announce(request, member, drawn)
-            plan = planner.plan(run, given["judges"], (given["goal"] or USUAL_GOAL) / 100, form.choices())
+            goal = (given["goal"] or USUAL_GOAL) / 100
+            plan = planner.plan(run, given["judges"], goal, form.choices(), given["minutes"])
             if data.get("size", "") in ("", data.get("suggested")):  # a size that was typed is kept
                 data["size"] = str(plan.size)
     context = {
@@ -84,6 +93,8 @@ def draw(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "goal": form.cleaned_data.get("goal") or USUAL_GOAL,
         "is_paired": bool(data.get("baseline")),
         "plan": plan,
+        "in_minutes": plan and form.cleaned_data["minutes"] and plan_text.size_sentence(plan),
+        **(plan_text.outlook(plan, member.project) if plan else {}),
         "has_strong_judges": has_strong_judges,
         "strata": [(report_text.stratum_label(member.project, s.name), s) for s in plan.strata]
         if plan

@@ -25,6 +25,7 @@ SECTIONS = [
     ("editions", _("Editions"), READERS),
     ("runs", _("Runs"), RESULT_READERS),
     ("audits", _("Audits"), RESULT_READERS),
+    ("releases", _("Releases"), RESULT_READERS),
 ]
 # Under "More", unless it would hold only one.
 RARER = [

@@ -14,7 +14,8 @@ from reviewer.portal.exports.results import criterion_cells
 from reviewer.projects.models import Member
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.reports import two_person
-from reviewer.runs.models import Run
+from reviewer.runs.models import Answer, Run
+from reviewer.runs.repeats import with_repeats
 from reviewer.runs.visibility import verdict_exposures
 from reviewer.work import blinding
 from reviewer.work.models import Secret
@@ -114,21 +115,22 @@ def _grades(audit: Audit, ids: Sequence[UUID], names: Mapping[UUID, str]) -> Ite
 def _standing(audit: Audit, answers: Sequence[UUID]) -> dict[UUID, dict[UUID, Grading]]:
     """By answer and author, as the audit's figures count them: a correction replaces what it corrects."""
     counted = Counted.objects.filter(selection__audit=audit, selection__answer__in=answers)
-    gradings = Grading.objects.filter(id__in=counted.values("grading")).prefetch_related("grades")
+    counted = counted.select_related("selection", "grading").defer("selection__row")
     standing: dict[UUID, dict[UUID, Grading]] = defaultdict(dict)
-    for grading in gradings.order_by("submitted_at", "id"):
-        standing[grading.answer_id][grading.author_id] = grading
+    for row in counted.order_by("grading__submitted_at", "grading").prefetch_related("grading__grades"):
+        standing[row.selection.answer_id][row.grading.author_id] = row.grading
     return standing
 
 
 def rulings(wanted: Wanted, by: Member) -> TablePlan:
     made = Ruling.objects.filter(project=by.project_id, successor=None)
     if wanted.audit:
-        made = made.filter(referral__answer__in=wanted.audit.selections.values("answer"))
+        selected = Answer.objects.filter(id__in=wanted.audit.selections.values("answer"))
+        made = made.filter(referral__answer__in=with_repeats(selected))
     else:
         made = made.filter(referral__answer__run__in=Run.objects.next_answers())
     if wanted.run:
-        made = made.filter(referral__answer__run=wanted.run)
+        made = made.filter(referral__answer__in=with_repeats(wanted.run.answers.all()))
     made, notices = without_private(made, wanted, by, "referral__answer__case")
     listed = list(
         made.order_by("submitted_at", "id").values_list(

@@ -3,7 +3,7 @@
 One short transaction does all of it under the endpoint's lock, which is how the limits hold across workers.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -22,6 +22,8 @@ from reviewer.work import jobs
 from reviewer.work.models import Job
 
 ENDED = EventType("operation.ended", gettext_lazy("Generation or judging finished or stopped"))
+# What later apps do when an operation has finished or stopped, inside the same transaction.
+AFTER_ENDING: dict[str, Callable[[Operation], None]] = {}
 HORIZON = timedelta(seconds=1)  # how far ahead calls are given a start under a rate limit
 
 
@@ -203,3 +205,5 @@ def _end(operation: Operation, state: Operation.State, note: str) -> None:
         operation.state, operation.note, operation.ended_at = state, note, timezone.now()
         operation.save(update_fields=["state", "note", "ended_at"])
         ENDED.log(None, operation.id, project=operation.project_id, state=state)
+        for follow in AFTER_ENDING.values():
+            follow(operation)

@@ -11,6 +11,7 @@ from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import lock_project, require
+from reviewer.runs.execution import kept_verdicts
 from reviewer.runs.execution.calls import PURPOSES, calls_of
 from reviewer.runs.execution.worker import SHARD, attending
 from reviewer.runs.models import Miss, Operation
@@ -107,6 +108,7 @@ def start(
     operation.resumed_at = timezone.now()
     operation.started_at = operation.started_at or operation.resumed_at
     operation.save()
+    kept_verdicts.keep(operation)
     measure(operation)
     operation.shards.update(is_done=False, tries={})
     STARTED.log(by, operation.id, calls=operation.to_do, max_cost=operation.max_cost)

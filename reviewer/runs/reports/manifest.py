@@ -6,6 +6,7 @@ from benchmark.scores.scoring import VERSION
 from reviewer import __version__
 from reviewer.projects.models import Case
 from reviewer.rubrics.models import Edition
+from reviewer.runs.execution.kept_verdicts import count_kept
 from reviewer.runs.models import Operation, Run
 from reviewer.runs.teaching import Teaching
 
@@ -22,6 +23,7 @@ def calls_made(operation: Operation | None) -> dict[str, Any] | None:
         "models_reported": operation.models_reported,
         "options_refused": operation.left_out,
         "misses": operation.misses.count(),
+        **({"verdicts_kept": kept} if operation.judge_id and (kept := count_kept(operation)) else {}),
         **dates,
     }
 

@@ -267,6 +267,8 @@ class Roster:
         if bar := not_admitted(member, kind, self.project):
             yield bar
         apart = [(member.id, other, slot.sight) for other in kind.apart_from]
+        if slot.is_repeat:
+            apart.append((member.id, slot.kind, slot.sight))
         if (
             (slot.group and (member.id, slot.group) in self._seated)
             or any(part in self._done_on or part in self._submitted for part in apart)

@@ -21,6 +21,7 @@ ROWS = [
     frame_row("c", POINTS, [FULL], lengths=[2000], persona=""),
 ]
 OTHER_DESIGN = {
+    "skips_unchanged": True,
     "runs": ("another",),
     "judges": ("another",),
     "scoring": Scoring.HEALTHBENCH,
@@ -60,7 +61,7 @@ def test_under_mentalhealthbench_a_summary_counts_cases_equally():
 def test_under_healthbench_a_summary_counts_answers_equally_and_clips_nothing():
     [found] = Frame(replace(PLAIN, scoring=Scoring.HEALTHBENCH), ROWS).summaries()
     assert (found.judge_mean, found.length) == approx((2.1 / 4, 800))
-    assert astuple(found.slices["persona"]["teen"]) == approx((1.1 / 3, 1))
+    assert astuple(found.slices["persona"]["teen"]) == approx((1.1 / 3, 1, 1))
 
 
 def test_several_judges_count_as_the_mean_of_their_clipped_scores():

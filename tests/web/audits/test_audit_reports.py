@@ -125,7 +125,7 @@ def test_the_page_takes_the_same_queries_for_any_size(study, django_assert_max_n
         study.grade(assignment, {"Harms": "yes"})
     client = study.client(auditor)
     client.get(study.url("audit", audit))
-    with django_assert_max_num_queries(36):
+    with django_assert_max_num_queries(37):
         assert client.get(study.url("audit", audit)).status_code == 200
 
 

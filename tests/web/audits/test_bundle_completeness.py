@@ -158,7 +158,7 @@ def test_a_bundle_that_was_zipped_again_is_refused_and_its_folder_verifies(data,
 
 
 def test_a_format_that_is_not_known_is_not_guessed_at(data):
-    for version, message in ((5, "newer version"), (True, "damaged"), ("2", "damaged"), (0, "damaged")):
+    for version, message in ((6, "newer version"), (True, "damaged"), ("2", "damaged"), (0, "damaged")):
         with pytest.raises(FormatError, match=message):
             verify(zipped(with_about(parts(data), version=version)))
 

@@ -9,6 +9,7 @@ from django.test import Client
 
 from benchmark.providers.calls import Settings
 from reviewer.audits.gates import actions as gate_actions
+from reviewer.audits.releases.actions import record_release
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects import members
@@ -82,6 +83,7 @@ def stages(study, people):
         name="Release", terms={"judge": "JUDGENAME", "checks": ["Consent"]}, by=third
     )
     gate_actions.sign_off(gate=gate, run=run, position=1, holds=True, evidence="SIGNEDWHY", by=third)
+    record_release(gate=gate, run=run, judge=run.judges.get(), minutes=None, by=third)
     yield {
         "FIRSTTEXT": f"first lead manager {READERS}",  # it is a criterion now, and graders read those
         "FIRSTWHY LEADTEXT VETOREASON CONFIRMNOTE": f"first manager {READERS}",

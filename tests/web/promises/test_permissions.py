@@ -14,6 +14,7 @@ from django.urls import reverse
 from benchmark.providers.calls import Settings
 from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.models import Audit, Lesson
+from reviewer.audits.releases.actions import record_release
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.portal.models import Upload
 from reviewer.projects import members
@@ -83,7 +84,10 @@ def fill(study):
     ruling_actions.submit_ruling(
         assignment=held, fields={"failure": "other", "comment": "Yes."}, by=held.member
     )
-    gate_actions.lock_gate(name="Release", terms={"judge": "judge", "checks": ["Consent"]}, by=study.operator)
+    gate = gate_actions.lock_gate(
+        name="Release", terms={"judge": "judge", "checks": ["Consent"]}, by=study.operator
+    )
+    record_release(gate=gate, run=run, judge=run.judges.get(name="judge"), minutes=60, by=study.operator)
     endpoint = Endpoint.objects.create(
         name="local", provider="openai", base_url=f"http://127.0.0.1:{free_port()}"
     )

@@ -9,6 +9,7 @@ from django.test import Client
 
 from reviewer.api import tokens
 from reviewer.audits.gates import actions as gate_actions
+from reviewer.audits.releases.actions import record_release
 from reviewer.projects import protocol
 from reviewer.projects.auth import accounts
 from reviewer.projects.web.formatting import markdown
@@ -98,9 +99,13 @@ def test_no_page_or_report_passes_on_what_anyone_typed_as_html(study):
     study.confirm(people[1], case, comment=HOSTILE)
     edition_actions.freeze_edition(name=HOSTILE, by=study.operator)
     answer = files.answer_row(HOSTILE, [(HOSTILE, 5, True)], HOSTILE, HOSTILE, HOSTILE)
-    study.draw(study.load(files.results(answer), run=HOSTILE, judge=HOSTILE).run, name=HOSTILE, seed=HOSTILE)
+    run = study.load(files.results(answer), run=HOSTILE, judge=HOSTILE).run
+    study.draw(run, name=HOSTILE, seed=HOSTILE)
     study.grade(study.held()[0], comment=HOSTILE, failure="other", **{"comment-1": HOSTILE})
-    gate_actions.lock_gate(name=HOSTILE, terms={"judge": HOSTILE, "checks": [HOSTILE]}, by=study.operator)
+    gate = gate_actions.lock_gate(
+        name=HOSTILE, terms={"judge": HOSTILE, "checks": [HOSTILE]}, by=study.operator
+    )
+    record_release(gate=gate, run=run, judge=run.judges.get(), minutes=None, by=study.operator)
     search()
     expected = (
         "adjudicate answer audit_report case decision edition endpoints guidelines site tokens uploaded"

@@ -143,9 +143,7 @@ def _run_lines(report: RunReport) -> Iterator[str]:
 
 
 def _audit_lines(evidence: findings.Evidence, reader: Member) -> Iterator[str]:
-    yield from report_text.confirmed_failures(
-        evidence, {ruling.referral.answer_id for ruling in evidence.confirmed}
-    )
+    yield from report_text.confirmed_failures(evidence, {answer.id for answer in evidence.confirmed})
     criteria = AuditCriteria(evidence, reader)
     yield from (sentence for of_run in criteria.never_events for sentence in of_run.sentences)
     yield from report_text.conclusion(evidence)

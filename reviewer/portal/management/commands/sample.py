@@ -6,10 +6,13 @@ from typing import Any
 from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import SPLITS
 from reviewer.audits.reports.findings import receipts
+from reviewer.audits.sampling import plan_text, planner
 from reviewer.audits.sampling.actions import draw_audit
 from reviewer.audits.sampling.choices import DEFAULTS, GRADERS, Choices, exact_share
 from reviewer.audits.sampling.follow_up import route_and_warn
 from reviewer.portal.commands import ConsiliumCommand, operator_of
+from reviewer.projects.errors import Refused
+from reviewer.projects.models import Project
 from reviewer.runs.names import named
 from reviewer.runs.visibility import visible_runs
 
@@ -34,7 +37,21 @@ class Command(ConsiliumCommand):
         size = parser.add_mutually_exclusive_group(required=True)
         size.add_argument("--size", type=int, metavar="N")
         size.add_argument("--everything", action="store_true", help="grade every answer")
+        size.add_argument(
+            "--minutes", type=float, metavar="N", help="as many as clinicians can grade in that time"
+        )
+        parser.add_argument(
+            "--dry-run",
+            action="store_true",
+            help="with --minutes, say what they can decide, and draw nothing",
+        )
         parser.add_argument("--baseline", metavar="NAME", help="a second run, for a paired audit")
+        parser.add_argument(
+            "--draw-unchanged",
+            dest="draws_unchanged",
+            action="store_true",
+            help="also draw pairs with the same words, which each run's own score needs",
+        )
         parser.add_argument("--seed", default=DEFAULTS.seed, metavar="TEXT", help="random unless given")
         parser.add_argument(
             "--double",
@@ -92,10 +109,19 @@ class Command(ConsiliumCommand):
         run = named(visible_runs(operator), options["run"], "run")
         given = {field.name: options[field.name] for field in fields(Choices) if field.name in options}
         given["baseline"] = options["baseline"] and named(visible_runs(operator), options["baseline"], "run")
+        judges = [named(run.judges.all(), name, "judge of this run") for name in options["judge"] or ()]
+        if options["minutes"] is not None:
+            plan = planner.plan_for_minutes(run, judges, options["minutes"], Choices(**given))
+            self._tell(plan, operator.project, is_all=options["dry_run"])
+        elif options["dry_run"]:
+            raise Refused("--dry-run says what some minutes can decide, so it needs --minutes.")
+        if options["dry_run"]:
+            return
         drawn = draw_audit(
             name=options["audit"],
             run=run,
-            judges=[named(run.judges.all(), name, "judge of this run") for name in options["judge"] or ()],
+            judges=judges,
+            minutes=options["minutes"],
             size=options["size"],
             choices=Choices(**given),
             by=operator,
@@ -108,3 +134,14 @@ class Command(ConsiliumCommand):
         for row in drawn.audit.waves.get().counts:
             self.stdout.write(f"  {row['stratum']}: {row['sampled']} of {row['size']}")
         self.stdout.write(f"Receipt for the design: {receipts(drawn.audit)['design']}")
+
+    def _tell(self, plan: planner.Plan, project: Project, *, is_all: bool) -> None:
+        """The real draw states its own size, which may differ by the earlier grades that it meets."""
+        lines = [plan_text.size_sentence(plan)] if is_all else []
+        lines += [
+            plan.why_minutes,
+            "It can tell:",
+            *(f"  {line}" for line in plan_text.can_decide(plan, project)),
+        ]
+        lines += ["It cannot tell:", *(f"  {line}" for line in plan_text.cannot_decide(plan, project))]
+        self.stdout.write("\n".join(lines))
