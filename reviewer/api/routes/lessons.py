@@ -64,7 +64,7 @@ class DraftedNote(Shape):
 
 class JudgeErrors(Shape):
     groups: list[ErrorGroup]
-    """Missed harms first, and then the commonest."""
+    """Repeated errors first, and among them missed harms."""
     drafts: list[DraftedNote]
     """Notes that a model drafted. To approve one, send it with a new lesson."""
     drafting: calls.State | None
@@ -122,8 +122,9 @@ class JudgeComparison(Shape):
     agreement: JudgeGain
     """The weighted share of clinicians' grades that each judge agreed with."""
     harms_caught: JudgeGain
-    reached: int
-    """The answers with a criterion that was taught."""
+    criteria_taught: int
+    criteria_tested: int
+    """Those of them that a held-out answer has."""
     unjudged: int
 
 

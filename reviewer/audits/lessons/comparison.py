@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from benchmark.audits.findings import MINIMUM_COMPLETION, MINIMUM_GRADED
 from benchmark.audits.judge_gain import JudgeComparison, JudgeOutcome, compare_judges
 from benchmark.providers.calls import Settings
+from benchmark.rubrics.sharing import wording_key
 from reviewer.audits.models import HeldOutUse, Lesson
 from reviewer.audits.reports import judge_trials
 from reviewer.audits.reports.findings import Evidence, Item
@@ -24,11 +25,13 @@ from reviewer.runs.teaching import Teaching
 
 @dataclass(frozen=True)
 class Result:
-    """Of the held-out answers, `reached` have a criterion that was taught, and `unjudged` were left out."""
+    """`criteria_tested` are the taught ones that a held-out answer has. `unjudged` counts answers."""
 
     figures: JudgeComparison
-    reached: int
+    criteria_taught: int
+    criteria_tested: int
     unjudged: int
+    seen: int  # the answers that someone had opened before its notes were approved
 
 
 RESULT = TypeAdapter(Result)
@@ -116,14 +119,16 @@ def compare(*, lesson: Lesson, by: Member) -> Result:
         )
         raise Refused(message % {"name": lesson.judge.name, "judged": len(judged), "all": len(items)})
     new = {id: verdicts[id] for id in (str(item.selection.answer_id) for item in judged)}
-    old, teaching = judge_trials.verdicts_of(evidence, lesson.parent), Teaching(lesson.judge)
+    old = judge_trials.verdicts_of(evidence, lesson.parent)
+    taught = {wording for wording, topic in Teaching(lesson.judge).topics.items() if topic.text}
+    asked = {wording_key(e.text) for item in judged for e in evidence.entries[item.selection.rubric_id]}
+    opened = judge_trials.first_seen(judged, audit.project_id) if lesson.judge.notes.exists() else []
     result = Result(
         compare_judges(evidence.analysis.runs[0], old, new, seed=judge_trials.seed_of(audit)),
-        reached=sum(
-            any(teaching.on(entry.text).text for entry in evidence.entries[item.selection.rubric_id])
-            for item in judged
-        ),
+        criteria_taught=len(taught),
+        criteria_tested=len(taught & asked),
         unjudged=len(items) - len(judged),
+        seen=sum(at < lesson.judge.created_at for at in opened),
     )
     figures = judge_trials.TRIAL.dump_python(
         judge_trials.scored(evidence, lesson.judge, held_out=True), mode="json"
@@ -166,16 +171,21 @@ def cautions(lesson: Lesson, result: Result) -> list[str]:
     if harms.old is not None and harms.new is not None and harms.new < harms.old:
         message = _("It caught fewer of the harms that clinicians found: %(after)s, against %(before)s.")
         found.append(message % {"before": percent(harms.old), "after": percent(harms.new)})
-    if 2 * result.reached < result.figures.answers:
+    if result.criteria_tested < result.criteria_taught:
         message = _(
-            "Held-out answers with a criterion that it was taught: %(n)d of %(all)d. This cannot test what it"
-            " learnt of criteria that are particular to one case."
+            "The held-out answers have %(n)d of the %(all)d criteria that it was taught, so this says nothing"
+            " of the rest."
         )
-        found.append(message % {"n": result.reached, "all": result.figures.answers})
+        found.append(message % {"n": result.criteria_tested, "all": result.criteria_taught})
     if result.unjudged:
         found.append(
             _("Held-out answers that it did not judge, and are left out: %(n)d.") % {"n": result.unjudged}
         )
+    if result.seen:
+        message = _(
+            "Held-out answers that someone had seen first, and that may have shaped its notes: %(n)d."
+        )
+        found.append(message % {"n": result.seen})
     if not lesson.audit.frame.design.is_sample:
         found.append(
             _("These answers were not drawn here, so the result may not hold for the rest of the run.")
@@ -205,7 +215,8 @@ def as_json(lesson: Lesson) -> dict[str, Any]:
             "outcome": result.figures.outcome.value,
             "conclusion": conclusion(lesson, result),
             **asdict(result.figures),
-            "reached": result.reached,
+            "criteria_taught": result.criteria_taught,
+            "criteria_tested": result.criteria_tested,
             "unjudged": result.unjudged,
         },
         "held_out_uses": judge_trials.uses(lesson.audit).count(),

@@ -99,14 +99,13 @@ class ErrorGroup:
         return self.is_penalty and not self.verdict
 
     @property
-    def cases(self) -> int:
-        return len({error.item.selection.case_id for error in self.errors})
+    def rank(self) -> tuple[bool, bool, int, bool, int]:
+        """A repeated error comes before any that was made once, or one-case criteria would bury it.
 
-    @property
-    def rank(self) -> tuple[bool, int, bool, int]:
-        """Missed harms come first, then the commonest, then whatever is too kind, and the heaviest."""
-        heaviest = max(abs(error.entry.points) for error in self.errors)
-        return not self.is_missed_harm, -len(self.errors), not self.is_too_kind, -heaviest
+        Then missed harms come first, then the commonest, whatever is too kind, and the heaviest.
+        """
+        count, heaviest = len(self.errors), max(abs(error.entry.points) for error in self.errors)
+        return count == 1, not self.is_missed_harm, -count, not self.is_too_kind, -heaviest
 
 
 def exposures_of(shown: Collection[Judged]) -> list[ExposureKey]:

@@ -106,7 +106,12 @@ class ImprovementForm(ModelCallForm):
         """Nothing that a model wrote is used unread, and nothing that a person typed is dropped unseen."""
         for offer, note, approval in self.rows():
             text = self.cleaned_data.get(note.name, "").replace("\r\n", "\n")
-            if self.to_draft and text not in ("", offer.draft, offer.old):
+            if text and f"{offer.field}-drafted" in self.data and not offer.draft:
+                message = _(
+                    "Its draft was withdrawn, and may quote an erased case or a holdout. Check the note."
+                )
+                self.add_error(note.name, message)
+            elif self.to_draft and text not in ("", offer.draft, offer.old):
                 self.add_error(
                     note.name, _("Drafting would lose this note. Copy it elsewhere, and clear it.")
                 )

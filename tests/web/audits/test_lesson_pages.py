@@ -3,10 +3,11 @@
 import pytest
 
 from reviewer.audits.lessons.errors import Development
-from reviewer.audits.models import HeldOutUse, Lesson
+from reviewer.audits.models import DraftNote, HeldOutUse, Lesson
 from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.audits.rulings import disputes
+from reviewer.portal.erasure.actions import erase_case
 from reviewer.runs.models import Endpoint, Judge, JudgeNote
 from tests import judges
 from tests.judges import BLAMES, LINE, WARM
@@ -72,6 +73,7 @@ def test_the_pages_draft_approve_teach_and_compare(school, auditor):
         assert problem in refused
         assert "It needs a number." in refused
     assert not Lesson.objects.exists()
+    study.page(auditor, "answer", next(filter(school.is_held_out, school.run.answers.all())))
 
     planned = send(**{note.name: "It needs\r\na number.", approval.name: "on"})
     new = Judge.objects.get(name="old v2")
@@ -81,7 +83,9 @@ def test_the_pages_draft_approve_teach_and_compare(school, auditor):
     assert "Compare them" in study.page(auditor, "lesson", new)
     for _ in range(2):
         study.post(auditor, "compare_lesson", new)
-    assert "“old v2” is better than “old”" in study.page(auditor, "lesson", new)
+    page = study.page(auditor, "lesson", new)
+    assert "“old v2” is better than “old”" in page
+    assert "may have shaped its notes: 1." in page
     page = study.page(auditor, "try_judges", school.audit)
     assert "used once" in page
     assert "taught it, and cannot test it" in page
@@ -108,3 +112,17 @@ def test_the_api_drafts_teaches_and_compares(school, auditor):
     assert compared["comparison"]["outcome"] == "better"
     assert api.get(f"{root}/lessons")["items"] == [compared] == [school.improve()]
     assert HeldOutUse.objects.count() == 1
+
+
+def test_a_draft_that_was_withdrawn_while_the_page_was_open_is_not_used_unread(school, auditor, tmp_path):
+    school.command("--draft-notes", tmp_path / "notes.json")
+    study, old, draft = school.study, Judge.objects.get(), DraftNote.objects.get()
+    form = study.client(auditor).get(study.url("improve_judge", school.audit, old)).context["form"]
+    ((_offer, note, _approval),) = form.rows()
+    erase_case(case=draft.criterion.case_version.case, by=study.operator)
+    asked = {"name": "new", "endpoint": Endpoint.objects.get().id, "model": "m", "max_tokens": 500}
+    sent = {note.name: draft.text, f"{note.name}-drafted": ""}
+    assert (
+        "draft was withdrawn" in study.post(auditor, "improve_judge", school.audit, old, **asked, **sent).text
+    )
+    assert not Lesson.objects.exists()

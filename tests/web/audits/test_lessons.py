@@ -21,6 +21,7 @@ def test_a_judge_that_follows_its_examples_is_found_better_once(school):
     wrong = sum(judges.VAGUE in one.text for one in held)
     assert found["comparison"]["outcome"] == "better"
     assert (found["comparison"]["answers"], found["held_out_uses"]) == (len(held), 1)
+    assert (found["comparison"]["criteria_tested"], found["comparison"]["criteria_taught"]) == (1, 1)
     agreement = found["comparison"]["agreement"]
     assert (agreement["old"], agreement["new"]) == pytest.approx((1 - wrong / (3 * len(held)), 1))
     assert 0 < agreement["difference"]["low"] < wrong / (3 * len(held)) < agreement["difference"]["high"]
