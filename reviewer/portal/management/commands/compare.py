@@ -35,7 +35,7 @@ def _lines(comparison: Comparison, worse_cases: Sequence[dict[str, Any]]) -> Ite
         yield "\nClearly better"
         yield from _row_lines(comparison.better)
     if comparison.unclear:
-        yield f"\nNo clear change, or too few cases to tell: {len(comparison.unclear)}. --json lists them all."
+        yield f"\nNo clear change, or too few cases to tell: {len(comparison.unclear)}. --json has them all."
         fallen = [row for row in comparison.unclear if (row.change.points.value or 0) < 0]
         yield from (f"  Could be chance: {row.sentence}" for row in fallen[:UNCLEAR_PRINTED])
     if comparison.newly_met:
