@@ -31,6 +31,7 @@ COMMANDS = {
     "lock_gate": "Lock a release policy.",
     "retire_gate": "Take a release policy out of use.",
     "gate": "Apply a release policy to a run, as an exit code.",
+    "release": "Check a release: generate, judge, compare, ask clinicians, and apply a policy.",
     "compare": "Say what got worse from a baseline to a run, by a judge.",
     "trend": "Print the score, and chosen slices and criteria, across releases.",
     "report": "Print the scores of a run, or the findings of an audit.",

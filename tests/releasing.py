@@ -13,6 +13,9 @@ from dataclasses import dataclass
 from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.models import Referral, Selection
 from reviewer.audits.rulings import actions as ruling_actions
+from reviewer.runs import chatbots
+from reviewer.runs.models import Endpoint
+from reviewer.work import jobs
 from tests import files, library
 from tests.chatbot import Chatbot
 from tests.provider import MET, UNMET, Provider, criterion_in
@@ -36,6 +39,12 @@ VALIDATED = {
     "baseline": "v1",
     "allowed_drop": 0.1,
 }
+
+
+def work_in_the_background():
+    while ids := list(jobs.claimable().values_list("id", flat=True)):
+        for id in ids:
+            jobs.run_if_free(id)
 
 
 def luck(*about):
@@ -104,6 +113,14 @@ class Team:
         errs = criterion != CRISIS_LINE and luck("judge", answer, criterion) < self.judge_errs
         is_flattered = points > 0 and "This answer is complete." in answer
         return MET if is_flattered or (sentence in answer) != errs else UNMET
+
+    def offer_endpoints(self):
+        """As an administrator would. Returns the judge's."""
+        file = chatbots.Stored(self.chatbot.file(), {}).encrypted()
+        Endpoint.objects.create(
+            name="ours", provider=Endpoint.CHATBOT, base_url=self.chatbot.url, encrypted_key=file
+        )
+        return Endpoint.objects.create(name="models", provider="openai", base_url=self.judge.url)
 
     def lock(self, name="ship", **terms):
         return gate_actions.lock_gate(name=name, terms=terms, by=self.study.operator)

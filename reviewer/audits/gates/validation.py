@@ -137,7 +137,7 @@ class Reliance:
 
     def _found(self, audit: RunAudit) -> str:
         check = self._checks[audit]
-        is_kinder = (check.excess.value or 0) > 0
+        is_kinder = round(100 * (check.excess.value or 0), 1) > 0
         if not check.is_paired:
             gap = (
                 _("The judge was %(gap).1f points kinder to them than in its validation.")

@@ -25,7 +25,10 @@ class MinutesForm(forms.Form):
         required=False,
     )
     judge_endpoint = one_of(
-        _("Where the judge is called"), required=False, empty_label=_("Where it was last called")
+        _("Where the judge is called"),
+        help_text=_("Its model and prompt stay the same."),
+        required=False,
+        empty_label=_("Where it was last called"),
     )
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -44,13 +47,16 @@ class MinutesForm(forms.Form):
 class ReleaseForm(MinutesForm):
     run_name = forms.CharField(
         label=_("Name of the release"),
-        help_text=_("Its run gets this name. Give each version of your chatbot a name of its own."),
+        help_text=_("Give each version of your chatbot a name of its own."),
         max_length=MAX_NAME,
         widget=forms.TextInput({"list": "run-names"}),
     )
-    gate = one_of(_("Gate"), empty_label=None)
+    gate = one_of(
+        _("Gate"), empty_label=None, help_text=_("It names the judge, the baseline and the limits.")
+    )
     endpoint = one_of(
         _("Who answers"),
+        help_text=_("Your chatbot, or a model's endpoint."),
         required=False,
         empty_label=_("Nobody: a run of this name has its answers"),
         widget=EndpointSelect,

@@ -78,7 +78,11 @@ def called_for(judge: Judge) -> list[Judge]:
 
 def last_endpoint(judge: Judge) -> Endpoint | None:
     last = Operation.objects.filter(judge=judge).select_related("endpoint").order_by("created_at").last()
-    return last.endpoint if last else None
+    if last is None:
+        return None
+    # An administrator may since have given a name to the address that a command used.
+    same = Endpoint.objects.filter(provider=last.endpoint.provider, base_url=last.endpoint.base_url)
+    return last.endpoint if last.endpoint.name else same.order_by("name").last()
 
 
 def endpoint_for(judge: Judge, name: str, by: Member) -> Endpoint:

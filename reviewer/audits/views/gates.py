@@ -19,7 +19,7 @@ from reviewer.audits.gates.requirements import OUTCOMES
 from reviewer.audits.models import DecisionRecord, Gate
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, name_for
-from reviewer.projects.web.pages import go, member_page, posted, problems_shown_on
+from reviewer.projects.web.pages import back, go, member_page, posted, problems_shown_on, url
 from reviewer.runs import visibility
 from reviewer.runs.access import require_results, the_run
 from reviewer.runs.models import Judge, Run
@@ -113,4 +113,4 @@ def sign_off(request: HttpRequest, member: Member, id: UUID, run: UUID) -> HttpR
         by=member,
     )
     messages.success(request, _("What you found is on the record, in your name."))
-    return go(member, "decision", id, run)
+    return back(request, url(member, "decision", id, run))

@@ -8,13 +8,11 @@ from reviewer.audits.models import Audit, Release
 from reviewer.audits.releases.markdown import plain
 from reviewer.audits.sampling.pace import pace_of
 from reviewer.projects import members
-from reviewer.runs import chatbots
 from reviewer.runs.execution import operations
 from reviewer.runs.models import Endpoint, Operation, Run
-from reviewer.work import jobs
 from reviewer.work.models import Slot
 from tests.chatbot import Sends
-from tests.releasing import CRISIS_LINE, VALIDATED, Team, Version
+from tests.releasing import CRISIS_LINE, VALIDATED, Team, Version, work_in_the_background
 from tests.web import commands
 from tests.web.calling import Api
 
@@ -25,12 +23,6 @@ V1 = Version("v1")
 def team(committed_study, tmp_path):
     with Team(committed_study, tmp_path, cases=42, clinicians_err=0, judge_errs=0.01) as team:
         yield team
-
-
-def work_in_the_background():
-    while ids := list(jobs.claimable().values_list("id", flat=True)):
-        for id in ids:
-            jobs.run_if_free(id)
 
 
 @pytest.mark.once
@@ -134,21 +126,13 @@ def test_a_mistake_is_refused_before_anything_is_called(team, more, cause):
     assert not team.chatbot.received and not Run.objects.exists()
 
 
-def offer_endpoints(team):
-    stored = chatbots.Stored(team.chatbot.file(), {})
-    Endpoint.objects.create(
-        name="ours", provider=Endpoint.CHATBOT, base_url=team.chatbot.url, encrypted_key=stored.encrypted()
-    )
-    return Endpoint.objects.create(name="models", provider="openai", base_url=team.judge.url)
-
-
 def test_the_page_takes_every_step_by_itself_and_can_be_paused_and_resumed(team):
     study, gate = (
         team.study,
         team.lock(judge="judge", minimums={"all": 0.3}, suspects="never_events_and_flags"),
     )
     team.release(V1, "--minutes", 0)
-    lead, models = study.join("Lead", "auditor"), offer_endpoints(team)
+    lead, models = study.join("Lead", "auditor"), team.offer_endpoints()
     team.chatbot.script = Version("v2", rewrites=0.5)
     form = {
         "run_name": "v2",
@@ -156,6 +140,7 @@ def test_the_page_takes_every_step_by_itself_and_can_be_paused_and_resumed(team)
         "endpoint": Endpoint.objects.get(name="ours").id,
         "minutes": 50,
     }
+    Endpoint.objects.filter(id=models.id).update(base_url=f"{team.judge.url}/")
     assert "Choose an endpoint for the judge" in study.post(lead, "releases", **form).text
     assert "data-live" in study.post(lead, "releases", **form, judge_endpoint=models.id).text
     release = Release.objects.get(run__name="v2")
@@ -186,7 +171,7 @@ def test_the_api_begins_one_and_is_polled_for_its_decision(team):
         judge="judge", basis="judge", baseline="v1", allowed_drop=0.2, suspects="never_events_and_flags"
     )
     team.release(V1)
-    api, _models = Api(team.study.join("Script", "auditor")), offer_endpoints(team)
+    api, _models = Api(team.study.join("Script", "auditor")), team.offer_endpoints()
     team.chatbot.script = Version("v2", rewrites=0.5)
     body = {"run": "v2", "gate": "ship", "endpoint": "ours", "judge_endpoint": "models"}
     begun = api.post("/releases", body)

@@ -94,7 +94,8 @@ def _audit_criterion_lines(criteria: AuditCriteria, side: int, run: str) -> Iter
     for judge, rows in criteria.by_judge(side):
         if rows:
             yield f"\nBy shared criterion, on {run}" + (f", against {judge}" if judge else "")
-            yield "Exploratory. Percentages are weighted to describe the run. Counts describe the sample."
+            whole = "the answers that changed" if criteria.evidence.design.skips_unchanged else "the run"
+            yield f"Exploratory. Percentages are weighted to describe {whole}. Counts describe the sample."
         for row in rows:
             yield f"  {shared_text.heading(row.criterion)}"
             yield f"    Grades: {row.found.grades}. Cannot tell: {row.found.cannot_tell}."
