@@ -5,13 +5,16 @@ import json
 import pytest
 from django.core.management import CommandError
 
+from benchmark.audits.judge_trials import is_held_out
 from reviewer.audits.lessons.taught import teaching_gradings
 from reviewer.audits.models import Grading, HeldOutUse, Lesson
+from reviewer.audits.reports import judge_trials
+from reviewer.projects.errors import Refused
 from reviewer.runs import panels
 from reviewer.runs.models import Judge, JudgeExample
 from tests import judges
 from tests.judges import LINE, examples_in, prompt_of, quoted
-from tests.provider import UNMET, Fails
+from tests.provider import UNMET, Fails, Provider
 from tests.web import commands
 
 
@@ -158,3 +161,42 @@ def test_a_judge_whose_calls_fail_is_not_compared_and_can_be_removed_or_resumed(
     for name in ("new", "old"):
         with pytest.raises(CommandError, match="stay on record"):
             commands.run("remove_judge", "study", "--judge", name)
+
+
+def test_a_later_audit_keeps_the_held_out_grades_and_asks_someone_else_for_the_rest(
+    committed_study, monkeypatch
+):
+    monkeypatch.setattr("reviewer.audits.reports.judge_trials.seed_of", lambda row: "split")
+    study = committed_study
+    first, run = study.join("First"), judges.add_run(study, 12)
+    texts = {one.case.key: one.text for one in run.answers.all()}
+    study.draw(run)
+    for held in study.held(first):
+        text = texts[held.case.key]
+        study.grade(
+            held, {criterion: "yes" for criterion, _ in judges.CRITERIA if judges.truth(criterion, text)}
+        )
+    later = judges.add_run(study, 12, run="later", texts=texts)
+    with Provider() as provider:
+        provider.script, connection = judges.follows, ("--model", "openai/m", "--base-url", provider.url)
+        out, _ = commands.run(
+            "improve_judge", "study", "--judge", "old", "--as", "new", "--audit", "audit", *connection
+        )
+        commands.run("judge", "study", "--run", "later", "--judge", "new", *connection)
+    assert "no better" in out
+    assert "too few for an interval" in out
+
+    second = study.join("Second")
+    audit = study.draw(later, name="again", judges=[Judge.objects.get(name="new")])
+    held_out = {key for key in texts if is_held_out("split", key)}
+    assert set(audit.selections.exclude(counted=None).values_list("case__key", flat=True)) == held_out
+    assert {held.case.key for held in study.held(second)} == texts.keys() - held_out
+    assert not study.held(first)
+    assert judge_trials.uses(audit).count() == 1
+
+    # A file cannot put another grade in the place of one that was kept.
+    kept = later.answers.filter(case__key__in=held_out)
+    same = judges.grades_file(kept).replace(b"Outside", b"First")
+    assert study.load(same, audit="again").summary.startswith("0 grades added")
+    with pytest.raises(Refused, match="cannot be replaced from a file"):
+        study.load(same.replace(b",no,", b",yes,"), audit="again")
