@@ -16,7 +16,7 @@ from reviewer.portal.archive.importer import import_archive
 from reviewer.portal.erasure import actions as erasure
 from reviewer.portal.erasure import retention
 from reviewer.rubrics.cases import actions as case_actions
-from reviewer.runs.models import Answer, Judge, JudgeExample, JudgeNote, Operation, Run, Verdict
+from reviewer.runs.models import Answer, Endpoint, Judge, JudgeExample, JudgeNote, Operation, Run, Verdict
 from reviewer.runs.reports.manifest import manifest
 from reviewer.work.models import Exposure, Secret
 from tests import judges
@@ -166,6 +166,32 @@ def test_work_on_an_examples_case_hides_it_on_every_path(school, example):
     assert not any(mark(example) in text or f"in {example.case.key}!" in text for text in sent)
     assert all("No number in" in sent[n] for n in (2, 5))
     assert all("Withheld" in sent[n] for n in (3, 4, 6))
+
+
+def test_an_auditor_who_is_grading_is_told_nothing_of_a_lesson(school, example):
+    study, new = school.study, Judge.objects.get(name="new")
+    lead = study.join("Lead", "auditor", "expert")
+    Endpoint.objects.update(name="local")
+    api, client, root = calling.Api(lead), study.client(lead), f"/audits/{school.audit.id}"
+    asked = {"judge": "old", "endpoint": "local", "model": "m"}
+    posts = {"drafts": asked, "lessons": asked | {"name": "new"}}
+    pages = [study.url("lesson", new), study.url("improve_judge", school.audit, new.lesson.parent)]
+
+    def statuses():
+        sent = [client.get(address) for address in pages]
+        sent += [
+            api.send("GET", f"{root}/lessons"),
+            api.send("POST", f"{root}/lessons/compare", {"judge": "new"}),
+        ]
+        return {response.status_code for response in sent}
+
+    assert statuses() == {200}
+    study.draw(school.later, name="blind")
+    assert study.held(lead, kind="regrade")
+    assert statuses() == {404}
+    api.get(f"{root}/errors", 404, judge="old", accept_exposure="true")
+    for path, body in posts.items():
+        api.post(f"{root}/{path}", body, 404)
 
 
 def test_a_taught_judge_survives_an_archive_and_its_audits_bundle_verifies(school, example, tmp_path):

@@ -228,7 +228,9 @@ def search_api(study, people, outsider, stage):
     if stage == "ruling":  # a search of routes that all refuse would show nothing
         unanswered = {route["operationId"] for _, _, route in calling.operations()} - answered
         # The run has answers, and the judge to remove is unknown.
-        assert unanswered == {"remove_run", "remove_judge"}
+        # One case cannot both teach a judge and test it, so test_lesson_privacy.py searches those routes.
+        teaching = {"draft_judge_notes", "improve_judge", "compare_taught_judge"}
+        assert unanswered == {"remove_run", "remove_judge", *teaching}
     return found
 
 
