@@ -17,7 +17,7 @@ if __name__ == "__main__":
         list(healthbench.cases(int(sys.argv[1]) if sys.argv[1:] else 1)),
     )
     study.load(files.jsonl(*rows))
-    first, second = (study.load(healthbench.results(rows, seed), run=f"run{seed}").run for seed in (1, 2))
+    first = study.load(healthbench.results(rows, 1), run="run1").run
     client = study.client(study.join("Auditor", "auditor"))
     study.join("Expert")
     audit = study.draw(first, size=300)
@@ -25,7 +25,6 @@ if __name__ == "__main__":
         study.grade(assignment, **{"grade-1": "yes"})
     pages = {
         "A run's report": study.url("run", first),
-        "Two runs compared": f"{study.url('compare')}?first={first.id}&second={second.id}",
         "An audit of up to 300 answers": study.url("audit", audit),
     }
     for _ in ("with", "without"):
