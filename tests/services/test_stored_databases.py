@@ -24,7 +24,7 @@ print([first_broken_event(id) for id in [None, Project.objects.get().id]])
 """
 
 
-each_format = pytest.mark.parametrize("name", ["format-1", "format-2", "format-3", "format-4"])
+each_format = pytest.mark.parametrize("name", ["format-1", "format-2", "format-3", "format-4", "format-5"])
 
 
 def expected_of(name):
@@ -72,3 +72,12 @@ def test_a_stored_bundle_still_verifies(name):
     assert [check for check in checks if not check.holds] == []
     score = expected_of(name)["figures"]["/audit/corrected_score/value"]
     assert any(f"the corrected score is {score:.3f}" in check.detail for check in checks)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [("format-5-kept", "Kept from answers with the same words"), ("format-5-pairs", "which were not drawn")],
+)
+def test_a_stored_bundle_with_repeated_answers_still_verifies(name, said):
+    found = verify((STORED / f"{name}-bundle.zip").read_bytes())
+    assert found.holds and said in " ".join([*found.notes, *found.limits])

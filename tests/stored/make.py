@@ -13,7 +13,7 @@ from tests.servers import Installation
 from tests.stored.reading import AUDIT, KEY, figures, rows_of
 
 # The example project, with what it does not have by itself: a corrected ruling, a retired gate, shared
-# criteria, rounds of two, an inbox, and an answer that waits.
+# criteria, rounds of two, an inbox, an answer that waits, a chatbot, a taught judge and a release.
 BUILD = """
 from reviewer.audits.gates import actions as gates
 from reviewer.audits.models import Referral
@@ -32,8 +32,9 @@ ruling.submit_ruling(assignment=again, fields={"failure": "other", "comment": "U
 operator = members.operator(held.project)
 gates.retire_gate(gate=gates.lock_gate(name="Mistaken", terms={}, by=operator), by=operator)
 
-from tests.stored import additions
-additions.add(operator)
+from tests.stored import additions, additions_chatbot, additions_judge, additions_releases
+for part in (additions, additions_chatbot, additions_judge, additions_releases):
+    part.add(operator)
 """
 GATE = "--gate", "Public release", "--run", "breezy-bot"
 
@@ -48,6 +49,16 @@ def make(name):
             ["shell", "-c", BUILD],
             ["export", "demo", "report", *GATE, "--output", folder / "report.html"],  # records a decision
             ["export", "demo", "bundle", "--audit", AUDIT, "--text", "--output", f"{target}-bundle.zip"],
+            ["export", "demo", "bundle", "--audit", "Kept grades", "--output", f"{target}-kept-bundle.zip"],
+            [
+                "export",
+                "demo",
+                "bundle",
+                "--audit",
+                "Changed pairs",
+                "--output",
+                f"{target}-pairs-bundle.zip",
+            ],
             ["export", "demo", "archive", "--output", f"{target}-archive.zip"],
             ["backup", folder / "backup.zip"],
         ):

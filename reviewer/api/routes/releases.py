@@ -18,7 +18,7 @@ from reviewer.api.schemas import Line, Name, Page, Paging, Sent, Shape, page
 from reviewer.audits import models
 from reviewer.audits.releases import markdown
 from reviewer.audits.releases.actions import start_release
-from reviewer.audits.releases.report import ReleaseReport, ReleaseState, state_of
+from reviewer.audits.releases.report import ReleaseReport, ReleaseState
 from reviewer.audits.visibility import releases_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
@@ -52,7 +52,6 @@ class Release(Shape):
     run: str
     run_id: UUID
     gate: str
-    state: ReleaseState
     created_at: datetime
 
 
@@ -94,9 +93,7 @@ def _releases(member: Member) -> QuerySet[models.Release]:
 
 def _release(found: models.Release) -> Release:
     names = {"run": found.run.name, "gate": found.gate.name}
-    return Release(
-        id=found.id, run_id=found.run_id, state=state_of(found), created_at=found.created_at, **names
-    )
+    return Release(id=found.id, run_id=found.run_id, created_at=found.created_at, **names)
 
 
 @route(TAG, "GET /releases", Page[Release], *RESULT_READERS)

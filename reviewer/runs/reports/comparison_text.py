@@ -12,6 +12,7 @@ from reviewer.projects.web.formatting import percent, shown
 from reviewer.rubrics.reports import two_person
 from reviewer.runs.models import Judge
 from reviewer.runs.reports.answer_detail import with_other_prompts
+from reviewer.runs.reports.cautions import of_chatbot
 from reviewer.runs.reports.leaderboard import Entrant
 from reviewer.runs.reports.shortfalls import what_is_missing, what_the_difference_could_be
 
@@ -84,7 +85,9 @@ def _of_one_run(entrant: Entrant) -> Iterator[str]:
     if entrant.run.reference:
         yield _("It is a reference run, and not a candidate.")
     yield from what_it_lacks(entrant)
-    if others := with_other_prompts(entrant.run):
+    if said := of_chatbot(entrant.run):
+        yield from said
+    elif others := with_other_prompts(entrant.run):
         yield _("Answers that were given to something other than their case's conversation: %d.") % others
 
 
