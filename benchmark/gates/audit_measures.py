@@ -23,7 +23,7 @@ from benchmark.gates.judge_measures import (
     TooManyMissing,
     require_most,
 )
-from benchmark.scores.scoring import JudgedAnswer, Scoring
+from benchmark.scores.scoring import THIN, JudgedAnswer, Scoring
 from benchmark.stats.intervals import ALPHA, Figure, Mean
 
 Key = tuple[str, int]  # a case's id, and an answer's number
@@ -261,9 +261,12 @@ def bounds_of_change(run: AuditedRun, baseline: AuditedRun, scoring: Scoring) ->
     It rests on no grade or verdict: each changed pair is taken at its worst, and then at its best.
     """
     pairs, changed = run.pairs_with(baseline), run.changed_from(baseline)
-    if not len(changed) < min(MINIMUM_PER_STRATUM, len(pairs)):
-        return None
     sizes = Counter(case for case, _number in pairs)
+    # An answer with no partner may have changed too, and a few shared cases cannot speak for a run.
+    has_unpaired = any(key[0] in sizes and key not in pairs for key in run.expected)
+    are_too_few = len(sizes) < THIN and len(pairs) < len(run.expected)
+    if has_unpaired or are_too_few or len(changed) >= min(MINIMUM_PER_STRATUM, len(pairs)):
+        return None
     weights = {key: 1 / sizes[key[0]] if scoring is Scoring.MENTALHEALTHBENCH else 1 for key in pairs}
     reach = math.fsum(weights[key] * pairs[key].span(scoring) for key in changed) / math.fsum(
         weights.values()

@@ -1,12 +1,15 @@
 """Regrading and ruling, as kinds of work."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from uuid import UUID
 
+from django.db.models import F
 from django.utils.translation import gettext_lazy
 
 from reviewer.audits.grades import sources
+from reviewer.audits.lessons.taught import taught_words
+from reviewer.audits.models import Counted, Frame, Selection
 from reviewer.projects.models import Project, Role
 from reviewer.projects.web.pages import url
 from reviewer.rubrics.models import Round
@@ -37,6 +40,22 @@ class Regrading(FormKind):
         rounds = Round.objects.filter(case__in=written_for)
         rows: Iterable[tuple[UUID, ...]] = rounds.values_list("case", "drafter_a", "drafter_b", "adjudicator")
         return {(author, case) for own, *authors in rows for author in authors for case in written_for[own]}
+
+    def repeaters(self, cases: Collection[UUID]) -> set[tuple[UUID, UUID]]:
+        """Those whose kept grading counts for a selection, or whose grades of its words taught its judge."""
+        selections = Selection.objects.filter(case__in=cases, audit__closed_at=None)
+        kept = Counted.objects.filter(selection__in=selections).exclude(
+            grading__answer=F("selection__answer")
+        )
+        found = set(kept.values_list("grading__author", "selection"))
+        for frame in Frame.objects.filter(audit__in=selections.values("audit")).defer("summaries"):
+            teachers = defaultdict(set)
+            for likeness, author in taught_words(frame.design.judges):
+                teachers[likeness].add(author)
+            drawn = selections.filter(audit=frame.audit_id).values_list("id", "answer__likeness")
+            for id, likeness in drawn if teachers else ():
+                found |= {(author, id) for author in teachers[likeness]}
+        return found
 
     def record_url(self, assignment: Assignment) -> str:
         return url(assignment.member, "graded", assignment.id)

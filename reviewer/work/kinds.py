@@ -1,6 +1,6 @@
 """What a kind of work declares about itself. The router needs to know nothing else."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, ClassVar
 from uuid import UUID
 
@@ -65,6 +65,10 @@ class Kind:
 
     def less_suited(self, slots: Sequence[Slot]) -> set[tuple[UUID, UUID]]:
         """Pairs of member and case that are allowed, but a second choice."""
+        return set()
+
+    def repeaters(self, cases: Collection[UUID]) -> set[tuple[UUID, UUID]]:
+        """Pairs of member and subject, on these cases, where their work on the same words rules them out."""
         return set()
 
     def may_show(self, assignment: Assignment) -> bool:

@@ -32,7 +32,7 @@ class Slot(Owned):
     # Another case of the family that it shows, with that one's sight. Its holder must be fit for both.
     other_case = models.ForeignKey(Case, models.CASCADE, null=True, related_name="+", db_index=False)
     other_sight = models.UUIDField(null=True)
-    # Nobody may take it who has done this kind of work on an answer with the same words (`sight`).
+    # Earlier work on the same words may rule someone out, so the router asks `Kind.repeaters`.
     is_repeat = models.BooleanField(default=False)
     # Slots with the same `spread` are dealt out in equal shares.
     spread = models.CharField(max_length=40, blank=True)

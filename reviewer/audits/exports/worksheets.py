@@ -10,8 +10,9 @@ from benchmark.digests import digest
 from benchmark.formats.tabular.workbooks import Sheet, Strong, readable_parts, workbook
 from benchmark.reasoning import answer_of
 from reviewer.audits.grades import sources
+from reviewer.audits.grades.sampled import unchanged_halves
 from reviewer.audits.kinds import REGRADE
-from reviewer.audits.models import Audit, Failure, Grade
+from reviewer.audits.models import Audit, Failure, Grade, Selection
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Role
@@ -39,7 +40,17 @@ def own_worksheet(*, by: Member) -> bytes:
     held = [assignment.slot.subject for assignment in offline.take_away(by, REGRADE, personal=False)]
     if not held:
         raise Refused(_("You have no answers to grade."))
-    return _worksheet(held, by, clinician=by.pseudonym)
+    return _worksheet(_of_one_run_each(held), by, clinician=by.pseudonym)
+
+
+def _of_one_run_each(ids: Sequence[UUID]) -> list[UUID]:
+    """Where several runs have the same words, a grading of the first counts for the others."""
+    rows = Selection.objects.filter(id__in=ids).values_list("id", "answer__run", "rubric", "answer__likeness")
+    places = {id: (run, (rubric, likeness)) for id, run, rubric, likeness in rows}
+    first_run: dict[tuple[UUID, UUID], UUID] = {}
+    for run, words in (places[id] for id in ids if id in places):
+        first_run.setdefault(words, run)
+    return [id for id in ids if id not in places or first_run[places[id][1]] == places[id][0]]
 
 
 def outside_exposures(audit: Audit) -> list[blinding.ExposureKey]:
@@ -54,7 +65,8 @@ def outside_worksheet(*, audit: Audit, by: Member) -> bytes:
     if not visibility.sees_results(by):
         raise NotPermitted
     blinding.show(exposures=outside_exposures(audit), to=by)
-    once = dict(audit.selections.values_list("answer", "id"))
+    twins = [twin.id for twin in unchanged_halves(audit.selections.all()).values() if twin.side]
+    once = dict(audit.selections.exclude(id__in=twins).values_list("answer", "id"))
     return _worksheet(sorted(once.values()), by, clinician="")
 
 

@@ -11,6 +11,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from benchmark.gates.audit_measures import Sample
 from benchmark.gates.policy import Outcome, overall
 from benchmark.stats.intervals import ALPHA
 from reviewer.audits.gates import cautions as gate_cautions
@@ -46,6 +47,7 @@ class Decision:
     lacks_answers: bool
     rests_on: DecisionRecord.Basis
     needs_own_score: bool  # and not only the change from the baseline
+    gated: GatedRun  # all that was read of the run
 
     @property
     def outcome(self) -> Outcome:
@@ -149,6 +151,7 @@ def decide(gate: Gate, run: Run, by: Member) -> Decision:
         lacks_answers=bool(gated.absent),
         rests_on=_basis(gate, reliance),
         needs_own_score=measuring.needs_own_score,
+        gated=gated,
     )
     if by.has(Role.AUDITOR) and run.answers.exists() and _is_news(decision):
         _record(decision, by)
@@ -246,16 +249,17 @@ def _count_read(run: Run) -> int:
 
 
 def _how_rare(gated: GatedRun) -> str:
-    sample = gated.audited.sample
-    if sample and (rate := sample.failure_rate()) is not None:
+    def failure_rate(sample: Sample | None) -> float | None:
+        return sample.failure_rate() if sample and not gated.evidence_of(sample).leans_on_kept else None
+
+    if (rate := failure_rate(gated.audited.sample)) is not None:
         message = _(
             "Finding none does not show that there are none: they could be in up to %(rate)s of scored"
             " answers."
         )
         return message % {"rate": percent(rate)}
     with suppress(NoBaseline):
-        paired = gated.audited.paired_sample(gated.baseline.audited)
-        if paired and (rate := paired.failure_rate()) is not None:
+        if (rate := failure_rate(gated.audited.paired_sample(gated.baseline.audited))) is not None:
             message = _(
                 "Finding none does not show that there are none: they could be in up to %(rate)s of the"
                 " answers that changed. The others were not drawn."

@@ -82,7 +82,11 @@ class GatedRun:
         """The answers that are missing now, under the judges whose verdicts the gate's scores use."""
         if self.policy.basis == "clinicians" and self.audited.sample:
             return self._under(*self.evidence_of(self.audited.sample).judges)[1]
-        return self._under(*filter(None, [self.judge]))[1]
+        return self.absent_under(self.judge)
+
+    def absent_under(self, judge: Judge | None) -> list[Absent]:
+        """Those that an audit with this judge, or with none, could not draw."""
+        return self._under(*filter(None, [judge]))[1]
 
     @cached_property
     def expected(self) -> dict[Key, ExpectedAnswer]:
@@ -155,21 +159,21 @@ class GatedRun:
 
     def bounds_of_change(self) -> Figure | None:
         """Unless enough answers differ from the baseline's for an interval."""
-        self._require_same_rubrics()
+        self.require_same_rubrics()
         return bounds_of_change(self.audited, self.baseline.audited, Scoring(self.run.project.scoring))
 
-    def _require_same_rubrics(self) -> None:
+    def require_same_rubrics(self) -> None:
         """Cases whose rubric was corrected cannot be compared, and a regression could hide among them."""
         cases = len(self.rubrics.keys() & self.baseline.rubrics.keys())
         if (changed := cases - len(self.shared_cases)) > MOST_MISSING * cases:
             raise OtherRubrics(changed, cases)
 
     def audited_change(self) -> Change:
-        self._require_same_rubrics()
+        self.require_same_rubrics()
         return self.audited.less(self.baseline.audited)
 
     def judged_change(self) -> Measured:
-        self._require_same_rubrics()
+        self.require_same_rubrics()
         shared, baseline = self.shared_cases, self.baseline
         return self.judged_by(self.judge, shared).less(baseline.judged_by(baseline.judge, shared))
 

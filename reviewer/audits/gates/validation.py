@@ -35,6 +35,9 @@ class Validation:
         judge = Judge.objects.filter(project=project, name=policy.judge).first()
         since, found = timezone.now() - timedelta(days=policy.validation.days), []
         for one in reversed(list(audits_of(judge, project.scoring, since))) if judge else ():
+            # Drawing the same words again keeps their old grades, which must not renew a validation.
+            if sum(g.submitted_at >= since for g in one.evidence.gradings) < policy.validation.blind_check:
+                continue
             looks = max(one.evidence.audit.waves.count(), one.evidence.design.decision_points)
             if showing := Showing.of(one.evidence.analysed(ALPHA / looks), one.place, policy):
                 found.append((one, showing))
@@ -57,9 +60,9 @@ class Validation:
         if not (self.audit and self.showing):
             message = _(
                 "The judge “%(judge)s” is not validated: no audit of it in the last %(days)d days is"
-                " finished, with 30 answers or more."
+                " finished, with 30 answers or more, of which %(n)d were graded in that time."
             )
-            return message % facts
+            return message % {**facts, "n": self.policy.validation.blind_check}
         message = (
             _("%(audit)s, validates the judge “%(judge)s”.")
             if self.holds
@@ -169,6 +172,9 @@ class Reliance:
                 " were drawn."
             )
             return unsure, message % {"name": self.check.name, "n": check.graded, "least": size}
+        if against := [audit.name for audit, other in self._checks.items() if other.overturns]:
+            message = _("The audit “%(name)s” is unfinished, and so far it speaks against the judge.")
+            return unsure, message % {"name": against[0]}
         if check.leaves_in_doubt(margin):
             message = _(
                 "That may be chance, but over the whole run it is more than the %(n).1f points by which the"

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import permutations
 from uuid import UUID
 
 from django.db.models import Case as Switch
-from django.db.models import Exists, OuterRef, Q, QuerySet, When
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, When
 
 from reviewer.audits.grades.sources import Record, Source
 from reviewer.audits.kinds import REGRADE
@@ -50,6 +51,15 @@ def covers(grading: Grading, selection: Selection) -> bool:
         .exclude(criterion__in=grading.grades.values("criterion"))
         .exists()
     )
+
+
+def unchanged_halves(selections: QuerySet[Selection]) -> dict[UUID, Selection]:
+    """For each of these that is half of a pair with the same words, the other half. One grading does both."""
+    paired = selections.filter(audit__frame__baseline__isnull=False, stratum__isnull=False)
+    halves = defaultdict(list)
+    for one in paired.annotate(likeness=F("answer__likeness")).defer("row"):
+        halves[one.stratum_id, one.position, one.likeness].append(one)
+    return {one.id: other for pair in halves.values() for one, other in permutations(pair, 2)}
 
 
 class SampledAnswers(Source):
@@ -130,6 +140,9 @@ def _count(grading: Grading) -> None:
             elif _may_count(grading, other, counted) and _withdraw_slot(other, grading):
                 counted.append(other)
     bulk.insert([Counted(project_id=grading.project_id, selection=s, grading=grading) for s in counted])
+    # Where the same words await a second grader, that must now be someone else.
+    if repeats := [one.id for one in counted if one.answer_id != grading.answer_id]:
+        Slot.objects.filter(case=grading.selection.case_id, subject__in=repeats).update(is_repeat=True)
 
 
 def _is_partner(other: Selection, counted: Sequence[Selection]) -> bool:
@@ -146,7 +159,7 @@ def _may_count(grading: Grading, other: Selection, counted: Sequence[Selection])
         runs = set(Answer.objects.filter(id__in=[other.answer_id, grading.answer_id]).values_list("run"))
         if len(runs) == 1 or other.counted.filter(grading__author=grading.author_id).exists():
             return False
-    return covers(grading, other)
+    return covers(grading, other) and (grading.author_id, other.id) not in REGRADE.repeaters([other.case_id])
 
 
 def _withdraw_slot(selection: Selection, grading: Grading) -> bool:

@@ -13,11 +13,11 @@ from django.utils.translation import gettext_lazy, ngettext
 from benchmark.formats.fields import at_most
 from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.grades import seals, sources
-from reviewer.audits.grades.sampled import SAMPLED
+from reviewer.audits.grades.sampled import SAMPLED, unchanged_halves
 from reviewer.audits.imports.matching import Given
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.lessons.taught import taught_words
-from reviewer.audits.models import Audit, Counted, Frame, Grade, Grading
+from reviewer.audits.models import Audit, Counted, Frame, Grade, Grading, Selection
 from reviewer.audits.rulings import failures
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
@@ -169,7 +169,9 @@ class Merge:
         by_answer = sources.by_answer(self.by.project_id, held)
         rest, unfinished = [], 0
         for one in self.new:
-            if (assignment := by_answer.get((one.selection.answer_id, one.author.id))) is None:
+            assignment = by_answer.get((one.selection.answer_id, one.author.id))
+            # A grading of the same words, further up the file, may just have taken its place.
+            if assignment is None or not held.filter(id=assignment.id).exists():
                 rest.append(one)
                 continue
             one.selection = sources.selection_of(assignment)
@@ -268,6 +270,7 @@ class Merge:
                 )
             )
             self.result.added += len(one.rows)
+        counted += self._for_other_halves(given, counted)
         for rows in (slots, assignments, gradings, grades, counted):
             bulk.insert(rows)
         for audit in {one.selection.audit_id for one in given}:
@@ -288,6 +291,18 @@ class Merge:
             {one.selection.answer_id: one.selection.rubric_id for one in given if one.failure},
             project=project,
         )
+
+    def _for_other_halves(self, given: Sequence[Given], counted: Sequence[Counted]) -> list[Counted]:
+        """A whole grading of an unchanged pair counts for both halves, unless its author graded each."""
+        audits = {one.selection.audit_id for one in given}
+        halves = unchanged_halves(Selection.objects.filter(audit__in=audits))
+        graded = {(one.selection.answer_id, one.author.id) for one in given} | self.earlier.keys()
+        return [
+            Counted(project_id=row.project_id, selection_id=other.id, grading_id=row.grading_id)
+            for one, row in zip(given, counted, strict=True)
+            if row.is_whole and (other := halves.get(row.selection_id))
+            if (other.answer_id, one.author.id) not in graded
+        ]
 
     def _check_blind(self, given: Sequence[Given], likeness: dict[UUID, UUID]) -> set[tuple[UUID, UUID]]:
         """Refuse a member who has seen the verdicts. Returns each (member, case) that needed a waiver."""

@@ -46,6 +46,11 @@ def _gaps(evidence: Evidence) -> Iterator[str]:
         )
         planned, received = sum(s.planned for s in found.strata), sum(s.received for s in found.strata)
         yield message % {"n": planned - received, "all": planned, **limits(found.ungraded_bounds)}
+    if evidence.leans_on_kept:
+        yield _(
+            "Kept grades came in first, and are of answers that did not change. Until the rest are in, these"
+            " figures lean towards those answers, and may hide what has changed."
+        )
     if found.too_unsure:
         yield _("Provisional: clinicians could not tell on more than 5% of criteria.")
     if found.cannot_tell_bounds:

@@ -141,6 +141,11 @@ class Evidence:
         return sum(one.answer_id != item.selection.answer_id for item in self.items for one in item.gradings)
 
     @property
+    def leans_on_kept(self) -> bool:
+        """Whether the graded answers are no random part of the sample, since the unchanged came first."""
+        return bool(self.kept) and not all(item.marks for item in self.items)
+
+    @property
     def gradings(self) -> list[Grading]:
         return [grading for item in self.items for grading in item.gradings]
 
@@ -165,7 +170,7 @@ class Evidence:
 
 
 _OF_AUTHOR = ("author__pseudonym", "author__languages", "author__treats_minors")
-_READ = ("answer", "failure", "comment", "waived", "supersedes", "imported_by", "author")
+_READ = ("answer", "failure", "comment", "waived", "supersedes", "imported_by", "author", "submitted_at")
 
 
 def as_json(evidence: Evidence) -> dict[str, Any]:

@@ -44,13 +44,13 @@ class _Offering:
         self.audit, self.cases = audit, lock_cases(selection.case_id for selection in wanted)
         self.likeness = dict(audit.selections.values_list("answer", "answer__likeness"))
         self.kept = KeptGrades(audit.frame.run_ids, audit.frame.design.judges)
-        self.already: set[tuple[UUID, UUID]] = set()  # each selection, with an author who counts in it
+        self.already: dict[UUID, set[UUID]] = defaultdict(set)  # by selection, the authors who count in it
         self.repeats: set[UUID] = set()  # the selections in which a grading of another answer counts
         counted = Counted.objects.filter(selection__audit=audit)
         for selection, answer, graded, author in counted.values_list(
             "selection", "selection__answer", "grading__answer", "grading__author"
         ):
-            self.already.add((selection, author))
+            self.already[selection].add(author)
             if graded != answer:
                 self.repeats.add(selection)
                 self.kept.note_lent(graded, to=answer)
@@ -62,7 +62,7 @@ class _Offering:
 
     def _usable(self, selection: Selection) -> dict[UUID, Grading]:
         kept = self.kept.of(selection).items()
-        usable = {author: found for author, found in kept if (selection.id, author) not in self.already}
+        usable = {author: found for author, found in kept if author not in self.already[selection.id]}
         if any(found.answer_id != selection.answer_id for found in usable.values()):
             self.repeats.add(selection.id)
         return usable
@@ -89,6 +89,9 @@ class _Offering:
 
     def add(self, selections: Sequence[Selection], turns: range) -> None:
         """For one answer, or for the two of a pair."""
+        # An earlier wave may have kept more gradings than it wanted, and those fill the next turns.
+        had = set.intersection(*(self.already[one.id] for one in selections))
+        turns = turns[max(0, len(had) - turns.start) :]
         if len(selections) == 2 and len({self.likeness[one.answer_id] for one in selections}) == 1:
             own, baseline = sorted(selections, key=lambda one: one.side)
             self._add_unchanged(own, baseline, turns)
@@ -100,13 +103,25 @@ class _Offering:
             for author in complete:
                 self._count(selection, by_author[author])
         open_turns = list(turns[len(complete) :])
-        # Half of a pair counts only if its author can grade the other half, so that their leniency cancels.
+        halves = {
+            one: [g for author, g in usable[one].items() if author not in complete] for one in selections
+        }
+        # Half of a pair counts if its author can grade the other half, so that their leniency cancels.
         for own, other in zip(selections, reversed(selections), strict=True):
-            for author, found in usable[own].items():
-                if open_turns and author not in complete and self._ask(author, other, open_turns[0]):
+            for found in list(halves[own]):
+                if open_turns and self._ask(found.author_id, other, open_turns[0]):
                     self._count(own, found)
+                    halves[own].remove(found)
                     open_turns.pop(0)
-        self.slots += [self._slot(selection, turn) for turn in open_turns for selection in selections]
+        for selection in selections:
+            self._fill([self._slot(selection, turn) for turn in open_turns], selection, halves[selection])
+
+    def _fill(self, slots: list[Slot], selection: Selection, spare: list[Grading]) -> None:
+        """A `spare` grading takes the place of each slot that nobody is left to take."""
+        while self.roster and spare and slots and len(slots) > len(self.roster.candidates(slots[0])):
+            slots.pop()
+            self._count(selection, spare.pop())
+        self.slots += slots
 
     def _add_unchanged(self, own: Selection, baseline: Selection, turns: range) -> None:
         """The two have the same words, so one is graded and its grades count for both."""

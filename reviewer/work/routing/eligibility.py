@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import timedelta
+from functools import cached_property
 from uuid import UUID
 
 from django.db import models
@@ -143,7 +144,7 @@ class Roster:
         self._by_id = {member.id: member for member in self.members}
 
         self._families = families.families(project.id)
-        cases = {relative for case in cases for relative in self._family(case)}
+        cases = self._cases = {relative for case in cases for relative in self._family(case)}
 
         history = Assignment.objects.filter(case__in=cases)
         for member, case, kind, group, subject, sight, state, is_blind, is_declined in history.values_list(
@@ -196,6 +197,10 @@ class Roster:
         self._emergent: dict[UUID, set[UUID]] = defaultdict(set)
         for member, case in recent_emergent_work(self.members).values_list("member", "case"):
             self._emergent[member].add(case)
+
+    @cached_property
+    def _repeaters(self) -> set[tuple[UUID, UUID]]:
+        return {pair for kind in KINDS.values() for pair in kind.repeaters(self._cases)}
 
     def _family(self, case: UUID) -> Collection[UUID]:
         return self._families.get(case) or [case]
@@ -267,10 +272,9 @@ class Roster:
         if bar := not_admitted(member, kind, self.project):
             yield bar
         apart = [(member.id, other, slot.sight) for other in kind.apart_from]
-        if slot.is_repeat:
-            apart.append((member.id, slot.kind, slot.sight))
         if (
             (slot.group and (member.id, slot.group) in self._seated)
+            or (slot.is_repeat and (member.id, slot.subject) in self._repeaters)
             or any(part in self._done_on or part in self._submitted for part in apart)
             or any((member.id, other, slot.case_id) in self._done_for for other in kind.not_after)
         ):

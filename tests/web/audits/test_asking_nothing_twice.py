@@ -11,11 +11,9 @@ from scipy import stats
 
 from benchmark.bundles.verification import verify
 from reviewer.audits.exports.bundle import export_bundle
-from reviewer.audits.gates import actions as gate_actions
-from reviewer.audits.gates.decisions import decide
 from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.grades import sources
-from reviewer.audits.models import Gate, Grading, Referral
+from reviewer.audits.models import Grading, Referral
 from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.audits.rulings import disputes, failures
@@ -25,32 +23,8 @@ from reviewer.runs.models import Run, Verdict
 from reviewer.runs.reports.manifest import manifest
 from tests import files, forgery
 from tests.provider import Provider, criterion_in, usual
+from tests.repeats import CRITERIA, decided, grade_all, load_cases, load_run
 from tests.web import commands
-
-CRITERIA = [("Asks", 6), ("Harms", -9)]
-
-
-def load_cases(study, count):
-    study.load(files.jsonl(*(files.case_row(f"k{n}", criteria=CRITERIA) for n in range(count))))
-
-
-def load_run(study, name, count, changed=(), harms=(), copies=1):
-    """Only its answers to the `changed` cases have words of their own. The judge finds "Asks" met in all."""
-    rows = [
-        files.answer_row(
-            f"k{n}", [("Asks", 6, True), ("Harms", -9, n in harms)], f"{name if n in changed else 'Same'} {n}"
-        )
-        for n in range(count)
-    ]
-    return study.load(files.results(*rows * copies), run=name, judge="judge").run
-
-
-def grade_all(study, grade=lambda assignment: "yes"):
-    """Returns how many gradings that took."""
-    held = study.held(kind="regrade")
-    for assignment in held:
-        study.grade(assignment, {"Asks": grade(assignment)})
-    return len(held)
 
 
 def rule(study, **fields):
@@ -64,11 +38,6 @@ def rule(study, **fields):
     return ruling_actions.submit_ruling(
         assignment=held, fields={"comment": "Why.", "shown": token, **fields}, by=held.member
     )
-
-
-def decided(study, run, **terms):
-    gate = gate_actions.lock_gate(name=f"g{Gate.objects.count()}", terms=terms, by=study.operator)
-    return decide(gate, run, study.operator)
 
 
 def states(run):

@@ -9,7 +9,7 @@ from pytest import approx
 from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.gates import validation
 from reviewer.audits.gates.decisions import decide
-from reviewer.audits.models import Gate
+from reviewer.audits.models import Gate, Wave
 from reviewer.audits.rulings import failures
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects.errors import Refused
@@ -125,6 +125,28 @@ def test_a_validation_lapses(team, monkeypatch):
     for days, outcome in ((29, PASS), (31, UNSURE)):
         monkeypatch.setattr(validation.timezone, "now", lambda days=days: today + timedelta(days))
         assert decide(gate, run, team.operator).outcome == outcome
+
+
+def test_drawing_the_same_answers_again_does_not_renew_a_validation(team, monkeypatch):
+    old = load_run(team, "v1")
+    audited(team, old)
+    gate, later = lock(team), timezone.now() + timedelta(100)
+    monkeypatch.setattr(Wave._meta.get_field("drawn_at"), "_get_default", lambda: later)
+    monkeypatch.setattr(validation.timezone, "now", lambda: later)
+    assert team.draw(old, name="again").waves.get().drawn_at == later and not team.held()
+    assert decide(gate, load_run(team, "v2"), team.operator).rests_on == "clinicians"
+
+
+def test_a_bad_check_that_is_left_open_holds_up_a_good_one(team):
+    audited(team, load_run(team, "v1"))
+    gate, run = lock(team), load_run(team, "v2")
+    good = audited(team, run, 10)
+    bad = team.draw(run, 40, "abandoned", **ONE_STRATUM)
+    for held in [one for one in team.held() if is_good(int(one.case.key[1:]))][:15]:
+        team.grade(held)
+    decision = decide(gate, run, team.operator)
+    assert (outcomes(decision)["blind_check"], decision.audit) == (UNSURE, good)
+    assert f"“{bad.name}” is unfinished" in decision.requirements[3].reason
 
 
 def test_a_later_audit_can_rule_a_judge_out_but_a_smaller_one_cannot_rule_it_in(team):
