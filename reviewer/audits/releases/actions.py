@@ -34,6 +34,7 @@ def record_release(
     release.minutes = release.minutes if minutes is None else minutes
     release.judge, release.by, release.is_automatic, release.problem = judge, by, False, ""
     release.save()
+    steps.reopen_judgings(release)
     BEGUN.log(by, release.id, gate=gate.id, run=run.id, minutes=release.minutes)
     return release
 

@@ -13,9 +13,9 @@ from benchmark.audits import sample_size
 from benchmark.gates.policy import Outcome
 from reviewer.audits.gates.decisions import Decision
 from reviewer.audits.kinds import REGRADE, RULE
-from reviewer.audits.models import Referral, Release, Selection
-from reviewer.audits.releases import clinician_work
-from reviewer.audits.releases.clinician_work import Wanted
+from reviewer.audits.models import Audit, Referral, Release, Selection
+from reviewer.audits.releases import clinician_work, lacking
+from reviewer.audits.releases.lacking import Wanted
 from reviewer.audits.rulings import failures
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.audits.sampling import planner
@@ -48,15 +48,16 @@ def needs_of(release: Release, decision: Decision, reader: Member) -> list[Need]
     if decision.outcome != Outcome.NOT_ENOUGH_EVIDENCE:
         return []
     each, slots = pace_of(release.run.project, [release.run]).minutes, open_work(release)
-    found = [*_from_clinicians(slots, each, reader), *_more_minutes(release, decision, each, slots)]
+    found = [Need(_("An auditor"), obstacle) for obstacle in lacking.obstacles(decision, release.judge)]
+    found += [*_from_clinicians(slots, each, reader), *_more_minutes(release, decision, each, slots)]
     unsigned = (one for one in decision.requirements if one.position and one.outcome != Outcome.PASS)
     found += [
         Need(_("An auditor"), _("Sign off: %(check)s.") % {"check": one.label.rstrip(".")})
         for one in unsigned
     ]
-    if not found:  # so it lacks answers, cases, a baseline or the like
-        lacking = (one.reason for one in decision.requirements if one.outcome != Outcome.PASS)
-        found = [Need(_("An auditor"), reason) for reason in dict.fromkeys(lacking)]
+    if not found:  # so it lacks cases, or the like
+        reasons = (one.reason for one in decision.requirements if one.outcome != Outcome.PASS)
+        found = [Need(_("An auditor"), reason) for reason in dict.fromkeys(reasons)]
     return found
 
 
@@ -97,29 +98,32 @@ def _from_clinicians(slots: QuerySet[Slot], each: float, reader: Member) -> Iter
 
 
 def _more_minutes(release: Release, decision: Decision, each: float, slots: QuerySet[Slot]) -> Iterator[Need]:
-    """Work that the minutes did not cover."""
+    """Work that has not been asked for yet."""
     suspects = len(failures.to_send(release.run, release.gate.policy.suspected_from))
-    wanted = clinician_work.wanted_by(decision)
-    short = _gradings_short(release, wanted) if wanted else 0
+    wanted = lacking.wanted_by(decision, release.judge)
+    audit = lacking.audit_for(release, wanted) if wanted else None
+    short = _gradings_short(release, wanted, audit) if wanted else 0
     if suspects or short:
-        purposes = [
-            _("%(n)d suspected serious failures") % {"n": suspects} if suspects else "",
-            (
-                _("%(n)d more gradings for the blind check")
-                if wanted and wanted.check_size
-                else _("%(n)d more gradings, the fewest that give an interval")
-            )
-            % {"n": short}
-            if short
-            else "",
-        ]
-        more = math.ceil((suspects + short) * each)
-        message = _("Give the release at least %(total)d clinician minutes in all, to cover: %(what)s.")
-        total = math.ceil(release.asked_minutes + more)
-        yield Need(
-            _("An auditor"), message % {"total": total, "what": "; ".join(filter(None, purposes))}, more
+        gradings = (
+            _("%(n)d more gradings for the blind check")
+            if wanted and wanted.check_size
+            else _("%(n)d more gradings, the fewest that give an interval")
         )
-    elif wanted and not slots.filter(kind=REGRADE.key).exists() and _can_grow(release, wanted, decision):
+        purposes = (_("%(n)d suspected serious failures"), suspects), (gradings, short)
+        total = math.ceil(release.asked_minutes + (suspects + short) * each)
+        is_closed = bool(short and audit and audit.closed_at)
+        if is_closed:  # another is drawn only for more minutes than it had
+            total = max(total, math.floor(release.planned_minutes or 0) + 1)
+        message = (
+            _("Give the release at least %(total)d clinician minutes in all, to cover: %(what)s.")
+            if is_closed or total > clinician_work.minutes_of(release)
+            else _("Take the release up again. The minutes that it has left cover: %(what)s.")
+        )
+        what = "; ".join(purpose % {"n": count} for purpose, count in purposes if count)
+        yield Need(
+            _("An auditor"), message % {"total": total, "what": what}, math.ceil((suspects + short) * each)
+        )
+    elif wanted and not slots.filter(kind=REGRADE.key).exists() and _can_grow(audit, decision):
         yield Need(
             _("An auditor"),
             _(
@@ -129,9 +133,8 @@ def _more_minutes(release: Release, decision: Decision, each: float, slots: Quer
         )
 
 
-def _gradings_short(release: Release, wanted: Wanted) -> int:
+def _gradings_short(release: Release, wanted: Wanted, audit: Audit | None) -> int:
     """Beyond those that have been asked for, to reach the smallest audit that can settle anything."""
-    audit = clinician_work.audit_for(release, wanted)
     if audit and not audit.closed_at:
         workload, size = sampling_actions.workload_of(audit), audit.drawn.filter(side=0).count()
         return max(0, workload.gradings(max(size, wanted.fewest(audit))) - workload.gradings(size))
@@ -143,8 +146,7 @@ def _gradings_short(release: Release, wanted: Wanted) -> int:
     return workload.gradings(min(workload.largest, max(workload.smallest, fewest)))
 
 
-def _can_grow(release: Release, wanted: Wanted, decision: Decision) -> bool:
-    audit = clinician_work.audit_for(release, wanted)
+def _can_grow(audit: Audit | None, decision: Decision) -> bool:
     unsure = (one for one in decision.requirements if one.outcome == Outcome.NOT_ENOUGH_EVIDENCE)
     is_too_wide = any(one.figure or one.key == "blind_check" for one in unsure)
     is_whole = audit and audit.drawn.filter(side=0).count() >= sampling_actions.workload_of(audit).largest

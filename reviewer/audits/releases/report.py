@@ -79,7 +79,7 @@ class ReleaseReport:
 
     @property
     def minutes(self) -> float:
-        return clinician_work.USUAL_MINUTES if self.release.minutes is None else self.release.minutes
+        return clinician_work.minutes_of(self.release)
 
     @cached_property
     def notes(self) -> list[str]:

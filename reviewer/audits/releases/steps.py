@@ -11,6 +11,7 @@ from reviewer.audits.models import Gate, Release
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.runs import definitions
+from reviewer.runs.execution.calls import calls_of
 from reviewer.runs.models import Endpoint, Judge, Operation, Run
 
 USUAL_SAMPLES = 4
@@ -64,7 +65,9 @@ def judge_name_for(gate: Gate, run_name: str, asked: str = "") -> str:
         return name
     if before := gate.releases.filter(run__name=run_name).exclude(judge=None).first():
         return before.judge.name if before.judge else ""
-    calls = Operation.objects.filter(run__in=_candidates(gate), judge__isnull=False, only_answers=None)
+    calls = Operation.objects.filter(
+        run__in=_candidates(gate), judge__isnull=False, only_answers__isnull=True
+    )
     imported = Judge.objects.filter(project=gate.project_id, runs__name=run_name)
     latest = calls.order_by("created_at").values_list("judge__name", flat=True).last()
     return latest or imported.values_list("name", flat=True).first() or ""
@@ -77,12 +80,10 @@ def called_for(judge: Judge) -> list[Judge]:
 
 
 def last_endpoint(judge: Judge) -> Endpoint | None:
-    last = Operation.objects.filter(judge=judge).select_related("endpoint").order_by("created_at").last()
-    if last is None:
-        return None
+    if (last := definitions.last_endpoint(judge)) is None or last.name:
+        return last
     # An administrator may since have given a name to the address that a command used.
-    same = Endpoint.objects.filter(provider=last.endpoint.provider, base_url=last.endpoint.base_url)
-    return last.endpoint if last.endpoint.name else same.order_by("name").last()
+    return Endpoint.objects.filter(provider=last.provider, base_url=last.base_url).order_by("name").last()
 
 
 def endpoint_for(judge: Judge, name: str, by: Member) -> Endpoint:
@@ -130,12 +131,24 @@ def generation_of(run: Run) -> Operation | None:
     return run.operations.filter(purpose=Operation.ANSWERS).first()
 
 
-def judgings_due(release: Release) -> list[tuple[Run, Judge]]:
+def _judgings(release: Release) -> list[tuple[Run, Judge]]:
     """The run's, and then the baseline's, which the comparison needs."""
     baseline = baseline_of(release.gate, release.run.name)
     runs = [run for run in (release.run, baseline) if run and not run.is_erased and run.answers.exists()]
     judges = called_for(release.judge) if release.judge else []
-    return [(run, judge) for run in runs for judge in judges if not is_judged(run, judge)]
+    return [(run, judge) for run in runs for judge in judges]
+
+
+def judgings_due(release: Release) -> list[tuple[Run, Judge]]:
+    return [(run, judge) for run, judge in _judgings(release) if not is_judged(run, judge)]
+
+
+def reopen_judgings(release: Release) -> None:
+    """Inside an action. Since a judge finished, answers may have come late, or a run moved to new rubrics."""
+    for run, judge in _judgings(release):
+        done = run.operations.filter(judge=judge, state=Operation.State.DONE, only_answers__isnull=True)
+        if (operation := done.first()) and any(calls_of(operation).pending()):
+            done.update(state=Operation.State.READY)
 
 
 def plan_judging(run: Run, judge: Judge, terms: definitions.Terms, by: Member) -> Operation:

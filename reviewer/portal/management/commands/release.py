@@ -66,7 +66,11 @@ class Command(ModelCommand):
 
         if options["chatbot"] or options["model"]:
             self.call_model(operator, options)
+        else:
+            self._generated(operator, name)
         if options["dry_run"]:
+            judging = f"“{judge_name}” would judge it, which is not counted here. " if judge_name else ""
+            self.stdout.write(f"{judging}Nothing was called, asked or decided.")
             return
         run = self._generated(operator, name)
         if elsewhere:
