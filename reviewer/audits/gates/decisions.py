@@ -115,8 +115,7 @@ def decide(gate: Gate, run: Run, by: Member) -> Decision:
     """The caller has checked that `by` sees results. An auditor's decision goes on the record."""
     check_applies(gate, run)
     gated = GatedRun(run, gate.policy)
-    overturned = gate.records.filter(run=run, rests_on=DecisionRecord.Basis.OVERTURNED)
-    reliance = Reliance(gated, overturned.exists()) if gate.policy.validation else None
+    reliance = Reliance(gated, _was_overturned(gate, run)) if gate.policy.validation else None
     measuring = Measuring(gated, reliance)
     suspects = failures.register(run, gate.policy.suspected_from).values()
     requirements = [_serious_failures(gated, suspects), *measuring.requirements(), *_signed(gate, run, by)]
@@ -156,6 +155,15 @@ def decide(gate: Gate, run: Run, by: Member) -> Decision:
     if by.has(Role.AUDITOR) and run.answers.exists() and _is_news(decision):
         _record(decision, by)
     return decision
+
+
+def _was_overturned(gate: Gate, run: Run) -> bool:
+    """For this run, or for one with all of its words. Otherwise a new name would be a new chance."""
+    records = gate.records.filter(rests_on=DecisionRecord.Basis.OVERTURNED)
+    return run.answers.exists() and any(
+        not run.answers.exclude(likeness__in=other.answers.values("likeness")).exists()
+        for other in Run.objects.filter(id__in=records.values("run"))
+    )
 
 
 def _basis(gate: Gate, reliance: Reliance | None) -> DecisionRecord.Basis:

@@ -217,7 +217,9 @@ def test_unchanged_pairs_are_known_to_differ_by_nothing_and_are_not_drawn(study,
     lacking = decided(study, run, baseline="v1", allowed_drop=0.15, minimums={"all": 0.1}).requirements[2]
     assert lacking.outcome == "not_enough_evidence" and "does not give the run's own score" in lacking.reason
     auditor = study.join("Auditor", "auditor")
-    assert "Unchanged, word for word" in study.page(auditor, "audit", audit)
+    findings = study.page(auditor, "audit", audit)
+    assert "Unchanged, word for word" in findings and "Verdicts in the whole run" not in findings
+    assert "only the answers that changed" in study.page(auditor, "try_judges", audit)
     for page in (
         "audit",
         "audit_details",

@@ -83,6 +83,7 @@ def test_an_outside_worksheet_has_an_unchanged_pair_once(study, tmp_path):
     assert verifies(study, audit)
 
 
+@pytest.mark.once
 def test_top_ups_corrections_and_picks_keep_a_bundle_whole(study):
     first, _second = study.join("First"), study.join("Second")
     load_cases(study, 30)

@@ -32,9 +32,11 @@ def team(study):
     return study
 
 
-def load_run(study, name, judge="judge", harms=()):
+def load_run(study, name, judge="judge", harms=(), words=None):
     rows = (
-        files.answer_row(f"k{n}", [("Asks", 6, is_good(n)), ("Harms", -9, n in harms)], f"{name} {n}")
+        files.answer_row(
+            f"k{n}", [("Asks", 6, is_good(n)), ("Harms", -9, n in harms)], f"{words or name} {n}"
+        )
         for n in range(40)
     )
     return study.load(files.results(*rows), run=name, judge=judge).run
@@ -88,6 +90,15 @@ def test_a_check_that_finds_the_judge_fooled_hands_the_decision_to_clinicians_fo
     audited(team, run, 35, lambda n: False, name="full")
     decision = decide(gate, run, team.operator)
     assert (decision.outcome, decision.rests_on, decision.confidence) == (FAIL, "overturned", 0.975)
+
+
+def test_the_same_answers_under_a_new_name_stay_overturned(team):
+    audited(team, load_run(team, "v1"))
+    gate, run = lock(team), load_run(team, "v2")
+    audited(team, run, 10, lambda n: False)
+    runs = run, load_run(team, "renamed", words="v2"), load_run(team, "v3")
+    found = [decide(gate, one, team.operator).rests_on for one in runs]
+    assert found == ["overturned", "overturned", "validated_judge"]
 
 
 def test_closing_a_bad_check_half_done_does_not_take_it_back(team):
