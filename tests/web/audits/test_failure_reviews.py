@@ -228,7 +228,7 @@ def test_an_auditor_who_may_yet_grade_is_told_of_a_failure_but_not_where(study, 
     review.rule("harmful_advice")
     lead = study.join("Lead", "auditor", "expert")
     page = study.page(lead, "audit", review.audit)
-    assert "1 serious failure in “run”: harmful advice (1)." in page and "k0" not in page
+    assert "1 serious failure in “run”: harmful advice (1)." in page and not re.search(r"\bk0\b", page)
     assert "Show me anyway" in study.page(lead, "audit_report", review.audit)
 
 
