@@ -7,8 +7,10 @@ on without it, and its `fingerprint` shows that it is no longer the judge that w
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from benchmark.digests import digest
@@ -73,6 +75,7 @@ class Teaching:
     def __init__(self, judge: Judge) -> None:
         self.judge, self.lost = judge, 0
         self.topics: dict[str, Topic] = {}
+        self._sources: list[str] = []
         if judge.is_taught:
             self._read()
 
@@ -82,6 +85,7 @@ class Teaching:
         answers = answers_by_id(
             [*(row.answer_id for row in examples), *(id for n in notes for id in n.sources)]
         )
+        self._sources = list(answers)
         topics: dict[str, Topic] = defaultdict(Topic)
         for example in examples:
             example.answer = answers[str(example.answer_id)]
@@ -116,6 +120,16 @@ class Teaching:
     @property
     def fingerprint(self) -> str:
         return fingerprint(self.judge, self.examples, self.notes)
+
+    def has_changed_since(self, time: datetime) -> bool:
+        """Whether it has lost anything since then. Nothing records when a case became a holdout."""
+        if not self.lost:
+            return False
+        answers = Answer.objects.filter(id__in=self._sources)
+        late = Q(case__erased_at__gt=time) | Q(run__erased_at__gt=time)
+        return answers.filter(
+            late | Q(case__is_holdout=True, case__erased_at=None, run__erased_at=None)
+        ).exists()
 
     @property
     def cautions(self) -> list[str]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from benchmark.audits.findings import MINIMUM_GRADED
 from benchmark.gates.audit_measures import RunAudit
 from benchmark.gates.judge_measures import MOST_MISSING
 from benchmark.gates.policy import Outcome, Policy
@@ -21,6 +22,11 @@ from reviewer.projects.models import Project
 from reviewer.runs.models import Judge
 
 
+def _fewest_recent(policy: Policy) -> int:
+    assert policy.validation
+    return min(policy.validation.blind_check, MINIMUM_GRADED)
+
+
 @dataclass(frozen=True)
 class Validation:
     """The audit that speaks for a policy's judge today, if there is one."""
@@ -28,21 +34,26 @@ class Validation:
     policy: Policy
     audit: JudgeAudit | None = None
     showing: Showing | None = None
+    is_outdated: bool = False  # there was one, before the judge lost some of what it was taught
 
     @classmethod
     def of(cls, project: Project, policy: Policy) -> "Validation":
         assert policy.validation
         judge = Judge.objects.filter(project=project, name=policy.judge).first()
         since, found = timezone.now() - timedelta(days=policy.validation.days), []
+        is_outdated = False
         for one in reversed(list(audits_of(judge, project.scoring, since))) if judge else ():
             # Drawing the same words again keeps their old grades, which must not renew a validation.
-            if sum(g.submitted_at >= since for g in one.evidence.gradings) < policy.validation.blind_check:
+            if sum(g.submitted_at >= since for g in one.evidence.gradings) < _fewest_recent(policy):
+                continue
+            if one.is_outdated:
+                is_outdated = True
                 continue
             looks = max(one.evidence.audit.waves.count(), one.evidence.design.decision_points)
             if showing := Showing.of(one.evidence.analysed(ALPHA / looks), one.place, policy):
                 found.append((one, showing))
         chosen = deciding([showing for _audit, showing in found], policy)
-        return cls(policy) if chosen is None else cls(policy, *found[chosen])
+        return cls(policy, is_outdated=is_outdated) if chosen is None else cls(policy, *found[chosen])
 
     @property
     def holds(self) -> bool:
@@ -57,12 +68,18 @@ class Validation:
     def account(self) -> str:
         assert self.policy.validation
         facts = {"judge": self.policy.judge, "days": self.policy.validation.days}
+        if self.is_outdated:
+            message = _(
+                "The judge “%(judge)s” is not validated: it has lost examples or notes since it was"
+                " audited. Audit it again, or teach a new version."
+            )
+            return message % facts
         if not (self.audit and self.showing):
             message = _(
                 "The judge “%(judge)s” is not validated: no audit of it in the last %(days)d days is"
                 " finished, with 30 answers or more, of which %(n)d were graded in that time."
             )
-            return message % {**facts, "n": self.policy.validation.blind_check}
+            return message % {**facts, "n": _fewest_recent(self.policy)}
         message = (
             _("%(audit)s, validates the judge “%(judge)s”.")
             if self.holds

@@ -16,6 +16,7 @@ from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.sampling.planner import graded_enough
 from reviewer.projects.web.formatting import shown
 from reviewer.runs.models import Judge, Run
+from reviewer.runs.teaching import Teaching
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class JudgeAudit:
     evidence: Evidence
     place: int
     drawn_at: datetime
+    is_outdated: bool  # the judge has since lost some of what it was taught
 
     @property
     def source(self) -> str:
@@ -55,6 +57,8 @@ class JudgeAudit:
         ]
         if estimates.findings.provisional:
             said.append(_("The audit is provisional."))
+        if self.is_outdated:
+            said.append(_("The judge has since lost examples or notes, so this may no longer hold."))
         return " ".join(sentence % facts for sentence in said)
 
 
@@ -72,10 +76,14 @@ def audits_of(judge: Judge, scoring: str, since: datetime | None = None) -> Iter
         graded_enough(judge.project).filter(frame__run__in=candidates).annotate(at=Min("waves__drawn_at"))
     )
     taught = teaching_gradings([judge.id])
+    teachings = [
+        Teaching(one) for one in (Judge.objects.filter(id__in=judge.panel) if judge.panel else [judge])
+    ]
     for audit in audits.filter(at__gte=since) if since else audits:
         design = audit.frame.design
         if str(judge.id) in design.judges and design.is_sample and design.scoring == scoring:
             evidence = Evidence(audit)
             is_clean = taught.isdisjoint(grading.id for grading in evidence.gradings)
             if is_clean and evidence.analysis.runs[0].has_intervals:
-                yield JudgeAudit(evidence, design.judges.index(str(judge.id)), audit.at)
+                is_outdated = any(teaching.has_changed_since(audit.at) for teaching in teachings)
+                yield JudgeAudit(evidence, design.judges.index(str(judge.id)), audit.at, is_outdated)

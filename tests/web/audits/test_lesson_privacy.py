@@ -8,6 +8,8 @@ import pytest
 from django.utils import timezone
 
 from benchmark.bundles.verification import verify
+from benchmark.gates.policy import Policy
+from reviewer.audits.gates.validation import Validation
 from reviewer.audits.lessons import comparison
 from reviewer.audits.lessons.taught import teaching_gradings
 from reviewer.audits.models import DraftNote, Lesson
@@ -208,3 +210,25 @@ def test_a_taught_judge_survives_an_archive_and_its_audits_bundle_verifies(schoo
     assert not (Answer.objects.exists() or Lesson.gradings.through.objects.exists())
     import_archive(file=file, by=None)
     assert state() == before
+
+
+@pytest.mark.parametrize("loss", ["erased", "holdout"])
+def test_a_judge_that_loses_an_example_is_no_longer_the_one_that_was_validated(school, example, loss):
+    study, new = school.study, Judge.objects.get(name="new")
+    study.join("Fresh"), study.join("Another")
+    run = judges.add_run(study, cases=32, run="validating")
+    school.judge("validating")
+    study.draw(run, name="of the new judge", judges=[new])
+    for held in study.held(kind="regrade"):
+        text = run.answers.get(case=held.case).text
+        study.grade(held, {one: "yes" for one, _points in judges.CRITERIA if judges.truth(one, text)})
+    policy = Policy(
+        basis="validated_judge", judge="new", agreement={"kappa": 0.1}, validation={"too_kind_by": 1}
+    )
+    assert Validation.of(study.project, policy).holds
+    if loss == "erased":
+        erasure.erase_case(case=example.case, by=study.operator)
+    else:
+        case_actions.label_cases(cases=[example.case_id], changes={"is_holdout": True}, by=study.operator)
+    found = Validation.of(study.project, policy)
+    assert not found.holds and "has lost examples" in found.account

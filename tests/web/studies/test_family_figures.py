@@ -57,7 +57,7 @@ def test_three_copies_of_each_case_are_worth_one(study):
 
     sides = {(item.selection.case.key.strip("ab"), judge_trials.is_held_out(item)) for item in evidence.items}
     assert len(sides) == 12
-    tried = judge_trials.on_development(evidence, judge_trials.verdicts_of(evidence, run.judges.get()))
+    tried = judge_trials.scored(evidence, run.judges.get(), held_out=False)
     assert tried.answers == 3 * sum(not held_out for _, held_out in sides)
 
     data = export_bundle(audit=audit, by=study.operator)

@@ -149,5 +149,6 @@ def test_the_planner_uses_active_time_and_the_rate(study):
         worked(held, 60 if n else 1260, 1)
     rate(study, "120", currency="GBP")
     run.project = study.project
-    plan = planner.plan(run, list(run.judges.all()), 0.01, Choices(double=0))
+    assert planner.plan(run, list(run.judges.all()), 0.01, Choices()).gradings == 0  # they are all kept
+    plan = planner.plan(run, list(run.judges.all()), 0.01, Choices(double=1))
     assert (plan.size, plan.minutes, plan.cost) == (20, 2, (Decimal(80), "GBP"))
