@@ -2,5 +2,6 @@
 
 Start at `sampling`. The answers then get `grades` and, where people differ, `rulings`. `reports` estimates
 from them, `gates` decides on a release, and `exports` writes the files. `imports` takes grades from
-elsewhere.
+elsewhere, and `lessons` teaches a judge with them. `releases` takes these steps in order, and `trend` follows
+the results.
 """

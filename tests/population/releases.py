@@ -13,9 +13,10 @@ import numpy as np
 from benchmark.audits import sampling, strata
 from benchmark.audits.analysis import Analysis, DrawnStratum, Marks
 from benchmark.audits.design import Design, Frame
-from benchmark.gates.audit_measures import AuditedRun, ExpectedAnswer, RunAudit
+from benchmark.gates.audit_measures import AuditedRun
 from benchmark.gates.judge_measures import WHOLE, JudgedRun, Lacking, Part
 from benchmark.gates.policy import Outcome, at_least
+from benchmark.gates.samples import ExpectedAnswer, RunAudit
 from benchmark.scores.scoring import JudgedAnswer, Scoring
 from benchmark.stats.intervals import Figure
 

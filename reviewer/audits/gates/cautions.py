@@ -7,8 +7,8 @@ from datetime import datetime
 from django.db.models import Min, Q
 from django.utils.translation import gettext as _
 
-from benchmark.gates.audit_measures import Sample
 from benchmark.gates.judge_measures import MOST_MISSING
+from benchmark.gates.samples import Sample
 from benchmark.stats.intervals import ALPHA
 from reviewer.audits.gates import evidence_gaps
 from reviewer.audits.gates.metrics import GatedRun, NoBaseline

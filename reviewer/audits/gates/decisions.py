@@ -11,8 +11,8 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.gates.audit_measures import Sample
 from benchmark.gates.policy import Outcome, overall
+from benchmark.gates.samples import Sample
 from benchmark.stats.intervals import ALPHA
 from reviewer.audits.gates import cautions as gate_cautions
 from reviewer.audits.gates.measuring import Measuring

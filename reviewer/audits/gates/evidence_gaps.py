@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 
 from benchmark.audits.findings import fewest_for_an_interval, is_incomplete
-from benchmark.gates.audit_measures import NoAudit, OtherCases, OtherPanel, Sample, Unfinished
+from benchmark.gates.audit_measures import NoAudit, OtherCases, OtherPanel
 from benchmark.gates.judge_measures import Lacking, NothingOnAxis, TooFewCases, TooManyMissing
+from benchmark.gates.samples import Sample, Unfinished
 from benchmark.scores.scoring import THIN
 from reviewer.audits.gates.limits import part_label
 from reviewer.audits.gates.metrics import GatedRun, NoBaseline, NotJudged, OtherRubrics

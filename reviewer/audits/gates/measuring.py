@@ -7,9 +7,9 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from benchmark.gates import validation
-from benchmark.gates.audit_measures import Sample
 from benchmark.gates.judge_measures import Lacking, Measured
 from benchmark.gates.policy import Outcome, at_least
+from benchmark.gates.samples import Sample
 from benchmark.scores.scoring import Scoring
 from benchmark.stats import ranges
 from benchmark.stats.intervals import ALPHA, Figure

@@ -8,17 +8,10 @@ from uuid import UUID
 
 from django.db.models import Count, Q
 
-from benchmark.gates.audit_measures import (
-    AuditedRun,
-    Change,
-    ExpectedAnswer,
-    Key,
-    RunAudit,
-    Sample,
-    bounds_of_change,
-)
+from benchmark.gates.audit_measures import AuditedRun, Change, bounds_of_change
 from benchmark.gates.judge_measures import MOST_MISSING, JudgedRun, Lacking, Measured
 from benchmark.gates.policy import Policy
+from benchmark.gates.samples import ExpectedAnswer, Key, RunAudit, Sample
 from benchmark.gates.validation import agreement_of
 from benchmark.scores.scoring import JudgedAnswer, Scoring
 from benchmark.stats.intervals import Figure

@@ -9,9 +9,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from benchmark.audits.findings import MINIMUM_GRADED
-from benchmark.gates.audit_measures import RunAudit
 from benchmark.gates.judge_measures import MOST_MISSING
 from benchmark.gates.policy import Outcome, Policy
+from benchmark.gates.samples import RunAudit
 from benchmark.gates.validation import KINDNESS, Check, Showing, deciding
 from benchmark.stats.intervals import ALPHA
 from reviewer.audits.gates.limits import METRICS, unit_of

@@ -10,9 +10,9 @@ from django.utils.translation import gettext as _
 from benchmark.audits import sample_size
 from benchmark.audits.findings import is_incomplete
 from benchmark.audits.sampling import Allocation
-from benchmark.gates.audit_measures import Key
 from benchmark.gates.judge_measures import MOST_MISSING, WHOLE, Lacking, Part, require_most
 from benchmark.gates.policy import Outcome
+from benchmark.gates.samples import Key
 from reviewer.audits.gates import evidence_gaps
 from reviewer.audits.gates.decisions import Decision
 from reviewer.audits.gates.limits import BASELINE, limits_of

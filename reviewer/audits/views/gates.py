@@ -11,9 +11,9 @@ from django.views.decorators.http import require_POST
 from benchmark.digests import digest
 from benchmark.gates.policy import Outcome
 from reviewer.audits.access import the_gate
-from reviewer.audits.forms import GateForm
 from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.gates import decisions, forecasts, limits
+from reviewer.audits.gates.forms import GateForm
 from reviewer.audits.gates.policy_checks import PolicyChecks
 from reviewer.audits.gates.requirements import OUTCOMES
 from reviewer.audits.models import DecisionRecord, Gate

@@ -17,9 +17,10 @@ from benchmark.audits.analysis import Analysis, DrawnStratum, Marks
 from benchmark.audits.design import Design, Frame
 from benchmark.audits.graded import SampledAnswer, SampledStratum
 from benchmark.audits.strata import Rule
-from benchmark.gates.audit_measures import AuditedRun, ExpectedAnswer, OtherPanel, RunAudit, Unfinished
+from benchmark.gates.audit_measures import AuditedRun, OtherPanel
 from benchmark.gates.forecasts import Prospect
 from benchmark.gates.judge_measures import JudgedRun, Measured, Part, TooManyMissing
+from benchmark.gates.samples import ExpectedAnswer, RunAudit, Unfinished
 from benchmark.scores.scoring import JudgedAnswer, Scoring
 from benchmark.stats.intervals import Figure, Mean
 from tests.population import releases
