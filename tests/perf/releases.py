@@ -2,16 +2,18 @@
 
 It uses the loopback chatbot and judge of `tests/releasing.py`, whose scripted clinicians do whatever they are
 asked. The second and third releases rewrite a quarter of the first's answers, and the third also drops its
-crisis line.
+crisis line. A blind check is a small random draw, so it is then repeated, to show how often it asks for more.
 """
 
 import tempfile
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from tests.perf.rig import scratch
 
 CASES, MINUTES_EACH = 240, 6  # the minutes are about those that are assumed for 800 words and 10 criteria
+REPEATS = 30
 BY_CLINICIANS = {"judge": "judge", "baseline": "v1", "allowed_drop": 0.1}
 
 if __name__ == "__main__":
@@ -79,3 +81,15 @@ if __name__ == "__main__":
                 hours = (team.gradings + team.rulings) * MINUTES_EACH / 60
                 cells.append(f"{outcome}, {team.gradings} + {team.rulings}, {hours:.1f} h")
             print(f"| {way} | {' | '.join(cells)} |", flush=True)
+
+    with tempfile.TemporaryDirectory() as folder, Team(Study("repeats"), Path(folder), CASES) as team:
+        team.lock(**VALIDATED)
+        first = Version("v1")
+        by_release(60, 10)(team, first, Run.objects.get(id=team.release(first, "--minutes", 0)["run_id"]))
+        found = Counter()
+        for version in (Version(f"good {n}", 0.25) for n in range(REPEATS)):
+            team.release(version)
+            team.work()
+            decided = team.release(version)
+            found[decided["outcome"], decided["rests_on"]] += 1
+        print(f"{REPEATS} good releases, each after one blind check of 10 answers: {dict(found)}")

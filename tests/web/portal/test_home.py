@@ -112,7 +112,7 @@ def test_a_clinician_is_told_how_it_works_until_their_first_submission(study):
         ),
         (
             "observer",
-            ["Home", "Cases", "Editions", "Runs", "Audits"],
+            ["Home", "Cases", "Editions", "Runs", "Audits", "Releases"],
             ["Shared criteria", "Gates", "Log", "Export"],
         ),
     ],
