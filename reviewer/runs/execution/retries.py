@@ -9,6 +9,7 @@ from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from benchmark.providers.calls import Busy, Filtered, Outcome, Rejected, Reply, Unfinished
+from benchmark.providers.quotations import without_quotation
 from benchmark.reasoning import joined
 from benchmark.scores.judging import UnreadableError
 from reviewer.runs.execution.calls import Call, Calls
@@ -77,14 +78,15 @@ class RetryPolicy:
             self._unavailable = 0
         if isinstance(outcome, Reply):
             return self._take_reply(call, outcome)
+        why = without_quotation(str(outcome), call.request)
         if isinstance(outcome, Unfinished):
-            return self._take_unreadable(call, str(outcome), reply)
+            return self._take_unreadable(call, why, reply)
         if isinstance(outcome, Filtered):
-            self._record_miss(call, Miss.Cause.FILTERED, str(outcome), reply)
+            self._record_miss(call, Miss.Cause.FILTERED, why, reply)
         elif isinstance(outcome, Rejected):
-            self._give_up(call, Miss.Cause.REJECTED, str(outcome))
+            self._give_up(call, Miss.Cause.REJECTED, why)
         elif not isinstance(outcome, Busy):
-            self.pending.stop = str(outcome)
+            self.pending.stop = why
         else:
             if outcome.may_be_billed:
                 self.pending.in_doubt += self.worst(call)
@@ -92,16 +94,13 @@ class RetryPolicy:
                 wait = wait_for(outcome, call.tries)
                 call.not_before = time.monotonic() + wait
                 self.pending.hold = max(self.pending.hold, wait if outcome.affects_all else 0)
-                self.pending.note = _("Trying again in %(wait).1f s. %(why)s") % {
-                    "wait": wait,
-                    "why": outcome,
-                }
+                self.pending.note = _("Trying again in %(wait).1f s. %(why)s") % {"wait": wait, "why": why}
                 return True
-            self._give_up(call, Miss.Cause.UNAVAILABLE, str(outcome), reply)
+            self._give_up(call, Miss.Cause.UNAVAILABLE, why, reply)
             self._unavailable += 1
             if self._unavailable >= OUTAGE:
                 self.pending.stop = _("The provider keeps failing. Resume when it is back. %(why)s") % {
-                    "why": outcome
+                    "why": why
                 }
         return False
 
