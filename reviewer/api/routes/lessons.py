@@ -15,7 +15,20 @@ from reviewer.api.auth import Call, route
 from reviewer.api.exposure import disclose
 from reviewer.api.idempotency import Outcome, once
 from reviewer.api.routes import operations as calls
-from reviewer.api.schemas import Consent, Dollars, Figure, Line, Name, Page, Paging, Sent, Shape, Text, page
+from reviewer.api.schemas import (
+    Consent,
+    Dollars,
+    Figure,
+    Id,
+    Line,
+    Name,
+    Page,
+    Paging,
+    Sent,
+    Shape,
+    Text,
+    page,
+)
 from reviewer.audits import models
 from reviewer.audits.access import looked_at, the_audit
 from reviewer.audits.lessons import actions, comparison, drafts
@@ -60,6 +73,7 @@ class ErrorGroup(Shape):
 class DraftedNote(Shape):
     criterion: str
     note: str
+    draft: UUID
 
 
 class JudgeErrors(Shape):
@@ -93,6 +107,8 @@ class ApprovedNote(Sent):
     criterion: Text
     note: Annotated[Text, Field(max_length=LONGEST_NOTE)]
     """If empty, the old judge's note is dropped."""
+    draft: Id | None = None
+    """The one that it came from. The note is refused if that has been withdrawn, as by an erasure."""
 
 
 class NewLesson(JudgeToTeach):
@@ -194,7 +210,7 @@ def get_judge_errors(request: Call, audit: UUID, asked: Query[OfJudge]) -> Judge
         own = drafts.exposures_of(draft)
         if not any(case in hidden for _secret, case, _subject in own):
             exposures += own
-            readable.append(DraftedNote(criterion=draft.criterion.text, note=draft.text))
+            readable.append(DraftedNote(criterion=draft.criterion.text, note=draft.text, draft=draft.id))
     disclose(request.member, exposures, accepted=asked.accept_exposure)
     drafting = drafts.operation_of(evidence.audit, development.judge)
     return JudgeErrors(
@@ -243,6 +259,7 @@ def improve_judge(request: Call, audit: UUID, body: NewLesson) -> Lesson:
     member, found = request.member, the_audit(request.member, audit)
 
     def write() -> Outcome:
+        drafts.require_standing({note.draft: note.criterion for note in body.notes if note.draft}, member)
         notes = [(note.criterion, note.note) for note in body.notes]
         operation = actions.improve_judge(**_asked(member, found, body), name=body.name, notes=notes)
         if body.start:

@@ -1,6 +1,6 @@
 """Having a model draft notes on a judge's errors. A draft does nothing until a person approves it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import islice
 from typing import Any
@@ -96,6 +96,19 @@ def drafts_of(development: Development) -> dict[str, DraftNote]:
     notes = list(own.select_related("criterion"))
     answers = teaching.answers_by_id(id for note in notes for id in note.sources)
     return {wording_key(note.criterion.text): note for note in notes if teaching.is_usable(note, answers)}
+
+
+def require_standing(approved: Mapping[UUID, str], by: Member) -> None:
+    """For notes that were kept outside since they were drafted. `approved` has each draft's criterion."""
+    notes = list(DraftNote.objects.filter(project=by.project_id, id__in=approved))
+    answers = teaching.answers_by_id(id for note in notes for id in note.sources)
+    standing = {note.id for note in notes if teaching.is_usable(note, answers)}
+    message = _(
+        "The draft on “%(criterion)s” was withdrawn, and may quote an erased case or a holdout. Draft the"
+        " notes again, or check this one and delete its “draft”."
+    )
+    if withdrawn := [criterion for id, criterion in approved.items() if id not in standing]:
+        raise Refused(*(message % {"criterion": criterion[:80]} for criterion in withdrawn))
 
 
 def exposures_of(draft: DraftNote) -> list[ExposureKey]:

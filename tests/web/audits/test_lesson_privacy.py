@@ -5,6 +5,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.core.management import CommandError
 from django.utils import timezone
 
 from benchmark.bundles.verification import verify
@@ -82,6 +83,30 @@ def test_erasing_a_case_takes_its_example_and_all_that_may_quote_it(school, exam
     assert after["fingerprint"] != after["fingerprint_when_made"] == before["fingerprint"]
     auditor = school.study.join("Auditor", "auditor")
     assert "has lost examples" in school.study.page(auditor, "lesson", Judge.objects.get(name="new"))
+
+
+@pytest.mark.parametrize("loss", ["erased", "holdout"])
+def test_a_note_that_was_drafted_earlier_does_not_bring_a_lost_case_back(school, tmp_path, loss):
+    study, path = school.study, tmp_path / "notes.json"
+    school.command("--draft-notes", path)
+    api = calling.Api(study.join("Auditor", "auditor"))
+    drafted = api.get(f"/audits/{school.audit.id}/errors", judge="old", accept_exposure="true")["drafts"]
+    assert drafted == json.loads(path.read_text())
+    (quoted,) = (answer for answer in school.run.answers.all() if mark(answer) in path.read_text())
+    if loss == "erased":
+        erasure.erase_case(case=quoted.case, by=study.operator)
+    else:
+        case_actions.label_cases(cases=[quoted.case_id], changes={"is_holdout": True}, by=study.operator)
+
+    with pytest.raises(CommandError, match="was withdrawn"):
+        school.command("--notes", path)
+    Endpoint.objects.update(name="local")
+    lesson = {"judge": "old", "name": "new", "notes": drafted}
+    assert "was withdrawn" in api.send("POST", f"/audits/{school.audit.id}/lessons", lesson).text
+    assert not JudgeNote.objects.exists()
+    path.write_text(json.dumps([{"criterion": drafted[0]["criterion"], "note": "It needs a number."}]))
+    school.command("--notes", path)
+    assert JudgeNote.objects.get().text == "It needs a number."
 
 
 def test_retention_takes_the_examples_of_an_expired_run_once_no_call_needs_them(school, example):

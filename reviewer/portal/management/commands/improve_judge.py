@@ -2,6 +2,7 @@ import json
 from argparse import SUPPRESS, ArgumentParser
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from django.core.management.base import CommandParser
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -22,6 +23,7 @@ from reviewer.runs.names import checked_name, named
 class Note(BaseModel, extra="forbid"):
     criterion: str
     note: str
+    draft: UUID | None = None
 
 
 NOTES = TypeAdapter(list[Note])
@@ -62,12 +64,15 @@ class Command(ModelCommand):
         if options["run"] not in (None, self.audit.frame.run.name):
             raise Refused(f"The audit “{self.audit.name}” is of another run.")
         self.old = named(self.audit.frame.run.judges.all(), options["judge"], "judge of this run")
-        self.notes = _read_notes(options["notes"]) if options["notes"] else []
+        approved = _read_notes(options["notes"]) if options["notes"] else []
+        self.notes = [(one.criterion, one.note) for one in approved]
         name, path = checked_name(options["as"]), options["draft_notes"]
         if path:
             self._draft(operator, path, _with_defaults(options, self.old))
             return
         lesson = actions.made_already(audit=self.audit, judge=self.old, name=name, notes=self.notes)
+        if lesson is None:
+            drafts.require_standing({one.draft: one.criterion for one in approved if one.draft}, operator)
         if not (lesson and comparison.result_of(lesson)):
             self.call_model(operator, _with_defaults(options, lesson.judge if lesson else self.old))
             if options["dry_run"]:
@@ -112,7 +117,7 @@ class Command(ModelCommand):
         drafted = drafts.drafts_of(development).values()
         if not drafted:
             raise Refused("No note came back.")
-        notes = [Note(criterion=draft.criterion.text, note=draft.text) for draft in drafted]
+        notes = [Note(criterion=draft.criterion.text, note=draft.text, draft=draft.id) for draft in drafted]
         path.write_bytes(NOTES.dump_json(notes, indent=2) + b"\n")
         self.stdout.write(
             f"Notes drafted by the model: {len(notes)}. Read {path}, correct or delete each, and approve the"
@@ -120,9 +125,9 @@ class Command(ModelCommand):
         )
 
 
-def _read_notes(path: Path) -> actions.Notes:
+def _read_notes(path: Path) -> list[Note]:
     try:
-        return [(one.criterion, one.note) for one in NOTES.validate_json(text_of(path))]
+        return NOTES.validate_json(text_of(path))
     except ValidationError as error:
         first = error.errors()[0]
         place = "".join(
