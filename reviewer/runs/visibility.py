@@ -43,6 +43,11 @@ def visible_judges(member: Member) -> QuerySet[Judge]:
     return judges if sees_results(member) else judges.none()
 
 
+def earlier_candidates(member: Member, run: Run) -> QuerySet[Run]:
+    """The last of them is what a run is compared with, unless someone chooses another."""
+    return visible_runs(member).filter(reference="", created_at__lt=run.created_at)
+
+
 def visible_operations(member: Member) -> QuerySet[Operation]:
     theirs = [purpose for purpose, calls in PURPOSES.items() if member.has(calls.role)]
     of_no_run = Q(project=member.project, run=None, purpose__in=theirs)

@@ -17,7 +17,7 @@ from reviewer.projects.permissions import RESULT_READERS
 from reviewer.runs.access import the_run
 from reviewer.runs.reports import regressions
 from reviewer.runs.reports.changed_cases import ChangedCases
-from reviewer.runs.visibility import visible_runs
+from reviewer.runs.visibility import earlier_candidates
 
 TAG = "Comparisons"
 
@@ -127,8 +127,7 @@ class WorseCase(Shape):
 
 def _comparison(member: Member, id: UUID, asked: ComparisonOptions) -> regressions.Comparison:
     run = the_run(member, id)
-    earlier = visible_runs(member).filter(reference="", created_at__lt=run.created_at)
-    baseline = the_run(member, asked.baseline) if asked.baseline else earlier.last()
+    baseline = the_run(member, asked.baseline) if asked.baseline else earlier_candidates(member, run).last()
     if baseline is None:
         raise Refused(_("No candidate's run was added before this one. Give a baseline."))
     return regressions.Comparison(

@@ -116,6 +116,7 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
             return file
         has_score = report.scores.score.value is not None
         context |= {
+            "run_before": visibility.earlier_candidates(member, run).filter(judges=judge).last(),
             "scores": report.scores,
             "criteria": report.criteria,
             "is_thin": report.scores.clusters < THIN,

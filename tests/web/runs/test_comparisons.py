@@ -51,6 +51,12 @@ def dropped_line(study):
     return old, add_run(study, "new", failing={LINE: range(16), ASKS: range(10, 17), LECTURES: {17, 18}})
 
 
+def test_a_runs_page_leads_to_its_comparison_with_the_run_before(study, reader, dropped_line):
+    old, new = dropped_line
+    assert f"?first={old.id}&amp;second={new.id}" in study.page(reader, "run", new)
+    assert "Compare with" not in study.page(reader, "run", old)
+
+
 def test_the_criterion_that_stands_out_comes_before_a_heavier_one_that_wobbles(study, dropped_line):
     found = compare()
     line, asks, lectures, own = found["criteria"]
