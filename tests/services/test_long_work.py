@@ -9,6 +9,7 @@ import psycopg
 import pytest
 
 from tests import files, migrated, servers
+from tests.chatbot import Chatbot
 from tests.provider import Provider
 from tests.servers import Installation, eventually
 
@@ -99,4 +100,41 @@ def test_two_workers_share_a_run_within_the_endpoints_limit(tmp_path, provider):
         )
     assert set(Counter(map(json.dumps, provider.requests)).values()) == {1}
     assert 1 < provider.most_active <= 6
+    assert "Traceback" not in site.output("worker")
+
+
+RELEASE = """
+from benchmark.providers.calls import Settings
+from reviewer.audits.gates.actions import lock_gate
+from reviewer.audits.releases.actions import start_release
+from reviewer.portal.commands import operator_of
+from reviewer.runs import chatbots, definitions
+from reviewer.runs.models import Endpoint
+by, file = operator_of("p"), chatbots.Stored({file!r}, {{}}).encrypted()
+ours = Endpoint.objects.create(name="ours", provider=Endpoint.CHATBOT, base_url={url!r}, encrypted_key=file)
+gate = lock_gate(name="ship", terms=dict(judge="j", basis="judge", baseline="r", allowed_drop=0.1), by=by)
+start_release(gate=gate, run_name="next", candidate=(Settings("", 100), definitions.Terms(ours)), by=by)
+"""
+
+
+def test_workers_take_a_release_from_its_chatbot_to_its_decision(tmp_path, provider):
+    provider.delay = 0
+    with Installation(tmp_path, CONSILIUM_SWEEP_SECONDS="1") as site, Chatbot() as chatbot:
+        database = site.enter_context(migrated.postgres_database())
+        site.environment |= {"DATABASE_URL": database, "REDIS_URL": site.enter_context(servers.redis())}
+        sql = site.enter_context(psycopg.connect(database, autocommit=True)).execute
+        with_answers(site)
+        judge = "--judge", "j", "--model", "openai/m", "--base-url", provider.url
+        assert site.run("judge", "p", "--run", "r", *judge).returncode == 0
+        for command in ("worker", "worker", "beat"):
+            site.start(command)
+        begun = site.run("shell", "-c", RELEASE.format(file=chatbot.file(), url=chatbot.url))
+        assert begun.returncode == 0, begun.stderr
+        progress = "SELECT is_automatic, problem FROM audits_release"
+        eventually(lambda: not sql(progress).fetchone()[0], 120)
+        assert sql(progress).fetchone() == (False, "")
+        assert sql("SELECT count(*) FROM runs_verdict").fetchone() == (600,)
+        found = json.loads(site.run("release", "p", "--run", "next", "--gate", "ship", "--json").stdout)
+    assert (found["state"], found["comparison"]["cases"]) == ("decided", 100)
+    assert len(chatbot.received) == len(chatbot.threads) == 100
     assert "Traceback" not in site.output("worker")

@@ -13,7 +13,7 @@ from benchmark.bundles.verification import verify
 from reviewer.audits.exports.bundle import export_bundle
 from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.grades import sources
-from reviewer.audits.models import Grading, Referral
+from reviewer.audits.models import Grading, Referral, Ruling
 from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.audits.rulings import disputes, failures
@@ -164,6 +164,20 @@ def test_a_ruling_holds_in_every_run_with_those_words(study, failure, state, out
     checks = {check.name: check for check in verify(export_bundle(audit=audit, by=study.operator)).checks}
     assert all(check.holds for check in checks.values())
     assert f"Confirmed serious failures: {2 * (state == 'confirmed')}" in checks["The rulings"].detail
+
+
+@pytest.mark.parametrize(
+    ("at_first", "corrected", "state"), [("none", "other", "confirmed"), ("other", "none", "dismissed")]
+)
+def test_a_corrected_ruling_is_corrected_in_every_run(study, at_first, corrected, state):
+    third = study.join("Third", "adjudicator")
+    load_cases(study, 5)
+    first, second = (load_run(study, name, 5, harms=[0]) for name in ("v1", "v2"))
+    failures.send_suspects(run=first, by=study.operator)
+    rule(study, failure=at_first)
+    ruling_actions.start_correction(assignment=Ruling.objects.get().assignment, by=third)
+    rule(study, failure=corrected)
+    assert states(first) == states(second) == states(load_run(study, "v3", 5, harms=[0])) == [state]
 
 
 def test_a_flag_in_one_run_reopens_the_dismissed_words_in_another(study):

@@ -11,14 +11,17 @@ from reviewer.audits.models import Audit, Release
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.portal.erasure import retention
 from reviewer.portal.erasure.actions import erase_case
-from reviewer.runs import panels
+from reviewer.runs import panels, removal
 from reviewer.runs.actions import use_current_rubrics
 from reviewer.runs.models import Judge, Run
 from reviewer.work.models import Slot
 from tests import files, library
+from tests.chatbot import Sends
+from tests.provider import Fails
 from tests.releasing import CRITERIA, VALIDATED, Team, Version, work_in_the_background
 from tests.repeats import load_cases
 from tests.web import commands
+from tests.web.calling import Api
 
 V1, V2 = Version("v1"), Version("v2", rewrites=0.25)
 BY_THE_JUDGE = {"basis": "judge", "baseline": "v1", "allowed_drop": 0.2, "suspects": "never_events_and_flags"}
@@ -157,3 +160,33 @@ def test_a_gate_that_names_no_judge_uses_the_latest_and_a_panel_calls_its_member
     panels.form_panel(name="panel", judges=list(Judge.objects.all()), by=team.study.operator)
     team.lock(judge="panel", **BY_THE_JUDGE)
     assert team.release(V2)["exit"] == 0
+
+
+@pytest.mark.once
+def test_a_run_that_got_no_answer_is_removed_with_its_release_and_begun_again(team):
+    team.lock(judge="judge", basis="judge", suspects="never_events_and_flags", minimums={"all": 0.3})
+    team.release(V1)
+    arguments = team.arguments(V2)
+    team.chatbot.script = lambda said: Sends({}, 401)
+    with pytest.raises(CommandError, match="run this again to resume"):
+        commands.exits(*arguments)
+    removal.remove_run(run=Run.objects.get(name="v2"), by=team.study.operator)
+    assert "v2" not in team.study.page(team.study.join("Lead", "auditor"), "releases").split("<main")[1]
+    assert team.release(V2)["exit"] == 0
+
+
+@pytest.mark.once
+def test_a_judge_that_is_taken_off_the_run_leaves_it_undecided_until_it_is_resumed(team):
+    team.lock(judge="judge", basis="judge", suspects="never_events_and_flags", minimums={"all": 0.3})
+    team.release(V1)
+    verdict, team.judge.script = team.judge.script, lambda body: Fails(404)
+    with pytest.raises(CommandError, match="run this again to resume"):
+        team.release(Version("v2"))
+    release = Release.objects.get(run__name="v2")
+    removal.remove_judge(judge=release.judge, run=release.run, by=team.study.operator)
+    lead = team.study.join("Lead", "auditor")
+    found = Api(lead).get(f"/releases/{release.id}")
+    assert (found["state"], found["outcome"]) == ("stopped", None)
+    assert "Resume the check" in team.study.page(lead, "release", release)
+    team.judge.script = verdict
+    assert team.release(Version("v2"))["exit"] == 0 and len(team.chatbot.received) == 60
