@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import Error
 from django.utils.translation import gettext as _
 
-from benchmark.providers.calls import Busy, Outcome, Provider, ProviderError, Request, Stopped
+from benchmark.providers.calls import Busy, Outcome, Provider, ProviderError, Reply, Request, Stopped
 from reviewer.celery import MODELS_QUEUE
 from reviewer.projects.db.outages import OUTAGES
 from reviewer.projects.events import action
@@ -254,14 +254,23 @@ class Batches:
             return self.later
         outcomes = dict(results)
         whole = outcomes.get("", Busy(_("The batch ended without it.")))
+        failed = self._requests({key for key in shard.in_batch if not isinstance(outcomes.get(key), Reply)})
         for key, (about, size) in shard.in_batch.items():
-            call = Call(key, about, Request([("user", " " * size)]), shard.tries.get(key, 0))
+            request = failed.get(key) or Request([("user", " " * size)])
+            call = Call(key, about, request, shard.tries.get(key, 0))
             if self.retries.take(call, outcomes.get(key, whole), in_batch=True):
                 shard.tries[key] = call.tries
         self._close_batch()
         with suppress(ProviderError):
             self.provider.forget_batch(batch)
         return timedelta()
+
+    def _requests(self, keys: set[str]) -> dict[str, Request]:
+        """A batch keeps only their sizes, and an error can be cleared of quotations only with their words."""
+        if not keys:
+            return {}
+        pending = self.calls.pending(self.shard.number, self.shard.operation.shards.count())
+        return {call.key: call.request for call in pending if call.key in keys}
 
     @action
     def _close_batch(self) -> None:

@@ -372,14 +372,15 @@ def test_no_answer_at_all_is_a_failure(study, provider):
         provider.call("generate")
 
 
+@pytest.mark.parametrize("batch", [[], ["--batch"]], ids=["direct", "in batches"])
 @pytest.mark.parametrize("status", [400, 403, 500])
-def test_an_error_that_quotes_the_request_is_kept_without_it(study, provider, status):
+def test_an_error_that_quotes_the_request_is_kept_without_it(study, provider, status, batch):
     answer = "Have you managed to sleep at all this week?"
     provider.script = lambda body: answer
     provider.call("generate", "--samples", 1)
     provider.script = lambda body: Fails(status, f"Cannot read <{answer}>.")
     with suppress(CommandError):
-        provider.call("judge")
+        provider.call("judge", *batch)
     operation = Operation.objects.exclude(judge=None).get()
     kept = " ".join([operation.note, *operation.misses.values_list("detail", flat=True)])
     assert "Cannot read <[text of the request]>." in kept and "sleep" not in kept
