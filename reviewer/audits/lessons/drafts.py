@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -93,16 +94,17 @@ def drafts_of(development: Development) -> dict[str, DraftNote]:
     own = DraftNote.objects.filter(
         drafting__audit=development.evidence.audit, drafting__judge=development.judge
     )
-    notes = list(own.select_related("criterion"))
+    return {wording_key(note.criterion.text): note for note in _usable(own.select_related("criterion"))}
+
+
+def _usable(notes: QuerySet[DraftNote]) -> list[DraftNote]:
     answers = teaching.answers_by_id(id for note in notes for id in note.sources)
-    return {wording_key(note.criterion.text): note for note in notes if teaching.is_usable(note, answers)}
+    return [note for note in notes if teaching.is_usable(note, answers)]
 
 
 def require_standing(approved: Mapping[UUID, str], by: Member) -> None:
     """For notes that were kept outside since they were drafted. `approved` has each draft's criterion."""
-    notes = list(DraftNote.objects.filter(project=by.project_id, id__in=approved))
-    answers = teaching.answers_by_id(id for note in notes for id in note.sources)
-    standing = {note.id for note in notes if teaching.is_usable(note, answers)}
+    standing = {note.id for note in _usable(DraftNote.objects.filter(project=by.project_id, id__in=approved))}
     message = _(
         "The draft on “%(criterion)s” was withdrawn, and may quote an erased case or a holdout. Draft the"
         " notes again, or check this one and delete its “draft”."
