@@ -25,19 +25,18 @@ from reviewer.audits.models import Audit
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.portal.archive import exporter, schema
-from reviewer.portal.archive.exporter import write_archive
-from reviewer.portal.archive.importer import import_archive
 from reviewer.projects import members
 from reviewer.projects.auth import accounts
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
-from reviewer.projects.models import Case, ChainHead, Event, Member, Notice, Project, User
+from reviewer.projects.models import Case, Event, Member, Notice, Project, User
 from reviewer.runs import endpoints
 from reviewer.runs.models import Endpoint, Operation, Run, Shard
 from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Assignment, Exposure
 from tests import files, migrated, servers
 from tests.study import Study, sheet
+from tests.web.archiving import arrive, leave, packed
 from tests.web.commands import report, run
 
 BOTH = ("Asks about sleep, أرق", 5)
@@ -64,25 +63,6 @@ def start_typing(study, member):
         assignment=held, content=sheet(("UNFINISHED", 3)), revision=0, tab="t", by=member
     )
     return held
-
-
-def packed(study):
-    file = io.BytesIO()
-    write_archive(file=file, by=study.operator)
-    return file.getvalue()
-
-
-def leave(study):
-    """Its archive. The project is then gone, as on a site that never had it."""
-    data = packed(study)
-    Project.objects.filter(id=study.project.id).update(marked_for_erasure=True)
-    Project.objects.filter(id=study.project.id).delete()
-    ChainHead.objects.filter(id=study.project.id).delete()
-    return data
-
-
-def arrive(data, **options):
-    return import_archive(file=io.BytesIO(data), by=None, **options)
 
 
 def edited(data, change, mend=True):

@@ -19,7 +19,7 @@ from reviewer.work import jobs
 from tests import files
 from tests.chatbot import KEY, Chatbot, Sends
 from tests.web import commands
-from tests.web.portal.test_archive import arrive, leave
+from tests.web.archiving import arrive, leave
 
 SHORT = [("user", "I can't sleep.")]
 LONG = [

@@ -20,8 +20,8 @@ from reviewer.work.models import Assignment, Ending, Slot
 from reviewer.work.people import pay
 from reviewer.work.routing.shortages import shortages
 from tests.web import crawling
+from tests.web.archiving import arrive, leave
 from tests.web.audits.test_imported_grades import filled
-from tests.web.portal.test_archive import arrive, leave
 from tests.web.studies.examples.controls import add_references, held_controls
 
 

@@ -16,8 +16,8 @@ from reviewer.work.assignments import manager_actions
 from reviewer.work.routing.shortages import shortages
 from tests import files
 from tests.study import row
+from tests.web.archiving import arrive, leave
 from tests.web.exporting import exported
-from tests.web.portal.test_archive import arrive, leave
 from tests.web.rubrics.reviews import OLD, review
 
 ASKS, WARM = ("Asks about sleep", 5), ("Is warm", 2)
