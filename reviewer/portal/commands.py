@@ -1,6 +1,6 @@
 """What the commands share: a ready database, the operator, and mistakes without tracebacks."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from benchmark.formats.fields import Field
 from benchmark.formats.records import Labels
 from benchmark.scores.scoring import Scoring
 from reviewer.audits.models import Audit
+from reviewer.portal import reading_options
 from reviewer.portal.ops import database
 from reviewer.portal.uploads import loader
 from reviewer.projects import members, protocol
@@ -79,13 +80,6 @@ def audit_of(operator: Member, name: str | None) -> Audit:
     return named(Audit.objects.filter(project=operator.project), name, "audit")
 
 
-def _mapping(text: str) -> tuple[str, str]:
-    field, _, header = text.partition("=")
-    if not header.strip():
-        raise ArgumentTypeError(f"write “{text}” as FIELD=HEADER")
-    return field.strip(), header
-
-
 _HOLDS = {
     formats.CasesFile: "This file holds cases and no answers. Load it with import_cases.",
     formats.ResultsFile: "This file holds a model's results. Load it with import_results.",
@@ -105,18 +99,7 @@ class ImportCommand(ConsiliumCommand):
         parser.add_argument(
             "--dry-run", action="store_true", help="say what would happen, and change nothing"
         )
-        parser.add_argument("--sheet", default="", metavar="NAME", help="of a workbook")
-        parser.add_argument(
-            "--encoding", default="", metavar="NAME", help="of a CSV file that is not UTF-8, such as cp1256"
-        )
-        parser.add_argument(
-            "--column",
-            type=_mapping,
-            action="append",
-            default=[],
-            metavar="FIELD=HEADER",
-            help="the column that holds a field",
-        )
+        reading_options.add_arguments(parser, self.kind)
         if self.expects is formats.CriteriaFile:
             return
         if self.expects not in (formats.GradesFile, formats.LogsFile):
@@ -135,8 +118,8 @@ class ImportCommand(ConsiliumCommand):
                 member, loaded = self._load(options)
                 transaction.set_rollback(options["dry_run"])
         except (Refused, formats.FormatError) as error:
-            raise Refused(*error.problems, "Nothing was imported.") from None
-        self.warn(loaded.notices)
+            raise Refused(*reading_options.with_options(error.problems), "Nothing was imported.") from None
+        self.warn(reading_options.with_options(loaded.notices))
         self.stdout.write(
             f"Dry run, nothing was changed. {loaded.summary}" if options["dry_run"] else loaded.summary
         )
@@ -154,16 +137,7 @@ class ImportCommand(ConsiliumCommand):
             )
 
     def _load(self, options: dict[str, Any]) -> tuple[Member, loader.Loaded]:
-        file = formats.read(
-            options["file"],
-            formats.Reading(
-                options["sheet"],
-                options["encoding"],
-                dict(options["column"]),
-                self.kind,
-                options.get("last_turn_is_answer", False),
-            ),
-        )
+        file = reading_options.read(options, self.kind)
         if not isinstance(file, self.expects):
             raise Refused(_HOLDS[type(file)])
         slug, scoring = options["project"], options.get("scoring", "")

@@ -11,6 +11,7 @@ from benchmark import formats
 from benchmark.formats.records import Json
 from reviewer.portal.models import Upload, UploadPart
 from reviewer.portal.uploads import job as upload_job
+from reviewer.portal.uploads.reading import opened
 from reviewer.projects import member_import
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
@@ -61,7 +62,7 @@ def choose(*, upload: Upload, choices: Json, load: bool) -> None:
 
 def invite(*, upload: Upload, by: Member) -> tuple[list[tuple[Member, str]], int]:
     """Never in a worker, since the links are shown once and are not stored."""
-    with upload_job.opened(upload) as source:
+    with opened(upload) as source:
         file = formats.read(source, upload.reading)
     if not isinstance(file, formats.MembersFile):
         raise Refused(_("This file lists no people."))

@@ -104,7 +104,7 @@ def load(
     if end_in_farewells([case.messages for case in file.cases]):
         message = _(
             "Many of these conversations end in a farewell, as a chatbot's logs do. Load logs into the inbox"
-            " (import_logs), where you choose the message to test and replace personal details."
+            ", where you choose the message to test and replace personal details."
         )
         notices.append(message)
     notices += shortages.notices(by.project)

@@ -109,7 +109,7 @@ class RuleChoice:
     def _how_to_change(self) -> str:
         if not self.is_open:
             return _("A manager can change the rule in Settings, for every run of the project.")
-        message = _("To change the rule, load this again with --scoring %(rule)s, or use Settings.")
+        message = _("To change that, choose the %(rule)s rule as you load this file, or in Settings.")
         return message % {"rule": _other(Scoring(self.by.project.scoring))}
 
 
