@@ -19,6 +19,14 @@ class FormatError(ValueError):
         self.problems = problems
 
 
+class ChoiceNeeded(FormatError):
+    """A file mixes several chatbots or judges. `Reading.only` chooses one of the `values` under `header`."""
+
+    def __init__(self, *problems: str, header: str, values: Sequence[str]) -> None:
+        super().__init__(*problems)
+        self.header, self.values = header, values
+
+
 @dataclass(frozen=True)
 class CriterionRecord:
     text: str

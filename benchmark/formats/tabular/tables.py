@@ -155,6 +155,8 @@ class Reading:
     of table: "cases", "results", "grades", "members", "criteria", or "" to recognise it. A table or JSON
     is read as a chatbot's logs only if it is "logs". With `last_turn_is_answer`, conversations that end with
     the assistant are read as answers that have not been judged.
+
+    `only` keeps the rows that have a value under a header, and the value "*" keeps them all, on purpose.
     """
 
     sheet: str = ""
@@ -162,6 +164,7 @@ class Reading:
     columns: Mapping[str, str] = field(default_factory=dict)
     kind: str = ""
     last_turn_is_answer: bool = False
+    only: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
