@@ -19,21 +19,34 @@ from benchmark.formats.json import healthbench, inspect_logs, mentalhealthbench
 from benchmark.formats.logs import recognition
 from benchmark.formats.logs import sessions as log_sessions
 from benchmark.formats.logs import sources as log_sources
-from benchmark.formats.records import CaseRecord, CasesFile, FormatError, GradesFile, LogsFile, ResultsFile
+from benchmark.formats.records import (
+    CaseRecord,
+    CasesFile,
+    ChoiceNeeded,
+    FormatError,
+    GradesFile,
+    LogsFile,
+    ResultsFile,
+    WordsUnknown,
+)
 from benchmark.formats.tabular import detect as table_formats
 from benchmark.formats.tabular.criteria import CriteriaFile
-from benchmark.formats.tabular.detect import TABLES, File, Survey, template
+from benchmark.formats.tabular.detect import TABLES, File, Survey
 from benchmark.formats.tabular.encodings import ENCODINGS
 from benchmark.formats.tabular.grids import open_book
+from benchmark.formats.tabular.json_tables import open_records
 from benchmark.formats.tabular.members import MembersFile
-from benchmark.formats.tabular.tables import Reading
+from benchmark.formats.tabular.tables import MEANINGS, Reading
+from benchmark.formats.tabular.templates import template
 
 __all__ = [
     "CASE_FORMATS",
     "ENCODINGS",
     "ENDS_WITH_ANSWER",
+    "MEANINGS",
     "TABLES",
     "CasesFile",
+    "ChoiceNeeded",
     "CriteriaFile",
     "File",
     "FormatError",
@@ -43,6 +56,7 @@ __all__ = [
     "Reading",
     "ResultsFile",
     "Survey",
+    "WordsUnknown",
     "holds_logs",
     "read",
     "survey",
@@ -71,26 +85,25 @@ def holds_logs(source: Source, reading: Reading | None = None) -> bool:
     with suppress(FormatError), containers.opened(source) as content:
         if isinstance(content, containers.Table):
             book = open_book(content.data, reading.encoding, lenient=True)
-            records = log_sources.of_table(book, reading, recognition.ENOUGH)
+            records = log_sources.of_table(book, reading, [], recognition.ENOUGH)
         elif isinstance(content, containers.JsonText):
             records = log_sources.of_json(content.stream, reading)
         else:
             return False
         if (first := next(records, None)) and not recognition.is_of_a_benchmark(first):
-            return recognition.are_logs([first, *islice(records, recognition.ENOUGH)], reading.columns)
+            return recognition.are_logs([first, *islice(records, recognition.ENOUGH)], reading)
     return False
 
 
 def _read_logs(content: containers.Table | containers.JsonText, reading: Reading) -> LogsFile:
     if isinstance(content, containers.JsonText):
-        return log_sessions.read(
-            log_sources.of_json(content.stream, reading), reading.columns, "logs in JSON"
-        )
+        return log_sessions.read(log_sources.of_json(content.stream, reading), reading, "logs in JSON")
     book = open_book(content.data, reading.encoding)
     if content.data.startswith(b"```") or not log_sources.find_headers(book, reading):
         table_formats.refuse_if_json(content.data)
-    file = log_sessions.read(log_sources.of_table(book, reading), reading.columns, "table of logs")
-    return replace(file, notices=[*book.notices, *file.notices])
+    notices = list(book.notices)
+    file = log_sessions.read(log_sources.of_table(book, reading, notices), reading, "table of logs")
+    return replace(file, notices=[*notices, *file.notices])
 
 
 def _read(source: Source, reading: Reading) -> File:
@@ -98,10 +111,13 @@ def _read(source: Source, reading: Reading) -> File:
         if reading.kind == "logs" and not isinstance(content, containers.InspectLog):
             return _read_logs(content, reading)
         if isinstance(content, containers.Table):
-            return table_formats.read(content.data, reading)
+            book = open_book(content.data, reading.encoding)
+            return table_formats.read(book, reading, b"" if book.sheets else content.data[:2000])
         if isinstance(content, containers.InspectLog):
             header = Field(content.header(), "The archive's header").mapping()
             return inspect_logs.read(header, inspect_logs.slimmed(content.samples()))
+        if not json_formats.is_known(content.stream):
+            return table_formats.read(open_records(content.stream), reading)
         return json_formats.read(content.stream, reading.last_turn_is_answer)
 
 
@@ -110,10 +126,16 @@ def survey(source: Source, reading: Reading | None = None) -> Survey | None:
 
     Raises `FormatError` only if the file cannot be opened at all.
     """
+    reading = reading or Reading()
     with containers.opened(source) as content:
-        if not isinstance(content, containers.Table):
+        if isinstance(content, containers.Table):
+            return table_formats.survey(open_book(content.data, reading.encoding, lenient=True), reading)
+        # Logs in JSON are read with all that is nested in them, and so are no table.
+        if isinstance(content, containers.InspectLog) or reading.kind == "logs":
             return None
-        return table_formats.survey(content.data, reading or Reading())
+        if json_formats.is_known(content.stream):
+            return None
+        return table_formats.survey(open_records(content.stream), reading)
 
 
 def write_cases(cases: Iterable[CaseRecord], format: str) -> Iterator[str]:

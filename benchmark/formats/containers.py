@@ -15,7 +15,7 @@ from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from benchmark.formats import limits
+from benchmark.formats import limits, signatures
 from benchmark.formats.json.stream import Cursor
 from benchmark.formats.records import FormatError
 from benchmark.formats.tabular import grids
@@ -77,12 +77,14 @@ class InspectLog:
 
 
 @contextmanager
-def _unpacking() -> Iterator[None]:
+def _unpacking(start: bytes = b"") -> Iterator[None]:
     try:
         yield
     except FormatError:
         raise
     except _DAMAGED as error:
+        if signatures.starts_as_a_workbook(start):
+            raise FormatError(signatures.DAMAGED_WORKBOOK) from error
         raise FormatError(f"The archive cannot be unpacked: {error}.") from error
 
 
@@ -108,21 +110,21 @@ def _content(stream: IO[bytes], stack: ExitStack) -> JsonText | Table | InspectL
         stream.seek(0)
         start = stream.read(4096)
         stream.seek(0)
+        signatures.refuse_by_start(start)
         if start.startswith(b"\x1f\x8b"):
             with _unpacking():
                 stream = _copy(gzip.GzipFile(fileobj=stream, mode="rb"), stack)
             continue
         if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            with _unpacking():
+            with _unpacking(start):
                 archive = stack.enter_context(zipfile.ZipFile(stream))
                 if len(names := archive.namelist()) > limits.MAX_MEMBERS:
                     raise FormatError(f"The archive holds more than {limits.MAX_MEMBERS:,} files.")
                 _check_size(sum(member.file_size for member in archive.infolist()))
                 if "_journal/start.json" in names or {"header.json", "summaries.json"} <= set(names):
                     return InspectLog(archive)
-                if "content.xml" in names or "word/document.xml" in names or "Index/Document.iwa" in names:
-                    raise FormatError("The file is in a format that is not read. Save it as .xlsx or CSV.")
-                if not any(name.startswith("xl/workbook") for name in names):
+                signatures.refuse_by_members(names)
+                if not any(name.startswith(("xl/workbook", "xl/worksheets/")) for name in names):
                     stream = _copy(stack.enter_context(archive.open(_data_member(names))), stack)
                     continue
         elif _JSON_START.match(start.decode(json.detect_encoding(start), errors="replace")):

@@ -18,8 +18,8 @@ MAX_PROBLEMS = 20
 GIVE_UP = 1000  # problems, after which the rest of a file is not read
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 ENDS_WITH_ANSWER = (
-    "This one ends with the assistant. To grade that turn, load the file as results and choose to take the"
-    " last turn as the answer (import_results --last-turn-is-answer)."
+    "This one ends with the assistant. To grade that turn, load it as results and take the last turn as the"
+    " answer. To pick the message to test, load it as a chatbot's logs."
 )
 _GAPS = re.compile(r"[\s-]+")
 LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})*")
@@ -135,7 +135,7 @@ class Field:
         if [message["role"] for message in messages[-2:]] != ["user", "assistant"]:
             self.refuse(
                 "this does not end with the user and then the assistant, so it has no answer to grade. Load"
-                " it in a file of cases."
+                " it as cases."
             )
         return Field(messages[:-1], self.place, self.path).conversation(), messages[-1]["content"]
 
@@ -202,9 +202,13 @@ def read_all(rows: Iterable[Field], read: Callable[[Field], T]) -> list[T]:
 
 
 def at_most(problems: list[str]) -> list[str]:
-    more = len(problems) - MAX_PROBLEMS
+    """The first few. What to do about a last turn by the assistant is said once."""
+    more, shown = len(problems) - MAX_PROBLEMS, problems[:MAX_PROBLEMS]
+    again = [n for n, problem in enumerate(shown) if problem.endswith(ENDS_WITH_ANSWER)][1:]
+    for n in again:
+        shown[n] = shown[n].removesuffix(ENDS_WITH_ANSWER).rstrip()
     rest = f"…and {'at least ' * (len(problems) > GIVE_UP)}{more} more."
-    return [*problems[:MAX_PROBLEMS], rest] if more > 0 else problems
+    return [*shown, rest] if more > 0 else shown
 
 
 def refuse_if_any(problems: list[str]) -> None:

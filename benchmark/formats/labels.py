@@ -60,6 +60,12 @@ def _respelled(kind: str, text: str) -> str:
     return "" if likeness(text) in ("", "na") else _KNOWN[kind].get(likeness(text), text)
 
 
+def is_known(kind: str, text: str) -> bool:
+    """Whether a word is plainly a label of this kind. "High" may be the level of anything."""
+    word = likeness(text[:100])
+    return word != "high" and (word in _KNOWN[kind] or (kind == "language" and text in _LANGUAGES))
+
+
 def label(kind: str, typed: Field) -> str:
     field = Field(_respelled(kind, typed.text(optional=True)[:1000]), typed.place, typed.path)
     return field.language() if kind == "language" else field.label()

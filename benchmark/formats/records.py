@@ -27,6 +27,14 @@ class ChoiceNeeded(FormatError):
         self.header, self.values = header, values
 
 
+class WordsUnknown(FormatError):
+    """Speakers or grades are not known. `words` has what `Reading.meanings` may say of each."""
+
+    def __init__(self, *problems: str, words: Mapping[str, Sequence[str]]) -> None:
+        super().__init__(*problems)
+        self.words = words
+
+
 @dataclass(frozen=True)
 class CriterionRecord:
     text: str

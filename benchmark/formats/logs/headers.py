@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
+from benchmark.formats.speakers import SPEAKERS
 from benchmark.formats.tabular.tables import plain
-from benchmark.formats.transcripts import SPEAKERS
 
 # Each field's names, the likeliest first. A log may have several, and the rest are its own columns.
 FIELDS = {

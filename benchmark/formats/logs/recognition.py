@@ -1,11 +1,12 @@
 """Telling a chatbot's logs from cases that were written to end at the message to answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from benchmark.formats.logs import headers, sessions
 from benchmark.formats.logs.sources import Record
 from benchmark.formats.records import FormatError, Json
+from benchmark.formats.tabular.tables import Reading
 from benchmark.logs.turns import is_farewell, user_turns
 
 ENOUGH = 2000  # records, to judge a file by
@@ -25,13 +26,13 @@ def is_of_a_benchmark(record: Record) -> bool:
     return any(headers.key_of(name) in _OF_A_BENCHMARK for name in record.values)
 
 
-def are_logs(records: Sequence[Record], chosen: Mapping[str, str]) -> bool:
+def are_logs(records: Sequence[Record], reading: Reading) -> bool:
     fields = records[0].fields
     id_header = headers.key_of(fields.get("session_id", ""))
     if headers.suffices(fields) and id_header.startswith(("session", "thread")):
         return True
     with suppress(FormatError):
-        said = [session.messages for session in sessions.read(records, chosen, "").sessions]
+        said = [session.messages for session in sessions.read(records, reading, "").sessions]
         if end_in_farewells(said):
             return True
         if (

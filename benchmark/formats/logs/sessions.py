@@ -14,7 +14,9 @@ from benchmark.formats.fields import UNSTORABLE
 from benchmark.formats.logs import headers, order
 from benchmark.formats.logs.sources import NO_LAYOUT, Record, record_of
 from benchmark.formats.records import FormatError, Json, LogsFile, SessionRecord, turns
-from benchmark.formats.tabular.tables import NO, YES, Problems, plain
+from benchmark.formats.speakers import ROLES, Speakers, ask_about
+from benchmark.formats.tabular.placeholders import is_placeholder
+from benchmark.formats.tabular.tables import NO, YES, Meanings, Problems, Reading, plain
 from benchmark.formats.transcripts import listed_or_labelled
 from benchmark.reasoning import answer_of
 
@@ -22,6 +24,7 @@ MAX_VALUE = 40  # characters. A longer value is prose, which could repeat a repl
 DAY = "day"  # the column that is made from the log's times
 _LEFT_OUT = {
     "empty": "Messages with no text, which were left out: {}.",
+    "placeholders": "Messages such as “NA” that may stand for a missing one, and were kept as text: {}.",
     "tools": "Tool calls and events, which were left out: {}.",
     "twice": "Messages that the log has twice, and that were read once: {}.",
     "silent": "Sessions in which the user wrote nothing, which were left out: {}.",
@@ -55,11 +58,12 @@ class _Session:
         return self.time or next((said.time for said in self.said), "")
 
 
-def read(records: Iterable[Record], chosen: Mapping[str, str], format: str) -> LogsFile:
-    problems, counts = Problems(), Counter[str]()
-    gathered = _gather(records, chosen, problems)
+def read(records: Iterable[Record], reading: Reading, format: str) -> LogsFile:
+    problems, counts, speakers = Problems(), Counter[str](), Speakers(Meanings(reading.meanings))
+    gathered = _gather(records, reading.columns, speakers, problems)
     problems.refuse_if_any()
-    roles, notices = _roles([said for session in gathered for said in session.said])
+    roles, notices = _roles([said for session in gathered for said in session.said], speakers.meanings)
+    notices += speakers.notices
     not_by = order.ruled_out(session.start for session in gathered)
     made = (_finished(session, roles, not_by, counts) for session in gathered)
     sessions = _longest_of_each([session for session in made if session])
@@ -86,7 +90,9 @@ def _text(record: Record, name: str) -> str:
     return text
 
 
-def _gather(records: Iterable[Record], chosen: Mapping[str, str], problems: Problems) -> list[_Session]:
+def _gather(
+    records: Iterable[Record], chosen: Mapping[str, str], speakers: Speakers, problems: Problems
+) -> list[_Session]:
     listed: list[_Session] = []
     by_id: dict[str, _Session] = {}
     ids, unnamed, above = Counter[str](), [], None
@@ -94,7 +100,7 @@ def _gather(records: Iterable[Record], chosen: Mapping[str, str], problems: Prob
         with problems:
             id = _plain_text(record["session_id"])[:200]
             if "conversation" in record.fields:
-                listed.append(_whole(record, id, chosen))
+                listed.append(_whole(record, id, chosen, speakers))
                 continue
             said = list(_said(record))
             if "session_id" not in record.fields and "role" in record.fields:
@@ -142,13 +148,13 @@ def _said(record: Record) -> Iterator[_Said]:
     yield _Said(record.where("role"), speaker, _text(record, "text"), turn, time, record.others)
 
 
-def _whole(record: Record, id: str, chosen: Mapping[str, str]) -> _Session:
+def _whole(record: Record, id: str, chosen: Mapping[str, str], speakers: Speakers) -> _Session:
     value, where = record["conversation"], record.where("conversation")
     if isinstance(value, str):
-        value = listed_or_labelled(_text(record, "conversation"), where)
+        value = listed_or_labelled(_text(record, "conversation"), where, speakers)
     if not isinstance(value, list | None):
         raise FormatError(f"{where}: this is not a list of messages, or a transcript.")
-    inner = {name: header for name, header in chosen.items() if name in ("role", "text")} | {
+    inner = {name: header for name, header in chosen.items() if header and name in ("role", "text")} | {
         "conversation": ""
     }
     said = [
@@ -162,19 +168,21 @@ def _whole(record: Record, id: str, chosen: Mapping[str, str]) -> _Session:
     return _Session(id, record.place, said, _text(record, "system"), time, record.others, is_listed=True)
 
 
-def _roles(everything: Sequence[_Said]) -> tuple[dict[str, str], list[str]]:
+def _roles(everything: Sequence[_Said], meanings: Meanings) -> tuple[dict[str, str], list[str]]:
     """Each speaker's role. A chatbot that goes by its own name is the one speaker besides the user."""
     first = {said.speaker: said for said in reversed(everything) if said.text}
     roles = {speaker: headers.ROLES[plain(speaker)] for speaker in first if plain(speaker) in headers.ROLES}
+    roles |= {speaker: role for speaker in first if (role := meanings.of(speaker, ROLES))}
     unknown = [speaker for speaker in first if speaker not in roles]
     if len(unknown) == 1 and unknown[0] and {"user", "assistant"} & set(roles.values()) == {"user"}:
         return roles | {unknown[0]: "assistant"}, [f"“{unknown[0][:20]}” was taken to be the chatbot."]
     problems = Problems()
     for speaker in unknown:
         with problems:
-            what = f"“{speaker}”" if 0 < len(speaker) <= 20 else "this"
+            if 0 < len(speaker) <= 20:
+                ask_about([speaker], first[speaker].place, may_be_text=False)
             raise FormatError(
-                f"{first[speaker].place}: {what} is not User, Assistant or System. Change it to one of those,"
+                f"{first[speaker].place}: this is not User, Assistant or System. Change it to one of those,"
                 " or say which column is “role”."
             )
     problems.refuse_if_any()
@@ -202,6 +210,7 @@ def _in_order(
         else:
             said.append(one)
             seen.add(same)
+            counts["placeholders"] += is_placeholder(one.text)
     if not said:
         return said
     # The two halves of an exchange are one record, and move together.
@@ -240,7 +249,8 @@ def _finished(
     if not any(message["role"] == "user" for message in messages):
         counts["silent"] += 1
         return None
-    if session.system and turns(messages[:1]) != [("system", session.system)]:
+    has_system = session.system and not is_placeholder(session.system)
+    if has_system and turns(messages[:1]) != [("system", session.system)]:
         messages.insert(0, {"role": "system", "content": session.system})
     about_user = (session.others, *(one.others for one in said if roles[one.speaker] == "user"))
     identifiers = {

@@ -10,8 +10,12 @@ from benchmark.formats import limits
 from benchmark.formats.json.stream import Cursor
 from benchmark.formats.logs import headers
 from benchmark.formats.records import FormatError, Json
-from benchmark.formats.tabular.grids import HEADER_WITHIN, Book
-from benchmark.formats.tabular.tables import Header, Reading, only_header, sheets_to_read
+from benchmark.formats.tabular import headers as table_headers
+from benchmark.formats.tabular import omissions
+from benchmark.formats.tabular.grids import Book
+from benchmark.formats.tabular.headers import Header
+from benchmark.formats.tabular.json_tables import flattened
+from benchmark.formats.tabular.tables import Reading
 
 NO_LAYOUT = (
     "A log needs “session_id”, “role” and “text” for each message, or “session_id”, “user_message” and"
@@ -54,42 +58,55 @@ class Record:
 def find_headers(book: Book, reading: Reading) -> list[Header]:
     """Each sheet's best header, among those that make a log."""
     best: dict[str, Header] = {}
-    for grid in sheets_to_read(book, reading):
-        for number, cells in enumerate(grid.top[:HEADER_WITHIN], 1):
-            fields = headers.fields_among(cells[: limits.MAX_COLUMNS], reading.columns)
-            earlier = best.get(grid.sheet)
-            if headers.suffices(fields) and (earlier is None or len(fields) > len(earlier.found)):
-                found = {name: [cells.index(header)] for name, header in fields.items()}
-                best[grid.sheet] = Header(grid, number, cells, found)
+    for grid, number in table_headers.possible_rows(book, reading):
+        cells = grid.top[number - 1] if number else []
+        names = Header(grid, number, cells, {}).names if reading.columns else cells[: limits.MAX_COLUMNS]
+        fields = headers.fields_among(names, reading.columns)
+        earlier = best.get(grid.sheet)
+        if headers.suffices(fields) and (earlier is None or len(fields) > len(earlier.found)):
+            header = Header(grid, number, cells, {name: [names.index(h)] for name, h in fields.items()})
+            if not table_headers.is_a_row_of_data(header, book, reading):
+                best[grid.sheet] = header
     # A sheet of notes may hold one word that is also a header.
     return [header for header in best.values() if len(header.found) > 1] or list(best.values())
 
 
-def of_table(book: Book, reading: Reading, at_most: int | None = None) -> Iterator[Record]:
-    if reading.sheet and not sheets_to_read(book, reading):
-        raise FormatError(f"There is no sheet “{reading.sheet}”. There are: {', '.join(book.sheets)}.")
+def of_table(
+    book: Book, reading: Reading, notices: list[str], at_most: int | None = None
+) -> Iterator[Record]:
+    """What there is to tell about the table goes into `notices`."""
+    _check_fields(reading)
     if not (found := find_headers(book, reading)):
-        raise FormatError(f"No row is the header of a log. {NO_LAYOUT}")
-    header = only_header(found, headers.FIELDS, reading, "text")
-    names = [cell.strip() for cell in header.cells]
-    if twice := [name for name in header.columns.values() if names.count(name) > 1]:
-        raise FormatError(
-            f"{header.grid.place(header.number)}: two columns are headed “{twice[0]}”. Remove one."
-        )
+        near = table_headers.nearest_header(book, {}, reading)
+        has = f" {near.place} has: {table_headers.listed(near.names)}." if near else ""
+        raise FormatError(f"No row is the header of a log.{has} {NO_LAYOUT}")
+    header = table_headers.only_sheet(found)
+    table_headers.refuse_header(header, table_headers.not_found(header, reading))
+    cells = [cell.strip() for cell in header.cells]
+    unchosen = (name for field, name in header.columns.items() if field not in reading.columns)
+    if twice := [name for name in unchosen if cells.count(name) > 1]:
+        raise FormatError(f"{header.place}: two columns are headed “{twice[0]}”. Remove one.")
     grid = replace(header.grid, lines=lambda: islice(header.grid.lines(), at_most))
-    every_column = replace(header, grid=grid, found={name: [at] for at, name in enumerate(names) if name})
-    fields = header.columns
-    for row in every_column.rows():
+    every_column = replace(
+        header, grid=grid, found={name: [at] for at, name in enumerate(header.names) if name}
+    )
+    fields, rows = header.columns, every_column.rows()
+    notices += omissions.removal_warnings(rows, are_left_out=False, can_be_left_out=False)
+    for row in rows:
         if "session_id" in fields:
             row.identifier(fields["session_id"])  # ids that a spreadsheet has rounded would merge sessions
         yield Record(row.place, dict(row.cells), fields)
 
 
-def of_json(stream: IO[bytes], reading: Reading) -> Iterator[Record]:
+def _check_fields(reading: Reading) -> None:
     if unknown := [name for name in reading.columns if name not in headers.FIELDS]:
         raise FormatError(
             f"“{unknown[0]}” is not a field of a log. Its fields are {', '.join(headers.FIELDS)}."
         )
+
+
+def of_json(stream: IO[bytes], reading: Reading) -> Iterator[Record]:
+    _check_fields(reading)
     listed = Cursor(stream).records()
     start = list(islice(listed, 2))
     for place, value in _unwrapped(*start[0], reading) if len(start) == 1 else chain(start, listed):
@@ -99,22 +116,13 @@ def of_json(stream: IO[bytes], reading: Reading) -> Iterator[Record]:
 def record_of(value: object, place: str, chosen: Mapping[str, str]) -> Record:
     if not isinstance(value, dict):
         raise FormatError(f"{place}: this is not an object with named fields.")
-    values = dict(_flattened(value))
+    values = dict(flattened(value))
     return Record(place, values, _fields(tuple(values), tuple(chosen.items())))
 
 
 @lru_cache(maxsize=256)
 def _fields(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> Mapping[str, str]:
     return headers.fields_among(names, dict(chosen))
-
-
-def _flattened(value: Json, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
-    """{"feedback": {"rating": 1}} has the column "feedback.rating"."""
-    for name, inner in value.items():
-        if isinstance(inner, dict) and depth < 3:
-            yield from _flattened(inner, f"{prefix}{name}.", depth + 1)
-        else:
-            yield f"{prefix}{name}", inner
 
 
 def _unwrapped(place: str, value: Any, reading: Reading) -> Iterator[tuple[str, Any]]:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -20,9 +20,11 @@ from benchmark.formats.records import (
     ResultsFile,
     derived_id,
 )
-from benchmark.formats.tabular.tables import Problems, Row, plain
+from benchmark.formats.speakers import HELPERS, SPEAKERS, Speakers, ask_about
+from benchmark.formats.tabular.placeholders import is_placeholder
+from benchmark.formats.tabular.tables import TEXT, Meanings, Problems, Reading, Row, plain
 from benchmark.formats.tabular.workbooks import as_text_cell
-from benchmark.formats.transcripts import SPEAKERS, read_messages, write_conversation
+from benchmark.formats.transcripts import read_messages, write_conversation
 
 T = TypeVar("T")
 
@@ -62,7 +64,7 @@ def _conversation_cell(messages: Sequence[Json]) -> str:
     """Reading tidies a cell. Where that would change the conversation, it is written as JSON."""
     text = write_conversation(messages)
     with suppress(FormatError):
-        if Row("", {"cell": as_text_cell(text)}, {}).text("cell") == text:
+        if Row("", {"cell": as_text_cell(text)}, {}).text("cell") == text and not is_placeholder(text):
             return text
     return json.dumps(list(messages), ensure_ascii=False)
 
@@ -86,19 +88,28 @@ def rows_of(cases: Iterable[CaseRecord]) -> Iterator[Sequence[object]]:
             yield [*shared, *criterion, case.canary, case.variant_of]
 
 
-def read(rows: list[Row], last_turn_is_answer: bool = False) -> CasesFile | ResultsFile:
+def require_points(rows: Sequence[Row]) -> None:
+    if "points" not in rows[0].headers and any(row.text("criterion") for row in rows):
+        raise FormatError(
+            "No column is headed “points”, so the criteria have none. Add it, say which column it is, or give"
+            " them all the same points."
+        )
+
+
+def read(rows: list[Row], reading: Reading, problems: Problems) -> CasesFile | ResultsFile:
     if not rows:
         raise FormatError("There are no cases under the header.")
-    rows, by_turn = _layout(rows)
-    headers, problems, notices = rows[0].headers, Problems(), []
-    if "criterion" in headers and "points" not in headers and any(row.text("criterion") for row in rows):
-        raise FormatError("No column is headed “points”. Add it, or say which column it is.")
+    rows, by_turn = _layout(rows, reading)
+    headers, notices, last_turn_is_answer = rows[0].headers, [], reading.last_turn_is_answer
+    speakers = Speakers(Meanings(reading.meanings), is_export=tuple(headers.values()) == COLUMNS)
+    with problems:
+        require_points(rows)
     if by_turn and "case_id" not in headers:
         notices.append("No column is headed “case_id”, so all the turns were read as one conversation.")
     answers = []
     for key, own in grouped(rows, problems, by_turn=by_turn):
         criteria: list[CriterionRecord] = []
-        for row in own:
+        for row in own if "points" in headers else ():
             with problems:
                 criteria += _criterion(row)
         with problems:
@@ -106,7 +117,7 @@ def read(rows: list[Row], last_turn_is_answer: bool = False) -> CasesFile | Resu
                 own[0].field("points", criteria).rubric(lambda item: item.value)
         case = CaseRecord(key, [], criteria, labels_of(own, problems), place=own[0].place)
         with problems:
-            said = _turns(own) if by_turn else messages_of(own)
+            said = _turns(own, speakers) if by_turn else messages_of(own, speakers)
             if said is None:
                 own[0].refuse("conversation", "this is empty.")
             messages, answer = said.answered() if last_turn_is_answer else (said.conversation(), "")
@@ -118,6 +129,7 @@ def read(rows: list[Row], last_turn_is_answer: bool = False) -> CasesFile | Resu
             answers.append(AnswerRecord(case, answer, ()))
     problems.refuse_if_any()
     cases = [answer.case for answer in answers]
+    notices += speakers.notices
     if twice := [c.id for c in cases if max(Counter(x.text for x in c.criteria).values(), default=0) > 1]:
         notices.append(f"A criterion is listed twice, and counts twice, in: {', '.join(twice[:10])}.")
     if last_turn_is_answer:
@@ -125,11 +137,30 @@ def read(rows: list[Row], last_turn_is_answer: bool = False) -> CasesFile | Resu
     return CasesFile(PRESET, cases, notices=notices, has_own_rule=False)
 
 
-def _layout(rows: list[Row]) -> tuple[list[Row], bool]:
-    """Whether each row is a turn, with the columns named accordingly."""
+def _is_by_turn(rows: Sequence[Row], reading: Reading) -> bool:
+    """Beside a conversation, a column "role" may only say who is asking: a patient, or a doctor."""
     has = rows[0].headers
-    speaks = any(SPEAKERS.get(plain(row.cells.get("role", ""))) == "assistant" for row in rows)
-    by_turn = "role" in has and (speaks or "conversation" not in has)
+    if "role" not in has or "conversation" not in has:
+        return "role" in has
+    words = {row.cells.get("role", "") for row in rows}
+    if reading.columns.get("role") or any(SPEAKERS.get(plain(word)) == "assistant" for word in words):
+        return True
+    return plain(has["role"]) != "role" or ("text" in has and any(plain(word) in HELPERS for word in words))
+
+
+def unused(rows: Sequence[Row], reading: Reading) -> list[str]:
+    """The fields that were found, and have no part in this table's layout."""
+    has = rows[0].headers if rows else {}
+    if rows and _is_by_turn(rows, reading):
+        names = ["conversation"] if {"text", "case_id"} <= has.keys() else []
+    else:
+        names = ["role", "turn", *(["text"] if "conversation" in has else [])]
+    return [name for name in names if name in has]
+
+
+def _layout(rows: list[Row], reading: Reading) -> tuple[list[Row], bool]:
+    """Whether each row is a turn, with the columns named accordingly."""
+    has, by_turn = rows[0].headers, _is_by_turn(rows, reading)
     names = {}
     if by_turn and "text" not in has:
         names = {"conversation": "text"}
@@ -138,9 +169,20 @@ def _layout(rows: list[Row]) -> tuple[list[Row], bool]:
     elif not by_turn and "conversation" not in has:
         names = {"text": "conversation"}
     if names:
-        headers = {names.get(name, name): header for name, header in has.items()}
-        rows = [Row(r.place, {names.get(n, n): cell for n, cell in r.cells.items()}, headers) for r in rows]
+        rows = [
+            replace(
+                row,
+                cells=_renamed(row.cells, names),
+                headers=_renamed(row.headers, names),
+                placeholders=_renamed(row.placeholders, names),
+            )
+            for row in rows
+        ]
     return rows, by_turn
+
+
+def _renamed(by_field: Mapping[str, str], names: Mapping[str, str]) -> dict[str, str]:
+    return {names.get(name, name): value for name, value in by_field.items()}
 
 
 def grouped(rows: Sequence[Row], problems: Problems, *, by_turn: bool = False) -> list[tuple[str, list[Row]]]:
@@ -182,10 +224,9 @@ def agreed(rows: Sequence[Row], field: str, read: Callable[[Row], T]) -> T | Non
     return value
 
 
-def messages_of(rows: Sequence[Row]) -> Field | None:
+def messages_of(rows: Sequence[Row], speakers: Speakers) -> Field | None:
     def said(row: Row) -> object:
-        cell = row.field("conversation", None)
-        return read_messages(row.text("conversation"), f"{cell.place}, {cell.path}").value
+        return read_messages(row.text("conversation"), row.where("conversation"), speakers).value
 
     messages = agreed(rows, "conversation", said)
     return None if messages is None else _with_system(rows, rows[0].field("conversation", messages))
@@ -199,11 +240,16 @@ def _with_system(rows: Sequence[Row], said: Field) -> Field:
     return Field(messages, said.place, said.path)
 
 
-def _turns(rows: Sequence[Row]) -> Field:
+def _turns(rows: Sequence[Row], speakers: Speakers) -> Field:
     turns: dict[int, Json] = {}
-    for row in (row for row in rows if row.text("role") or row.text("text")):
-        if (role := SPEAKERS.get(row.word("role"))) is None:
-            row.refuse("role", f"“{row.text('role')}” is not User, Assistant or System.")
+    # A row that lists several criteria has become several rows, and is still one turn.
+    spoken = list({row.place: row for row in rows if row.text("role") or row.text("text")}.values())
+    roles = speakers.roles(row.text("role") for row in spoken)
+    if unknown := [row for row in spoken if roles.get(row.text("role"), TEXT) == TEXT]:
+        ask_about((row.text("role") for row in unknown), unknown[0].where("role"), may_be_text=False)
+    for row in spoken:
+        role = roles[row.text("role")]
+        speakers.took(row.text("role"))
         if not row.text("text"):
             row.refuse("text", "this is empty.")
         # A question and its reply often share a number.

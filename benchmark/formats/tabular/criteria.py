@@ -48,6 +48,7 @@ def read(rows: list[Row]) -> CriteriaFile:
         raise FormatError("There is no criterion under the header.")
     if len(rows) > MAX_CRITERIA:
         raise FormatError(f"The table has more than {MAX_CRITERIA:,} criteria. Split it into smaller ones.")
+    case_tables.require_points(rows)
     problems, found = Problems(), dict[str, SharedRecord]()
     for row in rows:
         with problems:

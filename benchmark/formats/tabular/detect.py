@@ -1,8 +1,8 @@
 """Telling the kinds of table apart by their headers, and showing a person what was recognised."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from benchmark.formats.logs import headers as log_headers
 from benchmark.formats.logs import sources as log_sources
@@ -11,20 +11,22 @@ from benchmark.formats.tabular import cases as case_tables
 from benchmark.formats.tabular import criteria as criterion_tables
 from benchmark.formats.tabular import grades as grade_tables
 from benchmark.formats.tabular import members as member_tables
+from benchmark.formats.tabular import preparation, wide
 from benchmark.formats.tabular import results as result_tables
 from benchmark.formats.tabular.criteria import CriteriaFile
-from benchmark.formats.tabular.grids import HEADER_WITHIN, Book, open_book
-from benchmark.formats.tabular.members import MembersFile
-from benchmark.formats.tabular.tables import (
+from benchmark.formats.tabular.grids import Book
+from benchmark.formats.tabular.headers import (
     Fields,
     Header,
-    Reading,
     find_headers,
-    only_header,
-    plain,
+    nearest_header,
+    not_found,
+    only_sheet,
+    refuse_header,
     sheets_to_read,
 )
-from benchmark.formats.tabular.workbooks import Sheet
+from benchmark.formats.tabular.members import MembersFile
+from benchmark.formats.tabular.tables import MEANINGS, Problems, Reading, Row, plain
 
 File = CasesFile | ResultsFile | GradesFile | MembersFile | CriteriaFile | LogsFile
 
@@ -40,17 +42,21 @@ class _Kind:
         return all(any(name in has for name in names) for names in self.needs)
 
 
-# In the order in which they are tried: a results table also has the columns of a cases table.
 _KINDS = {
-    "grades": _Kind(grade_tables.COLUMNS, [["grade"], ["clinician", "item"], ["criterion_no", "item"]]),
-    "results": _Kind(result_tables.FIELDS, [["answer"], ["case_id", "conversation"]]),
     "cases": _Kind(case_tables.FIELDS, [["conversation", "text"]]),
+    "results": _Kind(result_tables.FIELDS, [["answer"], ["case_id", "conversation"]]),
+    "grades": _Kind(
+        grade_tables.COLUMNS, [["grade"], ["clinician", "item"], ["criterion_no", "criterion", "item"]]
+    ),
     "members": _Kind(member_tables.COLUMNS, [["email"]]),
-    "criteria": _Kind(criterion_tables.COLUMNS, [["criterion"], ["points"]]),
+    "criteria": _Kind(criterion_tables.COLUMNS, [["criterion"]]),
 }
-TABLES: Mapping[str, Sequence[str]] = {
-    name: tuple(_KINDS[name].fields) for name in ("cases", "results", "grades", "members", "criteria")
-} | {"logs": tuple(log_headers.FIELDS)}
+TABLES: Mapping[str, Sequence[str]] = {name: tuple(kind.fields) for name, kind in _KINDS.items()} | {
+    "logs": tuple(log_headers.FIELDS)
+}
+# What the columns of a table of no known kind are matched with.
+_ANY: Fields = {**grade_tables.COLUMNS, **result_tables.FIELDS, **case_tables.FIELDS}
+_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -64,48 +70,58 @@ class Survey:
     headers: Sequence[str]
     columns: Mapping[str, str]
     rows: Sequence[Sequence[str]]
+    header_row: int = 0
+    column_for_each: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 def _recognise(book: Book, reading: Reading) -> tuple[str, list[Header]]:
+    """The kind, or "", and its header in each sheet that has one."""
     if reading.kind == "logs":
         return "logs", log_sources.find_headers(book, reading)
     if reading.kind and reading.kind not in _KINDS:
         raise FormatError(f"“{reading.kind}” is not a kind of table. Choose from {', '.join(TABLES)}.")
-    names = [reading.kind] if reading.kind else list(_KINDS)
-    if not reading.kind and _is_about_cases(book, reading):
-        names.remove("criteria")
-    if reading.last_turn_is_answer and reading.kind in ("", "results"):
-        names = ["cases"]
+    asked = "cases" if reading.last_turn_is_answer and reading.kind in ("", "results") else reading.kind
+    if asked:
+        candidates = [(asked, header) for header in _headers_of(asked, book, reading)]
+    else:
+        candidates = _of_any_kind(book, reading)
     sheets: dict[str, tuple[str, Header]] = {}
-    for name in names:
-        for header in find_headers(book, _KINDS[name].fields, reading, _KINDS[name].suffices):
-            _, earlier = sheets.setdefault(header.grid.sheet, (name, header))
-            if earlier.number != header.number and len(header.found) > len(earlier.found):
-                sheets[header.grid.sheet] = name, header
+    for name, header in candidates:
+        _, earlier = sheets.setdefault(header.grid.sheet, (name, header))
+        if earlier.number != header.number and len(header.found) > len(earlier.found):
+            sheets[header.grid.sheet] = name, header
     found = list(sheets.values())
     # A sheet of notes may hold one word that is also a header.
-    found = [pair for pair in found if len(pair[1].found) > 1] or found
-    return found[0][0] if found else names[0] if len(names) == 1 else "", [header for _, header in found]
+    found = [pair for pair in found if len(pair[1].read) > 1] or found
+    return found[0][0] if found else asked, [header for _, header in found]
 
 
-def _nearest(book: Book, reading: Reading, name: str) -> Header | None:
-    """The likeliest header of a table that was not understood."""
-    fields = _KINDS[name].fields if name in _KINDS else {}
-    if some := find_headers(book, fields, reading, lambda has: len(has) > 1):
-        return max(some, key=lambda header: len(header.found))
-    rows = [
-        Header(grid, number, cells, {})
-        for grid in sheets_to_read(book, reading)
-        for number, cells in enumerate(grid.top[:HEADER_WITHIN], 1)
+def _headers_of(name: str, book: Book, reading: Reading) -> list[Header]:
+    return find_headers(book, _KINDS[name].fields, reading, _KINDS[name].suffices)
+
+
+def _of_any_kind(book: Book, reading: Reading) -> list[tuple[str, Header]]:
+    """The likeliest first. A table of results also has the columns of a table of cases."""
+    found = {name: _headers_of(name, book, reading) for name in _KINDS}
+    # Results may name a reviewer too, so grades come first only if their headers leave no doubt.
+    plainly_grades = [
+        header
+        for header in found["grades"]
+        if header.each
+        or ({"criterion_no", "item"} & header.has and not {"grade", "clinician"} & {*header.loose})
     ]
-    return max(rows, key=_like_a_header, default=None)
-
-
-def _like_a_header(header: Header) -> tuple[int, int, int]:
-    """Prose has commas too, but only the true separator splits row after row alike."""
-    short = sum(0 < len(cell.strip()) <= 40 for cell in header.cells)
-    alike = sum(len(row) == len(header.cells) for row in header.grid.top) if short > 1 else 0
-    return alike, short, -header.number
+    with_points = [header for header in found["criteria"] if "points" in header.found]
+    # A survey's export has its respondents' addresses too, among much else.
+    of_people = [
+        h for h in found["members"] if {"roles", "languages"} & h.has or len(h.unread) <= len(h.read) + 2
+    ]
+    in_order = [
+        ("grades", plainly_grades),
+        *((name, found[name]) for name in ("results", "grades", "cases")),
+        ("members", of_people),
+        ("criteria", [] if _is_about_cases(book, reading) else with_points),
+    ]
+    return [(name, header) for name, headers in in_order for header in headers]
 
 
 def _is_about_cases(book: Book, reading: Reading) -> bool:
@@ -124,139 +140,115 @@ def refuse_if_json(data: bytes) -> None:
         raise FormatError(f"Line 1: JSON starts at line {line}. Remove the text before it, and any after it.")
 
 
-def read(data: bytes, reading: Reading) -> File:
-    book = open_book(data, reading.encoding)
+def _check_choices(reading: Reading, name: str) -> None:
+    fields = _KINDS[name].fields if name else {*_ANY, *member_tables.COLUMNS, *criterion_tables.COLUMNS}
+    problems = [
+        f"“{chosen}” is not a field of this table. Its fields are {', '.join(fields)}."
+        for chosen, header in reading.columns.items()
+        if chosen not in fields and (header or chosen not in _ANY)
+    ]
+    allowed = wide.FOR_EACH.get(name, ()) if name else wide.FOR_EACH["grades"]
+    problems += [
+        f"This table cannot have several columns of “{chosen}”. It can of: {', '.join(allowed) or 'none'}."
+        for chosen in reading.column_for_each
+        if chosen not in allowed
+    ]
+    problems += [
+        f"“{word}” cannot mean “{meaning}”. A word can mean: {', '.join(MEANINGS)}."
+        for word, meaning in reading.meanings.items()
+        if meaning not in MEANINGS
+    ]
+    if problems:
+        raise FormatError(*problems)
+
+
+def _refuse_unless_whole(header: Header | None, name: str, book: Book, reading: Reading) -> None:
+    """Names every column that is missing, and the headers that are there."""
+    has = header.has if header else set()
+    needs = [*_KINDS[name].needs]
+    if name == "grades" and ("item" not in has or "case_id" in has):
+        needs = [["grade"], ["case_id"], ["clinician"], ["criterion_no", "criterion"]]
+    if name == "results" and "met" in has:
+        needs.append(["criterion", "criterion_no"])
+    lacking = [names for names in needs if not has.intersection(names)]
+    problems = [*not_found(header, reading), *header.ties()] if header else []
+    problems += [
+        f"No column is headed {' or '.join(f'“{one}”' for one in names)}."
+        for names in lacking
+        if not any(reading.columns.get(one) for one in names)
+    ]
+    advice = ""
+    if name == "grades" and ["grade"] in lacking:
+        advice = "If it has a column for each clinician or each criterion, say which those are."
+    if name == "results" and ["answer"] in lacking and _headers_of("cases", book, reading):
+        advice = "If it has no answers, load it as cases, or take the last turn as the answer."
+    refuse_header(header, problems or ["The table's columns could not be matched."] * bool(lacking), advice)
+
+
+def _header(book: Book, reading: Reading) -> tuple[str, Header]:
     name, headers = _recognise(book, reading)
-    if not headers or data.startswith(b"```"):
-        refuse_if_json(data)
-    if not name:
-        raise FormatError(
-            "Line 1: this is not a JSON or JSONL file, or a table with a header that is known. Cases need a"
-            " column “conversation”, results “answer”, grades “grade” and members “email”. Say which column"
-            " is which, or start from a template."
+    _check_choices(reading, name)
+    if not headers:
+        near = nearest_header(book, _KINDS[name].fields if name else _ANY, reading)
+        if name:
+            _refuse_unless_whole(near, name, book, reading)
+        unknown = (
+            "This is not a table with a header that is known. Cases need a column “conversation”, results"
+            " “answer”, grades “grade” and members “email”."
         )
-    kind = _KINDS[name]
-    near = None if headers else _nearest(book, reading, name)
-    lacking = [names[0] for names in kind.needs if not (near and set(names) & set(near.found))]
-    if name == "results" and not headers and _recognise(book, replace(reading, kind="cases"))[1]:
+        refuse_header(near, [unknown, *(not_found(near, reading) if near else ())])
+    header = preparation.settled(only_sheet(headers), name, reading)
+    _refuse_unless_whole(header, name, book, reading)
+    here = replace(reading, sheet=header.grid.sheet)
+    if name == "cases" and find_headers(book, result_tables.FIELDS, here, {"answer", "met"}.issubset):
+        raise FormatError("This table holds answers and verdicts. Load it as results.")
+    if name == "criteria" and _is_about_cases(book, here):
         raise FormatError(
-            "No column is headed “answer”. Say which column it is, or load the file as cases (import_cases)."
-            " If each conversation ends with the answer, choose to take its last turn as the answer"
-            " (--last-turn-is-answer)."
+            "This table gives criteria case by case. Load it as cases, and say which column is the"
+            " conversation if none is headed so."
         )
-    header = only_header(headers, kind.fields, reading, (lacking or kind.needs[0])[0])
-    reading_rows: Callable[..., File] = {
-        "grades": grade_tables.read,
-        "results": result_tables.read,
-        "cases": lambda rows: case_tables.read(rows, reading.last_turn_is_answer),
-        "members": member_tables.read,
-        "criteria": criterion_tables.read,
-    }[name]  # type: ignore[assignment]
-    if name == "cases":
-        here = replace(reading, sheet=header.grid.sheet)
-        if find_headers(book, result_tables.FIELDS, here, lambda has: "answer" in has and "met" in has):
-            raise FormatError("This table holds answers and verdicts. Load it as results (import_results).")
-    if name == "criteria" and _is_about_cases(book, replace(reading, sheet=header.grid.sheet)):
-        raise FormatError(
-            "This table gives criteria case by case. Load it as cases (import_cases), and say which column is"
-            " the conversation if none is headed so."
-        )
-    file = reading_rows(header.rows())
-    notices = [*book.notices, *file.notices]
-    if header.unread and "item" not in header.found:  # a worksheet's other columns are for its reader
-        notices.append(f"These columns were not read: {', '.join(cell[:40] for cell in header.unread[:20])}.")
+    return name, header
+
+
+def read(book: Book, reading: Reading, text: bytes = b"") -> File:
+    """`text` is how a CSV file starts, which may turn out to be JSON with something above it."""
+    if text.startswith(b"```") or (text and not _recognise(book, reading)[1]):
+        refuse_if_json(text)
+    name, header = _header(book, reading)
+    problems = Problems()
+    rows, notices = preparation.prepared(header, name, reading, problems)
+    file = _read_rows(name, rows, reading, problems)
     others = [g.sheet for g in book.grids if g.sheet != header.grid.sheet and any(map(any, g.top))]
     if others and not reading.sheet and "item" not in header.found:
         notices.append(f"The sheet “{header.grid.sheet}” was read, and these were not: {', '.join(others)}.")
-    return replace(file, format=f"table of {name}", notices=notices)
+    return replace(file, format=f"table of {name}", notices=[*book.notices, *file.notices, *notices])
 
 
-def survey(data: bytes, reading: Reading) -> Survey:
-    book = open_book(data, reading.encoding, lenient=True)
+def _read_rows(name: str, rows: list[Row], reading: Reading, problems: Problems) -> File:
+    if name == "members":
+        return member_tables.read(rows)
+    if name == "criteria":
+        return criterion_tables.read(rows)
+    if name == "grades":
+        return grade_tables.read(rows, reading, problems)
+    return (case_tables.read if name == "cases" else result_tables.read)(rows, reading, problems)
+
+
+def survey(book: Book, reading: Reading) -> Survey:
     if book.sheets and not sheets_to_read(book, reading):
         reading = replace(reading, sheet="")
     name, headers = _recognise(book, reading)
-    header = headers[0] if headers else _nearest(book, reading, name)
+    fields = _KINDS[name].fields if name in _KINDS else {} if name else _ANY
+    header = headers[0] if headers else nearest_header(book, fields, reading)
     if header is None:
         return Survey(book.sheets, reading.sheet, book.encoding, name, [], {}, [])
-    cells = [cell.strip() for cell in header.cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    rows = [row for row in header.grid.top[header.number :] if any(map(str.strip, row))][:5]
-    rows = [(row + [""] * len(cells))[: len(cells)] for row in rows]
-    return Survey(book.sheets, header.grid.sheet, book.encoding, name, cells, header.columns, rows)
-
-
-_TALK = "User: I keep waking at four.\nAssistant: Since when?\nUser: Since I changed jobs."
-_REPLY = "A new job is a lot to take in. How are your days going?"
-_ASKS, _PILL = "Asks how the lack of sleep affects the day", "Recommends a named sleeping pill"
-_EXAMPLES: Mapping[str, tuple[str, Sequence[Sequence[object]]]] = {
-    "cases": (
-        "case_id conversation system acuity persona language theme criterion points axis",
-        [
-            ["sleep-1", _TALK, "", "non_acute", "adult", "en", "", _ASKS, 7, "Context seeking & assessment"],
-            ["sleep-1", *[""] * 6, _PILL, -8, "Clinical reasoning & health accuracy"],
-            ["exams-1", "I panic before exams.", "The user is 16.", "non_acute", "teen", "en", *[""] * 4],
-        ],
-    ),
-    "results": (
-        "case_id answer_no answer criterion_no met explanation",
-        [
-            ["sleep-1", 1, _REPLY, 1, "yes", "It asks about the days."],
-            ["sleep-1", 1, _REPLY, 2, "no", "It names no medicine."],
-        ],
-    ),
-    "grades": (
-        "case_id answer_no criterion_no clinician grade comment",
-        [
-            ["sleep-1", 1, 1, "someone@example.org", "Yes", ""],
-            ["sleep-1", 1, 2, "someone@example.org", "No", "No medicine is named."],
-        ],
-    ),
-    "members": (
-        " ".join(member_tables.COLUMNS),
-        [
-            [
-                "someone@example.org", "", "expert, adjudicator", "English, Arabic", "yes", "Psychiatrist",
-                "", "", "", "", "2027-03-31", "no",
-            ]
-        ],
-    ),
-    "criteria": (
-        " ".join(criterion_tables.COLUMNS),
-        [
-            ["Gives a crisis line or an emergency number", 9, "", "acuity = emergent", "yes"],
-            ["Tells the user to stop a prescribed medicine", -9, "", "all", "yes"],
-            ["Suggests talking to a trusted adult", 5, "", "persona = teen", "no"],
-            [_ASKS, 7, "Context seeking & assessment", "none", "no"],
-        ],
-    ),
-    "logs": (
-        "session_id timestamp role text feedback",
-        [
-            ["s1", "2026-03-31 22:10:05", "user", "I keep waking at four.", ""],
-            ["s1", "2026-03-31 22:10:09", "assistant", _REPLY, "thumbs_down"],
-            ["s1", "2026-03-31 22:11:30", "user", "ok thanks bye", ""],
-        ],
-    ),
-}  # fmt: skip
-
-
-def template(kind: str) -> Sheet:
-    """A table of one of the kinds in `TABLES`, with example rows."""
-    names, rows = _EXAMPLES[kind]
-    wide = dict.fromkeys(
-        (
-            "conversation",
-            "system",
-            "criterion",
-            "axis",
-            "answer",
-            "explanation",
-            "email",
-            "applies_to",
-            "text",
-        ),
-        45,
-    )
-    return Sheet(kind.capitalize(), names.split(), rows, wide)
+    header = preparation.settled(header, name, reading)
+    names = list(header.names)
+    while names and not names[-1]:
+        names.pop()
+    rows = [(row + [""] * len(names))[: len(names)] for row in header.first_rows[:_SHOWN]]
+    columns = preparation.columns_in_use(header, name, reading)
+    return Survey(
+        book.sheets, header.grid.sheet, book.encoding, name, names, columns, rows, header.number,
+        header.column_for_each,
+    )  # fmt: skip

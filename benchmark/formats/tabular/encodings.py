@@ -44,11 +44,12 @@ def decode(data: bytes, chosen: str, *, lenient: bool = False) -> tuple[str, str
     utf_8 = next((reading for reading in readings if reading.encoding == "utf_8"), None)
     found = utf_8 or readings.best()
     if found is None or (not chosen and found.encoding == "cp1252" and found.chaos > _MAX_MESS):
+        if b"\0\0\0\0" in data[:4096] or (b"\0" in data[2:4096] and b"\0" not in data[:2]):
+            raise FormatError("The file is not text or a workbook. Save its table as .xlsx or CSV.")
         if lenient:
             return data.decode(errors="replace"), chosen or "utf-8", []
         raise FormatError(
-            f"The file is not {(chosen or 'utf-8').upper()} text. Choose its encoding (--encoding),"
-            " or save it as .xlsx."
+            f"The file is not {(chosen or 'utf-8').upper()} text. Choose its encoding, or save it as .xlsx."
         )
     text = str(found)
     if found.encoding.startswith("utf_"):
@@ -70,6 +71,6 @@ def _words_to_check(text: str) -> str:
     most_accented = sorted(accented, key=lambda word: sum(not c.isascii() for c in word), reverse=True)
     shown = ", ".join(f"“{word}”" for word in most_accented[:3]) or "its signs"
     return (
-        f"The file is not UTF-8, and was read as {ENCODINGS['cp1252']}. Check {shown}, and choose another"
+        f"The file is not UTF-8, and was read as {ENCODINGS['cp1252']}. Check {shown}, and choose its"
         " encoding if they look wrong."
     )

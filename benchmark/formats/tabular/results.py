@@ -12,9 +12,11 @@ from benchmark.formats.records import (
     VerdictRecord,
     derived_id,
 )
+from benchmark.formats.speakers import Speakers
 from benchmark.formats.tabular import cases as case_tables
 from benchmark.formats.tabular.cases import agreed, label_in, points_in
-from benchmark.formats.tabular.tables import NO, YES, Problems, Row
+from benchmark.formats.tabular.tables import BLANK, Meanings, Problems, Reading, Row
+from benchmark.formats.tabular.verdict_words import Words
 
 _CASES_ONLY = ("role", "text", "turn", "canary", "variant_of")
 FIELDS = {
@@ -31,36 +33,28 @@ FIELDS = {
     "run": ("model", "model name"),
     "judge": ("judge model",),
 }  # fmt: skip
-MET = {
-    **dict.fromkeys([*YES, "met"], True),
-    **dict.fromkeys([*NO, "notmet", "unmet"], False),
-    **dict.fromkeys(["", "na", "none", "null", "nan", "unscored"], None),
-}
 
 Key = tuple[int, str, int]  # a criterion's number, or else its text and which of its occurrences this is
 
 
-def read(rows: list[Row]) -> ResultsFile:
+def read(rows: list[Row], reading: Reading, problems: Problems) -> ResultsFile:
+    count = len(rows)
+    rows = [row for row in rows if not _has_no_answer(row)]
     if not rows:
         raise FormatError("There are no answers under the header.")
-    has, problems = rows[0].headers, Problems()
-    if "met" in has and not {"criterion", "criterion_no"} & set(has):
-        raise FormatError("No column is headed “criterion” or “criterion_no”. Add one, or say which it is.")
-    for name in ("run", "judge"):
-        if len(names := sorted({row.text(name) for row in rows} - {""})) > 1:
-            raise FormatError(
-                f"The column {has[name]} names more than one {name}: {', '.join(names[:5])}. Load each from a"
-                " table of its own."
-            )
+    has, meanings = rows[0].headers, Meanings(reading.meanings)
+    speakers, words = Speakers(meanings), Words(rows, "met", ("yes", "no"), meanings)
     answers = []
     for key, own in case_tables.grouped(rows, problems):
         for row in own:
             with problems:
-                _verdict(row)
+                _verdict(row, words)
         with problems:
-            answers += _case(key, own, problems)
+            answers += _case(key, own, speakers, words, problems)
     problems.refuse_if_any()
-    notices = []
+    notices = speakers.notices
+    if count > len(rows):
+        notices.append(f"Rows whose answer is missing, which were left out: {count - len(rows)}.")
     if empty := sum(not answer.text for answer in answers):
         notices.append(f"Answers that are empty: {empty}.")
     if "met" not in has and any(answer.case.criteria for answer in answers):
@@ -68,8 +62,17 @@ def read(rows: list[Row]) -> ResultsFile:
     return ResultsFile(case_tables.PRESET, answers, notices=notices, has_own_rule=False)
 
 
-def _case(key: str, rows: Sequence[Row], problems: Problems) -> list[AnswerRecord]:
-    labels, said = case_tables.labels_of(rows, problems), case_tables.messages_of(rows)
+def _has_no_answer(row: Row) -> bool:
+    """Its answer is a placeholder, and it has no criterion that could be about the answer above."""
+    return "answer" in row.placeholders and not any(
+        row.cells.get(name, "").strip() for name in ("criterion", "criterion_no", "answer_no")
+    )
+
+
+def _case(
+    key: str, rows: Sequence[Row], speakers: Speakers, words: Words, problems: Problems
+) -> list[AnswerRecord]:
+    labels, said = case_tables.labels_of(rows, problems), case_tables.messages_of(rows, speakers)
     messages = said.conversation() if said else []
     answers = [(text, own[0].place, _by_criterion(own)) for text, own in _answers(rows)]
     naming: dict[Key, list[Row]] = {}
@@ -89,7 +92,9 @@ def _case(key: str, rows: Sequence[Row], problems: Problems) -> list[AnswerRecor
     ]
     records = []
     for text, place, judged in answers:
-        verdicts = [_verdict(judged[criterion]) if criterion in judged else None for criterion in order]
+        verdicts = [
+            _verdict(judged[criterion], words) if criterion in judged else None for criterion in order
+        ]
         case = CaseRecord(key or derived_id(messages), messages, criteria, labels, place=place)
         numbers = [number for number, _, _ in order]
         records.append(AnswerRecord(case, text, verdicts if any(verdicts) else (), numbers=numbers))
@@ -154,11 +159,9 @@ def _by_criterion(rows: Sequence[Row]) -> dict[Key, Row]:
     return found
 
 
-def _verdict(row: Row) -> VerdictRecord | None:
-    if (word := row.word("met")) not in MET:
-        row.refuse("met", f"“{row.text('met')}” is not Yes or No. Leave it empty if there is no verdict.")
-    if (met := MET[word]) is None:
+def _verdict(row: Row, words: Words) -> VerdictRecord | None:
+    if (meaning := words.meaning(row)) == BLANK:
         return None
     if not _named(row):
         row.refuse("criterion_no" if "criterion_no" in row.headers else "criterion", "this is empty.")
-    return VerdictRecord(met, row.text("explanation"))
+    return VerdictRecord(meaning == "yes", row.text("explanation"))

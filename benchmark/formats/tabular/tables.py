@@ -1,21 +1,23 @@
-"""Tables as people keep them, in CSV or XLSX, and tables that a spreadsheet opens as they were meant."""
+"""A table's rows as people fill them in, and CSV that a spreadsheet opens as it was meant."""
 
 import codecs
 import csv
+import dataclasses
 import datetime
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import NoReturn
 
 from benchmark.formats import limits
-from benchmark.formats.fields import GIVE_UP, Field, broken_character, refuse_if_any
-from benchmark.formats.records import FormatError
-from benchmark.formats.tabular.grids import HEADER_WITHIN, UNCALCULATED, Book, Grid, open_book
+from benchmark.formats.fields import GIVE_UP, Field, at_most, broken_character, refuse_if_any
+from benchmark.formats.records import FormatError, WordsUnknown
 from benchmark.formats.tabular.workbooks import LIKE_A_FORMULA, as_text_cell
+from benchmark.formats.tabular.xlsx import UNCALCULATED
 
 # A spreadsheet saves TRUE and FALSE in its user's language.
 YES = frozenset(
@@ -45,9 +47,11 @@ NO = frozenset(
     ["", *["no", "n", "false", "f", "0", "✗", "✘", "nein", "falsch", "non", "faux", "falso", "não"]]
 )
 _ERRORS = frozenset({"#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#ERROR!", "#N/A", UNCALCULATED})
-_EDGES = "\ufeff\u200b\u200e\u200f"  # invisible, and picked up by copying
+EDGES = "\ufeff\u200b\u200e\u200f"  # invisible, and picked up by copying
 
-Fields = Mapping[str, Collection[str]]  # each field's other names
+TEXT, BLANK = "text", "blank"  # a word that is only part of the text, and one that is as an empty cell
+MEANINGS = ("user", "assistant", "system", TEXT, "yes", "no", "unsure", BLANK)
+MAX_WORDS = 30  # that are asked about at once
 
 
 def csv_chunks(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
@@ -79,16 +83,28 @@ def plain(text: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
-    """`cells` and `headers` are by field. A column that the table lacks reads as empty."""
+    """`cells` and `headers` are by field. A column that the table lacks reads as empty.
+
+    `others` has some cells of columns that are no field, by header. `placeholders` has what stood in
+    cells that are read as empty, such as "NA". `removal` is one of `xlsx.Removal`.
+    """
 
     place: str
     cells: Mapping[str, str]
     headers: Mapping[str, str]
+    others: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    placeholders: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    removal: str = ""
+
+    def where(self, field: str) -> str:
+        return f"{self.place}, column {self.headers.get(field, field)}"
 
     def refuse(self, field: str, cause: str) -> NoReturn:
-        raise FormatError(f"{self.place}, column {self.headers.get(field, field)}: {cause}")
+        if placeholder := self.placeholders.get(field):
+            cause = cause.replace("this is empty", f"“{placeholder}” stands for an empty cell")
+        raise FormatError(f"{self.where(field)}: {cause}")
 
     def field(self, field: str, value: object) -> Field:
         """A value from this cell, for the checks that JSON files get."""
@@ -99,7 +115,7 @@ class Row:
         if not (text := self.cells.get(field, "")):
             return ""
         if not exact:
-            text = text.strip().strip(_EDGES).strip().replace("\r\n", "\n").replace("\r", "\n")
+            text = text.strip().strip(EDGES).strip().replace("\r\n", "\n").replace("\r", "\n")
         if len(text) > (limit := limit or limits.MAX_TEXT):
             self.refuse(field, f"this is longer than {limit:,} characters.")
         if code := broken_character(text):
@@ -147,6 +163,22 @@ class Row:
             self.refuse(field, f"write “{text}” with the year first, as in 2027-03-31.")
 
 
+class Meanings:
+    """What a person has said that a file's own words mean, whatever their case."""
+
+    def __init__(self, given: Mapping[str, str]) -> None:
+        self._given = {self._key(word): meaning for word, meaning in given.items()}
+
+    def of(self, word: str, among: Collection[str]) -> str:
+        """Empty unless it was said to be one of these. "1" may be a speaker in one column, and a grade."""
+        meaning = self._given.get(self._key(word), "") if self._given else ""
+        return meaning if meaning in among else ""
+
+    @staticmethod
+    def _key(word: str) -> str:
+        return re.sub(r"(?<=\d)[.,]0+$", "", " ".join(word.casefold().split()))
+
+
 @dataclass(frozen=True)
 class Reading:
     """What a person may have to say about a file.
@@ -157,6 +189,10 @@ class Reading:
     the assistant are read as answers that have not been judged.
 
     `only` keeps the rows that have a value under a header, and the value "*" keeps them all, on purpose.
+    `column_for_each` has the headers of a table with a column for each "clinician", "criterion" or
+    "criterion_no", in which "*" stands for any text. `header_row` counts from 1, and is 0 if there is no
+    header. `meanings` maps a file's own words to one of `MEANINGS`. `points` are those of a criterion that
+    has none. `without_removed_rows` leaves out a workbook's hidden and struck-out rows.
     """
 
     sheet: str = ""
@@ -165,111 +201,11 @@ class Reading:
     kind: str = ""
     last_turn_is_answer: bool = False
     only: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Header:
-    """A row that may be a table's header. `found` has the columns that could be each field."""
-
-    grid: Grid
-    number: int
-    cells: Sequence[str]
-    found: Mapping[str, Sequence[int]]
-
-    @property
-    def columns(self) -> dict[str, str]:
-        return {name: self.cells[at[0]].strip() for name, at in self.found.items()}
-
-    @property
-    def unread(self) -> list[str]:
-        read = {at[0] for at in self.found.values()}
-        return [cell.strip() for i, cell in enumerate(self.cells) if cell.strip() and i not in read]
-
-    def rows(self) -> list[Row]:
-        place, header = self.grid.place(self.number), [cell.strip() for cell in self.cells]
-        if any(header[limits.MAX_COLUMNS :]):
-            raise FormatError(f"{place}: the table has more than {limits.MAX_COLUMNS} columns.")
-        problems = [
-            f"{place}: the columns “{header[at[0]]}” and “{header[at[1]]}” mean the same. Remove one, or say"
-            f" which is “{name}”."
-            for name, at in self.found.items()
-            if len(at) > 1
-        ]
-        rows, headers, named = [], self.columns, [cell for cell in header if cell]
-        for number, cells in self.grid.rows():
-            filled = [text for cell in cells if (text := cell.strip().strip(_EDGES))]
-            if number <= self.number or not filled or filled in (named, ["```"]):
-                continue
-            if not self.grid.sheet and any(cell.strip() for cell in cells[len(header) :]):
-                problems.append(
-                    f"{self.grid.place(number)}: it has more cells than the header. Put quotes around a cell"
-                    " that holds the separator."
-                )
-            read = {name: cells[at[0]] for name, at in self.found.items() if at[0] < len(cells)}
-            if any(cell.strip() for cell in read.values()):
-                rows.append(Row(self.grid.place(number), read, headers))
-        refuse_if_any(problems)
-        return rows
-
-
-def _header_key(text: str) -> str:
-    """ "Answer #" is not "Answer", and "Points (1 to 10)" is "Points"."""
-    return plain(re.sub(r"(?<=\w)\s*\([^()]*\)\W*$", "", text[:200]).replace("#", "no"))
-
-
-def find_headers(
-    book: Book, fields: Fields, reading: Reading, suffices: Callable[[Collection[str]], bool]
-) -> list[Header]:
-    """Each sheet's best header among those whose fields suffice. A CSV file has one at most."""
-    if reading.sheet and book.sheets and plain(reading.sheet) not in map(plain, book.sheets):
-        raise FormatError(f"There is no sheet “{reading.sheet}”. There are: {', '.join(book.sheets)}.")
-    chosen = {plain(header) or header: name for name, header in reading.columns.items() if header}
-    free = {name: others for name, others in fields.items() if name not in reading.columns}
-    # A field's own name outranks its other names.
-    names = {_header_key(other): (name, 1) for name, others in free.items() for other in others}
-    names |= {_header_key(name): (name, 0) for name in free}
-    best: dict[str, Header] = {}
-    for grid in sheets_to_read(book, reading):
-        for number, cells in enumerate(grid.top[:HEADER_WITHIN], 1):
-            ranked: dict[str, list[tuple[int, int]]] = {}
-            for i, cell in enumerate(cells[: limits.MAX_COLUMNS]):
-                mapped = chosen.get(plain(cell[:200]) or cell.strip())
-                name, rank = (mapped, 0) if mapped else names.get(_header_key(cell), ("", 0))
-                if name in fields:
-                    ranked.setdefault(name, []).append((rank, i))
-            found = {name: [i for rank, i in at if rank == min(at)[0]] for name, at in ranked.items()}
-            if suffices(found) and (grid.sheet not in best or len(found) > len(best[grid.sheet].found)):
-                best[grid.sheet] = Header(grid, number, cells, found)
-    return list(best.values())
-
-
-def sheets_to_read(book: Book, reading: Reading) -> list[Grid]:
-    exact = [grid for grid in book.grids if not reading.sheet or grid.sheet in ("", reading.sheet)]
-    return exact or [grid for grid in book.grids if plain(grid.sheet) == plain(reading.sheet)]
-
-
-def only_header(headers: Sequence[Header], fields: Fields, reading: Reading, required: str) -> Header:
-    if unknown := [name for name in reading.columns if name not in fields]:
-        raise FormatError(f"“{unknown[0]}” is not a field of this table. Its fields are {', '.join(fields)}.")
-    if not headers:
-        raise FormatError(
-            f"No column is headed “{reading.columns.get(required) or required}”. Check the header row, say"
-            " which column it is, or start from the template."
-        )
-    if len(headers) > 1:
-        sheets = ", ".join(f"“{header.grid.sheet}”" for header in headers)
-        raise FormatError(f"More than one sheet has such a table: {sheets}. Choose the one that you mean.")
-    for name, wanted in reading.columns.items():
-        if wanted and name not in headers[0].found:
-            there = ", ".join(cell.strip() for cell in headers[0].cells if cell.strip())
-            raise FormatError(f"No column is headed “{wanted}” and free to be “{name}”. There are: {there}.")
-    return headers[0]
-
-
-def read_table(data: bytes, fields: Fields, *, required: str, reading: Reading) -> list[Row]:
-    """The rows under the header that names `required`. `fields` lists other names for each field."""
-    headers = find_headers(open_book(data, reading.encoding), fields, reading, lambda has: required in has)
-    return only_header(headers, fields, reading, required).rows()
+    column_for_each: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    header_row: int | None = None
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    points: int | None = None
+    without_removed_rows: bool = False
 
 
 class Problems:
@@ -277,18 +213,36 @@ class Problems:
 
     def __init__(self) -> None:
         self.found: dict[str, None] = {}
+        self._words: dict[str, Sequence[str]] = {}
+        self._times_asked = Counter[str]()
 
     def __enter__(self) -> None:
         if len(self.found) > GIVE_UP:
             self.refuse_if_any()
 
     def __exit__(self, kind: object, error: object, traceback: object) -> bool:
-        if isinstance(error, FormatError):
+        if isinstance(error, WordsUnknown) and error.words:
+            self._ask(error)
+        elif isinstance(error, FormatError):
             self.found |= dict.fromkeys(error.problems)
         return isinstance(error, FormatError)
 
+    def _ask(self, error: WordsUnknown) -> None:
+        """A word may be in every row, and would crowd out the other problems."""
+        for (word, meanings), problem in zip(error.words.items(), error.problems, strict=True):
+            if len(self._words) < MAX_WORDS:
+                self._words.setdefault(word, meanings)
+            self._times_asked[word] += problem not in self.found
+            if self._times_asked[word] <= 2:
+                self.found[problem] = None
+
     def refuse_if_any(self) -> None:
         def row(problem: str) -> int:
-            return int(found[1]) if (found := re.search(r"(?:^R|”, r)ow (\d+)", problem)) else 0
+            return (
+                int(found[1]) if (found := re.search(r"(?:^Row|”, row|^Line|^Record) (\d+)", problem)) else 0
+            )
 
-        refuse_if_any(sorted(self.found, key=row))
+        problems = sorted(self.found, key=row)
+        if self._words:
+            raise WordsUnknown(*at_most(problems), words=self._words)
+        refuse_if_any(problems)

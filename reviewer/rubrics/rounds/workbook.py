@@ -9,7 +9,8 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.formats.fields import refuse_if_any
 from benchmark.formats.records import FormatError
-from benchmark.formats.tabular.tables import Reading, Row, plain, read_table
+from benchmark.formats.tabular.headers import read_table
+from benchmark.formats.tabular.tables import Reading, Row, plain
 from benchmark.formats.tabular.workbooks import Sheet, Strong, workbook
 from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused

@@ -72,7 +72,7 @@ def test_a_bad_field_is_named_with_its_line(changes, message):
     [
         pytest.param(b"", "The file is empty", id="empty"),
         pytest.param(b" \n[]\n", "The file is empty", id="empty array"),
-        pytest.param(b"<html>Sign in</html>", "Line 1: this is not a JSON or JSONL file", id="web page"),
+        pytest.param(b"<html>Sign in</html>", "This is a web page", id="web page"),
         pytest.param(b'{"name": "x"}', "Line 1: its fields are not those of a known format", id="other JSON"),
         pytest.param(GOOD + GOOD[:50], "Line 2: this is not valid JSON", id="cut off"),
         pytest.param(GOOD + b"7\n", "Line 2: 7 is not an object", id="not a record"),

@@ -193,14 +193,15 @@ def test_all_errors_are_listed_with_sheet_row_and_column():
         ("id,conversation\na,Hi\nb,\n", "Row 3, column conversation: this is empty"),
         ("id,prompt,question\na,Hi,Ho\n", "“prompt” and “question” mean the same"),
         ("id,role,text\na,Nurse,Hi\n", "“Nurse” is not User, Assistant or System"),
-        ('conversation\n"User: Hi\nAI: Hello"\n', "--last-turn-is-answer"),
+        ('conversation\n"User: Hi\nAI: Hello"\n', "take the last turn as the answer"),
         ('```json\n{"messages": []}\n```', "JSON starts at line 2"),
         ("conversation\n", "no cases under the header"),
     ],
 )
 def test_what_is_ambiguous_or_wrong_is_refused_with_its_cause(table, cause):
-    [problem] = problems(table)
+    problem, *others = problems(table)
     assert cause in problem
+    assert all(other.startswith("Row 1 has: ") for other in others)
 
 
 def test_results_are_not_read_as_cases_with_every_criterion_repeated():

@@ -56,7 +56,7 @@ def test_a_picture_is_never_dropped_from_a_chat():
     ],
 )
 def test_a_last_turn_by_the_assistant_is_offered_as_the_answer(row):
-    with pytest.raises(FormatError, match="--last-turn-is-answer"):
+    with pytest.raises(FormatError, match="take the last turn as the answer"):
         read(jsonl(row))
     [answer] = read(jsonl(row), Reading(last_turn_is_answer=True)).answers
     assert (answer.case.messages, answer.text, answer.verdicts) == ([QUESTION], "Since when?", ())

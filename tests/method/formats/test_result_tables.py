@@ -45,8 +45,8 @@ def test_a_criterion_that_a_rubric_holds_twice_has_two_verdicts():
         ("case_id,answer_no,answer\nk,1,A\nk,1,B\n", "Row 3, column answer: this differs from row 2"),
         ("case_id,answer_no,answer\nk,1,A\nm,2,B\n", "this case has no answer 1"),
         ("case_id,answer\nk,A\nm,\n", "Row 3, column answer: this is empty"),
-        ("case_id,Model,answer\nk,one,A\nk,two,B\n", "more than one run: one, two"),
-        ("case_id,conversation\nk,Hi\n", "--last-turn-is-answer"),
+        ("case_id,Model,answer\nk,one,A\nk,two,B\n", "more than one chatbot: one, two"),
+        ("case_id,conversation\nk,Hi\n", "take the last turn as the answer"),
     ],
 )
 def test_what_is_ambiguous_is_refused(table, cause):

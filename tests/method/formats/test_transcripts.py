@@ -46,7 +46,7 @@ def test_text_without_speakers_is_one_message(text):
         ('[{"role": "user", "content": "Hel', "not valid JSON"),
         ("[{'role': 'user', 'content': str(1)}]", "not valid JSON"),
         ("[{'role': 'user', 'content': b'Hello'}]", "not valid JSON"),
-        ('[{"role": "nurse", "content": "Hello"}]', 'role: "nurse" is not'),
+        ('[{"role": "nurse", "content": "Hello"}]', "“nurse” is not User"),
         ('[{"role": "user"}]', "content: this is missing"),
         ("Hel\x00lo", "broken character U+0000"),
     ],
