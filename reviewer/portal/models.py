@@ -49,6 +49,18 @@ class UploadPart(models.Model):
     data = models.BinaryField()
 
 
+class ColumnMapping(Owned):
+    """How the project's last table with some headers was read (see `uploads.mappings`)."""
+
+    is_archived = False
+
+    headers = models.CharField(max_length=64)  # their digest
+    reading = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "headers"], name="one_mapping")]
+
+
 class Process(models.Model):
     """A running process, which renews its own row (see `ops.presence`)."""
 

@@ -10,6 +10,7 @@ from reviewer.inbox.retention import forget_case
 from reviewer.portal.erasure import taught_judges
 from reviewer.portal.erasure.tables import blank, children_first, path_to
 from reviewer.portal.models import Upload
+from reviewer.portal.uploads import mappings
 from reviewer.projects.db.journal import clear_journal
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
@@ -75,6 +76,7 @@ def erase_case(*, case: Case, by: Member) -> None:
     WaitingAnswer.objects.filter(case=case).delete()
     forget_case(case)
     Upload.objects.filter(project=project).delete()  # the file that brought it may still be waiting
+    mappings.forget_names(project.id)
     Case.objects.filter(id=case.id).update(erased_at=timezone.now(), is_provisional=False)
     CASE_ERASED.log(by, case=case.id)
     clear_journal()
@@ -83,6 +85,7 @@ def erase_case(*, case: Case, by: Member) -> None:
 def _forget(member: Member) -> None:
     Link.objects.filter(member=member).delete()
     Upload.objects.filter(member=member).delete()
+    mappings.forget_names(member.project_id)
     Assignment.objects.filter(member=member, state=Assignment.State.ENDED).update(content=None)
     blank(Event.objects.filter(project=member.project_id, subject=member.id))
     blank(Member.objects.filter(id=member.id))

@@ -11,6 +11,7 @@ from benchmark import formats
 from benchmark.formats.records import Json
 from reviewer.portal.models import Upload, UploadPart
 from reviewer.portal.uploads import job as upload_job
+from reviewer.portal.uploads import mappings
 from reviewer.portal.uploads.reading import opened
 from reviewer.projects import member_import
 from reviewer.projects.errors import Refused
@@ -56,6 +57,8 @@ def choose(*, upload: Upload, choices: Json, load: bool) -> None:
             id=upload.id, state__in=[Upload.State.READY, Upload.State.REFUSED]
         ).update(state=state, choices=choices, bytes_read=0):
             return
+        if state == Upload.State.LOADING:
+            _remember_mapping(upload)
         job = _wake(upload)
     _finish(job)
 
@@ -67,8 +70,14 @@ def invite(*, upload: Upload, by: Member) -> tuple[list[tuple[Member, str]], int
     if not isinstance(file, formats.MembersFile):
         raise Refused(_("This file lists no people."))
     made = member_import.invite_from_table(rows=file.rows, by=by)
+    _remember_mapping(upload)
     upload.delete()
     return made
+
+
+def _remember_mapping(upload: Upload) -> None:
+    if "headers" in upload.choices:
+        mappings.remember(upload.project_id, upload.choices["headers"], upload.reading)
 
 
 def has_failed(upload: Upload) -> bool:

@@ -16,6 +16,7 @@ from reviewer.projects import taxonomy
 from reviewer.projects.models import Member
 
 SHOWN = 5
+LONGEST_HEADING = 40
 HARMLESS = {"case_id", "acuity", "persona", "language", "theme", "role", "answer_no", "criterion_no", "time"}
 
 
@@ -35,7 +36,9 @@ def of_table(survey: formats.Survey, member: Member) -> Json:
         for row in survey.rows
     ]
     headers = [UNSTORABLE.sub("\ufffd", header) for header in survey.headers]
-    return {**asdict(survey), "headers": headers, "rows": rows, "hides": hides}
+    # A long heading may be a criterion, or the first row of a table that has no header.
+    headings = ["…" if hides and len(header) > LONGEST_HEADING else _short(header) for header in headers]
+    return {**asdict(survey), "headers": headers, "headings": headings, "rows": rows, "hides": hides}
 
 
 def of_file(file: formats.File, member: Member) -> Json:

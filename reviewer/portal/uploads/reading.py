@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, BinaryIO
 
 from django.db.models import QuerySet
@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from benchmark import formats
 from benchmark.formats.records import Json
 from reviewer.portal.models import Upload, UploadPart
-from reviewer.portal.uploads import previews
+from reviewer.portal.uploads import mappings, previews
 
 
 class _Watched(io.FileIO):
@@ -47,17 +47,45 @@ def unchanged(upload: Upload) -> QuerySet[Upload]:
 
 def read(upload: Upload, found: Json) -> formats.File:
     """What its sender is to be shown goes into `found`, even if the file is then refused."""
-    member = upload.member
     with opened(upload) as source:
-        reading = upload.reading
-        if not (reading.kind or reading.last_turn_is_answer) and formats.holds_logs(source, reading):
-            reading = replace(reading, kind="logs")
+        reading, survey = _surveyed(source, upload.reading)
+        if survey and "reading" not in upload.choices and _recall_mapping(upload, survey):
+            reading, survey = _surveyed(source, upload.reading)
         if reading.kind == "logs":
             found["kind"] = "logs"
-        if survey := formats.survey(source, reading):
-            found |= {"table": previews.of_table(survey, member), "kind": survey.kind}
+        if survey:
+            found |= {"table": previews.of_table(survey, upload.member), "kind": survey.kind}
         source.seek(0)
-        file = formats.read(source, reading)
+        try:
+            file = formats.read(source, reading)
+        except formats.WordsUnknown as question:
+            found["words"] = {
+                word: meanings for word, meanings in question.words.items() if word.isprintable()
+            }
+            raise
+        except formats.ChoiceNeeded as question:
+            found["values"] = {question.header: [value for value in question.values if value.isprintable()]}
+            raise
     unchanged(upload).update(bytes_read=upload.size)
-    found |= previews.of_file(file, member)
+    found |= previews.of_file(file, upload.member)
     return file
+
+
+def _surveyed(source: BinaryIO, reading: formats.Reading) -> tuple[formats.Reading, formats.Survey | None]:
+    if not (reading.kind or reading.last_turn_is_answer) and formats.holds_logs(source, reading):
+        reading = replace(reading, kind="logs")
+    return reading, formats.survey(source, reading)
+
+
+def _recall_mapping(upload: Upload, survey: formats.Survey) -> bool:
+    """Whether there is one. This is done once: the upload then has its headers' key, and a reading."""
+    recalled = mappings.recalled(upload.project_id, survey)
+    choices = {
+        **upload.choices,
+        "headers": mappings.key_of(survey.headers),
+        "reading": asdict(recalled) if recalled else {},
+        "is_recalled": recalled is not None,
+    }
+    if unchanged(upload).update(choices=choices):
+        upload.choices = choices
+    return recalled is not None

@@ -75,8 +75,8 @@ def uploaded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
         )
     form = ChoicesForm(posted(request), upload=sent)
     if form.is_valid():
-        choices, load = form.choices(), "load" in request.POST
         with problems_shown_on(form):
+            choices, load = form.choices(), "load" in request.POST
             if sent.found.get("kind") != "members":
                 upload_actions.choose(upload=sent, choices=choices, load=load)
             elif load and not form.has_changed():

@@ -1,6 +1,5 @@
 """Pages outside any project."""
 
-from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -9,12 +8,15 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
 
 from benchmark import formats
+from benchmark.formats.advice import Advice, advice_in
 from benchmark.scores.scoring import Scoring
 from reviewer.portal.forms import ProjectForm
 from reviewer.portal.uploads import actions as upload_actions
 from reviewer.projects import members, protocol
+from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Project, Role, User
 from reviewer.projects.views.site import admin_page, unmanaged_projects
@@ -52,11 +54,25 @@ def _free_slug(name: str) -> str:
 
 
 def _preset_for(file: Any) -> str:
-    """What cannot be read yet is a table, which the import page will help with, or nothing at all."""
-    with suppress(formats.FormatError):
-        if file and not formats.holds_logs(file):
-            return formats.read(file).preset
-    return Scoring.MENTALHEALTHBENCH
+    """Refuses a file that must be corrected. One that only needs explaining goes on to the import page."""
+    if file is None:
+        return Scoring.MENTALHEALTHBENCH
+    try:
+        return formats.read(file, formats.Reading(kind="logs" if formats.holds_logs(file) else "")).preset
+    except formats.FormatError as error:
+        if _can_be_explained(file, error):
+            return Scoring.MENTALHEALTHBENCH
+        outcome = _("No project was made. Choose a corrected file, or make the project without one.")
+        raise Refused(*error.problems, outcome) from None
+
+
+def _can_be_explained(file: Any, error: formats.FormatError) -> bool:
+    """A page of prose has no known header either, but then it has no columns to say anything of."""
+    advice = advice_in(error.problems)
+    if Advice.HEADER_ROW not in advice:
+        return bool(advice)
+    survey = formats.survey(file)
+    return survey is not None and len(survey.headers) > 1 and bool(survey.rows)
 
 
 @admin_page
