@@ -102,7 +102,7 @@ def _read(source: Source, reading: Reading) -> File:
         if isinstance(content, containers.InspectLog):
             header = Field(content.header(), "The archive's header").mapping()
             return inspect_logs.read(header, inspect_logs.slimmed(content.samples()))
-        return json_formats.read(content.stream, reading.last_turn_is_answer)
+        return json_formats.read(content.stream, reading)
 
 
 def survey(source: Source, reading: Reading | None = None) -> Survey | None:

@@ -2,11 +2,12 @@
 
 from benchmark.formats import labels as format_labels
 from benchmark.formats.fields import Field
+from benchmark.formats.json import row_labels
 from benchmark.formats.records import AnswerRecord, CaseRecord, Json, Labels, derived_id
 
 PRESET = "mentalhealthbench"
 _IDS = ("id", "case_id", "prompt_id", "conversation_id")
-FIELDS = frozenset({*_IDS, "messages", "system", "acuity", "persona", "user_profile", "language", "theme"})
+FIELDS = frozenset({*_IDS, "messages", "system"})  # and the labels
 
 
 def recognises(row: Json) -> bool:
@@ -33,4 +34,5 @@ def _case(row: Field, messages: list[Json]) -> CaseRecord:
     ids = [row[key] for key in _IDS]
     key = next((field.identifier() for field in ids if field.value not in (None, "")), "")
     labels = Labels(label("acuity"), label("persona", "user_profile"), label("language"), label("theme"))
+    labels = row_labels.completed(labels, row)
     return CaseRecord(key or derived_id(messages), messages, labels=labels, place=row.place)

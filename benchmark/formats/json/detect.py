@@ -1,21 +1,26 @@
 """Telling the JSON formats apart by their first record."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import IO
+from typing import IO, Any
 
 from benchmark.formats.fields import Field, read_all, refuse_if_any
 from benchmark.formats.json import (
+    answered_rows,
     chat,
+    deepeval,
     healthbench,
     inspect_logs,
     mentalhealthbench,
     meta_evaluation,
+    promptfoo,
+    row_labels,
     simple_evals,
 )
-from benchmark.formats.json.stream import Cursor
+from benchmark.formats.json.shapes import harness_of, is_known, outline
+from benchmark.formats.json.stream import Cursor, Path
 from benchmark.formats.records import (
     AnswerRecord,
     CaseRecord,
@@ -25,10 +30,14 @@ from benchmark.formats.records import (
     Json,
     ResultsFile,
 )
+from benchmark.formats.tabular.tables import Reading
 
+__all__ = ["is_known", "read"]
+
+_SECOND_DOCUMENT = "a results file holds one JSON document, and a second one starts here."
 _EXPECTED = (
-    "Consilium reads MentalHealthBench, HealthBench and chat JSONL, simple-evals results, Inspect logs and"
-    " HealthBench's meta-evaluation file."
+    "Consilium reads MentalHealthBench, HealthBench and chat JSONL, simple-evals results, Inspect logs,"
+    " promptfoo's and DeepEval's results, and HealthBench's meta-evaluation file."
 )
 
 
@@ -37,7 +46,7 @@ class _Opening:
 
     def __init__(self, cursor: Cursor) -> None:
         self.fields: Json = {}
-        self.answers: list[AnswerRecord] | None = None
+        self.answers: ResultsFile | None = None
         self.samples: list[Field] | None = None
         for key in cursor.keys():  # noqa: SIM118
             sign = cursor.peek()
@@ -54,55 +63,95 @@ class _Opening:
     def _metadata(self, key: str, cursor: Cursor) -> object:
         if key != "example_level_metadata" or cursor.peek() != "[":
             return cursor.value()
-        self.answers = simple_evals.read_answers(cursor.items())
+        self.answers = simple_evals.read_answers(simple_evals.numbered(cursor.items()))
         return []
 
 
-def read(stream: IO[bytes], last_turn_is_answer: bool) -> CasesFile | ResultsFile | GradesFile:
+def read(stream: IO[bytes], reading: Reading) -> CasesFile | ResultsFile | GradesFile:
+    harness = harness_of(outline(stream) or {})
     cursor = Cursor(stream)
+    if harness and cursor.peek() == "{":
+        read_tests = promptfoo.read if harness is promptfoo else deepeval.read
+        return read_tests(_items_of_one_document(cursor, harness.LISTS), reading.only)
     is_object, place = cursor.peek() == "{", f"Line {cursor.line}"
     opening = _Opening(cursor) if is_object else None
     rest = (Field(value, at) for at, value in cursor.records())
     if (first := Field(opening.fields, place) if opening else next(rest, None)) is None:
         raise FormatError("The file is empty.")
-    rows, fields = chain([first], rest), first.mapping()
-    if meta_evaluation.recognises(fields):
-        return replace(meta_evaluation.read(rows), format="HealthBench meta-evaluation JSONL")
-    if chat.recognises(fields):
-        return _chats(rows, last_turn_is_answer)
-    if healthbench.is_professional(fields):
-        file = _benchmark(rows, mentalhealthbench.read, healthbench.NAME, last_turn_is_answer)
-        return replace(
-            file,
-            format="HealthBench Professional JSONL",
-            length_adjustment=healthbench.PROFESSIONAL_LENGTH_ADJUSTMENT,
-        )
-    for module, name in ((mentalhealthbench, "MentalHealthBench JSONL"), (healthbench, "HealthBench JSONL")):
-        if module.recognises(fields):
-            return replace(_benchmark(rows, module.read, module.NAME, last_turn_is_answer), format=name)
+    fields = first.mapping()
+    if harness:
+        first.refuse("this is one of a list of whole runs. Save each run in a file of its own.")
+    if file := _of_rows(chain([first], rest), fields, reading):
+        return file
     if not (inspect_logs.recognises(fields) or simple_evals.recognises(fields)):
         first.refuse(f"its fields are not those of a known format. {_EXPECTED}")
     if second := next(rest, None):
-        second.refuse("a results file holds one JSON document, and a second one starts here.")
+        second.refuse(_SECOND_DOCUMENT)
     if inspect_logs.recognises(fields):
         listed = inspect_logs.slimmed(item.value for item in first["samples"].items(optional=True))
         return inspect_logs.read(fields, opening.samples if opening and opening.samples else listed)
     return simple_evals.read(fields, opening.answers if opening else None)
 
 
+def _items_of_one_document(cursor: Cursor, paths: Collection[Path]) -> Iterator[Any]:
+    yield from cursor.items_at(paths)
+    if cursor.peek():
+        raise FormatError(f"Line {cursor.line}: {_SECOND_DOCUMENT}")
+
+
+def _of_rows(
+    rows: Iterator[Field], first: Json, reading: Reading
+) -> CasesFile | ResultsFile | GradesFile | None:
+    """`None` if no format has such rows, and then none has been read."""
+    if promptfoo.is_result(first):
+        return promptfoo.read((row.value for row in rows), reading.only)
+    if deepeval.is_test(first):
+        return deepeval.read((row.value for row in rows), reading.only)
+    if meta_evaluation.recognises(first):
+        return replace(meta_evaluation.read(rows), format="HealthBench meta-evaluation JSONL")
+    if simple_evals.is_answer(first):
+        return simple_evals.read_answers(rows)
+    if chat.recognises(first):
+        return _chats(rows, reading.last_turn_is_answer)
+    if healthbench.is_professional(first):
+        return replace(
+            _benchmark(rows, first, mentalhealthbench.read, healthbench.NAME, reading),
+            format="HealthBench Professional JSONL",
+            length_adjustment=healthbench.PROFESSIONAL_LENGTH_ADJUSTMENT,
+        )
+    for module, name in ((mentalhealthbench, "MentalHealthBench JSONL"), (healthbench, "HealthBench JSONL")):
+        if module.recognises(first):
+            return replace(_benchmark(rows, first, module.read, module.NAME, reading), format=name)
+    return None
+
+
 def _benchmark(
-    rows: Iterator[Field], read_row: Callable[[Field], CaseRecord], preset: str, last_turn_is_answer: bool
+    rows: Iterator[Field], first: Json, read_row: Callable[[Field], CaseRecord], preset: str, reading: Reading
 ) -> CasesFile | ResultsFile:
-    if last_turn_is_answer:
-        return ResultsFile(preset, read_all(rows, partial(_answered, read_row)))
-    return CasesFile(preset, _once_each(read_all(rows, read_row)))
+    not_labels: set[str] = set()
+    rows = row_labels.watched(rows, not_labels)
+    answer = (
+        answered_rows.answer_field(first, reading.kind) if {"prompt", "conversation"} & set(first) else ""
+    )
+    may_have_answers = reading.kind == "results" and answered_rows.other_fields(first)
+    file: CasesFile | ResultsFile
+    if reading.last_turn_is_answer:
+        file = ResultsFile(preset, read_all(rows, partial(_answered, read_row)))
+    elif may_have_answers or (answer and reading.kind != "cases"):
+        file = answered_rows.read(rows, read_row, preset, reading)
+    else:
+        notice = f"The answers in “{answer}” were not loaded. To have them, load the file as results too."
+        file = CasesFile(preset, _once_each(read_all(rows, read_row)), notices=[notice] * bool(answer))
+    return replace(file, notices=[*file.notices, *row_labels.notices(not_labels)])
 
 
 def _chats(rows: Iterator[Field], last_turn_is_answer: bool) -> CasesFile | ResultsFile:
     names: set[str] = set()
+    not_labels: set[str] = set()
+    rows = row_labels.watched(rows, not_labels)
 
     def noted(row: Field) -> Field:
-        names.update(row.mapping())
+        names.update(row_labels.other_fields(row.mapping()))
         return row
 
     file: CasesFile | ResultsFile
@@ -110,12 +159,12 @@ def _chats(rows: Iterator[Field], last_turn_is_answer: bool) -> CasesFile | Resu
         file = ResultsFile(chat.PRESET, read_all(rows, lambda row: chat.read_answered(noted(row))))
     else:
         file = CasesFile(chat.PRESET, _once_each(read_all(rows, lambda row: chat.read(noted(row)))))
-    unread = ", ".join(name[:40] for name in sorted(names - chat.FIELDS)[:20])
+    unread = row_labels.listed(names - chat.FIELDS)
     return replace(
         file,
         format="chat JSONL",
         has_own_rule=False,
-        notices=[f"These fields were not read: {unread}."] * bool(unread),
+        notices=[f"These fields were not read: {unread}."] * bool(unread) + row_labels.notices(not_labels),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from benchmark.formats.fields import Field, variant_of, with_variant_of
+from benchmark.formats.json import row_labels
 from benchmark.formats.records import CaseRecord, CriterionRecord, Json, Labels
 
 NAME = "healthbench"
@@ -56,6 +57,10 @@ def _tagged(tags: Field, prefix: str) -> Field:
 
 
 def read_labels(row: Field) -> Labels:
+    return row_labels.completed(_tagged_labels(row), row)
+
+
+def _tagged_labels(row: Field) -> Labels:
     tags = row["example_tags"]
     texts = [tag.text(blank=True) for tag in tags.items(optional=True)]
     return Labels(
@@ -83,7 +88,9 @@ def write(case: CaseRecord) -> Json:
     native = case.origin == NAME
     row: Json = {"prompt_id": case.id, "prompt": list(case.messages)}
     row |= case.extra if native else {"rubrics": [], "example_tags": [], "ideal_completions_data": None}
-    if read_labels(Field(row, case.id)) != case.labels:
+    row = row_labels.brought_in_line(row, case.labels)
+    tagged = _tagged_labels(Field(row, case.id))
+    if case.labels not in (tagged, row_labels.completed(tagged, Field(row, case.id), check=False)):
         known = {
             name: value for name in _LABEL_TAGS if (value := getattr(case.labels, name)) not in ("", None)
         }

@@ -5,7 +5,7 @@ from typing import Any
 
 from benchmark.formats import limits
 from benchmark.formats.fields import Field, read_all
-from benchmark.formats.json import healthbench
+from benchmark.formats.json import healthbench, row_labels
 from benchmark.formats.records import AnswerRecord, CaseRecord, FormatError, Json, ResultsFile, VerdictRecord
 
 _ATTACHED = "attachment://"
@@ -40,13 +40,14 @@ def _attached(value: Any, attachments: Json, row: Field, depth: int = 0) -> Any:
 
 
 def read(header: Json, samples: Iterable[Field]) -> ResultsFile:
-    found = read_all(map(_needed, samples), _sample)
+    not_labels: set[str] = set()
+    found = read_all(row_labels.watched(map(_needed, samples), not_labels), _sample)
     # Samples are logged as they finish. An answer's number must not depend on that.
     answered = sorted(filter(None, found), key=lambda pair: (pair[1].case.id, pair[0]))
     answers = [answer for _, answer in answered]
     if not answers:
         raise FormatError("The file is an Inspect log with no answers in it.")
-    notices = []
+    notices = row_labels.notices(not_labels)
     if header.get("status") != "success":
         notices.append("Inspect did not finish this run, so the log may lack some of its answers.")
     if failed := len(found) - len(answers):

@@ -1,6 +1,7 @@
 """MentalHealthBench's JSONL rows."""
 
 from benchmark.formats.fields import Field, variant_of, with_variant_of
+from benchmark.formats.json import row_labels
 from benchmark.formats.records import MODEL_WRITTEN, TWO_PERSON, CaseRecord, CriterionRecord, Json, Labels
 
 NAME = "mentalhealthbench"
@@ -26,7 +27,7 @@ def read(row: Field) -> CaseRecord:
         id=row["id"].identifier(),
         messages=messages,
         criteria=criteria,
-        labels=_labels(row),
+        labels=row_labels.completed(_labels(row), row),
         canary=row["canary_string"].text(optional=True),
         origin=NAME,
         extra={**extra, "conversation": row["conversation"].without("messages")},
@@ -71,9 +72,12 @@ def write(case: CaseRecord) -> Json:
         }
     # What has not changed since the row was read keeps the row's own spelling.
     as_read = _labels(Field(row, case.id))
+    with_others = row_labels.completed(as_read, Field(row, case.id), check=False)
     for label, key in _LABEL_FIELDS.items():
-        if (value := getattr(case.labels, label)) != getattr(as_read, label):
+        value = getattr(case.labels, label)
+        if value not in (getattr(as_read, label), getattr(with_others, label)):
             row[key] = "unknown" if value == "" else value
+    row = row_labels.brought_in_line(row, case.labels)
     row |= {key: True for tag, key in _TAG_FIELDS.items() if tag in case.labels.tags}
     if TWO_PERSON in as_read.tags and TWO_PERSON not in case.labels.tags:  # its rubric has been replaced
         del row[_TAG_FIELDS[TWO_PERSON]]

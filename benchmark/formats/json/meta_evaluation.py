@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from benchmark.formats.fields import Field, read_all
-from benchmark.formats.json import healthbench
+from benchmark.formats.json import healthbench, row_labels
 from benchmark.formats.records import AnswerRecord, CaseRecord, CriterionRecord, GradeRecord, GradesFile, Json
 
 POINTS = 5  # the file has none, so its criteria weigh the same
@@ -23,7 +23,8 @@ class _Labelled:
 
 def read(rows: Iterable[Field]) -> GradesFile:
     """Each case gets the criteria that any of its answers was graded on."""
-    labelled = read_all(rows, _row)
+    unread: set[str] = set()
+    labelled = read_all(row_labels.watched(rows, unread), _row)
     criteria: dict[str, dict[str, CriterionRecord]] = {}
     answers: dict[tuple[str, str], AnswerRecord] = {}
     for row in labelled:
@@ -33,13 +34,15 @@ def read(rows: Iterable[Field]) -> GradesFile:
         replace(a, case=replace(a.case, criteria=list(criteria[a.case.id].values())))
         for a in answers.values()
     ]
-    return GradesFile(healthbench.NAME, [grade for row in labelled for grade in row.grades], whole)
+    grades = [grade for row in labelled for grade in row.grades]
+    return GradesFile(healthbench.NAME, grades, whole, row_labels.notices(unread))
 
 
 def _row(row: Field) -> _Labelled:
     case = CaseRecord(
         id=row["prompt_id"].identifier(),
         messages=row["prompt"].conversation(),
+        labels=healthbench.read_labels(row),
         origin=healthbench.NAME,
         extra={"example_tags": [], "ideal_completions_data": None, "canary": ""},
         canary=row["canary"].text(optional=True),

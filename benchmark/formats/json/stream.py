@@ -7,12 +7,13 @@ notice a field that is given twice.
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import IO, Any, NoReturn
 
 from benchmark.formats import limits
 from benchmark.formats.records import FormatError
 
+Path = tuple[str, ...]  # the names of the fields that lead to a value
 CHUNK = 1024**2
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")  # files joined end to end bring their byte-order marks along
 
@@ -127,6 +128,17 @@ class Cursor:
             self.count(len(seen))
             self._take(":")
             yield key
+
+    def items_at(self, paths: Collection[Path], path: Path = ()) -> Iterator[Any]:
+        """Read one value, and give the items of the lists at these paths in it. The rest is not kept."""
+        sign = self.peek()
+        if sign == "[":
+            yield from (item for item in self.items() if path in paths)
+        elif sign == "{" and len(path) <= max(map(len, paths)):
+            for key in self.keys():
+                yield from self.items_at(paths, (*path, key))
+        else:
+            self.value()
 
     def count(self, records: int) -> None:
         if records > limits.MAX_ROWS:
