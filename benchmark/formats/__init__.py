@@ -118,7 +118,7 @@ def _read(source: Source, reading: Reading) -> File:
             return inspect_logs.read(header, inspect_logs.slimmed(content.samples()))
         if not json_formats.is_known(content.stream):
             return table_formats.read(open_records(content.stream), reading)
-        return json_formats.read(content.stream, reading.last_turn_is_answer)
+        return json_formats.read(content.stream, reading)
 
 
 def survey(source: Source, reading: Reading | None = None) -> Survey | None:
