@@ -3,12 +3,10 @@
 m42-health's HealthBench scripts add `prompt_response`, and then `responses`, as Python prints a list.
 """
 
-import ast
-import json
-import warnings
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from benchmark.formats import literals
 from benchmark.formats.fields import Field, read_all
 from benchmark.formats.json import choices, row_labels
 from benchmark.formats.records import AnswerRecord, CaseRecord, FormatError, Json, ResultsFile, VerdictRecord
@@ -119,13 +117,10 @@ def _listed_verdicts(listed: Field, case: CaseRecord) -> list[VerdictRecord | No
 
 def _parsed(text: str) -> object:
     """JSON, or what Python prints. Any other text stays as it is."""
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            with warnings.catch_warnings(action="ignore"):  # Python's, about odd escapes
-                return json.loads(json.dumps(parse(text)))
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-    return text
+    try:
+        return literals.parse(text)
+    except ValueError:
+        return text
 
 
 def _verdict(item: Field) -> VerdictRecord | None:
