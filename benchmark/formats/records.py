@@ -7,6 +7,7 @@ from typing import Any
 from benchmark.digests import digest
 
 Json = dict[str, Any]
+EVERY_VALUE = "*"  # in `Reading.only`: all of them, on purpose
 MODEL_WRITTEN = "model-written"  # the tag of a conversation that a model wrote
 TWO_PERSON = "two-clinicians-no-third-party-adjudication"  # the tag of a case whose rubric has that label
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
-from benchmark.formats.records import ChoiceNeeded
+from benchmark.formats.records import EVERY_VALUE, ChoiceNeeded
 
 T = TypeVar("T")
 
-TOGETHER = "*"
 MODEL_FIELDS = ("model", "model_name", "model_id", "chatbot", "provider")
 _SHOWN = 10
 
@@ -22,19 +21,19 @@ def chosen(
     if wanted is None and len(values) > 1:
         raise ChoiceNeeded(
             f"The file has answers under {len(values)} values of “{header}”: {shown}. A run holds one"
-            " chatbot's answers. Choose one.",
+            " chatbot's answers. Choose which to load, or say that they belong together.",
             header=header,
             values=values,
         )
-    if wanted not in (None, TOGETHER, *values):
+    if wanted not in (None, EVERY_VALUE, *values):
         raise ChoiceNeeded(
-            f"The file has no answers whose “{header}” is “{wanted}”. It has {shown}. Choose one.",
+            f"The file has no answers whose “{header}” is “{wanted}”. Choose which to load: {shown}.",
             header=header,
             values=values,
         )
     if len(values) <= 1:
         return list(answers), []
-    if wanted == TOGETHER:
+    if wanted == EVERY_VALUE:
         return list(answers), [f"The answers under every “{header}” are taken as one chatbot's: {shown}."]
     kept = [answer for answer in answers if value_of(answer) == wanted]
     return kept, [f"Only the answers whose “{header}” is “{wanted}” were read."]

@@ -140,7 +140,7 @@ def _benchmark(
     elif may_have_answers or (answer and reading.kind != "cases"):
         file = answered_rows.read(rows, read_row, preset, reading)
     else:
-        notice = f"The answers in “{answer}” were not loaded. To have them, load the file as results too."
+        notice = f"The answers in “{answer}” were not loaded. To have them, load it as results too."
         file = CasesFile(preset, _once_each(read_all(rows, read_row)), notices=[notice] * bool(answer))
     return replace(file, notices=[*file.notices, *row_labels.notices(not_labels)])
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchmark.formats import labels
+from benchmark.formats.records import EVERY_VALUE
 from benchmark.formats.tabular import cases as case_tables
 from benchmark.formats.tabular import chatbots, criterion_lists, omissions, placeholders, wide
 from benchmark.formats.tabular.headers import Header, listed
 from benchmark.formats.tabular.tables import Meanings, Problems, Reading, Row
 
-EVERY_VALUE = "*"
 _NAMING = {"chatbot": "run", "judge": "judge"}  # the fields that hold their names
 _ROUTING = {"acuity": "the acuity", "persona": "who is asking", "language": "the language"}
 

@@ -7,10 +7,9 @@ from django.utils.translation import gettext_lazy as _
 from benchmark import formats
 from benchmark.formats.advice import Advice, advice_in
 from benchmark.formats.containers import MAX_BYTES
-from benchmark.formats.records import Json
+from benchmark.formats.records import EVERY_VALUE, Json
 from benchmark.formats.tabular.grids import HEADER_WITHIN
 from benchmark.formats.tabular.headers import unheaded
-from benchmark.formats.tabular.preparation import EVERY_VALUE
 from reviewer.portal.models import Upload
 from reviewer.portal.uploads import column_lists, loader
 from reviewer.projects.forms import SCORING_RULES, offer, radios

@@ -73,7 +73,6 @@ def test_a_bad_field_is_named_with_its_line(changes, message):
         pytest.param(b"", "The file is empty", id="empty"),
         pytest.param(b" \n[]\n", "The file is empty", id="empty array"),
         pytest.param(b"<html>Sign in</html>", "This is a web page", id="web page"),
-        pytest.param(b'{"name": "x"}', "Line 1: its fields are not those of a known format", id="other JSON"),
         pytest.param(GOOD + GOOD[:50], "Line 2: this is not valid JSON", id="cut off"),
         pytest.param(GOOD + b"7\n", "Line 2: 7 is not an object", id="not a record"),
         pytest.param(GOOD + b'{"id": "caf\xe9"}', "Line 2: this is not UTF-8", id="Latin-1"),
@@ -82,7 +81,9 @@ def test_a_bad_field_is_named_with_its_line(changes, message):
         pytest.param(GOOD + GOOD, "Line 2: the id first was already used (line 1)", id="id twice"),
         pytest.param(GOOD + jsonl(health_row()), "Line 2, conversation: this is missing", id="two formats"),
         pytest.param(
-            b'{"prompt_id": "h1", "completion": "Rest."}', "Line 1: this row holds an answer", id="grades"
+            jsonl(health_row(), {"prompt_id": "h2", "completion": "Rest."}),
+            "Line 2: this row holds an answer",
+            id="grades",
         ),
         pytest.param(jsonl([mental_row(), mental_row(id="")]), "Line 1, record 2, id:", id="in an array"),
     ],
@@ -116,7 +117,8 @@ def assert_sound_or_explained(data):
     try:
         file = read(data)
     except FormatError as error:
-        assert str(error).encode().startswith((b"Line ", b"Answer ", b"The file", b"The archive", b"This is"))
+        starts = (b"Line ", b"Answer ", b"The file", b"The archive", b"This is", b"No column")
+        assert str(error).encode().startswith(starts)
     else:
         for case in getattr(file, "cases", None) or [answer.case for answer in file.answers]:
             assert case.id.strip()

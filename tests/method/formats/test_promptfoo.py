@@ -184,7 +184,7 @@ GRID = evaluation(under("b", "Kind:", 2), under("a", "Kind:", 0), under("a", "Br
     ],
 )
 def test_several_chatbots_need_a_choice(only, header, values):
-    with pytest.raises(ChoiceNeeded, match="Choose one") as refusal:
+    with pytest.raises(ChoiceNeeded, match="Choose which to load") as refusal:
         loaded(GRID, **only)
     assert (refusal.value.header, list(refusal.value.values)) == (header, values)
 

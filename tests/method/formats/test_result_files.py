@@ -46,7 +46,7 @@ def test_a_bad_answer_is_named_by_its_number(changes, message):
 @pytest.mark.parametrize(
     ("documents", "message"),
     [
-        ([{"score": 0.4}], "totals but no answers.*_allresults.json"),
+        ([{"score": 0.4, "score:n_samples": 9}], "totals but no answers.*_allresults.json"),
         ([results()], "there are no answers"),
         ([results(result_row())] * 2, "Line 2: a results file holds one JSON document"),
     ],

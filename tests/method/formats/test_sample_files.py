@@ -117,7 +117,7 @@ def test_a_rewritten_prompt_stays_with_its_answer():
 
 
 def test_a_batch_of_replies_is_refused_and_not_misread():
-    with pytest.raises(FormatError, match=r"Line 1: its fields are not those of a known format"):
+    with pytest.raises(FormatError, match="Line 1 has: id, custom_id, response"):
         load("batch_output.jsonl")
 
 

@@ -89,8 +89,8 @@ def test_an_encoding_and_columns_can_be_chosen_and_are_shown_before_loading(stud
     chosen = {
         "encoding": "cp1251",
         "kind": "cases",
-        "column_case_id": "Номер",
-        "column_conversation": "Что сказано",
+        "column_0": "case_id",
+        "column_1": "conversation",
     }
     assert "If you go on" in study.post(manager, "uploaded", upload, **chosen, load="").text
     assert not Case.objects.exists()
