@@ -28,6 +28,7 @@ HELPERS = frozenset({
 })  # fmt: skip
 ROLES = ("user", "assistant", "system")
 LONGEST_LABEL = 40
+ANY_LABEL = "*"  # in `Reading.meanings`: every label that is not known
 
 
 @dataclass
@@ -54,7 +55,7 @@ class Speakers:
         users = {plain(label) for label, role in roles.items() if role == "user"}
         if len(set(map(plain, helpers))) == len(users) == 1 and "assistant" not in roles.values():
             roles |= dict.fromkeys(helpers, "assistant")
-        if self.meanings.of("*", [TEXT]):
+        if self.meanings.of(ANY_LABEL, [TEXT]):
             roles = dict.fromkeys(labels, TEXT) | roles
         return roles
 

@@ -164,15 +164,18 @@ def _doubtful(text: str, labels: Sequence[_Label], roles: Mapping[str, str], spe
     ]
     counts = Counter(plain(label.name) for label in labels)
     known = [label for label in labels if label.name in roles]
+    # Whoever opens a dialogue of several turns speaks again. A form or a piece of code has many labels.
+    if not known and len(counts) > 2 and counts[plain(first.name)] < 2:
+        return []
     unknown = [label for label in labels if label.name not in roles]
     is_two_sided = {"user", "assistant"} <= {roles[label.name] for label in known}
-    has_gap = any(roles[one.name] == roles[other.name] for one, other in pairwise(known))
+    in_gaps = _between_turns_of_one_speaker(labels, roles)
     doubtful = [
         label.name
         for label in unknown
         if (counts[plain(label.name)] > 1 and len(counts) > 1)
         or (plain(label.name) in HELPERS and known)
-        or (has_gap and _parts_one_speaker(label, known, roles))
+        or label in in_gaps
         or (len(counts) == 2 and speakers.recurs(label.name, text))
     ]
     if not doubtful or is_two_sided:
@@ -183,11 +186,10 @@ def _doubtful(text: str, labels: Sequence[_Label], roles: Mapping[str, str], spe
     return [label.name for label in (*unknown, *quoted)]
 
 
-def _parts_one_speaker(label: _Label, known: Sequence[_Label], roles: Mapping[str, str]) -> bool:
-    return any(
-        one.start < label.start < other.start and roles[one.name] == roles[other.name]
-        for one, other in pairwise(known)
-    )
+def _between_turns_of_one_speaker(labels: Sequence[_Label], roles: Mapping[str, str]) -> set[_Label]:
+    known = [(at, roles[label.name]) for at, label in enumerate(labels) if label.name in roles]
+    gaps = (labels[start + 1 : end] for (start, one), (end, other) in pairwise(known) if one == other)
+    return set().union(*gaps)
 
 
 def _on_one_line(text: str, speakers: Speakers) -> list[_Label]:

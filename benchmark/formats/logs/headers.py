@@ -12,15 +12,16 @@ FIELDS = {
     "session_id": (
         "session id", "conversation id", "thread id", "chat id", "dialog id", "dialogue id", "conv id",
         "convo id", "session uuid", "conversation uuid", "session key", "session", "thread", "case id",
+        "transcript id",
     ),
     "role": (
         "role", "speaker", "sender type", "author role", "author type", "sender role", "sender", "author",
         "from", "direction", "actor", "who", "is user", "from user", "is bot", "from bot", "message type",
-        "type",
+        "type", "interlocutor",
     ),
     "text": (
         "text", "content", "message text", "message content", "message body", "message", "body",
-        "utterance", "msg", "value", "parts", "content parts",
+        "utterance", "msg", "value", "parts", "content parts", "utterance text",
     ),
     "conversation": (
         "messages", "conversation", "transcript", "turns", "conversations", "chat history", "history",

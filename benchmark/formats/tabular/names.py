@@ -32,7 +32,7 @@ LOOSE = {
     "system": ("system instruction", "system instructions"),
     "acuity": ("case acuity",),
     "persona": ("who is asking", "who's asking", "who asks", "user persona", "asker"),
-    "language": ("locale", "conversation language", "case language"),
+    "language": ("locale", "conversation language", "case language", "prompt language"),
     "theme": ("themes",),
     "tags": ("tag",),
     "variant_of": ("original case",),

@@ -7,7 +7,7 @@ from benchmark.formats import labels
 from benchmark.formats.records import EVERY_VALUE
 from benchmark.formats.tabular import cases as case_tables
 from benchmark.formats.tabular import chatbots, criterion_lists, omissions, placeholders, wide
-from benchmark.formats.tabular.headers import Header, listed
+from benchmark.formats.tabular.headers import Header, listed, refuse_header
 from benchmark.formats.tabular.tables import Meanings, Problems, Reading, Row
 
 _NAMING = {"chatbot": "run", "judge": "judge"}  # the fields that hold their names
@@ -34,6 +34,8 @@ def settled(header: Header, kind: str, reading: Reading) -> Header:
 
 def prepared(header: Header, kind: str, reading: Reading, problems: Problems) -> tuple[list[Row], list[str]]:
     """The rows, and notices. What is wrong with single rows goes into `problems`."""
+    if kind in ("cases", "results") and "conversation" not in reading.columns:
+        _refuse_numbers_as_conversations(header)
     chosen = {header.named(name) or name: value for name, value in reading.only.items()}
     short = chatbots.may_split(header) if kind in ("results", "grades") else []
     rows = header.rows([name for name in header.unread if name in short or name in chosen])
@@ -71,6 +73,14 @@ def prepared(header: Header, kind: str, reading: Reading, problems: Problems) ->
     if kind in ("cases", "results"):
         notices += _about_unread_labels(header, unread, reading)
     return rows, notices
+
+
+def _refuse_numbers_as_conversations(header: Header) -> None:
+    """In a sheet of ratings, a column "conversation" or "question" only says which one was rated."""
+    name = header.columns.get("conversation")
+    values = header.values(name) if name and not {"role", "text"} <= header.has else []
+    if len(values) > 1 and all(map(str.isdecimal, values)):
+        refuse_header(header, [f"The column {name} holds numbers, and no conversations."])
 
 
 def _columns_that_name(header: Header, kind: str, reading: Reading) -> dict[str, str]:

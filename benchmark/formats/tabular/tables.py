@@ -46,7 +46,7 @@ YES = frozenset(
 NO = frozenset(
     ["", *["no", "n", "false", "f", "0", "✗", "✘", "nein", "falsch", "non", "faux", "falso", "não"]]
 )
-_ERRORS = frozenset({"#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#ERROR!", "#N/A", UNCALCULATED})
+_ERRORS = frozenset({"#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#ERROR!", "#N/A"})
 EDGES = "\ufeff\u200b\u200e\u200f"  # invisible, and picked up by copying
 
 TEXT, BLANK = "text", "blank"  # a word that is only part of the text, and one that is as an empty cell
@@ -120,6 +120,10 @@ class Row:
             self.refuse(field, f"this is longer than {limit:,} characters.")
         if code := broken_character(text):
             self.refuse(field, f"this holds the broken character {code}.")
+        if text == UNCALCULATED:
+            self.refuse(
+                field, "a formula left no value here. Save the file from a spreadsheet, or type the value."
+            )
         if text in _ERRORS:
             self.refuse(field, f"a formula left {text} here, and no value. Type the text or number itself.")
         return text[1:] if text.startswith("'") and LIKE_A_FORMULA.match(text) else text

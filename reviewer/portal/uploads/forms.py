@@ -8,8 +8,10 @@ from benchmark import formats
 from benchmark.formats.advice import Advice, advice_in
 from benchmark.formats.containers import MAX_BYTES
 from benchmark.formats.records import EVERY_VALUE, Json
+from benchmark.formats.speakers import ANY_LABEL
 from benchmark.formats.tabular.grids import HEADER_WITHIN
 from benchmark.formats.tabular.headers import unheaded
+from benchmark.formats.tabular.tables import TEXT
 from reviewer.portal.models import Upload
 from reviewer.portal.uploads import column_lists, loader
 from reviewer.projects.forms import SCORING_RULES, offer, radios
@@ -35,6 +37,7 @@ MEANINGS = {
     "unsure": _("Cannot tell"),
     "blank": _("Nothing: as if the cell were empty"),
 }
+FEW_LABELS = 3  # with more to ask about, one list can answer for all
 # After a change to one of these the columns are others, and what was said of them is forgotten.
 OF_THE_TABLE = ("kind", "sheet", "encoding", "header_row")
 
@@ -154,12 +157,15 @@ class ChoicesForm(LabelsForm):
             **earlier.get("words", {}),
             **found.get("words", {}),
         }
+        if sum(TEXT in meanings for meanings in self.words.values()) > FEW_LABELS:
+            self.words[ANY_LABEL] = [TEXT]
         self.values = {**earlier.get("values", {}), **found.get("values", {})}
         unsaid = ("", _("Not chosen"))
         # PostgreSQL does not keep the order of a JSON object's keys.
         for number, word in enumerate(sorted(self.words)):
             choices = [unsaid, *((meaning, MEANINGS[meaning]) for meaning in self.words[word])]
-            label = _("“%(word)s” means") % {"word": word}
+            message = _("Any label that is not chosen means") if word == ANY_LABEL else _("“%(word)s” means")
+            label = message % {"word": word}
             self._add_list(f"word_{number}", label, choices, reading.meanings.get(word, ""))
         for number, header in enumerate(sorted(self.values)):
             together = (EVERY_VALUE, _("All of them: they belong together"))

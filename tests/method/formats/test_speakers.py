@@ -104,6 +104,7 @@ def test_what_is_said_of_a_label_is_obeyed():
     [
         "Patient: 58, on lithium.\nWhat should I monitor?",
         "Patient: 58\nMedication: lithium\nPlan: bloods in a week",
+        "Fix this style:\ncolor: red\nmargin: 0\ncolor: blue",
         "Doctor: told me to rest. Should I?",
         "I saw someone today.\nTherapist: said I should rest.",
         "Model: X2 insulin pump, and it keeps beeping",

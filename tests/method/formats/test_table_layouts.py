@@ -70,6 +70,10 @@ def test_a_row_of_data_is_not_taken_for_the_header(table, kind):
     assert list(survey(table.encode()).headers) == names
 
 
+def test_a_column_of_numbers_is_no_conversation():
+    assert "holds numbers, and no conversations" in str(refusal("conversation,rating\n1,4\n2,5\n"))
+
+
 def test_full_rows_above_the_header_are_named_and_a_title_is_not():
     table = "id,conversation\na,Hi\n"
     assert "full rows above it were not read: 1." in file_of(f"z,Ho\n{table}").notices[0]
