@@ -1,6 +1,6 @@
 """What a file holds, whatever its format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,10 @@ class FormatError(ValueError):
     def __init__(self, *problems: str) -> None:
         super().__init__("\n".join(problems))
         self.problems = problems
+
+    def add(self, problems: Iterable[str]) -> None:
+        self.problems += tuple(problems)
+        self.args = ("\n".join(self.problems),)
 
 
 class ChoiceNeeded(FormatError):

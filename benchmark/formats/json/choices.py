@@ -8,6 +8,7 @@ from benchmark.formats.records import EVERY_VALUE, ChoiceNeeded
 T = TypeVar("T")
 
 MODEL_FIELDS = ("model", "model_name", "model_id", "chatbot", "provider")
+HEADERS = ("provider", "prompt", "model")  # what the JSON formats' answers can be chosen by
 _SHOWN = 10
 
 

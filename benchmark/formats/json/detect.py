@@ -10,6 +10,7 @@ from benchmark.formats.fields import Field, read_all, refuse_if_any
 from benchmark.formats.json import (
     answered_rows,
     chat,
+    choices,
     deepeval,
     healthbench,
     inspect_logs,
@@ -68,6 +69,14 @@ class _Opening:
 
 
 def read(stream: IO[bytes], reading: Reading) -> CasesFile | ResultsFile | GradesFile:
+    file = _read(stream, reading)
+    can_choose = choices.HEADERS if isinstance(file, ResultsFile) else ()
+    if others := [name for name in reading.only if name.casefold() not in can_choose]:
+        raise FormatError(f"The file is {file.format}, and its records cannot be chosen by “{others[0]}”.")
+    return file
+
+
+def _read(stream: IO[bytes], reading: Reading) -> CasesFile | ResultsFile | GradesFile:
     harness = harness_of(outline(stream) or {})
     cursor = Cursor(stream)
     if harness and cursor.peek() == "{":

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from benchmark.formats.advice import Advice
 from benchmark.formats.logs import headers as log_headers
 from benchmark.formats.logs import sources as log_sources
 from benchmark.formats.records import CasesFile, FormatError, GradesFile, LogsFile, ResultsFile
@@ -217,7 +218,12 @@ def read(book: Book, reading: Reading, text: bytes = b"") -> File:
     name, header = _header(book, reading)
     problems = Problems()
     rows, notices = preparation.prepared(header, name, reading, problems)
-    file = _read_rows(name, rows, reading, problems)
+    try:
+        file = _read_rows(name, rows, reading, problems)
+    except FormatError as error:
+        # What is wrong may well be in a row that its author has removed.
+        error.add(notice for notice in notices if Advice.REMOVED_ROWS in notice)
+        raise
     others = [g.sheet for g in book.grids if g.sheet != header.grid.sheet and any(map(any, g.top))]
     if others and not reading.sheet and "item" not in header.found:
         notices.append(f"The sheet “{header.grid.sheet}” was read, and these were not: {', '.join(others)}.")

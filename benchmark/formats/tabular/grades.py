@@ -48,7 +48,7 @@ def read(rows: list[Row], reading: Reading, problems: Problems) -> GradesFile:
     return GradesFile(
         "mentalhealthbench",
         grades,
-        notices=[f"Rows with no grade, which were left out: {blank}."] * bool(blank),
+        notices=[f"Empty grades, which were left out: {blank}."] * bool(blank),
     )
 
 

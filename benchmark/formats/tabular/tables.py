@@ -7,7 +7,6 @@ import datetime
 import io
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -218,7 +217,6 @@ class Problems:
     def __init__(self) -> None:
         self.found: dict[str, None] = {}
         self._words: dict[str, Sequence[str]] = {}
-        self._times_asked = Counter[str]()
 
     def __enter__(self) -> None:
         if len(self.found) > GIVE_UP:
@@ -232,12 +230,11 @@ class Problems:
         return isinstance(error, FormatError)
 
     def _ask(self, error: WordsUnknown) -> None:
-        """A word may be in every row, and would crowd out the other problems."""
+        """Once for each word. It may be in every row, and would crowd out the other problems."""
         for (word, meanings), problem in zip(error.words.items(), error.problems, strict=True):
-            if len(self._words) < MAX_WORDS:
-                self._words.setdefault(word, meanings)
-            self._times_asked[word] += problem not in self.found
-            if self._times_asked[word] <= 2:
+            if word not in self._words and len(self._words) < MAX_WORDS:
+                self._words[word], self.found[problem] = meanings, None
+            elif word not in self._words:
                 self.found[problem] = None
 
     def refuse_if_any(self) -> None:

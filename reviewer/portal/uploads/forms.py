@@ -118,7 +118,7 @@ class ChoicesForm(LabelsForm):
         offer(self, "encoding", {"": _("Automatic"), **{k: v for k, v in formats.ENCODINGS.items() if k}})
         self.names = NAMES.get(kind, ())
         self.has_labels = kind in ("cases", "results", "logs")
-        advice = advice_in([*upload.found.get("problems", ()), *upload.found.get("notices", ())])
+        advice = advice_in([*upload.found.get("problems", ()), *upload.found.get("about_the_file", ())])
         wanted = {
             **{name: name in self.names for name in NAMES["grades"]},
             "kind": table or kind in ("", "cases", "logs") or reading.kind or Advice.AS_CASES in advice,

@@ -4,6 +4,7 @@ A clinician is shown no answer, verdict, grade or criterion, since that would ba
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
 
 from django.utils.text import Truncator
@@ -24,6 +25,10 @@ def _short(text: str) -> str:
     return UNSTORABLE.sub("\ufffd", Truncator(" ".join(text[:400].split())).chars(120))
 
 
+def storable(texts: Iterable[str]) -> list[str]:
+    return [UNSTORABLE.sub("\ufffd", text) for text in texts]
+
+
 def of_table(survey: formats.Survey, member: Member) -> Json:
     # A log is read only in the inbox, which records who has seen a reply.
     hides = survey.kind == "logs" or (member.is_clinician and survey.kind != "members")
@@ -35,7 +40,7 @@ def of_table(survey: formats.Survey, member: Member) -> Json:
         ]
         for row in survey.rows
     ]
-    headers = [UNSTORABLE.sub("\ufffd", header) for header in survey.headers]
+    headers = storable(survey.headers)
     # A long heading may be a criterion, or the first row of a table that has no header.
     headings = ["…" if hides and len(header) > LONGEST_HEADING else _short(header) for header in headers]
     return {**asdict(survey), "headers": headers, "headings": headings, "rows": rows, "hides": hides}

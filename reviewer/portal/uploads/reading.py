@@ -67,7 +67,8 @@ def read(upload: Upload, found: Json) -> formats.File:
             found["values"] = {question.header: [value for value in question.values if value.isprintable()]}
             raise
     unchanged(upload).update(bytes_read=upload.size)
-    found |= previews.of_file(file, upload.member)
+    # Kept apart, since an import that is refused tells only its own problems.
+    found |= previews.of_file(file, upload.member) | {"about_the_file": previews.storable(file.notices)}
     return file
 
 

@@ -9,7 +9,7 @@ from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
 from benchmark.formats import ChoiceNeeded, FormatError, Reading, read, survey
-from tests.method.rows import excel, zipped
+from tests.method.rows import excel, jsonl, mental_row, zipped
 
 
 def file_of(table, **reading):
@@ -120,6 +120,12 @@ def test_rows_that_the_author_removed_are_named_and_can_be_left_out(change, name
     assert left(change, without_removed_rows=True) == {"a": ("adult", [1]), "b": ("teen", points)}
 
 
+def test_a_refusal_says_that_there_are_removed_rows():
+    data = excel({"S": [*SHEET, [None, None, None, "Five", "many"]]}, strike("D6"))
+    assert refusal(data).problems[-1].startswith("Struck-out rows: 6.")
+    assert len(file_of(data, without_removed_rows=True).cases) == 2
+
+
 def test_criteria_under_a_case_that_is_struck_out_are_refused():
     data = excel({"S": SHEET}, strike("A3", "B3", "C3", "D3", "E3"))
     assert "row 4: this goes on from the row above" in str(refusal(data, without_removed_rows=True))
@@ -153,6 +159,10 @@ def test_a_column_that_names_two_chatbots_needs_a_choice(header):
     assert len(file_of(table, only={header: "*"}).answers) == 2
     assert len(file_of(table, columns={"run": ""}).answers) == 2
     assert "Choose which to load: v1, v2" in str(refusal(table, only={header: "v3"}))
+
+
+def test_a_choice_that_a_file_cannot_obey_is_refused():
+    assert "cannot be chosen by “language”" in str(refusal(jsonl(mental_row()), only={"language": "de"}))
 
 
 def test_a_system_message_is_no_chatbots_name():

@@ -208,7 +208,7 @@ def test_a_word_in_every_row_is_asked_about_once_and_hides_no_other_problem():
     table = "case,item no,rater,rating\n" + "k,1,P,Best\n" * 40 + "k,first,P,yes\n"
     error = refusal(table)
     assert (type(error), dict(error.words)) == (WordsUnknown, {"Best": ("yes", "no", "unsure", "blank")})
-    assert [problem.split(",")[0] for problem in error.problems] == ["Row 2", "Row 3", "Row 42"]
+    assert [problem.split(",")[0] for problem in error.problems] == ["Row 2", "Row 42"]
 
 
 RECORDS = [
