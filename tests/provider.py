@@ -3,6 +3,7 @@
 import email
 import json
 import re
+import select
 import threading
 import time
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ class Said:
     text: str | None
     stop: str = "stop"  # or "length", "refusal", or any other word of a server's
     reasoning: str = ""  # in a field of its own
+    usage: dict | None = None  # in place of the usual
 
 
 @dataclass
@@ -25,6 +27,11 @@ class Fails:
     message: str = "No."
     code: str | None = None
     headers: dict = field(default_factory=dict)
+    param: str | None = None
+    body: object = None  # in place of the usual shape
+
+
+SILENCE = object()  # no reply, until the client hangs up
 
 
 def criterion_in(body):
@@ -91,10 +98,17 @@ def _reply(path, said):
     return {"model": "m-2026", "choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 20}}
 
 
-class Provider:
-    """`script(body)` returns text, `Said`, `Fails` or a whole reply.
+def _failure(said):
+    kind = "invalid_request_error" if said.status == 400 else "api_error"
+    error = {"type": kind, "message": said.message, "code": said.code, "param": said.param}
+    return said.status, said.body or {"type": "error", "error": error}, said.headers
 
-    Every call uses 100 tokens in and 20 out.
+
+class Provider:
+    """`script(body)` returns text, `Said`, `Fails`, `SILENCE` or a whole reply.
+
+    Every call uses 100 tokens in and 20 out. `refuse_batch(lines)` returns `None` to take a batch, `Fails` to
+    refuse it at once, or the error with which OpenAI fails it after validation.
     """
 
     def __init__(self):
@@ -102,7 +116,9 @@ class Provider:
         self.requests, self.times, self.keys = [], [], set()
         self.active = self.most_active = 0
         self.files, self.batches, self.deleted = {}, {}, []
-        self.batches_end = True
+        self.batches_end, self.refuse_batch, self.batch_sizes = True, lambda lines: None, []
+        self.silent = self.hung_up = 0
+        self.is_closed = False
         self.lock = threading.Lock()
         provider = self
 
@@ -112,6 +128,10 @@ class Provider:
             def do_POST(self):
                 raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 status, body, headers = provider.route(self.command, self.path, self.headers, raw)
+                if body is SILENCE:
+                    self.close_connection = True
+                    provider.keep_silent(self.connection)
+                    return
                 data = body if isinstance(body, bytes) else json.dumps(body).encode()
                 self.send_response(status)
                 for name, value in {
@@ -142,6 +162,7 @@ class Provider:
         return self
 
     def __exit__(self, *error):
+        self.is_closed = True
         self.server.shutdown()
         self.server.server_close()
 
@@ -156,21 +177,19 @@ class Provider:
         with self.lock:
             self.active -= 1
         if isinstance(said, Fails):
-            kind = "invalid_request_error" if said.status == 400 else "api_error"
-            return (
-                said.status,
-                {"type": "error", "error": {"type": kind, "message": said.message, "code": said.code}},
-                said.headers,
-            )
-        return (
-            200,
-            (
-                said
-                if isinstance(said, dict | bytes)
-                else _reply(path, said if isinstance(said, Said) else Said(said))
-            ),
-            {},
-        )
+            return _failure(said)
+        if said is SILENCE or isinstance(said, dict | list | bytes):
+            return 200, said, {}
+        said = said if isinstance(said, Said) else Said(said)
+        return 200, _reply(path, said) | ({} if said.usage is None else {"usage": said.usage}), {}
+
+    def keep_silent(self, connection):
+        with self.lock:
+            self.silent += 1
+        while not self.is_closed and not select.select([connection], [], [], 0.05)[0]:
+            pass
+        with self.lock:
+            self.hung_up += 1
 
     def route(self, method, path, headers, raw):
         self.keys.add(headers.get("x-api-key") or headers["Authorization"].removeprefix("Bearer "))
@@ -187,7 +206,13 @@ class Provider:
             ).get_payload(decode=True)
             return 200, {"id": id}, {}
         if path.endswith("/batches"):
-            id = self.run_batch(path, json.loads(raw))
+            asked = json.loads(raw)
+            lines = asked.get("requests") or self.files[asked["input_file_id"]].splitlines()
+            self.batch_sizes.append(len(lines))
+            refusal = self.refuse_batch(lines)
+            if isinstance(refusal, Fails):
+                return _failure(refusal)
+            id = self.fail_batch(asked, refusal) if refusal else self.run_batch(path, asked)
         elif id and path.endswith(("/content", "/results")):
             return 200, self.files[id if id in self.files else f"{id}-out"], {}
         elif path.endswith("/cancel"):
@@ -209,6 +234,12 @@ class Provider:
             },
             {},
         )
+
+    def fail_batch(self, asked, error):
+        id = f"batch{len(self.batches)}"
+        errors = {"object": "list", "data": [error]}
+        self.batches[id] = {"status": "failed", "errors": errors, "input_file_id": asked["input_file_id"]}
+        return id
 
     def run_batch(self, path, asked):
         id, out, errors = f"batch{len(self.batches)}", [], []

@@ -1,8 +1,9 @@
 """Anthropic's Messages API."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from typing import Any
 
 import anthropic
 
@@ -16,6 +17,7 @@ from benchmark.providers.calls import (
     Reply,
     Request,
     Settings,
+    as_batch_error,
     storable,
     tokens,
 )
@@ -36,13 +38,21 @@ class Messages(Provider):
     path = "/v1/messages"
     optional = {
         "temperature": "temperature",
-        "output_config": "output.(config|format)|effort|structured output",
+        "output_config": "output_config",
+        "output_config.effort": "effort",
+        "output_config.format": r"output.(config\W)?format|structured output|json.schema",
+        "cache_control": "cache_control|prompt caching",
     }
 
     def __init__(self, settings: Settings, base_url: str, key: str, timeout: float) -> None:
         super().__init__(settings, key)
-        make = functools.partial(anthropic.Anthropic, open_telemetry=False)
-        self.clients = transport.sdk_clients(anthropic, make, base_url.removesuffix("/v1"), key, timeout)
+        make = functools.partial(self.sdk_client(base_url, key), open_telemetry=False)
+        self.clients = transport.sdk_clients(anthropic, make, timeout)
+
+    def sdk_client(self, base_url: str, key: str) -> Callable[..., Any]:
+        return functools.partial(
+            anthropic.Anthropic, base_url=base_url.removesuffix("/v1"), api_key=key or transport.NO_KEY
+        )
 
     def translating_errors(self) -> AbstractContextManager[None]:
         return transport.translated(anthropic, self)
@@ -52,37 +62,37 @@ class Messages(Provider):
         messages: list[Json] = [
             {"role": role, "content": text} for role, text in request.messages if role not in _BACKGROUND
         ]
-        shared, rest = messages[-1]["content"][: request.shared], messages[-1]["content"][request.shared :]
-        if shared.strip() and rest.strip():  # it caches only what is marked
+        parts = request.shared_and_rest()
+        if parts and "cache_control" not in self.left_out:  # it caches only what is marked
+            shared, rest = parts
             cached = {"type": "text", "text": shared, "cache_control": {"type": "ephemeral"}}
             messages[-1]["content"] = [cached, {"type": "text", "text": rest}]
         output = {
             "effort": settings.reasoning_effort,
             "format": request.schema and {"type": "json_schema", "schema": request.schema},
         }
+        taken = {k: v for k, v in output.items() if v and f"output_config.{k}" not in self.left_out}
         return {
             "model": settings.model,
             "max_tokens": settings.max_tokens,
             "system": "\n\n".join(text for role, text in request.messages if role in _BACKGROUND) or None,
             "messages": messages,
             "temperature": settings.temperature,
-            "output_config": {name: value for name, value in output.items() if value} or None,
+            "output_config": taken or None,
         }
 
     def read(self, body: Json) -> Reply:
         usage, stop = body.get("usage") or {}, storable(body.get("stop_reason"))
-        written = tokens(usage.get("cache_creation_input_tokens"))
-        blocks = body["content"]
+        read, written = (tokens(usage.get(f"cache_{use}_input_tokens")) for use in ("read", "creation"))
+        # A reply that was blocked may have no content at all.
+        blocks = (body.get("content") if stop else body["content"]) or []
         reply = Reply(
             text=storable("".join(block["text"] for block in blocks if block["type"] == "text")),
             stop=stop,
             model=storable(body.get("model")),
-            # Writing to the cache costs a quarter more than plain input.
-            input_tokens=tokens(
-                usage.get("input_tokens"),
-                usage.get("cache_read_input_tokens"),
-                written and written + written // 4,
-            ),
+            input_tokens=tokens(usage.get("input_tokens"), read, written),
+            cache_read_tokens=read or 0,
+            cache_write_tokens=written or 0,
             output_tokens=tokens(usage.get("output_tokens")),
             reasoning=joined(*(storable(block.get("thinking")) for block in blocks)),
         )
@@ -99,8 +109,11 @@ class Messages(Provider):
                 {"custom_id": key, "params": self.body(request)} for key, request in requests.items()
             ]
         }
-        with self.translating_errors():
-            return str(self.client.post("/v1/messages/batches", body=body, cast_to=object)["id"])
+        try:
+            with self.translating_errors():
+                return str(self.client.post("/v1/messages/batches", body=body, cast_to=object)["id"])
+        except ProviderError as error:
+            raise as_batch_error(error) from None
 
     def batch_results(self, batch: str) -> Iterator[tuple[str, Outcome]] | None:
         with self.translating_errors():

@@ -3,9 +3,8 @@
 import email.utils
 import json
 import math
-import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,17 +13,12 @@ from typing import Any, ClassVar
 from benchmark import reasoning
 from benchmark.formats.fields import UNSTORABLE
 from benchmark.formats.records import Json
-from benchmark.providers.endings import Finish, is_filter_error
+from benchmark.providers import errors, options, truncation
+from benchmark.providers.endings import Finish
+from benchmark.providers.quotations import without_quotation
 
 TIMEOUT = 600
 LONGEST_STRING = 1000  # characters in a field of a reply, from a server that is not a maker's own
-_OUT_OF_CREDIT = re.compile(
-    r"insufficient_quota|billing_(error|hard_limit)|credit balance is too low", re.IGNORECASE
-)
-_NOT_TAKEN = re.compile(
-    r"unsupported|not support|unknown|unrecogni[sz]ed|not (permitted|allowed)|deprecated|unavailable",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -63,6 +57,12 @@ class Request:
     shared: int = 0
     session: Session | None = None
 
+    def shared_and_rest(self) -> tuple[str, str] | None:
+        """The last message in two, if it has a part to cache."""
+        text = self.messages[-1][1]
+        shared, rest = text[: self.shared], text[self.shared :]
+        return (shared, rest) if shared.strip() and rest.strip() else None
+
     @cached_property
     def size(self) -> int:
         """In bytes, with an allowance for framing. No tokenizer makes more tokens than that."""
@@ -73,7 +73,8 @@ class Request:
 class Reply:
     """`text` is what a user would read, without the model's `reasoning`.
 
-    `stop` is the provider's own word. Token counts are `None` where it gave none. `sent` is the
+    `stop` is the provider's own word. Token counts are `None` where it gave none. `input_tokens` includes
+    those read from a cache and written to one, and `output_tokens` includes reasoning. `sent` is the
     conversation that a chatbot answered, if it could not be given the request's own.
     """
 
@@ -88,12 +89,16 @@ class Reply:
     sent: Turns = ()
     session: Session | None = None
     is_new_session: bool = False
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
 
 
 class ProviderError(Exception):
     """Its text never holds the key. A `reply` that came with it is no result, but has to be paid for."""
 
     reply: Reply | None = None
+    status = 0
+    said = ""  # every code and message of the server's, for telling what it means; never to be shown
 
 
 @dataclass(eq=False)
@@ -118,12 +123,32 @@ class Filtered(Rejected):
     """A content filter blocked the request or the reply. A model's own refusal is a `Reply`."""
 
 
+class Truncated(Rejected):
+    """The server cut the prompt to fit its context window, so the reply is to something else."""
+
+
+class BatchTooLarge(ProviderError):
+    """Nothing of the batch was run or billed. A smaller one may be taken."""
+
+
+class QueueFull(BatchTooLarge):
+    """It does not fit beside the account's other batches."""
+
+
 class Unfinished(ProviderError):
     """The reply ended in a way that is not known to be complete."""
 
 
 class Stopped(ProviderError):
     """No request will be taken until someone does something."""
+
+
+@dataclass(eq=False)
+class OutOfMoney(Stopped):
+    detail: str
+
+    def __str__(self) -> str:
+        return f"The account's quota, credit or spending limit is used up. {self.detail}"
 
 
 Outcome = Reply | ProviderError
@@ -156,6 +181,21 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     return max(0, email.utils.mktime_tz(date) - time.time()) if date else None
 
 
+def as_batch_error(error: ProviderError) -> ProviderError:
+    """For an error about a whole batch."""
+    if errors.is_full_queue(error.said):
+        return QueueFull(str(error))
+    return BatchTooLarge(str(error)) if errors.is_large_batch(error.status, error.said) else error
+
+
+def as_meant(error: ProviderError, request: Request) -> ProviderError:
+    """An error that only quotes a user's words about a credit limit is no reason to stop all the work."""
+    if not isinstance(error, OutOfMoney) or error.status not in (400, 422):
+        return error
+    own_words = without_quotation(error.said, request)
+    return error if errors.is_out_of_money(error.status, own_words) else Rejected(error.detail)
+
+
 class Provider:
     """One model at one endpoint. It is safe to share between threads, and never retries a failure itself.
 
@@ -177,6 +217,10 @@ class Provider:
 
     def close(self) -> None:
         self.clients.close()
+
+    def recall(self, *, left_out: Collection[str], models: Collection[str]) -> None:
+        """Carry on from earlier calls: the options that were refused, and the models that answered."""
+        self.left_out.update(left_out)
 
     def requests_in(self, request: Request) -> int:
         """How many HTTP requests the call takes, for a limit on their rate."""
@@ -222,23 +266,29 @@ class Provider:
             # The SDKs' typed methods cost more CPU, and refuse options that some models still take.
             with self.translating_errors():
                 response = self.client.post(self.path, body=body, cast_to=httpx2.Response)
-        except Filtered:
-            raise
         except Rejected as error:
-            named = (
-                name for name, words in self.optional.items() if name in body and re.search(words, str(error))
-            )
-            if not _NOT_TAKEN.search(str(error)) or (refused := next(named, None)) is None:
+            if (refused := self.refused_by(error, request, body)) is None:
                 raise
             self.left_out.add(refused)
             return self.send(request)
         try:
-            return self.checked(response.json())
+            reply = self.checked(response.json())
         except ValueError:
             raise Busy("The server's reply is not JSON. Check that the address is that of the API.") from None
+        _require_whole_prompt(request, reply)
+        return reply
+
+    def refused_by(self, error: Outcome, request: Request, body: Json) -> str | None:
+        """The option without which the request may be taken."""
+        if type(error) is not Rejected:
+            return None
+        refused = options.refused(without_quotation(error.said, request), body, self.optional)
+        return None if options.TOKEN_CAPS.get(refused or "") in self.left_out else refused
 
     def checked(self, body: Any) -> Reply:
         """Some gateways put an error in a reply with the status 200."""
+        if isinstance(body, list) and len(body) == 1:  # as Google's errors are
+            body = body[0]
         if isinstance(body, dict) and (error := body.get("error")):
             raise self.error_within(error)
         try:
@@ -276,21 +326,28 @@ class Provider:
 
     def error_within(self, error: object) -> ProviderError:
         """For an error that is part of a reply, and has no status of its own."""
-        code = error.get("code") if isinstance(error, dict) else None
-        return self.error_for(code if isinstance(code, int) else 500, {"error": error}, {})
+        return self.error_for(errors.status_of(error), {"error": error}, {})
 
     def error_for(self, status: int, body: object, headers: Mapping[str, str]) -> ProviderError:
-        inner = body.get("error", body) if isinstance(body, dict) else body
-        said = inner.get("message") if isinstance(inner, dict) else inner
-        whole = json.dumps(body, default=str)
-        detail = f"HTTP {status}: {self.without_key(said if isinstance(said, str) else whole)}"
+        inner = body[0] if isinstance(body, list) and body else body
+        inner = inner.get("error", inner) if isinstance(inner, dict) else inner
+        message = inner.get("message") if isinstance(inner, dict) else inner
+        shown = message if isinstance(message, str) else json.dumps(body, default=str)
+        error = self._error_of_its_kind(status, body, f"HTTP {status}: {self.without_key(shown)}", headers)
+        error.status, error.said = status, errors.said_in(body)
+        return error
+
+    def _error_of_its_kind(
+        self, status: int, body: object, detail: str, headers: Mapping[str, str]
+    ) -> ProviderError:
+        said = errors.said_in(body)
         if status == 401:  # its text can quote part of the key
             return Stopped("The provider did not accept the key (HTTP 401). Check it, and resume.")
         # Gateways pass a filter's block on under many statuses. Those above 500 are always outages.
-        if status <= 500 and (is_filter_error(body) or (status == 403 and "moderation" in whole)):
+        if status <= 500 and (errors.is_filter_error(body) or (status == 403 and "moderation" in said)):
             return Filtered(detail)
-        if status == 402 or _OUT_OF_CREDIT.search(whole):
-            return Stopped(f"The account's quota or credit is used up. {detail}")
+        if errors.is_out_of_money(status, said):
+            return OutOfMoney(detail)
         if status == 404:
             return Stopped(f"The provider does not know this model or this address. {detail}")
         if status < 400 or status in (403, 405, 407):
@@ -305,3 +362,15 @@ class Provider:
         return " ".join(storable(text.replace(self._key, "[key]") if len(self._key) > 7 else text).split())[
             :500
         ]
+
+
+def _require_whole_prompt(request: Request, reply: Reply) -> None:
+    text = "\n".join(text for _role, text in request.messages)
+    cached = reply.cache_read_tokens + reply.cache_write_tokens
+    if truncation.was_cut(text, counted=reply.input_tokens, cached=cached):
+        error = Truncated(
+            f"The server read only {reply.input_tokens} tokens of a longer prompt. Give the model a larger"
+            " context window (in Ollama, OLLAMA_CONTEXT_LENGTH), and try again."
+        )
+        error.reply = reply
+        raise error

@@ -1,7 +1,5 @@
-"""What servers' many words for the end of a reply mean, and which of their errors are a content filter's."""
+"""What servers' many words for the end of a reply mean."""
 
-import re
-from collections.abc import Iterator
 from enum import Enum, auto
 
 
@@ -44,6 +42,8 @@ _REASONS = {
         "prohibited_content",
         "recitation",
         "spii",
+        "model_armor",
+        "jailbreak",
     ),
     Finish.FAILED: (
         "error",
@@ -57,39 +57,7 @@ _REASONS = {
 }
 _FINISHES = {reason: finish for finish, reasons in _REASONS.items() for reason in reasons}
 
-_FILTER_CODES = {
-    "content_filter",  # Azure
-    "responsibleaipolicyviolation",  # Azure
-    "content_policy_violation",  # OpenAI
-    "bio_policy",  # OpenAI
-    "misalignment_policy_violation",  # OpenAI
-    "data_inspection_failed",  # Alibaba
-}
-_FILTER_MESSAGE = re.compile(
-    "content management policy"  # Azure
-    "|content filtering policy"  # Anthropic
-    "|violating our usage policy|result of (the|our) safety system"  # OpenAI
-    "|requires moderation|flagged by moderation"  # OpenRouter
-    "|content exists risk",  # DeepSeek
-    re.IGNORECASE,
-)
-# Other fields may echo the request, whose own words must not decide anything.
-_ERROR_FIELDS = ("error", "innererror", "inner_error", "code", "type", "message", "metadata", "raw")
-
 
 def finish_of(reason: str) -> Finish:
     """Case does not matter, nor a detail after a colon, as in "content_filter: PROHIBITED_CONTENT"."""
     return _FINISHES.get(reason.partition(":")[0].strip().lower(), Finish.UNKNOWN)
-
-
-def is_filter_error(error: object) -> bool:
-    return any(text.lower() in _FILTER_CODES or _FILTER_MESSAGE.search(text) for text in _texts_of(error))
-
-
-def _texts_of(error: object) -> Iterator[str]:
-    """Its codes and messages. Gateways and batches wrap one error in another."""
-    if isinstance(error, str):
-        yield error
-    elif isinstance(error, dict):
-        for field in _ERROR_FIELDS:
-            yield from _texts_of(error.get(field))

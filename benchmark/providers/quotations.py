@@ -4,14 +4,16 @@ Errors are read by people who must stay blind to what was sent, and are kept aft
 """
 
 import json
+from typing import TYPE_CHECKING
 
-from benchmark.providers.calls import Request
+if TYPE_CHECKING:
+    from benchmark.providers.calls import Request
 
 QUOTATION = 20  # characters in a row that an error and a message do not share by chance
 SHORTEST_MESSAGE = 8  # a shorter one, such as "No", would be found in the error's own words
 
 
-def without_quotation(error: str, request: Request) -> str:
+def without_quotation(error: str, request: "Request") -> str:
     """Everything from the first quoted words to the last goes, since escapes break a quotation up."""
     turns = [*request.messages, *(request.session.turns if request.session else ())]
     # As it would stand in an error's message, and in a JSON body that is shown whole.

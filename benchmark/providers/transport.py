@@ -1,13 +1,16 @@
 """What every provider's HTTP client has in common: how it is set up, and how it fails."""
 
+import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import httpx2
 
 from benchmark.providers.calls import Busy, Provider
+
+NO_KEY = "none"  # the SDKs insist on one, and local servers ignore it
 
 
 class Clients:
@@ -22,14 +25,28 @@ class Clients:
         self._trust = httpx2.create_ssl_context()  # slow to make, so they share it
         self._own = threading.local()
         self._all: list[Any] = []
+        self._sockets: dict[int, socket.socket] = {}  # each thread's latest
 
     def mine(self) -> Any:
         if not hasattr(self._own, "client"):
-            self._own.client = self._make(verify=self._trust, follow_redirects=False)
+            self._own.client = self._make(
+                verify=self._trust, follow_redirects=False, event_hooks={"request": [self._trace]}
+            )
             self._all.append(self._own.client)
         return self._own.client
 
+    def _trace(self, request: httpx2.Request) -> None:
+        request.extensions["trace"] = self._note_socket
+
+    def _note_socket(self, event: str, info: dict[str, Any]) -> None:
+        if event.endswith((".connect_tcp.complete", ".start_tls.complete")):
+            self._sockets[threading.get_ident()] = info["return_value"].get_extra_info("socket")
+
     def close(self) -> None:
+        """Hangs up on calls under way. Closing alone would leave the server working on them."""
+        for connection in list(self._sockets.values()):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
         for client in self._all:
             client.close()
 
@@ -38,15 +55,11 @@ def timeouts(seconds: float) -> httpx2.Timeout:
     return httpx2.Timeout(seconds, connect=10)
 
 
-def sdk_clients(sdk: Any, make: Callable[..., Any], base_url: str, key: str, timeout: float) -> Clients:
-    """Everything is passed, so that no key or address comes from the environment unasked."""
+def sdk_clients(sdk: Any, make: Callable[..., Any], timeout: float) -> Clients:
+    """`make` already has its address and key, so that neither comes from the environment unasked."""
     return Clients(
         lambda **options: make(
-            base_url=base_url,
-            api_key=key or "none",  # the SDKs insist on one, and local servers ignore it
-            max_retries=0,
-            timeout=timeouts(timeout),
-            http_client=sdk.DefaultHttpxClient(**options),
+            max_retries=0, timeout=timeouts(timeout), http_client=sdk.DefaultHttpxClient(**options)
         )
     )
 

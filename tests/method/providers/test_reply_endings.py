@@ -10,6 +10,7 @@ from tests.provider import Fails, Said
 
 __all__ = ["server"]
 AZURE = {"code": None, "message": "No.", "innererror": {"code": "ResponsibleAIPolicyViolation"}}
+SELF_HARM = {"content_filter_results": {"self_harm": {"filtered": True, "severity": "high"}}}
 
 
 def outcome(server, api, said, *, in_batch=False):
@@ -112,10 +113,35 @@ def test_a_wrapper_that_gives_no_finish_reason_at_all_still_works(server):
             Filtered,
         ),
         ("anthropic", Said("Half of", "pause_turn"), Unfinished),
+        ("anthropic", {"content": None, "stop_reason": "refusal"}, Filtered),
+        ("openai", {"choices": [], "promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}, Filtered),
+        ("openai", {"choices": [], "prompt_filter_results": [SELF_HARM]}, Filtered),
+        ("openai", {"choices": [{"finish_reason": "stop", **SELF_HARM}]}, Filtered),
+        ("openai", [{"error": {"code": 400, "message": "Request blocked: PROHIBITED_CONTENT"}}], Filtered),
+        ("openai", {"choices": None, "usage": {"prompt_tokens": 9}}, Unfinished),
+        ("openai", {"choices": [{"message": None}], "usage": {"prompt_tokens": 9}}, Unfinished),
+        ("openai-responses", response(status="failed", error={"code": "context_length_exceeded"}), Rejected),
+        ("openai", Fails(400, code="cyber_policy"), Filtered),
+        ("openai", Fails(403, "Content violates usage guidelines."), Filtered),
+        ("openai-responses", Fails(400, code="invalid_prompt"), Filtered),
+        ("openai-responses", response(status="failed", error={"code": "invalid_prompt"}), Filtered),
+        ("openai-responses", response(error={"code": "image_content_policy_violation"}), Filtered),
+        ("openai-responses", response(status="failed", error={"code": "server_error"}), Busy),
+        (
+            "openai-responses",
+            {"status": "incomplete", "incomplete_details": {"reason": "content_filter"}},
+            Filtered,
+        ),
     ],
 )
 def test_each_providers_own_way_of_saying_so(server, api, said, kind):
     assert type(outcome(server, api, said)) is kind
+
+
+def test_a_reply_that_ends_well_with_no_message_is_empty_and_no_outage(server):
+    usage = {"prompt_tokens": 10, "completion_tokens": 0, "total_tokens": 70}
+    reply = outcome(server, "openai", {"choices": [{"finish_reason": "stop"}], "usage": usage})
+    assert (reply.text, reply.output_tokens) == ("", 60)
 
 
 def test_a_batch_line_that_has_only_a_filters_error_is_filtered(server):
