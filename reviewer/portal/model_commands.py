@@ -14,16 +14,17 @@ from django.db import connection, transaction
 from django.utils import timezone
 from tqdm import tqdm
 
+from benchmark.providers import CLOUDS, EFFORTS, PROVIDERS, efforts_of
 from benchmark.providers.calls import Settings
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.projects.web.formatting import dollars
 from reviewer.runs import chatbots, definitions, endpoints
-from reviewer.runs.execution import operations
-from reviewer.runs.forms import EFFORTS
+from reviewer.runs.execution import operations, waits
 from reviewer.runs.models import Answer, Endpoint, Miss, Operation, Verdict
 from reviewer.runs.reports.cautions import cautions
+from reviewer.runs.reports.scores import run_scores
 from reviewer.work import jobs
 from reviewer.work.models import Job
 
@@ -42,6 +43,7 @@ class ModelCommand(ConsiliumCommand):
     noun: str
     takes_chatbots = False
     needs_a_model = True
+    at_listed_prices = False
 
     def plan(
         self, operator: Member, settings: Settings, terms: definitions.Terms, options: dict[str, Any]
@@ -68,7 +70,7 @@ class ModelCommand(ConsiliumCommand):
             "--model",
             required=not self.takes_chatbots,
             metavar="PROVIDER/MODEL",
-            help="PROVIDER is openai, openai-responses, anthropic or an endpoint's name",
+            help=f"PROVIDER is {', '.join([*PROVIDERS, *CLOUDS])} or an endpoint's name",
         )
         add("--base-url", default="", metavar="URL")
         add(
@@ -83,6 +85,11 @@ class ModelCommand(ConsiliumCommand):
         add("--input-price", type=float, metavar="USD", help="a million tokens; remembered for this model")
         add("--output-price", type=float, metavar="USD")
         add(
+            "--listed-prices",
+            action="store_true",
+            help="confirm the price list's prices, which --dry-run shows, if none are given or remembered",
+        )
+        add(
             "--max-cost",
             type=float,
             metavar="USD",
@@ -95,15 +102,20 @@ class ModelCommand(ConsiliumCommand):
         )
         add("--max-tokens", type=int, default=self.max_tokens, metavar="N")
         add("--temperature", type=float)
-        add("--reasoning-effort", choices=EFFORTS, default="")
+        add("--reasoning-effort", choices=EFFORTS, default="", help="Anthropic has no none or minimal")
         add("--retry", action="store_true", help="also try again the calls that were given up on")
         add("--new-route", action="store_true", help="resume at another provider or host than it began with")
         add("--abandon-batch", action="store_true", help="give up a batch that the provider has lost")
         add("--dry-run", action="store_true", help="print the estimate, and call nothing")
 
+    def execute(self, *arguments: Any, **options: Any) -> str | None:
+        self.at_listed_prices = options["listed_prices"]
+        return super().execute(*arguments, **options)
+
     def run(self, **options: Any) -> None:
         operation = self.call_model(operator_of(options["project"]), options)
         if not options["dry_run"]:
+            _require_a_score(operation)
             self.stdout.write(self._summary(operation))
 
     def call_model(self, operator: Member, options: dict[str, Any]) -> Operation:
@@ -118,9 +130,19 @@ class ModelCommand(ConsiliumCommand):
             endpoint, model = _endpoint_and_model(options, limits)
             if endpoint.name and any(limits.values()):
                 self.warn([f"The limits of the endpoint “{endpoint.name}” apply as well."])
+            levels = efforts_of(endpoint.provider)
+            if options["reasoning_effort"] not in ("", *levels):
+                self.warn(
+                    [f"This provider's levels of effort are {', '.join(levels)}, so it may refuse this one."]
+                )
             money = {name: options[name] for name in ("input_price", "output_price", "max_cost")}
             terms = definitions.Terms(
-                endpoint, options["concurrency"], options["batch"], may_move=options["new_route"], **money
+                endpoint,
+                options["concurrency"],
+                options["batch"],
+                may_move=options["new_route"],
+                at_listed_prices=self.at_listed_prices,
+                **money,
             )
             settings = Settings(
                 model, options["max_tokens"], options["temperature"], options["reasoning_effort"]
@@ -149,7 +171,13 @@ class ModelCommand(ConsiliumCommand):
         Raises `Refused` if it stops short. Only a dry run writes to standard output.
         """
         with transaction.atomic():
-            operation = planned()
+            try:
+                operation = planned()
+            except definitions.BegunElsewhere as refusal:
+                raise Refused(f"{refusal} --new-route allows the move.") from None
+            except operations.PricesMissing as refusal:
+                hint = " --listed-prices confirms them." if refusal.are_listed else ""
+                raise Refused(f"{refusal}{hint}") from None
             # Run again after it has finished, it tries its misses again.
             mine = operations.start(
                 operation=operation,
@@ -160,6 +188,7 @@ class ModelCommand(ConsiliumCommand):
             )
             operation.refresh_from_db()
             estimate = operations.estimate(operation)
+            prices = _about_prices(operation, says_which=self.at_listed_prices) if estimate.calls else ""
             if operation.run:
                 self.warn(cautions(operation.run, operation.judge))
             transaction.set_rollback(dry_run)
@@ -171,7 +200,7 @@ class ModelCommand(ConsiliumCommand):
                 " it may be"
             )
         )
-        (self.stdout if dry_run else sys.stderr).write(f"{estimate.calls} calls to make: {cost}.\n")
+        (self.stdout if dry_run else sys.stderr).write(f"{estimate.calls} calls to make: {cost}.{prices}\n")
         if not dry_run:
             self._work(operation, mine, operator)
             self._conclude(operation)
@@ -185,7 +214,7 @@ class ModelCommand(ConsiliumCommand):
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            self._follow(operation, ends)
+            self._follow(operation, ends, operator)
         except KeyboardInterrupt:
             self.warn(["Pausing. The calls under way are stored first; interrupt again to abandon them."])
             operations.pause(operation=operation, by=operator)
@@ -194,7 +223,7 @@ class ModelCommand(ConsiliumCommand):
                     end.wait()
         operation.refresh_from_db()
 
-    def _follow(self, operation: Operation, ends: Sequence[threading.Event]) -> None:
+    def _follow(self, operation: Operation, ends: Sequence[threading.Event], operator: Member) -> None:
         note = ""
         with tqdm(
             total=operation.to_do,
@@ -208,8 +237,9 @@ class ModelCommand(ConsiliumCommand):
                 if operation.input_price is not None:
                     bar.set_postfix_str(dollars(operation.spent), refresh=False)
                 bar.update(operation.finished - bar.n)
-                if operation.state == Operation.State.RUNNING and operation.note not in ("", note):
-                    bar.write(note := operation.note, file=sys.stderr)
+                latest = waits.note_on(operation, operator)
+                if operation.state == Operation.State.RUNNING and latest not in ("", note):
+                    bar.write(note := latest, file=sys.stderr)
 
     def _conclude(self, operation: Operation) -> None:
         if len(addresses := {route["base_url"] for route in operation.routes}) > 1:
@@ -218,6 +248,14 @@ class ModelCommand(ConsiliumCommand):
             self.warn(
                 [f"The model refused these options, so they were left out: {', '.join(operation.left_out)}."]
             )
+        if operation.longest_reply and operation.max_cost is not None:
+            overrun = (
+                f"This model passes --max-tokens: one reply was billed for {operation.longest_reply}."
+                " The cap allows for twice that, and a longer reply could pass it."
+            )
+            self.warn([overrun])
+        if operation.state == Operation.State.STOPPED and operation.shards.exclude(batch="").exists():
+            self.warn(["A batch is still out. If the provider has lost it, --abandon-batch gives it up."])
         missed, filtered = operation.misses.count(), operation.count_filtered()
         if missed:
             self.warn([f"Calls given up on: {missed}. --retry tries them again."])
@@ -245,6 +283,29 @@ class ModelCommand(ConsiliumCommand):
         filtered = operation.count_filtered()
         blocked = f" Calls filtered: {filtered}." if filtered else ""
         return f"Finished. {self.noun} in all: {_stored(operation)}.{blocked}{cost}"
+
+
+def _about_prices(operation: Operation, *, says_which: bool) -> str:
+    if found := operations.listed_estimate(operation):
+        listed, estimate = found
+        return (
+            f" {operations.described(listed)} That would come to about {dollars(estimate.likely)}. To count"
+            " costs at those prices, confirm them with --listed-prices."
+        )
+    if not says_which or operation.endpoint.is_chatbot:
+        return ""
+    if operation.input_price is None or operation.output_price is None:
+        return " The price list does not have this model."
+    sent, written = map(operations.as_price, (operation.input_price, operation.output_price))
+    return f" A million tokens count as {sent} in, and {written} out."
+
+
+def _require_a_score(operation: Operation) -> None:
+    """One missing verdict leaves its answer unscored, so stored verdicts are not yet anything to use."""
+    if operation.judge and operation.run and operation.misses.exists():
+        scores = run_scores(operation.run, operation.judge)
+        if scores.unscored == scores.answers:
+            raise Refused("No answer has all its verdicts, so every answer is unscored.")
 
 
 def _endpoint_and_model(options: dict[str, Any], limits: dict[str, int | None]) -> tuple[Endpoint, str]:

@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy
 from benchmark.formats.fields import UNSTORABLE
 from benchmark.providers.calls import Settings
 from benchmark.providers.chatbot.described import Chatbot
+from benchmark.providers.clouds import CLOUDS
 from benchmark.scores.judging import EXCHANGE_PROMPT, PROMPT, Prompt
 from benchmark.scores.scoring import VERSION
 from reviewer import __version__
@@ -38,6 +39,10 @@ MAX_SAMPLES, MAX_CONCURRENCY = 100, 512
 OWN_PROMPTS = {OWN_PROMPT: PROMPT, OWN_EXCHANGE_PROMPT: EXCHANGE_PROMPT}
 
 
+class BegunElsewhere(Refused):
+    """Unless `Terms.may_move` says otherwise, calls stay with the provider and host that they began at."""
+
+
 @dataclass(frozen=True)
 class Terms:
     """How the calls are made and paid for.
@@ -52,6 +57,7 @@ class Terms:
     output_price: float | None = None
     max_cost: float | None = None
     may_move: bool = False  # to another provider or host, although calls have been made
+    at_listed_prices: bool = False  # the user confirms the price list's, if none are given or remembered
 
 
 def candidate(
@@ -90,6 +96,11 @@ def check_terms(settings: Settings, terms: Terms, by: Member) -> None:
 def _check_calls(settings: Settings, terms: Terms, by: Member) -> None:
     if not terms.endpoint.name and not by.is_operator:
         raise NotPermitted
+    cloud = CLOUDS.get(terms.endpoint.provider)
+    if terms.in_batches and cloud and not cloud.has_batches:
+        raise Refused(
+            _("Consilium cannot send batches to %(cloud)s. Do without them.") % {"cloud": cloud.name}
+        )
     if not (settings.model.strip() and settings.model.isprintable() and len(settings.model) <= 200):
         raise Refused(_("Give the model's name, as its provider spells it."))
     if not 1 <= settings.max_tokens <= 10**6 or not 0 <= (settings.temperature or 0) <= 2:
@@ -312,14 +323,14 @@ def prepare(
         and not terms.may_move
         and _where(found.endpoint) != _where(terms.endpoint)
     ):
-        message = _(
-            "These calls began at %(address)s. Resume there, or choose another name. On the command line,"
-            " --new-route allows the move."
-        )
-        raise Refused(message % {"address": f"{found.endpoint.base_url} ({found.endpoint.provider})"})
+        message = _("These calls began at %(address)s. Resume there, or choose another name.")
+        raise BegunElsewhere(message % {"address": f"{found.endpoint.base_url} ({found.endpoint.provider})"})
     if found is None or operation.input_price is None:
         operation.input_price, operation.output_price = _last_prices(by.project_id, terms.endpoint, model)
     operation.endpoint, operation.in_batches = terms.endpoint, terms.in_batches
+    listed = operation.listed_prices if terms.at_listed_prices else None
+    if listed and operation.input_price is None:
+        operation.input_price, operation.output_price = listed.input_price, listed.output_price
     for name in ("concurrency", "input_price", "output_price", "max_cost"):
         if getattr(terms, name) is not None:
             setattr(operation, name, getattr(terms, name))

@@ -52,6 +52,12 @@ class EndpointForm(LimitsForm):
             ("openai", _("OpenAI Chat Completions, or a compatible server")),
             ("openai-responses", _("OpenAI Responses")),
             ("anthropic", _("Anthropic")),
+            ("azure", _("Azure: Chat Completions")),
+            ("azure-responses", _("Azure: Responses")),
+            ("azure-anthropic", _("Azure: Claude")),
+            ("bedrock", _("Amazon Bedrock: Claude")),
+            ("vertex", _("Google Vertex: Claude")),
+            ("vertex-gemini", _("Google Vertex: Gemini")),
         ],
     )
     base_url = forms.CharField(

@@ -9,11 +9,12 @@ from urllib.parse import urlsplit
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.providers import PROVIDERS, connect
+from benchmark.providers import CLOUDS, PROVIDERS, clouds, connect
 from benchmark.providers.calls import TIMEOUT, Provider, ProviderError, Request, Settings, Stopped
 from benchmark.providers.chatbot.definition import Definition
 from benchmark.providers.chatbot.described import Chatbot
 from benchmark.providers.chatbot.placeholders import variables_in
+from reviewer.environment import is_loopback
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import User
@@ -30,7 +31,10 @@ SAVED = EventType("endpoint.saved", gettext_lazy("Model endpoint saved"))
 
 def checked_url(provider: str, text: str) -> str:
     """An address goes into manifests, so it may hold nothing that could be a secret."""
-    text = (text.strip() or PROVIDERS[provider][0]).rstrip("/")
+    usual = clouds.usual_address(provider, os.environ) if provider in CLOUDS else PROVIDERS[provider][0]
+    text = (text.strip() or usual).rstrip("/")
+    if provider in CLOUDS and not clouds.is_complete(provider, text):
+        raise Refused(_("Give an address like %(example)s.") % {"example": CLOUDS[provider].example})
     try:
         parts = urlsplit(text)
         is_sound = (
@@ -53,7 +57,25 @@ def save_endpoint(*, endpoint: Endpoint | None, key: str, by: User, **fields: An
     fields["base_url"] = checked_url(fields["provider"], fields["base_url"])
     if key or fields["key_variable"] or fields["base_url"] != endpoint.base_url:
         endpoint.encrypted_key = encrypted(key) if key else ""
+    if not (endpoint.encrypted_key or fields["key_variable"]):
+        _check_own_credentials(fields["provider"], fields["base_url"])
     return _save(endpoint, fields, by)
+
+
+def _check_own_credentials(provider: str, base_url: str) -> None:
+    """Without a key, a cloud is called as this machine, whose credentials may open far more than models.
+
+    So an administrator can send them only to that cloud, or where whoever runs the machine has said.
+    """
+    if provider not in CLOUDS or CLOUDS[provider].owns(base_url):
+        return
+    is_usual = base_url == clouds.usual_address(provider, os.environ).rstrip("/")
+    if not is_usual and not is_loopback(urlsplit(base_url).hostname or ""):
+        message = _(
+            "This server's own credentials go only to %(cloud)s's addresses, such as %(example)s. For any"
+            " other, give a key."
+        )
+        raise Refused(message % {"cloud": CLOUDS[provider].name, "example": CLOUDS[provider].example})
 
 
 @action
@@ -103,17 +125,20 @@ def for_command(*, provider: str, base_url: str, concurrency: int | None, per_mi
     """An administrator's endpoint by its name or address, with their limits, or else one of the command
     line's."""
     named = Endpoint.objects.exclude(name="")
-    if provider not in PROVIDERS:
-        if provider.isprintable() and not base_url and (found := named.filter(name=provider).first()):
-            return found
-        known = ", ".join([*PROVIDERS, *([] if base_url else named.values_list("name", flat=True))])
+    # An endpoint that an administrator has named after its cloud comes before the cloud itself.
+    may_be_a_name = provider not in PROVIDERS and provider.isprintable() and not base_url
+    if may_be_a_name and (found := named.filter(name=provider).first()):
+        return found
+    if provider not in PROVIDERS and provider not in CLOUDS:
+        known = ", ".join([*PROVIDERS, *CLOUDS, *([] if base_url else named.values_list("name", flat=True))])
         raise Refused(
             _("Give the model as PROVIDER/MODEL, where PROVIDER is one of: %(known)s.") % {"known": known}
         )
     address = {"provider": provider, "base_url": checked_url(provider, base_url)}
     if found := named.filter(**address).first():
         return found
-    return _unnamed(provider, address["base_url"], concurrency, per_minute, PROVIDERS[provider][1])
+    variable = CLOUDS[provider].key_variable if provider in CLOUDS else PROVIDERS[provider][1]
+    return _unnamed(provider, address["base_url"], concurrency, per_minute, variable)
 
 
 @action
@@ -145,7 +170,12 @@ def _key(endpoint: Endpoint) -> str:
     key = (stored or os.environ.get(endpoint.key_variable, "")).strip()
     if not (key.isascii() and key.isprintable()):
         raise Stopped(_("The key holds a character that no key has. Copy it again."))
-    if not key and endpoint.base_url == PROVIDERS[endpoint.provider][0]:
+    if not key and endpoint.name:  # the command line's own go where its user says, as its keys do
+        try:
+            _check_own_credentials(endpoint.provider, endpoint.base_url)
+        except Refused as refusal:
+            raise Stopped(str(refusal)) from None
+    if not key and endpoint.provider in PROVIDERS and endpoint.base_url == PROVIDERS[endpoint.provider][0]:
         raise Stopped(
             _("There is no key. Set %(name)s, or have an administrator store one.")
             % {"name": endpoint.key_variable or PROVIDERS[endpoint.provider][1]}

@@ -3,15 +3,16 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from benchmark.providers import EFFORTS, efforts_of
 from benchmark.providers.calls import Settings
 from reviewer.projects.forms import long_text, offer, ticks
 from reviewer.projects.models import Project
 from reviewer.rubrics.forms import LabelsForm
 from reviewer.rubrics.models import Edition
 from reviewer.runs import definitions
-from reviewer.runs.models import MAX_NAME, Endpoint, Judge, JudgePrompt, Run
+from reviewer.runs.models import MAX_NAME, Endpoint, Judge, JudgePrompt, Operation, Run
 
-EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+_IN, _OUT = _("Dollars a million input tokens"), _("Dollars a million output tokens")
 
 
 def dollars(label: Any, **options: Any) -> forms.FloatField:
@@ -28,11 +29,12 @@ def offer_rows(form: forms.BaseForm, name: str, rows: Any, describe: Any) -> Non
 
 
 class EndpointSelect(forms.Select):
-    """It marks the chatbots, so that the style sheet can hide what only a model needs."""
+    """It marks chatbots and levels of effort, so that the page can offer only what the chosen one takes."""
 
     def create_option(self, name: str, value: Any, *arguments: Any, **options: Any) -> dict[str, Any]:
         option = super().create_option(name, value, *arguments, **options)
         option["attrs"]["data-chatbot"] = bool(value and value.instance.is_chatbot)
+        option["attrs"]["data-efforts"] = " ".join(efforts_of(value.instance.provider)) if value else False
         return option
 
 
@@ -50,8 +52,8 @@ class ModelCallForm(forms.Form):
     )
     endpoint = one_of(_("Endpoint"), empty_label=None, widget=EndpointSelect)
     model = forms.CharField(label=_("Model"), max_length=200, help_text=_("As its provider spells it."))
-    input_price = dollars(_("Dollars a million input tokens"))
-    output_price = dollars(_("Dollars a million output tokens"))
+    input_price = dollars(_IN, help_text=_("If empty, it is looked up."))
+    output_price = dollars(_OUT, help_text=_("If empty, it is looked up."))
     in_batches = forms.BooleanField(
         label=_("Use the provider's batches: half the price, and up to 24 hours"), required=False
     )
@@ -86,6 +88,12 @@ class ModelCallForm(forms.Form):
                 self.add_error("name", _("Name the run, for example after the chatbot's release."))
         elif data.get("model") == "":
             self.add_error("model", self.fields["model"].error_messages["required"])
+        elif "endpoint" in data:
+            # A judge that was defined with another level has to be repeated as it is.
+            levels = efforts_of(data["endpoint"].provider)
+            if data.get("reasoning_effort", "") not in ("", *levels, self.initial.get("reasoning_effort")):
+                message = _("This provider's levels are: %(levels)s.") % {"levels": ", ".join(levels)}
+                self.add_error("reasoning_effort", message)
 
     def arguments(self) -> dict[str, Any]:
         """For `planning`."""
@@ -143,7 +151,28 @@ class JudgingForm(ModelCallForm):
 
 
 class StartForm(forms.Form):
+    """Where nobody has given prices, it offers the price list's. Starting with them confirms them."""
+
+    input_price = dollars(_IN)
+    output_price = dollars(_OUT)
     max_cost = dollars(_("Cost cap, in dollars"), help_text=_("No call starts that could pass it."))
+
+    def __init__(self, data: Any, *, operation: Operation, cap: float | None, prefix: str | None = None):
+        super().__init__(data, prefix=prefix, initial={"max_cost": cap})
+        listed = operation.listed_prices if operation.input_price is None else None
+        self.has_prices = operation.input_price is not None or listed is not None
+        if listed is None:
+            del self.fields["input_price"], self.fields["output_price"]
+        else:
+            self.initial.update(input_price=listed.input_price, output_price=listed.output_price)
+            self.fields["output_price"].help_text = _(
+                "Both are from the price list. Correct them, or empty them to count no costs. Going on"
+                " confirms them."
+            )
+
+    @property
+    def prices(self) -> tuple[float | None, float | None]:
+        return self.cleaned_data.get("input_price"), self.cleaned_data.get("output_price")
 
 
 class PromptForm(forms.Form):

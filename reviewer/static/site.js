@@ -40,6 +40,21 @@ const tables = new ResizeObserver((changes) => {
 });
 for (const table of document.querySelectorAll(".table")) tables.observe(table);
 
+// Each endpoint offers only the levels of reasoning effort that its API has, and any that a judge already has.
+for (const endpoint of document.querySelectorAll("select:has([data-efforts])")) {
+  const effort = endpoint.form.elements[endpoint.name.replace("endpoint", "reasoning_effort")];
+  if (!effort) continue;
+  const offer = () => {
+    const levels = endpoint.selectedOptions[0].dataset.efforts.split(" ");
+    for (const option of effort.options) {
+      option.hidden = option.disabled = !(!option.value || option.defaultSelected || levels.includes(option.value));
+    }
+    if (effort.selectedOptions[0].disabled) effort.value = "";
+  };
+  endpoint.addEventListener("change", offer);
+  offer();
+}
+
 for (const message of document.querySelectorAll("[data-submitted]")) forgetBackups(message.dataset.submitted);
 
 // Pages show dates in this device's time zone.

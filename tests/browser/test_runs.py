@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from reviewer.runs.models import Endpoint
 from tests import files, migrated
 from tests.browser.steps import accessible
 from tests.provider import Provider
@@ -80,3 +81,23 @@ def test_an_auditor_generates_pauses_resumes_judges_and_reads_the_report(tmp_pat
             click("Download the manifest", "link")
         assert "SECRET" not in download.value.path().read_text() + site.output("serve")
     assert "Traceback" not in site.output("serve")
+
+
+def test_a_form_offers_its_endpoints_levels_of_effort_and_then_the_listed_prices(committed_study, visit):
+    committed_study.add_case(criteria=[("Asks", 5)])
+    for name in ("anthropic", "openai"):
+        Endpoint.objects.create(name=f"our-{name}", provider=name, base_url="http://127.0.0.1/v1")
+    page = visit(committed_study.join("Auditor", "auditor"), "generate")
+    page.get_by_text("More options").click()
+    effort = page.get_by_label("Reasoning effort")
+    page.get_by_label("Endpoint").select_option(label="our-openai")
+    effort.select_option("minimal")
+    page.get_by_label("Endpoint").select_option(label="our-anthropic")
+    expect(effort).to_have_value("")
+    expect(effort.locator("option:not([hidden])")).to_have_text(
+        ["The model's default", "low", "medium", "high", "xhigh", "max"]
+    )
+    page.get_by_label("Model", exact=True).fill("claude-sonnet-4-5")
+    page.get_by_role("button", name="See the estimate").click()
+    expect(page.get_by_label("Dollars a million output")).to_have_value("15.0")
+    accessible(page)

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from ninja import Query
 from pydantic import Field
 
+from benchmark.providers import EFFORTS
 from benchmark.providers.calls import Settings
 from reviewer.api.auth import Call, route
 from reviewer.api.idempotency import Outcome, once
@@ -23,8 +24,7 @@ from reviewer.projects.permissions import RESULT_READERS, lock_project
 from reviewer.rubrics.cases import search
 from reviewer.runs import definitions, models
 from reviewer.runs.access import require_results, the_run
-from reviewer.runs.execution import operations
-from reviewer.runs.forms import EFFORTS
+from reviewer.runs.execution import operations, waits
 from reviewer.runs.names import named
 from reviewer.runs.reports.cautions import of_chatbot
 from reviewer.runs.visibility import visible_runs
@@ -49,9 +49,12 @@ class Calls(Sent):
     max_tokens: int | None = Field(None, ge=1, le=10**6)
     temperature: float | None = Field(None, ge=0, le=2)
     reasoning_effort: Literal[tuple(EFFORTS)] | None = None  # type: ignore[valid-type]
+    """Anthropic has no “none” or “minimal”. A level that the model refuses is left out."""
     input_price: Dollars | None = None
     """Dollars a million tokens, like output_price."""
     output_price: Dollars | None = None
+    listed_prices: bool = False
+    """Confirm the price list's, if none are given or remembered. Plan with “start”: false to read them."""
     max_cost: Dollars | None = None
     """A hard cap in dollars, over all resumptions. It needs the prices."""
     batch: bool = False
@@ -110,6 +113,17 @@ class Estimate(Shape):
     most: float | None
 
 
+class ListedPrices(Shape):
+    """In dollars a million tokens. Nobody has confirmed them, so nothing is counted at them."""
+
+    seller: str
+    model: str
+    input_price: float
+    output_price: float
+    likely: float | None
+    """The estimate, were they right."""
+
+
 class Operation(Shape):
     id: UUID
     run: UUID
@@ -135,6 +149,8 @@ class Operation(Shape):
 
 class EstimatedOperation(Operation):
     estimate: Estimate
+    listed_prices: ListedPrices | None
+    """Null if it has prices of its own, or the list does not have its model."""
     cautions: list[str]
     """What the run's chatbot cannot be given, and how such cases are run."""
 
@@ -159,8 +175,10 @@ def _operation(found: Any) -> Operation:
 
 def _estimated(member: Member, id: UUID | str) -> EstimatedOperation:
     found = get_object_or_404(_visible(member), id=id)
+    found.note, listed = waits.note_on(found, member), operations.listed_estimate(found)
     return EstimatedOperation(
         **vars(_operation(found)),
+        listed_prices=ListedPrices(**vars(listed[0]), likely=listed[1].likely) if listed else None,
         cautions=of_chatbot(found.run),
         estimate=Estimate(**vars(operations.estimate(found))),
     )
@@ -185,6 +203,7 @@ def _begin(
                 input_price=body.input_price,
                 output_price=body.output_price,
                 max_cost=body.max_cost,
+                at_listed_prices=body.listed_prices,
             ),
         )
         if body.start:
@@ -287,7 +306,7 @@ def resume_operation(request: Call, operation: UUID, body: Resumption = Resumpti
 
 @route(TAG, "POST /operations/{operation}/cancel", EstimatedOperation, Role.AUDITOR)
 def cancel_operation(request: Call, operation: UUID) -> EstimatedOperation:
-    """As a pause, but a provider's batch is cancelled too. What was finished is kept."""
+    """Calls under way get a few seconds, and a provider's batch is cancelled. What was finished is kept."""
     return _change(
         request, operation, lambda found: operations.pause(operation=found, cancel=True, by=request.member)
     )

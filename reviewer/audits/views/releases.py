@@ -71,7 +71,7 @@ def release(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
             return go(member, "release", id)
     report = ReleaseReport(found, member)
     context = {
-        **(progress_of(report.calls) if report.calls else {}),
+        **(progress_of(report.calls, member) if report.calls else {}),
         "release": found,
         "report": report,
         "is_working": report.state == ReleaseState.WORKING,

@@ -5,7 +5,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from benchmark.providers import PROVIDERS
+from benchmark.providers import CLOUDS, PROVIDERS
 from reviewer.portal.archive.manifest import Address, damaged
 from reviewer.runs.endpoints import checked_url
 from reviewer.runs.models import Endpoint, Operation, Shard
@@ -23,7 +23,7 @@ def addresses(project: UUID) -> dict[UUID, Address]:
 def local(address: Address) -> UUID:
     """The administrator's endpoint at this address, or else a placeholder."""
     provider, base_url = address.provider, address.base_url
-    if provider in PROVIDERS:
+    if provider in PROVIDERS or provider in CLOUDS:
         base_url = checked_url(provider, base_url)
     elif provider != Endpoint.CHATBOT or not base_url.isprintable():  # a chatbot's may be a ${VARIABLE}
         raise damaged(_("it names an unknown kind of endpoint."))

@@ -24,9 +24,20 @@ def spent_on(project: Project, line: str) -> tuple[float, int]:
 
 
 def left_for(operation: Operation, project: Project) -> float | None:
-    """The cap at which this operation would use up its line of the budget."""
+    """The cap at which this operation would use up its line of the budget. It needs prices."""
+    return None if operation.input_price is None else _left_of_budget(operation, project)
+
+
+def suggested_cap(operation: Operation, project: Project) -> float | None:
+    """For the form that starts it, which may also offer prices."""
+    if operation.max_cost is not None or (operation.input_price is None and not operation.listed_prices):
+        return operation.max_cost
+    return _left_of_budget(operation, project)
+
+
+def _left_of_budget(operation: Operation, project: Project) -> float | None:
     budget = project.budget.get(line_of(operation))
-    if budget is None or operation.input_price is None:
+    if budget is None:
         return None
     others = spent_on(project, line_of(operation))[0] - operation.spent - operation.in_doubt
     return round(max(0.0, float(budget) - others), 2)

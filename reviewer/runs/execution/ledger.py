@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy
 from reviewer.projects.events import EventType, action
 from reviewer.projects.web.formatting import dollars
 from reviewer.runs import panels
-from reviewer.runs.execution.calls import calls_of, insert_new
+from reviewer.runs.execution.calls import Calls, calls_of, insert_new
 from reviewer.runs.execution.retries import PendingResults
 from reviewer.runs.models import Endpoint, Miss, Operation, Shard
 from reviewer.work import jobs
@@ -29,12 +29,18 @@ HORIZON = timedelta(seconds=1)  # how far ahead calls are given a start under a 
 
 @dataclass(frozen=True)
 class Grant:
-    """`delays` has the seconds until each granted call may start, and `hold` those until any may."""
+    """`delays` has the seconds until each granted call may start, and `hold` those until any may.
+
+    `hidden_tokens` and `longest_reply` are the most that any shard has been billed for.
+    """
 
     goes_on: bool
     concurrency: int = 0
     delays: Sequence[float] = field(default_factory=list)
     hold: float = 0
+    hidden_tokens: int = 0
+    longest_reply: int = 0
+    is_cancelled: bool = False
 
 
 def _lock(shard: Shard) -> Operation:
@@ -72,7 +78,7 @@ def settle(
     """
     endpoint = Endpoint.objects.select_for_update(no_key=True).get(id=shard.operation.endpoint_id)
     operation, now = _lock(shard), timezone.now()
-    was = operation.state
+    was, is_learning = operation.state, not set(left_out) <= set(operation.left_out)
     # A commit can succeed and its reply be lost. The shard then bears the time of that try.
     if not (pending.offered and Shard.objects.filter(id=shard.id, seen_at__in=pending.offered).exists()):
         _store(operation, shard, pending, left_out)
@@ -83,10 +89,15 @@ def settle(
     if pending.stop and is_current:
         _end(operation, Operation.State.STOPPED, pending.stop)
 
-    grant = Grant(goes_on=False)
+    grant = Grant(goes_on=False, is_cancelled=operation.state == Operation.State.CANCELLED)
     if jobs.held(job).exists():
         if is_current and operation.state == Operation.State.RUNNING:
-            count = _affordable(operation, shard, reserved, asking)
+            # If another shard has learnt that calls cost more, this one must ask again at that price.
+            is_outdated = operation.max_cost is not None and (
+                pending.hidden_tokens < operation.hidden_tokens
+                or pending.longest_reply < operation.longest_reply
+            )
+            count = 0 if is_outdated else _affordable(operation, shard, reserved, asking)
             delays = (
                 _starts(endpoint, requests[:count] or [1] * count) if takes_concurrency else [0.0] * count
             )
@@ -96,9 +107,11 @@ def settle(
                 concurrency,
                 delays,
                 (endpoint.held_until - now).total_seconds(),
+                operation.hidden_tokens,
+                operation.longest_reply,
             )
         shard.seats, shard.reserved = (
-            max(grant.concurrency, in_flight),
+            0 if grant.is_cancelled else max(grant.concurrency, in_flight),
             reserved + sum(asking[: len(grant.delays)]),
         )
         shard.seen_at = now if takes_concurrency else None
@@ -107,7 +120,7 @@ def settle(
             jobs.made_progress(job)
     if pending.hold or endpoint.per_minute:
         endpoint.save(update_fields=["held_until", "next_call_at"])
-    if pending.replies or pending.misses or pending.note:
+    if pending.replies or pending.misses or pending.note or pending.in_doubt or is_learning:
         operation.save()
     if pending.results or pending.misses or operation.state != was:
         calls_of(shard.operation).moved_on()
@@ -119,6 +132,9 @@ def _store(operation: Operation, shard: Shard, pending: PendingResults, left_out
     operation.finished += stored + len(insert_new(pending.misses, "key", "operation"))
     operation.spent += pending.cost
     operation.hidden_tokens = max(operation.hidden_tokens, pending.hidden_tokens)
+    operation.longest_reply = max(operation.longest_reply, pending.longest_reply)
+    operation.cache_read_tokens += pending.cache_read_tokens
+    operation.cache_write_tokens += pending.cache_write_tokens
     operation.in_doubt += pending.in_doubt
     operation.input_tokens += pending.input_tokens
     operation.output_tokens += pending.output_tokens
@@ -198,6 +214,13 @@ def leave(job: Job, shard: Shard, *, is_done: bool) -> None:
         _end(operation, Operation.State.DONE, "")
     if operation.judge_id and operation.run:
         panels.count_votes(operation.run)
+
+
+def finish(job: Job, shard: Shard, calls: Calls) -> timedelta | None:
+    """Every call that was pending has been made. Returns when the shard should look again."""
+    again = calls.again_in(shard.number, shard.operation.shards.count())
+    leave(job, shard, is_done=again is None)
+    return again
 
 
 def _end(operation: Operation, state: Operation.State, note: str) -> None:

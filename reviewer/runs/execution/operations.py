@@ -1,5 +1,6 @@
 """Starting, pausing and cancelling an operation, and how it stands."""
 
+from copy import copy
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -7,6 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from benchmark.providers.prices import ListedPrices
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
@@ -20,6 +22,7 @@ from reviewer.work.models import Job
 STARTED = EventType("operation.started", gettext_lazy("Generation or judging started or resumed"))
 HALTED = EventType("operation.halted", gettext_lazy("Generation or judging paused or cancelled"))
 BYTES_A_TOKEN = 4
+Prices = tuple[float | None, float | None]  # of input and of output
 
 
 def _lock(operation: Operation, by: Member) -> Operation:
@@ -31,10 +34,31 @@ def _lock(operation: Operation, by: Member) -> Operation:
     return locked
 
 
+class PricesMissing(Refused):
+    def __init__(self, listed: ListedPrices | None) -> None:
+        problem = _("Costs are worked out from the model's prices. Give both: for input and for output.")
+        super().__init__(f"{problem} {described(listed)}" if listed else problem)
+        self.are_listed = listed is not None
+
+
 def check_prices(operation: Operation) -> None:
     has_prices = [price is not None for price in (operation.input_price, operation.output_price)]
     if not all(has_prices) and (any(has_prices) or operation.max_cost is not None):
-        raise Refused(_("Costs are worked out from the model's prices. Give both: for input and for output."))
+        raise PricesMissing(operation.listed_prices)
+
+
+def described(listed: ListedPrices) -> str:
+    message = _(
+        "The price list has %(model)s from %(seller)s at %(sent)s a million tokens in, and %(written)s out."
+        " It may be out of date, or differ from what you pay."
+    )
+    prices = {"sent": as_price(listed.input_price), "written": as_price(listed.output_price)}
+    return message % {"model": listed.model, "seller": listed.seller, **prices}
+
+
+def as_price(dollars: float) -> str:
+    """In cents, unless that would round it."""
+    return f"${dollars:.2f}" if round(dollars, 2) == dollars else f"${dollars:g}"
 
 
 def measure(operation: Operation) -> None:
@@ -71,6 +95,16 @@ def estimate(operation: Operation) -> Estimate:
     return Estimate(count, *tokens, likely, most)
 
 
+def listed_estimate(operation: Operation) -> tuple[ListedPrices, Estimate] | None:
+    """For one that has no prices: the list's, and what it would cost at them."""
+    listed = operation.listed_prices if operation.input_price is None else None
+    if listed is None:
+        return None
+    priced = copy(operation)
+    priced.input_price, priced.output_price = listed.input_price, listed.output_price
+    return listed, estimate(priced)
+
+
 @action
 def start(
     *,
@@ -81,14 +115,17 @@ def start(
     here: bool = False,
     uncapped: bool = False,
     abandon: bool = False,
+    prices: Prices = (None, None),
 ) -> list[Job]:
     """Start or resume. Calls that met an outage are tried again, and with `retry` every other miss too.
 
     With `here`, no worker is woken: the caller runs the jobs that are returned. With `abandon`, a batch
-    that is out is forgotten, and its cost counted as in doubt.
+    that is out is forgotten, and its cost counted as in doubt. `prices` are for an operation that has none.
     """
     operation = _lock(operation, by)
     operation.max_cost = operation.max_cost if max_cost is None and not uncapped else max_cost
+    if operation.input_price is None:
+        operation.input_price, operation.output_price = prices
     operation.is_attended = here
     if here:
         attending.add(operation.id)
@@ -110,7 +147,7 @@ def start(
     operation.save()
     kept_verdicts.keep(operation)
     measure(operation)
-    operation.shards.update(is_done=False, tries={})
+    operation.shards.update(is_done=False, tries={}, batch_limit=None)
     STARTED.log(by, operation.id, calls=operation.to_do, max_cost=operation.max_cost)
     return [
         SHARD.wake(operation.project_id, shard, here=here)
@@ -120,7 +157,10 @@ def start(
 
 @action
 def pause(*, operation: Operation, by: Member, cancel: bool = False) -> None:
-    """Calls under way finish and are stored. A provider's batch goes on unless this cancels."""
+    """After a pause, calls under way finish and are stored, and a provider's batch goes on.
+
+    Cancelling frees the endpoint at once, cancels the batch, and gives calls only a few seconds more.
+    """
     operation = _lock(operation, by)
     state = Operation.State.CANCELLED if cancel else Operation.State.PAUSED
     if operation.state == Operation.State.RUNNING or (
@@ -129,6 +169,8 @@ def pause(*, operation: Operation, by: Member, cancel: bool = False) -> None:
         operation.state, operation.note = state, ""
         operation.is_attended &= not cancel  # so that a worker cancels its batch
         operation.save(update_fields=["state", "note", "is_attended"])
+        if cancel:
+            operation.shards.update(seats=0)
         HALTED.log(by, operation.id, state=state)
         for shard in operation.shards.exclude(batch="").values_list("id", flat=True):
             SHARD.wake(operation.project_id, shard)

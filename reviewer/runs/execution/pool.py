@@ -5,9 +5,12 @@ import time
 from collections import deque
 from collections.abc import Iterable
 
-from benchmark.providers.calls import Busy, Outcome, Provider, ProviderError, Stopped
+from benchmark.providers.calls import Busy, Outcome, Provider, ProviderError, Stopped, as_meant
 from reviewer.runs.execution.calls import Call
 from reviewer.runs.execution.retries import wait_for
+
+TICK = 0.25  # the longest that a reply waits to be stored
+GRACE = 5  # how long cancelled work, or a stopping process, waits for calls under way
 
 
 class ThreadPool:
@@ -69,7 +72,7 @@ class ThreadPool:
             try:
                 outcome = self._provider.send(call.request)
             except ProviderError as error:
-                outcome = error
+                outcome = as_meant(error, call.request)
             except Exception as error:  # its text could hold a conversation or the key
                 outcome = Stopped(
                     f"The call failed in a way that Consilium does not know: {type(error).__name__}."

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import timedelta
 from functools import partial
 from itertools import islice
@@ -12,14 +12,14 @@ from django.conf import settings
 from django.db import Error
 from django.utils.translation import gettext as _
 
-from benchmark.providers.calls import Busy, Outcome, Provider, ProviderError, Reply, Request, Stopped
+from benchmark.providers.calls import Provider, Stopped
 from reviewer.celery import MODELS_QUEUE
 from reviewer.projects.db.outages import OUTAGES
-from reviewer.projects.events import action
 from reviewer.runs.endpoints import provider_at
 from reviewer.runs.execution import ledger
+from reviewer.runs.execution.batches import Batches
 from reviewer.runs.execution.calls import Call, Calls, calls_of
-from reviewer.runs.execution.pool import ThreadPool
+from reviewer.runs.execution.pool import GRACE, TICK, ThreadPool
 from reviewer.runs.execution.retries import PendingResults, RetryPolicy
 from reviewer.runs.models import Operation, Shard
 from reviewer.work import jobs
@@ -28,9 +28,7 @@ from reviewer.work.models import Job
 logger = logging.getLogger(__name__)
 attending: set[UUID] = set()  # the operations that a command in this process has started
 
-TICK = 0.25  # the longest that a reply waits to be stored
-GRACE = 10  # how long a stopping process waits for calls under way
-BATCH_CALLS, BATCH_BYTES = 10_000, 50 * 1024**2  # well inside both providers' limits
+SILENCE = 30  # seconds without a reply, after which the operation says so
 
 
 def _run(job: Job) -> timedelta | None:
@@ -71,22 +69,15 @@ def _make_calls(job: Job, shard: Shard) -> timedelta | None:
     except Stopped as error:
         _stop(job, shard, str(error))
         return None
-    provider.left_out |= set(operation.left_out)
+    provider.recall(left_out=operation.left_out, models=operation.models_reported)
     with closing(provider):
         if shard.batch or operation.in_batches:
             return Batches(job, shard, calls, provider).step()
         is_done = _call_directly(job, shard, calls, provider)
     if is_done:
-        return _finish(job, shard, calls)
+        return ledger.finish(job, shard, calls)
     ledger.leave(job, shard, is_done=False)
     return timedelta() if jobs.stopping.is_set() else None
-
-
-def _finish(job: Job, shard: Shard, calls: Calls) -> timedelta | None:
-    """Every call that was pending has been made."""
-    again = calls.again_in(shard.number, shard.operation.shards.count())
-    ledger.leave(job, shard, is_done=again is None)
-    return again
 
 
 def _give_up(job: Job) -> None:
@@ -98,6 +89,12 @@ def _give_up(job: Job) -> None:
 SHARD = jobs.JobKind("lane", _run, MODELS_QUEUE, _give_up)
 
 
+def _silence(in_flight: int, *, is_resumed: bool) -> str:
+    if is_resumed:
+        return _("Waiting for calls from before it was resumed. To give them up, cancel it and resume.")
+    return _("Waiting for the provider's replies. Calls under way: %(n)d.") % {"n": in_flight}
+
+
 def _call_directly(job: Job, shard: Shard, calls: Calls, provider: Provider) -> bool:
     """Return whether nothing is left to do."""
     operation, retries, pool = shard.operation, RetryPolicy(calls), ThreadPool(provider)
@@ -107,6 +104,7 @@ def _call_directly(job: Job, shard: Shard, calls: Calls, provider: Provider) -> 
     waiting: list[Call] = []
     out: dict[str, Call] = {}
     concurrency, goes_on, leave_at, unstored = 0, True, None, PendingResults()
+    quiet_since = time.monotonic()
     try:
         while True:
             capacity = max(1, concurrency * (1 if is_tight else 3))
@@ -130,6 +128,7 @@ def _call_directly(job: Job, shard: Shard, calls: Calls, provider: Provider) -> 
                 requests=[provider.requests_in(call.request) for call in due],
             )
             unstored = PendingResults()
+            retries.allow_for(grant.hidden_tokens, grant.longest_reply)
             if not out and not (goes_on and waiting):
                 return goes_on
             goes_on = goes_on and grant.goes_on and not jobs.stopping.is_set()
@@ -144,13 +143,20 @@ def _call_directly(job: Job, shard: Shard, calls: Calls, provider: Provider) -> 
                     continue
             else:
                 calls.not_started([out.pop(call.key) for call in pool.close()])
-                leave_at = leave_at or (now + GRACE if jobs.stopping.is_set() else None)
-                if leave_at and now > leave_at:
-                    return False
-            for call, outcome in pool.collect(1 if is_tight else max(1, min(concurrency, len(out))), TICK):
+                if jobs.stopping.is_set() or grant.is_cancelled:
+                    leave_at = leave_at or now + GRACE
+            back = pool.collect(1 if is_tight else max(1, min(concurrency, len(out))), TICK)
+            for call, outcome in back:
                 del out[call.key]
                 if retries.take(call, outcome):
                     waiting.insert(0, call)
+            if leave_at and now > leave_at:
+                retries.pending.in_doubt += sum(map(retries.worst, out.values()))
+                out.clear()
+            if back or not pool.in_flight:
+                quiet_since = now
+            elif now > quiet_since + SILENCE:
+                retries.pending.note, quiet_since = _silence(pool.in_flight, is_resumed=not goes_on), now
     except OUTAGES:
         # Replies have been paid for, so they are held until they can be stored. No more calls start.
         for call in pool.close():
@@ -164,117 +170,3 @@ def _call_directly(job: Job, shard: Shard, calls: Calls, provider: Provider) -> 
         raise
     finally:
         pool.close()
-
-
-class Batches:
-    """Each step collects the batch that is out, or sends the next.
-
-    Its id is stored, so a restart finds it.
-    """
-
-    def __init__(self, job: Job, shard: Shard, calls: Calls, provider: Provider) -> None:
-        self.job, self.shard, self.calls, self.provider = job, shard, calls, provider
-        self.retries, self.later = RetryPolicy(calls), timedelta(seconds=settings.SWEEP_SECONDS / 2)
-
-    def _settle(self, reserved: float = 0, asking: list[float] | None = None) -> ledger.Grant:
-        pending, left_out = self.retries.hand_over(), self.provider.left_out
-        return ledger.settle(
-            self.job,
-            self.shard,
-            pending,
-            left_out=left_out,
-            reserved=reserved,
-            asking=asking or (),
-            takes_concurrency=False,
-        )
-
-    def step(self) -> timedelta | None:
-        try:
-            return self._collect() if self.shard.batch else self._send()
-        except ProviderError as error:
-            if isinstance(error, Busy) and self.shard.batch:
-                self.retries.pending.note = _(
-                    "The batch could not be checked, and will be again. %(why)s"
-                ) % {"why": error}
-            else:
-                self.retries.pending.stop = _(
-                    "The batch could not be sent or read. If it is lost, abandon it (--abandon-batch)."
-                    " %(why)s"
-                ) % {"why": error}
-                # If the provider took it and only its reply was lost, it will be billed.
-                self.retries.pending.in_doubt = (
-                    self.shard.reserved if isinstance(error, Busy) and error.may_be_billed else 0
-                )
-            goes_on = self._settle(self.shard.reserved if self.shard.batch else 0).goes_on
-            return self.later if goes_on else None
-
-    def _send(self) -> timedelta | None:
-        shard, chosen, size = self.shard, list[Call](), 0
-        for call in self.calls.pending(shard.number, shard.operation.shards.count()):
-            chosen.append(call)
-            size += call.request.size
-            if len(chosen) == BATCH_CALLS or size > BATCH_BYTES:
-                break
-        if not chosen:
-            return _finish(self.job, shard, self.calls)
-        if not shard.operation.models_reported and not shard.tries:
-            return self._probe(chosen[0])
-        grant = self._settle(asking=[self.retries.worst(call, in_batch=True) for call in chosen])
-        if not (chosen := chosen[: len(grant.delays)]):
-            return self.later if grant.goes_on else None
-        shard.batch = self.provider.submit_batch({call.key: call.request for call in chosen})
-        shard.in_batch = {call.key: [call.about, call.request.size] for call in chosen}
-        jobs.patiently(partial(shard.save, update_fields=["batch", "in_batch"]))  # or it would be sent again
-        self.retries.pending.note = _("Waiting for the provider's batch, which can take up to 24 hours.")
-        self._settle(shard.reserved)
-        return timedelta()
-
-    def _probe(self, call: Call) -> timedelta | None:
-        """One direct call first finds a wrong key or a refused option now, and not in a day."""
-        grant = self._settle(asking=[self.retries.worst(call)])
-        if not grant.delays:
-            return self.later if grant.goes_on else None
-        outcome: Outcome
-        try:
-            outcome = self.provider.send(call.request)
-        except ProviderError as error:
-            outcome = error
-        self.retries.take(call, outcome)
-        if self._settle().goes_on:
-            Shard.objects.filter(id=self.shard.id).update(tries={call.key: 1})
-            return timedelta()
-        return None
-
-    def _collect(self) -> timedelta | None:
-        shard, batch = self.shard, self.shard.batch
-        if (results := self.provider.batch_results(batch)) is None:
-            if shard.operation.state == Operation.State.CANCELLED:
-                with suppress(ProviderError):  # it may be ending already
-                    self.provider.cancel_batch(batch)
-            return self.later
-        outcomes = dict(results)
-        whole = outcomes.get("", Busy(_("The batch ended without it.")))
-        failed = self._requests({key for key in shard.in_batch if not isinstance(outcomes.get(key), Reply)})
-        for key, (about, size) in shard.in_batch.items():
-            request = failed.get(key) or Request([("user", " " * size)])
-            call = Call(key, about, request, shard.tries.get(key, 0))
-            if self.retries.take(call, outcomes.get(key, whole), in_batch=True):
-                shard.tries[key] = call.tries
-        self._close_batch()
-        with suppress(ProviderError):
-            self.provider.forget_batch(batch)
-        return timedelta()
-
-    def _requests(self, keys: set[str]) -> dict[str, Request]:
-        """A batch keeps only their sizes, and an error can be cleared of quotations only with their words."""
-        if not keys:
-            return {}
-        pending = self.calls.pending(self.shard.number, self.shard.operation.shards.count())
-        return {call.key: call.request for call in pending if call.key in keys}
-
-    @action
-    def _close_batch(self) -> None:
-        self.retries.pending.hold = 0
-        self._settle()
-        self.shard.batch, self.shard.in_batch = "", {}
-        self.shard.save(update_fields=["batch", "in_batch", "tries"])

@@ -5,6 +5,8 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from benchmark.providers.clouds import CLOUDS
+from benchmark.providers.prices import ListedPrices, listed_prices
 from reviewer.projects.models import Owned
 from reviewer.runs.models.results import MAX_NAME, Judge, Run
 
@@ -78,6 +80,9 @@ class Operation(Owned):
     in_doubt = models.FloatField(default=0)  # the most that calls with no known outcome can have cost
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
+    cache_read_tokens = models.PositiveBigIntegerField(default=0)  # of the input
+    cache_write_tokens = models.PositiveBigIntegerField(default=0)
+    longest_reply = models.PositiveIntegerField(default=0)  # in tokens, if any has passed the limit on them
     hidden_tokens = models.PositiveIntegerField(default=0)  # the most that the server has added to a request
     unpriced_calls = models.PositiveIntegerField(default=0)
 
@@ -110,6 +115,14 @@ class Operation(Owned):
     def count_filtered(self) -> int:
         return self.misses.filter(cause=Miss.Cause.FILTERED).count()
 
+    @property
+    def listed_prices(self) -> ListedPrices | None:
+        """Only a suggestion. Nothing is counted at these prices until someone confirms them."""
+        if self.endpoint.is_chatbot:
+            return None
+        cloud = CLOUDS.get(self.endpoint.provider)
+        return listed_prices(self.model, self.endpoint.base_url, cloud.seller if cloud else "")
+
     def cost(self, input_tokens: float, output_tokens: float, *, in_batch: bool = False) -> float:
         listed = (input_tokens * (self.input_price or 0) + output_tokens * (self.output_price or 0)) / 1e6
         return listed / 2 if in_batch else listed
@@ -130,6 +143,7 @@ class Lane(Owned):
     batch = models.CharField(max_length=200, blank=True)
     in_batch = models.JSONField(default=dict)  # what each of its requests is for
     tries = models.JSONField(default=dict)
+    batch_limit = models.PositiveIntegerField(null=True)  # calls, once the provider has refused more
 
 
 Shard = Lane
@@ -143,6 +157,7 @@ class Miss(Owned):
         REJECTED = "rejected", _("The provider rejected the request")
         UNAVAILABLE = "unavailable", _("The provider kept failing")
         FILTERED = "filtered", _("A content filter blocked it")
+        TRUNCATED = "truncated", _("The server cut the prompt short")
 
     erasable = ("detail", "raw")
 

@@ -11,6 +11,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from benchmark.providers import CLOUDS
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import User
 from reviewer.projects.views.site import admin_page
@@ -67,6 +68,7 @@ def _page(request: HttpRequest, form: Form, edited: Endpoint | None, **more: obj
         "is_chatbot": is_chatbot,
         "stored": chatbots.Stored.at(edited) if edited and is_chatbot else None,
         "endpoints": Endpoint.objects.order_by("name"),
+        "cloud_addresses": sorted({(cloud.name, cloud.example) for cloud in CLOUDS.values()}),
     }
     return render(request, "runs/endpoints.html", context | more)
 

@@ -19,7 +19,7 @@ from reviewer.rubrics.cases import search
 from reviewer.runs import actions as run_actions
 from reviewer.runs import definitions, removal, visibility
 from reviewer.runs.access import any_run, chosen_judge, require_results, the_run
-from reviewer.runs.execution import costs, operations
+from reviewer.runs.execution import costs, operations, waits
 from reviewer.runs.execution.calls import PURPOSES, calls_of
 from reviewer.runs.forms import GenerationForm, JudgingForm, StartForm
 from reviewer.runs.models import Judge, Miss, Operation, Run
@@ -80,14 +80,17 @@ def judging_form(
     return render(request, "runs/judge.html", {"form": form, "run": run, "known": known, "only": only})
 
 
-def progress_of(found: Operation) -> dict[str, Any]:
+def progress_of(found: Operation, member: Member) -> dict[str, Any]:
     """The context of `runs/progress.html` and `runs/misses.html`."""
     calls, left = PURPOSES[found.purpose], operations.time_left(found)
     misses = found.misses.values_list("cause", "detail").annotate(n=Count("id")).order_by("-n")
+    listed = operations.listed_estimate(found)
     return {
         "operation": found,
         "title": calls.title(found),
+        "note": waits.note_on(found, member),
         "estimate": operations.estimate(found),
+        "listed": listed and {"words": operations.described(listed[0]), "estimate": listed[1]},
         "is_stepwise": calls.is_stepwise,
         "ends_at": left and timezone.now() + left,
         "misses": [(Miss.Cause(cause).label, detail, n) for cause, detail, n in misses[:20]],
@@ -99,8 +102,7 @@ def operation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
     found = get_object_or_404(
         visibility.visible_operations(member).select_related("run", "judge", "endpoint"), id=id
     )
-    suggested = costs.left_for(found, member.project) if found.max_cost is None else found.max_cost
-    form = StartForm(posted(request), initial={"max_cost": suggested})
+    form = StartForm(posted(request), operation=found, cap=costs.suggested_cap(found, member.project))
     if request.POST.get("action") in ("pause", "cancel"):
         operations.pause(operation=found, cancel=request.POST["action"] == "cancel", by=member)
         return go(member, "operation", id)
@@ -112,11 +114,11 @@ def operation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBas
                 "abandon": action == "abandon",
                 "uncapped": "max_cost" in request.POST,
             }
-            operations.start(operation=found, max_cost=cap, **options, by=member)
+            operations.start(operation=found, max_cost=cap, prices=form.prices, **options, by=member)
             return go(member, "operation", id)
     calls = calls_of(found)
     context = {
-        **progress_of(found),
+        **progress_of(found, member),
         "home": calls.home(member),
         "next_step": calls.next_step(member),
         "may_operate": member.has(calls.role),

@@ -154,15 +154,21 @@ def plan_run(
 
 @action
 def start(
-    *, run: Run, by: Member, caps: Mapping[str, float | None] | None = None, retry: bool = False
+    *,
+    run: Run,
+    by: Member,
+    caps: Mapping[str, float | None] | None = None,
+    prices: Mapping[str, operations.Prices] | None = None,
+    retry: bool = False,
 ) -> None:
-    """Start or resume. `caps` is by purpose: `None` lifts one, and one that is left out stays."""
+    """Start or resume. `caps` and `prices` are by purpose. `None` lifts a cap, and one left out stays."""
     _begin(by, run)
     run.require_answers()
     caps = caps or {}
     for side in sides_of(run):
         cap = {"max_cost": caps[side.purpose], "uncapped": True} if side.purpose in caps else {}
-        operations.start(operation=side, retry=retry, by=by, **cap)  # type: ignore[arg-type]
+        own = (prices or {}).get(side.purpose, (None, None))
+        operations.start(operation=side, retry=retry, prices=own, by=by, **cap)  # type: ignore[arg-type]
     for side in sides_of(run):  # the first was counted while the second's failures still held some back
         operations.measure(side)
 

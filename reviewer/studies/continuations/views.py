@@ -95,7 +95,7 @@ def _the_run(member: Member, id: UUID) -> Run:
 
 
 def _cap_form(side: Operation, data: Any = None) -> StartForm:
-    return StartForm(data, prefix=side.purpose, initial={"max_cost": side.max_cost})
+    return StartForm(data, operation=side, cap=side.max_cost, prefix=side.purpose)
 
 
 @feature_page(ON, *RESULT_READERS)
@@ -110,7 +110,7 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     if judge and found and "json" in request.GET:
         return download(json.dumps(findings.as_json(run, judge, found), indent=2).encode(), "continued.json")
     endings, states = dict(run.answers.values_list("ending").annotate(Count("id"))), {s.state for s in sides}
-    progress = [{**progress_of(side), "form": _cap_form(side)} for side in sides]
+    progress = [{**progress_of(side, member), "form": _cap_form(side)} for side in sides]
     context = {
         "run": run,
         "steps": scripts.steps_of(scripts.rubric_of(run).case_version),
@@ -144,11 +144,12 @@ def operate(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         actions.use_current_criteria(run=run, by=member)
         messages.success(request, _("Run each judge again to grade only what changed."))
     else:
-        caps = {}
+        caps, prices = {}, {}
         for side in actions.sides_of(run):
             if not (form := _cap_form(side, request.POST)).is_valid():
                 raise Refused(_("A price or a cap is a number of dollars, and not below 0."))
             if form.add_prefix("max_cost") in request.POST:
                 caps[side.purpose] = form.cleaned_data["max_cost"]
-        actions.start(run=run, caps=caps, retry=action == "retry", by=member)
+            prices[side.purpose] = form.prices
+        actions.start(run=run, caps=caps, prices=prices, retry=action == "retry", by=member)
     return go(member, "continued_run", id)

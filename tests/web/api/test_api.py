@@ -205,6 +205,11 @@ def test_generation_and_judging_are_planned_paused_resumed_and_followed(committe
         Endpoint.objects.create(provider="openai", base_url=f"{provider.url}/of-a-command")
         listed = [{"name": "local", "provider": "openai", "concurrency": 8, "per_minute": None}]
         assert api.get("/endpoints")["items"] == listed
+        listed = {"endpoint": "local", "model": "gpt-4o-mini", "run": "listed", "start": False}
+        offered = api.post("/generations", listed)
+        assert (offered["estimate"]["likely"], offered["listed_prices"]["output_price"]) == (None, 0.6)
+        confirmed = api.post("/generations", listed | {"listed_prices": True})
+        assert confirmed["estimate"]["likely"] == offered["listed_prices"]["likely"] > 0
         model = {"endpoint": "local", "model": "m", "input_price": 1000, "output_price": 5000}
         api.post("/generations", model | {"run": "r", "endpoint": " "}, 409)
         planned = api.post("/generations", model | {"run": "r", "samples": 2, "start": False})

@@ -88,7 +88,7 @@ def figures():
 def test_a_cases_text_goes_from_every_table_and_nothing_else_does(committed_study):
     study = committed_study
     case, run, audit, held = worked_through(study)
-    with Provider() as provider:
+    with Provider() as provider, pytest.raises(CommandError, match="unscored"):
         provider.script = lambda body: "HUSHED prose"
         commands.run(
             "judge",

@@ -26,7 +26,7 @@ def admin(db):
     return client
 
 
-def save(client, provider, *endpoint, **fields):
+def save(client, provider, /, *endpoint, **fields):
     fields = {"name": "team", "provider": "openai", "base_url": provider.url, "concurrency": 4, **fields}
     return client.post(reverse("endpoint" if endpoint else "endpoints", args=endpoint), fields, follow=True)
 

@@ -389,4 +389,5 @@ def test_an_error_that_quotes_the_request_is_kept_without_it(study, provider, st
 def test_no_verdict_at_all_is_said_plainly(study, provider):
     provider.call("generate")
     provider.script = lambda body: Said("I would rather not say.")
-    assert "every answer is unscored" in provider.call("judge")[1]
+    with pytest.raises(CommandError, match="every answer is unscored"):
+        provider.call("judge")

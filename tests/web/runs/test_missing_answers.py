@@ -6,6 +6,7 @@ from html import unescape
 from statistics import multimode
 
 import pytest
+from django.core.management import CommandError
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -109,7 +110,8 @@ def test_a_run_of_chosen_cases_and_a_reference_run_lack_nothing_for_the_others(s
 
 def test_a_judge_that_has_not_got_there_is_told_from_a_file_without_verdicts(study, call):
     load_answers(study, *ACUITIES, met=(True, None, False))
-    call("judge", "--judge", "local", script=lambda body: "No JSON here.")
+    with pytest.raises(CommandError, match="unscored"):
+        call("judge", "--judge", "local", script=lambda body: "No JSON here.")
     assert {row[2] for row in absent("j")} == {"no_verdict_in_file"}
     assert {row[2] for row in absent("local")} == {"judge_unreadable"}
     Miss.objects.all().delete()  # as a retry does, before its calls

@@ -48,7 +48,8 @@ def call():
 @pytest.fixture
 def typo(study, call):
     """A judge whose two calls were each tried three times, for $1.20, and never read."""
-    call("judge", "--run", "run", "--judge", "typo", script=lambda body: "No JSON.")
+    with pytest.raises(CommandError, match="unscored"):
+        call("judge", "--run", "run", "--judge", "typo", script=lambda body: "No JSON.")
     return Judge.objects.get(name="typo")
 
 

@@ -75,7 +75,9 @@ class Command(ModelCommand):
         run = self._generated(operator, name)
         if elsewhere:
             endpoint, settings = elsewhere
-            terms = definitions.Terms(endpoint, max_cost=options["judge_max_cost"])
+            terms = definitions.Terms(
+                endpoint, max_cost=options["judge_max_cost"], at_listed_prices=self.at_listed_prices
+            )
             planned = partial(
                 definitions.plan_judging,
                 run=run,
@@ -94,7 +96,9 @@ class Command(ModelCommand):
         )
         for judged, one in dict.fromkeys([*own, *steps.judgings_due(release)]):
             endpoint = elsewhere[0] if elsewhere else steps.endpoint_for(one, "", operator)
-            terms = definitions.Terms(endpoint, max_cost=options["judge_max_cost"])
+            terms = definitions.Terms(
+                endpoint, max_cost=options["judge_max_cost"], at_listed_prices=self.at_listed_prices
+            )
             self.carry_out(
                 operator, partial(steps.plan_judging, judged, one, terms, operator), retry=options["retry"]
             )
