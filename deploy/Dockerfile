@@ -6,8 +6,10 @@ COPY deploy/constraints.txt ./
 COPY benchmark benchmark
 COPY fixtures fixtures
 COPY reviewer reviewer
+# To sign in to a cloud without a key: --build-arg EXTRAS=azure, or bedrock, or vertex
+ARG EXTRAS=
 RUN python -m venv /opt/consilium \
-    && /opt/consilium/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/consilium/bin/pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}"
 
 FROM python:3.11-slim-bookworm
 # For `backup` and `restore`. It must be no older than the server.

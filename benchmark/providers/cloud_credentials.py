@@ -18,8 +18,8 @@ def require_extra(cloud: Cloud) -> None:
             importlib.import_module(module)
     except ImportError:
         raise Stopped(
-            f"Signing in to {cloud.name} without a key needs a part that is not installed. Where Consilium"
-            f' runs: pip install "consilium-review[{cloud.extra}]"'
+            f"Signing in to {cloud.name} without a key needs a part that is not installed. Install Consilium"
+            f" again with its extra “{cloud.extra}”, as in: pip install '.[{cloud.extra}]'"
         ) from None
 
 

@@ -47,7 +47,7 @@ def test_a_key_needs_no_extra_and_without_one_the_extra_is_named(cloud, api, mon
         monkeypatch.setitem(sys.modules, module, None)
     client(cloud, api, KEY).send(HELLO)
     assert KEY in str(cloud.calls[0][1])
-    with pytest.raises(Stopped, match=rf"consilium-review\[{api.partition('-')[0]}\]"):
+    with pytest.raises(Stopped, match=rf"pip install '\.\[{api.partition('-')[0]}\]'"):
         client(cloud, api)
 
 
