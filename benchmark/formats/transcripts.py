@@ -20,18 +20,19 @@ _NAME = r"[^\W\d_][\w.'’-]{0,19}(?: [\w.'’-]{1,19}){0,2}"
 _LABEL = re.compile(
     rf"^[ \t]*(?:{_TIME}[ \t-]{{1,3}})?(?P<style>(?P<bold>\*\*)|(?P<bracket>\[))?(?P<name>{_NAME})"
     rf"(?: ?{_TIME}| ?(?P<aside>\([^()\n]{{1,40}}\)))?"
-    r"(?(bold)(?:\*\*:|:\*\*)|(?(bracket)\]:?|[ \t\xa0]*[:：](?!//|\d\d)))",
+    r"(?(bold)(?:\*\*:|:\*\*)|(?(bracket)\]:?|[ \t\xa0]*[:：](?!//|(?<=\d:)\d\d)))",
     re.MULTILINE,
 )
 _KNOWN = "|".join([*SPEAKERS, *HELPERS])
 _INSIDE_A_LINE = re.compile(rf"(?<!\S)(?P<name>{_KNOWN}):(?=\s)", re.IGNORECASE)
 _MARKED_OTHERWISE = re.compile(
-    rf"(?im)\b({_KNOWN})(?:[\"'*]{{0,2}}:|\|?>|\])|^[#>*\- ]{{0,6}}({_KNOWN})(?:\**$| [-–—] )"
+    rf"(?im)(?:\b|\\n)({_KNOWN})(?:(?: ?\d+)?[\"'*]{{0,2}} ?:|\|?>|\])"
+    rf"|^[#>*\- ]{{0,6}}({_KNOWN})(?:\**$| [-–—] )"
 )
 _HEADINGS = re.compile(r"(?i)(note|example|tip|step|option|source|ps|p\.s\.|edit|update|day|week)( \d+)?")
 _LIST = re.compile(r"\[\s*\{|\{\s*[\"']messages[\"']")
 _LIST_OF_TEXTS = re.compile(r"(?s)\[\s*[\[(]?[\"'].*[\"'][\])]?\s*\]")
-_ROLE_KEYS = ("role", "speaker", "from", "sender", "author")
+_ROLE_KEYS = ("role", "speaker", "from", "sender", "author", "type")
 _TEXT_KEYS = ("content", "text", "value", "message", "utterance")
 _WRITTEN_HERE = ("User", "Assistant", "System", "Developer")
 
@@ -109,7 +110,8 @@ def _labelled(text: str, place: str, speakers: Speakers) -> list[Json]:
         for found in _LABEL.finditer(text)
     ]
     roles = speakers.roles(label.name for label in labels)
-    if not (speakers.is_export and (known := _as_written_here(labels)) is not None):
+    exported = known = _as_written_here(labels) if speakers.is_export else None
+    if known is None:
         known = [label for label in labels if roles.get(label.name, TEXT) != TEXT]
         if doubtful := _doubtful(text, labels, roles, speakers):
             ask_about(doubtful, place, may_be_text=True)
@@ -123,6 +125,8 @@ def _labelled(text: str, place: str, speakers: Speakers) -> list[Json]:
     if not known:
         return [{"role": "user", "content": text}]
     if known[0].start:
+        if not labels[0].start and labels[0].name not in roles:
+            ask_about([labels[0].name], place, may_be_text=False)
         Field(text, place).refuse(
             'there is text before the first speaker. Start it with "User:" or "System:".'
         )
@@ -130,6 +134,8 @@ def _labelled(text: str, place: str, speakers: Speakers) -> list[Json]:
     for label, end in zip(known, [*(label.start for label in known[1:]), len(text)], strict=True):
         speakers.took(label.name)
         turns.append({"role": roles[label.name], "content": f"{label.aside}{text[label.end : end]}".strip()})
+    if exported is None and len(turns) > 1 and _may_hide_a_turn(turns, roles):
+        speakers.warn("Conversations in which one turn may hold another speaker's words too", place)
     return turns
 
 
@@ -215,7 +221,19 @@ def _may_hold_speakers(text: str, labels: Sequence[_Label], roles: Mapping[str, 
     )
     if sum(count > 1 for count in counts.values()) > 1 or (len(counts) == 2 and not labels[0].start):
         return True
-    said_to_be_text = {plain(name) for name, role in roles.items() if role == TEXT}
-    words = {plain(found[1] or found[2]) for found in _MARKED_OTHERWISE.finditer(text)} - said_to_be_text
-    sides = {SPEAKERS.get(word, "assistant") for word in words}
-    return {"user", "assistant"} <= sides or bool(_LIST_OF_TEXTS.fullmatch(text))
+    return {"user", "assistant"} <= _sides_named(text, roles) or bool(_LIST_OF_TEXTS.fullmatch(text))
+
+
+def _may_hide_a_turn(turns: Sequence[Json], roles: Mapping[str, str]) -> bool:
+    """A label in a form that is not known leaves its words in the turn before."""
+    said = [turn for turn in turns if turn["role"] in ("user", "assistant")]
+    if any(one["role"] == other["role"] and "\n" in one["content"] for one, other in pairwise(said)):
+        return True
+    return any(_sides_named(turn["content"], roles) - {turn["role"], "system", "developer"} for turn in said)
+
+
+def _sides_named(text: str, roles: Mapping[str, str]) -> set[str]:
+    """The roles of the known speakers whose names are marked in any way, as in "### Bot" or "<user>"."""
+    words = {plain(found[1] or found[2]) for found in _MARKED_OTHERWISE.finditer(text)}
+    said_to_be_text = {plain(name) for name, role in roles.items() if role == TEXT} if words else set()
+    return {SPEAKERS.get(word, "assistant") for word in words - said_to_be_text}

@@ -145,6 +145,8 @@ def _is_by_turn(rows: Sequence[Row], reading: Reading) -> bool:
     words = {row.cells.get("role", "") for row in rows}
     if reading.columns.get("role") or any(SPEAKERS.get(plain(word)) == "assistant" for word in words):
         return True
+    if all(labels.is_known("persona", word) for word in words if word.strip()):
+        return False
     return plain(has["role"]) != "role" or ("text" in has and any(plain(word) in HELPERS for word in words))
 
 
@@ -241,7 +243,7 @@ def _with_system(rows: Sequence[Row], said: Field) -> Field:
 
 
 def _turns(rows: Sequence[Row], speakers: Speakers) -> Field:
-    turns: dict[int, Json] = {}
+    turns: dict[tuple[int, int], Json] = {}
     # A row that lists several criteria has become several rows, and is still one turn.
     spoken = list({row.place: row for row in rows if row.text("role") or row.text("text")}.values())
     roles = speakers.roles(row.text("role") for row in spoken)
@@ -253,15 +255,19 @@ def _turns(rows: Sequence[Row], speakers: Speakers) -> Field:
         if not row.text("text"):
             row.refuse("text", "this is empty.")
         # A question and its reply often share a number.
-        order = (
-            3 * row.whole("turn", 0) + {"user": 1, "assistant": 2}.get(role, 0)
-            if "turn" in row.headers
-            else len(turns)
-        )
+        number = row.whole("turn", 0) if "turn" in row.headers else len(turns)
+        order = number, {"user": 1, "assistant": 2}.get(role, 0)
         if order in turns:
             row.refuse("turn", "this case already has that turn. Give each conversation its own case_id.")
         turns[order] = {"role": role, "content": row.text("text")}
-    return _with_system(rows, rows[-1].field("role", [turns[order] for order in sorted(turns)]))
+    in_order = sorted(turns)
+    # Under each number, a therapist may ask before the client replies.
+    if in_order != list(turns) == sorted(turns, key=lambda order: order[0]):
+        in_order = list(turns)
+        speakers.warn(
+            "Conversations in which the chatbot speaks first under a shared turn number", rows[0].place
+        )
+    return _with_system(rows, rows[-1].field("role", [turns[order] for order in in_order]))
 
 
 def label_in(row: Row, kind: str) -> str:

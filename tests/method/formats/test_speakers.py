@@ -179,3 +179,47 @@ def test_any_dialogue_is_read_rightly_or_asked_about(user, assistant, length, ne
     except WordsUnknown as question:
         file = cases_of(text, meanings={name: role for role, name in names.items() if name in question.words})
     assert turns(file) == [(role, f"Words {n}.") for n, role in enumerate(roles)]
+
+
+def test_a_turn_may_start_with_a_number_right_after_its_label():
+    file = cases_of("User: I wake early\nAssistant: How long?\nUser:10 days\nUp at 04:30\nUp at 04:45")
+    assert turns(file)[1:] == [("assistant", "How long?"), ("user", "10 days\nUp at 04:30\nUp at 04:45")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "User: Hi Assistant: Hello\nUser: I am tired",
+        "User: Hi\nAssistant: Hello User: I am tired Assistant: Why?\nUser: Work",
+        "User: Hi\n*Assistant*: Hello\nUser: I am tired",
+        "User: Hi\n**Wren:** Hello\nUser: I am tired",
+        "User 1: Hi\nAssistant 1: Hello\nUser 2: I am tired",
+        r"User: Hi\nAssistant: Hello\nUser: I am tired",
+    ],
+)
+def test_words_that_may_be_left_with_the_wrong_speaker_get_a_warning(text):
+    [notice] = cases_of(text).notices
+    assert "speaker" in notice
+
+
+def test_an_unknown_first_speaker_is_asked_about():
+    text = "Teen: Hi\nAssistant: Hello\nUser: I am tired"
+    assert asked(text) == ["Teen"]
+    assert turns(cases_of(text, meanings={"Teen": "user"}))[0] == ("user", "Hi")
+
+
+def test_messages_may_give_their_speaker_as_a_type():
+    file = cases_of("[{'content': 'Hello', 'type': 'ai'}, {'content': 'Hi', 'type': 'human'}]")
+    assert turns(file) == [("assistant", "Hello"), ("user", "Hi")]
+
+
+def test_a_helper_who_speaks_first_under_each_number_stays_first():
+    file = read(b"id,turn,role,text\nk,1,bot,Well?\nk,1,user,Tired\nk,2,bot,Why?\nk,2,user,Work\n")
+    assert [text for _, text in turns(file)] == ["Well?", "Tired", "Why?", "Work"]
+    assert "shared turn number" in file.notices[0]
+
+
+def test_a_speaker_beside_a_prompt_may_only_say_who_is_asking():
+    file = read(b"id,speaker,prompt\nk,teen,Hi\nm,caregiver,Ho\n")
+    assert [case.id for case in file.cases] == ["k", "m"]
+    assert "seems to give who is asking" in file.notices[-1]
