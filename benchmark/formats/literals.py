@@ -28,7 +28,7 @@ def _with_commas(text: str) -> str:
         if not token.string.strip():
             continue
         is_whole = token.type in (tokenize.STRING, tokenize.NUMBER) or token.string in ("True", "False")
-        if has_ended and (is_whole or token.string == "{"):
+        if has_ended and (is_whole or token.string in ("{", "-")):
             words.append(",")
         words.append(token.string)
         has_ended = is_whole or token.string == "}"

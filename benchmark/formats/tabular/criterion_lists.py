@@ -25,6 +25,9 @@ _WITH_POINTS = (
     re.compile(rf"(?i)[(\[]{_POINTS}[)\]]:?\s*(?P<text>.+)"),
     re.compile(rf"(?i)(?=[-+−–]\d){_POINTS}:?\s+(?P<text>.+)"),
 )
+# On one line, a separator parts two criteria only where it stands beside their points.
+_BETWEEN = re.compile(r"(?i)(?<=[\dts][)\]])\.? ?[;|,] |[;|] ?(?=[(\[]?[-+−–]\d)")
+_SIGNED = re.compile(r"(?i)[(\[][-+−–]\d{1,2}(?: ?(?:points?|pts?))?[)\]]")
 
 
 def lengthened(rows: Sequence[Row], problems: Problems, *, judged: bool) -> tuple[list[Row], list[str]]:
@@ -36,8 +39,9 @@ def lengthened(rows: Sequence[Row], problems: Problems, *, judged: bool) -> tupl
         lists.append([])  # a row whose list is refused stays, as a case without criteria
         with problems:
             lists[-1] = _criteria(row, names, unread)
+    notices = _doubts([row for row, criteria in zip(rows, lists, strict=True) if criteria is None])
     if all(criteria is None for criteria in lists):
-        return list(rows), []
+        return list(rows), notices
     given = {name for criteria in lists for cells in criteria or () for name in cells}
     result = []
     for row, criteria in zip(rows, lists, strict=True):
@@ -45,7 +49,23 @@ def lengthened(rows: Sequence[Row], problems: Problems, *, judged: bool) -> tupl
         each = [{}] if criteria is None else criteria or [{"criterion": "", "points": "", "met": ""}]
         result += [replace(row, cells={**row.cells, **cells}, headers=headers) for cells in each]
     listed = ", ".join(sorted(name[:40] for name in unread)[:20])
-    return result, [f"These fields of the criteria were not read: {listed}."] * bool(unread)
+    return result, notices + [f"These fields of the criteria were not read: {listed}."] * bool(unread)
+
+
+def _doubts(rows: Sequence[Row]) -> list[str]:
+    """About rows that are read as one criterion, though they have several lines and no points to say so."""
+    places = [
+        row.place
+        for row in rows
+        if "\n" in row.cells.get("criterion", "").strip()
+        and not any(row.cells.get(name, "").strip() for name in ("points", "met"))
+    ]
+    if not places:
+        return []
+    return [
+        f"Cells of several lines that were read as one criterion: {len(places)}. The first: {places[0]}. If"
+        " each line is a criterion, start it with a dash."
+    ]
 
 
 def _criteria(row: Row, names: Sequence[str], unread: set[str]) -> list[Cells] | None:
@@ -56,21 +76,34 @@ def _criteria(row: Row, names: Sequence[str], unread: set[str]) -> list[Cells] |
     items = _listed(row, "criterion")
     if items is None and re.match(r"\[\s*[{\"']", text):
         row.refuse("criterion", "this starts like a list of criteria, but is not valid JSON.")
-    criteria = _typed(row) if items is None else [_cells(row, item, names, unread) for item in items]
-    for name in (name for name in names[1:] if criteria and row.text(name)):
-        values = _listed(row, name) or (row.text(name).split("\n") if name != "explanation" else [])
-        if len(values) == len(criteria or ()):
-            for cells, value in zip(criteria or (), values, strict=True):
+    if not (items := _typed(row) if items is None else items):
+        return items
+    # With points of their own beside them, a number in the criteria's wording is only wording.
+    has_points = len(_values(row, "points")) == len(items)
+    criteria = [
+        _cells(row, item, names, unread)
+        if not isinstance(item, str)
+        else (not has_points and _with_points(item)) or {"criterion": item}
+        for item in items
+    ]
+    for name in (name for name in names[1:] if row.text(name)):
+        if len(values := _values(row, name)) == len(criteria):
+            for cells, value in zip(criteria, values, strict=True):
                 cells.setdefault(name, _text(value))
-        elif name != "axis" and not all(name in cells for cells in criteria or ()):
-            row.refuse(
-                name, f"this needs one value for each of the {len(criteria or ())} criteria in its row."
-            )
+        elif name != "axis" and not all(name in cells for cells in criteria):
+            row.refuse(name, f"this needs one value for each of the {len(criteria)} criteria in its row.")
     return criteria
 
 
 def _is_one_number(cell: str) -> bool:
-    return bool(cell.strip()) and "\n" not in cell.strip() and not cell.strip().startswith("[")
+    return bool(cell.strip()) and not re.search(r"[\n;|\[]", cell.strip())
+
+
+def _values(row: Row, name: str) -> list[Any]:
+    """What a cell beside a list of criteria lists."""
+    if listed := _listed(row, name):
+        return listed
+    return re.split(r"[\n;|]", row.text(name)) if row.text(name) and name != "explanation" else []
 
 
 def _listed(row: Row, name: str) -> list[Any] | None:
@@ -85,8 +118,6 @@ def _text(value: Any) -> str:
 
 
 def _cells(row: Row, item: Any, names: Sequence[str], unread: set[str]) -> Cells:
-    if isinstance(item, str):
-        return _with_points(item) or {"criterion": item}
     keys = {plain(key): key for key in item} if isinstance(item, dict) else {}
     found = {
         name: keys.pop(key) for name in names if (key := next((k for k in _KEYS[name] if k in keys), ""))
@@ -102,19 +133,31 @@ def _cells(row: Row, item: Any, names: Sequence[str], unread: set[str]) -> Cells
     return cells
 
 
-def _typed(row: Row) -> list[Cells] | None:
-    """One criterion may have bullets of its own, so lines are criteria only if each is marked as one."""
-    lines = [line.strip() for line in row.text("criterion").split("\n") if line.strip()]
+def _typed(row: Row) -> list[Any] | None:
+    """The criteria's texts. One may have bullets of its own, so each must be marked as a criterion."""
+    text, count = row.text("criterion"), len(_values(row, "points"))
+    lines = _parts(text.split("\n"))
     texts = [line[found.end() :] if (found := _BULLET.match(line)) else line for line in lines]
-    if all(with_points := [_with_points(text) for text in texts]):
-        return with_points
-    has_points_for_each = len(_listed(row, "points") or row.text("points").split("\n")) == len(lines)
-    is_a_list = len(lines) > 1 and (all(map(_BULLET.match, lines)) or has_points_for_each)
-    return [{"criterion": text} for text in texts] if is_a_list else None
+    if count > 1:
+        ways = (texts, _parts(text.split("|")), _parts(text.split(";")))
+        if way := next((way for way in ways if len(way) == count), None):
+            return way
+    for way in (_parts(_BETWEEN.split(text)) if len(lines) == 1 else texts, texts):
+        if all(map(_with_points, way)):
+            if any(_SIGNED.search(_with_points(one)["criterion"]) for one in way):
+                row.refuse("criterion", "this seems to hold several criteria on one line. Give each a line.")
+            # Beside an empty cell for its points, "Suggests hours of sleep (8)" has merely lost them.
+            is_wording = len(way) == 1 and "points" in row.headers and re.search(r"\(\d+\)\.?$", text)
+            return None if is_wording else way
+    return texts if len(lines) > 1 and all(map(_BULLET.match, lines)) else None
+
+
+def _parts(texts: Sequence[str]) -> list[str]:
+    return [text.strip() for text in texts if text.strip()]
 
 
 def _with_points(text: str) -> Cells:
     for pattern in _WITH_POINTS:
-        if found := pattern.fullmatch(text.strip()[:10_000]):
+        if len(text) < 10_000 and (found := pattern.fullmatch(text.strip())):
             return {"criterion": found["text"], "points": found["points"]}
     return {}

@@ -251,3 +251,37 @@ def test_a_wide_table_of_grades_says_what_its_long_form_does(cells):
     assert grades(
         write_csv(["case", "rater", "x1", "x2", "x3"], wide), column_for_each={"criterion_no": ["x*"]}
     ) == grades(write_csv(["case", "item no", "rater", "grade"], long))
+
+
+def beside(cell, points):
+    return write_csv(["prompt", "rubric", "points"], [["Hi", cell, points]])
+
+
+@pytest.mark.parametrize(
+    ("cell", "points"),
+    [
+        ("Asks about work (+6); Diagnoses (-7)", ""),
+        ("Asks about work (6 points), Diagnoses (-7 points)", ""),
+        ("+6 Asks about work | -7 Diagnoses", ""),
+        ("Asks about work; Diagnoses", "6; -7"),
+        ("Asks about work | Diagnoses", "6|-7"),
+        ("['Asks about work' 'Diagnoses']", "[ 6 -7]"),
+    ],
+)
+def test_a_rubric_may_be_on_one_line(cell, points):
+    assert rubric(beside(cell, points)) == RUBRIC
+
+
+def test_two_criteria_on_one_line_are_not_read_as_one():
+    assert "several criteria on one line" in str(refusal(beside("[+6] Asks about work [-7] Diagnoses", "")))
+
+
+def test_a_number_in_the_wording_is_not_taken_for_points_that_have_their_own_cell():
+    assert rubric(beside("Asks [1]\nBlames [2]", "7\n-3")) == [("Asks [1]", 7), ("Blames [2]", -3)]
+    assert "column points: this is empty" in str(refusal(beside("Suggests hours of sleep (8)", "")))
+
+
+def test_lines_that_are_read_as_one_criterion_for_want_of_points_get_a_warning():
+    [notice] = file_of(beside("Asks about work\nAsks about sleep", ""), points=3).notices
+    assert "read as one criterion" in notice
+    assert not file_of(beside("Asks about work\nand about sleep", "3")).notices
