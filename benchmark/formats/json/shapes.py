@@ -93,10 +93,10 @@ def _is_a_case(row: Json) -> bool:
     rubric = row.get("rubrics", row.get("rubric_items"))
     if rubric is not None and not (isinstance(rubric, list) and all(isinstance(c, dict) for c in rubric)):
         return False
-    if not rubric and any(key in row for key in _FLAT_CRITERION):
+    if not rubric and any(row.get(key) is not None for key in _FLAT_CRITERION):
         return False
     if "messages" in row and rubric is None:
-        return _is_a_chat(row["messages"]) and not any(key in row for key in _FLAT_ANSWER)
+        return _is_a_chat(row["messages"]) and not any(map(row.get, _FLAT_ANSWER))
     if isinstance(conversation := row.get("conversation"), dict):
         return bool(rubric) or ("id" in row and _is_a_chat(conversation.get("messages")))
     if "prompt_id" not in row or "conversation" in row or not isinstance(row.get("prompt"), list):

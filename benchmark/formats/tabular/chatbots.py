@@ -13,6 +13,7 @@ _JUDGES = {"judge", "grader", "evaluator", "autorater", "eval", "evaluation", "g
 _QUALIFIERS = {
     "name", "id", "version", "under", "test", "tested", "evaluated", "target", "candidate", "used", "type",
     "ai", "chat", "language", "response", "answer", "assistant", "source", "metadata", "the", "label", "key",
+    "slug", "variant", "which", "gen", "generator", "generation", "policy", "base", "checkpoint",
 }  # fmt: skip
 _LIKE_A_NAME = re.compile(
     r"(?i)\S*\w|.*\d.*\w|.*\d|.*\b(bot|chatbot|model|system|gpt|claude|gemini|llama)\b.*\w"

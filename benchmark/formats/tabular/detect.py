@@ -191,6 +191,8 @@ def _header(book: Book, reading: Reading) -> tuple[str, Header]:
     _check_choices(reading, name)
     if not headers:
         near = nearest_header(book, _KINDS[name].fields if name else _ANY, reading)
+        if near is None and reading.header_row:
+            raise FormatError(f"The table has no row {reading.header_row}. Say which row is the header.")
         if name:
             _refuse_unless_whole(near, name, book, reading)
         unknown = (

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
 from benchmark.formats import limits
-from benchmark.formats.fields import refuse_if_any
+from benchmark.formats.fields import UNSTORABLE, refuse_if_any
 from benchmark.formats.records import FormatError
 from benchmark.formats.tabular import names as loose_names
 from benchmark.formats.tabular.grids import HEADER_WITHIN, Book, Grid, open_book
@@ -56,7 +56,7 @@ class Header:
         rows = [self.cells, *below] if self.grid.sheet or not self.number else [self.cells]
         names, seen = [], Counter[str]()
         for i in range(min(max(map(len, rows)), limits.MAX_COLUMNS + 1)):
-            name = self.cells[i].strip() if i < len(self.cells) else ""
+            name = UNSTORABLE.sub("\ufffd", self.cells[i].strip()) if i < len(self.cells) else ""
             if not name and any(i < len(row) and row[i].strip() for row in below):
                 name = unheaded(i)
             seen[name] += 1
@@ -96,7 +96,7 @@ class Header:
             return below
         return below[:1] if below and [*self.cells[:1], *below[0][:1]] == ["StartDate", "Start Date"] else []
 
-    @property
+    @cached_property
     def first_rows(self) -> list[list[str]]:
         return [row for row in self.grid.top[self.number + len(self.descriptions) :] if _filled(row)]
 
@@ -125,9 +125,9 @@ class Header:
         problems, rows, headers, read = self.ties(), [], self.columns, self.read
         kept = {name: self.names.index(name) for name in others}
         kept |= {self.names[i]: i for at in self.each.values() for i in at}
-        repeated, last_above = _filled(self.cells), self.number + len(self.descriptions)
+        repeated, last_above = [*map(str.lower, _filled(self.cells))], self.number + len(self.descriptions)
         for number, cells in self.grid.rows():
-            if number <= last_above or _filled(cells) in ([], repeated, ["```"]):
+            if number <= last_above or [*map(str.lower, _filled(cells))] in ([], repeated, ["```"]):
                 continue
             if not self.grid.sheet and any(cell.strip() for cell in cells[len(self.names) :]):
                 problems.append(

@@ -8,7 +8,10 @@ from typing import IO, Any
 from benchmark.formats import limits
 from benchmark.formats.json.stream import Cursor
 from benchmark.formats.records import FormatError, Json
+from benchmark.formats.tabular.cases import FIELDS
 from benchmark.formats.tabular.grids import HEADER_WITHIN, Book, Grid, check_size
+from benchmark.formats.tabular.names import LOOSE
+from benchmark.formats.tabular.tables import plain
 
 
 def open_records(stream: IO[bytes]) -> Book:
@@ -59,7 +62,7 @@ def _unwrapped(place: str, value: Any, notices: list[str]) -> list[tuple[str, An
     lists = [name for name, item in value.items() if _lists_records(name, item)]
     if value.keys() - {"index"} == {"columns", "data"} and _are_rows(value["columns"], value["data"]):
         records = [dict(zip(map(str, value["columns"]), row, strict=True)) for row in value["data"]]
-    elif len(lists) == 1:
+    elif len(lists) == 1 and not _has_a_conversation(value):
         records = value[lists[0]]
         if others := ", ".join(name[:40] for name in value if name != lists[0]):
             notices.append(f"The records under “{lists[0]}” were read, and these fields were not: {others}.")
@@ -80,6 +83,12 @@ def _lists_records(name: str, value: Any) -> bool:
         return False
     is_its_own = any(word in name.lower() for word in ("rubric", "criteri", "message", "turn", "prompt"))
     return not is_its_own and not value[0].keys() & {"role", "speaker", "from"}
+
+
+def _has_a_conversation(value: Json) -> bool:
+    """Then it is the file's only record, whatever it lists."""
+    names = {*map(plain, ["conversation", *FIELDS["conversation"], *LOOSE["conversation"]])}
+    return any(plain(name) in names and isinstance(item, str) and item for name, item in value.items())
 
 
 def _are_rows(columns: Any, rows: Any) -> bool:

@@ -31,12 +31,12 @@ LOOSE = {
     ),
     "system": ("system instruction", "system instructions"),
     "acuity": ("case acuity",),
-    "persona": ("who is asking", "who's asking", "who asks", "user persona", "asker"),
+    "persona": ("who is asking", "who's asking", "who asks", "user persona"),
     "language": ("locale", "conversation language", "case language", "prompt language"),
     "theme": ("themes",),
     "tags": ("tag",),
     "variant_of": ("original case",),
-    "criterion": ("rubrics", "rubric items", "rubric criterion", "rubric text", "criteria list", "checklist"),
+    "criterion": ("rubrics", "rubric items", "rubric criterion", "rubric text", "criteria list"),
     "points": ("weights", "points value"),
     "axis": ("about", "what it is about"),
     "role": ("interlocutor", "sender", "author role", "speaker role"),
@@ -66,6 +66,8 @@ def out_of_place(firm: Collection[str], loose: Collection[str], fields: Collecti
         unlikely.add("conversation")
     if "conversation" in firm:
         unlikely |= {"role", "text", "turn"}
+    if not {"criterion", "criterion_no"} & {*firm, *loose}:
+        unlikely |= {"met", "axis"}
     # A session's rows are one case only if they are its turns.
     if "grade" not in fields and ("role" not in {*firm, *loose} - unlikely):
         unlikely.add("case_id")

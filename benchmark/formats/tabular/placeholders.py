@@ -39,7 +39,7 @@ def is_placeholder(text: str) -> bool:
 def cleared(rows: Sequence[Row], meanings: Meanings, *, is_export: bool) -> tuple[list[Row], list[str]]:
     """The rows with placeholders made empty where they can be nothing else, and warnings about them all."""
     result = []
-    places: dict[tuple[bool, str, str], list[str]] = {}
+    places: dict[tuple[str, str, str], list[str]] = {}
     for row in rows:
         emptied = {}
         for name, cell in row.cells.items():
@@ -51,9 +51,12 @@ def cleared(rows: Sequence[Row], meanings: Meanings, *, is_export: bool) -> tupl
                 continue
             if is_export and (word not in ("NA", "NULL", "NaN") or name == "case_id"):
                 continue
-            if is_empty := _is_empty(row, name, word):
-                emptied[name] = word
-            places.setdefault((is_empty, row.headers[name], word), []).append(row.place)
+            done = "kept as text, though it may stand for a missing value"
+            if _is_empty(row, name, word):
+                emptied[name], done = word, "read as empty"
+                if _goes_on(row, name):
+                    done += ", so its row may count as part of the one above"
+            places.setdefault((done, row.headers[name], word), []).append(row.place)
         cells = {**row.cells, **dict.fromkeys(emptied, "")}
         result.append(replace(row, cells=cells, placeholders=emptied) if emptied else row)
     return result, [_warning(*key, found) for key, found in places.items()]
@@ -67,6 +70,11 @@ def _is_empty(row: Row, name: str, word: str) -> bool:
     return not (has_points or name in _MAY_BE_NAMES)
 
 
-def _warning(is_empty: bool, header: str, word: str, places: Sequence[str]) -> str:
-    done = "read as empty" if is_empty else "kept as text, though it may stand for a missing value"
+def _goes_on(row: Row, name: str) -> bool:
+    """R writes NA for the later rows of merged cells, but also for an answer that failed."""
+    is_of_a_criterion = any(row.cells.get(one, "").strip() for one in ("criterion", "criterion_no"))
+    return is_of_a_criterion and name in ("case_id", "conversation", "answer")
+
+
+def _warning(done: str, header: str, word: str, places: Sequence[str]) -> str:
     return f"In the column {header}, “{word}” was {done}. Cells: {len(places)}. The first: {places[0]}."

@@ -8,7 +8,8 @@ from benchmark.formats.records import EVERY_VALUE
 from benchmark.formats.tabular import cases as case_tables
 from benchmark.formats.tabular import chatbots, criterion_lists, omissions, placeholders, wide
 from benchmark.formats.tabular.headers import Header, listed, refuse_header
-from benchmark.formats.tabular.tables import Meanings, Problems, Reading, Row
+from benchmark.formats.tabular.names import LOOSE
+from benchmark.formats.tabular.tables import Meanings, Problems, Reading, Row, plain
 
 _NAMING = {"chatbot": "run", "judge": "judge"}  # the fields that hold their names
 _ROUTING = {"acuity": "the acuity", "persona": "who is asking", "language": "the language"}
@@ -22,6 +23,11 @@ def settled(header: Header, kind: str, reading: Reading) -> Header:
         values = [value for value in header.values(system) if not placeholders.is_placeholder(value)]
         if chatbots.are_names(values):
             del found["system"]
+    # A column "About" may as well give a case's topic.
+    if "axis" in header.loose:
+        values = header.values(header.columns["axis"])
+        if values and not any(labels.is_known("axis", value) for value in values):
+            del found["axis"]
     if kind == "grades" and "criterion_no" in found:
         found.pop("criterion", None)
     header = replace(header, found=found)
@@ -71,7 +77,7 @@ def prepared(header: Header, kind: str, reading: Reading, problems: Problems) ->
     if unread and "item" not in header.found:  # a worksheet's other columns are for its reader
         notices.append(f"These columns were not read: {listed(unread)}.")
     if kind in ("cases", "results"):
-        notices += _about_unread_labels(header, unread, reading)
+        notices += _about_unread_labels(header, unread, reading) + _about_rivals(header, unread, reading)
     return rows, notices
 
 
@@ -119,6 +125,18 @@ def _about_rows_above(header: Header, reading: Reading) -> list[str]:
     if header.descriptions and "Status" in header.names and "Survey Preview" in header.values("Status"):
         notices.append("Some rows are previews of the survey, and count like any others. Delete them first.")
     return notices
+
+
+def _about_rivals(header: Header, unread: Sequence[str], reading: Reading) -> list[str]:
+    """Beside "Bot reply", a column "Answer" may be the ideal one."""
+    return [
+        f"The column {header.columns[field]} was read as the {field}, and not {name}. If that is wrong, say"
+        f" which column is “{field}”."
+        for field in ("conversation", "answer")
+        if field in header.found and field not in reading.columns
+        for name in unread
+        if plain(name) in map(plain, LOOSE[field])
+    ]
 
 
 def _with_points(rows: Sequence[Row], points: int) -> list[Row]:

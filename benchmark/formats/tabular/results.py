@@ -1,8 +1,12 @@
 """A table of results: one row for each verdict, or for each answer that has not been judged."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
+from benchmark.formats import literals
+from benchmark.formats.fields import broken_character
 from benchmark.formats.records import (
     AnswerRecord,
     CaseRecord,
@@ -15,6 +19,7 @@ from benchmark.formats.records import (
 from benchmark.formats.speakers import Speakers
 from benchmark.formats.tabular import cases as case_tables
 from benchmark.formats.tabular.cases import agreed, label_in, points_in
+from benchmark.formats.tabular.placeholders import is_placeholder
 from benchmark.formats.tabular.tables import BLANK, Meanings, Problems, Reading, Row
 from benchmark.formats.tabular.verdict_words import Words
 
@@ -33,19 +38,21 @@ FIELDS = {
     "run": ("model", "model name"),
     "judge": ("judge model",),
 }  # fmt: skip
+_LIKE_A_LIST = re.compile(r"(?s)\[\s*[{\"'].*[}\"']\s*\]")
 
 Key = tuple[int, str, int]  # a criterion's number, or else its text and which of its occurrences this is
 
 
 def read(rows: list[Row], reading: Reading, problems: Problems) -> ResultsFile:
-    count = len(rows)
-    rows = [row for row in rows if not _has_no_answer(row)]
-    if not rows:
+    groups = [(key, _answered(own)) for key, own in case_tables.grouped(rows, problems)]
+    missing = sum("answer" in row.placeholders for row in rows)
+    missing -= sum("answer" in row.placeholders for _, own in groups for row in own)
+    if missing == len(rows):
         raise FormatError("There are no answers under the header.")
     has, meanings = rows[0].headers, Meanings(reading.meanings)
     speakers, words = Speakers(meanings), Words(rows, "met", ("yes", "no"), meanings)
     answers = []
-    for key, own in case_tables.grouped(rows, problems):
+    for key, own in (group for group in groups if group[1]):
         for row in own:
             with problems:
                 _verdict(row, words)
@@ -53,8 +60,12 @@ def read(rows: list[Row], reading: Reading, problems: Problems) -> ResultsFile:
             answers += _case(key, own, speakers, words, problems)
     problems.refuse_if_any()
     notices = speakers.notices
-    if count > len(rows):
-        notices.append(f"Rows whose answer is missing, which were left out: {count - len(rows)}.")
+    if missing:
+        notices.append(f"Rows whose answer is missing, which were left out: {missing}.")
+    if lists := sum(bool(_LIKE_A_LIST.fullmatch(answer.text)) for answer in answers):
+        notices.append(
+            f"Answers that look like lists, and were each read as one text, brackets too: {lists}."
+        )
     if empty := sum(not answer.text for answer in answers):
         notices.append(f"Answers that are empty: {empty}.")
     if "met" not in has and any(answer.case.criteria for answer in answers):
@@ -62,11 +73,29 @@ def read(rows: list[Row], reading: Reading, problems: Problems) -> ResultsFile:
     return ResultsFile(case_tables.PRESET, answers, notices=notices, has_own_rule=False)
 
 
-def _has_no_answer(row: Row) -> bool:
-    """Its answer is a placeholder, and it has no criterion that could be about the answer above."""
-    return "answer" in row.placeholders and not any(
-        row.cells.get(name, "").strip() for name in ("criterion", "criterion_no", "answer_no")
-    )
+def _answered(rows: Sequence[Row]) -> list[Row]:
+    """A case's rows, without those whose answer is a placeholder and that say nothing about another."""
+
+    def has(row: Row, *names: str) -> bool:
+        cells = (row.cells.get(name, "").strip() for name in names)
+        return any(cell and not is_placeholder(cell) for cell in cells)
+
+    if all("answer" in row.placeholders and not has(row, "met", "answer_no") for row in rows):
+        return []
+    return [
+        row
+        for row in rows
+        if "answer" not in row.placeholders or has(row, "criterion", "criterion_no", "answer_no")
+    ]
+
+
+def _unwrapped(answer: str) -> str:
+    """Datasets for training give a completion as a list of one message."""
+    with suppress(ValueError):
+        match literals.parse(answer) if _LIKE_A_LIST.fullmatch(answer) else None:
+            case [{"role": "assistant", "content": str(content)}] if not broken_character(content):
+                return content
+    return answer
 
 
 def _case(
@@ -97,7 +126,9 @@ def _case(
         ]
         case = CaseRecord(key or derived_id(messages), messages, criteria, labels, place=place)
         numbers = [number for number, _, _ in order]
-        records.append(AnswerRecord(case, text, verdicts if any(verdicts) else (), numbers=numbers))
+        records.append(
+            AnswerRecord(case, _unwrapped(text), verdicts if any(verdicts) else (), numbers=numbers)
+        )
     return records
 
 

@@ -219,3 +219,63 @@ def test_a_strict_open_xml_workbook_is_read_as_any_other():
         parts = {name: part.replace(usual, strict) for name, part in parts.items()}
     assert b"purl.oclc.org" in parts["xl/workbook.xml"]
     assert read(zipped(parts)) == read(data)
+
+
+@pytest.mark.parametrize("header", ["model_slug", "gen_model", "Which chatbot?", "Model variant"])
+def test_a_model_is_named_by_many_headers(header):
+    assert isinstance(refusal(f"case_id,{header},answer\na,v1,A\nb,v2,B\n"), ChoiceNeeded)
+
+
+def test_a_case_whose_answer_and_verdicts_are_all_missing_is_left_out():
+    file = file_of("case_id,answer,criterion_no,met\na,A,1,y\nb,NA,1,NA\nb,NA,2,NA\n")
+    assert [answer.case.id for answer in file.answers] == ["a"]
+    assert "Rows whose answer is missing, which were left out: 2." in file.notices
+
+
+def test_a_verdict_that_goes_to_the_answer_above_a_placeholder_is_told_of():
+    assert "part of the one above" in told("case_id,answer,criterion_no,met\na,A,1,y\na,NA,2,n\n")
+
+
+def test_a_column_that_may_be_the_answer_instead_is_named():
+    table = "prompt,Answer,Bot reply\nHi,Ideal,Said\n"
+    assert "Answer was read as the answer, and not Bot reply" in told(table)
+    assert "was read as" not in told(table, columns={"answer": "Answer"})
+
+
+def test_an_answer_that_is_a_list_is_unwrapped_or_told_of():
+    file = file_of(jsonl({"prompt": "Hi", "completion": [{"role": "assistant", "content": "Hello"}]}))
+    assert ([answer.text for answer in file.answers], file.notices) == (["Hello"], [])
+    assert "look like lists" in told(jsonl({"prompt": "Hi", "answer": ["Hello", "Welcome"]}))
+
+
+def test_a_loose_name_is_not_read_where_its_column_is_plainly_something_else():
+    assert "not read: About" in told("prompt,About,criterion,points\nHi,sleep,Asks,2\n")
+    assert "not read: satisfaction" in told("prompt,answer,satisfaction\nHi,Hello,4\n")
+    [case] = file_of("prompt,About,criterion,points\nHi,Urgency,Asks,2\n").cases
+    assert case.criteria[0].axis == "over_alarmism_and_under_response"
+
+
+def test_a_chat_with_an_empty_field_for_its_answer_is_a_case():
+    row = {"id": "a", "messages": [{"role": "user", "content": "Hi"}], "output": None, "rubric": None}
+    assert file_of(jsonl(row)).format == "chat JSONL"
+
+
+def test_a_single_record_is_not_taken_for_the_list_that_it_holds():
+    [case] = file_of(jsonl({"question": "Hi", "sources": [{"text": "A leaflet"}]})).cases
+    assert case.messages[0]["content"] == "Hi"
+
+
+def test_a_header_that_is_repeated_in_another_case_is_no_case():
+    assert [case.id for case in file_of("id,prompt\na,Hi\nID,Prompt\nb,Ho\n").cases] == ["a", "b"]
+
+
+def test_a_header_row_past_the_end_is_named():
+    assert "has no row 9" in str(refusal("prompt\nHi\n", header_row=9))
+
+
+def test_a_header_holds_no_broken_character():
+    assert survey(b'{"prompt": "Hi", "a\\u0000": 1, "b\\ud800": 2}').headers == [
+        "prompt",
+        "a\ufffd",
+        "b\ufffd",
+    ]

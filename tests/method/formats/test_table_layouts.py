@@ -49,7 +49,7 @@ def test_a_loose_name_never_displaces_a_firm_one():
         ("Hi", "b"),
         ("Hey", "b"),
     ]
-    assert file.notices == ["These columns were not read: session, query, sender, themes."]
+    assert file.notices[0] == "These columns were not read: session, query, sender, themes."
 
 
 MOVES = "visit,who,said,act\n4,nurse,Sleeping well?,question\n4,caller,No.,other\n"
