@@ -61,7 +61,7 @@ def lengthened(rows: Sequence[Row], header: Header, kind: str) -> tuple[list[Row
             for h in filled
         ] or [replace(row, headers=shapes[headers[0]])]
     notices = [f"Empty cells in the columns of {'grades' if kind == 'grades' else 'verdicts'}: {empty}."]
-    order = ", ".join(f"{h[:40]} is {values[h]}" for h in headers)
+    order = ", ".join(f"{h} is {values[h]}" for h in headers)
     return result, notices * bool(empty) + [f"The criteria's numbers: {order}."] * (name == "criterion_no")
 
 

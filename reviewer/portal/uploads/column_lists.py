@@ -77,17 +77,17 @@ def shown(table: Json) -> list[str]:
     return [fields.get(header, "") for header in table["headers"]]
 
 
-def as_reading(kind: str, headers: Sequence[str], chosen: Sequence[str]) -> Json:
+def as_reading(was: str, headers: Sequence[str], chosen: Sequence[str], *, said: str = "") -> Json:
     """The `kind`, `columns` and `column_for_each` that read a table just as its lists say.
 
-    Every field is given, so that none is recognised afresh in a column that was set to None.
+    Every field is given, so that none is recognised afresh in a column that was set to None. The table
+    `was` of one kind, and unless another is `said`, the lists may change that.
     """
     by_field: dict[str, list[str]] = {}
     for header, field in zip(headers, chosen, strict=True):
         if field:
             by_field.setdefault(field, []).append(header)
-    if kind in ("", *_GROUPS):
-        kind = _kind_for(kind, by_field)
+    kind = said or (_kind_for(was, by_field) if was in ("", *_GROUPS) else was)
     by_field = {field: its for field, its in by_field.items() if field in _fields_of(kind)}
     each = {field.removeprefix(_EACH): its for field, its in by_field.items() if field.startswith(_EACH)}
     if kind == "cases" and len(by_field.get("criterion", ())) > 1:
@@ -98,10 +98,22 @@ def as_reading(kind: str, headers: Sequence[str], chosen: Sequence[str]) -> Json
         raise Refused(*twice)
     # A table of cases is refused if it also has these, unless they are left out on purpose.
     unread = dict.fromkeys([*formats.TABLES[kind], *(("answer", "met") if kind == "cases" else ())], "")
+    if was == "cases":  # nobody has yet been shown which columns name a chatbot or a judge
+        unread = {field: "" for field in unread if field not in ("run", "judge")}
     return {
         "kind": kind,
         "columns": unread | {field: its[0] for field, its in single.items()},
         "column_for_each": each,
+    }
+
+
+def carried_over(reading: formats.Reading, kind: str) -> Json:
+    """What was said of a table's columns, as far as it holds for another kind."""
+    shared = {*formats.TABLES.get(reading.kind, ())} & {*formats.TABLES.get(kind, ())}
+    each = FOR_EACH.get(kind, ()) if "cases" not in (kind, reading.kind) else ()
+    return {
+        "columns": {field: header for field, header in reading.columns.items() if field in shared},
+        "column_for_each": {field: its for field, its in reading.column_for_each.items() if field in each},
     }
 
 

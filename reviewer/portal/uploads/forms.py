@@ -38,7 +38,7 @@ MEANINGS = {
     "blank": _("Nothing: as if the cell were empty"),
 }
 FEW_LABELS = 3  # with more to ask about, one list can answer for all
-# After a change to one of these the columns are others, and what was said of them is forgotten.
+# After a change to one of these, the columns may be others.
 OF_THE_TABLE = ("kind", "sheet", "encoding", "header_row")
 
 
@@ -225,17 +225,26 @@ class ChoicesForm(LabelsForm):
         """What has changed of the table and its columns. What was only recognised is recognised afresh."""
         table = {name: changed[name] for name in OF_THE_TABLE if name in changed}
         afresh: Json = {"columns": {}, "column_for_each": {}}
-        if table.keys() & {"sheet", "encoding"}:
+        # Headers in ASCII are the same in any encoding that is worth choosing.
+        is_garbled = "encoding" in table and not "".join(self.table["headers"]).isascii()
+        if "sheet" in table or is_garbled:
             return afresh | {"header_row": None} | table
         if "last_turn_is_answer" in changed and self.upload.found.get("kind") == "logs" and not table:
             return afresh | {"kind": ""}
-        if not self._takes_its_lists(changed) or table.get("header_row", 0) != 0:
-            return afresh | table if table else {}
+        takes_its_lists = self._takes_its_lists(changed)
+        if "header_row" in table and not (takes_its_lists and table["header_row"] == 0):
+            return afresh | table
+        if not takes_its_lists:
+            return table | (
+                column_lists.carried_over(self.upload.reading, table["kind"]) if "kind" in table else {}
+            )
         headers = self.table["headers"]
         chosen = [self._said(f"column_{number}") for number in range(len(headers))]
         if "header_row" in table:
             headers = [unheaded(number) for number in range(len(headers))]
-        return table | column_lists.as_reading(table.get("kind", self.table["kind"]), headers, chosen)
+        return table | column_lists.as_reading(
+            self.table["kind"], headers, chosen, said=table.get("kind", "")
+        )
 
     def _takes_its_lists(self, changed: Json) -> bool:
         """Even unchanged, they settle which of two columns is meant, if the table was refused over that."""

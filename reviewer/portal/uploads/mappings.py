@@ -35,6 +35,10 @@ def recalled(project: UUID, survey: formats.Survey) -> formats.Reading | None:
     if found is None:
         return None
     reading = formats.Reading(**found.reading)
+    # The same header may stand in another row this time.
+    named = {plain(header) for header in reading.columns.values() if header}
+    if reading.header_row and named and named <= set(map(plain, survey.headers)):
+        reading = replace(reading, header_row=None)
     return reading if reading.sheet in survey.sheets else replace(reading, sheet="")
 
 

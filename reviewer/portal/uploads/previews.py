@@ -3,6 +3,7 @@
 A clinician is shown no answer, verdict, grade or criterion, since that would bar them from blind work.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -13,11 +14,12 @@ from django.utils.translation import gettext as _
 from benchmark import formats
 from benchmark.formats.fields import UNSTORABLE
 from benchmark.formats.records import CaseRecord, Json
+from benchmark.formats.tabular.headers import unheaded
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Member
 
 SHOWN = 5
-LONGEST_HEADING = 40
+LONGEST_SHOWN = 40  # characters. A longer heading or label may be a criterion or an answer.
 HARMLESS = {"case_id", "acuity", "persona", "language", "theme", "role", "answer_no", "criterion_no", "time"}
 
 
@@ -25,25 +27,39 @@ def _short(text: str) -> str:
     return UNSTORABLE.sub("\ufffd", Truncator(" ".join(text[:400].split())).chars(120))
 
 
-def storable(texts: Iterable[str]) -> list[str]:
-    return [UNSTORABLE.sub("\ufffd", text) for text in texts]
-
-
 def of_table(survey: formats.Survey, member: Member) -> Json:
     # A log is read only in the inbox, which records who has seen a reply.
-    hides = survey.kind == "logs" or (member.is_clinician and survey.kind != "members")
+    lists_people = survey.kind == "members" and "email" in survey.columns
+    hides = survey.kind == "logs" or (member.is_clinician and not lists_people)
     safe = {header for field, header in survey.columns.items() if field in HARMLESS}
     rows = [
         [
-            "…" if cell and hides and header not in safe else _short(cell)
+            "…" if cell and hides and (header not in safe or len(cell) > LONGEST_SHOWN) else _short(cell)
             for header, cell in zip(survey.headers, row, strict=False)
         ]
         for row in survey.rows
     ]
-    headers = storable(survey.headers)
-    # A long heading may be a criterion, or the first row of a table that has no header.
-    headings = ["…" if hides and len(header) > LONGEST_HEADING else _short(header) for header in headers]
-    return {**asdict(survey), "headers": headers, "headings": headings, "rows": rows, "hides": hides}
+    stand_ins = _stand_ins(survey) if hides else {}
+    headings = [stand_ins.get(header) or _short(header) for header in survey.headers]
+    return {**asdict(survey), "headings": headings, "rows": rows, "hides": hides}
+
+
+def _stand_ins(survey: formats.Survey) -> dict[str, str]:
+    return {header: unheaded(i) for i, header in enumerate(survey.headers) if len(header) > LONGEST_SHOWN}
+
+
+def told(
+    messages: Iterable[str], survey: formats.Survey | None, member: Member, asked: Json | None = None
+) -> list[str]:
+    """A file's problems or notices. A clinician is `asked` what a verdict's word means, but not where it is."""
+    messages = [UNSTORABLE.sub("\ufffd", message) for message in messages]
+    if not (survey and member.is_clinician):
+        return messages
+    for word in (word for word, meanings in (asked or {}).items() if "yes" in meanings):
+        messages = [re.sub(rf"(?s)^.*?: (?=“{re.escape(word)}”)", "", message) for message in messages]
+    for header, stand_in in sorted(_stand_ins(survey).items(), key=lambda pair: -len(pair[0])):
+        messages = [message.replace(header, stand_in) for message in messages]
+    return messages
 
 
 def of_file(file: formats.File, member: Member) -> Json:

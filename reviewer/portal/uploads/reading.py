@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 from django.db.models import QuerySet
 
 from benchmark import formats
+from benchmark.formats.fields import broken_character
 from benchmark.formats.records import Json
 from reviewer.portal.models import Upload, UploadPart
 from reviewer.portal.uploads import mappings, previews
@@ -58,18 +59,23 @@ def read(upload: Upload, found: Json) -> formats.File:
         source.seek(0)
         try:
             file = formats.read(source, reading)
-        except formats.WordsUnknown as question:
-            found["words"] = {
-                word: meanings for word, meanings in question.words.items() if word.isprintable()
-            }
-            raise
-        except formats.ChoiceNeeded as question:
-            found["values"] = {question.header: [value for value in question.values if value.isprintable()]}
-            raise
+        except formats.FormatError as error:
+            found |= _questions(error)
+            problems = previews.told(error.problems, survey, upload.member, found.get("words"))
+            raise formats.FormatError(*problems) from error
+    file = replace(file, notices=previews.told(file.notices, survey, upload.member))
     unchanged(upload).update(bytes_read=upload.size)
     # Kept apart, since an import that is refused tells only its own problems.
-    found |= previews.of_file(file, upload.member) | {"about_the_file": previews.storable(file.notices)}
+    found |= previews.of_file(file, upload.member) | {"about_the_file": file.notices}
     return file
+
+
+def _questions(error: formats.FormatError) -> Json:
+    if isinstance(error, formats.WordsUnknown):
+        return {"words": {word: its for word, its in error.words.items() if not broken_character(word)}}
+    if isinstance(error, formats.ChoiceNeeded):
+        return {"values": {error.header: [value for value in error.values if value.isprintable()]}}
+    return {}
 
 
 def _surveyed(source: BinaryIO, reading: formats.Reading) -> tuple[formats.Reading, formats.Survey | None]:

@@ -249,3 +249,63 @@ def test_a_project_is_not_made_from_a_file_that_must_be_corrected(study, lead, d
     page = study.client(lead).post("/projects/new/", sent, follow=True).text
     assert Project.objects.filter(name="Fresh").exists() == is_made
     assert ("No project was made" in page, "column_0" in page) == (not is_made, is_made)
+
+
+def test_the_lists_outlast_a_change_of_kind_or_encoding_until_the_kind_is_not_known(study, lead):
+    page = Page(study, lead, "a,b,topic\nHi,Ho,ask Jo\n").send(
+        {"a": "conversation", "b": "answer", "topic": ""}
+    )
+    for change in ({"It holds": "cases"}, {"Encoding, if letters look wrong": "cp1252"}):
+        page.send(change)
+        assert [page.shown[name] for name in ("It holds", "a", "b", "topic")] == [
+            "cases",
+            "conversation",
+            "",
+            "",
+        ]
+    page.send({"It holds": ""})
+    assert [page.shown[name] for name in ("a", "topic")] == ["", "theme"]
+
+
+def test_a_kind_that_is_said_together_with_a_list_is_obeyed(study, lead):
+    page = Page(study, lead, "prompt,answer,c\nHi,Ho,sleep\n").send({"It holds": "cases", "c": "theme"})
+    assert (page.shown["It holds"], page.shown["c"]) == ("cases", "theme")
+
+
+def test_cases_that_become_results_through_a_list_are_asked_for_their_chatbot(study, lead):
+    page = Page(study, lead, "prompt,model,said\nHi,old,A\nHo,new,B\n").send({"said": "answer"})
+    assert "names more than one chatbot" in page.text
+
+
+def test_a_mapping_holds_when_the_header_has_moved(study, lead):
+    row = "Row of the header, or 0 for none"
+    Page(study, lead, "a,b\nk,Hi\n").send({row: 2}).send({row: 1}).load({"b": "conversation"})
+    assert "1 case added" in Page(study, lead, "June\na,b\nm,Ho\n").text
+
+
+def test_a_broken_character_in_a_header_does_not_break_the_page(study, lead):
+    Page(study, lead, '{"a\\ud800": "Hi", "b\\u0000": 1}').load({"a\ufffd": "conversation"})
+    assert Case.objects.get().preview == "Hi"
+
+
+LONG = "Asks how long the trouble with sleep has gone on"
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    [
+        (f"id,prompt,answer\nk,Hi,{LONG}\n", {"It holds": "members"}),
+        (f"id,prompt,answer\nk,Hi,{LONG}\n", {"answer": "theme"}),
+        (f"id,prompt,answer,{LONG}\nk,Hi,A,y\n", {"Column 4": "each criterion_no"}),
+        (f"id,prompt,answer,{LONG}\nk,Hi,A,#REF!\n", {"Column 4": "each criterion"}),
+    ],
+)
+def test_no_choice_shows_a_clinician_an_answer_or_a_criterion(study, data, said):
+    assert LONG[:30] not in Page(study, study.join("A", "auditor", "expert"), data).send(said).text
+
+
+def test_a_clinician_is_asked_about_a_verdicts_word_without_its_row(study, lead):
+    data = JUDGED.replace(",n\n", ",FAIL\n")
+    assert "Row 3" in Page(study, lead, data).text
+    page = Page(study, study.join("A", "auditor", "expert"), data)
+    assert ("“FAIL” means" in page.shown, "Row 3" in page.text) == (True, False)
