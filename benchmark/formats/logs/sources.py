@@ -12,9 +12,10 @@ from benchmark.formats.logs import headers
 from benchmark.formats.records import FormatError, Json
 from benchmark.formats.tabular import headers as table_headers
 from benchmark.formats.tabular import omissions
+from benchmark.formats.tabular.columns import Header, listed
 from benchmark.formats.tabular.grids import Book
-from benchmark.formats.tabular.headers import Header
 from benchmark.formats.tabular.json_tables import flattened
+from benchmark.formats.tabular.matching import not_found
 from benchmark.formats.tabular.tables import Reading
 
 NO_LAYOUT = (
@@ -78,10 +79,10 @@ def of_table(
     _check_fields(reading)
     if not (found := find_headers(book, reading)):
         near = table_headers.nearest_header(book, {}, reading)
-        has = f" {near.place} has: {table_headers.listed(near.names)}." if near else ""
+        has = f" {near.place} has: {listed(near.names)}." if near else ""
         raise FormatError(f"No row is the header of a log.{has} {NO_LAYOUT}")
     header = table_headers.only_sheet(found)
-    table_headers.refuse_header(header, table_headers.not_found(header, reading))
+    table_headers.refuse_header(header, not_found(header, reading))
     cells = [cell.strip() for cell in header.cells]
     unchosen = (name for field, name in header.columns.items() if field not in reading.columns)
     if twice := [name for name in unchosen if cells.count(name) > 1]:

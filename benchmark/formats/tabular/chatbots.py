@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from benchmark.formats.records import ChoiceNeeded
-from benchmark.formats.tabular.headers import Header
+from benchmark.formats.tabular.columns import Header
 from benchmark.formats.tabular.omissions import with_column
 from benchmark.formats.tabular.tables import Row
 

@@ -14,18 +14,17 @@ from benchmark.formats.tabular import grades as grade_tables
 from benchmark.formats.tabular import members as member_tables
 from benchmark.formats.tabular import preparation, wide
 from benchmark.formats.tabular import results as result_tables
+from benchmark.formats.tabular.columns import Header
 from benchmark.formats.tabular.criteria import CriteriaFile
 from benchmark.formats.tabular.grids import Book
 from benchmark.formats.tabular.headers import (
-    Fields,
-    Header,
     find_headers,
     nearest_header,
-    not_found,
     only_sheet,
     refuse_header,
     sheets_to_read,
 )
+from benchmark.formats.tabular.matching import Fields, not_found
 from benchmark.formats.tabular.members import MembersFile
 from benchmark.formats.tabular.tables import MEANINGS, Problems, Reading, Row, plain
 

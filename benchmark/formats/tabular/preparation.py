@@ -7,7 +7,8 @@ from benchmark.formats import labels
 from benchmark.formats.records import EVERY_VALUE
 from benchmark.formats.tabular import cases as case_tables
 from benchmark.formats.tabular import chatbots, criterion_lists, omissions, placeholders, wide
-from benchmark.formats.tabular.headers import Header, listed, refuse_header
+from benchmark.formats.tabular.columns import Header, listed
+from benchmark.formats.tabular.headers import refuse_header
 from benchmark.formats.tabular.names import LOOSE
 from benchmark.formats.tabular.tables import Meanings, Problems, Reading, Row, plain
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from benchmark.formats.records import FormatError
-from benchmark.formats.tabular.headers import Header
+from benchmark.formats.tabular.columns import Header
 from benchmark.formats.tabular.placeholders import is_placeholder
 from benchmark.formats.tabular.tables import Row, plain
 

@@ -9,8 +9,8 @@ from benchmark.formats.advice import Advice, advice_in
 from benchmark.formats.containers import MAX_BYTES
 from benchmark.formats.records import EVERY_VALUE, Json
 from benchmark.formats.speakers import ANY_LABEL
+from benchmark.formats.tabular.columns import unheaded
 from benchmark.formats.tabular.grids import HEADER_WITHIN
-from benchmark.formats.tabular.headers import unheaded
 from benchmark.formats.tabular.tables import TEXT
 from reviewer.portal.models import Upload
 from reviewer.portal.uploads import column_lists, loader

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from benchmark import formats
 from benchmark.formats.fields import UNSTORABLE
 from benchmark.formats.records import CaseRecord, Json
-from benchmark.formats.tabular.headers import unheaded
+from benchmark.formats.tabular.columns import unheaded
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Member
 
@@ -51,7 +51,7 @@ def _stand_ins(survey: formats.Survey) -> dict[str, str]:
 def told(
     messages: Iterable[str], survey: formats.Survey | None, member: Member, asked: Json | None = None
 ) -> list[str]:
-    """A file's problems or notices. A clinician is `asked` what a verdict's word means, but not where it is."""
+    """A file's problems or notices. A clinician is not told in which row a verdict's `asked` word is."""
     messages = [UNSTORABLE.sub("\ufffd", message) for message in messages]
     if not (survey and member.is_clinician):
         return messages
