@@ -3,9 +3,14 @@
 import ast
 import io
 import json
+import re
 import tokenize
 import warnings
 from typing import Any
+
+
+def looks_like_one(text: str) -> bool:
+    return bool(re.fullmatch(r"(?s)\[\s*[{\"'].*\]|\{\s*[\"'].*\}", text))
 
 
 def parse(text: str) -> Any:

@@ -122,6 +122,8 @@ def _labelled(text: str, place: str, speakers: Speakers) -> list[Json]:
         known = []
     if len(known) < 2 and _may_hold_speakers(text, labels, roles):
         speakers.warn("Texts that may be several speakers' words, and were read as one message", place)
+    elif not known and literals.looks_like_one(text):
+        speakers.warn("Messages that look like JSON, and were read with its brackets and quotes", place)
     if not known:
         return [{"role": "user", "content": text}]
     if known[0].start:

@@ -146,10 +146,11 @@ def _typed(row: Row) -> list[Any] | None:
         if all(map(_with_points, way)):
             if any(_SIGNED.search(_with_points(one)["criterion"]) for one in way):
                 row.refuse("criterion", "this seems to hold several criteria on one line. Give each a line.")
-            # Beside an empty cell for its points, "Suggests hours of sleep (8)" has merely lost them.
-            is_wording = len(way) == 1 and "points" in row.headers and re.search(r"\(\d+\)\.?$", text)
-            return None if is_wording else way
-    return texts if len(lines) > 1 and all(map(_BULLET.match, lines)) else None
+            # "Suggests hours of sleep (8)" gives no points where those have a column, or are not needed.
+            may_be_wording = len(way) == 1 and re.search(r"\(\d+\)\.?$", text)
+            return None if may_be_wording and {"points", "met"} & row.headers.keys() else way
+    has_one_verdict = len(_values(row, "met")) == 1
+    return texts if len(lines) > 1 and all(map(_BULLET.match, lines)) and not has_one_verdict else None
 
 
 def _parts(texts: Sequence[str]) -> list[str]:

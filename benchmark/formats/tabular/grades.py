@@ -45,11 +45,14 @@ def read(rows: list[Row], reading: Reading, problems: Problems) -> GradesFile:
     problems.refuse_if_any()
     if not grades:
         raise FormatError("No row has a grade.")
-    return GradesFile(
-        "mentalhealthbench",
-        grades,
-        notices=[f"Empty grades, which were left out: {blank}."] * bool(blank),
-    )
+    notices = [f"Empty grades, which were left out: {blank}."] * bool(blank)
+    # Each row of a survey is a form of its own, on which the case may have been left unanswered.
+    unnamed = list(dict.fromkeys(row.place for row in rows if not row.cells.get("case_id", "").strip()))
+    if unnamed and not by_item and reading.column_for_each.keys() - {"clinician"}:
+        notices.append(
+            f"Rows that name no case, and were given the one above: {len(unnamed)}. The first: {unnamed[0]}."
+        )
+    return GradesFile("mentalhealthbench", grades, notices=notices)
 
 
 def _with_their_answers(rows: Sequence[Row]) -> Iterator[Row]:

@@ -1,6 +1,5 @@
 """A table of results: one row for each verdict, or for each answer that has not been judged."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -38,7 +37,6 @@ FIELDS = {
     "run": ("model", "model name"),
     "judge": ("judge model",),
 }  # fmt: skip
-_LIKE_A_LIST = re.compile(r"(?s)\[\s*[{\"'].*[}\"']\s*\]")
 
 Key = tuple[int, str, int]  # a criterion's number, or else its text and which of its occurrences this is
 
@@ -62,10 +60,8 @@ def read(rows: list[Row], reading: Reading, problems: Problems) -> ResultsFile:
     notices = speakers.notices
     if missing:
         notices.append(f"Rows whose answer is missing, which were left out: {missing}.")
-    if lists := sum(bool(_LIKE_A_LIST.fullmatch(answer.text)) for answer in answers):
-        notices.append(
-            f"Answers that look like lists, and were each read as one text, brackets too: {lists}."
-        )
+    if printed := sum(literals.looks_like_one(answer.text) for answer in answers):
+        notices.append(f"Answers that look like JSON, and were read with its brackets and quotes: {printed}.")
     if empty := sum(not answer.text for answer in answers):
         notices.append(f"Answers that are empty: {empty}.")
     if "met" not in has and any(answer.case.criteria for answer in answers):
@@ -92,7 +88,7 @@ def _answered(rows: Sequence[Row]) -> list[Row]:
 def _unwrapped(answer: str) -> str:
     """Datasets for training give a completion as a list of one message."""
     with suppress(ValueError):
-        match literals.parse(answer) if _LIKE_A_LIST.fullmatch(answer) else None:
+        match literals.parse(answer) if literals.looks_like_one(answer) else None:
             case [{"role": "assistant", "content": str(content)}] if not broken_character(content):
                 return content
     return answer

@@ -245,7 +245,7 @@ def test_a_column_that_may_be_the_answer_instead_is_named():
 def test_an_answer_that_is_a_list_is_unwrapped_or_told_of():
     file = file_of(jsonl({"prompt": "Hi", "completion": [{"role": "assistant", "content": "Hello"}]}))
     assert ([answer.text for answer in file.answers], file.notices) == (["Hello"], [])
-    assert "look like lists" in told(jsonl({"prompt": "Hi", "answer": ["Hello", "Welcome"]}))
+    assert "look like JSON" in told(jsonl({"prompt": "Hi", "answer": ["Hello", "Welcome"]}))
 
 
 def test_a_loose_name_is_not_read_where_its_column_is_plainly_something_else():

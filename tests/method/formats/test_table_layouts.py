@@ -285,3 +285,22 @@ def test_lines_that_are_read_as_one_criterion_for_want_of_points_get_a_warning()
     [notice] = file_of(beside("Asks about work\nAsks about sleep", ""), points=3).notices
     assert "read as one criterion" in notice
     assert not file_of(beside("Asks about work\nand about sleep", "3")).notices
+
+
+@pytest.mark.parametrize("wording", ["Suggests hours of sleep (8)", "- Asks about work\n- and about sleep"])
+def test_a_criterion_beside_one_verdict_keeps_its_wording(wording):
+    [answer] = file_of(write_csv(["id", "answer", "criterion", "met"], [["k", "A", wording, "y"]])).answers
+    assert [criterion.text for criterion in answer.case.criteria] == [wording]
+
+
+def test_a_form_that_names_no_case_is_told_of():
+    file = file_of("case_id,rater,q1,q2\na,P,1,0\n,Q,0,0\n", column_for_each={"criterion_no": ["q*"]})
+    assert "Rows that name no case, and were given the one above: 1. The first: Row 3." in file.notices
+
+
+def test_cells_that_hold_objects_are_told_of():
+    file = file_of(write_csv(["input", "output"], [['{"question": "Hi"}', '{"answer": "Hello"}']]))
+    assert [notice.split(",")[0] for notice in file.notices] == [
+        "Messages that look like JSON",
+        "Answers that look like JSON",
+    ]
