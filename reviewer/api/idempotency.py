@@ -32,28 +32,25 @@ def _standing(member: Member) -> str:
     return digest([member.roles, sees_results(member)])
 
 
+def checked_key(request: Call) -> str:
+    key = request.headers.get(KEY, "").strip()
+    if len(key) > MAX_KEY or not key.isprintable():
+        cause = _("A key is one line of at most %(n)d visible characters.") % {"n": MAX_KEY}
+        raise Failure("invalid", f"header.{KEY}", cause)
+    return key
+
+
 def once(
-    request: Call,
-    write: Callable[[], Outcome],
-    *,
-    dry_run: bool = False,
-    before: Callable[[], None] = lambda: None,
+    request: Call, write: Callable[[], Outcome], *, before: Callable[[], None] = lambda: None
 ) -> Outcome:
     """The key is stored in the write's own transaction, so a failure or a crash does not use it up.
 
     Of two requests that race, the second waits on the key's unique index, and then replays the first.
     `before` runs outside that transaction, and not on a replay.
     """
-    key = request.headers.get(KEY, "").strip()
-    if len(key) > MAX_KEY or not key.isprintable():
-        cause = _("A key is one line of at most %(n)d visible characters.") % {"n": MAX_KEY}
-        raise Failure("invalid", f"header.{KEY}", cause)
-    if dry_run or not key:
+    if not (key := checked_key(request)):
         before()
-        with transaction.atomic():
-            outcome = action(write)()
-            transaction.set_rollback(dry_run)
-        return outcome
+        return action(write)()
 
     Write.objects.filter(at__lt=timezone.now() - KEPT_FOR).delete()
     # Agreeing to an exposure does not make it another write.

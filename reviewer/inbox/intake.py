@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from uuid import UUID
 
-from django.db.models import Max
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
@@ -32,22 +32,27 @@ _HEADERS = {"lang": "language", "locale": "language", "topic": "theme"}
 
 
 @dataclass
-class ImportedLogs:
+class LogsPlan:
+    """The sessions in it are not saved. `grown` counts records, of which several may be about one session."""
+
     days: int
-    added: int = 0
+    new: list[Session] = field(default_factory=list)
+    changed: dict[UUID, Session] = field(default_factory=dict)
     grown: int = 0
     unchanged: int = 0
     used: int = 0
 
     @property
     def summary(self) -> str:
-        added = ngettext("%(n)d session added to the inbox", "%(n)d sessions added to the inbox", self.added)
+        added = ngettext(
+            "%(n)d session added to the inbox", "%(n)d sessions added to the inbox", len(self.new)
+        )
         others = [
             (self.grown, _("%(n)d brought up to date")),
             (self.unchanged, _("%(n)d already there")),
             (self.used, _("%(n)d already made into cases")),
         ]
-        parts = [added % {"n": self.added}, *(text % {"n": n} for n, text in others if n)]
+        parts = [added % {"n": len(self.new)}, *(text % {"n": n} for n, text in others if n)]
         kept = ngettext(
             "Sessions are deleted after %(n)d day.", "Sessions are deleted after %(n)d days.", self.days
         )
@@ -55,34 +60,46 @@ class ImportedLogs:
 
 
 @action
-def import_logs(
-    *, records: Sequence[SessionRecord], by: Member, defaults: Labels | None = None
-) -> ImportedLogs:
-    """A later export may have more of a session. It then grows, and keeps what was decided about it."""
+def import_logs(*, records: Sequence[SessionRecord], by: Member, defaults: Labels | None = None) -> LogsPlan:
     project = by.project = lock_project(by.project_id)
     require(by, Role.MANAGER)
-    given = checked(project, {name: getattr(defaults or Labels(), name) for name in LABELS})
+    plan = plan_logs(records=records, by=by, defaults=defaults)
+    for session in plan.changed.values():
+        session.save()
     retention.expire(project=project.id)
-    stored = Session.objects.filter(project=project)
+    bulk.insert(plan.new)
+    if plan.new or plan.grown:
+        LOADED.log(by, added=len(plan.new), grown=plan.grown)
+        retention.EXPIRY.wake(project.id, project.id)
+    return plan
+
+
+def plan_logs(*, records: Sequence[SessionRecord], by: Member, defaults: Labels | None = None) -> LogsPlan:
+    """A later export may have more of a session. It then grows, and keeps what was decided about it."""
+    project, plan = by.project, LogsPlan(retention.days_kept(by.project_id))
+    given = checked(project, {name: getattr(defaults or Labels(), name) for name in LABELS})
+    expired = retention.older_than(project.id, plan.days)
+    stored = list(Session.objects.filter(project=project).exclude(id__in=expired.values("id")))
     known = defaultdict(list)
     for session in stored:
         known[session.source_id or session.lot].append(session)
-    size, number = stored.count(), stored.aggregate(last=Max("number"))["last"] or 0
+    size, number = len(stored), max((session.number for session in stored), default=0)
     origins = Origin.objects.filter(project=project).exclude(case__stage=Stage.WITHDRAWN)
     used = set(origins.values_list("source", flat=True))
 
-    result = ImportedLogs(retention.days_kept(project.id))
-    new: list[Session] = []
+    new = plan.new
     for record in records:
         lot = digest([record.id, turns(record.messages)])
         if same := next((s for s in known[record.id or lot] if _is_same(s, record)), None):
             has_grown = _update(same, record)
-            result.grown += has_grown
-            result.unchanged += not has_grown
+            plan.grown += has_grown
+            plan.unchanged += not has_grown
+            if has_grown and not same._state.adding:
+                plan.changed[same.id] = same
         elif used and used & {
             Origin.source_of(record.id or lot, one) for one in fingerprints(project.id, record.messages)
         }:
-            result.used += 1
+            plan.used += 1
         else:
             session = Session(
                 project_id=project.id, number=number + len(new) + 1, source_id=record.id, lot=lot
@@ -99,12 +116,7 @@ def import_logs(
             "An inbox holds %(limit)d sessions, and this would make %(n)d. Export fewer, or empty the inbox."
         )
         raise Refused(message % {"limit": MAX_SESSIONS, "n": size + len(new)})
-    bulk.insert(new)
-    result.added = len(new)
-    if new or result.grown:
-        LOADED.log(by, added=result.added, grown=result.grown)
-        retention.EXPIRY.wake(project.id, project.id)
-    return result
+    return plan
 
 
 def _is_same(session: Session, record: SessionRecord) -> bool:
@@ -127,8 +139,6 @@ def _update(session: Session, record: SessionRecord) -> bool:
     _fill(session, record)
     if not (session.is_shortlisted or session.case_id):
         session.turn = suggested_turn(record.messages)
-    if not session._state.adding:
-        session.save()
     return True
 
 

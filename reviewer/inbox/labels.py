@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats.fields import LANGUAGE
 from reviewer.projects import taxonomy
-from reviewer.projects.errors import Refused
+from reviewer.projects.errors import refuse_if_any
 from reviewer.projects.models import Project
 from reviewer.rubrics.cases.search import LABELS
 
@@ -20,7 +20,13 @@ def is_offered(project: Project, name: str, value: str) -> bool:
 def checked(project: Project, labels: Mapping[str, str]) -> dict[str, str]:
     """Those that are not empty. A person may name any language."""
     given = {name: value for name, value in labels.items() if value}
-    for name, value in given.items():
-        if not (is_offered(project, name, value) or (name == "language" and LANGUAGE.fullmatch(value[:100]))):
-            raise Refused(_("The project has no label “%(key)s”.") % {"key": value[:100]})
+    refuse_if_any(
+        [
+            _("The project has no label “%(key)s”.") % {"key": value[:100]}
+            for name, value in given.items()
+            if not (
+                is_offered(project, name, value) or (name == "language" and LANGUAGE.fullmatch(value[:100]))
+            )
+        ]
+    )
     return given

@@ -20,7 +20,6 @@ from reviewer.projects import members, protocol
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Project, User
 from reviewer.rubrics.models import Edition
-from reviewer.rubrics.rounds import team_size
 from reviewer.runs.names import named
 from reviewer.work.routing import router
 
@@ -61,7 +60,7 @@ def account_of(email: str) -> User:
 
 
 def operator_of(slug: str) -> Member:
-    if slug.isprintable() and (project := Project.objects.filter(slug=slug).first()):
+    if project := _stored_project(slug):
         return members.operator(project)
     slugs = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)) or "none"
     raise Refused(f"There is no project “{slug}”. There are: {slugs}.")
@@ -114,49 +113,59 @@ class ImportCommand(ConsiliumCommand):
 
     def run(self, **options: Any) -> None:
         try:
-            with transaction.atomic():
-                member, loaded = self._load(options)
-                transaction.set_rollback(options["dry_run"])
+            file = reading_options.read(options, self.kind)
+            if not isinstance(file, self.expects):
+                raise Refused(_HOLDS[type(file)])
+            take = _check if options["dry_run"] else _load
+            loaded = take(options["project"], file, _choices(options))
         except (Refused, formats.FormatError) as error:
             raise Refused(*reading_options.with_options(error.problems), "Nothing was imported.") from None
         self.warn(reading_options.with_options(loaded.notices))
-        self.stdout.write(
-            f"Dry run, nothing was changed. {loaded.summary}" if options["dry_run"] else loaded.summary
-        )
-        if not options["dry_run"]:
-            router.route(member.project)
-
-    def _choose_two(self, member: Member) -> None:
-        effect = team_size.choose_team_size(two_person=True, by=member)
-        if begun := effect.drafted + effect.merging:
-            self.warn(
-                [
-                    f"Rounds that have a submitted draft, and still need three clinicians: {begun}. The"
-                    " project's settings can start them again with two. No draft is lost."
-                ]
-            )
-
-    def _load(self, options: dict[str, Any]) -> tuple[Member, loader.Loaded]:
-        file = reading_options.read(options, self.kind)
-        if not isinstance(file, self.expects):
-            raise Refused(_HOLDS[type(file)])
-        slug, scoring = options["project"], options.get("scoring", "")
-        if slug.isprintable() and Project.objects.filter(slug=slug).exists():
-            member = operator_of(slug)
+        if options["dry_run"]:
+            self.stdout.write(f"Dry run, nothing was changed. {loaded.summary}")
         else:
-            # A benchmark's file brings its axes, whichever rule is to score it.
-            is_generic = isinstance(file, formats.CasesFile | formats.ResultsFile) and not file.has_own_rule
-            preset = scoring if scoring and is_generic else file.preset
-            member = protocol.create_project(slug=slug, name=slug, preset=preset, by=None)
-            if scoring not in ("", preset):
-                protocol.change_settings(scoring=scoring, by=member)
-        if options.get("two_clinicians"):
-            self._choose_two(member)
-        if isinstance(file, formats.CriteriaFile):
-            return member, loader.load(file=file, as_rubrics=options["as_rubrics"], by=member)
-        defaults = Labels(
+            self.stdout.write(loaded.summary)
+            router.route(operator_of(options["project"]).project)
+
+
+def _choices(options: dict[str, Any]) -> dict[str, Any]:
+    """Those of `loader.Choices` that the command has."""
+    names = ("run", "judge", "audit", "scoring", "as_rubrics", "two_clinicians")
+    choices = {name: options[name] for name in names if name in options}
+    if "language" in options:
+        choices["defaults"] = Labels(
             language=Field(options["language"], "--language").language(),
             **{name: Field(options[name], f"--{name}").label() for name in ("acuity", "persona", "theme")},  # type: ignore[arg-type]
         )
-        names = {name: options.get(name, "") for name in ("run", "judge", "audit")}
-        return member, loader.load(file=file, defaults=defaults, scoring=scoring, by=member, **names)
+    return choices
+
+
+def _stored_project(slug: str) -> Project | None:
+    return Project.objects.filter(slug=slug).first() if slug.isprintable() else None
+
+
+def _preset(file: formats.File, scoring: str) -> str:
+    """For a new project. A benchmark's file brings its axes, whichever rule is to score it."""
+    is_generic = isinstance(file, formats.CasesFile | formats.ResultsFile) and not file.has_own_rule
+    return scoring if scoring and is_generic else file.preset
+
+
+def _check(slug: str, file: formats.File, choices: dict[str, Any]) -> loader.Loaded:
+    project, scoring = _stored_project(slug), choices.get("scoring", "")
+    if project is None:
+        project = protocol.unsaved_project(slug=slug, name=slug, preset=_preset(file, scoring))
+        project.scoring = scoring or project.scoring
+    return loader.check(file=file, by=members.reading_operator(project), **choices)
+
+
+@transaction.atomic
+def _load(slug: str, file: formats.File, choices: dict[str, Any]) -> loader.Loaded:
+    """In one transaction, so that a file that is refused leaves no project behind."""
+    project, scoring = _stored_project(slug), choices.get("scoring", "")
+    if project:
+        operator = members.operator(project)
+    else:
+        operator = protocol.create_project(slug=slug, name=slug, preset=_preset(file, scoring), by=None)
+        if scoring not in ("", operator.project.scoring):
+            protocol.change_settings(scoring=scoring, by=operator)
+    return loader.load(file=file, by=operator, **choices)

@@ -3,6 +3,8 @@
 from django.http import Http404
 from django_stubs_ext import StrOrPromise
 
+from benchmark.formats.fields import at_most
+
 
 class Refused(Exception):
     """The action cannot be done as asked. Each of `problems` tells the person what to do."""
@@ -14,3 +16,9 @@ class Refused(Exception):
 
 class NotPermitted(Http404):
     """The actor may not do this, or know that it exists."""
+
+
+def refuse_if_any(problems: list[str]) -> None:
+    """Of a long list, the first are told and the rest counted."""
+    if problems:
+        raise Refused(*at_most(problems))

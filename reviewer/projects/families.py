@@ -1,7 +1,7 @@
 """Which cases are of one family: an original, and its variants."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from uuid import UUID
 
 from django.db.models import Q, QuerySet, Subquery
@@ -16,10 +16,14 @@ def _variants(project: UUID) -> "QuerySet[Case, tuple[UUID, UUID]]":
     return Case.objects.filter(project=project, family__isnull=False).values_list("id", "family")
 
 
-def families(project: UUID) -> dict[UUID, set[UUID]]:
-    """The whole family of each case that has one, itself included."""
+def families(project: UUID, joining: Mapping[UUID, UUID] | None = None) -> dict[UUID, set[UUID]]:
+    """The whole family of each case that has one, itself included.
+
+    `joining` gives variants an original that is not stored yet.
+    """
+    originals = {**dict(_variants.all(project)), **(joining or {})}
     found: dict[UUID, set[UUID]] = defaultdict(set)
-    for variant, original in _variants.all(project):
+    for variant, original in originals.items():
         found[original] |= {original, variant}
         found[variant] = found[original]
     return dict(found)

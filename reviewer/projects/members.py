@@ -29,8 +29,17 @@ PROFILE = ("languages", "treats_minors", "profession", "country", "subspecialtie
 
 def operator(project: Project) -> Member:
     """The actor behind every command."""
-    defaults = {"status": Member.Status.ACTIVE, "roles": [Role.MANAGER, Role.AUDITOR]}
-    return Member.objects.get_or_create(project=project, is_operator=True, defaults=defaults)[0]
+    return Member.objects.get_or_create(project=project, is_operator=True, defaults=_operators_standing())[0]
+
+
+def reading_operator(project: Project) -> Member:
+    """For a command that must not write. It is unsaved if the project has had no command yet."""
+    stored = Member.objects.filter(project=project, is_operator=True).first()
+    return stored or Member(project=project, is_operator=True, **_operators_standing())
+
+
+def _operators_standing() -> dict[str, Any]:
+    return {"status": Member.Status.ACTIVE, "roles": [Role.MANAGER, Role.AUDITOR]}
 
 
 def people(project: Project) -> QuerySet[Member]:
@@ -54,7 +63,7 @@ def _check_contributor(member: Member, roles: Sequence[str], by: Member) -> None
 
 
 def _set_profile(member: Member, roles: Sequence[str], profile: Mapping[str, Any], by: Member) -> None:
-    """`profile` holds fields of `PROFILE`, and "verified" if the manager has checked the licence."""
+    """Without saving. `profile` has fields of `PROFILE`, and "verified" if a manager checked the licence."""
     if not roles:
         raise Refused(_("Choose at least one role."))
     _check_contributor(member, roles, by)
@@ -69,7 +78,6 @@ def _set_profile(member: Member, roles: Sequence[str], profile: Mapping[str, Any
         if not (member.licence_issuer and member.licence_number):
             raise Refused(_("To mark a licence as verified, give its issuer and number."))
         member.verified_by, member.verified_at = by, timezone.now()
-    member.save()
 
 
 def _log_profile(event: EventType, member: Member, by: Member) -> None:
@@ -84,6 +92,14 @@ def invite(
     """Return the member and their link's token. Someone who left comes back as the same member."""
     lock_project(by.project_id)
     require(by, Role.MANAGER)
+    member = invitee(email=email, roles=roles, profile=profile, name=name, by=by)
+    return member, issue_invitation(member, by)
+
+
+def invitee(
+    *, email: str, roles: Sequence[str], profile: Mapping[str, Any], by: Member, name: str = ""
+) -> Member:
+    """The member as an invitation would make them. It only reads."""
     email = email.strip().lower()
     member = Member.objects.filter(project=by.project, email=email).first() or Member(
         project=by.project, email=email
@@ -97,7 +113,8 @@ def invite(
         )
         raise Refused(message % {"email": email})
     member.invited_name = name or member.invited_name
-    return member, _issue_invitation(member, roles, _filled_in(profile), by)
+    _set_profile(member, roles, _filled_in(profile), by)
+    return member
 
 
 @action
@@ -110,7 +127,8 @@ def invite_again(*, member: Member, by: Member) -> str:
         raise Refused(_("%(email)s is already a member.") % {"email": member.email})
     if not member.email:
         raise Refused(_("This person has no e-mail address to invite."))
-    return _issue_invitation(member, member.roles, {}, by)
+    _set_profile(member, member.roles, {}, by)
+    return issue_invitation(member, by)
 
 
 def pending(project: Project, email: str) -> Member | None:
@@ -131,9 +149,10 @@ def _filled_in(profile: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _issue_invitation(member: Member, roles: Sequence[str], profile: Mapping[str, Any], by: Member) -> str:
+def issue_invitation(member: Member, by: Member) -> str:
+    """Inside an action, with the project locked. Save the member, and return their link's token."""
     member.status = Member.Status.INVITED
-    _set_profile(member, roles, profile, by)
+    member.save()
     _log_profile(INVITED, member, by)
     return links.issue(Link.Purpose.INVITATION, member=member)
 
@@ -183,6 +202,7 @@ def change_member(*, member: Member, roles: Sequence[str], profile: Mapping[str,
     if Role.MANAGER not in roles:
         _keep_a_manager(member)
     _set_profile(member, roles, profile, by)
+    member.save()
     _log_profile(CHANGED, member, by)
     enqueue("reconsider", member.project_id)
 

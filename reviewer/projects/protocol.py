@@ -25,18 +25,23 @@ CHANGED = EventType("project.changed", gettext_lazy("Project settings changed"))
 GUIDELINES_PUBLISHED = EventType("guidelines.published", gettext_lazy("Guidelines published"))
 
 
-@action
-def create_project(*, slug: str, name: str, preset: str, by: User | None, is_example: bool = False) -> Member:
-    """Return its first manager: the administrator `by`, or the operator when a command makes it."""
+def unsaved_project(*, slug: str, name: str, preset: str, is_example: bool = False) -> Project:
     if not re.fullmatch(r"[-\w]{1,60}", slug, re.ASCII):
         raise Refused(
             _("“%(slug)s” cannot name a project. Use up to 60 letters, digits and hyphens.") % {"slug": slug}
         )
     if Project.objects.filter(slug=slug).exists():
         raise Refused(_("There is already a project “%(slug)s”.") % {"slug": slug})
-    project = Project.objects.create(
+    return Project(
         slug=slug, name=name, scoring=Scoring(preset), taxonomy=taxonomy.preset(preset), is_example=is_example
     )
+
+
+@action
+def create_project(*, slug: str, name: str, preset: str, by: User | None, is_example: bool = False) -> Member:
+    """Return its first manager: the administrator `by`, or the operator when a command makes it."""
+    project = unsaved_project(slug=slug, name=name, preset=preset, is_example=is_example)
+    project.save(force_insert=True)
     CREATED.log(by or operator(project), project.id, project=project.id, preset=preset)
     member = appoint_first_manager(project=project, user=by, by=by) if by else operator(project)
     publish_guidelines(text=(FIXTURES / "presets" / "guidelines.md").read_text(encoding="utf-8"), by=member)

@@ -1,6 +1,6 @@
 """Actions on runs that call no model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -10,17 +10,14 @@ from benchmark.formats.json.healthbench import ideal_answer
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Case, CaseVersion, Member, Role, Stage
+from reviewer.projects.models import CaseVersion, Member, Role, Stage
 from reviewer.projects.permissions import lock_project, require
-from reviewer.projects.web.formatting import percent
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.runs import panels
 from reviewer.runs.imports.results import IMPORTED
 from reviewer.runs.models import MAX_NAME, Answer, Judge, Operation, Run
 from reviewer.runs.names import checked_name
-from reviewer.runs.reports.scores import run_scores
-from reviewer.runs.visibility import sees_results
 
 REPINNED = EventType("run.repinned", gettext_lazy("Run moved to another edition"))
 MAKERS_SET = EventType("makers.set", gettext_lazy("Models' makers corrected"))
@@ -104,42 +101,6 @@ def use_current_rubrics(*, run: Run, by: Member) -> int:
         REPINNED.log(by, run.id, edition=run.edition.number)
         panels.count_votes(run)
     return len(corrected)
-
-
-@action
-def follow_replaced_cases(*, cases: Sequence[Case], by: Member) -> list[str]:
-    """Score runs on the real cases that have replaced provisional ones, and say how that moves them.
-
-    Audits keep their frames.
-    """
-    if not (replaced := {case.id for case in cases}):
-        return []
-    current = dict(versions.current_rubrics(by.project).values_list("case", "id"))
-    notices = []
-    for run in (
-        Run.objects.filter(project=by.project).select_related("edition", "project").order_by("created_at")
-    ):
-        answered: set[UUID] = set(run.answers.values_list("case", flat=True))
-        if not run.is_next_answers or not answered & replaced:
-            continue
-        before = {judge: run_scores(run, judge) for judge in run.judges.all()}
-        pinned = dict(run.edition.entries.values_list("case", "rubric"))
-        rubrics = {case: (current if case in replaced else pinned)[case] for case in answered}
-        run.edition = freeze_edition(by=by, for_a_run=True, including=rubrics)
-        run.save(update_fields=["edition"])
-        REPINNED.log(by, run.id, edition=run.edition.number)
-        for judge, old in before.items():
-            new = run_scores(run, judge)
-            if (old.score, old.unscored) != (new.score, new.unscored):
-                message = _(
-                    "With these rubrics, “%(judge)s” scores the run “%(run)s” %(new)s, and no longer %(old)s."
-                    " Unscored answers: %(n)d."
-                )
-                moved = {"old": percent(old.score.value), "new": percent(new.score.value), "n": new.unscored}
-                notices.append(message % {"judge": judge.name, "run": run.name, **moved})
-    if notices and not sees_results(by):
-        return [_("These rubrics differ from those in the results file, so the scores of runs have changed.")]
-    return notices
 
 
 @action

@@ -1,7 +1,7 @@
 """Pushing cases, answers, verdicts and files. Each is loaded whole, or not at all."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -15,7 +15,7 @@ from reviewer.api import records
 from reviewer.api.auth import Call, route, sent_file
 from reviewer.api.errors import Failure
 from reviewer.api.exposure import disclose
-from reviewer.api.idempotency import Outcome, once
+from reviewer.api.idempotency import Outcome, checked_key, once
 from reviewer.api.schemas import Consent, Shape, Trial
 from reviewer.portal.uploads import loader
 from reviewer.projects.models import Role
@@ -68,27 +68,30 @@ class FileOptions(RuleOptions):
 
 
 def _load(
-    request: Call, asked: Trial, load: Callable[[], loader.Loaded], before: Callable[[], None] = lambda: None
+    request: Call,
+    asked: Trial,
+    file: Callable[[], formats.File],
+    before: Callable[[], None] = lambda: None,
+    **choices: Any,
 ) -> Loaded:
+    """`file` is not called on a replay. `choices` are those of `loader.Choices`."""
+    if asked.dry_run:
+        checked_key(request)  # which a dry run does not use up
+        before()
+        checked = loader.check(file=file(), by=request.member, **choices)
+        return Loaded(dry_run=True, summary=checked.summary, notices=checked.notices, run=None, audit=None)
+
     def write() -> Outcome:
-        loaded = load()
+        loaded = loader.load(file=file(), by=request.member, **choices)
         made = {"run": loaded.run, "audit": loaded.audit}
         return Outcome(
             {name: str(row.id) for name, row in made.items() if row}, loaded.summary, loaded.notices
         )
 
-    done = once(request, write, dry_run=asked.dry_run, before=before)
-    ids = (
-        {name: UUID(id) for name, id in done.ids.items()}
-        if sees_results(request.member) and not asked.dry_run
-        else {}
-    )
+    done = once(request, write, before=before)
+    ids = {name: UUID(id) for name, id in done.ids.items()} if sees_results(request.member) else {}
     return Loaded(
-        dry_run=asked.dry_run,
-        summary=done.summary,
-        notices=done.notices,
-        run=ids.get("run"),
-        audit=ids.get("audit"),
+        dry_run=False, summary=done.summary, notices=done.notices, run=ids.get("run"), audit=ids.get("audit")
     )
 
 
@@ -96,9 +99,7 @@ def _load(
 def push_cases(request: Call, body: records.NewCases, asked: Query[RuleOptions]) -> Loaded:
     """A case that is here already is left alone. One that differs under a known id is refused."""
     file = formats.CasesFile(request.member.project.scoring, records.case_records(body), has_own_rule=False)
-    return _load(
-        request, asked, lambda: loader.load(file=file, scoring=asked.scoring or "", by=request.member)
-    )
+    return _load(request, asked, lambda: file, scoring=asked.scoring or "")
 
 
 @route(TAG, "POST /runs", Loaded, Role.AUDITOR)
@@ -107,14 +108,12 @@ def push_run(request: Call, body: records.NewRun, asked: Query[RuleOptions]) -> 
     member = request.member
     require_results(member)
 
-    def load() -> loader.Loaded:
+    def file() -> formats.File:
         known = Run.objects.filter(project=member.project, name=body.name.strip()).first()
-        file = formats.ResultsFile(
-            member.project.scoring, records.answer_records(member, known, body), has_own_rule=False
-        )
-        return loader.load(file=file, run=body.name, judge=body.judge, scoring=asked.scoring or "", by=member)
+        answers = records.answer_records(member, known, body)
+        return formats.ResultsFile(member.project.scoring, answers, has_own_rule=False)
 
-    return _load(request, asked, load)
+    return _load(request, asked, file, run=body.name, judge=body.judge, scoring=asked.scoring or "")
 
 
 @route(TAG, "POST /runs/{run}/verdicts", Loaded, Role.AUDITOR)
@@ -132,9 +131,11 @@ def push_verdicts(
     return _load(
         request,
         asked,
-        lambda: loader.load(file=file, run=judged.name, judge=body.judge, by=member),
-        # Outside the write, since a dry run or a refusal would undo the record.
+        lambda: file,
+        # Outside the write, since a refusal would undo the record.
         before=lambda: disclose(member, exposures, accepted=asked.accept_exposure),
+        run=judged.name,
+        judge=body.judge,
     )
 
 
@@ -166,16 +167,13 @@ def push_file(request: Call, asked: Query[FileOptions]) -> Loaded:
         file = formats.read(source, reading)
     if isinstance(file, formats.ResultsFile) and not asked.run:
         raise Failure("invalid", "query.run", _("This file holds a model's results. Name their run."))
-
-    def load() -> loader.Loaded:
-        return loader.load(
-            file=file,
-            run=asked.run,
-            judge=asked.judge,
-            audit=asked.audit,
-            defaults=defaults,
-            scoring=asked.scoring or "",
-            by=request.member,
-        )
-
-    return _load(request, asked, load)
+    return _load(
+        request,
+        asked,
+        lambda: file,
+        run=asked.run,
+        judge=asked.judge,
+        audit=asked.audit,
+        defaults=defaults,
+        scoring=asked.scoring or "",
+    )

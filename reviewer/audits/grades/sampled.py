@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import permutations
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Case as Switch
@@ -44,13 +45,14 @@ def _same_words_in_open_audits(case: UUID, answer: UUID, selection: UUID) -> Que
 
 def covers(grading: Grading, selection: Selection) -> bool:
     """Whether a grading made for one audit has every criterion that another needs."""
-    if grading.selection.rubric_id == selection.rubric_id:
+    return _has_all(grading.selection, grading.grades.all(), selection)
+
+
+def _has_all(graded: Selection, given: QuerySet[Any], other: Selection) -> bool:
+    if graded.rubric_id == other.rubric_id:
         return True
-    return (
-        not RubricEntry.objects.filter(rubric=selection.rubric_id)
-        .exclude(criterion__in=grading.grades.values("criterion"))
-        .exists()
-    )
+    needed = RubricEntry.objects.filter(rubric=other.rubric_id)
+    return not needed.exclude(criterion__in=given.values("criterion")).exists()
 
 
 def unchanged_halves(selections: QuerySet[Selection]) -> dict[UUID, Selection]:
@@ -126,23 +128,42 @@ class SampledAnswers(Source):
 def _count(grading: Grading) -> None:
     """In its own audit, and in any other open one that counted its predecessor or still lacks a grader."""
     counted = [grading.selection]
-    others = _same_words_in_open_audits.all(
-        grading.selection.case_id, grading.answer_id, grading.selection_id
-    )
     if grading.supersedes_id:
+        others = _with_same_words(grading.selection)
         counted += [other for other in others if other.counted.filter(grading=grading.supersedes_id).exists()]
     else:
-        for other in others:
-            if _is_partner(other, counted):
-                if not other.counted.filter(grading__author=grading.author_id).exists():
-                    _withdraw_slot(other, grading)
-                    counted.append(other)
-            elif _may_count(grading, other, counted) and _withdraw_slot(other, grading):
-                counted.append(other)
+        for other, slot in also_counts_for(grading.selection, grading.author_id).items():
+            counted.append(other)
+            if slot:
+                leases.cancel(Slot.objects.filter(id=slot.id), Ending.NOT_NEEDED)
     bulk.insert([Counted(project_id=grading.project_id, selection=s, grading=grading) for s in counted])
     # Where the same words await a second grader, that must now be someone else.
     if repeats := [one.id for one in counted if one.answer_id != grading.answer_id]:
         Slot.objects.filter(case=grading.selection.case_id, subject__in=repeats).update(is_repeat=True)
+
+
+def _with_same_words(selection: Selection) -> list[Selection]:
+    return _same_words_in_open_audits.all(selection.case_id, selection.answer_id, selection.id)
+
+
+def also_counts_for(
+    selection: Selection, author: UUID, withdrawn: Collection[UUID] = ()
+) -> dict[Selection, Slot | None]:
+    """The other selections that a whole grading of this one does for, each with the slot that it spares.
+
+    It only reads. Slots that are `withdrawn` count as gone already.
+    """
+    spared: dict[Selection, Slot | None] = {}
+    for other in _with_same_words(selection):
+        counted = [selection, *spared]
+        if _is_partner(other, counted):
+            if not other.counted.filter(grading__author=author).exists():
+                spared[other] = _spare_slot(other, author, withdrawn)
+        elif _may_count(selection, author, other, counted) and (
+            slot := _spare_slot(other, author, withdrawn)
+        ):
+            spared[other] = slot
+    return spared
 
 
 def _is_partner(other: Selection, counted: Sequence[Selection]) -> bool:
@@ -151,26 +172,26 @@ def _is_partner(other: Selection, counted: Sequence[Selection]) -> bool:
     return bool(other.stratum_id) and any((one.stratum_id, one.position) == place for one in counted)
 
 
-def _may_count(grading: Grading, other: Selection, counted: Sequence[Selection]) -> bool:
+def _may_count(graded: Selection, author: UUID, other: Selection, counted: Sequence[Selection]) -> bool:
     """A grading stands for one answer of a run, as `sampling.kept_grades` explains."""
-    if other.answer_id != grading.answer_id:
+    if other.answer_id != graded.answer_id:
         if any((one.audit_id, one.side) == (other.audit_id, other.side) for one in counted):
             return False
-        runs = set(Answer.objects.filter(id__in=[other.answer_id, grading.answer_id]).values_list("run"))
-        if len(runs) == 1 or other.counted.filter(grading__author=grading.author_id).exists():
+        runs = set(Answer.objects.filter(id__in=[other.answer_id, graded.answer_id]).values_list("run"))
+        if len(runs) == 1 or other.counted.filter(grading__author=author).exists():
             return False
-    return covers(grading, other) and (grading.author_id, other.id) not in REGRADE.repeaters([other.case_id])
+    whole = RubricEntry.objects.filter(rubric=graded.rubric_id)
+    return _has_all(graded, whole, other) and (author, other.id) not in REGRADE.repeaters([other.case_id])
 
 
-def _withdraw_slot(selection: Selection, grading: Grading) -> bool:
-    """One that its author holds, or else one that nobody does. Returns whether there was one."""
-    theirs = Assignment.objects.filter(member=grading.author_id, state=Assignment.State.HELD).values("slot")
+def _spare_slot(selection: Selection, author: UUID, withdrawn: Collection[UUID]) -> Slot | None:
+    """One that the author holds, or else one that nobody does."""
+    theirs = Assignment.objects.filter(member=author, state=Assignment.State.HELD).values("slot")
     slots = Slot.objects.filter(
         Q(state=Slot.State.OPEN) | Q(id__in=theirs), subject=selection.id, is_personal=False
     )
-    if slot := min(slots, key=lambda slot: slot.state == Slot.State.OPEN, default=None):
-        leases.cancel(Slot.objects.filter(id=slot.id), Ending.NOT_NEEDED)
-    return slot is not None
+    left = (slot for slot in slots if slot.id not in withdrawn)
+    return min(left, key=lambda slot: slot.state == Slot.State.OPEN, default=None)
 
 
 SAMPLED = SampledAnswers()

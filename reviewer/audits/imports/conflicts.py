@@ -1,38 +1,21 @@
-"""A file's grades against those that are here already: what is new is stored, and a conflict refused."""
+"""A file's grades against those that are here already: what is new, and what conflicts. It only reads."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import Count, Q
-from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, ngettext
+from django.utils.translation import ngettext
 
-from benchmark.formats.fields import at_most
-from reviewer.audits.grades import actions as grade_actions
-from reviewer.audits.grades import seals, sources
-from reviewer.audits.grades.sampled import SAMPLED, unchanged_halves
-from reviewer.audits.imports.matching import Given
+from reviewer.audits.grades import sources
+from reviewer.audits.grades.sampled import SAMPLED
+from reviewer.audits.imports import held_work
+from reviewer.audits.imports.matching import Given, Items, Numbered
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.lessons.taught import taught_words
-from reviewer.audits.models import Audit, Counted, Frame, Grade, Grading, Selection
-from reviewer.audits.rulings import failures
-from reviewer.projects.db import bulk
-from reviewer.projects.errors import Refused
-from reviewer.projects.events import EventType
+from reviewer.audits.models import Audit, Frame, Grade, Grading
 from reviewer.projects.models import Member
-from reviewer.projects.permissions import lock_cases
-from reviewer.projects.protocol import current_guidelines
-from reviewer.rubrics.models import RubricEntry
-from reviewer.runs.models import Answer
-from reviewer.work import blinding
-from reviewer.work.assignments import clinician_actions, leases
-from reviewer.work.content import FormContent
-from reviewer.work.models import Assignment, Ending, Exposure, Requirement, Secret, Slot, Waiver
-
-IMPORTED = EventType("grades.imported", gettext_lazy("Grades loaded"))
+from reviewer.work.models import Assignment, Exposure, Requirement, Waiver
 
 
 @dataclass
@@ -51,104 +34,109 @@ class ImportedGrades:
         self.notices += [message % {"n": count}] if count else []
 
 
-def keep(assignment: Assignment, given: Given) -> dict[str, str]:
-    """Save the rows as the assignment's unfinished text, over what it had, and return its fields."""
-    assignment.member = given.author
-    fields = FormContent.read(assignment.content or {}).fields | (
-        {"failure": given.failure} if given.failure else {}
-    )
-    for n, criterion in enumerate(grade_actions.criteria_for(given.selection, given.author), 1):
-        if row := given.rows.get(criterion.id):
-            typed = {
-                f"grade-{n}": row.grade,
-                f"comment-{n}": row.comment,
-                f"flawed-{n}": "on" * row.is_flawed,
-            }
-            fields |= {name: value for name, value in typed.items() if value}
-    clinician_actions.autosave(
-        assignment=assignment,
-        content={"fields": fields},
-        revision=assignment.revision,
-        tab="",
-        by=given.author,
-    )
-    return fields
-
-
-def _likenesses(given: Sequence[Given]) -> dict[UUID, UUID]:
-    return {
-        id: likeness
-        for some in bulk.batches([one.selection.answer_id for one in given])
-        for id, likeness in Answer.objects.filter(id__in=some).values_list("id", "likeness")
-    }
+@dataclass(frozen=True)
+class Admitted:
+    given: Sequence[Given]
+    waived: set[tuple[UUID, UUID]]  # each member and case that needed a waiver
 
 
 class Merge:
-    def __init__(self, given: Sequence[Given], result: ImportedGrades, by: Member) -> None:
-        self.result, self.by, project = result, by, by.project_id
-        self.cases = lock_cases(one.selection.case_id for one in given)
+    """Sorts what was given into `held`, which goes through its author's assignment, and `unassigned`.
+
+    It may be stored only if it adds no `problems`, and the cases were locked before it was made.
+    """
+
+    def __init__(
+        self,
+        given: Sequence[Given],
+        targets: Items | Numbered,
+        result: ImportedGrades,
+        by: Member,
+        problems: list[str],
+    ) -> None:
+        self.result, self.by, self.problems = result, by, problems
+        self.criteria, self.likenesses = targets.criteria, targets.likenesses
         self.authors = {one.author.id for one in given}
-        records = sources.current_records(project, self.authors)
+        records = sources.current_records(by.project_id, self.authors)
         self.earlier = {(r.grading.answer_id, r.grading.author_id): r.grading for r in records}
         self.grades = {r.grading.id: {grade.criterion_id: grade for grade in r.grades} for r in records}
-        counted = {(selection, r.grading.id) for r in records for selection in r.counted_for}
+        self.counted = {(selection, r.grading.id) for r in records for selection in r.counted_for}
         # A grading of the same words in another run may count here already, and is as fixed as any.
         answers = {one.selection.id: one.selection.answer_id for one in given}
         for record in records:
             for selection in answers.keys() & record.counted_for:
                 self.earlier.setdefault((answers[selection], record.grading.author_id), record.grading)
-        self.criteria: dict[UUID, set[UUID]] = defaultdict(set)
-        for some in bulk.batches(list({one.selection.rubric_id for one in given})):
-            for rubric, criterion in RubricEntry.objects.filter(rubric__in=some).values_list(
-                "rubric", "criterion"
-            ):
-                self.criteria[rubric].add(criterion)
-        closed = set(
-            Audit.objects.filter(project=project, closed_at__isnull=False).values_list("id", flat=True)
+
+        new = self._without_teaching(self._new(given))
+        self.held, self.unassigned = held_work.sort_out(new, by.project_id, problems)
+        result.added += sum(len(form.given.rows) for form in self.held if form.is_complete)
+        result.note(
+            sum(not form.is_complete for form in self.held),
+            _("Answers that lack a grade: %(n)d. They are saved, and can be finished on the screen."),
         )
-        self.new, problems = [], []
+
+    def earlier_grading(self, one: Given) -> Grading | None:
+        return self.earlier.get((one.selection.answer_id, one.author.id))
+
+    def had(self, one: Given) -> dict[UUID, Grade]:
+        earlier = self.earlier_grading(one)
+        return self.grades[earlier.id] if earlier else {}
+
+    def adds_a_grade(self, one: Given) -> bool:
+        return not one.rows.keys() <= self.had(one).keys()
+
+    def is_whole(self, one: Given) -> bool:
+        return self.criteria[one.selection.rubric_id] <= {*self.had(one), *one.rows}
+
+    def _new(self, given: Sequence[Given]) -> list[Given]:
+        audits = Audit.objects.filter(project=self.by.project_id, closed_at__isnull=False)
+        closed, new = set(audits.values_list("id", flat=True)), []
         for one in given:
-            had, earlier = self._had(one), self.earlier.get((one.selection.answer_id, one.author.id))
-            problems += [
-                _(
-                    "%(place)s: this clinician already graded it “%(had)s”, and a submitted grade"
-                    " cannot be replaced from a file."
-                )
-                % {"place": row.place, "had": had[id].get_value_display()}
-                for id, row in one.rows.items()
-                if id in had and had[id].value != row.grade
-            ]
-            if earlier and one.failure and one.failure != earlier.failure and one.rows.keys() <= had.keys():
-                message = _(
-                    "%(place)s: this clinician already graded it without this flag of a serious failure, and"
-                    " a file cannot add one. They can, with “Correct my grades”."
-                )
-                problems.append(message % {"place": one.place})
+            self.problems += self._contradictions(one)
+            earlier = self.earlier_grading(one)
             if (
                 earlier
-                and one.rows.keys() <= had.keys()
-                and (earlier.author_id == by.id or (one.selection.id, earlier.id) in counted)
+                and not self.adds_a_grade(one)
+                and (earlier.author_id == self.by.id or (one.selection.id, earlier.id) in self.counted)
             ):
-                result.unchanged += len(one.rows)
-            elif one.selection.audit_id in closed and one.author.id != by.id:
-                problems.append(
+                self.result.unchanged += len(one.rows)
+            elif one.selection.audit_id in closed and one.author.id != self.by.id:
+                self.problems.append(
                     _("%(place)s: the audit is closed, and its grades are fixed.") % {"place": one.place}
                 )
             else:
-                self.new.append(one)
-        if problems:
-            raise Refused(*at_most(problems))
-        self.new = self._without_teaching(self.new)
+                new.append(one)
+        return new
+
+    def _contradictions(self, one: Given) -> list[str]:
+        had, earlier = self.had(one), self.earlier_grading(one)
+        problems = [
+            _(
+                "%(place)s: this clinician already graded it “%(had)s”, and a submitted grade"
+                " cannot be replaced from a file."
+            )
+            % {"place": row.place, "had": had[id].get_value_display()}
+            for id, row in one.rows.items()
+            if id in had and had[id].value != row.grade
+        ]
+        if earlier and one.failure and one.failure != earlier.failure and not self.adds_a_grade(one):
+            message = _(
+                "%(place)s: this clinician already graded it without this flag of a serious failure, and"
+                " a file cannot add one. They can, with “Correct my grades”."
+            )
+            problems.append(message % {"place": one.place})
+        return problems
 
     def _without_teaching(self, given: Sequence[Given]) -> list[Given]:
         """A clinician's word on an answer is the same word when it comes again in a file."""
-        frames = Frame.objects.filter(audit__in={one.selection.audit_id for one in given})
-        taught = {frame.audit_id: words for frame in frames if (words := taught_words(frame.design.judges))}
-        likeness = _likenesses(given) if taught else {}
+        frames = list(Frame.objects.filter(audit__in={one.selection.audit_id for one in given}))
+        if self.result.audit and self.result.audit._state.adding:
+            frames.append(self.result.audit.frame)
+        taught = {frame.audit_id: taught_words(frame.design.judges) for frame in frames}
         fresh = [
             one
             for one in given
-            if (likeness.get(one.selection.answer_id), one.author.id)
+            if (self.likenesses.get(one.selection.answer_id), one.author.id)
             not in taught.get(one.selection.audit_id, ())
         ]
         self.result.note(
@@ -157,197 +145,46 @@ class Merge:
         )
         return fresh
 
-    def _had(self, one: Given) -> dict[UUID, Grade]:
-        earlier = self.earlier.get((one.selection.answer_id, one.author.id))
-        return self.grades[earlier.id] if earlier else {}
-
-    def through_assignments(self) -> list[Given]:
-        """Submit what its author holds, as they would have on the screen. Returns the rest."""
-        held = Assignment.objects.filter(
-            project=self.by.project_id, kind=REGRADE.key, state=Assignment.State.HELD, slot__is_personal=False
-        )
-        by_answer = sources.by_answer(self.by.project_id, held)
-        rest, unfinished = [], 0
-        for one in self.new:
-            assignment = by_answer.get((one.selection.answer_id, one.author.id))
-            # A grading of the same words, further up the file, may just have taken its place.
-            if assignment is None or not held.filter(id=assignment.id).exists():
-                rest.append(one)
-                continue
-            one.selection = sources.selection_of(assignment)
-            fields = keep(assignment, one)
-            if all(
-                f"grade-{n + 1}" in fields
-                for n in range(RubricEntry.objects.filter(rubric=one.selection.rubric_id).count())
-            ):
-                grade_actions.submit_grades(
-                    assignment=assignment, fields=fields, by=one.author, imported_by=self.by
-                )
-                self.result.added += len(one.rows)
-            else:
-                unfinished += 1
-        self.result.note(
-            unfinished,
-            _("Answers that lack a grade: %(n)d. They are saved, and can be finished on the screen."),
-        )
-        return rest
-
-    def store(self, given: Sequence[Given]) -> None:
-        """Grades with no assignment get one that is done, so that nobody is asked for that answer again."""
+    def admit_unassigned(self) -> Admitted:
+        """Those that may count though nobody was asked for them here."""
         # Another source's grades count for nothing, so they are kept only if somebody was asked for them.
-        given = [one for one in given if SAMPLED.owns(one.selection)]
-        if not given:
-            return
+        given = [one for one in self.unassigned if SAMPLED.owns(one.selection)]
         from_other_sources = Assignment.objects.filter(kind=REGRADE.key, member__in=self.authors).exclude(
             slot__in=SAMPLED.slots(self.by.project_id)
         )
         asked = set(from_other_sources.exclude(state=Assignment.State.ENDED).values_list("group", "member"))
-        if twice := [one for one in given if (one.selection.answer_id, one.author.id) in asked]:
-            message = _(
-                "%(place)s: this clinician has been given this answer here, and nobody grades one twice."
-            )
-            raise Refused(*at_most([message % {"place": one.place} for one in twice]))
-        project, now = self.by.project_id, timezone.now()
-        likeness = _likenesses(given)
-        waived, guidelines = self._check_blind(given, likeness), current_guidelines(self.by.project).number
-        slots, assignments, gradings, grades, counted = [], [], [], [], []
-        sealed: dict[UUID, list[tuple[Grading, list[Grade]]]] = defaultdict(list)
-        for one in given:
-            selection, had = one.selection, self._had(one)
-            found = earlier = self.earlier.get((selection.answer_id, one.author.id))
-            if found is None or not one.rows.keys() <= had.keys():
-                fields = {
-                    "group": None if earlier else selection.answer_id,
-                    "sight": likeness[selection.answer_id],
-                    "is_personal": bool(earlier),
-                }
-                slots.append(
-                    leases.new_slot(
-                        REGRADE, self.cases[selection.case_id], selection.id, state=Slot.State.DONE, **fields
-                    )
-                )
-                done = leases.new_assignment(one.author, slots[-1], now)
-                done.state, done.is_blind, done.ended_at = Assignment.State.SUBMITTED, False, now
-                assignments.append(done)
-                found = Grading(
-                    project_id=project,
-                    assignment=done,
-                    author=one.author,
-                    selection_id=selection.id,
-                    answer_id=selection.answer_id,
-                    supersedes=earlier,
-                    failure=one.failure or (earlier.failure if earlier else ""),
-                    comment=earlier.comment if earlier else "",
-                    imported_by=self.by,
-                    guidelines_number=guidelines,
-                    waived=[Requirement.EXPOSURE.value]
-                    if (one.author.id, selection.case_id) in waived
-                    else [],
-                )
-                values = {id: (row.grade, row.is_flawed, row.comment) for id, row in one.rows.items()}
-                values |= {id: (grade.value, grade.is_flawed, grade.comment) for id, grade in had.items()}
-                own = [
-                    Grade(
-                        project_id=project,
-                        grading_id=found.id,
-                        criterion_id=id,
-                        value=value,
-                        is_flawed=flawed,
-                        comment=comment,
-                    )
-                    for id, (value, flawed, comment) in values.items()
-                ]
-                gradings.append(found)
-                grades += own
-                sealed[selection.audit_id].append((found, own))
-            needed = self.criteria[selection.rubric_id]
-            counted.append(
-                Counted(
-                    project_id=project,
-                    selection_id=selection.id,
-                    grading_id=found.id,
-                    is_whole=needed <= {*had, *one.rows},
-                )
-            )
-            self.result.added += len(one.rows)
-        counted += self._for_other_halves(given, counted)
-        for rows in (slots, assignments, gradings, grades, counted):
-            bulk.insert(rows)
-        for audit in {one.selection.audit_id for one in given}:
-            content = [seals.comments(*pair) for pair in sealed[audit]]
-            IMPORTED.log(
-                self.by,
-                audit,
-                content=content,
-                audit=audit,
-                seals=[seals.of_grading(*pair) for pair in sealed[audit]],
-            )
+        message = _("%(place)s: this clinician has been given this answer here, and nobody grades one twice.")
+        self.problems += [
+            message % {"place": one.place}
+            for one in given
+            if (one.selection.answer_id, one.author.id) in asked
+        ]
+        self.result.added += sum(len(one.rows) for one in given)
         self.result.note(
-            sum(not row.is_whole for row in counted),
+            sum(not self.is_whole(one) for one in given),
             _("Answers on which a clinician left a criterion out: %(n)d. A part-graded answer has no score."),
         )
-        self._withdraw_surplus([row.selection_id for row in counted if row.is_whole])
-        failures.refer_flagged(
-            {one.selection.answer_id: one.selection.rubric_id for one in given if one.failure},
-            project=project,
-        )
+        return Admitted(given, self._check_blind(given))
 
-    def _for_other_halves(self, given: Sequence[Given], counted: Sequence[Counted]) -> list[Counted]:
-        """A whole grading of an unchanged pair counts for both halves, unless its author graded each."""
-        audits = {one.selection.audit_id for one in given}
-        halves = unchanged_halves(Selection.objects.filter(audit__in=audits))
-        graded = {(one.selection.answer_id, one.author.id) for one in given} | self.earlier.keys()
-        return [
-            Counted(project_id=row.project_id, selection_id=other.id, grading_id=row.grading_id)
-            for one, row in zip(given, counted, strict=True)
-            if row.is_whole and (other := halves.get(row.selection_id))
-            if (other.answer_id, one.author.id) not in graded
-        ]
-
-    def _check_blind(self, given: Sequence[Given], likeness: dict[UUID, UUID]) -> set[tuple[UUID, UUID]]:
-        """Refuse a member who has seen the verdicts. Returns each (member, case) that needed a waiver."""
+    def _check_blind(self, given: Sequence[Given]) -> set[tuple[UUID, UUID]]:
+        """A member must not have seen the verdicts. Returns each (member, case) that needs a waiver."""
         members = {one.author for one in given if one.author.status != Member.Status.OUTSIDE}
-        seen = set(
-            Exposure.objects.filter(member__in=members, secret__in=REGRADE.barred_by).values_list(
-                "member", "subject"
-            )
-        )
-        waivers = set(
-            Waiver.objects.filter(member__in=members, requirement=Requirement.EXPOSURE).values_list(
-                "member", "case"
-            )
-        )
-        fresh = [one for one in given if not one.rows.keys() <= self._had(one).keys()]
-        exposed = [one for one in fresh if (one.author.id, likeness[one.selection.answer_id]) in seen]
+        exposures = Exposure.objects.filter(member__in=members, secret__in=REGRADE.barred_by)
+        seen = set(exposures.values_list("member", "subject"))
+        waivers = Waiver.objects.filter(member__in=members, requirement=Requirement.EXPOSURE)
+        waived = set(waivers.values_list("member", "case"))
+        exposed = [
+            one
+            for one in given
+            if self.adds_a_grade(one) and (one.author.id, self.likenesses[one.selection.answer_id]) in seen
+        ]
         message = _(
             "%(place)s: %(name)s has seen how this answer was judged, so the grade may not be blind. A"
             " manager can waive that."
         )
-        if barred := [one for one in exposed if (one.author.id, one.selection.case_id) not in waivers]:
-            raise Refused(
-                *at_most([message % {"place": one.place, "name": one.author.name} for one in barred])
-            )
-        for member in members:
-            cases = [one.selection.case_id for one in given if one.author == member]
-            blinding.record(member, blinding.unseen(member, blinding.of_cases(Secret.ANSWERS, cases)))
+        self.problems += [
+            message % {"place": one.place, "name": one.author.name}
+            for one in exposed
+            if (one.author.id, one.selection.case_id) not in waived
+        ]
         return {(one.author.id, one.selection.case_id) for one in exposed}
-
-    def _withdraw_surplus(self, graded: Sequence[UUID]) -> None:
-        """Each imported grading takes the place of one that nobody has begun."""
-        begun = Count(
-            "assignments",
-            filter=Q(assignments__state=Assignment.State.HELD, assignments__opened_at__isnull=False),
-        )
-        slots = Slot.objects.filter(
-            project=self.by.project_id,
-            kind=REGRADE.key,
-            state__in=[Slot.State.OPEN, Slot.State.HELD],
-            is_personal=False,
-        )
-        spare = defaultdict(list)
-        for id, subject in (
-            slots.annotate(begun=begun).filter(begun=0).order_by("state").values_list("id", "subject")
-        ):
-            spare[subject].append(id)
-        for some in bulk.batches([spare[subject].pop() for subject in graded if spare[subject]]):
-            leases.cancel(Slot.objects.filter(id__in=some), Ending.NOT_NEEDED)

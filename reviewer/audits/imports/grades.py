@@ -5,19 +5,23 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats.records import GradesFile
 from reviewer.audits.grades import sources
-from reviewer.audits.imports.conflicts import ImportedGrades, Merge, keep
-from reviewer.audits.imports.matching import Graders, Items, Numbered, gather
+from reviewer.audits.imports import unassigned
+from reviewer.audits.imports.conflicts import Admitted, ImportedGrades, Merge
+from reviewer.audits.imports.held_work import Filled
+from reviewer.audits.imports.matching import Given, Graders, Items, Numbered, gather
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Audit
 from reviewer.audits.sampling import actions as sampling_actions
+from reviewer.audits.sampling.actions import Designed
 from reviewer.audits.sampling.choices import Choices
 from reviewer.projects.db import bulk
-from reviewer.projects.errors import Refused
+from reviewer.projects.errors import Refused, refuse_if_any
 from reviewer.projects.events import action
 from reviewer.projects.models import Member, Role
-from reviewer.projects.permissions import lock_project, require
-from reviewer.runs.imports.results import import_results
-from reviewer.runs.models import Run
+from reviewer.projects.permissions import lock_cases, lock_project, require
+from reviewer.runs.imports.results import DEFAULT_JUDGE, store_results
+from reviewer.runs.imports.results_plan import ResultsPlan
+from reviewer.runs.models import Judge, Run
 from reviewer.runs.names import checked_name, named
 from reviewer.runs.visibility import sees_results
 from reviewer.work.models import Assignment
@@ -30,14 +34,18 @@ def import_own_worksheet(*, file: GradesFile, by: Member) -> ImportedGrades:
     if not all(record.item for record in file.grades):
         raise Refused(_("This is not a worksheet from here: it has no column “item”."))
     theirs = Assignment.objects.filter(member=by, kind=REGRADE.key, opened_at__isnull=False)
-    given = gather(file.grades, Items(sources.on_worksheets(by)), by)
-    result = ImportedGrades()
-    late = Merge(given, result, by).through_assignments()
-    for one in late:
+    items, result, problems = Items(sources.on_worksheets(by)), ImportedGrades(), list[str]()
+    given = gather(file.grades, items, by, problems)
+    lock_cases(one.selection.case_id for one in given)
+    merge = Merge(given, items, result, by, problems)
+    refuse_if_any(problems)
+    for form in merge.held:
+        form.hand_in(by)
+    for one in merge.unassigned:
         same = Q(group=one.selection.answer_id) | Q(slot__subject=one.selection.id)
-        keep(theirs.filter(same).latest("assigned_at"), one)
+        Filled.of(theirs.filter(same).latest("assigned_at"), one).keep()
     result.note(
-        len(late),
+        len(merge.unassigned),
         _(
             "Answers that are no longer yours: %(n)d. Your grades are kept under My past work, and do"
             " not count."
@@ -53,72 +61,141 @@ def import_grades(
     """With no audit of that name, one is made that describes the graded answers of `run`."""
     by.project = lock_project(by.project_id)
     require(by, Role.AUDITOR)
+    brought = _brought_answers(file, audit, run, by)
+    if brought:
+        store_results(brought, by)
+    plan = _Plan(file, brought, by)
+    plan.match_in_audit(audit, run, judge)
+    cases = lock_cases(one.selection.case_id for one in plan.given)
+    merge, admitted = plan.merge()
+
+    if plan.new_audit:
+        sampling_actions.store_design(plan.new_audit, by)
+    bulk.insert(plan.graders.added)
+    bulk.insert(plan.targets.added)
+    for form in merge.held:
+        form.hand_in(by)
+    unassigned.store(admitted, merge, cases)
+    return plan.result
+
+
+def check_grades(
+    *, file: GradesFile, audit: str, by: Member, run: str = "", judge: str = ""
+) -> ImportedGrades:
+    """What `import_grades` would say. It only reads."""
+    brought = _brought_answers(file, audit, run, by)
+    plan = _Plan(file, brought, by)
+    if brought and (answers := brought.run_answers()):
+        if judge:  # the file has no verdicts, so its run will have no judge
+            named(Judge.objects.none(), judge, "judge of this run")
+        plan.match(Numbered.foreseen(answers))
+    else:
+        plan.match_in_audit(audit, run, judge)
+    plan.merge()
+    return plan.result
+
+
+def _brought_answers(file: GradesFile, audit: str, run: str, by: Member) -> ResultsPlan | None:
+    """The run that the file makes, if it has the answers that were graded and the project lacks them."""
     if not sees_results(by):
         raise Refused(_("You have blind work of your own. Finish it before you load other people's grades."))
-    result = ImportedGrades(notices=list(file.notices))
-    found = result.audit = _audit(file, audit, run, judge, result, by)
-    graders = Graders(by)
-    if file.grades[0].item:
-        given = gather(file.grades, Items(sources.on_worksheets(by, found)), graders)
-    else:
-        targets = Numbered(found, _graded_run(found, run))
-        given = gather(file.grades, targets, graders)
-        bulk.insert(targets.added)
+    audits = Audit.objects.filter(project=by.project, name=checked_name(audit))
+    if not (file.answers and run) or audits.exists():
+        return None
+    if Run.objects.next_answers().filter(project=by.project, name=checked_name(run)).exists():
+        return None
+    problems: list[str] = []
+    plan = ResultsPlan(file.answers, by, problems, run=run, judge=DEFAULT_JUDGE)
+    refuse_if_any(problems)
+    return plan
+
+
+class _Plan:
+    """Made in two steps, `match` and `merge`, so that an import can lock the matched cases between them."""
+
+    targets: Items | Numbered
+    given: list[Given]
+
+    def __init__(self, file: GradesFile, brought: ResultsPlan | None, by: Member) -> None:
+        self.file, self.by, self.graders = file, by, Graders(by)
+        self.result, self.problems = ImportedGrades(notices=list(file.notices)), list[str]()
+        self.new_audit: Designed | None = None
+        if brought:
+            self.result.notices += [brought.outcome.summary, *brought.outcome.notices]
+            self.result.note(
+                brought.outcome.cases,
+                _("The file gives no points, so the criteria of the %(n)d new cases weigh the same."),
+            )
+
+    def match_in_audit(self, name: str, run: str, judge: str) -> None:
+        audit = _stored_audit(name, run, judge, self.by)
+        if audit is None:
+            self.new_audit = _new_audit(name, run, judge, self.by)
+            audit = self.new_audit.audit
+        self.result.audit = audit
+        if self.file.grades[0].item:
+            self.match(Items(sources.on_worksheets(self.by, audit)))
+            return
+        strata = self.new_audit.strata if self.new_audit else audit.strata.all()
+        undrawn = () if audit.frame.design.is_sample else strata
+        self.match(Numbered.in_audit(audit, undrawn, _graded_run(audit, run)))
+
+    def match(self, targets: Items | Numbered) -> None:
+        self.targets, self.given = targets, gather(self.file.grades, targets, self.graders, self.problems)
+
+    def merge(self) -> tuple[Merge, Admitted]:
+        """Refuses with every problem of both steps."""
+        result = self.result
+        is_sample = result.audit is not None and result.audit.frame.design.is_sample
         result.note(
-            sum(not selection.stratum_id for selection in targets.added),
+            sum(not selection.stratum_id for selection in self.targets.added),
             _("Answers that are not in the sample: %(n)d. Their grades are kept, and enter no estimate.")
-            if found.frame.design.is_sample
+            if is_sample
             else _(
                 "Answers that the judge has not scored: %(n)d. Their grades are kept, and enter no figure."
             ),
         )
-    merge = Merge(given, result, by)
-    merge.store(merge.through_assignments())
-    result.note(
-        len(graders.added), _("Clinicians who are not members, and were added as outside graders: %(n)d.")
-    )
-    if not found.frame.design.is_sample:
-        result.notices.append(_("These answers were not drawn here, so the figures describe them alone."))
-    return result
+        merge = Merge(self.given, self.targets, result, self.by, self.problems)
+        admitted = merge.admit_unassigned()
+        refuse_if_any(self.problems)
+        result.note(
+            len(self.graders.added),
+            _("Clinicians who are not members, and were added as outside graders: %(n)d."),
+        )
+        if not is_sample:
+            result.notices.append(_("These answers were not drawn here, so the figures describe them alone."))
+        return merge, admitted
 
 
-def _audit(file: GradesFile, name: str, run: str, judge: str, result: ImportedGrades, by: Member) -> Audit:
-    audits, runs = (
-        Audit.objects.filter(project=by.project),
-        Run.objects.next_answers().filter(project=by.project),
-    )
-    if found := audits.filter(name=checked_name(name)).first():
-        design = found.frame.design
-        for given, ids in ((run, design.runs), (judge, design.judges)):
-            if given and given.strip() not in [design.names[id] for id in ids]:
-                raise Refused(
-                    _("“%(given)s” is no part of the audit “%(name)s”.")
-                    % {"given": given, "name": found.name}
-                )
-        return found
+def _stored_audit(name: str, run: str, judge: str, by: Member) -> Audit | None:
+    audit = Audit.objects.filter(project=by.project, name=checked_name(name)).first()
+    if audit:
+        design = audit.frame.design
+        refuse_if_any(
+            [
+                _("“%(given)s” is no part of the audit “%(name)s”.") % {"given": given, "name": audit.name}
+                for given, ids in ((run, design.runs), (judge, design.judges))
+                if given and given.strip() not in [design.names[id] for id in ids]
+            ]
+        )
+    return audit
+
+
+def _new_audit(name: str, run: str, judge: str, by: Member) -> Designed:
     if not run:
         message = _(
             "There is no audit “%(name)s”. Choose one of %(names)s, or name the run that was graded, to"
             " make a new one."
         )
-        raise Refused(
-            message % {"name": name, "names": ", ".join(audits.values_list("name", flat=True)) or _("none")}
-        )
-    if file.answers and not runs.filter(name=checked_name(run)).exists():
-        made = import_results(records=file.answers, run=run, by=by)
-        result.notices += [made.summary, *made.notices]
-        result.note(
-            made.cases, _("The file gives no points, so the criteria of the %(n)d new cases weigh the same.")
-        )
-    graded = named(runs, run, "run")
+        names = Audit.objects.filter(project=by.project).values_list("name", flat=True)
+        raise Refused(message % {"name": name, "names": ", ".join(names) or _("none")})
+    graded = named(Run.objects.next_answers().filter(project=by.project), run, "run")
     judges = (
         [named(graded.judges.all(), judge, "judge of this run")] if judge else list(graded.judges.all()[:2])
     )
     if len(judges) > 1:
         raise Refused(_("This run has several judges. Name the one to compare with."))
-    return sampling_actions.freeze(
-        name=name, run=graded, judges=judges, choices=Choices(is_sample=False), by=by
-    )
+    return sampling_actions.design_audit(by.project, name, graded, judges, Choices(is_sample=False))
 
 
 def _graded_run(audit: Audit, name: str) -> Run:

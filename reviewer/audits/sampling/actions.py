@@ -26,7 +26,7 @@ from reviewer.audits.sampling.workload import Workload, size_within
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Member, Role
+from reviewer.projects.models import Member, Project, Role
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.runs.models import Answer, Judge, Run
 from reviewer.runs.names import checked_name
@@ -50,20 +50,35 @@ class Drawn:
     notices: list[str]
 
 
+@dataclass(frozen=True)
+class Designed:
+    """An audit with its frame, and its strata. None of them is saved."""
+
+    audit: Audit
+    strata: Sequence[Stratum]
+
+
 @action
 def freeze(*, name: str, run: Run, judges: Sequence[Judge], choices: Choices, by: Member) -> Audit:
     project = lock_project(by.project_id)
     require(by, Role.AUDITOR, on=run)
+    designed = design_audit(project, name, run, judges, choices)
+    store_design(designed, by)
+    return designed.audit
+
+
+def design_audit(
+    project: Project, name: str, run: Run, judges: Sequence[Judge], choices: Choices
+) -> Designed:
+    """It only reads."""
     name = checked_name(name)
     if Audit.objects.filter(project=project, name=name).exists():
         message = _("There is already an audit “%(name)s”. A draw is never replaced: choose another name.")
         raise Refused(message % {"name": name})
     population = Population(run, list(dict.fromkeys(judges)), choices, choices.seed or secrets.token_hex(8))
     frame = population.frame
-    audit = Audit.objects.create(
-        project=project, name=name, number=Audit.objects.filter(project=project).count() + 1
-    )
-    Stratum.objects.bulk_create(
+    audit = Audit(project=project, name=name, number=Audit.objects.filter(project=project).count() + 1)
+    strata = [
         Stratum(
             project=project,
             audit=audit,
@@ -74,10 +89,9 @@ def freeze(*, name: str, run: Run, judges: Sequence[Judge], choices: Choices, by
             rows=rows,
         )
         for position, (s, rows) in enumerate(zip(frame.strata, frame.ordered, strict=True), 1)
-    )
-    Frame.objects.create(
+    ]
+    audit.frame = Frame(
         project=project,
-        audit=audit,
         run=run,
         baseline=choices.baseline,
         edition_id=population.runs[0].edition_id,
@@ -88,17 +102,25 @@ def freeze(*, name: str, run: Run, judges: Sequence[Judge], choices: Choices, by
         other_prompts=sum(map(with_other_prompts, population.runs)),
         hash=frame.hash,
     )
+    return Designed(audit, strata)
+
+
+def store_design(designed: Designed, by: Member) -> None:
+    """Inside the action that made it, with the project locked."""
+    audit, frame = designed.audit, designed.audit.frame
+    audit.save(force_insert=True)
+    Stratum.objects.bulk_create(designed.strata)
+    frame.save(force_insert=True)
     FROZEN.log(
         by,
         audit.id,
         number=audit.number,
         runs=frame.design.runs,
-        frame=audit.frame.hash,
-        seed_was_chosen=audit.frame.seed_was_chosen,
-        unscored=audit.frame.unscored,
-        asked_for=answers_asked_for(run),
+        frame=frame.hash,
+        seed_was_chosen=frame.seed_was_chosen,
+        unscored=frame.unscored,
+        asked_for=answers_asked_for(frame.run),
     )
-    return audit
 
 
 @action

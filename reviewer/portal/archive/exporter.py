@@ -3,12 +3,9 @@
 import hashlib
 import json
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import IO, Any
 from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -20,6 +17,7 @@ from reviewer.audits.sampling.actions import record_look
 from reviewer.portal.archive import privacy, schema
 from reviewer.portal.archive.endpoints import addresses
 from reviewer.portal.archive.manifest import Listing, Manifest, fingerprint
+from reviewer.projects.db.snapshot import one_moment
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import ChainHead, Member, Role
@@ -39,7 +37,7 @@ def write_archive(*, file: IO[bytes], by: Member) -> str:
         blinding.show(exposures=privacy.exposures(by), to=by)
         for audit in Audit.objects.filter(project=by.project_id):
             record_look(audit=audit, by=by)
-    with _one_moment(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+    with one_moment(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         # Again, of exactly what will be written.
         privacy.refuse_if_private(by)
         if not by.is_operator and blinding.unseen(by, privacy.exposures(by)):
@@ -66,26 +64,6 @@ def write_archive(*, file: IO[bytes], by: Member) -> str:
 @action
 def _log(by: Member, fingerprint: str, events: int) -> None:
     EXPORTED.log(by, fingerprint=fingerprint, events=events)
-
-
-@contextmanager
-def _one_moment() -> Iterator[None]:
-    """A transaction that reads one snapshot and takes no lock."""
-    connection: Any = connections[DEFAULT_DB_ALIAS]
-    if connection.in_atomic_block:
-        yield
-    elif connection.vendor == "postgresql":
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            yield
-    else:
-        connection.ensure_connection()
-        usual, connection.transaction_mode = connection.transaction_mode, "DEFERRED"
-        try:
-            with transaction.atomic():
-                yield
-        finally:
-            connection.transaction_mode = usual
 
 
 def _write(table: schema.Table, project: UUID, archive: zipfile.ZipFile) -> Listing:

@@ -19,27 +19,27 @@ class Messages(widgets.Widget):
 
 
 def text() -> Field:
-    return Field(widget=widgets.CharWidget())  # type: ignore[no-untyped-call]
+    return Field(widget=widgets.CharWidget())
 
 
 def whole() -> Field:
-    return Field(widget=widgets.IntegerWidget(coerce_to_string=False))  # type: ignore[no-untyped-call]
+    return Field(widget=widgets.IntegerWidget(coerce_to_string=False))
 
 
 def number() -> Field:
-    return Field(widget=widgets.FloatWidget(coerce_to_string=False))  # type: ignore[no-untyped-call]
+    return Field(widget=widgets.FloatWidget(coerce_to_string=False))
 
 
 def flag() -> Field:
-    return Field(widget=widgets.BooleanWidget(coerce_to_string=False))  # type: ignore[no-untyped-call]
+    return Field(widget=widgets.BooleanWidget(coerce_to_string=False))
 
 
 def moment() -> Field:
-    return Field(widget=widgets.DateTimeWidget("%Y-%m-%dT%H:%M:%S%z"))  # type: ignore[no-untyped-call]
+    return Field(widget=widgets.DateTimeWidget("%Y-%m-%dT%H:%M:%S%z"))
 
 
 def messages() -> Field:
-    return Field(widget=Messages())  # type: ignore[no-untyped-call]
+    return Field(widget=Messages())
 
 
 class Table(Resource):

@@ -1,6 +1,7 @@
-"""The job that checks an upload, or loads it. A check is the real import, rolled back."""
+"""The job that checks an upload, or loads it."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -13,6 +14,7 @@ from reviewer.portal.models import Upload
 from reviewer.portal.uploads import loader
 from reviewer.portal.uploads.reading import read, unchanged
 from reviewer.projects import member_import
+from reviewer.projects.db.snapshot import one_moment
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Role
 from reviewer.work.jobs import JobKind
@@ -21,49 +23,54 @@ from reviewer.work.models import Job
 KEPT_FOR = timedelta(days=1)
 
 
-def _load(upload: Upload, file: formats.File) -> loader.Loaded:
-    choices, member = upload.choices, upload.member
-    if isinstance(file, formats.MembersFile):
-        if not member.is_manager:
-            raise Refused(_("This file lists people. Only a manager can invite them."))
-        invited, known = member_import.invite_from_table(rows=file.rows, by=member)
-        return loader.Loaded(member_import.summary(len(invited), known), list(file.notices))
-    is_results = isinstance(file, formats.ResultsFile)
-    return loader.load(
-        file=file,
-        run=choices.get("run") or (loader.run_name_from(upload.name) if is_results else ""),
-        judge=choices.get("judge", ""),
-        audit=choices.get("audit", ""),
-        defaults=Labels(**choices.get("labels", {})),
-        scoring="" if isinstance(file, formats.GradesFile) else choices.get("scoring", ""),
-        takes_offered_rule=True,
-        as_rubrics=choices.get("as_rubrics", False),
-        by=member,
-    )
+def _choices(upload: Upload, file: formats.File) -> dict[str, Any]:
+    choices, is_results = upload.choices, isinstance(file, formats.ResultsFile)
+    return {
+        "run": choices.get("run") or (loader.run_name_from(upload.name) if is_results else ""),
+        "judge": choices.get("judge", ""),
+        "audit": choices.get("audit", ""),
+        "defaults": Labels(**choices.get("labels", {})),
+        "scoring": "" if isinstance(file, formats.GradesFile) else choices.get("scoring", ""),
+        "takes_offered_rule": True,
+        "as_rubrics": choices.get("as_rubrics", False),
+    }
+
+
+def _told(loaded: loader.Loaded) -> Json:
+    return {"summary": loaded.summary, "notices": loaded.notices, "scoring": loaded.scoring}
+
+
+def _check(upload: Upload, file: formats.File) -> loader.Loaded:
+    if not isinstance(file, formats.MembersFile):
+        return loader.check(file=file, by=upload.member, **_choices(upload, file))
+    if not upload.member.is_manager:
+        raise Refused(_("This file lists people. Only a manager can invite them."))
+    with one_moment():
+        invited = len(member_import.invitees(file.rows, upload.member))
+    return loader.Loaded(member_import.summary(invited, len(file.rows) - invited), list(file.notices))
+
+
+@transaction.atomic
+def _load(upload: Upload, file: formats.File, found: Json) -> None:
+    """In one transaction with the upload's own row, so that it is loaded once."""
+    if not unchanged(upload).select_for_update().exists():
+        return
+    loaded = loader.load(file=file, by=upload.member, **_choices(upload, file))
+    made = {name: str(row.id) for name, row in (("run", loaded.run), ("audit", loaded.audit)) if row}
+    found = {**found, **_told(loaded), **made, "previewed": upload.found.get("notices", [])}
+    unchanged(upload).update(state=Upload.State.LOADED, found=found)
+    upload.parts.all().delete()
 
 
 def _work_on(upload: Upload) -> None:
     found: Json = {}
-    for_real = upload.state == Upload.State.LOADING
     try:
         file = read(upload, found)
-        with transaction.atomic():
-            if not unchanged(upload).select_for_update().exists():
-                return
-            loaded = _load(upload, file)
-            found |= {
-                "summary": loaded.summary,
-                "notices": loaded.notices,
-                "scoring": loaded.scoring,
-            }
-            if for_real:
-                found["previewed"] = upload.found.get("notices", [])
-                made = {"run": loaded.run, "audit": loaded.audit}
-                found |= {name: str(row.id) for name, row in made.items() if row}
-                unchanged(upload).update(state=Upload.State.LOADED, found=found)
-                upload.parts.all().delete()
-            transaction.set_rollback(not for_real)
-        unchanged(upload).update(state=Upload.State.READY, found=found)
+        if upload.state == Upload.State.LOADING:
+            _load(upload, file, found)
+        elif unchanged(upload).exists():
+            found |= _told(_check(upload, file))
+            unchanged(upload).update(state=Upload.State.READY, found=found)
     except (Refused, formats.FormatError) as refusal:
         problems = [UNSTORABLE.sub("\ufffd", problem) for problem in refusal.problems]
         unchanged(upload).update(state=Upload.State.REFUSED, found={**found, "problems": problems})

@@ -1,33 +1,64 @@
-"""Loading a file, whichever kind it turns out to be. Uploads and commands both come here."""
+"""Checking or loading a file, whichever kind it turns out to be. Uploads, commands and the API come here.
+
+Each importer works out a plan from reads. A check reports it, and a load makes it again with the project
+locked, and stores it.
+"""
 
 import re
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import Any
 
 from django.utils.translation import gettext as _
 
 from benchmark.formats import CasesFile, CriteriaFile, File, GradesFile, LogsFile, MembersFile, ResultsFile
 from benchmark.formats.logs.recognition import end_in_farewells
 from benchmark.formats.records import Labels
-from reviewer.audits.imports.grades import import_grades
+from benchmark.rubrics.consensus import Protocol
+from reviewer.audits.imports.grades import check_grades, import_grades
 from reviewer.audits.models import Audit
-from reviewer.inbox.intake import import_logs
+from reviewer.inbox.intake import import_logs, plan_logs
 from reviewer.portal.uploads.scoring_rule import RuleChoice
-from reviewer.projects.errors import Refused
+from reviewer.projects.db.snapshot import one_moment
+from reviewer.projects.errors import Refused, refuse_if_any
 from reviewer.projects.events import action
-from reviewer.projects.models import Member, Role
-from reviewer.projects.permissions import lock_project
-from reviewer.rubrics.cases.importer import import_cases
-from reviewer.rubrics.shared.importer import import_criteria
-from reviewer.runs.actions import follow_replaced_cases
-from reviewer.runs.imports.results import import_results
+from reviewer.projects.models import Member, Project, Role
+from reviewer.projects.permissions import lock_project, require
+from reviewer.rubrics.cases.import_plan import plan_cases
+from reviewer.rubrics.cases.importer import store_cases
+from reviewer.rubrics.rounds import team_size
+from reviewer.rubrics.shared.importer import check_criteria, import_criteria
+from reviewer.runs.imports import replaced_cases
+from reviewer.runs.imports.results import DEFAULT_JUDGE, store_results
+from reviewer.runs.imports.results_plan import ResultsPlan
 from reviewer.runs.models import MAX_NAME, Run
 from reviewer.runs.visibility import is_grading
 from reviewer.work.routing import shortages
 
 
 @dataclass(frozen=True)
+class Choices:
+    """`scoring` sets the rule of a project that has no results yet.
+
+    With `takes_offered_rule`, such a project otherwise takes the file's. That is for a caller that shows the
+    outcome first.
+    """
+
+    run: str = ""
+    judge: str = ""
+    audit: str = ""
+    defaults: Labels | None = None
+    scoring: str = ""
+    takes_offered_rule: bool = False
+    as_rubrics: bool = False
+    two_clinicians: bool = False
+
+
+@dataclass(frozen=True)
 class Loaded:
+    """A check gives no `run` or `audit`."""
+
     summary: str
     notices: list[str]
     run: Run | None = None
@@ -46,76 +77,123 @@ def run_name_from(file_name: str) -> str:
 
 
 @action
-def load(
-    *,
-    file: File,
-    by: Member,
-    run: str = "",
-    judge: str = "",
-    audit: str = "",
-    defaults: Labels | None = None,
-    scoring: str = "",
-    takes_offered_rule: bool = False,
-    as_rubrics: bool = False,
-) -> Loaded:
-    """`scoring` sets the rule of a project that has no results yet.
+def load(*, file: File, by: Member, **choices: Any) -> Loaded:
+    """`choices` are the fields of `Choices`."""
+    by.project = lock_project(by.project_id)
+    require(by)
+    return _take(file, Choices(**choices), by, for_real=True)
 
-    With `takes_offered_rule`, such a project otherwise takes the file's. That is for a caller that shows the
-    outcome first.
-    """
+
+def check(*, file: File, by: Member, **choices: Any) -> Loaded:
+    """What `load` would say or refuse, with no write and no lock. `by`, and its project, may be unsaved."""
+    by = copy(by)  # a plan changes its project's settings in memory
+    with one_moment():
+        by.project = Project.objects.filter(id=by.project_id).first() or copy(by.project)
+        if not by._state.adding:
+            require(by)
+        return replace(_take(file, Choices(**choices), by, for_real=False), audit=None)
+
+
+def _take(file: File, choices: Choices, by: Member, *, for_real: bool) -> Loaded:
     if isinstance(file, MembersFile):
         raise Refused(_("This file lists people. Invite them in the browser, which shows their links."))
     if isinstance(file, LogsFile):
         if not by.has(Role.MANAGER):
             raise Refused(_("This file holds a chatbot's logs. Only a manager can load those."))
+        take_logs = import_logs if for_real else plan_logs
         return Loaded(
-            import_logs(records=file.sessions, defaults=defaults, by=by).summary, list(file.notices)
+            take_logs(records=file.sessions, defaults=choices.defaults, by=by).summary, list(file.notices)
         )
     if isinstance(file, CriteriaFile):
         if not by.has(Role.MANAGER):
             raise Refused(_("This file holds shared criteria. Only a manager can load those."))
-        criteria = import_criteria(records=file.criteria, as_rubrics=as_rubrics, by=by)
+        take_criteria = import_criteria if for_real else check_criteria
+        criteria = take_criteria(records=file.criteria, as_rubrics=choices.as_rubrics, by=by)
         return Loaded(criteria.summary, [*file.notices, *criteria.notices])
     if isinstance(file, GradesFile):
-        if scoring:
-            raise Refused(_("This file holds clinicians' grades. Their audit keeps its own scoring rule."))
-        if not by.has(Role.AUDITOR):
-            raise Refused(_("This file holds clinicians' grades. Only an auditor can load those."))
-        if not audit:
-            raise Refused(_("This file holds clinicians' grades. Name the audit that they belong to."))
-        grades = import_grades(file=file, audit=audit, run=run, judge=judge, by=by)
-        return Loaded(grades.summary, grades.notices, audit=grades.audit)
-    _require_role_for(file, by)
-    by.project = lock_project(by.project_id)
-    rule, notices = RuleChoice(file, by, run, judge), list(file.notices)
-    if chosen := scoring or (rule.offered if takes_offered_rule else ""):
-        notices += rule.choose(chosen)
-    notices += rule.adjust_for_length()
-    choosable = by.project.scoring if rule.is_open else ""
+        return _take_grades(file, choices, by, for_real)
     if isinstance(file, ResultsFile):
-        results = import_results(records=file.answers, run=run, judge=judge, defaults=defaults, by=by)
-        notices += rule.notices(results.run) + results.notices
-        summary = results.summary
-        if rule.has_changed and not (results.answers or results.verdicts or results.cases):
-            summary = _("Only the scoring rule was changed.")
-        return Loaded(summary, notices, results.run, scoring=choosable)
-    cases = import_cases(records=file.cases, defaults=defaults, by=by)
-    notices += rule.notices() + cases.notices + follow_replaced_cases(cases=cases.replaced, by=by)
+        return _take_results(file, choices, by, for_real)
+    return _take_cases(file, choices, by, for_real)
+
+
+def _take_grades(file: GradesFile, choices: Choices, by: Member, for_real: bool) -> Loaded:
+    if choices.scoring:
+        raise Refused(_("This file holds clinicians' grades. Their audit keeps its own scoring rule."))
+    if not by.has(Role.AUDITOR):
+        raise Refused(_("This file holds clinicians' grades. Only an auditor can load those."))
+    if not choices.audit:
+        raise Refused(_("This file holds clinicians' grades. Name the audit that they belong to."))
+    take = import_grades if for_real else check_grades
+    grades = take(file=file, audit=choices.audit, run=choices.run, judge=choices.judge, by=by)
+    return Loaded(grades.summary, grades.notices, audit=grades.audit)
+
+
+def _choose_rule(
+    file: CasesFile | ResultsFile, choices: Choices, by: Member, problems: list[str]
+) -> tuple[RuleChoice, list[str]]:
+    rule, notices = RuleChoice(file, by, choices.run, choices.judge), list(file.notices)
+    if chosen := choices.scoring or (rule.offered if choices.takes_offered_rule else ""):
+        notices += rule.choose(chosen, problems)
+    return rule, notices + rule.adjust_for_length()
+
+
+def _take_results(file: ResultsFile, choices: Choices, by: Member, for_real: bool) -> Loaded:
+    if not by.has(Role.AUDITOR):
+        raise Refused(_("This file holds a model's results. Only an auditor can load those."))
+    if is_grading(by):  # whether its verdicts are here already would say what they are
+        raise Refused(_("You have blind work of your own. Finish it before you load results."))
+    problems: list[str] = []
+    rule, notices = _choose_rule(file, choices, by, problems)
+    judge = choices.judge or DEFAULT_JUDGE
+    plan = ResultsPlan(file.answers, by, problems, run=choices.run, judge=judge, defaults=choices.defaults)
+    refuse_if_any(problems)
+    results = plan.outcome
+    notices += rule.notices(plan) + results.notices
+    summary = results.summary
+    if rule.has_changed and not (results.answers or results.verdicts or results.cases):
+        summary = _("Only the scoring rule was changed.")
+    if for_real:
+        rule.store()
+        store_results(plan, by)
+    return Loaded(summary, notices, results.run, scoring=by.project.scoring if rule.is_open else "")
+
+
+def _take_cases(file: CasesFile, choices: Choices, by: Member, for_real: bool) -> Loaded:
+    if not by.has(Role.MANAGER):
+        raise Refused(_("This file holds cases. Only a manager can load those."))
+    problems: list[str] = []
+    rule, notices = _choose_rule(file, choices, by, problems)
+    plan = plan_cases(file.cases, by, problems, defaults=choices.defaults, for_update=for_real)
+    refuse_if_any(problems)
+    notices += rule.notices() + plan.outcome.notices + replaced_cases.score_changes(plan, by)
     if end_in_farewells([case.messages for case in file.cases]):
         message = _(
             "Many of these conversations end in a farewell, as a chatbot's logs do. Load logs into the inbox"
             ", where you choose the message to test and replace personal details."
         )
         notices.append(message)
-    notices += shortages.notices(by.project)
-    return Loaded(cases.summary, notices, scoring=choosable)
+    if choices.two_clinicians:
+        by.project.protocol = Protocol.TWO_PERSON
+        prospect = replace(plan.prospect(by.project), withdrawn=team_size.slots_spared_by_two(by.project))
+        notices = _rounds_of_three(by.project) + notices + shortages.notices(by.project, prospect)
+    else:
+        notices += shortages.notices(by.project, plan.prospect(by.project))
+    if for_real:
+        if choices.two_clinicians:
+            team_size.choose_team_size(two_person=True, by=by)
+        rule.store()
+        store_cases(plan, by)
+        replaced_cases.repin_runs(plan, by)
+    return Loaded(plan.outcome.summary, notices, scoring=by.project.scoring if rule.is_open else "")
 
 
-def _require_role_for(file: CasesFile | ResultsFile, by: Member) -> None:
-    if isinstance(file, CasesFile):
-        if not by.has(Role.MANAGER):
-            raise Refused(_("This file holds cases. Only a manager can load those."))
-    elif not by.has(Role.AUDITOR):
-        raise Refused(_("This file holds a model's results. Only an auditor can load those."))
-    elif is_grading(by):  # whether its verdicts are here already would say what they are
-        raise Refused(_("You have blind work of your own. Finish it before you load results."))
+def _rounds_of_three(project: Project) -> list[str]:
+    """Those that choosing two clinicians leaves as they are."""
+    effect = team_size.Effect.on(team_size.rounds_under_other(project, two_person=True))
+    message = _(
+        "Rounds that have a submitted draft, and still need three clinicians: %(n)d. The project's settings"
+        " can start them again with two. No draft is lost."
+    )
+    begun = effect.drafted + effect.merging
+    return [message % {"n": begun}] if begun else []

@@ -6,21 +6,23 @@ from benchmark.formats import CasesFile, ResultsFile
 from benchmark.scores.scoring import Scoring, score_run
 from reviewer.audits.models import Audit, Gate
 from reviewer.projects import protocol
-from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Project
 from reviewer.projects.web.formatting import percent
 from reviewer.runs.imports.results import DEFAULT_JUDGE
-from reviewer.runs.models import Run, Verdict
-from reviewer.runs.reports.scores import judged_answers
+from reviewer.runs.imports.results_plan import ResultsPlan
+from reviewer.runs.models import Verdict
 
 
 class RuleChoice:
-    """For one file that is being loaded. Make it before anything is stored, with the project locked."""
+    """For one file that is being loaded. It changes `by.project` in memory, and only `store` saves that."""
 
     def __init__(self, file: CasesFile | ResultsFile, by: Member, run: str = "", judge: str = "") -> None:
-        self.file, self.by, self.judge = file, by, judge.strip() or DEFAULT_JUDGE
-        self.is_open = by.is_manager and not _has_results(by.project, run.strip(), self.judge)
+        self.file, self.by = file, by
+        self.is_open = by.is_manager and not _has_results(
+            by.project, run.strip(), judge.strip() or DEFAULT_JUDGE
+        )
         self.was_chosen = self.has_changed = False
+        self._changes: list[dict[str, object]] = []
 
     @property
     def offered(self) -> str:
@@ -32,7 +34,7 @@ class RuleChoice:
         is_first = not Verdict.objects.filter(project=project).exists()
         return self.file.preset if self.file.has_own_rule and is_first else project.scoring
 
-    def choose(self, rule: str) -> list[str]:
+    def choose(self, rule: str, problems: list[str]) -> list[str]:
         """Return what to tell the user."""
         self.was_chosen, before = True, self.by.project.scoring
         if rule == before:
@@ -40,14 +42,16 @@ class RuleChoice:
         names = {"before": before, "rule": rule}
         if not self.by.is_manager:
             message = _("The project scores by the %(before)s rule. Only a manager can change that.")
-            raise Refused(message % names)
+            problems.append(message % names)
+            return []
         if not self.is_open:
             message = _(
                 "The project already has results or a gate under the %(before)s rule, and the %(rule)s rule"
                 " would change them too. Load this into a new project, or change the rule in Settings."
             )
-            raise Refused(message % names)
-        protocol.change_settings(scoring=rule, by=self.by)
+            problems.append(message % names)
+            return []
+        self._change(scoring=rule)
         self.has_changed = True
         return [_("The project's scoring rule changes from %(before)s to %(rule)s.") % names]
 
@@ -61,7 +65,7 @@ class RuleChoice:
         if (project.length_penalty, project.length_reference) == (penalty, reference):
             return []
         if self.is_open and project.scoring == file.preset and project.length_penalty is None:
-            protocol.change_settings(length_penalty=penalty, length_reference=reference, by=self.by)
+            self._change(length_penalty=penalty, length_reference=reference)
             message = _(
                 "This benchmark's published score takes %(penalty)s points off for each 500 characters over"
                 " %(reference)d. Reports here show that length-adjusted score beside the plain one."
@@ -73,8 +77,17 @@ class RuleChoice:
             )
         return [message % values]
 
-    def notices(self, run: Run | None = None) -> list[str]:
-        """After loading. Wherever the rule is in doubt, they give the run's score under both."""
+    def _change(self, **settings: object) -> None:
+        for name, value in settings.items():
+            setattr(self.by.project, name, value)
+        self._changes.append(settings)
+
+    def store(self) -> None:
+        for settings in self._changes:
+            protocol.change_settings(by=self.by, **settings)
+
+    def notices(self, results: ResultsPlan | None = None) -> list[str]:
+        """Wherever the rule is in doubt, they give the run's score under both."""
         file, rule = self.file, self.by.project.scoring
         differs = file.has_own_rule and file.preset != rule
         # A table does not say which benchmark it is of, so the project's first results raise the question.
@@ -86,15 +99,14 @@ class RuleChoice:
                 " rule."
             )
             notices.append(message % {"own": file.preset, "rule": rule})
-        if run and (differs or is_unsettled or self.has_changed):
-            notices += self._both_scores(run)
+        if results and (differs or is_unsettled or self.has_changed):
+            notices += self._both_scores(results)
         if notices and not self.was_chosen:
             notices.append(self._how_to_change())
         return [" ".join(notices)] if notices else []
 
-    def _both_scores(self, run: Run) -> list[str]:
-        judge = run.judges.filter(name=self.judge).first()
-        answers = judged_answers(run, judge) if judge else []
+    def _both_scores(self, results: ResultsPlan) -> list[str]:
+        answers = results.judged()
         rule = Scoring(self.by.project.scoring)
         here, there = (score_run(answers, one).score.value for one in (rule, _other(rule)))
         if here is None or percent(here) == percent(there):

@@ -1,29 +1,59 @@
 """Putting loaded cases in the families that their file names."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 
 from benchmark.formats.records import CaseRecord
 from reviewer.projects import families
 from reviewer.projects.db.bulk import batches
-from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Project
 
 
-def relate(project: Project, records: Sequence[CaseRecord], fresh: Sequence[CaseRecord]) -> list[str]:
-    """With the project locked, once the `fresh` among the records are stored. Returns notices.
+@dataclass(frozen=True)
+class Relations:
+    """`originals` has the key of the original of each case that joins a family, by that case's key."""
 
-    A variant of a variant joins the same family. Only a fresh case can become a variant: the blind work that
-    was done on any other took no account of its relatives.
+    originals: Mapping[str, str] = field(default_factory=dict)
+    ids: Mapping[str, UUID] = field(default_factory=dict)
+    notices: Sequence[str] = ()
+
+    @property
+    def joining(self) -> dict[UUID, UUID]:
+        return {self.ids[variant]: self.ids[original] for variant, original in self.originals.items()}
+
+    def store(self, project: UUID) -> None:
+        """Once the cases are stored. A holdout's relatives become holdouts."""
+        if not self.originals:
+            return
+        variants = defaultdict(list)
+        for variant, original in self.joining.items():
+            variants[original].append(variant)
+        for original, some in variants.items():
+            Case.objects.filter(id__in=some).update(family=original)
+        holdouts = Case.objects.conversations().filter(project=project, is_holdout=True)
+        held_out = set(holdouts.values_list("id", flat=True))
+        for relatives in batches(sorted(families.with_families(project, held_out) - held_out)):
+            Case.objects.filter(id__in=relatives).update(is_holdout=True)
+
+
+def relate(
+    project: Project, records: Sequence[CaseRecord], fresh: Sequence[Case], problems: list[str]
+) -> Relations:
+    """A variant of a variant joins the same family.
+
+    Only a `fresh` case can become a variant: the blind work that was done on any other took no account of its
+    relatives.
     """
     named = {record.id: record for record in records if record.variant_of not in ("", record.id)}
     if not named:
-        return []
-    cases = Case.objects.conversations().filter(project=project)
-    rows = list(cases.values_list("key", "id", "family__key", "is_holdout"))
-    ids, before = {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows if row[2]}
+        return Relations()
+    rows = list(Case.objects.conversations().filter(project=project).values_list("key", "id", "family__key"))
+    new = {case.key: case.id for case in fresh}
+    ids, before = {row[0]: row[1] for row in rows} | new, {row[0]: row[2] for row in rows if row[2]}
     links, substitutes = dict(before), dict[str, str]()
     for key, record in named.items():
         original = (
@@ -32,27 +62,32 @@ def relate(project: Project, records: Sequence[CaseRecord], fresh: Sequence[Case
         if original != key:
             links[key] = original
 
-    def original_of(key: str) -> str:
-        path = [key]
-        while key in links:
-            if (key := links[key]) in path:
-                message = _("Cases %(one)s and %(other)s are variants of each other. Empty one's variant_of.")
-                raise Refused(message % {"one": key, "other": links[key]})
-            path.append(key)
-        return key
-
-    moved, new = defaultdict(list), {record.id for record in fresh}
-    for key in (key for key in links if original_of(key) != before.get(key)):
-        if key in named and key not in new:
-            message = _("%(place)s: case %(id)s is already here, and is no variant of %(original)s.")
-            raise Refused(message % {"place": named[key].place, "id": key, "original": named[key].variant_of})
-        moved[original_of(key)].append(ids[key])
-    if not moved:
-        return []
-    for original, variants in moved.items():
-        Case.objects.filter(id__in=variants).update(family=ids[original])
-    held_out = {row[1] for row in rows if row[3]}
-    for some in batches(sorted(families.with_families(project.id, held_out) - held_out)):
-        Case.objects.filter(id__in=some).update(is_holdout=True)
+    roots = _roots(links, problems)
+    originals = {key: root for key, root in roots.items() if root != before.get(key)}
+    message = _("%(place)s: case %(id)s is already here, and is no variant of %(original)s.")
+    problems += [
+        message % {"place": named[key].place, "id": key, "original": named[key].variant_of}
+        for key in originals
+        if key in named and key not in new
+    ]
     notice = _("There is no case %(original)s here, so %(id)s stands as the original of its variants.")
-    return [notice % {"original": original, "id": key} for original, key in substitutes.items()][:10]
+    notices = [notice % {"original": original, "id": key} for original, key in substitutes.items()]
+    return Relations(originals, ids, notices[:10]) if originals else Relations()
+
+
+def _roots(links: Mapping[str, str], problems: list[str]) -> dict[str, str]:
+    """Where each chain of links ends. Each circle is one problem."""
+    roots, circling = {}, set[str]()
+    for start in links:
+        path = [start]
+        while path[-1] in links and links[path[-1]] not in path:
+            path.append(links[path[-1]])
+        if path[-1] not in links:
+            roots[start] = path[-1]
+            continue
+        if circling.isdisjoint(path):
+            one = links[path[-1]]
+            message = _("Cases %(one)s and %(other)s are variants of each other. Empty one's variant_of.")
+            problems.append(message % {"one": one, "other": links[one]})
+        circling.update(path)
+    return roots

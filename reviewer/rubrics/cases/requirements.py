@@ -1,5 +1,6 @@
 """What a manager must know about labels: work that counts and no longer fits them, and cases with none."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,7 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from reviewer.projects.db.bulk import batches
 from reviewer.projects.events import action
 from reviewer.projects.models import Case, Member, Stage
 from reviewer.projects.web.pages import url
@@ -100,12 +102,17 @@ def waive_gaps(*, found: Collection[Gap], reason: str, by: Member) -> None:
         )
 
 
-def gap_notices(viewer: Member, relabelled: Collection[UUID]) -> list[str]:
-    """For a file that relabels cases. It names nobody, since commands and the API show it too."""
-    if not relabelled:
-        return []
-    everywhere = gaps(viewer, Case.objects.filter(project=viewer.project))
-    count = len({case for gap in everywhere for case in gap.cases}.intersection(relabelled))
+def gap_notices(viewer: Member, relabelled: Collection[Case]) -> list[str]:
+    """For cases with a file's labels, not yet stored. It names nobody: commands and the API show it too."""
+    alike = defaultdict(list)
+    for case in relabelled:
+        alike[case.language, case.persona].append(case.id)
+    unmet: set[UUID] = set()
+    for (language, persona), ids in alike.items():
+        for some in batches(ids):
+            found = gaps(viewer, Case.objects.filter(id__in=some), {"language": language, "persona": persona})
+            unmet.update(case for gap in found for case in gap.cases)
+    count = len(unmet)
     notice = ngettext(
         "With these labels, %(n)d case has submitted work by someone who does not meet its requirements.",
         "With these labels, %(n)d cases have submitted work by someone who does not meet their requirements.",

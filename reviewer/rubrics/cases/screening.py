@@ -1,9 +1,8 @@
 """Flags on a project's cases: near-duplicates, and what looks like personal details."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from uuid import UUID
 
-from django.db.models import Q
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
@@ -25,16 +24,22 @@ def details_in(messages: Sequence[Json]) -> list[Detail]:
     return personal_details(message["content"] for message in messages)
 
 
-def lookalikes(project: UUID) -> dict[str, str]:
-    """By their keys, each case that is like an earlier one, and that one. Withdrawn cases do not count."""
-    cases = (
-        Case.objects.conversations().filter(project=project).exclude(Q(stage=Stage.WITHDRAWN) | Q(sketch=""))
-    )
-    rows = bulk.raw_rows(
-        cases.order_by("position", "id").values_list("key", "sketch", Coalesce("family", "id"))
-    )
-    found = near_duplicates([row[1] for row in rows], [row[2] for row in rows])
-    return {rows[later][0]: rows[earlier][0] for later, earlier in found.items()}
+def lookalikes(
+    project: UUID, coming: Sequence[Case] = (), originals: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """By their keys, each case that is like an earlier one, and that one. Withdrawn cases do not count.
+
+    `coming` cases, and the `originals` of new variants, count as if they were stored.
+    """
+    cases = Case.objects.conversations().filter(project=project).exclude(stage=Stage.WITHDRAWN)
+    columns = ("key", "position", "sketch", Coalesce("family__key", "key"))
+    rows = bulk.raw_rows(cases.order_by("position", "id").values_list(*columns))
+    sketches = {key: (position, sketch) for key, position, sketch, _family in rows}
+    sketches |= {case.key: (case.position, case.sketch) for case in coming if case.stage != Stage.WITHDRAWN}
+    family = {**{row[0]: row[3] for row in rows}, **(originals or {})}
+    keys = sorted((key for key in sketches if sketches[key][1]), key=lambda key: sketches[key][0])
+    found = near_duplicates([sketches[key][1] for key in keys], [family.get(key, key) for key in keys])
+    return {keys[later]: keys[earlier] for later, earlier in found.items()}
 
 
 def _listed(items: Sequence[str], count: int) -> str:
@@ -42,8 +47,8 @@ def _listed(items: Sequence[str], count: int) -> str:
     return "; ".join([*items, *more])
 
 
-def notices(project: UUID, records: Sequence[CaseRecord]) -> list[str]:
-    """Of records that have just been stored. Notices reach logs, so they never repeat a detail."""
+def notices(records: Sequence[CaseRecord], alike: Mapping[str, str]) -> list[str]:
+    """`alike` comes from `lookalikes`. Notices reach logs, so they never repeat a detail."""
     places = {record.id: record.place for record in records}
 
     def name(key: str) -> str:
@@ -62,7 +67,7 @@ def notices(project: UUID, records: Sequence[CaseRecord]) -> list[str]:
             for key, details in personal[:NAMED]
         ]
         found.append(notice % {"n": len(personal), "cases": _listed(items, len(personal))})
-    if pairs := [pair for pair in lookalikes(project).items() if places.keys() & pair]:
+    if pairs := [pair for pair in alike.items() if places.keys() & pair]:
         notice = ngettext(
             "%(n)d case is worded almost like another: %(cases)s. A repeat counts twice in a score.",
             "%(n)d cases are worded almost like others: %(cases)s. A repeat counts twice in a score.",

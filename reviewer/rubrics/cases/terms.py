@@ -1,6 +1,7 @@
 """A file's labels and axes, in the project's own terms."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
@@ -31,15 +32,30 @@ def unknown(project: Project, place: str, acuities: Iterable[str], personas: Ite
     return problems
 
 
-def add(project: Project, axes: Iterable[str], themes: Iterable[str]) -> list[str]:
-    """Give the project those that it lacks, and return notices that say so."""
-    notices = []
-    for kind, used, notice in (
-        ("axis", axes, _("These axes were added to the project: %(keys)s.")),
-        ("theme", themes, _("These themes were added to the project: %(keys)s.")),
-    ):
-        if new := sorted(set(used) - {"", *(term["key"] for term in taxonomy.terms(project, kind))}):
-            project.taxonomy[kind] += map(taxonomy.new_term, new)
+@dataclass(frozen=True)
+class NewTerms:
+    """The keys that a file uses and its project lacks."""
+
+    axes: list[str]
+    themes: list[str]
+
+    @classmethod
+    def among(cls, project: Project, axes: Iterable[str], themes: Iterable[str]) -> "NewTerms":
+        def lacking(kind: str, used: Iterable[str]) -> list[str]:
+            return sorted(set(used) - {"", *(term["key"] for term in taxonomy.terms(project, kind))})
+
+        return cls(lacking("axis", axes), lacking("theme", themes))
+
+    @property
+    def notices(self) -> list[str]:
+        told = (
+            (self.axes, _("These axes were added to the project: %(keys)s.")),
+            (self.themes, _("These themes were added to the project: %(keys)s.")),
+        )
+        return [notice % {"keys": ", ".join(keys)} for keys, notice in told if keys]
+
+    def store(self, project: Project) -> None:
+        if self.axes or self.themes:
+            project.taxonomy["axis"] += map(taxonomy.new_term, self.axes)
+            project.taxonomy["theme"] += map(taxonomy.new_term, self.themes)
             project.save(update_fields=["taxonomy"])
-            notices.append(notice % {"keys": ", ".join(new)})
-    return notices

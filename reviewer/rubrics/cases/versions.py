@@ -31,6 +31,23 @@ def standing_of(record: CriterionRecord) -> tuple[UUID | None, bool]:
     return None, True
 
 
+def describe(case: Case, messages: Sequence[Json]) -> None:
+    """Give the case what it keeps of its conversation."""
+    case.preview = " ".join(messages[-1]["content"][:1000].split())[:200]
+    case.sketch = sketch(messages)
+
+
+def same_entries(
+    criteria: Sequence[CriterionRecord], earlier: Sequence[RubricEntry]
+) -> list[RubricEntry | None]:
+    """For each criterion, the earlier entry whose identity it keeps by being worded the same."""
+    unused = defaultdict(list)
+    for entry in earlier:
+        unused[entry.text.strip()].append(entry)
+    alike = (unused[record.text.strip()] for record in criteria)
+    return [entries.pop(0) if entries else None for entries in alike]
+
+
 @dataclass
 class NewRows:
     """Versions that are gathered first, so that any number of them is written in four statements."""
@@ -42,8 +59,11 @@ class NewRows:
 
     def add_version(self, case: Case, messages: Sequence[Json], **source: Any) -> CaseVersion:
         """The caller has set `case.version_number`, and saves the case."""
-        case.preview = " ".join(messages[-1]["content"][:1000].split())[:200]
-        case.sketch = sketch(messages)
+        describe(case, messages)
+        return self.add_described_version(case, messages, **source)
+
+    def add_described_version(self, case: Case, messages: Sequence[Json], **source: Any) -> CaseVersion:
+        """For a case that has been through `describe`, which is slow."""
         version = CaseVersion(
             project_id=case.project_id,
             case_id=case.id,
@@ -68,9 +88,6 @@ class NewRows:
 
         A criterion worded as one of `earlier` keeps its identity.
         """
-        unused = defaultdict(list)
-        for entry in earlier:
-            unused[entry.text.strip()].append(entry)
         rubric = Rubric(
             project_id=case.project_id,
             case_id=case.id,
@@ -81,8 +98,8 @@ class NewRows:
         rules = [record.standing for record in criteria if isinstance(record, Marked) and record.standing]
         rubric.is_two_person |= any(rule.round and rule.round.is_two_person for rule in rules)
         entries, content = [], []
-        for position, record in enumerate(criteria, 1):
-            same = unused[record.text.strip()].pop(0) if unused[record.text.strip()] else None
+        kept = same_entries(criteria, earlier)
+        for position, (record, same) in enumerate(zip(criteria, kept, strict=True), 1):
             if same is None:
                 self.criteria.append(
                     bulk.new(

@@ -86,17 +86,21 @@ def start(
             protocol=project.protocol,
         )
         rounds.append(round)
-        slots += [
-            leases.new_slot(drafting_kind(round), case, round.id, group=round.id, sight=sights.get(case.id))
-            for _ in range(2)
-        ]
-        slots.append(merging_slot(round, case, Slot.State.WAITING))
+        slots += first_slots(round, case, sights.get(case.id))
     bulk.insert(rounds)
     leases.offer(slots)
     only = cases[0].id if len(cases) == 1 else None
     STARTED.log(
         by, case=only, rounds=[round.id for round in rounds], protocol=project.protocol, review=review
     )
+
+
+def first_slots(round: Round, case: Case, sight: UUID | None = None) -> list[Slot]:
+    """They are not saved."""
+    drafts = [
+        leases.new_slot(drafting_kind(round), case, round.id, group=round.id, sight=sight) for _ in range(2)
+    ]
+    return [*drafts, merging_slot(round, case, Slot.State.WAITING)]
 
 
 def cancel_open(case: Case, *, by: Member) -> Round | None:

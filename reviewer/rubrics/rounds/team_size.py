@@ -53,6 +53,12 @@ def rounds_under_other(project: Project, *, two_person: bool) -> QuerySet[Round]
     return rounds.exclude(of_two) if two_person else rounds.filter(of_two)
 
 
+def slots_spared_by_two(project: Project) -> Q:
+    """The adjudications that nobody is asked for once the project chooses two clinicians."""
+    converted = rounds_under_other(project, two_person=True).filter(_UNTOUCHED)
+    return Q(subject__in=converted.values("id"), state=Slot.State.WAITING)
+
+
 def lacks_a_third(project: Project, rounds: Collection[UUID]) -> bool:
     """Whether any of these rounds needs three people, in a project that has fewer."""
     clinicians = [member for member in active_clinicians(project) if member.is_clinician]

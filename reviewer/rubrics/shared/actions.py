@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy
 from benchmark.formats.records import SharedRecord
 from benchmark.rubrics import scopes
 from benchmark.rubrics.sharing import wording_key
-from reviewer.projects.errors import NotPermitted, Refused
+from reviewer.projects.errors import NotPermitted, Refused, refuse_if_any
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import OF_CONVERSATION, Case, Member, Role, Stage
 from reviewer.projects.permissions import lock_project, require
@@ -68,26 +68,30 @@ def _to_change(library: Library, shared: SharedCriterion) -> SharedCriterion:
     return current
 
 
+def unsaved_shared(project: UUID, record: SharedRecord, origin: str, position: int) -> SharedCriterion:
+    terms = {"text": record.text, "points": record.points, "axis": record.axis}
+    return SharedCriterion(project_id=project, origin=origin, position=position, **terms)
+
+
+def last_position(project: UUID) -> int:
+    return SharedCriterion.objects.filter(project=project).count()
+
+
 def new_shared(
     project: UUID, record: SharedRecord, origin: str, source: Case | None = None
 ) -> SharedCriterion:
-    return SharedCriterion.objects.create(
-        project_id=project,
-        text=record.text,
-        points=record.points,
-        axis=record.axis,
-        origin=origin,
-        source=source,
-        position=SharedCriterion.objects.filter(project=project).count() + 1,
-    )
+    shared = unsaved_shared(project, record, origin, last_position(project) + 1)
+    shared.source = source
+    shared.save(force_insert=True)
+    return shared
 
 
 def record_of(rule: StandingRule) -> SharedRecord:
     return SharedRecord(rule.text, rule.points, rule.axis, rule.applies_to, rule.is_never_event)
 
 
-def new_rule(shared: SharedCriterion, record: SharedRecord, round: Round | None = None) -> StandingRule:
-    return StandingRule.objects.create(
+def unsaved_rule(shared: SharedCriterion, record: SharedRecord, round: Round | None = None) -> StandingRule:
+    return StandingRule(
         project_id=shared.project_id,
         shared=shared,
         text=record.text,
@@ -97,6 +101,12 @@ def new_rule(shared: SharedCriterion, record: SharedRecord, round: Round | None 
         is_never_event=record.is_never_event,
         round=round,
     )
+
+
+def new_rule(shared: SharedCriterion, record: SharedRecord, round: Round | None = None) -> StandingRule:
+    rule = unsaved_rule(shared, record, round)
+    rule.save(force_insert=True)
+    return rule
 
 
 def take_terms(shared: SharedCriterion, terms: SharedRecord | StandingRule) -> None:
@@ -128,10 +138,10 @@ def holder_of(library: Library, text: str) -> SharedCriterion | None:
     return library.find(text) or next(proposing, None)
 
 
-def require_room(project: UUID) -> None:
-    standing = SharedCriterion.objects.filter(project=project).exclude(standing=None, proposed=None)
-    if standing.count() > MAX_STANDING:
-        raise Refused(_("A project can have at most %(n)d standing criteria.") % {"n": MAX_STANDING})
+def why_no_room(library: Library) -> list[str]:
+    standing = sum(bool(shared.standing or shared.proposed) for shared in library.criteria)
+    message = _("A project can have at most %(n)d standing criteria.")
+    return [message % {"n": MAX_STANDING}] if standing > MAX_STANDING else []
 
 
 def _checked(record: SharedRecord) -> SharedRecord:
@@ -179,7 +189,7 @@ def save_criterion(
         shared.proposed = new_rule(shared, record)
     shared.retired_at = None
     shared.save()
-    require_room(by.project_id)
+    refuse_if_any(why_no_room(Library(by.project_id)))
     SAVED.log(by, shared.id, content=vars(record))
     is_felt = before != (shared.text, shared.standing)
     return Saved(shared, following.follow_all(by.project_id, by=by) if is_felt else 0)

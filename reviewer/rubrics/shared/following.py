@@ -1,6 +1,7 @@
 """Keeping rubrics in step with the library. A change makes a new version, so no frozen edition moves."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Exists, F, Max, OuterRef, Q
@@ -53,7 +54,8 @@ def follow(project: UUID, cases: Sequence[Case], *, by: Member | None, adopting:
     live = [case for case in cases if _is_live(case)]
     if not live:
         return 0
-    remaker = _Remaker(project, adopting)
+    fills_empty = Project.objects.filter(id=project, standing_alone=True).exists()
+    remaker = Remaker(Library(project), fills_empty=fills_empty, adopting=adopting)
     changed = [case for some in bulk.batches(live) for case in remaker.remake(some)]
     if changed:
         only = changed[0].id if len(changed) == 1 else None
@@ -68,15 +70,29 @@ def _is_live(case: Case) -> bool:
     return case.is_conversation and not is_aside
 
 
-class _Remaker:
-    def __init__(self, project: UUID, adopting: bool) -> None:
-        self.library, self.adopting = Library(project), adopting
-        self.fills_empty = Project.objects.filter(id=project, standing_alone=True).exists()
+class Outdated(NamedTuple):
+    """A case, its last rubric with the entries that it `had`, and the criteria that are `due` now."""
 
-    def remake(self, cases: Sequence[Case]) -> list[Case]:
-        """Return those that changed."""
+    case: Case
+    rubric: Rubric | None
+    had: Sequence[RubricEntry]
+    due: Sequence[CriterionRecord]
+
+
+class Remaker:
+    """With `fills_empty`, a case that has no rubric takes the standing criteria as one."""
+
+    def __init__(self, library: Library, *, fills_empty: bool, adopting: bool = False) -> None:
+        self.library, self.fills_empty, self.adopting = library, fills_empty, adopting
+
+    def first_rubric(self, case: Case) -> list[CriterionRecord]:
+        """What a new case would be given, if it brings no criteria."""
+        return self._due(case, None, [])
+
+    def outdated(self, cases: Sequence[Case]) -> dict[UUID, Outdated]:
+        """It only reads, so the library may be one that is not stored yet."""
+        cases = [case for case in cases if _is_live(case)]
         rubrics = Rubric.objects.filter(case__in=cases)
-        numbers = dict(rubrics.values_list("case").annotate(Max("number")))
         # A case that lost its last reward has no rubric in force, but its own criteria are still in the last.
         on_this_wording = rubrics.filter(case_version__number=F("case__version_number"))
         in_order = (
@@ -92,19 +108,24 @@ class _Remaker:
             had = entries[rubric.id] if rubric else []
             records = self._due(case, rubric, had)
             if _outline(records) != _stored_outline(had if case.rubric_number else []):
-                outdated[case.id] = case, records
+                outdated[case.id] = Outdated(case, rubric, had, records)
+        return outdated
+
+    def remake(self, cases: Sequence[Case]) -> list[Case]:
+        """Return those that changed."""
+        outdated = self.outdated(cases)
+        numbers = dict(Rubric.objects.filter(case__in=outdated).values_list("case").annotate(Max("number")))
         wordings = CaseVersion.objects.filter(case__in=outdated, number=F("case__version_number"))
         rows = versions.NewRows()
         for version in wordings.only("case", "messages"):
-            (case, records), rubric = outdated[version.case_id], last.get(version.case_id)
+            case, rubric, had, records = outdated[version.case_id]
             case.rubric_number = numbers.get(case.id, 0) + 1 if records else 0
             if case.stage in (Stage.FINAL, Stage.FAILED):  # else a round is under way, and sets the stage
                 case.stage = Stage.FINAL if records else Stage.FAILED
             if records:
-                had = entries[rubric.id] if rubric else []
                 rows.add_rubric(case, version, records, earlier=had, **self._origin(rubric, had))
         rows.save()
-        changed = [case for case, _records in outdated.values()]
+        changed = [one.case for one in outdated.values()]
         for number, stage in {(case.rubric_number, case.stage) for case in changed}:
             alike = [case.id for case in changed if (case.rubric_number, case.stage) == (number, stage)]
             Case.objects.filter(id__in=alike).update(rubric_number=number, stage=stage)

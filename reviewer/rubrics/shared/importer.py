@@ -11,11 +11,12 @@ from benchmark.formats.fields import at_most
 from benchmark.formats.records import SharedRecord
 from benchmark.rubrics import scopes
 from benchmark.scores.scoring import UNKNOWN
-from reviewer.projects.errors import Refused
+from reviewer.projects.db.bulk import batches
+from reviewer.projects.errors import refuse_if_any
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Project, Stage
 from reviewer.rubrics.cases import terms
-from reviewer.rubrics.models import Round, SharedCriterion
+from reviewer.rubrics.models import Round, SharedCriterion, StandingRule
 from reviewer.rubrics.shared import actions, following
 from reviewer.rubrics.shared.library import Library
 
@@ -43,6 +44,18 @@ class ImportedCriteria:
         return " ".join(parts)
 
 
+@dataclass(frozen=True)
+class _Plan:
+    """`library` is the one that the file would make. Its `changed` criteria and new `rules` are not saved."""
+
+    records: Sequence[SharedRecord]
+    library: Library
+    changed: Sequence[SharedCriterion]
+    rules: Sequence[StandingRule]
+    new_terms: terms.NewTerms
+    outcomes: Counter[str]
+
+
 @action
 def import_criteria(
     *, records: Sequence[SharedRecord], by: Member, as_rubrics: bool = False
@@ -52,27 +65,64 @@ def import_criteria(
     What a round has agreed or dropped, a file can only propose to change. With `as_rubrics`, the project
     then uses standing criteria alone.
     """
-    library, project = actions.begin(by), by.project
+    plan = _plan(actions.begin(by), by.project, records, as_rubrics)
+    plan.new_terms.store(by.project)
+    # A criterion and its rule point at each other, which the database checks only at the commit.
+    for row in (*plan.changed, *plan.rules):
+        row.save(force_insert=row._state.adding)
+    if plan.changed:
+        content = [vars(replace(record, place="")) for record in plan.records]
+        IMPORTED.log(by, content=content, outcomes=dict(plan.outcomes))
+    if as_rubrics:
+        remade = actions.use_standing_alone(is_on=True, by=by)
+    else:
+        remade = following.follow_all(by.project_id, by=by)
+    cases = _cases(by.project)
+    without_rubric = sum(not case.rubric_number for case in cases)
+    return ImportedCriteria(
+        plan.outcomes, remade, _notices(plan, by.project, cases, without_rubric, as_rubrics)
+    )
+
+
+def check_criteria(
+    *, records: Sequence[SharedRecord], by: Member, as_rubrics: bool = False
+) -> ImportedCriteria:
+    """What `import_criteria` would say. It only reads."""
+    project = by.project
+    plan, cases = _plan(Library(project.id), project, records, as_rubrics), _cases(project)
+    remaker = following.Remaker(plan.library, fills_empty=as_rubrics or project.standing_alone)
+    has_rubric = {id: bool(one.due) for some in batches(cases) for id, one in remaker.outdated(some).items()}
+    without_rubric = sum(not has_rubric.get(case.id, case.rubric_number) for case in cases)
+    notices = _notices(plan, project, cases, without_rubric, as_rubrics)
+    return ImportedCriteria(plan.outcomes, len(has_rubric), notices)
+
+
+def _plan(library: Library, project: Project, records: Sequence[SharedRecord], as_rubrics: bool) -> _Plan:
     records = _respelled(project, records)
     known = [actions.holder_of(library, record.text) for record in records]
-    _refuse_problems(project, records, known)
-    result = ImportedCriteria()
-    themes = (theme for record in records for theme in _wanted(record, "theme"))
-    result.notices += terms.add(project, (record.axis for record in records), themes)
+    problems = _problems(project, records, known)
+    new, changed, outcomes = list[SharedCriterion](), [], Counter[str]()
+    last = actions.last_position(project.id)
     for record, shared in zip(records, known, strict=True):
-        result.outcomes[_store(project, record, shared)] += 1
-    actions.require_room(project.id)
-    if result.outcomes["unchanged"] < len(records):
-        content = [vars(replace(record, place="")) for record in records]
-        IMPORTED.log(by, content=content, outcomes=dict(result.outcomes))
-    if as_rubrics:
-        if not any(rule.points > 0 for rule in Library(project.id).rules):
-            raise Refused(_("A rubric needs a standing criterion with positive points, and there is none."))
-        result.rubrics = actions.use_standing_alone(is_on=True, by=by)
-    else:
-        result.rubrics = following.follow_all(project.id, by=by)
-    result.notices += _notices(project, records, as_rubrics)
-    return result
+        if shared and _is_unchanged(record, shared):
+            outcomes["unchanged"] += 1
+            continue
+        if shared is None:
+            shared = actions.unsaved_shared(
+                project.id, record, SharedCriterion.Origin.FILE, last + len(new) + 1
+            )
+            new.append(shared)
+        outcomes[_apply(record, shared)] += 1
+        changed.append(shared)
+    library = Library(project.id, [*library.criteria, *new])
+    problems += actions.why_no_room(library)
+    if as_rubrics and not any(rule.points > 0 for rule in library.rules):
+        problems.append(_("A rubric needs a standing criterion with positive points, and there is none."))
+    refuse_if_any(problems)
+    rules = [rule for one in changed for rule in (one.standing, one.proposed) if rule and rule._state.adding]
+    themes = (theme for record in records for theme in _wanted(record, "theme"))
+    new_terms = terms.NewTerms.among(project, (record.axis for record in records), themes)
+    return _Plan(records, library, changed, rules, new_terms, outcomes)
 
 
 def _wanted(record: SharedRecord, label: str) -> list[str]:
@@ -91,9 +141,9 @@ def _respelled(project: Project, records: Sequence[SharedRecord]) -> list[Shared
     ]
 
 
-def _refuse_problems(
+def _problems(
     project: Project, records: Sequence[SharedRecord], known: Sequence[SharedCriterion | None]
-) -> None:
+) -> list[str]:
     busy, problems, seen = actions.with_experts(project.id), [], set[SharedCriterion]()
     for record, shared in zip(records, known, strict=True):
         problems += terms.unknown(
@@ -113,9 +163,15 @@ def _refuse_problems(
                 )
                 % vars(record)
             )
+        elif record.applies_to is None and _is_agreed(shared):
+            message = _("%(place)s: a round agreed that this stands. Change that under Shared criteria.")
+            problems.append(message % vars(record))
         seen.add(shared)
-    if problems:
-        raise Refused(*at_most(problems))
+    return problems
+
+
+def _is_agreed(shared: SharedCriterion) -> bool:
+    return bool(shared.standing and shared.standing.round_id)
 
 
 def _is_unchanged(record: SharedRecord, shared: SharedCriterion) -> bool:
@@ -136,37 +192,37 @@ def _went_through_a_round(shared: SharedCriterion) -> bool:
     return decided.filter(base__entries__standing__shared=shared).exists()
 
 
-def _store(project: Project, record: SharedRecord, shared: SharedCriterion | None) -> str:
-    """Return a key of `OUTCOMES`."""
-    if shared and _is_unchanged(record, shared):
-        return "unchanged"
-    outcome = "changed" if shared else "to_pick" if record.applies_to is None else "standing"
-    shared = shared or actions.new_shared(project.id, record, SharedCriterion.Origin.FILE)
-    record, is_agreed = replace(record, text=shared.text), shared.standing and shared.standing.round_id
-    was_dropped = not shared.standing and _went_through_a_round(shared)
+def _apply(record: SharedRecord, shared: SharedCriterion) -> str:
+    """Change the criterion, without saving it. Return a key of `OUTCOMES`."""
+    record, is_new = replace(record, text=shared.text), shared._state.adding
     shared.retired_at = shared.proposed = None
     if record.applies_to is None:
-        if is_agreed:
-            message = _("%(place)s: a round agreed that this stands. Change that under Shared criteria.")
-            raise Refused(message % vars(record))
         actions.take_terms(shared, record)
         shared.standing = None
-    elif is_agreed or was_dropped:
-        shared.proposed, outcome = actions.new_rule(shared, record), "proposed"
-    else:
-        actions.put_in_force(shared, actions.new_rule(shared, record))
-    shared.save()
-    return outcome
+        return "to_pick" if is_new else "changed"
+    was_dropped = not (is_new or shared.standing) and _went_through_a_round(shared)
+    if _is_agreed(shared) or was_dropped:
+        shared.proposed = actions.unsaved_rule(shared, record)
+        return "proposed"
+    actions.take_terms(shared, record)
+    shared.standing = actions.unsaved_rule(shared, record)
+    return "standing" if is_new else "changed"
 
 
-def _notices(project: Project, records: Sequence[SharedRecord], as_rubrics: bool) -> list[str]:
-    cases = Case.objects.conversations().filter(project=project).exclude(stage=Stage.WITHDRAWN)
+def _cases(project: Project) -> list[Case]:
+    return list(Case.objects.conversations().filter(project=project).exclude(stage=Stage.WITHDRAWN))
+
+
+def _notices(
+    plan: _Plan, project: Project, cases: Sequence[Case], without_rubric: int, as_rubrics: bool
+) -> list[str]:
     labels = {case.labels for case in cases}
-    standing = [(record.place, record.applies_to) for record in records if record.applies_to is not None]
+    standing = [(record.place, record.applies_to) for record in plan.records if record.applies_to is not None]
     idle = [
         place for place, scope in standing if labels and not any(scopes.reaches(scope, x) for x in labels)
     ]
-    notices = at_most([_("%(place)s: no case has these labels yet.") % {"place": place} for place in idle])
+    notices = plan.new_terms.notices
+    notices += at_most([_("%(place)s: no case has these labels yet.") % {"place": place} for place in idle])
     if imported := standing and actions.imported_rubrics(project.id).count():
         message = _(
             "Imported rubrics, which stay as they came: %(n)d. To give them the standing criteria too, go to"
@@ -174,10 +230,10 @@ def _notices(project: Project, records: Sequence[SharedRecord], as_rubrics: bool
         )
         notices.append(message % {"n": imported})
     if as_rubrics:
-        if left := cases.filter(rubric_number=0).count():
+        if without_rubric:
             message = _(
                 "Cases that no standing criterion with positive points reaches, and have no rubric: %(n)d."
             )
-            notices.append(message % {"n": left})
+            notices.append(message % {"n": without_rubric})
         notices.append(_("Cases that are added later will also take the standing criteria, with no round."))
     return notices

@@ -19,9 +19,12 @@ from reviewer.rubrics.models import SharedCriterion, StandingRule
 class Library:
     """A project's shared criteria, retired ones included. `rules` are the standing ones in force."""
 
-    def __init__(self, project: UUID) -> None:
+    def __init__(self, project: UUID, criteria: Sequence[SharedCriterion] | None = None) -> None:
+        """With `criteria`, it is the library that they would make, and not the stored one."""
         rows = SharedCriterion.objects.filter(project=project).exclude(text="")
-        self.criteria = list(rows.select_related("standing__round", "proposed"))
+        self.criteria = list(
+            rows.select_related("standing__round", "proposed") if criteria is None else criteria
+        )
         self.rules = [shared.standing for shared in self.criteria if shared.standing]
         self._by_wording = {wording_key(text): shared for shared in self.criteria for text in shared.wordings}
 

@@ -1,5 +1,5 @@
 """Answers and verdicts from a file.
 
-Start at `results`. `rubric_matching` finds the rubric on which they were judged, and `waiting` keeps
-answers whose cases have none yet.
+Start at `results_plan`, which `results` stores. `rubric_matching` finds the rubric on which they were judged,
+`waiting` keeps answers whose cases have none yet, and `replaced_cases` follows cases that a file replaces.
 """

@@ -1,18 +1,18 @@
 """Finding the rubric on which a file's answers were judged, and saying where the two differ."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
-from uuid import UUID
+from uuid import UUID, uuid4
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from benchmark.formats.fields import at_most
-from benchmark.formats.records import AnswerRecord, CriterionRecord, VerdictRecord, turns
+from benchmark.formats.records import AnswerRecord, CriterionRecord, Json, VerdictRecord, turns
 from benchmark.formats.rubric_matching import MismatchError, positions
-from reviewer.projects.errors import Refused
-from reviewer.projects.models import Case, CaseVersion, Member
+from reviewer.projects.models import Case, CaseVersion
+from reviewer.rubrics.cases.import_plan import Arrival
 from reviewer.rubrics.models import Rubric, RubricEntry
 from reviewer.runs.models import Run
 
@@ -30,18 +30,22 @@ class Match:
     """The rubric on which a file's answers to one case were judged."""
 
     case: Case
-    rubric: Rubric
+    rubric_id: UUID
     entries: Sequence[Entry]
-    version: CaseVersion
+    version_id: UUID
+    messages: Sequence[Json]
+
+    @classmethod
+    def foreseen(cls, arrival: Arrival) -> "Match":
+        """Of a case that is not stored yet. Its rubric, version and criteria will get other ids."""
+        entries = [Entry(UUID(int=n), c.text, c.points) for n, c in enumerate(arrival.criteria)]
+        return cls(arrival.case, uuid4(), entries, uuid4(), arrival.record.messages)
 
 
-def match_rubrics(by: Member, records: Sequence[AnswerRecord], run: Run | None) -> dict[str, Match]:
-    """A run's own rubric, else the newest of the case's that fits the file's criteria."""
-    keys = {record.case.id for record in records}
-    cases = {case.key: case for case in Case.objects.filter(project=by.project) if case.key in keys}
-    rubrics = Rubric.objects.filter(project=by.project)
-    if run:
-        rubrics = rubrics.filter(edition_entries__edition=run.edition_id)
+def candidates_among(
+    rubrics: QuerySet[Rubric], cases: Mapping[str, Case], records: Sequence[AnswerRecord]
+) -> dict[str, list[Match]]:
+    """By their case's key, the newest first."""
     entries = defaultdict(list)
     texts = {criterion.text: criterion.text for record in records for criterion in record.case.criteria}
     listed = RubricEntry.objects.filter(rubric__in=rubrics)
@@ -49,31 +53,34 @@ def match_rubrics(by: Member, records: Sequence[AnswerRecord], run: Run | None) 
         "rubric", "criterion", "criterion__text", "points"
     ).iterator():
         entries[id].append(Entry(criterion, texts.get(text, text), points))  # one copy of each text
-    wordings = CaseVersion.objects.filter(id__in=rubrics.values("case_version")).defer("search_text", "extra")
-    version_of = {version.id: version for version in wordings}
+    wordings = CaseVersion.objects.filter(id__in=rubrics.values("case_version"))
+    messages = dict(wordings.values_list("id", "messages"))
     candidates = defaultdict(list)
-    for rubric in rubrics.order_by("-number"):
-        candidates[rubric.case_id].append(rubric)
+    for id, key, version in rubrics.order_by("-number").values_list("id", "case__key", "case_version"):
+        candidates[key].append(Match(cases[key], id, entries[id], version, messages[version]))
+    return candidates
 
-    matches: dict[str, Match] = {}
-    problems = []
+
+def match_rubrics(
+    records: Sequence[AnswerRecord],
+    candidates: Mapping[str, Sequence[Match]],
+    run: Run | None,
+    problems: list[str],
+) -> list[Match | None]:
+    """For each record, the first of its case's candidates that fits. A case's answers share one."""
+    chosen: dict[str, Match] = {}
+    matches = []
     for record in records:
-        case = cases[record.case.id]
-        if case.erased_at:
-            problems.append(
-                _("%(place)s: case %(id)s was erased.") % {"place": record.case.place, "id": case.key}
-            )
-            continue
-        possible = [matches[case.key].rubric] if case.key in matches else candidates[case.id]
-        fitting = (rubric for rubric in possible if not _mismatch(record, entries[rubric.id]))
-        if found := next(fitting, None):
-            matches[case.key] = Match(case, found, entries[found.id], version_of[found.case_version_id])
+        key = record.case.id
+        possible = [chosen[key]] if key in chosen else candidates.get(key, ())
+        found = next((match for match in possible if not _mismatch(record, match.entries)), None)
+        if found:
+            chosen[key] = found
         else:
-            cause = _mismatch(record, entries[possible[0].id]) if possible else _no_rubric(run)
+            cause = _mismatch(record, possible[0].entries) if possible else _no_rubric(run)
             message = _("%(place)s, case %(id)s: %(cause)s")
-            problems.append(message % {"place": record.case.place, "id": case.key, "cause": cause})
-    if problems:
-        raise Refused(*at_most(problems))
+            problems.append(message % {"place": record.case.place, "id": key, "cause": cause})
+        matches.append(found)
     return matches
 
 
@@ -102,7 +109,7 @@ def _mismatch(record: AnswerRecord, entries: Sequence[Entry]) -> str:
 
 def aligned(record: AnswerRecord, match: Match) -> AnswerRecord:
     """A table's verdicts in the rubric's order, with what the table left out taken from the case."""
-    case = replace(record.case, messages=record.case.messages or match.version.messages)
+    case = replace(record.case, messages=record.case.messages or match.messages)
     if record.numbers is None or not record.verdicts:
         return replace(record, case=case)
     criteria = [CriterionRecord(entry.text, entry.points) for entry in match.entries]
@@ -114,11 +121,11 @@ def aligned(record: AnswerRecord, match: Match) -> AnswerRecord:
     return replace(record, case=replace(case, criteria=criteria), verdicts=verdicts, numbers=None)
 
 
-def warnings_of(records: Sequence[AnswerRecord], matches: dict[str, Match]) -> list[str]:
+def warnings_of(records: Sequence[AnswerRecord], matches: Mapping[str, Match]) -> list[str]:
     prompts = points = unscored = 0
     for record in records:
         match = matches[record.case.id]
-        prompts += turns(record.case.messages) != turns(match.version.messages)
+        prompts += turns(record.case.messages) != turns(match.messages)
         points += bool(record.verdicts) and [c.points for c in record.case.criteria] != [
             entry.points for entry in match.entries
         ]

@@ -10,15 +10,14 @@ from django.db.models import Count, ManyToOneRel, Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.formats.fields import at_most
 from benchmark.formats.records import AnswerRecord, Json, turns
 from reviewer.projects.db import bulk
-from reviewer.projects.errors import Refused
+from reviewer.projects.errors import refuse_if_any
 from reviewer.projects.events import EventType
 from reviewer.projects.models import CaseVersion, Member, Project, Stage
 from reviewer.rubrics.cases import versions
-from reviewer.rubrics.editions.actions import freeze_edition
-from reviewer.rubrics.models import Edition
+from reviewer.rubrics.editions.actions import freeze_edition, ready
+from reviewer.rubrics.models import Edition, Rubric
 from reviewer.runs.makers import maker_of
 from reviewer.runs.models import MAX_NAME, Answer, Run, WaitingAnswer
 
@@ -32,6 +31,13 @@ class Tally(NamedTuple):
     with_rubric: int
 
 
+class Joining(NamedTuple):
+    """Answers that stop waiting. They are not saved, and nor is their run if it is new."""
+
+    run: Run
+    answers: list[Answer]
+
+
 def _of(project: Project) -> QuerySet[WaitingAnswer]:
     return WaitingAnswer.objects.filter(project=project).exclude(case__stage=Stage.WITHDRAWN)
 
@@ -43,19 +49,32 @@ def tallies(project: Project) -> list[Tally]:
 
 
 def hold(records: Sequence[AnswerRecord], run_name: str, by: Member, *, may_add: bool = False) -> int:
-    """Inside an action, with the project locked. Returns how many were not waiting already.
+    """Inside an action, with the project locked. Returns how many were not waiting already."""
+    problems: list[str] = []
+    new = to_hold(records, run_name, by, problems, may_add=may_add)
+    refuse_if_any(problems)
+    if new:
+        bulk.insert(new)
+        HELD.log(by, content=[[row.case_id, row.text] for row in new], answers=len(new))
+    return len(new)
 
-    Unless it `may_add`, a case whose waiting answers are other ones is refused, as it is in a run.
+
+def to_hold(
+    records: Sequence[AnswerRecord], run_name: str, by: Member, problems: list[str], *, may_add: bool = False
+) -> list[WaitingAnswer]:
+    """Unsaved rows for the answers, to stored cases, that are not waiting already.
+
+    Unless it `may_add`, a case whose waiting answers are other ones is a problem, as it is in a run.
     """
     if not records:
-        return 0
+        return []
     keys = {record.case.id for record in records}
     current = versions.current_versions(by.project).select_related("case").defer("search_text", "extra")
     version_of = {version.case.key: version for version in current.iterator() if version.case.key in keys}
     earlier = WaitingAnswer.objects.filter(project=by.project, run_name=run_name)
     held = Counter(earlier.values_list("case", "text"))
     answered = {case for case, _text in held}
-    new, problems = [], []
+    new = []
     for record in records:
         version = version_of[record.case.id]
         facts = {"place": record.case.place, "id": record.case.id, "run": run_name}
@@ -82,41 +101,31 @@ def hold(records: Sequence[AnswerRecord], run_name: str, by: Member, *, may_add:
                     sent=[] if is_as_sent else list(record.case.messages),
                 )
             )
-    if problems:
-        raise Refused(*at_most(problems))
-    if new:
-        bulk.insert(new)
-        HELD.log(by, content=[[row.case_id, row.text] for row in new], answers=len(new))
-    return len(new)
+    return new
+
+
+def _is_due(run_name: str, project: Project) -> bool:
+    with_rubric = _of(project).filter(case__rubric_number__gt=0)
+    return run_name.isprintable() and with_rubric.filter(run_name=run_name.strip()).exists()
 
 
 def collect(run_name: str, by: Member) -> None:
     """For a caller that names a run: freeze an edition, if that would give the run waiting answers."""
-    if (
-        run_name.isprintable()
-        and _of(by.project).filter(run_name=run_name.strip(), case__rubric_number__gt=0).exists()
-    ):
+    if _is_due(run_name, by.project):
         freeze_edition(by=by)
+
+
+def to_collect(run_name: str, by: Member) -> list[Joining]:
+    """What `collect` would move, into this run or any other."""
+    return _joinings(ready(by.project), by) if _is_due(run_name, by.project) else []
 
 
 def deliver(edition: Edition, by: Member) -> None:
     """Inside `freeze_edition`. Move the waiting answers to this edition's cases into their runs."""
-    ready = _of(by.project).filter(case__in=edition.entries.values("case"))
-    by_name = defaultdict(list)
-    for row in ready.order_by("id"):
-        by_name[row.run_name].append(row)
-    if not by_name:
-        return
-    version_of = dict(edition.entries.values_list("case", "rubric__case_version"))
-    for name, rows in by_name.items():
-        run = _run_for(name, edition, version_of, by)
-        numbers = Counter(run.answers.values_list("case", flat=True))
-        answers = []
-        for row in rows:
-            numbers[row.case_id] += 1
-            version = version_of[row.case_id]
-            source = {"sent": _sent(row, version), "source_id": row.source_id, "reasoning": row.reasoning}
-            answers.append(Answer.new(run, row.case_id, version, numbers[row.case_id], row.text, **source))
+    joinings = _joinings(Rubric.objects.filter(edition_entries__edition=edition), by)
+    for run, answers in joinings:
+        run.edition = edition
+        run.save(update_fields=None if run._state.adding else ["edition"])
         bulk.insert(answers)
         JOINED.log(
             by,
@@ -125,7 +134,33 @@ def deliver(edition: Edition, by: Member) -> None:
             answers=len(answers),
             edition=edition.number,
         )
-    ready.delete()
+    if joinings:
+        _of(by.project).filter(case__in=edition.entries.values("case")).delete()
+
+
+def _joinings(rubrics: QuerySet[Rubric], by: Member) -> list[Joining]:
+    """For an edition that holds these rubrics."""
+    by_name = defaultdict(list)
+    for row in _of(by.project).filter(case__in=rubrics.values("case")).order_by("id"):
+        by_name[row.run_name].append(row)
+    if not by_name:
+        return []
+    version_of = dict(rubrics.values_list("case", "case_version"))
+    runs = {run.name: run for run in Run.objects.filter(project=by.project)}
+    joinings, counts = [], dict[UUID, Counter[UUID]]()
+    for wanted, rows in by_name.items():
+        # The run of this name, unless more answers would move a figure. Then the next name that is free.
+        name = next(one for one in _names(wanted) if one not in runs or _may_grow(runs[one], version_of))
+        run = runs.setdefault(name, Run(project=by.project, name=name, maker=maker_of(name), created_by=by))
+        numbers = counts.setdefault(run.id, Counter(run.answers.values_list("case", flat=True)))
+        answers = []
+        for row in rows:
+            numbers[row.case_id] += 1
+            version = version_of[row.case_id]
+            source = {"sent": _sent(row, version), "source_id": row.source_id, "reasoning": row.reasoning}
+            answers.append(Answer.new(run, row.case_id, version, numbers[row.case_id], row.text, **source))
+        joinings.append(Joining(run, answers))
+    return joinings
 
 
 def _sent(row: WaitingAnswer, version: UUID) -> list[Json]:
@@ -138,19 +173,6 @@ def _sent(row: WaitingAnswer, version: UUID) -> list[Json]:
 def _names(name: str) -> Iterator[str]:
     yield name
     yield from (f"{name[: MAX_NAME - 8]} ({number})" for number in count(2))
-
-
-def _run_for(name: str, edition: Edition, version_of: Mapping[UUID, UUID], by: Member) -> Run:
-    """The run of this name, unless more answers would move a figure. Then the next name that is free."""
-    runs = {run.name: run for run in Run.objects.filter(project=by.project)}
-    name = next(one for one in _names(name) if one not in runs or _may_grow(runs[one], version_of))
-    if name not in runs:
-        return Run.objects.create(
-            project=by.project, name=name, maker=maker_of(name), edition=edition, created_by=by
-        )
-    runs[name].edition = edition
-    runs[name].save(update_fields=["edition"])
-    return runs[name]
 
 
 def _may_grow(run: Run, version_of: Mapping[UUID, UUID]) -> bool:

@@ -1,7 +1,7 @@
 """Who may be given which work. Routing, manual assignment and the manager's warnings all ask here."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import cached_property
 from uuid import UUID
@@ -125,8 +125,13 @@ class Roster:
     """
 
     def __init__(
-        self, project: Project, cases: Collection[UUID], members: Sequence[Member] | None = None
+        self,
+        project: Project,
+        cases: Collection[UUID],
+        members: Sequence[Member] | None = None,
+        joining: Mapping[UUID, UUID] | None = None,
     ) -> None:
+        """`joining` gives variants an original that is not stored yet."""
         self.project = project
         self.members = active_clinicians(project) if members is None else members
         self._seated: set[tuple[UUID, UUID | None]] = set()
@@ -143,7 +148,7 @@ class Roster:
         self._qualified: dict[tuple[str, ...], set[UUID]] = {}
         self._by_id = {member.id: member for member in self.members}
 
-        self._families = families.families(project.id)
+        self._families = families.families(project.id, joining)
         cases = self._cases = {relative for case in cases for relative in self._family(case)}
 
         history = Assignment.objects.filter(case__in=cases)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from uuid import UUID
 
-from django.db.models import Count, Exists, Min, OuterRef, QuerySet
+from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -43,6 +43,20 @@ class Cause:
     def lacks_a_third(self) -> bool:
         """Whether it is a round of three that has too few people."""
         return not self.about_answers and self.qualified < self.needed == 3
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """How the project's work is about to change, for telling its shortages before anything is stored."""
+
+    # The unsaved slots of a new case, and how many alike it stands for.
+    offered: Sequence[tuple[Sequence[Slot], int]] = ()
+    relabelled: Mapping[UUID, Case] = field(default_factory=dict)
+    joining: Mapping[UUID, UUID] = field(default_factory=dict)  # the original of each new variant
+    withdrawn: Q = field(default_factory=Q)  # stored slots
+
+
+AS_IT_STANDS = Prospect()
 
 
 @dataclass
@@ -107,19 +121,28 @@ class Shortage:
         return [str(bar.label) for bar in Bar if bar in self.bars]
 
 
-def shortages(project: Project, *, viewer: Member | None = None, case: Case | None = None) -> list[Shortage]:
+def shortages(
+    project: Project,
+    *,
+    viewer: Member | None = None,
+    case: Case | None = None,
+    prospect: Prospect = AS_IT_STANDS,
+) -> list[Shortage]:
     """Of the project, or of one `case`. Cures name people, so they need a `viewer`, who is a manager."""
     members = active_clinicians(project)
     for member in members:
         member.project = project
     found: dict[Cause, Shortage] = {}
-    weights = Counter([case.id]) if case else _cases_to_check(project)
+    weights = Counter([case.id]) if case else _cases_to_check(project, prospect)
+    offered = {slots[0].case_id: slots for slots, _count in prospect.offered}
+    weights.update({slots[0].case_id: count for slots, count in prospect.offered})
     hidden = set(blinding.hidden_cases(viewer)) if viewer else set()
     # Where the viewer has a blind part, who is free would tell them who is not. So it goes by profiles alone.
     profiles = Roster(project, [], members) if hidden else None
     for batch in batches(list(weights), BATCH):
-        roster = Roster(project, batch, members)
-        for slots in _groups(project, batch):
+        roster = Roster(project, batch, members, prospect.joining)
+        coming = [slot for id in batch for slot in offered.get(id, ())]
+        for slots in _groups([*_stored_slots(project, batch, prospect), *coming]):
             candidates = {slot: roster.candidates(slot) for slot in slots if slot.state in UNFILLED}
             if not (short := _short(candidates)):
                 continue
@@ -135,12 +158,12 @@ def shortages(project: Project, *, viewer: Member | None = None, case: Case | No
             else:
                 cures = _cures(roster, cause, slots, short)
             shortage.cures.update(dict.fromkeys(cures, weights[case_id]))
-    return sorted(found.values(), key=lambda shortage: -shortage.count)
+    return sorted(found.values(), key=lambda shortage: (-shortage.count, shortage.sentence))
 
 
-def notices(project: Project) -> list[str]:
-    """For whoever has just added cases, in a browser, by a command or through the API."""
-    found = shortages(project)
+def notices(project: Project, prospect: Prospect = AS_IT_STANDS) -> list[str]:
+    """For whoever adds cases, in a browser, by a command or through the API."""
+    found = shortages(project, prospect=prospect)
     told = [shortage.sentence for shortage in found]
     if not project.is_two_person and any(shortage.cause.lacks_a_third for shortage in found):
         told.append(
@@ -169,7 +192,7 @@ def _clinical(project: Project) -> QuerySet[Slot]:
     return slots if other_kinds_are_on(project) else slots.exclude(OF_A_STUDYS_CASE)
 
 
-def _cases_to_check(project: Project) -> Counter[UUID]:
+def _cases_to_check(project: Project, prospect: Prospect) -> Counter[UUID]:
     """Each case with unfilled work, and how many it stands for.
 
     Untouched cases with the same labels have the same answer, so one of them stands for all.
@@ -183,6 +206,7 @@ def _cases_to_check(project: Project) -> Counter[UUID]:
         # What someone did on a relative may bar them.
         | Exists(Case.objects.filter(id=OuterRef("case"), family__isnull=False))
         | Exists(Case.objects.filter(family=OuterRef("case")))
+        | Q(case__in=[original for id, original in prospect.joining.items() if id in prospect.relabelled])
     )
     dealt = unfilled.exclude(sight=None)
     weights = Counter(
@@ -200,14 +224,22 @@ def _cases_to_check(project: Project) -> Counter[UUID]:
     return weights
 
 
-def _groups(project: Project, cases: Sequence[UUID]) -> Iterator[list[Slot]]:
-    groups = defaultdict(list)
+def _stored_slots(project: Project, cases: Sequence[UUID], prospect: Prospect) -> list[Slot]:
     slots = _clinical(project).filter(case__in=cases, is_personal=False).exclude(state=Slot.State.CANCELLED)
-    # Who may take such work is not known until the work that it follows is in.
-    slots = slots.exclude(state=Slot.State.WAITING, kind__in=[key for key, k in KINDS.items() if k.follows])
-    for slot in slots.select_related("case").order_by("order"):
-        groups[slot.group or slot.id].append(slot)
-    return (slots for slots in groups.values() if any(slot.state in UNFILLED for slot in slots))
+    found = list(slots.exclude(prospect.withdrawn).select_related("case").order_by("order"))
+    for slot in found:
+        if slot.case_id in prospect.relabelled:
+            slot.case = prospect.relabelled[slot.case_id]
+    return found
+
+
+def _groups(slots: Sequence[Slot]) -> Iterator[list[Slot]]:
+    groups = defaultdict(list)
+    for slot in slots:
+        # Who may take such work is not known until the work that it follows is in.
+        if not (slot.state == Slot.State.WAITING and KINDS[slot.kind].follows):
+            groups[slot.group or slot.id].append(slot)
+    return (group for group in groups.values() if any(slot.state in UNFILLED for slot in group))
 
 
 def _short(candidates: Mapping[Slot, set[UUID]]) -> Sequence[Slot]:
