@@ -13,7 +13,7 @@ CHILD = """
 import re, sys, time, django
 django.setup()
 from django.core.management import call_command, load_command_class
-from reviewer.portal import database
+from reviewer.portal.ops import database
 command = load_command_class("reviewer.portal", sys.argv[2])
 database.prepare()
 began = time.perf_counter()

@@ -1,7 +1,7 @@
 """Clinicians' grades with their sampling weights, and adjudicators' rulings."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef
@@ -10,7 +10,6 @@ from django.utils.translation import gettext as _
 from reviewer.audits.models import Audit, Counted, Grading, Ruling, Selection
 from reviewer.audits.visibility import visible_audits
 from reviewer.portal.exports.plans import Row, TablePlan, Wanted, in_batches, people, without_private
-from reviewer.portal.exports.results import criterion_cells
 from reviewer.projects.models import Member
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.reports import two_person
@@ -43,7 +42,7 @@ def _audits(wanted: Wanted, by: Member) -> list[Audit]:
 
 
 def grades(wanted: Wanted, by: Member) -> TablePlan:
-    audits, names = _audits(wanted, by), people(wanted, by)
+    audits = _audits(wanted, by)
     counted = Counted.objects.filter(selection__audit=OuterRef("audit"), selection__answer=OuterRef("answer"))
     # An answer that was picked by hand and drawn later is listed once, as drawn.
     drawn = Selection.objects.filter(
@@ -60,28 +59,22 @@ def grades(wanted: Wanted, by: Member) -> TablePlan:
     )
     if len({(audit, run) for _id, audit, _likeness, _case, run in listed}) > 1:
         notices.append(_("This file has several audits or runs. To import it again, export one of each."))
-    rows = (
-        row for audit in audits for row in _grades(audit, [s[0] for s in listed if s[1] == audit.id], names)
-    )
+    rows = (row for audit in audits for row in _grades(audit, [s[0] for s in listed if s[1] == audit.id]))
     told = {row[1] for row in listed}
     notices += two_person.cautions_on(by.project_id, graded.values_list("rubric", flat=True).iterator())
     return TablePlan(
         rows,
+        names=people(wanted, by),
         exposures=_exposures(row[2:4] for row in listed),
         notices=notices,
         audits=[a for a in audits if a.id in told],
     )
 
 
-def _grades(audit: Audit, ids: Sequence[UUID], names: Mapping[UUID, str]) -> Iterator[Row]:
+def _grades(audit: Audit, ids: Sequence[UUID]) -> Iterator[Row]:
     sampled = Counter(audit.drawn.filter(side=0).values_list("stratum", flat=True))
     strata: dict[UUID | None, Row] = {
-        id: {
-            "stratum": name,
-            "stratum_size": size,
-            "stratum_sampled": sampled[id],
-            "sampling_weight": size / sampled[id],
-        }
+        id: {"name": name, "size": size, "sampled": sampled[id], "weight": size / sampled[id]}
         for id, name, size in audit.strata.values_list("id", "name", "size")
         if sampled[id] and audit.frame.design.is_sample
     }
@@ -91,25 +84,12 @@ def _grades(audit: Audit, ids: Sequence[UUID], names: Mapping[UUID, str]) -> Ite
         entries = versions.entries_by_rubric({selection.rubric_id for selection in found.values()})
         standing = _standing(audit, [selection.answer_id for selection in found.values()])
         for selection in (found[id] for id in some):
+            about = {"audit": audit, "selection": selection, "stratum": strata.get(selection.stratum_id)}
             for grading in standing[selection.answer_id].values():
-                about = {
-                    "audit": audit.name,
-                    "run": selection.answer.run.name,
-                    "case_id": selection.case.key,
-                    "answer_no": selection.answer.number,
-                    "clinician": names[grading.author_id],
-                    "serious_failure": grading.failure,
-                    "comment_on_answer": grading.comment,
-                    "imported": grading.imported_by_id is not None,
-                    "waived": ", ".join(grading.waived),
-                    "submitted_at": grading.submitted_at,
-                    **strata.get(selection.stratum_id, {}),
-                }
                 given = {grade.criterion_id: grade for grade in grading.grades.all()}
                 for entry in entries[selection.rubric_id]:
                     if grade := given.get(entry.criterion_id):
-                        said = {"grade": grade.value, "comment": grade.comment, "flawed": grade.is_flawed}
-                        yield {**about, **criterion_cells(entry), **said}
+                        yield {**about, "grading": grading, "grade": grade, "entry": entry}
 
 
 def _standing(audit: Audit, answers: Sequence[UUID]) -> dict[UUID, dict[UUID, Grading]]:
@@ -140,34 +120,26 @@ def rulings(wanted: Wanted, by: Member) -> TablePlan:
     notices += two_person.cautions_on(
         by.project_id, made.values_list("referral__rubric", flat=True).iterator()
     )
-    rows = _rulings([row[0] for row in listed], people(wanted, by))
+    rows = _rulings([row[0] for row in listed])
     told = {row[3] for row in listed}
     audits = [audit for audit in visible_audits(by) if audit.id in told]
-    return TablePlan(rows, exposures=_exposures(row[1:3] for row in listed), notices=notices, audits=audits)
+    exposures = _exposures(row[1:3] for row in listed)
+    return TablePlan(rows, names=people(wanted, by), exposures=exposures, notices=notices, audits=audits)
 
 
-def _rulings(ids: Sequence[UUID], names: Mapping[UUID, str]) -> Iterator[Row]:
+def _rulings(ids: Sequence[UUID]) -> Iterator[Row]:
     """One row for each criterion in dispute, or for a suspected failure."""
     made = Ruling.objects.select_related("referral__audit", "referral__answer__run", "referral__answer__case")
     for some in in_batches(ids):
         found = made.in_bulk(some)
         entries = versions.entries_by_rubric({ruling.referral.rubric_id for ruling in found.values()})
         for ruling in (found[id] for id in some):
-            referral, answer = ruling.referral, ruling.referral.answer
-            about = {
-                "topic": "dispute" if referral.audit else "failure",
-                "audit": referral.audit.name if referral.audit else "",
-                "run": answer.run.name,
-                "case_id": answer.case.key,
-                "answer_no": answer.number,
-                "adjudicator": names[ruling.author_id],
-                "reason": ruling.reason,
-                "submitted_at": ruling.submitted_at,
-            }
+            referral = ruling.referral
+            about = {"ruling": ruling, "referral": referral}
             if not referral.audit:
-                yield {**about, "ruling": ruling.failure or "dismissed"}
+                yield {**about, "outcome": ruling.failure or "dismissed"}
                 continue
             for entry in entries[referral.rubric_id]:
                 if value := ruling.values.get(str(entry.criterion_id)):
                     yes, no = referral.criteria[str(entry.criterion_id)] or (None, None)
-                    yield {**about, **criterion_cells(entry), "said_yes": yes, "said_no": no, "ruling": value}
+                    yield {**about, "entry": entry, "said_yes": yes, "said_no": no, "outcome": value}

@@ -75,8 +75,8 @@ def _table(wanted: Wanted, plan: TablePlan) -> tuple[list[str], Iterable[Sequenc
         return list(case_tables.COLUMNS), (list(row.values()) for row in plan.rows)
     from reviewer.portal.exports.resources import TABLES  # slow to import
 
-    table = TABLES[wanted.what]()
-    return table.columns, table.cells(plan.rows, nested=wanted.format == "jsonl")
+    table = TABLES[wanted.what](plan.names, nested=wanted.format == "jsonl")
+    return table.get_export_headers(), table.cells(plan.rows)  # type: ignore[no-untyped-call]
 
 
 def _in_words(row: Sequence[Any]) -> list[Any]:

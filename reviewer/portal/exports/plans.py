@@ -16,7 +16,7 @@ from reviewer.runs.models import Judge, Run
 from reviewer.work import blinding
 
 T = TypeVar("T")
-Row = Mapping[str, Any]
+Row = Any  # a model's instance, or a dictionary: its table in `resources` says where each column is
 BATCH = 200
 CHOICES = ("edition", "run", "judge", "audit", "gate")
 FLAGS = ("holdouts", "names", "text")
@@ -64,6 +64,7 @@ class TablePlan(Plan):
 
     rows: Iterable[Row]
     lines: Iterable[bytes] | None = None
+    names: Mapping[UUID, str] = field(default_factory=dict)  # of the members whom the rows point to
 
 
 @dataclass

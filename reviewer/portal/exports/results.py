@@ -85,16 +85,12 @@ def _answers(run: Run, ids: Sequence[UUID]) -> Iterator[tuple[UUID, UUID, Row]]:
     wordings = CaseVersion.objects.only("messages", "canary").in_bulk([v for _r, v in pinned.values()])
     for answer in (found[id] for id in ids):
         rubric, version = pinned[answer.case_id]
+        wording = wordings[version]
         row = {
-            "run": run.name,
-            "case_id": answer.case.key,
-            "answer_no": answer.number,
-            "conversation": wordings[version].messages,
-            "answer": answer.text,
-            "characters": answer.length,
-            "ending": answer.ending,
-            "stop_reason": answer.stop_reason,
-            "canary": wordings[version].canary or run.project.canary,
+            "run": run,
+            "answer": answer,
+            "version": wording,
+            "canary": wording.canary or run.project.canary,
         }
         yield answer.id, rubric, row
 
@@ -117,13 +113,4 @@ def _verdicts(run: Run, judge: Judge, ids: Sequence[UUID], readable: Explanation
                 if verdict
                 else {}
             )
-            yield {**row, "judge": judge.name, **criterion_cells(entry), **said}
-
-
-def criterion_cells(entry: RubricEntry) -> Row:
-    return {
-        "criterion_no": entry.position,
-        "criterion": entry.text,
-        "points": entry.points,
-        "axis": entry.axis,
-    }
+            yield {**row, "judge": judge, "entry": entry, **said}
