@@ -66,7 +66,7 @@ class ImportedResults:
         return _("Added: %(parts)s.") % {"parts": ", ".join(parts)}
 
 
-class Numbered(NamedTuple):
+class FileAnswer(NamedTuple):
     """A file's answer, with its verdicts in its rubric's order."""
 
     record: AnswerRecord
@@ -110,9 +110,8 @@ class ResultsPlan:
         missing = _missing_cases(records, stored, by, problems)
         self.cases = plan_cases(missing, by, problems, defaults=defaults, from_results=True)
         self.case_of = stored | {case.key: case for case in self.cases.outcome.added}
-        records, about_reasoning = set_reasoning_apart(
-            records
-        )  # a file's reader has done so, but not the API
+        # A file's reader has set it apart already, but not the API.
+        records, about_reasoning = set_reasoning_apart(records)
         self.outcome = ImportedResults(
             cases=len(missing), notices=[*self.cases.outcome.notices, *about_reasoning]
         )
@@ -120,7 +119,7 @@ class ResultsPlan:
         self.joinings = waiting.to_collect(self.run_name, by)
         self.run, self.earlier = self._run()
         self.early: list[AnswerRecord] = []
-        self.answers: list[Numbered] = []
+        self.answers: list[FileAnswer] = []
         self.matches: dict[str, Match] = {}
         self.candidates: dict[str, list[Match]] = {}
         self.given: dict[tuple[UUID, int, UUID, int], bool] = {}  # by place, criterion and points shown
@@ -193,7 +192,7 @@ class ResultsPlan:
             place = match.case.id, numbers[record.case.id]
             same = self.earlier.get(place)
             if are_new or (same and answer_of(same.text).strip() == record.text.strip()):
-                self.answers.append(Numbered(aligned(record, match), place))
+                self.answers.append(FileAnswer(aligned(record, match), place))
             else:
                 message = _(
                     "%(place)s, case %(id)s: the run “%(run)s” has other answers. Give these results another"
@@ -237,7 +236,7 @@ class ResultsPlan:
             if any(old not in (None, new.met) for old, new in pairs):
                 self.problems.append(message % {"place": answer.record.case.place, "judge": self.judge_name})
 
-    def _verdicts(self, answer: Numbered) -> Iterator[tuple[Entry, VerdictRecord]]:
+    def _verdicts(self, answer: FileAnswer) -> Iterator[tuple[Entry, VerdictRecord]]:
         pairs = zip(self.matches[answer.record.case.id].entries, answer.record.verdicts, strict=False)
         return ((entry, verdict) for entry, verdict in pairs if verdict)
 
@@ -249,7 +248,7 @@ class ResultsPlan:
             else None
         )
 
-    def new_verdicts(self, answer: Numbered) -> list[tuple[Entry, VerdictRecord]]:
+    def new_verdicts(self, answer: FileAnswer) -> list[tuple[Entry, VerdictRecord]]:
         return [
             (entry, new) for entry, new in self._verdicts(answer) if self._given(answer.place, entry) is None
         ]

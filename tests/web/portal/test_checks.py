@@ -211,7 +211,8 @@ def test_the_apis_dry_runs_change_only_the_count_of_calls(study):
     for path, body, options in calls:
         with CaptureQueriesContext(connection) as queries:
             checked = api.post(path, body, dry_run=True, **options)
-        assert tables_changed(queries) == {"api_token"}
+        (counting,) = writes_and_locks(queries)
+        assert counting.startswith('UPDATE "api_token"')
         with transaction.atomic():
             loaded = api.post(path, body, **options)
             transaction.set_rollback(True)
