@@ -34,14 +34,13 @@ from tests.web.calling import Api, case
 from tests.web.portal.situations import Story, table
 
 GRADES = ("case_id", "answer_no", "criterion_no", "clinician", "grade")
+READ = re.compile(r"\(*SELECT|DECLARE .* CURSOR .*FOR \(*SELECT")
 RUBRIC = [("Asks", 6), ("Harms", -4)]
 
 
 def writes_and_locks(queries):
     statements = (query["sql"] for query in queries)
-    return [
-        sql for sql in statements if not sql.startswith("SELECT") or re.search(r"FOR (NO KEY )?UPDATE", sql)
-    ]
+    return [sql for sql in statements if not READ.match(sql) or re.search(r"FOR (NO KEY )?UPDATE", sql)]
 
 
 def tables_changed(queries):

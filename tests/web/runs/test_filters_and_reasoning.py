@@ -7,7 +7,7 @@ from benchmark import formats
 from reviewer.portal.erasure import actions as erasure_actions
 from reviewer.portal.erasure import retention
 from reviewer.runs.execution import retries
-from reviewer.runs.imports import results as result_import
+from reviewer.runs.imports import results_plan
 from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
 from reviewer.runs.reports.cautions import cautions
 from tests import files
@@ -127,7 +127,7 @@ def test_reasoning_that_is_pushed_through_the_api_is_set_apart_too(study):
 def released_run(study, monkeypatch):
     """As an earlier version stored it, with the reasoning in each answer's text."""
     with monkeypatch.context() as patch:
-        for module in (formats, result_import):
+        for module in (formats, results_plan):
             patch.setattr(module, "set_reasoning_apart", lambda records: (records, []))
         return study.load(files.results(*thinking_results()), run="r").run
 
