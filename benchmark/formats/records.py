@@ -27,7 +27,7 @@ class FormatError(ValueError):
 class ChoiceNeeded(FormatError):
     """A file mixes several chatbots or judges. `Reading.only` chooses one of the `values` under `header`."""
 
-    def __init__(self, *problems: str, header: str, values: Sequence[str]) -> None:
+    def __init__(self, *problems: str, header: str = "", values: Sequence[str] = ()) -> None:
         super().__init__(*problems)
         self.header, self.values = header, values
 
@@ -35,9 +35,9 @@ class ChoiceNeeded(FormatError):
 class WordsUnknown(FormatError):
     """Speakers or grades are not known. `words` has what `Reading.meanings` may say of each."""
 
-    def __init__(self, *problems: str, words: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, *problems: str, words: Mapping[str, Sequence[str]] | None = None) -> None:
         super().__init__(*problems)
-        self.words = words
+        self.words = words or {}
 
 
 @dataclass(frozen=True)

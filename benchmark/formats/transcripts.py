@@ -46,6 +46,7 @@ class _Label:
     end: int
     style: str = ""
     aside: str = ""
+    is_bare: bool = True  # it has no time or aside beside it
 
 
 def read_conversation(text: str, place: str) -> list[Json]:
@@ -106,7 +107,7 @@ def _renamed(turn: Json, keys: Sequence[str]) -> Json:
 
 def _labelled(text: str, place: str, speakers: Speakers) -> list[Json]:
     labels = [
-        _Label(found["name"], *found.span(), found["style"] or "", found["aside"] or "")
+        _Label(found["name"], *found.span(), found["style"] or "", found["aside"] or "", _is_bare(found))
         for found in _LABEL.finditer(text)
     ]
     roles = speakers.roles(label.name for label in labels)
@@ -141,9 +142,14 @@ def _labelled(text: str, place: str, speakers: Speakers) -> list[Json]:
     return turns
 
 
+def _is_bare(label: re.Match[str]) -> bool:
+    return label[0].strip(" \t\xa0*[]:：") == label["name"]
+
+
 def _as_written_here(labels: Sequence[_Label]) -> list[_Label] | None:
     """The speakers of an exported conversation, or `None` if someone has typed another in its place."""
-    ours = [label for label in labels if label.name in _WRITTEN_HERE and not (label.style or label.aside)]
+    labels = [label for label in labels if label.is_bare]  # an export may have the others in its text
+    ours = [label for label in labels if label.name in _WRITTEN_HERE and not label.style]
     takes_turns = all(one.name != other.name for one, other in pairwise(ours))
     is_typed = any(plain(label.name) in (*CHAT_WORDS, "patient", "client") for label in {*labels} - {*ours})
     return ours if takes_turns and not is_typed else None

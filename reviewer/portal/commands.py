@@ -112,8 +112,9 @@ class ImportCommand(ConsiliumCommand):
             parser.add_argument(f"--{label}", default="", help=f"the {label} of cases that name none")
 
     def run(self, **options: Any) -> None:
+        reading = reading_options.reading_of(options, self.kind)
         try:
-            file = reading_options.read(options, self.kind)
+            file = reading_options.read(options["file"], reading, _stored_project(options["project"]))
             if not isinstance(file, self.expects):
                 raise Refused(_HOLDS[type(file)])
             take = _check if options["dry_run"] else _load
@@ -125,7 +126,9 @@ class ImportCommand(ConsiliumCommand):
             self.stdout.write(f"Dry run, nothing was changed. {loaded.summary}")
         else:
             self.stdout.write(loaded.summary)
-            router.route(operator_of(options["project"]).project)
+            project = operator_of(options["project"]).project
+            reading_options.remember(options["file"], reading, project)
+            router.route(project)
 
 
 def _choices(options: dict[str, Any]) -> dict[str, Any]:

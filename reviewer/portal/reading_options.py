@@ -3,11 +3,16 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from benchmark import formats
-from benchmark.formats.advice import Advice
+from benchmark.formats.advice import Advice, advice_in
 from benchmark.formats.tabular.wide import FOR_EACH
+from reviewer.portal.uploads import mappings
+from reviewer.projects.models import Project
 
 # Messages are the same in the browser, so they name no option. A command adds these where it finds the words.
 _OPTIONS = {
@@ -29,6 +34,7 @@ _OPTIONS = {
     "choose the healthbench rule": "--scoring healthbench",
     "choose the mentalhealthbench rule": "--scoring mentalhealthbench",
 }
+_OF_THIS_FILE = ("kind", "last_turn_is_answer", "only", "without_removed_rows")
 
 
 def with_options(messages: Iterable[str]) -> list[str]:
@@ -116,5 +122,36 @@ def reading_of(options: dict[str, Any], kind: str) -> formats.Reading:
     )
 
 
-def read(options: dict[str, Any], kind: str) -> formats.File:
-    return formats.read(options["file"], reading_of(options, kind))
+def read(path: Path, reading: formats.Reading, project: Project | None) -> formats.File:
+    """A remembered mapping is the last resort, so that it never changes what a working script loads."""
+    try:
+        return formats.read(path, reading)
+    except formats.FormatError as error:
+        may_help = advice_in(error.problems) and not _has_own_mapping(reading)
+        survey = _survey(path) if project and may_help else None
+        recalled = mappings.recalled(project.id, survey) if project and survey else None
+        if recalled is None or recalled.kind not in ("", reading.kind):
+            raise
+    of_this_file = {name: getattr(reading, name) for name in _OF_THIS_FILE}
+    of_this_file |= {
+        name: getattr(reading, name) or getattr(recalled, name) for name in ("sheet", "encoding")
+    }
+    file = formats.read(path, replace(recalled, **of_this_file))
+    notice = "It was read as the project's last file with these headers was."
+    return replace(file, notices=[notice, *file.notices])
+
+
+def remember(path: Path, reading: formats.Reading, project: Project) -> None:
+    if _has_own_mapping(reading) and (survey := _survey(path)):
+        mappings.remember(project.id, mappings.key_of(survey.headers), reading)
+
+
+def _has_own_mapping(reading: formats.Reading) -> bool:
+    return mappings.is_a_mapping(replace(reading, last_turn_is_answer=False))
+
+
+def _survey(path: Path) -> formats.Survey | None:
+    with suppress(formats.FormatError):
+        if path.is_file():  # a pipe cannot be read twice
+            return mappings.surveyed(path, formats.Reading())[1]
+    return None

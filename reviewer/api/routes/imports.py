@@ -59,7 +59,19 @@ class FileOptions(RuleOptions):
     encoding: str = ""
     """Of a CSV file that is not UTF-8, such as cp1252."""
     column: list[str] = []
-    """FIELD=HEADER, for a column with another heading. Repeat it for more."""
+    """FIELD=HEADER, for a column with another heading. Repeat it for more. FIELD= reads none."""
+    column_for_each: list[str] = []
+    """FIELD=HEADER, for each column of a table that has one for each clinician or criterion."""
+    header_row: int | None = None
+    """Counting from 1, or 0 if the table has no header."""
+    meaning: list[str] = []
+    """WORD=MEANING, for a speaker's label or a grade that is not known."""
+    only: list[str] = []
+    """HEADER=VALUE reads only one chatbot's rows. The value * reads all, as one chatbot's."""
+    points: int | None = None
+    """For criteria that have none."""
+    without_removed_rows: bool = False
+    """Leave out a workbook's hidden and struck-out rows."""
     acuity: str = ""
     """This and the other labels apply to cases that name none."""
     persona: str = ""
@@ -139,6 +151,37 @@ def push_verdicts(
     )
 
 
+def _pairs(texts: list[str], option: str, form: str, *, may_repeat: bool = False) -> list[tuple[str, str]]:
+    split = str.rpartition if option == "meaning" else str.partition  # a word may hold the sign
+    parts = [split(text, "=") for text in texts]
+    pairs = [(name.strip(), value.strip()) for name, sign, value in parts if sign and name.strip()]
+    if len(pairs if may_repeat else dict(pairs)) < len(texts):
+        message = (
+            _("Write each as %(form)s.") if may_repeat else _("Write each as %(form)s, and name none twice.")
+        )
+        raise Failure("invalid", f"query.{option}", message % {"form": form})
+    return pairs
+
+
+def _reading(asked: FileOptions) -> formats.Reading:
+    column_for_each: dict[str, list[str]] = {}
+    for field, header in _pairs(asked.column_for_each, "column_for_each", "FIELD=HEADER", may_repeat=True):
+        column_for_each.setdefault(field, []).append(header)
+    return formats.Reading(
+        sheet=asked.sheet,
+        encoding=asked.encoding,
+        columns=dict(_pairs(asked.column, "column", "FIELD=HEADER")),
+        kind=asked.kind or "",
+        last_turn_is_answer=asked.last_turn_is_answer,
+        only=dict(_pairs(asked.only, "only", "HEADER=VALUE")),
+        column_for_each=column_for_each,
+        header_row=asked.header_row,
+        meanings=dict(_pairs(asked.meaning, "meaning", "WORD=MEANING")),
+        points=asked.points,
+        without_removed_rows=asked.without_removed_rows,
+    )
+
+
 @route(TAG, "POST /files", Loaded, Role.MANAGER, Role.AUDITOR, max_file=MAX_BYTES)
 def push_file(request: Call, asked: Query[FileOptions]) -> Loaded:
     """The body is any file that the import page reads, as it is. Its content decides what it is.
@@ -149,19 +192,12 @@ def push_file(request: Call, asked: Query[FileOptions]) -> Loaded:
         raise Failure(
             "invalid", "header.Content-Type", _("Send the file itself as the body, and not a form.")
         )
-    columns = {
-        field.strip(): header for field, _sign, header in (text.partition("=") for text in asked.column)
-    }
-    if not all(header.strip() for header in columns.values()) or len(columns) < len(asked.column):
-        raise Failure("invalid", "query.column", _("Write each as FIELD=HEADER, once for a field."))
+    reading = _reading(asked)
     defaults = Labels(
         acuity=Field(asked.acuity, "query.acuity").label(),
         persona=Field(asked.persona, "query.persona").label(),
         language=Field(asked.language, "query.language").language(),
         theme=Field(asked.theme, "query.theme").label(),
-    )
-    reading = formats.Reading(
-        asked.sheet, asked.encoding, columns, asked.kind or "", asked.last_turn_is_answer
     )
     with sent_file(request) as source:
         file = formats.read(source, reading)

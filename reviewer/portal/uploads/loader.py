@@ -169,8 +169,8 @@ def _take_cases(file: CasesFile, choices: Choices, by: Member, for_real: bool) -
     notices += rule.notices() + plan.outcome.notices + replaced_cases.score_changes(plan, by)
     if end_in_farewells([case.messages for case in file.cases]):
         message = _(
-            "Many of these conversations end in a farewell, as a chatbot's logs do. Load logs into the inbox"
-            ", where you choose the message to test and replace personal details."
+            "Many of these conversations end in a farewell, as a chatbot's logs do. Load logs into the inbox,"
+            " where you choose the message to test and replace personal details."
         )
         notices.append(message)
     if choices.two_clinicians:

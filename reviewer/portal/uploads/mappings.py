@@ -1,11 +1,12 @@
 """What was said of a table's columns and words, kept for the project's next file with the same headers."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from uuid import UUID
 
 from benchmark import formats
 from benchmark.digests import digest
+from benchmark.formats.containers import Source
 from benchmark.formats.records import Json
 from benchmark.formats.tabular.tables import plain
 from reviewer.portal.models import ColumnMapping
@@ -19,13 +20,23 @@ def key_of(headers: Sequence[str]) -> str:
     return digest(sorted(plain(header) for header in headers if header))
 
 
+def surveyed(source: Source, reading: formats.Reading) -> tuple[formats.Reading, formats.Survey | None]:
+    """As the import page sees a file. The reading is for logs if the file looks like them."""
+    if not (reading.kind or reading.last_turn_is_answer) and formats.holds_logs(source, reading):
+        reading = replace(reading, kind="logs")
+    return reading, formats.survey(source, reading)
+
+
+def is_a_mapping(reading: formats.Reading) -> bool:
+    return any(getattr(reading, name) != getattr(formats.Reading(), name) for name in _ABOUT_THE_LAYOUT)
+
+
 def remember(project: UUID, key: str, reading: formats.Reading) -> None:
     """A file that was read with nothing said ends what was remembered."""
-    said, unsaid = asdict(reading), asdict(formats.Reading())
-    if all(said[name] == unsaid[name] for name in _ABOUT_THE_LAYOUT):
+    if not is_a_mapping(reading):
         ColumnMapping.objects.filter(project=project, headers=key).delete()
         return
-    kept = {name: said[name] for name in (*_ABOUT_THE_LAYOUT, "kind", "sheet", "encoding")}
+    kept = {name: getattr(reading, name) for name in (*_ABOUT_THE_LAYOUT, "kind", "sheet", "encoding")}
     ColumnMapping.objects.update_or_create(project_id=project, headers=key, defaults={"reading": kept})
 
 

@@ -49,9 +49,9 @@ def unchanged(upload: Upload) -> QuerySet[Upload]:
 def read(upload: Upload, found: Json) -> formats.File:
     """What its sender is to be shown goes into `found`, even if the file is then refused."""
     with opened(upload) as source:
-        reading, survey = _surveyed(source, upload.reading)
+        reading, survey = mappings.surveyed(source, upload.reading)
         if survey and "reading" not in upload.choices and _recall_mapping(upload, survey):
-            reading, survey = _surveyed(source, upload.reading)
+            reading, survey = mappings.surveyed(source, upload.reading)
         if reading.kind == "logs":
             found["kind"] = "logs"
         if survey:
@@ -76,12 +76,6 @@ def _questions(error: formats.FormatError) -> Json:
     if isinstance(error, formats.ChoiceNeeded):
         return {"values": {error.header: [value for value in error.values if value.isprintable()]}}
     return {}
-
-
-def _surveyed(source: BinaryIO, reading: formats.Reading) -> tuple[formats.Reading, formats.Survey | None]:
-    if not (reading.kind or reading.last_turn_is_answer) and formats.holds_logs(source, reading):
-        reading = replace(reading, kind="logs")
-    return reading, formats.survey(source, reading)
 
 
 def _recall_mapping(upload: Upload, survey: formats.Survey) -> bool:

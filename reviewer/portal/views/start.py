@@ -15,6 +15,7 @@ from benchmark.formats.advice import Advice, advice_in
 from benchmark.scores.scoring import Scoring
 from reviewer.portal.forms import ProjectForm
 from reviewer.portal.uploads import actions as upload_actions
+from reviewer.portal.uploads import loader
 from reviewer.projects import members, protocol
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
@@ -53,14 +54,19 @@ def _free_slug(name: str) -> str:
     return next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
 
 
-def _preset_for(file: Any) -> str:
+def _preset_for(file: Any, name: str) -> str:
     """Refuses a file that must be corrected. One that only needs explaining goes on to the import page."""
     if file is None:
         return Scoring.MENTALHEALTHBENCH
     try:
-        return formats.read(file, formats.Reading(kind="logs" if formats.holds_logs(file) else "")).preset
-    except formats.FormatError as error:
-        if _can_be_explained(file, error):
+        read = formats.read(file, formats.Reading(kind="logs" if formats.holds_logs(file) else ""))
+        # What a project would refuse of a table may yet be cured by leaving a column unread.
+        if isinstance(read, formats.CasesFile | formats.ResultsFile) and formats.survey(file) is None:
+            project = protocol.unsaved_project(slug=_free_slug(name), name=name, preset=read.preset)
+            loader.check(file=read, run=loader.run_name_from(file.name), by=members.reading_operator(project))
+        return read.preset
+    except (formats.FormatError, Refused) as error:
+        if isinstance(error, formats.FormatError) and _can_be_explained(file, error):
             return Scoring.MENTALHEALTHBENCH
         outcome = _("No project was made. Choose a corrected file, or make the project without one.")
         raise Refused(*error.problems, outcome) from None
@@ -92,7 +98,7 @@ def new_project(request: HttpRequest, admin: User) -> HttpResponseBase:
     if form.is_valid():
         with problems_shown_on(form):
             file = form.cleaned_data["file"]
-            member = create(form.cleaned_data, _preset_for(file))
+            member = create(form.cleaned_data, _preset_for(file, form.cleaned_data["name"]))
             if file is None:
                 return go(member, "home")
             return go(member, "uploaded", upload_actions.receive(file=file, choices={}, by=member).id)

@@ -141,7 +141,7 @@ def test_what_may_be_a_transcript_in_another_form_gets_a_warning(text):
 
 
 def test_a_table_that_an_earlier_version_exported_reads_as_it_was_written():
-    reply = "You could say:\nFriend: Hello.\nDoctor: Hello.\nFriend: Goodbye."
+    reply = "You could say:\nFriend: Hello.\nDoctor: Hello.\nFriend: Goodbye.\n12:30 User: x\nHuman (me): y"
     row = dict.fromkeys(COLUMNS, "") | {"conversation": f"User: Hi\n\nAssistant: {reply}\n\nUser: Thanks"}
     assert turns(read(write_csv(COLUMNS, [list(row.values())])))[1] == ("assistant", reply)
     row["conversation"] = "User: One\nWren: Two\nUser: Three"  # typed into it since

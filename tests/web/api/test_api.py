@@ -142,6 +142,17 @@ def test_any_file_is_loaded_under_the_same_roles(study, api):
     assert not Case.objects.exists()
     api.post("/files", cases, language="fr")
     assert study.case("a").language == "fr"
+    wide = b"wide,Hi,old,A,pass\nwide,Hi,new,B,pass\n"
+    said = {
+        "header_row": 0,
+        "column": ["case_id=Column 1", "conversation=Column 2", "run=Column 3", "answer=Column 4"],
+        "column_for_each": "criterion=Column 5",
+        "meaning": "pass=yes",
+        "only": "Column 3=new",
+        "points": 3,
+    }
+    checked = api.post("/files", wide, run="wide", dry_run=True, **said)
+    assert checked["summary"] == "Added: 1 answer, 1 verdict, 1 case."
     assert places(api.post("/files", results, 422)) == ["query.run"]
     assert api.post("/files", results, run="m")["run"] == str(Run.objects.get(name="m").id)
     grades = b"case_id,answer_no,criterion_no,clinician,Said\na,1,1,Kim,yes\n"

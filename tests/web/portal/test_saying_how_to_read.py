@@ -188,6 +188,18 @@ def test_a_command_names_the_option_that_helps(db, tmp_path, command, data, name
     assert Case.objects.count() == 1
 
 
+def test_a_command_remembers_a_mapping_and_uses_it_only_for_a_file_that_needs_one(db, tmp_path):
+    def load(text, *options):
+        (path := tmp_path / "file").write_text(text)
+        return run("import_cases", "p", path, *options)[1]
+
+    load("Fall,Frage\n1,Hallo\n", "--column", "conversation=Frage", "--column", "case_id=Fall")
+    assert "as the project's last file with these headers" in load("Frage,Fall\nUnd nun?,2\n")
+    load("id,prompt,topic\n3,Hi,sleep\n", "--column", "theme=")
+    load("id,prompt,topic\n4,Ho,sleep\n")
+    assert dict(Case.objects.values_list("key", "theme")) == {"1": "", "2": "", "3": "", "4": "sleep"}
+
+
 def test_every_piece_of_advice_has_its_option():
     assert all("(See " in reading_options.with_options([advice])[0] for advice in Advice)
 
@@ -239,7 +251,9 @@ def test_every_label_in_the_lists_works_as_a_header(kind):
         (b"%PDF-1.7\n\x8f", False),
         (b"Dear all\nThe cases follow on Monday\n", False),
         (b"prompt,criterion,points\nHi,Asks,12\n", False),
+        (files.jsonl(files.case_row("k") | {"acuity": "dire"}), False),
         (VISIT.encode(), True),
+        (b"prompt,profile\nHi,a nurse\n", True),
     ],
 )
 def test_a_project_is_not_made_from_a_file_that_must_be_corrected(study, lead, data, is_made):
