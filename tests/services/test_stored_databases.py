@@ -24,7 +24,7 @@ print([first_broken_event(id) for id in [None, Project.objects.get().id]])
 """
 
 
-each_format = pytest.mark.parametrize("name", ["format-1", "format-2", "format-3", "format-4", "format-5"])
+each_format = pytest.mark.parametrize("name", [f"format-{number}" for number in range(1, 7)])
 
 
 def expected_of(name):

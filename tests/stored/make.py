@@ -13,7 +13,8 @@ from tests.servers import Installation
 from tests.stored.reading import AUDIT, KEY, figures, rows_of
 
 # The example project, with what it does not have by itself: a corrected ruling, a retired gate, shared
-# criteria, rounds of two, an inbox, an answer that waits, a chatbot, a taught judge and a release.
+# criteria, rounds of two, an inbox, an answer that waits, a chatbot, a taught judge, a release and
+# a remembered mapping.
 BUILD = """
 from reviewer.audits.gates import actions as gates
 from reviewer.audits.models import Referral
@@ -35,6 +36,11 @@ gates.retire_gate(gate=gates.lock_gate(name="Mistaken", terms={}, by=operator), 
 from tests.stored import additions, additions_chatbot, additions_judge, additions_releases
 for part in (additions, additions_chatbot, additions_judge, additions_releases):
     part.add(operator)
+
+from benchmark.formats import Reading
+from reviewer.portal.uploads import mappings
+said = Reading(kind="cases", columns={"role": "who", "text": "said"}, meanings={"T": "assistant"})
+mappings.remember(operator.project_id, mappings.key_of(["who", "said"]), said)
 """
 GATE = "--gate", "Public release", "--run", "breezy-bot"
 
