@@ -100,7 +100,7 @@ def test_every_problem_is_listed_with_its_place_and_nobody_is_invited(study):
         (b"name\nSomeone", "No column is headed"),
         (b"email,languages\na@site.test,en,pt", "Row 2: it has more cells than the header"),
         (b"email,E-mail\na@site.test,b@site.test", "mean the same"),
-        (workbook()[:200], "cannot be unpacked"),
+        (workbook()[:200], "workbook is damaged"),
     ],
     ids=["encoding", "header", "separator", "twice", "cut off"],
 )
