@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import eq
 
 from benchmark.formats import limits
 from benchmark.formats.fields import UNSTORABLE, refuse_if_any
@@ -113,12 +114,12 @@ class Header:
         problems, rows, headers, read = self.ties(), [], self.columns, self.read
         kept = {name: self.names.index(name) for name in others}
         kept |= {self.names[i]: i for at in self.each.values() for i in at}
-        repeated, last_above = (
-            [*map(str.lower, filled_cells(self.cells))],
-            self.number + len(self.descriptions),
-        )
+        headings = [heading.lower() for heading in filled_cells(self.cells)]
+        last_above = self.number + len(self.descriptions)
         for number, cells in self.grid.rows():
-            if number <= last_above or [*map(str.lower, filled_cells(cells))] in ([], repeated, ["```"]):
+            filled = filled_cells(cells)
+            is_header_again = len(filled) == len(headings) and all(map(eq, map(str.lower, filled), headings))
+            if number <= last_above or is_header_again or filled in ([], ["```"]):
                 continue
             if not self.grid.sheet and any(cell.strip() for cell in cells[len(self.names) :]):
                 problems.append(

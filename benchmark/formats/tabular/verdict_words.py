@@ -22,6 +22,7 @@ class Words:
 
     def __init__(self, rows: Iterable[Row], field: str, meanings: Sequence[str], said: Meanings) -> None:
         self.field, self.meanings, self.said = field, (*meanings, BLANK), said
+        self._known: dict[str, str] = {}  # a table has a few words in many rows
         cells = {row.cells.get(field, "").strip() for row in rows}
         # On a scale from 1 to 5, or where 2 is No, 1 need not be Yes.
         is_a_scale = any(re.fullmatch(r"([2-9]|\d\d)([.,]0+)?", cell) for cell in cells)
@@ -32,6 +33,12 @@ class Words:
         }
 
     def meaning(self, row: Row) -> str:
+        cell = row.cells.get(self.field, "")
+        if cell not in self._known:
+            self._known[cell] = self._meaning(row)
+        return self._known[cell]
+
+    def _meaning(self, row: Row) -> str:
         text, word = row.text(self.field), row.word(self.field)
         if meaning := self.said.of(text, self.meanings) or self.usual.get(word):
             return meaning

@@ -8,18 +8,9 @@ from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
-from benchmark.formats import ChoiceNeeded, FormatError, Reading, read, survey
+from benchmark.formats import ChoiceNeeded, FormatError, read, survey
+from tests.method.formats.reading import file_of, refusal
 from tests.method.rows import excel, jsonl, mental_row, zipped
-
-
-def file_of(table, **reading):
-    return read(table if isinstance(table, bytes) else table.encode(), Reading(**reading))
-
-
-def refusal(table, **reading):
-    with pytest.raises(FormatError) as error:
-        file_of(table, **reading)
-    return error.value
 
 
 def told(table, **reading):

@@ -6,20 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmark.formats import FormatError, Reading, WordsUnknown, read, survey
+from benchmark.formats import WordsUnknown, survey
 from benchmark.formats.tabular.tables import write_csv
+from tests.method.formats.reading import file_of, refusal
 
 RUBRIC = [("Asks about work", 6), ("Diagnoses", -7)]
-
-
-def file_of(table, **reading):
-    return read(table if isinstance(table, bytes) else table.encode(), Reading(**reading))
-
-
-def refusal(table, **reading):
-    with pytest.raises(FormatError) as error:
-        file_of(table, **reading)
-    return error.value
 
 
 def rubric(table, **reading):
