@@ -18,7 +18,6 @@ from typing import IO, Any
 from benchmark.formats import limits, signatures
 from benchmark.formats.json.stream import Cursor
 from benchmark.formats.records import FormatError
-from benchmark.formats.tabular import grids
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -129,7 +128,7 @@ def _content(stream: IO[bytes], stack: ExitStack) -> JsonText | Table | InspectL
                     continue
         elif _JSON_START.match(start.decode(json.detect_encoding(start), errors="replace")):
             return JsonText(stream)
-        grids.check_size(size)
+        limits.check_table_size(size)
         stream.seek(0)
         return Table(stream.read())
     raise FormatError(f"The archive is packed more than {limits.MAX_LAYERS} times over. Unpack it first.")

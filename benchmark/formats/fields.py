@@ -211,6 +211,11 @@ def at_most(problems: list[str]) -> list[str]:
     return [*shown, rest] if more > 0 else shown
 
 
+def names_listed(names: Iterable[str]) -> str:
+    """Fields' names, for a message."""
+    return ", ".join(name[:40] for name in sorted(names)[:20])
+
+
 def refuse_if_any(problems: list[str]) -> None:
     if problems:
         raise FormatError(*at_most(problems))

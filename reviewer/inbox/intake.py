@@ -12,8 +12,8 @@ from django.utils.translation import gettext_lazy, ngettext
 from benchmark.digests import digest
 from benchmark.formats import labels as format_labels
 from benchmark.formats.fields import Field
-from benchmark.formats.logs.headers import key_of
 from benchmark.formats.records import FormatError, Labels, SessionRecord, turns
+from benchmark.formats.tabular.tables import header_key
 from benchmark.logs.turns import suggested_turn
 from reviewer.inbox import retention
 from reviewer.inbox.labels import checked, is_offered
@@ -154,7 +154,7 @@ def _labels_in(project: Project, record: SessionRecord) -> dict[str, str]:
     """A column gives a label only if the project has that label, so none of the log's text gets out so."""
     labels = {}
     for header, values in record.columns.items():
-        key = key_of(header.rpartition(".")[2])
+        key = header_key(header.rpartition(".")[2])
         if (name := _HEADERS.get(key, key)) in LABELS and len(values) == 1:
             with suppress(FormatError):
                 value = format_labels.label(name, Field(values[0], ""))

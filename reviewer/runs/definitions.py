@@ -328,8 +328,7 @@ def prepare(
     if found is None or operation.input_price is None:
         operation.input_price, operation.output_price = _last_prices(by.project_id, terms.endpoint, model)
     operation.endpoint, operation.in_batches = terms.endpoint, terms.in_batches
-    listed = operation.listed_prices if terms.at_listed_prices else None
-    if listed and operation.input_price is None:
+    if terms.at_listed_prices and (listed := operation.suggested_prices):
         operation.input_price, operation.output_price = listed.input_price, listed.output_price
     for name in ("concurrency", "input_price", "output_price", "max_cost"):
         if getattr(terms, name) is not None:

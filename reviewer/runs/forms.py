@@ -159,7 +159,7 @@ class StartForm(forms.Form):
 
     def __init__(self, data: Any, *, operation: Operation, cap: float | None, prefix: str | None = None):
         super().__init__(data, prefix=prefix, initial={"max_cost": cap})
-        listed = operation.listed_prices if operation.input_price is None else None
+        listed = operation.suggested_prices
         self.has_prices = operation.input_price is not None or listed is not None
         if listed is None:
             del self.fields["input_price"], self.fields["output_price"]

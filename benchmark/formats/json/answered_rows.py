@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from benchmark.formats import literals
-from benchmark.formats.fields import Field, read_all
+from benchmark.formats.fields import Field, names_listed, read_all
 from benchmark.formats.json import choices, row_labels
 from benchmark.formats.records import AnswerRecord, CaseRecord, FormatError, Json, ResultsFile, VerdictRecord
 from benchmark.formats.tabular.tables import Reading
@@ -57,16 +57,16 @@ def read(
     found = read_all(rows, lambda row: _row(row, read_case, reading.kind))
     answered = [row for row in found if row.answer]
     if not answered:
-        unread = row_labels.listed(set().union(*(row.unread for row in found)))
+        unread = names_listed(set().union(*(row.unread for row in found)))
         raise FormatError(
             "The file holds cases, and no answer was found in it. An answer is read from a field named"
             f" “response” or “completion”. These fields were not read: {unread}."
         )
     kept, notices = choices.chosen(answered, "model", lambda row: row.model, reading.only)
-    notices.append(f"The answers were read from: {row_labels.listed({row.field for row in kept})}.")
+    notices.append(f"The answers were read from: {names_listed({row.field for row in kept})}.")
     if lacking := len(found) - len(answered):
         notices.append(f"Rows without an answer, which were left out: {lacking}.")
-    if unread := row_labels.listed(set().union(*(row.unread for row in kept))):
+    if unread := names_listed(set().union(*(row.unread for row in kept))):
         notices.append(f"These fields were not read: {unread}.")
     return ResultsFile(preset, [row.answer for row in kept if row.answer], notices=notices)
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from benchmark.formats.fields import Field
-from benchmark.formats.json import choices, row_labels, trials
+from benchmark.formats.fields import Field, names_listed
+from benchmark.formats.json import choices, trials
 from benchmark.formats.json.trials import Check, Trial, kept, section
 from benchmark.formats.records import FormatError, Json, ResultsFile, VerdictRecord
 
@@ -70,12 +70,10 @@ def read(items: Iterable[Any], only: Mapping[str, str]) -> ResultsFile:
     tests, notices = choices.chosen(tests, "model", lambda test: test.model, only)
     notices += [_SCORING] * any(test.metrics for test in tests) + [_INPUT]
     if len(judges := {judge for test in tests for judge in test.judges}) > 1:
-        notices.append(
-            f"The verdicts of several models are taken as one judge's: {row_labels.listed(judges)}."
-        )
+        notices.append(f"The verdicts of several models are taken as one judge's: {names_listed(judges)}.")
     if unread := {name for test in tests for name in test.unread}:
         notices.append(
-            f"These fields were not read, though a metric may have used them: {row_labels.listed(unread)}."
+            f"These fields were not read, though a metric may have used them: {names_listed(unread)}."
         )
     return trials.results([test.trial for test in tests], "DeepEval test run", notices)
 

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 from typing import IO, Any
 
-from benchmark.formats.fields import Field, read_all, refuse_if_any
+from benchmark.formats.fields import Field, names_listed, read_all, refuse_if_any
 from benchmark.formats.json import (
     answered_rows,
     chat,
@@ -168,7 +168,7 @@ def _chats(rows: Iterator[Field], last_turn_is_answer: bool) -> CasesFile | Resu
         file = ResultsFile(chat.PRESET, read_all(rows, lambda row: chat.read_answered(noted(row))))
     else:
         file = CasesFile(chat.PRESET, _once_each(read_all(rows, lambda row: chat.read(noted(row)))))
-    unread = row_labels.listed(names - chat.FIELDS)
+    unread = names_listed(names - chat.FIELDS)
     return replace(
         file,
         format="chat JSONL",

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from benchmark.formats import labels as format_labels
-from benchmark.formats.fields import Field
+from benchmark.formats.fields import Field, names_listed
 from benchmark.formats.records import FormatError, Json, Labels
 from benchmark.formats.tabular.tables import NO, YES, plain
 
@@ -141,10 +141,6 @@ def notices(unread: set[str]) -> list[str]:
         return []
     return [
         "These fields are named like labels, but some of their values are not labels and were not read:"
-        f" {listed(unread)}. A label is a word or two, and a language is best given as a code, such as “en”."
+        f" {names_listed(unread)}. A label is a word or two, and a language is best given as a code, such as"
+        " “en”."
     ]
-
-
-def listed(names: Iterable[str]) -> str:
-    """Fields' names, for a message."""
-    return ", ".join(name[:40] for name in sorted(names)[:20])

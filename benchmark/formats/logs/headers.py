@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from functools import lru_cache
 
 from benchmark.formats.speakers import SPEAKERS
-from benchmark.formats.tabular.tables import plain
+from benchmark.formats.tabular.tables import header_key
 
 # Each field's names, the likeliest first. A log may have several, and the rest are its own columns.
 FIELDS = {
@@ -59,27 +58,23 @@ _IDENTIFYING = re.compile(
 )
 
 
-@lru_cache(maxsize=4096)
-def key_of(header: str) -> str:
-    """ "Timestamp (UTC)" is "timestamp", and "Turn #" is "turnno"."""
-    return plain(re.sub(r"(?<=\w)\s*\([^()]*\)\W*$", "", header[:200]).replace("#", "no"))
-
-
 def is_identifying(header: str) -> bool:
-    return bool(_IDENTIFYING.fullmatch(key_of(header)))
+    return bool(_IDENTIFYING.fullmatch(header_key(header)))
 
 
 def fields_among(headers: Iterable[str], chosen: Mapping[str, str]) -> dict[str, str]:
     """The header of each field that the log's layout uses. `chosen` is what a person said."""
     free: dict[str, str] = {}
     for header in headers:
-        free.setdefault(key_of(header), header)
+        free.setdefault(header_key(header), header)
     found = {
-        name: free.pop(key_of(header)) for name, header in chosen.items() if header and key_of(header) in free
+        name: free.pop(header_key(header))
+        for name, header in chosen.items()
+        if header and header_key(header) in free
     }
 
     def take(name: str, *also: str) -> None:
-        headed = [free[key] for key in map(key_of, (*FIELDS[name], *also)) if key in free]
+        headed = [free[key] for key in map(header_key, (*FIELDS[name], *also)) if key in free]
         if headed and name not in chosen:
             found[name] = headed[0]
 
@@ -87,7 +82,7 @@ def fields_among(headers: Iterable[str], chosen: Mapping[str, str]) -> dict[str,
         take(name)
     # A person's choice settles the layout. Otherwise "type" and "content" may be about a whole session.
     layouts = [("role", "text"), ("conversation",), ("user_message", "reply")]
-    if "conversation" in found and key_of(found.get("role", "")) in ("type", "messagetype"):
+    if "conversation" in found and header_key(found.get("role", "")) in ("type", "messagetype"):
         layouts.reverse()
     layouts.sort(key=lambda names: not any(chosen.get(name) for name in names))
     layout = next((names for names in layouts if set(names) <= set(found)), None)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from benchmark.formats.logs import headers, sessions
 from benchmark.formats.logs.sources import Record
 from benchmark.formats.records import FormatError, Json
-from benchmark.formats.tabular.tables import Reading
+from benchmark.formats.tabular.tables import Reading, header_key
 from benchmark.logs.turns import is_farewell, user_turns
 
 ENOUGH = 2000  # records, to judge a file by
@@ -23,12 +23,12 @@ def end_in_farewells(conversations: Sequence[Sequence[Json]]) -> bool:
 
 
 def is_of_a_benchmark(record: Record) -> bool:
-    return any(headers.key_of(name) in _OF_A_BENCHMARK for name in record.values)
+    return any(header_key(name) in _OF_A_BENCHMARK for name in record.values)
 
 
 def are_logs(records: Sequence[Record], reading: Reading) -> bool:
     fields = records[0].fields
-    id_header = headers.key_of(fields.get("session_id", ""))
+    id_header = header_key(fields.get("session_id", ""))
     if headers.suffices(fields) and id_header.startswith(("session", "thread")):
         return True
     with suppress(FormatError):
@@ -36,7 +36,7 @@ def are_logs(records: Sequence[Record], reading: Reading) -> bool:
         if end_in_farewells(said):
             return True
         if (
-            headers.key_of(fields.get("reply", "")) == "answer"
+            header_key(fields.get("reply", "")) == "answer"
             and "conversation" in fields
             and "time" not in fields
         ):

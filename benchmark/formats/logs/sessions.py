@@ -16,7 +16,7 @@ from benchmark.formats.logs.sources import NO_LAYOUT, Record, record_of
 from benchmark.formats.records import FormatError, Json, LogsFile, SessionRecord, turns
 from benchmark.formats.speakers import ROLES, Speakers, ask_about
 from benchmark.formats.tabular.placeholders import is_placeholder
-from benchmark.formats.tabular.tables import NO, YES, Meanings, Problems, Reading, plain
+from benchmark.formats.tabular.tables import NO, YES, Meanings, Problems, Reading, header_key, plain
 from benchmark.formats.transcripts import listed_or_labelled
 from benchmark.reasoning import answer_of
 
@@ -137,7 +137,7 @@ def _said(record: Record) -> Iterator[_Said]:
         yield _Said(record.place, "user", _text(record, "user_message"), turn, time, identifying)
         yield _Said(record.place, "assistant", _text(record, "reply"), turn, time, record.others)
         return
-    speaker, header = _plain_text(record["role"]), headers.key_of(record.fields.get("role", ""))
+    speaker, header = _plain_text(record["role"]), header_key(record.fields.get("role", ""))
     if header in ("isuser", "fromuser", "isbot", "frombot") and plain(speaker) in YES | NO:
         speaker = "user" if (plain(speaker) in YES) == header.endswith("user") else "assistant"
     # In JSON, a tool call may have no field for text at all.

@@ -88,6 +88,11 @@ def rows_of(cases: Iterable[CaseRecord]) -> Iterator[Sequence[object]]:
             yield [*shared, *criterion, case.canary, case.variant_of]
 
 
+def is_export(headers: Mapping[str, str]) -> bool:
+    """Whether a table with these headers, by field, is laid out as `rows_of` writes it."""
+    return tuple(headers.values()) == COLUMNS
+
+
 def require_points(rows: Sequence[Row]) -> None:
     if "points" not in rows[0].headers and any(row.text("criterion") for row in rows):
         raise FormatError(
@@ -101,7 +106,7 @@ def read(rows: list[Row], reading: Reading, problems: Problems) -> CasesFile | R
         raise FormatError("There are no cases under the header.")
     rows, by_turn = _layout(rows, reading)
     headers, notices, last_turn_is_answer = rows[0].headers, [], reading.last_turn_is_answer
-    speakers = Speakers(Meanings(reading.meanings), is_export=tuple(headers.values()) == COLUMNS)
+    speakers = Speakers(Meanings(reading.meanings), is_export=is_export(headers))
     with problems:
         require_points(rows)
     if by_turn and "case_id" not in headers:
@@ -301,7 +306,7 @@ def points_in(row: Row) -> int:
 
 def _criterion(row: Row) -> list[CriterionRecord]:
     # In a table that was written here, a criterion keeps the spaces at its ends.
-    text = row.text("criterion", exact=tuple(row.headers.values()) == COLUMNS)
+    text = row.text("criterion", exact=is_export(row.headers))
     if text.strip():
         return [CriterionRecord(text, points_in(row), label_in(row, "axis"))]
     if row.text("points"):

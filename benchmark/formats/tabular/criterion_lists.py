@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from benchmark.formats import literals
+from benchmark.formats.fields import names_listed
 from benchmark.formats.tabular.tables import Problems, Row, plain
 
 Cells = dict[str, str]
@@ -48,7 +49,7 @@ def lengthened(rows: Sequence[Row], problems: Problems, *, judged: bool) -> tupl
         headers = dict.fromkeys(given, row.headers["criterion"]) | dict(row.headers)
         each = [{}] if criteria is None else criteria or [{"criterion": "", "points": "", "met": ""}]
         result += [replace(row, cells={**row.cells, **cells}, headers=headers) for cells in each]
-    listed = ", ".join(sorted(name[:40] for name in unread)[:20])
+    listed = names_listed(unread)
     return result, notices + [f"These fields of the criteria were not read: {listed}."] * bool(unread)
 
 

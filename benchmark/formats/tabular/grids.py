@@ -69,7 +69,7 @@ class Book:
 
 def open_book(data: bytes, encoding: str, *, lenient: bool = False) -> Book:
     """If `lenient`, what the encoding cannot read becomes replacement characters."""
-    check_size(len(data))
+    limits.check_table_size(len(data))
     signatures.refuse_by_start(data[:4096])
     if data.startswith(b"PK\x03\x04"):
         return _workbook(data)
@@ -83,18 +83,13 @@ def open_book(data: bytes, encoding: str, *, lenient: bool = False) -> Book:
 
 
 def _workbook(data: bytes) -> Book:
-    book = xlsx.Workbook(data, check_size)
+    book = xlsx.Workbook(data)
     grids = [
         Grid(name, list(islice(book.glance(name), 2 * HEADER_WITHIN)), partial(book.rows, name))
         for name in book.visible
     ]
     hidden = ", ".join(book.hidden)
     return Book(grids, notices=[f"These sheets are hidden, and were not read: {hidden}."] * bool(hidden))
-
-
-def check_size(size: int) -> None:
-    if size > limits.MAX_TABLE_BYTES:
-        raise FormatError(f"The table is larger than {limits.MAX_TABLE_BYTES // 1024**2} MB. Split it.")
 
 
 def _reader(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:

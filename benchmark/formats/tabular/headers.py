@@ -12,10 +12,6 @@ from benchmark.formats.tabular.tables import Reading, Row, plain
 Suffices = Callable[[Collection[str]], bool]
 
 
-def header_at(grid: Grid, number: int, fields: Fields, reading: Reading) -> Header:
-    return Matcher(fields, reading).header(grid, number)
-
-
 def possible_rows(book: Book, reading: Reading) -> Iterator[tuple[Grid, int]]:
     """Where the header may be, by grid and row number."""
     if reading.sheet and book.sheets and not sheets_to_read(book, reading):
@@ -75,7 +71,7 @@ def nearest_header(book: Book, fields: Fields, reading: Reading) -> Header | Non
         return max(some, key=lambda header: len(header.read))
     if not (places := list(possible_rows(book, reading))):
         return None
-    return header_at(*max(places, key=lambda place: _like_a_header(*place)), fields, reading)
+    return Matcher(fields, reading).header(*max(places, key=lambda place: _like_a_header(*place)))
 
 
 def _like_a_header(grid: Grid, number: int) -> tuple[int, bool, int]:

@@ -9,13 +9,13 @@ from benchmark.formats import limits
 from benchmark.formats.json.stream import Cursor
 from benchmark.formats.records import FormatError, Json
 from benchmark.formats.tabular.cases import FIELDS
-from benchmark.formats.tabular.grids import HEADER_WITHIN, Book, Grid, check_size
+from benchmark.formats.tabular.grids import HEADER_WITHIN, Book, Grid
 from benchmark.formats.tabular.names import LOOSE
 from benchmark.formats.tabular.tables import plain
 
 
 def open_records(stream: IO[bytes]) -> Book:
-    check_size(stream.seek(0, 2))
+    limits.check_table_size(stream.seek(0, 2))
     stream.seek(0)
     records, notices = Cursor(stream).records(), list[str]()
     start = list(islice(records, 2))

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import lru_cache
 
 from benchmark.formats import limits
 from benchmark.formats.tabular import names as loose_names
 from benchmark.formats.tabular.columns import GIVES, Header, position
 from benchmark.formats.tabular.grids import Grid
-from benchmark.formats.tabular.tables import Reading, plain
+from benchmark.formats.tabular.tables import Reading, header_key
 
 Fields = Mapping[str, Collection[str]]  # each field's other names
 _OWN, _FIRM, _LOOSE = range(3)  # how well a header names a field
@@ -20,12 +19,6 @@ _UNCLEAR = {
     "criterion": _OF_ONE_CRITERION,
     "criterion_no": _OF_ONE_CRITERION,
 }
-
-
-@lru_cache(maxsize=4096)
-def _key(text: str) -> str:
-    """ "Answer #" is not "Answer", and "Points (1 to 10)" is "Points"."""
-    return plain(re.sub(r"(?<=\w)\s*\([^()]*\)\W*$", "", text).replace("#", "no"))
 
 
 def _positions(patterns: Iterable[str], names: Sequence[str]) -> list[int]:
@@ -44,7 +37,7 @@ class Matcher:
     """Tells which of a row's cells name which fields."""
 
     def __init__(self, fields: Fields, reading: Reading) -> None:
-        self.fields, self.reading = fields, reading
+        self.fields = fields
         self.each = {name: headers for name, headers in reading.column_for_each.items() if headers}
         given = {other for name in self.each for other in (name, *GIVES.get(name, ()))}
         if "met" in fields or "grade" in fields:
@@ -52,10 +45,10 @@ class Matcher:
         self.chosen = {name: h for name, h in reading.columns.items() if h and name not in given}
         free = [name for name in fields if name not in reading.columns and name not in given]
         self.known = {
-            _key(other): (name, _LOOSE) for name in free for other in loose_names.LOOSE.get(name, ())
+            header_key(other): (name, _LOOSE) for name in free for other in loose_names.LOOSE.get(name, ())
         }
-        self.known |= {_key(other): (name, _FIRM) for name in free for other in fields[name]}
-        self.known |= {_key(name): (name, _OWN) for name in free}
+        self.known |= {header_key(other): (name, _FIRM) for name in free for other in fields[name]}
+        self.known |= {header_key(name): (name, _OWN) for name in free}
 
     def header(self, grid: Grid, number: int) -> Header:
         cells = grid.top[number - 1] if number else []
@@ -77,9 +70,9 @@ class Matcher:
 
     def _named_by(self, cell: str) -> tuple[str, int] | None:
         wrapper, _, inner = cell.partition(".")
-        if inner and wrapper.lower() in loose_names.WRAPPERS and _key(inner) in self.known:
-            return self.known[_key(inner)][0], _LOOSE
-        return self.known.get(_key(cell))
+        if inner and wrapper.lower() in loose_names.WRAPPERS and header_key(inner) in self.known:
+            return self.known[header_key(inner)][0], _LOOSE
+        return self.known.get(header_key(cell))
 
 
 def not_found(header: Header, reading: Reading) -> list[str]:

@@ -46,7 +46,7 @@ def prepared(header: Header, kind: str, reading: Reading, problems: Problems) ->
     chosen = {header.named(name) or name: value for name, value in reading.only.items()}
     short = chatbots.may_split(header) if kind in ("results", "grades") else []
     rows = header.rows([name for name in header.unread if name in short or name in chosen])
-    is_export = tuple(header.columns.values()) == case_tables.COLUMNS
+    is_export = case_tables.is_export(header.columns)
     notices = _about_rows_above(header, reading)
     notices += omissions.removal_warnings(rows, are_left_out=reading.without_removed_rows)
     rows, found = placeholders.cleared(rows, Meanings(reading.meanings), is_export=is_export)

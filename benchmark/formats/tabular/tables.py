@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 from typing import NoReturn
 
@@ -80,6 +81,12 @@ def write_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes
 def plain(text: str) -> str:
     """For comparing words as typed: without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+@lru_cache(maxsize=4096)
+def header_key(header: str) -> str:
+    """ "Answer #" is not "Answer", and "Points (1 to 10)" is "Points"."""
+    return plain(re.sub(r"(?<=\w)\s*\([^()]*\)\W*$", "", header[:200]).replace("#", "no"))
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 import io
 import warnings
 import zipfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -62,12 +62,12 @@ class _Layout:
 
 
 class Workbook:
-    def __init__(self, data: bytes, check_size: Callable[[int], None]) -> None:
+    def __init__(self, data: bytes) -> None:
         import openpyxl  # slow to import
 
         try:
             self._archive = zipfile.ZipFile(io.BytesIO(data))
-            check_size(sum(member.file_size for member in self._archive.infolist()))
+            limits.check_table_size(sum(member.file_size for member in self._archive.infolist()))
             if _is_strict(self._archive):
                 data = _in_the_usual_namespaces(self._archive)
                 self._archive = zipfile.ZipFile(io.BytesIO(data))

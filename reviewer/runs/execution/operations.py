@@ -97,7 +97,7 @@ def estimate(operation: Operation) -> Estimate:
 
 def listed_estimate(operation: Operation) -> tuple[ListedPrices, Estimate] | None:
     """For one that has no prices: the list's, and what it would cost at them."""
-    listed = operation.listed_prices if operation.input_price is None else None
+    listed = operation.suggested_prices
     if listed is None:
         return None
     priced = copy(operation)

@@ -123,6 +123,11 @@ class Operation(Owned):
         cloud = CLOUDS.get(self.endpoint.provider)
         return listed_prices(self.model, self.endpoint.base_url, cloud.seller if cloud else "")
 
+    @property
+    def suggested_prices(self) -> ListedPrices | None:
+        """The list's, while it has none of its own."""
+        return self.listed_prices if self.input_price is None else None
+
     def cost(self, input_tokens: float, output_tokens: float, *, in_batch: bool = False) -> float:
         listed = (input_tokens * (self.input_price or 0) + output_tokens * (self.output_price or 0)) / 1e6
         return listed / 2 if in_batch else listed

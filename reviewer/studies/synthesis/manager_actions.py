@@ -7,11 +7,10 @@ from dataclasses import asdict, replace
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from benchmark.formats.fields import at_most
 from benchmark.providers.calls import Settings
 from reviewer.projects import taxonomy
 from reviewer.projects.db import bulk
-from reviewer.projects.errors import Refused
+from reviewer.projects.errors import Refused, refuse_if_any
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Feature, Member, Project, Role
 from reviewer.projects.permissions import lock_project, require
@@ -72,8 +71,7 @@ def order(
     if not 1 <= size <= MAX_SIZE:
         raise Refused(_("Ask for 1 to %(n)d conversations in all.") % {"n": MAX_SIZE})
     problems = [p for n, group in wanted.items() for p in _group_problems(project, n, group, bool(briefs))]
-    if problems := problems + _brief_problems(_("For all groups"), briefs):
-        raise Refused(*at_most(problems))
+    refuse_if_any(problems + _brief_problems(_("For all groups"), briefs))
 
     batch = Batch.objects.create(
         project=project, name=checked_name(name), settings=asdict(settings), size=size, created_by=by
