@@ -1,7 +1,7 @@
 """Keeping the answers of two chatbots, or the verdicts of two judges, out of one run."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from benchmark.formats.records import ChoiceNeeded
 from benchmark.formats.tabular.columns import Header
@@ -63,8 +63,10 @@ def require_one(rows: Sequence[Row], header: str, what: str) -> None:
         )
 
 
-def split_warnings(rows: Sequence[Row], headers: Iterable[str]) -> list[str]:
+def split_warnings(rows: Sequence[Row], headers: Sequence[str]) -> list[str]:
     """About each column that gives every case's answers the same few values, one value an answer."""
+    if not headers:
+        return []
     answers, case, answer = [], "", ("", "")
     for row in rows:
         case = row.cells.get("case_id", "").strip() or row.cells.get("conversation", "").strip() or case

@@ -185,8 +185,12 @@ def _refuse_unless_whole(header: Header | None, name: str, book: Book, reading: 
     refuse_header(header, problems or ["The table's columns could not be matched."] * bool(lacking), advice)
 
 
-def _header(book: Book, reading: Reading) -> tuple[str, Header]:
+def _header(book: Book, reading: Reading, text: bytes) -> tuple[str, Header]:
+    if text.startswith(b"```"):
+        refuse_if_json(text)
     name, headers = _recognise(book, reading)
+    if not headers:
+        refuse_if_json(text)
     _check_choices(reading, name)
     if not headers:
         near = nearest_header(book, _KINDS[name].fields if name else _ANY, reading)
@@ -214,9 +218,7 @@ def _header(book: Book, reading: Reading) -> tuple[str, Header]:
 
 def read(book: Book, reading: Reading, text: bytes = b"") -> File:
     """`text` is how a CSV file starts, which may turn out to be JSON with something above it."""
-    if text.startswith(b"```") or (text and not _recognise(book, reading)[1]):
-        refuse_if_json(text)
-    name, header = _header(book, reading)
+    name, header = _header(book, reading, text)
     problems = Problems()
     rows, notices = preparation.prepared(header, name, reading, problems)
     try:

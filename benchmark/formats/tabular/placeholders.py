@@ -57,8 +57,9 @@ def cleared(rows: Sequence[Row], meanings: Meanings, *, is_export: bool) -> tupl
                 if _goes_on(row, name):
                     done += ", so its row may count as part of the one above"
             places.setdefault((done, row.headers[name], word), []).append(row.place)
-        cells = {**row.cells, **dict.fromkeys(emptied, "")}
-        result.append(replace(row, cells=cells, placeholders=emptied) if emptied else row)
+        if emptied:
+            row = replace(row, cells={**row.cells, **dict.fromkeys(emptied, "")}, placeholders=emptied)
+        result.append(row)
     return result, [_warning(*key, found) for key, found in places.items()]
 
 

@@ -26,9 +26,10 @@ def with_numbered_criteria(header: Header) -> Header:
     if header.each or {"criterion", "points"} & header.found.keys():
         return header
     columns: dict[str, dict[int, int]] = {name: {} for name in _NUMBERED}
+    read = header.read
     for i, text in enumerate(header.names):
         for name, pattern in _NUMBERED.items():
-            if i not in header.read and (found := pattern.fullmatch(plain(text[:40]))):
+            if i not in read and (found := pattern.fullmatch(plain(text[:40]))):
                 columns[name][int(found[found.lastindex or 1])] = i
     numbers = sorted(columns["criterion"])
     each = {name: [at[n] for n in numbers] for name, at in columns.items() if sorted(at) == numbers}
