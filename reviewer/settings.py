@@ -124,14 +124,16 @@ DATABASES: dict[str, Any] = {
     }
 }
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["ENGINE"] = "reviewer.projects.db.sqlite3"
     DATABASES["default"]["OPTIONS"] = {
         # A deferred transaction that reads and then writes fails at once under contention.
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
         # FULL, because submitted work must survive a power cut. Without recursive triggers,
-        # REPLACE would delete a sealed row unseen.
+        # REPLACE would delete a sealed row unseen. Without a limit, ANALYZE reads whole tables, and holds
+        # the write lock meanwhile.
         "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=FULL;PRAGMA recursive_triggers=ON"
-        ";PRAGMA secure_delete=ON",
+        ";PRAGMA secure_delete=ON;PRAGMA analysis_limit=20000",
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # In the database, so that limits on sign-in attempts hold across processes.

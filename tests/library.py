@@ -27,7 +27,7 @@ def stand(study, text, points, applies_to=EVERY, never=False, **more):
 
 
 def alone(study, is_on=True):
-    return actions.use_standing_alone(is_on=is_on, by=study.operator)
+    return actions.use_standing_alone(is_on=is_on, by=study.operator).rubrics
 
 
 def draft_opposing(study, member, case, objections, *criteria):

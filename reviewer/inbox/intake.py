@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
+from django.db.models import Max
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
@@ -21,13 +22,14 @@ from reviewer.inbox.models import Origin, Session, fingerprints
 from reviewer.projects import taxonomy
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused
-from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Member, Project, Role, Stage
-from reviewer.projects.permissions import lock_project, require
+from reviewer.projects.events import EventType
+from reviewer.projects.long_actions import Changes
+from reviewer.projects.models import Member, Project, Stage
 from reviewer.rubrics.cases.search import LABELS
 
 LOADED = EventType("inbox.loaded", gettext_lazy("Logged sessions loaded into the inbox"))
 MAX_SESSIONS = 20_000
+_GROWING = ("messages", "identifiers", "columns", "search_text", "turn")  # what `_update` changes
 _HEADERS = {"lang": "language", "locale": "language", "topic": "theme"}
 
 
@@ -59,19 +61,15 @@ class LogsPlan:
         return f"{', '.join(parts)}. {kept % {'n': self.days}}"
 
 
-@action
-def import_logs(*, records: Sequence[SessionRecord], by: Member, defaults: Labels | None = None) -> LogsPlan:
-    project = by.project = lock_project(by.project_id)
-    require(by, Role.MANAGER)
-    plan = plan_logs(records=records, by=by, defaults=defaults)
-    for session in plan.changed.values():
-        session.save()
-    retention.expire(project=project.id)
-    bulk.insert(plan.new)
+def add_logs(changes: Changes, plan: LogsPlan, by: Member) -> None:
+    """Put what the plan would do among the changes."""
+    project = by.project_id
+    changes.insert(plan.new)
+    changes.then(bulk.update_all, list(plan.changed.values()), *_GROWING)
+    changes.then(retention.expire, project=project)
     if plan.new or plan.grown:
-        LOADED.log(by, added=len(plan.new), grown=plan.grown)
-        retention.EXPIRY.wake(project.id, project.id)
-    return plan
+        changes.log(LOADED, by, added=len(plan.new), grown=plan.grown)
+        changes.then(retention.EXPIRY.wake, project, project)
 
 
 def plan_logs(*, records: Sequence[SessionRecord], by: Member, defaults: Labels | None = None) -> LogsPlan:
@@ -79,11 +77,12 @@ def plan_logs(*, records: Sequence[SessionRecord], by: Member, defaults: Labels 
     project, plan = by.project, LogsPlan(retention.days_kept(by.project_id))
     given = checked(project, {name: getattr(defaults or Labels(), name) for name in LABELS})
     expired = retention.older_than(project.id, plan.days)
-    stored = list(Session.objects.filter(project=project).exclude(id__in=expired.values("id")))
+    of_project = Session.objects.filter(project=project)
+    stored = list(of_project.exclude(id__in=expired.values("id")))
     known = defaultdict(list)
     for session in stored:
         known[session.source_id or session.lot].append(session)
-    size, number = len(stored), max((session.number for session in stored), default=0)
+    size, number = len(stored), of_project.aggregate(last=Max("number", default=0))["last"]
     origins = Origin.objects.filter(project=project).exclude(case__stage=Stage.WITHDRAWN)
     used = set(origins.values_list("source", flat=True))
 

@@ -1,12 +1,13 @@
 """What the commands share: a ready database, the operator, and mistakes without tracebacks."""
 
 from argparse import ArgumentParser
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from copy import copy
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
-from django.db import OperationalError, transaction
+from django.db import OperationalError
 
 from benchmark import formats
 from benchmark.formats.fields import Field
@@ -153,22 +154,32 @@ def _preset(file: formats.File, scoring: str) -> str:
     return scoring if scoring and is_generic else file.preset
 
 
+def _operator_of_new(slug: str, file: formats.File, scoring: str) -> Member:
+    """Neither it nor its project is saved."""
+    project = protocol.unsaved_project(slug=slug, name=slug, preset=_preset(file, scoring))
+    project.scoring = scoring or project.scoring
+    return members.reading_operator(project)
+
+
 def _check(slug: str, file: formats.File, choices: dict[str, Any]) -> loader.Loaded:
     project, scoring = _stored_project(slug), choices.get("scoring", "")
-    if project is None:
-        project = protocol.unsaved_project(slug=slug, name=slug, preset=_preset(file, scoring))
-        project.scoring = scoring or project.scoring
-    return loader.check(file=file, by=members.reading_operator(project), **choices)
+    operator = members.reading_operator(project) if project else _operator_of_new(slug, file, scoring)
+    return loader.check(file=file, by=operator, **choices)
 
 
-@transaction.atomic
 def _load(slug: str, file: formats.File, choices: dict[str, Any]) -> loader.Loaded:
-    """In one transaction, so that a file that is refused leaves no project behind."""
-    project, scoring = _stored_project(slug), choices.get("scoring", "")
-    if project:
-        operator = members.operator(project)
-    else:
-        operator = protocol.create_project(slug=slug, name=slug, preset=_preset(file, scoring), by=None)
-        if scoring not in ("", operator.project.scoring):
-            protocol.change_settings(scoring=scoring, by=operator)
-    return loader.load(file=file, by=operator, **choices)
+    if project := _stored_project(slug):
+        return loader.load(file=file, by=members.operator(project), **choices)
+    scoring = choices.get("scoring", "")
+    preset, operator = _preset(file, scoring), _operator_of_new(slug, file, scoring)
+
+    def with_its_project(store: Callable[[], loader.Loaded]) -> loader.Loaded:
+        """In one transaction, so that a file that is refused leaves no project behind."""
+        project = copy(operator.project)
+        project.scoring = preset
+        stored = protocol.store_project(project=project, preset=preset, by=None, its_operator=copy(operator))
+        if scoring not in ("", preset):
+            protocol.change_settings(scoring=scoring, by=stored)
+        return store()
+
+    return loader.load(file=file, by=operator, around=with_its_project, **choices)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import connection
 from django.utils import timezone
 from tqdm import tqdm
 
@@ -18,6 +18,7 @@ from benchmark.providers import CLOUDS, EFFORTS, PROVIDERS, efforts_of
 from benchmark.providers.calls import Settings
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.projects.errors import Refused
+from reviewer.projects.events import action
 from reviewer.projects.models import Member
 from reviewer.projects.web.formatting import dollars
 from reviewer.runs import chatbots, definitions, endpoints
@@ -170,7 +171,10 @@ class ModelCommand(ConsiliumCommand):
 
         Raises `Refused` if it stops short. Only a dry run writes to standard output.
         """
-        with transaction.atomic():
+        mine: list[Job] = []
+
+        @action
+        def begin() -> Operation:
             try:
                 operation = planned()
             except definitions.BegunElsewhere as refusal:
@@ -179,19 +183,22 @@ class ModelCommand(ConsiliumCommand):
                 hint = " --listed-prices confirms them." if refusal.are_listed else ""
                 raise Refused(f"{refusal}{hint}") from None
             # Run again after it has finished, it tries its misses again.
-            mine = operations.start(
-                operation=operation,
-                retry=retry or operation.state == Operation.State.DONE,
-                abandon=abandon,
-                here=True,
-                by=operator,
+            is_retry = retry or operation.state == Operation.State.DONE
+            mine[:] = operations.start(
+                operation=operation, retry=is_retry, abandon=abandon, here=True, by=operator
             )
+            if dry_run:  # while its edition is there to ask
+                self._caution(operation)
+            return operation
+
+        if dry_run:
+            operation = operations.rehearse(begin)
+        else:
+            operation = begin()
             operation.refresh_from_db()
-            estimate = operations.estimate(operation)
-            prices = _about_prices(operation, says_which=self.at_listed_prices) if estimate.calls else ""
-            if operation.run:
-                self.warn(cautions(operation.run, operation.judge))
-            transaction.set_rollback(dry_run)
+            self._caution(operation)
+        estimate = operations.estimate(operation)
+        prices = _about_prices(operation, says_which=self.at_listed_prices) if estimate.calls else ""
         cost = (
             "no prices given"
             if estimate.likely is None
@@ -205,6 +212,10 @@ class ModelCommand(ConsiliumCommand):
             self._work(operation, mine, operator)
             self._conclude(operation)
         return operation
+
+    def _caution(self, operation: Operation) -> None:
+        if operation.run:
+            self.warn(cautions(operation.run, operation.judge))
 
     def _work(self, operation: Operation, mine: Sequence[Job], operator: Member) -> None:
         # Events, because an interrupted `Thread.join` can mark its thread as ended when it is not.

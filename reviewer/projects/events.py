@@ -4,13 +4,14 @@ import functools
 import json
 import secrets
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC
 from itertools import groupby
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 from uuid import UUID
 
 from django.db import transaction
@@ -29,8 +30,25 @@ R = TypeVar("R")
 
 SITE_CHAIN = UUID(int=0)
 LABELS: dict[str, StrOrPromise] = {}
-_pending: ContextVar[list[Event] | None] = ContextVar("pending_events", default=None)
+SLOW = 0.2  # seconds
 _writing = threading.RLock()
+
+
+@dataclass
+class _Pending:
+    """What an action has gathered so far."""
+
+    events: list[Event] = field(default_factory=list)
+    locked_projects: set[UUID] = field(default_factory=set)
+    sequels: list[Callable[[], object]] = field(default_factory=list)
+
+    def take(self, inner: "_Pending") -> None:
+        self.events += inner.events
+        self.locked_projects |= inner.locked_projects
+        self.sequels += inner.sequels
+
+
+_pending: ContextVar[_Pending | None] = ContextVar("pending", default=None)
 
 
 @contextmanager
@@ -58,21 +76,54 @@ def action(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:
-        outer = _pending.get()
-        events: list[Event] = []
-        token = _pending.set(events)
+        outer, own = _pending.get(), _Pending()
+        token = _pending.set(own)
         try:
             with _turn_to_write(), transaction.atomic():
+                began = time.monotonic()
                 result = function(*args, **kwargs)
-                if outer is None:
-                    _append(events)
-                else:
-                    outer += events
-                return result
+                if outer is not None:
+                    outer.take(own)
+                    return result
+                if time.monotonic() - began > SLOW:
+                    _check_foreign_keys()
+                _append(own.events, own.locked_projects)
         finally:
             _pending.reset(token)
+        for sequel in own.sequels:
+            sequel()
+        return result
 
     return run
+
+
+def _check_foreign_keys() -> None:
+    """Or PostgreSQL would check them at the commit, with the chain's head locked, which can take seconds."""
+    connection = transaction.get_connection()
+    if connection.vendor == "postgresql":
+        connection.check_constraints()
+
+
+def _in_action(what: str) -> _Pending:
+    pending = _pending.get()
+    if pending is None:
+        raise RuntimeError(f"{what} outside an action.")
+    return pending
+
+
+def afterwards(sequel: Callable[[], object]) -> None:
+    """Call it when the outermost action has ended, and so with no lock held. A rollback drops it."""
+    _in_action("A sequel was asked for").sequels.append(sequel)
+
+
+def note_locked(project: UUID) -> None:
+    """The action's events then move `ChainHead.last_change`."""
+    if pending := _pending.get():
+        pending.locked_projects.add(project)
+
+
+def log(event: Event) -> None:
+    _in_action(f"{event.action} was logged").events.append(event)
 
 
 @dataclass(frozen=True)
@@ -83,7 +134,11 @@ class EventType:
     def __post_init__(self) -> None:
         LABELS[self.key] = self.label
 
-    def log(
+    def log(self, by: Member | User | None, subject: UUID | None = None, **facts: Any) -> None:
+        """Inside an action. It takes what `event` does."""
+        log(self.event(by, subject, **facts))
+
+    def event(
         self,
         by: Member | User | None,
         subject: UUID | None = None,
@@ -92,23 +147,18 @@ class EventType:
         case: UUID | None = None,
         content: object = None,
         **details: object,
-    ) -> None:
+    ) -> Event:
         """`by` is `None` for the system. `content` is only hashed; `details` are stored, so hold no text."""
-        events = _pending.get()
-        if events is None:
-            raise RuntimeError(f"{self.key} was logged outside an action.")
         salt = "" if content is None else secrets.token_hex(16)
-        events.append(
-            Event(
-                project_id=by.project_id if isinstance(by, Member) else project,
-                actor=by.id if by else None,
-                action=self.key,
-                subject=subject,
-                case=case,
-                details=json.loads(canonical(details)),
-                content_digest=digest(content, salt=salt) if salt else "",
-                salt=salt,
-            )
+        return Event(
+            project_id=by.project_id if isinstance(by, Member) else project,
+            actor=by.id if by else None,
+            action=self.key,
+            subject=subject,
+            case=case,
+            details=json.loads(canonical(details)),
+            content_digest=digest(content, salt=salt) if salt else "",
+            salt=salt,
         )
 
 
@@ -121,7 +171,7 @@ def _locked_head(chain: UUID) -> QuerySet[ChainHead]:
     return ChainHead.objects.select_for_update().filter(id=chain)
 
 
-def _append(events: list[Event]) -> None:
+def _append(events: list[Event], locked_projects: set[UUID]) -> None:
     for chain, batch in groupby(sorted(events, key=_chain), _chain):
         head = _locked_head.first(chain) or ChainHead.objects.select_for_update().get_or_create(id=chain)[0]
         now = timezone.now()
@@ -129,7 +179,9 @@ def _append(events: list[Event]) -> None:
             event.number, event.previous, event.at = head.number + 1, head.hash, now
             head.number = event.number
             head.hash = event.hash = event_hash(event)
-        bulk.update(head, "number", "hash")
+        if chain in locked_projects:
+            head.last_change = head.number
+        bulk.update(head, "number", "hash", "last_change")
     bulk.insert(events, analyse=False)
 
 

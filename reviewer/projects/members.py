@@ -14,7 +14,7 @@ from reviewer.projects.auth.accounts import create_user
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Feature, Link, Member, Project, Role, User
-from reviewer.projects.permissions import lock_project, require, require_admin
+from reviewer.projects.permissions import lock_project, lock_queues, require, require_admin
 
 INVITED = EventType("member.invited", gettext_lazy("Member invited"))
 JOINED = EventType("member.joined", gettext_lazy("Member joined"))
@@ -229,7 +229,7 @@ def set_own_limits(
     content_notices: str = "",
 ) -> None:
     """With no `content_notices`, that choice stays as it is."""
-    lock_project(by.project_id)
+    lock_queues(by.project_id)
     require(by)
     if content_notices and content_notices not in Member.ContentNotices.values:
         raise Refused(_("Choose how often to see a content notice."))
@@ -245,7 +245,7 @@ def set_own_limits(
 @action
 def set_paused(*, member: Member, paused: bool, by: Member) -> None:
     """Resuming also brings back someone who gets no work because they let some expire."""
-    lock_project(by.project_id)
+    lock_queues(by.project_id)
     require(by, *(() if by.id == member.id else (Role.MANAGER,)), on=member)
     member.paused, member.absent = paused, member.absent and paused
     member.save(update_fields=["paused"] if paused else ["paused", "absent"])

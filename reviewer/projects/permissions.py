@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import NotPermitted
+from reviewer.projects.events import note_locked
 from reviewer.projects.models import Case, Member, Owned, Project, Role, User
 
 READERS = (Role.MANAGER, Role.AUDITOR, Role.OBSERVER)
@@ -38,8 +39,17 @@ def require_admin(by: User) -> None:
 
 
 def lock_project(project: UUID) -> Project:
+    note_locked(project)
+    return lock_queues(project)
+
+
+def lock_queues(project: UUID) -> Project:
+    """The project's lock, for an action that changes only who gets which work, and so outdates no plan."""
     # Without the key, so that rows which point to the project can still be inserted meanwhile.
-    return Project.objects.select_for_update(no_key=True).get(id=project)
+    locked = Project.objects.select_for_update(no_key=True).filter(id=project).first()
+    if locked is None:  # it has just been erased
+        raise NotPermitted
+    return locked
 
 
 def lock_case(case: UUID) -> Case:

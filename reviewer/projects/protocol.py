@@ -30,18 +30,32 @@ def unsaved_project(*, slug: str, name: str, preset: str, is_example: bool = Fal
         raise Refused(
             _("“%(slug)s” cannot name a project. Use up to 60 letters, digits and hyphens.") % {"slug": slug}
         )
-    if Project.objects.filter(slug=slug).exists():
-        raise Refused(_("There is already a project “%(slug)s”.") % {"slug": slug})
+    _require_free(slug)
     return Project(
         slug=slug, name=name, scoring=Scoring(preset), taxonomy=taxonomy.preset(preset), is_example=is_example
     )
 
 
-@action
+def _require_free(slug: str) -> None:
+    if Project.objects.filter(slug=slug).exists():
+        raise Refused(_("There is already a project “%(slug)s”.") % {"slug": slug})
+
+
 def create_project(*, slug: str, name: str, preset: str, by: User | None, is_example: bool = False) -> Member:
     """Return its first manager: the administrator `by`, or the operator when a command makes it."""
     project = unsaved_project(slug=slug, name=name, preset=preset, is_example=is_example)
+    return store_project(project=project, preset=preset, by=by)
+
+
+@action
+def store_project(
+    *, project: Project, preset: str, by: User | None, its_operator: Member | None = None
+) -> Member:
+    """For one that is unsaved, as `its_operator` may be too, so that a plan can refer to them first."""
+    _require_free(project.slug)
     project.save(force_insert=True)
+    if its_operator:
+        its_operator.save(force_insert=True)
     CREATED.log(by or operator(project), project.id, project=project.id, preset=preset)
     member = appoint_first_manager(project=project, user=by, by=by) if by else operator(project)
     publish_guidelines(text=(FIXTURES / "presets" / "guidelines.md").read_text(encoding="utf-8"), by=member)

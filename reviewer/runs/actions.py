@@ -99,7 +99,7 @@ def use_current_rubrics(*, run: Run, by: Member) -> int:
         )
         run.save(update_fields=["edition"])
         REPINNED.log(by, run.id, edition=run.edition.number)
-        panels.count_votes(run)
+        panels.count_afterwards(run)
     return len(corrected)
 
 

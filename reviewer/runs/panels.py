@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -10,11 +11,15 @@ from django.utils.translation import gettext_lazy
 from benchmark.scores.judging import majority, majority_turn
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
+from reviewer.projects.long_actions import in_turns
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import lock_project, require
 from reviewer.rubrics.models import RubricEntry
+from reviewer.runs.execution.calls import insert_new
 from reviewer.runs.models import Judge, Run, Verdict
 from reviewer.runs.names import checked_name
+from reviewer.work.jobs import JobKind
+from reviewer.work.models import Job
 
 FORMED = EventType("panel.formed", gettext_lazy("Panel of judges formed"))
 COUNTED = EventType("panel.counted", gettext_lazy("Panel's verdicts stored"))
@@ -38,21 +43,46 @@ def form_panel(*, name: str, judges: Sequence[Judge], by: Member) -> Judge:
     if created:
         FORMED.log(by, panel.id, members=members)
     for run in judges[0].runs.all():
-        count_votes(run)
+        count_afterwards(run)
     return panel
 
 
-@action
+def _panels_of(run: Run) -> list[tuple[Judge, list[Judge]]]:
+    """Each panel whose members all judge the run, with them."""
+    panels = Judge.objects.filter(project=run.project_id).exclude(panel=[])
+    judges = {str(judge.id): judge for judge in run.judges.all()} if panels else {}
+    return [(p, [judges[id] for id in p.panel]) for p in panels if set(p.panel) <= judges.keys()]
+
+
+def count_afterwards(run: Run) -> None:
+    """Inside an action that may give a panel new majorities."""
+    if _panels_of(run):
+        COUNT.see_through(run.project_id, run.id, partial(count_votes, run))
+
+
 def count_votes(run: Run) -> None:
     """Store each verdict on which a panel now has a majority. Later votes cannot overturn one."""
-    judges = {str(judge.id): judge for judge in run.judges.all()}
-    for panel in Judge.objects.filter(project=run.project_id).exclude(panel=[]):
-        if set(panel.panel) <= judges.keys():
-            panel.runs.add(run)
-            _count(run, panel, [judges[id] for id in panel.panel])
+    for panel, members in _panels_of(run):
+        panel.runs.add(run)
+        in_turns(_majorities(run, panel, members), partial(_store, panel))
 
 
-def _count(run: Run, panel: Judge, members: Sequence[Judge]) -> None:
+def _count_again(job: Job) -> None:
+    for run in Run.objects.filter(id=job.subject):
+        count_votes(run)
+
+
+COUNT = JobKind("count_votes", _count_again)
+
+
+def _store(panel: Judge, verdicts: Sequence[Verdict]) -> None:
+    if new := insert_new(list(verdicts), "answer", "judge", "criterion", "points_shown"):
+        content = [[v.answer_id, v.criterion_id, v.met] for v in new]
+        COUNTED.log(None, panel.id, project=panel.project_id, content=content, count=len(new))
+
+
+def _majorities(run: Run, panel: Judge, members: Sequence[Judge]) -> list[Verdict]:
+    """Those that are not stored yet."""
     rows = Verdict.objects.filter(answer__run=run, judge__in=[panel, *members])
     key = ("answer", "judge", "criterion", "points_shown")
     met = {row[:4]: row[4] for row in rows.values_list(*key, "met")}
@@ -90,6 +120,4 @@ def _count(run: Run, panel: Judge, members: Sequence[Judge]) -> None:
                         **ids,
                     )
                 )
-    if Verdict.objects.bulk_create(new, ignore_conflicts=True, batch_size=2000):
-        content = [[v.answer_id, v.criterion_id, v.met] for v in new]
-        COUNTED.log(None, panel.id, project=run.project_id, content=content, count=len(new))
+    return new

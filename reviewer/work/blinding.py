@@ -3,7 +3,9 @@
 What is hidden of a case is hidden of its whole family: see `Kind.hides_of_relatives`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
+from operator import itemgetter
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -15,6 +17,7 @@ from reviewer.projects.db import bulk
 from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import NotPermitted
 from reviewer.projects.events import EventType, action
+from reviewer.projects.long_actions import in_turns
 from reviewer.projects.models import Case, Member
 from reviewer.projects.permissions import lock_cases
 from reviewer.work.kinds import KINDS, hiding, hiding_after_submitting
@@ -92,11 +95,16 @@ def show(*, exposures: Iterable[ExposureKey], to: Member, is_assigned: bool = Fa
     exposures = list(exposures)
     refuse_hidden(to, exposures)
     if not to.is_operator and (new := unseen(to, exposures)):  # the operator is never given work
-        _record_unless_hidden(to, new, is_assigned)
+        record_some = partial(_record_unless_hidden, to, is_assigned)
+        if len(new) < bulk.MANY:
+            record_some(new)
+        else:  # should a later turn be refused, too much is on record, which blinds nobody less
+            in_turns(sorted(new, key=itemgetter(1)), record_some)
 
 
 @action
-def _record_unless_hidden(member: Member, exposures: list[ExposureKey], is_assigned: bool) -> None:
+def _record_unless_hidden(member: Member, is_assigned: bool, some: Sequence[ExposureKey]) -> None:
+    exposures = list(some)
     # Under the cases' locks, the router either sees this exposure or has already assigned the work.
     cases = {case for _, case, _ in exposures}
     lock_cases(cases if is_assigned else families.with_families(member.project_id, cases))

@@ -16,11 +16,13 @@ from django.utils import timezone
 
 from reviewer.celery import MAIN_QUEUE, enqueue
 from reviewer.projects.db.outages import OUTAGES, is_outage
+from reviewer.projects.events import afterwards
 from reviewer.work.models import Job
 
 logger = logging.getLogger(__name__)
 
 LEASE = timedelta(seconds=15)
+HEAD_START = timedelta(minutes=1)
 MAX_ATTEMPTS = 5
 KEPT_FOR = timedelta(days=7)
 PATIENCE, PAUSE = 3600, 1.0  # in seconds: how long a result waits for the database, and between tries
@@ -56,14 +58,32 @@ class JobKind:
 
         With `here`, the caller does, and holds it if it is free.
         """
-        due = {"state": Job.State.DUE, "due_at": timezone.now(), "attempts": 0}
-        job = Job.objects.update_or_create(
-            project_id=project, kind=self.key, subject=subject, occasion="", defaults=due
-        )[0]
+        job = self.wake_in(timedelta(), project, subject)
         if not here:
             enqueue("run_job", job.id, queue=self.queue)
         job.holder = None
         return (claim(job.id) if here else None) or job
+
+    def wake_in(self, wait: timedelta, project: UUID, subject: UUID) -> Job:
+        """The sweep starts it then."""
+        due = {"state": Job.State.DUE, "due_at": timezone.now() + wait, "attempts": 0}
+        return Job.objects.update_or_create(
+            project_id=project, kind=self.key, subject=subject, occasion="", defaults=due
+        )[0]
+
+    def see_through(self, project: UUID, subject: UUID, work: Callable[[], object]) -> None:
+        """Inside an action. Do the `work` in this thread, once the action has let go of its locks.
+
+        The job is there in case this process dies first. Both may run at once, so they must be safe together.
+        """
+        job = self.wake_in(HEAD_START, project, subject)
+        afterwards(lambda: finish(job, work))
+
+
+def finish(job: Job, work: Callable[[], object]) -> None:
+    """Do a job's work without claiming it. If it was woken again meanwhile, it stays due."""
+    work()
+    Job.objects.filter(id=job.id, due_at=job.due_at).update(state=Job.State.DONE)
 
 
 def claimable() -> QuerySet[Job]:

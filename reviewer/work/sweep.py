@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member, Project
-from reviewer.projects.permissions import lock_cases, lock_project
+from reviewer.projects.permissions import lock_cases, lock_queues
 from reviewer.work.assignments import leases
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment, Ending
@@ -42,7 +42,7 @@ def _act_on(
 
         @action
         def locked() -> None:
-            lock_project(project.id)
+            lock_queues(project.id)
             lock_cases(cases)
             if found := [assignment for assignment in find() if assignment.case_id in cases]:
                 act(found)

@@ -2,6 +2,7 @@ from uuid import UUID
 
 from reviewer.celery import app
 from reviewer.projects.db import bulk
+from reviewer.projects.db.journal import clear_journal
 from reviewer.projects.models import Project
 from reviewer.work import jobs
 from reviewer.work import sweep as work_sweep
@@ -39,6 +40,7 @@ def sweep() -> None:
     """One task a project, so that a fault in one holds up no other."""
     jobs.sweep()
     bulk.refresh_statistics()
+    clear_journal()
     for project in Project.objects.values_list("id", flat=True):
         if Slot.objects.filter(project=project, state__in=[Slot.State.OPEN, Slot.State.HELD]).exists():
             sweep_project.delay(str(project))

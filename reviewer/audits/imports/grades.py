@@ -17,9 +17,10 @@ from reviewer.audits.sampling.choices import Choices
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused, refuse_if_any
 from reviewer.projects.events import action
+from reviewer.projects.long_actions import Changes, plan_then_store
 from reviewer.projects.models import Member, Role
-from reviewer.projects.permissions import lock_cases, lock_project, require
-from reviewer.runs.imports.results import DEFAULT_JUDGE, store_results
+from reviewer.projects.permissions import lock_cases, require
+from reviewer.runs.imports.results import DEFAULT_JUDGE, add_results
 from reviewer.runs.imports.results_plan import ResultsPlan
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.names import checked_name, named
@@ -54,16 +55,15 @@ def import_own_worksheet(*, file: GradesFile, by: Member) -> ImportedGrades:
     return result
 
 
-@action
-def import_grades(
-    *, file: GradesFile, audit: str, by: Member, run: str = "", judge: str = ""
+def add_grades(
+    changes: Changes, *, file: GradesFile, audit: str, by: Member, run: str = "", judge: str = ""
 ) -> ImportedGrades:
     """With no audit of that name, one is made that describes the graded answers of `run`."""
-    by.project = lock_project(by.project_id)
+    changes.require_lock()
     require(by, Role.AUDITOR)
     brought = _brought_answers(file, audit, run, by)
     if brought:
-        store_results(brought, by)
+        plan_then_store(by, lambda own, by: add_results(own, brought))
     plan = _Plan(file, brought, by)
     plan.match_in_audit(audit, run, judge)
     cases = lock_cases(one.selection.case_id for one in plan.given)

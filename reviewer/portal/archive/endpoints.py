@@ -1,5 +1,6 @@
 """Endpoints belong to a site. An address in a file never gets a key, or a call, by being in that file."""
 
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -36,6 +37,12 @@ def local(address: Address) -> UUID:
             defaults={"encrypted_key": NO_KEY},
         )[0]
     return found.id
+
+
+def drop_unused(ids: Iterable[UUID]) -> None:
+    """The placeholders that were made for an archive which did not stay."""
+    placeholders = Endpoint.objects.filter(id__in=list(ids), base_url__endswith=PLACEHOLDER)
+    placeholders.exclude(id__in=Operation.objects.values("endpoint")).delete()
 
 
 def halt_operations(project: UUID) -> list[str]:

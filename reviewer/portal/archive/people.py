@@ -29,7 +29,8 @@ class Connected:
 
 def waiting() -> QuerySet[Member]:
     """They stay active meanwhile, so that their unfinished work is still theirs when they return."""
-    members = Member.objects.filter(status=Member.Status.ACTIVE, user=None, is_operator=False)
+    shown = Member.objects.filter(project__marked_for_erasure=False)
+    members = shown.filter(status=Member.Status.ACTIVE, user=None, is_operator=False)
     return members.exclude(email="").select_related("project").order_by("project__name", "project", "email")
 
 

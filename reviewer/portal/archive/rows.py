@@ -5,21 +5,24 @@ import json
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
-from itertools import islice
+from contextlib import contextmanager
 from typing import Any, NoReturn
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.db import DEFAULT_DB_ALIAS, DataError, IntegrityError, connections, models
+from django.db import DEFAULT_DB_ALIAS, DataError, IntegrityError, connections, models, transaction
 from django.utils.translation import gettext as _
 
 from benchmark.formats.fields import UNSTORABLE
 from reviewer.portal.archive import schema
 from reviewer.portal.archive.manifest import Manifest, damaged
-from reviewer.projects.db import bulk
+from reviewer.portal.erasure.whole_project import hidden_slug
+from reviewer.projects.db import bulk, table_order
 from reviewer.projects.errors import Refused
+from reviewer.projects.long_actions import give_way
 from reviewer.projects.models import Project
 
+PART_ROWS, PART_CHARACTERS = 5000, 16 * 1024**2  # the most that one transaction stores
 _ID = re.compile(r"\b[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b", re.IGNORECASE)
 _KINDS: list[tuple[Any, Any]] = [
     (models.BooleanField, bool),
@@ -54,48 +57,82 @@ def _no_constant(name: str) -> NoReturn:
     raise ValueError(name)
 
 
+def _in_parts(rows: Iterator[bulk.Values]) -> Iterator[list[bulk.Values]]:
+    part: list[bulk.Values] = []
+    size = 0
+    for row in rows:
+        part.append(row)
+        size += sum(len(value) for value in row if isinstance(value, str))
+        if len(part) == PART_ROWS or size > PART_CHARACTERS:
+            yield part
+            part, size = [], 0
+    if part:
+        yield part
+
+
+@contextmanager
+def _refusing_orphans() -> Iterator[None]:
+    try:
+        yield
+    except IntegrityError:
+        raise damaged(_("a row points to one that is missing.")) from None
+
+
 class Loader:
-    """`endpoints` maps the archive's ids to this site's."""
+    """It loads the project hidden, and in short transactions. `endpoints` maps the archive's ids to ours."""
 
-    def __init__(self, manifest: Manifest, slug: str, endpoints: Mapping[UUID, UUID]) -> None:
+    def __init__(self, manifest: Manifest, endpoints: Mapping[UUID, UUID]) -> None:
         self.manifest, self.endpoints = manifest, endpoints
-        self.fixed = {"slug": slug, "marked_for_erasure": False}
+        self.fixed = {"slug": hidden_slug(manifest.project), "marked_for_erasure": True}
         self.connection = connections[DEFAULT_DB_ALIAS]
+        self.tables = [table for table in schema.tables() if table.name in manifest.tables]
         self.own: set[UUID] = set()
-        self.mentioned: set[UUID] = set()
+        self.mentioned: set[UUID] = set()  # by the rows that are about to be stored
 
-    def load(self, archive: zipfile.ZipFile) -> None:
-        """Foreign keys are checked only at the end, since rounds and rubrics point to each other."""
-        tables = schema.in_order(table for table in schema.tables() if table.name in self.manifest.tables)
-        for table in tables:
-            self._insert(table, self._rows(archive, table))
-        try:
-            self.connection.check_constraints([table.model._meta.db_table for table in tables])
-        except IntegrityError:
-            raise damaged(_("a row points to one that is missing.")) from None
+    def load_project(self, archive: zipfile.ZipFile) -> None:
+        """Its own row, to which all the others belong."""
+        for table in (table for table in self.tables if table.model is Project):
+            self._store({table: list(self._rows(archive, table))})
+
+    def load_the_rest(self, archive: zipfile.ZipFile) -> None:
+        tables = [table for table in self.tables if table.model is not Project]
+        for group in schema.in_groups(tables):
+            if table_order.points_to_itself(tuple(table.model for table in group)):
+                self._store({table: list(self._rows(archive, table)) for table in group})
+            else:
+                for some in _in_parts(self._rows(archive, group[0])):
+                    self._store({group[0]: some})
+            bulk.analyse_tables(*(t.model for t in group if self.manifest.tables[t.name].rows >= bulk.MANY))
+        if self.connection.in_atomic_block:  # so no commit has checked the foreign keys
+            with _refusing_orphans():
+                self.connection.check_constraints([table.model._meta.db_table for table in self.tables])
+
+    def _store(self, rows: Mapping[schema.Table, list[bulk.Values]]) -> None:
         self._refuse_other_projects_ids()
-
-    def _refuse_other_projects_ids(self) -> None:
-        """Or a file could be made to open another project's rows to this one's members."""
-        tables = schema.tables()
-        for some in bulk.batches(list(self.mentioned - self.own)):
-            for table in tables:
-                if table.has_ids and table.model._base_manager.filter(pk__in=some).exists():
-                    raise damaged(_("it points into another project on this site."))
-
-    def _insert(self, table: schema.Table, rows: Iterator[list[Any]]) -> None:
-        quote = self.connection.ops.quote_name
-        name, columns = quote(table.model._meta.db_table), [quote(str(f.column)) for f in table.fields]
-        statement = f"INSERT INTO {name} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})"
-        with self.connection.cursor() as cursor:
-            while some := list(islice(rows, 200)):
+        with _refusing_orphans(), transaction.atomic(), self.connection.cursor() as cursor:
+            for table, some in rows.items():
+                quote = self.connection.ops.quote_name
+                columns = ", ".join(quote(str(field.column)) for field in table.fields)
+                into = f"{quote(table.model._meta.db_table)} ({columns})"
+                places = ", ".join(["%s"] * len(table.fields))
                 try:
-                    cursor.executemany(statement, some)
+                    cursor.executemany(f"INSERT INTO {into} VALUES ({places})", some)
                 except (IntegrityError, DataError, OverflowError, UnicodeError):
                     cause = _("%(file)s has rows that clash, or that the database refuses.")
                     raise damaged(cause % {"file": table.path}) from None
-            if self.manifest.tables[table.name].rows >= bulk.MANY:
-                cursor.execute(f"ANALYZE {name}")
+        if sum(map(len, rows.values())) >= bulk.MANY:
+            give_way()
+
+    def _refuse_other_projects_ids(self) -> None:
+        """Or a file could be made to open another project's rows to this one's members, or the reverse.
+
+        An id that is not among the rows read so far may be of a later one, which is not stored yet.
+        """
+        for some in bulk.batches(list(self.mentioned - self.own)):
+            for table in schema.tables():
+                if table.has_ids and table.model._base_manager.filter(pk__in=some).exists():
+                    raise damaged(_("it points into another project on this site."))
+        self.mentioned.clear()
 
     def _rows(self, archive: zipfile.ZipFile, table: schema.Table) -> Iterator[list[Any]]:
         columns = self.manifest.tables[table.name].columns

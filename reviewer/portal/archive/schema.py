@@ -7,13 +7,13 @@ renaming or removing one needs a new `VERSION`, with code that reads the old nam
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from graphlib import TopologicalSorter
 from typing import Any
 from uuid import UUID
 
 from django.apps import apps
 from django.db import models
 
+from reviewer.projects.db import table_order
 from reviewer.projects.models import ChainHead, Link, Member, Notice, Project, User
 from reviewer.runs.models import Endpoint, Operation
 from reviewer.work.models import Job
@@ -79,11 +79,7 @@ def tables() -> list[Table]:
     return found
 
 
-def in_order(unordered: Iterable[Table]) -> list[Table]:
-    """Each after those that it must point to. Otherwise SQLite searches for orphans at every insert."""
+def in_groups(unordered: Iterable[Table]) -> list[list[Table]]:
+    """In the order in which they can be loaded, as `table_order.in_groups` gives it."""
     by_model = {table.model: table for table in unordered}
-    needs: dict[Any, list[Any]] = {
-        model: [f.related_model for f in table.fields if f.related_model in by_model and not f.null]
-        for model, table in by_model.items()
-    }
-    return [by_model[model] for model in TopologicalSorter(needs).static_order()]
+    return [[by_model[model] for model in group] for group in table_order.in_groups(by_model)]

@@ -1,5 +1,7 @@
 """Actions that erase a case's text, a person's identity or a project. None can be undone."""
 
+from functools import partial
+
 from django.apps import apps
 from django.db.models import Q
 from django.utils import timezone
@@ -7,8 +9,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer.inbox.retention import forget_case
-from reviewer.portal.erasure import taught_judges
-from reviewer.portal.erasure.tables import blank, children_first, path_to
+from reviewer.portal.erasure import taught_judges, whole_project
+from reviewer.portal.erasure.tables import blank, path_to
 from reviewer.portal.models import Upload
 from reviewer.portal.uploads import mappings
 from reviewer.projects.db.journal import clear_journal
@@ -120,7 +122,8 @@ def erase_account(*, user: User, by: User | None) -> None:
         require_admin(by)
     if user.is_admin and not User.objects.filter(is_admin=True, is_active=True).exclude(id=user.id).exists():
         raise Refused(_("This is the site's only administrator. Make another first."))
-    for member in Member.objects.filter(Q(user=user) | Q(email=user.email)).order_by("project"):
+    theirs = Member.objects.filter(Q(user=user) | Q(email=user.email), project__marked_for_erasure=False)
+    for member in theirs.order_by("project"):
         lock_project(member.project_id)
         if member.status != Member.Status.LEFT:
             manager_actions.remove_member(member=member, by=operator(member.project))
@@ -139,15 +142,7 @@ def erase_project(*, slug: str, by: Member) -> None:
     if slug.strip() != project.slug:
         raise Refused(_("To erase the project, give its short name, %(slug)s.") % {"slug": project.slug})
     _require_no_calls(project)
-    Project.objects.filter(id=project.id).update(marked_for_erasure=True)
     head = ChainHead.objects.select_for_update().get(id=project.id)
     PROJECT_ERASED.log(by.user, project.id, events=head.number, head=head.hash)
-    head.delete()
-    # Django's own cascade would read every row into memory first.
-    for rows in (Event.objects.filter(project=project), Link.objects.filter(member__project=project)):
-        rows._raw_delete(rows.db)
-    for model in children_first():
-        if path := path_to(Project, model):
-            owned = model._base_manager.filter(**{path: project.id})
-            owned._raw_delete(owned.db)
-    clear_journal()
+    whole_project.hide(project.id)
+    whole_project.ERASE.see_through(project.id, project.id, partial(whole_project.delete_rows, project.id))

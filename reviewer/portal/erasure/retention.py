@@ -1,8 +1,10 @@
 """A project's retention period, after which answers and judges' own words are erased."""
 
+from collections.abc import Sequence
 from datetime import timedelta
+from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
@@ -11,6 +13,7 @@ from reviewer.portal.erasure import taught_judges
 from reviewer.portal.erasure.tables import blank
 from reviewer.projects.db.journal import clear_journal
 from reviewer.projects.events import EventType, action
+from reviewer.projects.long_actions import in_turns
 from reviewer.projects.models import Member, Project, Role
 from reviewer.projects.permissions import lock_project, require
 from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict, WaitingAnswer
@@ -51,14 +54,13 @@ def due(project: Project, days: int) -> QuerySet[Run]:
 
 
 @action
-def _expire_one(project: Project) -> bool:
+def _close_one(project: Project) -> bool:
+    """From now on it counts as erased, and nobody can be asked to read it. `_blank` does the rest."""
     project = lock_project(project.id)
     if project.retention_days is None or not (run := due(project, project.retention_days).first()):
         return False
     taught_judges.forget_answers(project, Answer.objects.filter(run=run))
-    blank(Answer.objects.filter(run=run))
     blank(Turn.objects.filter(run=run))
-    blank(Verdict.objects.filter(answer__run=run))
     blank(Miss.objects.filter(operation__run=run))
     blank(Assignment.objects.filter(slot__in=slots_of(run)))
     for copies in (Reference, Exercise):
@@ -67,6 +69,21 @@ def _expire_one(project: Project) -> bool:
     EXPIRED.log(None, run.id, project=project.id, days=project.retention_days)
     clear_journal()
     return True
+
+
+def _blank(project: Project) -> None:
+    """It goes by what is left, and so takes up where a process that died left off."""
+    has_words = ~Q(text="") | ~Q(reasoning="") | ~Q(sent=[]) | ~Q(turns=[])
+    is_explained = Exists(Verdict.objects.filter(answer=OuterRef("id")).exclude(explanation=""))
+    closed = Run.objects.filter(project=project, erased_at__isnull=False)
+    left = Answer.objects.filter(has_words | is_explained, run__in=closed)
+    if in_turns(list(left.values_list("id", flat=True)), _blank_answers):
+        clear_journal()
+
+
+def _blank_answers(ids: Sequence[UUID]) -> None:
+    blank(Answer.objects.filter(id__in=ids))
+    blank(Verdict.objects.filter(answer__in=ids))
 
 
 @action
@@ -81,8 +98,9 @@ def _expire_waiting(project: Project) -> None:
 
 def _run(job: Job) -> timedelta | None:
     _expire_waiting(job.project)
-    while _expire_one(job.project):
+    while _close_one(job.project):
         pass
+    _blank(job.project)
     return None if job.project.retention_days is None else EVERY
 
 

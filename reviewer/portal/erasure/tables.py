@@ -2,10 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator
-from graphlib import TopologicalSorter
 from typing import Any
 
-from django.apps import apps
 from django.db.models import Model, QuerySet
 
 
@@ -25,12 +23,6 @@ def path_to(target: type[Model], model: type[Model]) -> str | None:
             return "__".join([*path, "pk"])
         waiting += [(parent, [*path, name]) for name, parent in _parents(here)]
     return None
-
-
-def children_first() -> list[type[Model]]:
-    models = apps.get_models(include_auto_created=True)
-    needs = {model: [parent for _name, parent in _parents(model)] for model in models}
-    return list(TopologicalSorter(needs).static_order())[::-1]
 
 
 def blank(rows: QuerySet[Any]) -> None:

@@ -71,13 +71,22 @@ def read(*, wanted: Wanted, plan: TablePlan | DocumentPlan, by: Member) -> bytes
     return file.getvalue()
 
 
-@action
 def _record(wanted: Wanted, plan: Plan, by: Member) -> None:
-    blinding.show(exposures=plan.exposures, to=by)
-    # Again, since the member may have been given blind work after the plan was made.
+    _require_open(wanted, by)
+    blinding.show(exposures=plan.exposures, to=by)  # by itself, since many are recorded in turns
+    _log(wanted, plan, by)
+
+
+def _require_open(wanted: Wanted, by: Member) -> None:
+    """Again, since the member may have been given blind work after the plan was made."""
     require(by)
     if not catalogue.KINDS[wanted.what].is_open_to(by):
         raise NotPermitted
+
+
+@action
+def _log(wanted: Wanted, plan: Plan, by: Member) -> None:
+    _require_open(wanted, by)
     for audit in plan.audits:
         record_look(audit=audit, by=by)
     if plan.log:

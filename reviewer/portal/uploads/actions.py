@@ -15,6 +15,7 @@ from reviewer.portal.uploads import mappings
 from reviewer.portal.uploads.reading import opened
 from reviewer.projects import member_import
 from reviewer.projects.errors import Refused
+from reviewer.projects.long_actions import give_way
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import require
 from reviewer.work import jobs
@@ -31,12 +32,24 @@ def receive(*, file: "UploadedFile[Any]", choices: Json, by: Member) -> Upload:
         upload = Upload.objects.create(
             project_id=by.project_id, member=by, name=name, size=file.size or 0, choices=choices
         )
-        file.seek(0)
-        for data in iter(partial(file.read, PART), b""):
-            UploadPart.objects.create(upload=upload, data=data)
-        job = _wake(upload)
-    _finish(job)
+        # Should this process die before the last part, the job deletes the others.
+        upload_job.UPLOAD.wake_in(upload_job.KEPT_FOR, by.project_id, upload.id)
+    try:
+        _store_parts(upload, file)
+    except BaseException:
+        upload.delete()
+        raise
+    _finish(_wake(upload))
     return upload
+
+
+def _store_parts(upload: Upload, file: "UploadedFile[Any]") -> None:
+    """Each in a transaction of its own, or a large file would keep clinicians waiting."""
+    file.seek(0)
+    for number, data in enumerate(iter(partial(file.read, PART), b""), 1):
+        UploadPart.objects.create(upload=upload, data=data)
+        if number % upload_job.PARTS_A_TURN == 0:
+            give_way()
 
 
 def _wake(upload: Upload) -> Job:

@@ -1,9 +1,9 @@
 """The job that checks an upload, or loads it."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -14,13 +14,16 @@ from reviewer.portal.models import Upload
 from reviewer.portal.uploads import loader
 from reviewer.portal.uploads.reading import read, unchanged
 from reviewer.projects import member_import
+from reviewer.projects.db.bulk import batches
 from reviewer.projects.db.snapshot import one_moment
 from reviewer.projects.errors import NotPermitted, Refused
+from reviewer.projects.long_actions import give_way
 from reviewer.projects.models import Role
 from reviewer.work.jobs import JobKind
 from reviewer.work.models import Job
 
 KEPT_FOR = timedelta(days=1)
+PARTS_A_TURN = 8
 
 
 def _choices(upload: Upload, file: formats.File) -> dict[str, Any]:
@@ -50,16 +53,28 @@ def _check(upload: Upload, file: formats.File) -> loader.Loaded:
     return loader.Loaded(member_import.summary(invited, len(file.rows) - invited), list(file.notices))
 
 
-@transaction.atomic
 def _load(upload: Upload, file: formats.File, found: Json) -> None:
-    """In one transaction with the upload's own row, so that it is loaded once."""
-    if not unchanged(upload).select_for_update().exists():
-        return
-    loaded = loader.load(file=file, by=upload.member, **_choices(upload, file))
-    made = {name: str(row.id) for name, row in (("run", loaded.run), ("audit", loaded.audit)) if row}
-    found = {**found, **_told(loaded), **made, "previewed": upload.found.get("notices", [])}
-    unchanged(upload).update(state=Upload.State.LOADED, found=found)
-    upload.parts.all().delete()
+    def once(store: Callable[[], loader.Loaded]) -> loader.Loaded:
+        """In one transaction with the upload's own row."""
+        if not unchanged(upload).select_for_update().exists():
+            return loader.Loaded("", [])
+        loaded = store()
+        made = {name: str(row.id) for name, row in (("run", loaded.run), ("audit", loaded.audit)) if row}
+        outcome = {**found, **_told(loaded), **made, "previewed": upload.found.get("notices", [])}
+        unchanged(upload).update(state=Upload.State.LOADED, found=outcome)
+        return loaded
+
+    if unchanged(upload).exists():
+        loader.load(file=file, by=upload.member, around=once, **_choices(upload, file))
+
+
+def _delete_file(upload: Upload) -> None:
+    """Some parts at a time, since SQLite overwrites what it deletes."""
+    ids = list(upload.parts.filter(upload__state=Upload.State.LOADED).values_list("id", flat=True))
+    for turn, some in enumerate(batches(ids, PARTS_A_TURN)):
+        if turn:
+            give_way()
+        upload.parts.filter(id__in=some).delete()
 
 
 def _work_on(upload: Upload) -> None:
@@ -89,6 +104,7 @@ def _run(job: Job) -> timedelta | None:
         return None
     if upload.is_busy:
         _work_on(upload)
+    _delete_file(upload)
     return left
 
 

@@ -1,12 +1,12 @@
 """Checking or loading a file, whichever kind it turns out to be. Uploads, commands and the API come here.
 
-Each importer works out a plan from reads. A check reports it, and a load makes it again with the project
-locked, and stores it.
+Each importer works out a plan from reads. A check reports it, and a load goes on to work out its rows, and
+stores them.
 """
 
 import re
-from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -16,21 +16,21 @@ from benchmark.formats import CasesFile, CriteriaFile, File, GradesFile, LogsFil
 from benchmark.formats.logs.recognition import end_in_farewells
 from benchmark.formats.records import Labels
 from benchmark.rubrics.consensus import Protocol
-from reviewer.audits.imports.grades import check_grades, import_grades
+from reviewer.audits.imports.grades import add_grades, check_grades
 from reviewer.audits.models import Audit
-from reviewer.inbox.intake import import_logs, plan_logs
+from reviewer.inbox.intake import add_logs, plan_logs
 from reviewer.portal.uploads.scoring_rule import RuleChoice
 from reviewer.projects.db.snapshot import one_moment
 from reviewer.projects.errors import Refused, refuse_if_any
-from reviewer.projects.events import action
+from reviewer.projects.long_actions import Around, Changes, alone, plan_then_store, planner_for
 from reviewer.projects.models import Member, Project, Role
-from reviewer.projects.permissions import lock_project, require
 from reviewer.rubrics.cases.import_plan import plan_cases
-from reviewer.rubrics.cases.importer import store_cases
+from reviewer.rubrics.cases.importer import add_cases
 from reviewer.rubrics.rounds import team_size
-from reviewer.rubrics.shared.importer import check_criteria, import_criteria
+from reviewer.rubrics.shared import catching_up
+from reviewer.rubrics.shared.importer import add_criteria
 from reviewer.runs.imports import replaced_cases
-from reviewer.runs.imports.results import DEFAULT_JUDGE, store_results
+from reviewer.runs.imports.results import DEFAULT_JUDGE, add_results
 from reviewer.runs.imports.results_plan import ResultsPlan
 from reviewer.runs.models import MAX_NAME, Run
 from reviewer.runs.visibility import is_grading
@@ -76,55 +76,51 @@ def run_name_from(file_name: str) -> str:
     return "".join(filter(str.isprintable, stem))[:MAX_NAME].strip() or "run"
 
 
-@action
-def load(*, file: File, by: Member, **choices: Any) -> Loaded:
-    """`choices` are the fields of `Choices`."""
-    by.project = lock_project(by.project_id)
-    require(by)
-    return _take(file, Choices(**choices), by, for_real=True)
+def load(*, file: File, by: Member, around: Around[Loaded] = alone, **choices: Any) -> Loaded:
+    """`choices` are the fields of `Choices`. `around` is as for `plan_then_store`."""
+    catching_up.finish(by.project_id)
+    return plan_then_store(by, lambda changes, by: _take(file, Choices(**choices), by, changes), around)
 
 
 def check(*, file: File, by: Member, **choices: Any) -> Loaded:
     """What `load` would say or refuse, with no write and no lock. `by`, and its project, may be unsaved."""
-    by = copy(by)  # a plan changes its project's settings in memory
     with one_moment():
-        by.project = Project.objects.filter(id=by.project_id).first() or copy(by.project)
-        if not by._state.adding:
-            require(by)
-        return replace(_take(file, Choices(**choices), by, for_real=False), audit=None)
+        return replace(_take(file, Choices(**choices), planner_for(by), None), audit=None)
 
 
-def _take(file: File, choices: Choices, by: Member, *, for_real: bool) -> Loaded:
+def _take(file: File, choices: Choices, by: Member, changes: Changes | None) -> Loaded:
+    """With no `changes`, it is only a check."""
     if isinstance(file, MembersFile):
         raise Refused(_("This file lists people. Invite them in the browser, which shows their links."))
     if isinstance(file, LogsFile):
         if not by.has(Role.MANAGER):
             raise Refused(_("This file holds a chatbot's logs. Only a manager can load those."))
-        take_logs = import_logs if for_real else plan_logs
-        return Loaded(
-            take_logs(records=file.sessions, defaults=choices.defaults, by=by).summary, list(file.notices)
-        )
+        logs = plan_logs(records=file.sessions, defaults=choices.defaults, by=by)
+        if changes:
+            add_logs(changes, logs, by)
+        return Loaded(logs.summary, list(file.notices))
     if isinstance(file, CriteriaFile):
         if not by.has(Role.MANAGER):
             raise Refused(_("This file holds shared criteria. Only a manager can load those."))
-        take_criteria = import_criteria if for_real else check_criteria
-        criteria = take_criteria(records=file.criteria, as_rubrics=choices.as_rubrics, by=by)
+        criteria = add_criteria(
+            changes or Changes(), records=file.criteria, as_rubrics=choices.as_rubrics, by=by
+        )
         return Loaded(criteria.summary, [*file.notices, *criteria.notices])
     if isinstance(file, GradesFile):
-        return _take_grades(file, choices, by, for_real)
+        return _take_grades(file, choices, by, changes)
     if isinstance(file, ResultsFile):
-        return _take_results(file, choices, by, for_real)
-    return _take_cases(file, choices, by, for_real)
+        return _take_results(file, choices, by, changes)
+    return _take_cases(file, choices, by, changes)
 
 
-def _take_grades(file: GradesFile, choices: Choices, by: Member, for_real: bool) -> Loaded:
+def _take_grades(file: GradesFile, choices: Choices, by: Member, changes: Changes | None) -> Loaded:
     if choices.scoring:
         raise Refused(_("This file holds clinicians' grades. Their audit keeps its own scoring rule."))
     if not by.has(Role.AUDITOR):
         raise Refused(_("This file holds clinicians' grades. Only an auditor can load those."))
     if not choices.audit:
         raise Refused(_("This file holds clinicians' grades. Name the audit that they belong to."))
-    take = import_grades if for_real else check_grades
+    take = partial(add_grades, changes) if changes else check_grades
     grades = take(file=file, audit=choices.audit, run=choices.run, judge=choices.judge, by=by)
     return Loaded(grades.summary, grades.notices, audit=grades.audit)
 
@@ -138,7 +134,7 @@ def _choose_rule(
     return rule, notices + rule.adjust_for_length()
 
 
-def _take_results(file: ResultsFile, choices: Choices, by: Member, for_real: bool) -> Loaded:
+def _take_results(file: ResultsFile, choices: Choices, by: Member, changes: Changes | None) -> Loaded:
     if not by.has(Role.AUDITOR):
         raise Refused(_("This file holds a model's results. Only an auditor can load those."))
     if is_grading(by):  # whether its verdicts are here already would say what they are
@@ -153,18 +149,18 @@ def _take_results(file: ResultsFile, choices: Choices, by: Member, for_real: boo
     summary = results.summary
     if rule.has_changed and not (results.answers or results.verdicts or results.cases):
         summary = _("Only the scoring rule was changed.")
-    if for_real:
-        rule.store()
-        store_results(plan, by)
+    if changes:
+        changes.then(rule.store)
+        add_results(changes, plan)
     return Loaded(summary, notices, results.run, scoring=by.project.scoring if rule.is_open else "")
 
 
-def _take_cases(file: CasesFile, choices: Choices, by: Member, for_real: bool) -> Loaded:
+def _take_cases(file: CasesFile, choices: Choices, by: Member, changes: Changes | None) -> Loaded:
     if not by.has(Role.MANAGER):
         raise Refused(_("This file holds cases. Only a manager can load those."))
     problems: list[str] = []
     rule, notices = _choose_rule(file, choices, by, problems)
-    plan = plan_cases(file.cases, by, problems, defaults=choices.defaults, for_update=for_real)
+    plan = plan_cases(file.cases, by, problems, defaults=choices.defaults)
     refuse_if_any(problems)
     notices += rule.notices() + plan.outcome.notices + replaced_cases.score_changes(plan, by)
     if end_in_farewells([case.messages for case in file.cases]):
@@ -179,12 +175,11 @@ def _take_cases(file: CasesFile, choices: Choices, by: Member, for_real: bool) -
         notices = _rounds_of_three(by.project) + notices + shortages.notices(by.project, prospect)
     else:
         notices += shortages.notices(by.project, plan.prospect(by.project))
-    if for_real:
+    if changes:
         if choices.two_clinicians:
-            team_size.choose_team_size(two_person=True, by=by)
-        rule.store()
-        store_cases(plan, by)
-        replaced_cases.repin_runs(plan, by)
+            changes.then(team_size.choose_team_size, two_person=True, by=by)
+        changes.then(rule.store)
+        replaced_cases.repin_runs(changes, plan, add_cases(changes, plan, by), by)
     return Loaded(plan.outcome.summary, notices, scoring=by.project.scoring if rule.is_open else "")
 
 

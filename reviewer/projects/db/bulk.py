@@ -1,6 +1,6 @@
 """Reading and writing many rows at once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
@@ -12,6 +12,7 @@ from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
+Values = list[Any]
 
 MANY = 500
 _AS_THEY_ARE: dict[type, type] = {
@@ -53,6 +54,31 @@ def _preparer(field: "Field[Any, Any]", connection: BaseDatabaseWrapper) -> Call
     return lambda value: value if type(value) is plain else usual(value)
 
 
+def _inserted(model: type[Model]) -> "list[Field[Any, Any]]":
+    return [field for field in model._meta.concrete_fields if not isinstance(field, AutoField)]
+
+
+def column_list(model: type[Model]) -> str:
+    return ", ".join(f'"{field.column}"' for field in _inserted(model))
+
+
+def insert_statement(model: type[Model], into: str = "") -> str:
+    places = ", ".join(["%s"] * len(_inserted(model)))
+    table = into or f'"{model._meta.db_table}"'
+    return f"INSERT INTO {table} ({column_list(model)}) VALUES ({places})"
+
+
+def values_of(model: type[Model], rows: Iterable[Model]) -> Iterator[Values]:
+    """As the driver takes them, for `insert_statement`."""
+    return _values(_inserted(model), rows)
+
+
+def _values(fields: "Sequence[Field[Any, Any]]", rows: Iterable[Model]) -> Iterator[Values]:
+    connection = connections[DEFAULT_DB_ALIAS]
+    prepare = [(field.attname, _preparer(field, connection)) for field in fields]
+    return ([ready(getattr(row, name)) for name, ready in prepare] for row in rows)
+
+
 def insert(rows: Sequence[Model], *, unless_present: bool = False, analyse: bool = True) -> None:
     """As `bulk_create`, but with one prepared statement. Rows with a serial id are not told theirs.
 
@@ -61,22 +87,26 @@ def insert(rows: Sequence[Model], *, unless_present: bool = False, analyse: bool
     """
     if not rows:
         return
-    connection, meta = connections[DEFAULT_DB_ALIAS], rows[0]._meta
-    fields = [field for field in meta.concrete_fields if not isinstance(field, AutoField)]
-    table, columns = (
-        connection.ops.quote_name(meta.db_table),
-        ", ".join(f'"{field.column}"' for field in fields),
-    )
-    prepare = [(field.attname, _preparer(field, connection)) for field in fields]
-    values = ([ready(getattr(row, name)) for name, ready in prepare] for row in rows)
-    with connection.cursor() as cursor:
-        statement = f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
-        statement += " ON CONFLICT DO NOTHING" if unless_present else ""
-        cursor.executemany(statement, values)  # type: ignore[arg-type]
+    model = type(rows[0])
+    statement = insert_statement(model) + (" ON CONFLICT DO NOTHING" if unless_present else "")
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.executemany(statement, values_of(model, rows))  # type: ignore[arg-type]
     if analyse and len(rows) >= MANY and not unless_present:
-        analyse_tables(type(rows[0]))
+        analyse_tables(model)
     for row in rows:
         row._state.adding = False
+
+
+def update_all(rows: Sequence[Model], *names: str) -> None:
+    """As `update`, for many rows of one table."""
+    if not rows:
+        return
+    meta = rows[0]._meta
+    fields: list[Any] = [*map(meta.get_field, names), meta.pk]
+    *changes, key = (f'"{field.column}" = %s' for field in fields)
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        statement = f'UPDATE "{meta.db_table}" SET {", ".join(changes)} WHERE {key}'
+        cursor.executemany(statement, list(_values(fields, rows)))
 
 
 def update(row: Model, *names: str) -> None:
@@ -92,8 +122,8 @@ def update(row: Model, *names: str) -> None:
 def analyse_tables(*tables: type[Model]) -> None:
     """Once after many inserts that were each told not to `analyse`."""
     connection = connections[DEFAULT_DB_ALIAS]
-    with connection.cursor() as cursor:
-        for table in tables:
+    for table in tables:
+        with transaction.atomic(savepoint=False), connection.cursor() as cursor:
             cursor.execute(f"ANALYZE {connection.ops.quote_name(table._meta.db_table)}")
 
 

@@ -1,14 +1,29 @@
-"""Making sure that deleted text is gone from the database's files."""
+"""Making sure that deleted text is gone from the database's files.
+
+SQLite overwrites what it deletes, but old pages stay in its log until that is emptied. It cannot be emptied
+while someone reads an older snapshot, as an export does, and to wait for them would keep every writer out.
+"""
 
 from django.db import connection, transaction
 
+PATIENCE = 100  # milliseconds
+
 
 def clear_journal() -> None:
-    """SQLite overwrites what it deletes, but old pages stay in its log until that is emptied."""
-
-    def clear() -> None:
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
+    """Once the transaction commits. If that is not possible yet, the sweep does it later."""
     if connection.vendor == "sqlite":
-        transaction.on_commit(clear, robust=True)
+        transaction.on_commit(_try_to_empty, robust=True)
+
+
+def _try_to_empty() -> None:
+    with connection.cursor() as cursor:
+        # This does the copying, and takes no write lock.
+        is_busy, pages, copied = cursor.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+        if is_busy or copied < pages:
+            return
+        (usual,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute(f"PRAGMA busy_timeout = {PATIENCE}")
+        try:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {usual}")

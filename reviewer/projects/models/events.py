@@ -44,3 +44,5 @@ class ChainHead(models.Model):
     id = models.UUIDField(primary_key=True)
     number = models.PositiveBigIntegerField(default=0)
     hash = models.CharField(max_length=64, blank=True)
+    # The last event of an action that locked the project. A plan that was made before it is out of date.
+    last_change = models.PositiveBigIntegerField(default=0)

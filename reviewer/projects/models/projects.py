@@ -30,7 +30,14 @@ class Feature(models.TextChoices):
     CONTINUATIONS = "continuations", _("Continued conversations")
 
 
+class Shown(models.Manager["Project"]):
+    def get_queryset(self) -> "models.QuerySet[Project]":
+        return super().get_queryset().filter(marked_for_erasure=False)
+
+
 class Project(models.Model):
+    """One that is `marked_for_erasure` is hidden: it is being deleted, or loaded from its archive."""
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     slug = models.SlugField(max_length=60, unique=True)
     name = models.CharField(max_length=120)
@@ -57,6 +64,9 @@ class Project(models.Model):
     is_example = models.BooleanField(default=False)
     marked_for_erasure = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+
+    objects = Shown()
+    with_hidden = models.Manager["Project"]()
 
     def uses(self, feature: Feature) -> bool:
         return feature in self.features

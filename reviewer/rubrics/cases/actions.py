@@ -20,7 +20,7 @@ from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Round
 from reviewer.rubrics.rounds import lifecycle, states
-from reviewer.rubrics.shared import following
+from reviewer.rubrics.shared import catching_up, following
 from reviewer.work.assignments import leases
 from reviewer.work.kinds import for_contributors
 from reviewer.work.models import Assignment, Ending, Slot
@@ -93,7 +93,7 @@ def label_cases(
                 by, content=sorted(kin), changes={"is_holdout": changes["is_holdout"]}, count=len(kin)
             )
         if following.has_standing(by.project_id):
-            following.follow_ids(by.project_id, ids, by=by)
+            catching_up.FOLLOW.begin(by, by.project_id, among=ids)
         enqueue("reconsider", by.project_id)
     return len(locked)
 

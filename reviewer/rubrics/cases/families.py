@@ -1,7 +1,6 @@
 """Putting loaded cases in the families that their file names."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -9,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.formats.records import CaseRecord
 from reviewer.projects import families
-from reviewer.projects.db.bulk import batches
+from reviewer.projects.db import bulk
 from reviewer.projects.models import Case, Project
 
 
@@ -25,19 +24,30 @@ class Relations:
     def joining(self) -> dict[UUID, UUID]:
         return {self.ids[variant]: self.ids[original] for variant, original in self.originals.items()}
 
-    def store(self, project: UUID) -> None:
-        """Once the cases are stored. A holdout's relatives become holdouts."""
+    def give_to(self, coming: Sequence[Case], project: UUID) -> None:
+        """Before they are stored. Whatever joins a holdout's family is a holdout."""
         if not self.originals:
             return
-        variants = defaultdict(list)
-        for variant, original in self.joining.items():
-            variants[original].append(variant)
-        for original, some in variants.items():
-            Case.objects.filter(id__in=some).update(family=original)
-        holdouts = Case.objects.conversations().filter(project=project, is_holdout=True)
-        held_out = set(holdouts.values_list("id", flat=True))
-        for relatives in batches(sorted(families.with_families(project, held_out) - held_out)):
+        joining, held_out = self.joining, _held_out(project)
+        held_out |= {joining[variant] for variant in held_out & joining.keys()}
+        for case in coming:
+            case.family_id = joining.get(case.id, case.family_id)
+            case.is_holdout |= not held_out.isdisjoint((case.id, case.family_id))
+
+    def store(self, project: UUID, *, apart_from: Collection[UUID]) -> None:
+        """For the cases that were here before. A holdout's relatives become holdouts."""
+        if not self.originals:
+            return
+        variants = [(id, original) for id, original in self.joining.items() if id not in apart_from]
+        bulk.update_all([bulk.new(Case, id=id, family_id=original) for id, original in variants], "family")
+        held_out = _held_out(project)
+        for relatives in bulk.batches(sorted(families.with_families(project, held_out) - held_out)):
             Case.objects.filter(id__in=relatives).update(is_holdout=True)
+
+
+def _held_out(project: UUID) -> set[UUID]:
+    holdouts = Case.objects.conversations().filter(project=project, is_holdout=True)
+    return set(holdouts.values_list("id", flat=True))
 
 
 def relate(

@@ -11,7 +11,6 @@ from django.utils.translation import ngettext
 from benchmark.digests import digest
 from benchmark.formats.records import CaseRecord, CriterionRecord, Labels, turns
 from reviewer.projects.models import Case, CaseVersion, Member, Project, Stage
-from reviewer.projects.permissions import lock_cases
 from reviewer.rubrics.cases import families, requirements, screening, terms, versions
 from reviewer.rubrics.models import Round, RubricEntry
 from reviewer.rubrics.reports import two_person
@@ -107,17 +106,14 @@ def plan_cases(
     *,
     defaults: Labels | None = None,
     from_results: bool = False,
-    for_update: bool = False,
 ) -> CasesPlan:
-    """It may be stored only if it adds no `problems`, and was made `for_update` with the project locked.
+    """It may be stored only if it adds no `problems`.
 
     `defaults` fill labels that a record leaves unknown. A rubric `from_results` is provisional.
     """
     project = by.project
     digests = {record.id: _digest(record) for record in records}
     known = {case.key: case for case in Case.objects.filter(project=project) if case.key in digests}
-    if for_update:
-        known = {case.key: case for case in lock_cases(case.id for case in known.values()).values()}
     current = _current(project, [case for key, case in known.items() if case.imported_digest != digests[key]])
     records = _in_own_terms(project, records, defaults, problems)
 

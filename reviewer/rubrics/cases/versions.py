@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, F, Max, OuterRef, QuerySet
+from django.db.models import Exists, F, Max, Model, OuterRef, QuerySet
 
 from benchmark.digests import digest
 from benchmark.formats.records import CriterionRecord, Json, turns
@@ -127,6 +127,9 @@ class NewRows:
         self.rubrics.append(rubric)
         self.entries += entries
         return entries
+
+    def all(self) -> list[Model]:
+        return [*self.versions, *self.rubrics, *self.criteria, *self.entries]
 
     def save(self) -> None:
         for rows in (self.versions, self.rubrics, self.criteria, self.entries):

@@ -1,13 +1,16 @@
 """Starting and cancelling rounds. Each function expects its cases to be locked, or new."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Count, Q
 from django.utils.translation import gettext_lazy
 
+from reviewer.celery import enqueue
 from reviewer.projects.db import bulk
 from reviewer.projects.events import EventType
+from reviewer.projects.long_actions import Changes
 from reviewer.projects.models import Case, Event, Member, Project, Stage
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import drafting_kind, merging_kind, merging_slot
@@ -89,10 +92,26 @@ def start(
         slots += first_slots(round, case, sights.get(case.id))
     bulk.insert(rounds)
     leases.offer(slots)
-    only = cases[0].id if len(cases) == 1 else None
-    STARTED.log(
-        by, case=only, rounds=[round.id for round in rounds], protocol=project.protocol, review=review
+    STARTED.log(by, **_facts_of(rounds), review=review)
+
+
+def start_first_rounds(
+    changes: Changes, cases: Sequence[Case], version_ids: Mapping[UUID, UUID], *, by: Member
+) -> None:
+    """As `start`, for new cases that are among the same changes."""
+    own = {"project_id": by.project_id, "number": 1, "protocol": by.project.protocol}
+    rounds = [Round(case_id=case.id, case_version_id=version_ids[case.id], **own) for case in cases]
+    changes.insert(rounds)
+    changes.insert(
+        slot for round, case in zip(rounds, cases, strict=True) for slot in first_slots(round, case)
     )
+    changes.log(STARTED, by, **_facts_of(rounds), review=False)
+    changes.then(enqueue, "route", by.project_id)
+
+
+def _facts_of(rounds: Sequence[Round]) -> dict[str, Any]:
+    only = rounds[0].case_id if len(rounds) == 1 else None
+    return {"case": only, "rounds": [round.id for round in rounds], "protocol": rounds[0].protocol}
 
 
 def first_slots(round: Round, case: Case, sight: UUID | None = None) -> list[Slot]:

@@ -4,11 +4,10 @@ A standing criterion that is written or changed on screen is only proposed. It c
 has agreed it (`sets`), or once the manager chooses to use it without agreement.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -18,11 +17,10 @@ from benchmark.rubrics import scopes
 from benchmark.rubrics.sharing import wording_key
 from reviewer.projects.errors import NotPermitted, Refused, refuse_if_any
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import OF_CONVERSATION, Case, Member, Role, Stage
+from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.permissions import lock_project, require
-from reviewer.rubrics.models import Round, Rubric, RubricEntry, SharedCriterion, StandingRule
-from reviewer.rubrics.rounds import lifecycle
-from reviewer.rubrics.shared import following
+from reviewer.rubrics.models import Round, RubricEntry, SharedCriterion, StandingRule
+from reviewer.rubrics.shared.catching_up import ADOPT, FOLLOW, STAND_ALONE, Remade
 from reviewer.rubrics.shared.library import Library
 from reviewer.work.models import Job
 
@@ -158,7 +156,7 @@ def _checked(record: SharedRecord) -> SharedRecord:
 @dataclass(frozen=True)
 class Saved:
     shared: SharedCriterion
-    remade: int  # rubrics
+    remade: Remade
 
 
 @action
@@ -192,20 +190,20 @@ def save_criterion(
     refuse_if_any(why_no_room(Library(by.project_id)))
     SAVED.log(by, shared.id, content=vars(record))
     is_felt = before != (shared.text, shared.standing)
-    return Saved(shared, following.follow_all(by.project_id, by=by) if is_felt else 0)
+    return Saved(shared, FOLLOW.begin(by, by.project_id) if is_felt else Remade())
 
 
 @action
-def retire_criterion(*, shared: SharedCriterion, by: Member, retired: bool = True) -> int:
-    """It stops standing, and is offered to nobody. A case that picked it keeps it. Returns rubrics remade."""
+def retire_criterion(*, shared: SharedCriterion, by: Member, retired: bool = True) -> Remade:
+    """It stops standing, and is offered to nobody. A case that picked it keeps it."""
     shared = _to_change(begin(by), shared)
     if retired == bool(shared.retired_at):
-        return 0
+        return Remade()
     stood = shared.standing is not None
     shared.retired_at, shared.standing, shared.proposed = timezone.now() if retired else None, None, None
     shared.save()
     RETIRED.log(by, shared.id, retired=retired)
-    return following.follow_all(by.project_id, by=by) if stood else 0
+    return FOLLOW.begin(by, by.project_id) if stood else Remade()
 
 
 @action
@@ -218,8 +216,8 @@ def discard_proposal(*, shared: SharedCriterion, by: Member) -> None:
 
 
 @action
-def use_without_agreement(*, by: Member) -> int:
-    """Put the waiting proposals in force, claiming no consensus. Returns how many rubrics were remade."""
+def use_without_agreement(*, by: Member) -> Remade:
+    """Put the waiting proposals in force, claiming no consensus."""
     begin(by)
     rules = {shared: shared.proposed for shared in waiting(by.project_id) if shared.proposed}
     if not rules:
@@ -228,53 +226,26 @@ def use_without_agreement(*, by: Member) -> int:
         shared.proposed = None
         put_in_force(shared, rule)
     ENACTED.log(by, rules=[rule.id for rule in rules.values()])
-    return following.follow_all(by.project_id, by=by)
-
-
-def undrafted(project: UUID) -> QuerySet[Case]:
-    """Cases with no rubric, and no submitted draft."""
-    cases = Case.objects.conversations().filter(~following.has_draft(), project=project, rubric_number=0)
-    return cases.filter(stage__in=(Stage.DRAFTING, Stage.FAILED))
-
-
-def _has_reward(rules: Sequence[StandingRule], case: Case) -> bool:
-    return any(rule.points > 0 and scopes.reaches(rule.applies_to, case.labels) for rule in rules)
+    return FOLLOW.begin(by, by.project_id)
 
 
 @action
-def use_standing_alone(*, is_on: bool, by: Member) -> int:
+def use_standing_alone(*, is_on: bool, by: Member) -> Remade:
     """Say whether new cases take the standing criteria as their rubric, with no round.
 
     Switching it on also calls off the rounds that nobody has submitted to, where a standing or a proposed
-    reward reaches the case. Returns how many cases took a rubric.
+    reward reaches the case.
     """
-    library, project = begin(by), by.project
-    if project.standing_alone != is_on:
-        project.standing_alone = is_on
-        project.save(update_fields=["standing_alone"])
+    begin(by)
+    if by.project.standing_alone != is_on:
+        by.project.standing_alone = is_on
+        by.project.save(update_fields=["standing_alone"])
         ALONE.log(by, on=is_on)
-    if not is_on:
-        return 0
-    following.lock_all(project.id)
-    rules = [*library.rules, *(shared.proposed for shared in library.criteria if shared.proposed)]
-    reached = {case.id for case in undrafted(project.id) if _has_reward(rules, case)}
-    for round in Round.objects.filter(project=project, ended_at=None):
-        if round.case_id in reached:
-            lifecycle.call_off(round, by=by)
-    return following.follow_all(project.id, by=by)
-
-
-def imported_rubrics(project: UUID) -> QuerySet[Rubric]:
-    """Those in force that take no standing criteria, but could."""
-    rubrics = Rubric.objects.filter(project=project, round=None, follows_standing=False)
-    rubrics = rubrics.filter(OF_CONVERSATION, number=F("case__rubric_number"), case__is_provisional=False)
-    return rubrics.exclude(case__stage=Stage.WITHDRAWN)
+    return STAND_ALONE.begin(by, by.project_id) if is_on else Remade()
 
 
 @action
-def extend_to_imported(*, by: Member) -> int:
-    """Give imported rubrics the standing criteria that reach them, from now on. Returns how many changed."""
+def extend_to_imported(*, by: Member) -> Remade:
+    """Give imported rubrics the standing criteria that reach them, from now on."""
     begin(by)
-    cases = following.lock_all(by.project_id)
-    imported = set(imported_rubrics(by.project_id).values_list("case", flat=True))
-    return following.follow(by.project_id, [c for c in cases if c.id in imported], by=by, adopting=True)
+    return ADOPT.begin(by, by.project_id)

@@ -1,7 +1,7 @@
 """Keeping rubrics in step with the library. A change makes a new version, so no frozen edition moves."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import Exists, F, Max, OuterRef, Q
@@ -29,16 +29,6 @@ def has_draft() -> Exists:
     return Exists(on_this_wording.filter(round__case=OuterRef("id")))
 
 
-def lock_all(project: UUID) -> list[Case]:
-    """Even cases with no rubric, so that a round that ends meanwhile is either seen or sees the change."""
-    ids = Case.objects.conversations().filter(project=project).values_list("id", flat=True)
-    return list(lock_cases(ids).values())
-
-
-def follow_all(project: UUID, *, by: Member | None) -> int:
-    return follow(project, lock_all(project), by=by)
-
-
 def follow_ids(project: UUID, ids: Iterable[UUID], *, by: Member | None) -> None:
     """For a few cases, in a project that may well have nothing to follow."""
     matters = Q(reworded_at__isnull=False) | Q(rules__isnull=False)
@@ -58,10 +48,14 @@ def follow(project: UUID, cases: Sequence[Case], *, by: Member | None, adopting:
     remaker = Remaker(Library(project), fills_empty=fills_empty, adopting=adopting)
     changed = [case for some in bulk.batches(live) for case in remaker.remake(some)]
     if changed:
-        only = changed[0].id if len(changed) == 1 else None
-        content = [[case.id, case.rubric_number] for case in changed]
-        FOLLOWED.log(by, project=project, case=only, content=content, count=len(changed))
+        FOLLOWED.log(by, project=project, **facts_of(changed))
     return len(changed)
+
+
+def facts_of(changed: Sequence[Case]) -> dict[str, Any]:
+    """For the event."""
+    only = changed[0].id if len(changed) == 1 else None
+    return {"case": only, "content": [[c.id, c.rubric_number] for c in changed], "count": len(changed)}
 
 
 def _is_live(case: Case) -> bool:

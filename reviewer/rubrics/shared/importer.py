@@ -13,11 +13,12 @@ from benchmark.rubrics import scopes
 from benchmark.scores.scoring import UNKNOWN
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.errors import refuse_if_any
-from reviewer.projects.events import EventType, action
+from reviewer.projects.events import EventType
+from reviewer.projects.long_actions import Changes
 from reviewer.projects.models import Case, Member, Project, Stage
 from reviewer.rubrics.cases import terms
 from reviewer.rubrics.models import Round, SharedCriterion, StandingRule
-from reviewer.rubrics.shared import actions, following
+from reviewer.rubrics.shared import actions, catching_up, following
 from reviewer.rubrics.shared.library import Library
 
 IMPORTED = EventType("shared.imported", gettext_lazy("Shared criteria loaded"))
@@ -56,16 +57,25 @@ class _Plan:
     outcomes: Counter[str]
 
 
-@action
-def import_criteria(
-    *, records: Sequence[SharedRecord], by: Member, as_rubrics: bool = False
+def add_criteria(
+    changes: Changes, *, records: Sequence[SharedRecord], by: Member, as_rubrics: bool = False
 ) -> ImportedCriteria:
-    """Load shared criteria. They are in force at once, and claim no consensus.
+    """Put the loading of shared criteria among the changes. They are in force at once, with no consensus.
 
     What a round has agreed or dropped, a file can only propose to change. With `as_rubrics`, the project
     then uses standing criteria alone.
     """
-    plan = _plan(actions.begin(by), by.project, records, as_rubrics)
+    project = by.project
+    plan, cases = _plan(Library(project.id), project, records, as_rubrics), _cases(project)
+    remaker = following.Remaker(plan.library, fills_empty=as_rubrics or project.standing_alone)
+    has_rubric = {id: bool(one.due) for some in batches(cases) for id, one in remaker.outdated(some).items()}
+    without_rubric = sum(not has_rubric.get(case.id, case.rubric_number) for case in cases)
+    notices = _notices(plan, project, cases, without_rubric, as_rubrics)
+    changes.then(_store, plan, by, as_rubrics)
+    return ImportedCriteria(plan.outcomes, len(has_rubric), notices)
+
+
+def _store(plan: _Plan, by: Member, as_rubrics: bool) -> None:
     plan.new_terms.store(by.project)
     # A criterion and its rule point at each other, which the database checks only at the commit.
     for row in (*plan.changed, *plan.rules):
@@ -74,27 +84,9 @@ def import_criteria(
         content = [vars(replace(record, place="")) for record in plan.records]
         IMPORTED.log(by, content=content, outcomes=dict(plan.outcomes))
     if as_rubrics:
-        remade = actions.use_standing_alone(is_on=True, by=by)
+        actions.use_standing_alone(is_on=True, by=by)
     else:
-        remade = following.follow_all(by.project_id, by=by)
-    cases = _cases(by.project)
-    without_rubric = sum(not case.rubric_number for case in cases)
-    return ImportedCriteria(
-        plan.outcomes, remade, _notices(plan, by.project, cases, without_rubric, as_rubrics)
-    )
-
-
-def check_criteria(
-    *, records: Sequence[SharedRecord], by: Member, as_rubrics: bool = False
-) -> ImportedCriteria:
-    """What `import_criteria` would say. It only reads."""
-    project = by.project
-    plan, cases = _plan(Library(project.id), project, records, as_rubrics), _cases(project)
-    remaker = following.Remaker(plan.library, fills_empty=as_rubrics or project.standing_alone)
-    has_rubric = {id: bool(one.due) for some in batches(cases) for id, one in remaker.outdated(some).items()}
-    without_rubric = sum(not has_rubric.get(case.id, case.rubric_number) for case in cases)
-    notices = _notices(plan, project, cases, without_rubric, as_rubrics)
-    return ImportedCriteria(plan.outcomes, len(has_rubric), notices)
+        catching_up.FOLLOW.begin(by, by.project_id)
 
 
 def _plan(library: Library, project: Project, records: Sequence[SharedRecord], as_rubrics: bool) -> _Plan:
@@ -223,7 +215,7 @@ def _notices(
     ]
     notices = plan.new_terms.notices
     notices += at_most([_("%(place)s: no case has these labels yet.") % {"place": place} for place in idle])
-    if imported := standing and actions.imported_rubrics(project.id).count():
+    if imported := standing and catching_up.imported_rubrics(project.id).count():
         message = _(
             "Imported rubrics, which stay as they came: %(n)d. To give them the standing criteria too, go to"
             " Shared criteria."

@@ -6,7 +6,7 @@ from uuid import UUID
 from benchmark.rubrics import scopes
 from benchmark.scores.scoring import UNKNOWN
 from reviewer.projects.models import Case, Stage
-from reviewer.rubrics.shared import actions
+from reviewer.rubrics.shared import catching_up
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class LiveCases:
     def __init__(self, project: UUID) -> None:
         cases = Case.objects.conversations().filter(project=project).exclude(stage=Stage.WITHDRAWN)
         self._labelled = [(case, case.labels) for case in cases.defer("sketch").order_by("position")]
-        self._imported = set(actions.imported_rubrics(project).values_list("case", flat=True))
+        self._imported = set(catching_up.imported_rubrics(project).values_list("case", flat=True))
 
     def reached_by(self, scope: scopes.Scope) -> Reach:
         or_unknown = {name: values if name == "tag" else [*values, UNKNOWN] for name, values in scope.items()}

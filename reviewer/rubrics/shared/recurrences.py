@@ -1,12 +1,15 @@
 """Where the project's rubrics use each wording, and which wordings recur."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from operator import itemgetter
 from uuid import UUID
 
 from django.db.models import F, QuerySet
 
+from benchmark.formats.records import CriterionRecord
 from benchmark.rubrics import sharing
+from reviewer.projects.db import bulk
 from reviewer.projects.models import Case, Member, Stage
 from reviewer.rubrics.models import Criterion, RubricEntry, SharedCriterion, StandingRule
 from reviewer.rubrics.shared.library import Library
@@ -19,17 +22,31 @@ def _in_force(project: UUID) -> QuerySet[RubricEntry]:
     return entries.filter(rubric__case__is_standing_set=False, rubric__case__is_script=False)
 
 
-def share_imported(project: UUID) -> None:
-    """Make one shared criterion of each text or cluster tag that recurs in imported rubrics."""
+def recurring_imported(
+    project: UUID, coming: Sequence[tuple[Case, Sequence[CriterionRecord]]] = ()
+) -> Sequence[sharing.Group]:
+    """The texts and cluster tags that recur in imported rubrics, once the `coming` ones are in force."""
     imported = _in_force(project).filter(is_own=True, rubric__round=None, rubric__amends__round=None)
     rows = imported.order_by("rubric__case__position", "position").values_list(
-        "rubric__case", "criterion__text", "points", "axis", "extra__tags"
+        "rubric__case__position", "rubric__case", "criterion__text", "points", "axis", "extra__tags"
     )
-    uses = (
-        sharing.Use(case, text, points, axis, sharing.cluster_of({"tags": tags}))
-        for case, text, points, axis, tags in rows
-    )
-    if not (groups := sharing.recurring(uses)):
+    replaced = {case.id for case, _criteria in coming}
+    uses = [
+        (position, sharing.Use(case, text, points, axis, sharing.cluster_of({"tags": tags})))
+        for position, case, text, points, axis, tags in rows
+        if case not in replaced
+    ]
+    uses += [
+        (case.position, sharing.Use(case.id, c.text, c.points, c.axis, sharing.cluster_of(c.extra)))
+        for case, criteria in coming
+        for c in criteria
+    ]
+    return sharing.recurring(use for _position, use in sorted(uses, key=itemgetter(0)))
+
+
+def share(project: UUID, groups: Sequence[sharing.Group]) -> None:
+    """Make one shared criterion of each group."""
+    if not groups:
         return
     library, new = Library(project), []
     by_cluster = {shared.cluster: shared for shared in library.criteria if shared.cluster}
@@ -59,7 +76,7 @@ def share_imported(project: UUID) -> None:
                 known.cluster or group.cluster,
             )
             known.save(update_fields=["other_wordings", "cluster"])
-    SharedCriterion.objects.bulk_create(new)
+    bulk.insert(new)
 
 
 class Usage:

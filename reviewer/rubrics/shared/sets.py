@@ -24,7 +24,8 @@ from reviewer.rubrics.models import (
 )
 from reviewer.rubrics.rounds import lifecycle, outcomes
 from reviewer.rubrics.rounds.adjudication_content import Desk
-from reviewer.rubrics.shared import actions, following, wording
+from reviewer.rubrics.shared import actions, wording
+from reviewer.rubrics.shared.catching_up import FOLLOW
 from reviewer.rubrics.shared.library import Library
 from reviewer.work.jobs import JobKind
 
@@ -156,7 +157,7 @@ def enact(*, round: Round) -> None:
     dropped = SharedCriterion.objects.filter(rules__in=sent.values(), standing=None, proposed=None)
     dropped.update(retired_at=timezone.now())
     DECIDED.log(None, round.id, project=project, case=round.case_id, rules=list(agreed.values()))
-    following.follow_all(project, by=None)
+    FOLLOW.begin(None, project)
 
 
 ENACT = JobKind(actions.ENACTING, lambda job: enact(round=Round.objects.get(id=job.subject)))

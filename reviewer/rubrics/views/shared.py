@@ -16,7 +16,7 @@ from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.permissions import READERS
 from reviewer.projects.web.pages import as_id, go, member_page, posted, problems_shown_on, url
 from reviewer.rubrics.models import RubricEntry, SharedCriterion
-from reviewer.rubrics.shared import actions, sets
+from reviewer.rubrics.shared import actions, catching_up, sets
 from reviewer.rubrics.shared.forms import SharedCriterionForm
 from reviewer.rubrics.shared.library import Library
 from reviewer.rubrics.shared.overview import overview
@@ -36,8 +36,8 @@ def shared_criteria(request: HttpRequest, member: Member) -> HttpResponseBase:
     context = overview(member, request.GET.get("q", ""))
     context["page"] = Paginator(context["to_pick"], PAGE).get_page(request.GET.get("page"))
     if member.is_manager:
-        context["undrafted"] = actions.undrafted(member.project_id).count()
-        context["imported"] = actions.imported_rubrics(member.project_id).count()
+        context["undrafted"] = catching_up.undrafted(member.project_id).count()
+        context["imported"] = catching_up.imported_rubrics(member.project_id).count()
     return render(request, "rubrics/shared/library.html", context)
 
 
@@ -121,8 +121,12 @@ def _before_changing(
     return previews.page(request, "shared/before_changing", url(member, "shared_criteria"), **facts)
 
 
-def _tell(request: HttpRequest, done: str, remade: int) -> None:
-    also = _("Cases with a new version of their rubric: %(n)d.") % {"n": remade} if remade else ""
+def _tell(request: HttpRequest, done: str, remade: catching_up.Remade) -> None:
+    also = (
+        _("Cases with a new version of their rubric: %(n)d.") % {"n": remade.rubrics}
+        if remade.rubrics
+        else ""
+    )
     messages.success(request, f"{done} {also}".strip())
 
 

@@ -63,6 +63,11 @@ class Calls:
         """A label and an address, for when the calls are done."""
         return self.home(member)
 
+    @property
+    def reads_only_earlier_rows(self) -> bool:
+        """Whether `due`, once it has been called, needs no row that was made with the operation."""
+        return False
+
     def due(self, shard: int, shards: int) -> Iterator[Call]:
         """The shard's calls that can be made now, and have no stored result."""
         raise NotImplementedError

@@ -44,6 +44,10 @@ class Judging(RunCalls):
             return _("Compare it with the old judge"), url(member, "lesson", self.judge.id)
         return _("See the report"), f"{url(member, 'run', self.run.id)}?judge={self.judge.id}"
 
+    @property
+    def reads_only_earlier_rows(self) -> bool:
+        return not self.judge.is_taught  # whose examples may be new
+
     def store(self, results: list[Verdict]) -> int:
         new = insert_new(results, "answer", "judge", "criterion", "points_shown")
         return self._log([[v.answer_id, v.criterion_id, v.met, v.explanation] for v in new])
@@ -51,10 +55,13 @@ class Judging(RunCalls):
     def entries(self) -> list[tuple[UUID, UUID, UUID, int]]:
         if self.run.is_erased:
             return []
-        if not self.run.rubric_case_id:
-            return listed_cases(self.run.edition_id)
-        own = dict(self.run.answers.values_list("case", "case_version"))  # not the rubric's
         listed = listed_cases(self.run.edition_id)
+        if self.only is not None:
+            wanted = {case for id, case in self.run.answers.values_list("id", "case") if str(id) in self.only}
+            listed = [entry for entry in listed if entry[0] in wanted]
+        if not self.run.rubric_case_id:
+            return listed
+        own = dict(self.run.answers.values_list("case", "case_version"))  # not the rubric's
         return [(case, rubric, own[case], position) for case, rubric, _, position in listed if case in own]
 
     def for_cases(

@@ -17,7 +17,7 @@ from reviewer.projects.web.formatting import dollars
 from reviewer.runs import panels
 from reviewer.runs.execution.calls import Calls, calls_of, insert_new
 from reviewer.runs.execution.retries import PendingResults
-from reviewer.runs.models import Endpoint, Miss, Operation, Shard
+from reviewer.runs.models import Endpoint, Miss, Operation, Run, Shard
 from reviewer.work import jobs
 from reviewer.work.models import Job
 
@@ -195,9 +195,16 @@ def _concurrency(endpoint: Endpoint, operation: Operation, shard: Shard) -> int:
     return max(0, min(min(-(-limit // (len(held) + 1)), limit - sum(held)) for limit, held in limits))
 
 
-@action
 def leave(job: Job, shard: Shard, *, is_done: bool) -> None:
     """Give up the shard's share of the concurrency. The last shard to finish ends the operation."""
+    # First, so that whatever waits for the end finds them counted.
+    for run in Run.objects.filter(operations=shard.operation_id, operations__judge__isnull=False):
+        panels.count_votes(run)
+    _leave(job, shard, is_done)
+
+
+@action
+def _leave(job: Job, shard: Shard, is_done: bool) -> None:
     operation = _lock(shard)
     if not jobs.held(job).exists():
         return
@@ -212,8 +219,6 @@ def leave(job: Job, shard: Shard, *, is_done: bool) -> None:
                 % {"why": outage.detail},
             )
         _end(operation, Operation.State.DONE, "")
-    if operation.judge_id and operation.run:
-        panels.count_votes(operation.run)
 
 
 def finish(job: Job, shard: Shard, calls: Calls) -> timedelta | None:

@@ -1,22 +1,28 @@
 """Starting, pausing and cancelling an operation, and how it stands."""
 
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
+from typing import NoReturn
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.providers.prices import ListedPrices
+from reviewer.projects.db.snapshot import one_moment
 from reviewer.projects.errors import Refused
-from reviewer.projects.events import EventType, action
+from reviewer.projects.events import EventType, action, afterwards
 from reviewer.projects.models import Member
 from reviewer.projects.permissions import lock_project, require
 from reviewer.runs.execution import kept_verdicts
-from reviewer.runs.execution.calls import PURPOSES, calls_of
+from reviewer.runs.execution.calls import PURPOSES, Call, calls_of
 from reviewer.runs.execution.worker import SHARD, attending
 from reviewer.runs.models import Miss, Operation
+from reviewer.work import jobs
 from reviewer.work.models import Job
 
 STARTED = EventType("operation.started", gettext_lazy("Generation or judging started or resumed"))
@@ -61,14 +67,60 @@ def as_price(dollars: float) -> str:
     return f"${dollars:.2f}" if round(dollars, 2) == dollars else f"${dollars:g}"
 
 
-def measure(operation: Operation) -> None:
-    """Count what is left to do."""
-    calls = calls_of(operation)
-    (operation.to_do, operation.bytes_to_send), operation.finished = calls.to_come(), 0
-    for call in calls.pending():
-        operation.to_do += 1
-        operation.bytes_to_send += call.request.size
-    operation.save(update_fields=["to_do", "bytes_to_send", "finished"])
+def measure(operation: Operation, holding: Sequence[Job] = ()) -> None:
+    """Inside an action. Count what is left to do once it has ended, since that reads the whole run.
+
+    The leases of the jobs that the caller is `holding` are kept up meanwhile.
+    """
+    operation.finished = 0
+    operation.save(update_fields=["finished"])
+    afterwards(partial(_measure, operation, holding))
+
+
+def _measure(operation: Operation, holding: Sequence[Job]) -> None:
+    with ExitStack() as leases, one_moment():
+        for job in holding:
+            leases.enter_context(jobs.heartbeat(job))
+        # Workers may have begun, and what they have finished is no longer pending.
+        stored = Operation.objects.get(id=operation.id)
+        calls = calls_of(stored)
+        _count(stored, calls.to_come(), calls.pending())
+    operation.to_do, operation.bytes_to_send = stored.to_do + stored.finished, stored.bytes_to_send
+    same_start = Operation.objects.filter(id=operation.id, resumed_at=stored.resumed_at)
+    same_start.update(to_do=operation.to_do, bytes_to_send=operation.bytes_to_send)
+
+
+def _count(operation: Operation, to_come: tuple[int, int], pending: Iterable[Call]) -> None:
+    operation.to_do, operation.bytes_to_send = to_come
+    kept = kept_verdicts.not_to_ask(operation)
+    for call in pending:
+        if not (kept and tuple(call.about) in kept):
+            operation.to_do += 1
+            operation.bytes_to_send += call.request.size
+
+
+class _Rehearsed(Exception):
+    """Raised to undo what was begun."""
+
+    def __init__(self, operation: Operation) -> None:
+        calls = calls_of(operation)
+        self.operation, self.to_come = operation, calls.to_come()
+        self.pending = calls.pending() if calls.reads_only_earlier_rows else list(calls.pending())
+
+
+def rehearse(begin: Callable[[], Operation]) -> Operation:
+    """For a dry run: the operation that `begin` starts, measured, and with nothing of it stored."""
+
+    @action
+    def begin_and_undo() -> NoReturn:
+        raise _Rehearsed(begin())
+
+    try:
+        begin_and_undo()
+    except _Rehearsed as undone:
+        with one_moment():
+            _count(undone.operation, undone.to_come, undone.pending)
+        return undone.operation
 
 
 @dataclass(frozen=True)
@@ -145,14 +197,12 @@ def start(
     operation.resumed_at = timezone.now()
     operation.started_at = operation.started_at or operation.resumed_at
     operation.save()
-    kept_verdicts.keep(operation)
-    measure(operation)
     operation.shards.update(is_done=False, tries={}, batch_limit=None)
-    STARTED.log(by, operation.id, calls=operation.to_do, max_cost=operation.max_cost)
-    return [
-        SHARD.wake(operation.project_id, shard, here=here)
-        for shard in operation.shards.values_list("id", flat=True)
-    ]
+    STARTED.log(by, operation.id, max_cost=operation.max_cost)
+    shards = operation.shards.values_list("id", flat=True)
+    woken = [SHARD.wake(operation.project_id, shard, here=here) for shard in shards]
+    measure(operation, holding=[job for job in woken if job.holder])
+    return woken
 
 
 @action

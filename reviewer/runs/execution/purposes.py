@@ -65,8 +65,10 @@ class RunCalls(Calls):
 
     def due(self, shard: int, shards: int) -> Iterator[Call]:
         """A case stays in one shard, so that its calls follow each other and hit the provider's cache."""
-        mine = [entry for entry in self.entries() if entry[3] % shards == shard]
-        for page in batches(mine, PAGE):
+        return self._in_pages([entry for entry in self.entries() if entry[3] % shards == shard])
+
+    def _in_pages(self, entries: Sequence[tuple[UUID, UUID, UUID, int]]) -> Iterator[Call]:
+        for page in batches(entries, PAGE):
             rows = CaseVersion.objects.filter(id__in=[entry[2] for entry in page]).values_list(
                 "case", "id", "messages"
             )
@@ -90,6 +92,10 @@ class Generating(RunCalls):
 
     def next_step(self, member: Member) -> tuple[str, str]:
         return _("Run a judge"), url(member, "judge", self.run.id)
+
+    @property
+    def reads_only_earlier_rows(self) -> bool:
+        return True
 
     def store(self, results: list[Answer]) -> int:
         return self._log([[a.id, a.text] for a in insert_new(results, "case", "run", "number")])

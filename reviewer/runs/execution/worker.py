@@ -16,7 +16,7 @@ from benchmark.providers.calls import Provider, Stopped
 from reviewer.celery import MODELS_QUEUE
 from reviewer.projects.db.outages import OUTAGES
 from reviewer.runs.endpoints import provider_at
-from reviewer.runs.execution import ledger
+from reviewer.runs.execution import kept_verdicts, ledger
 from reviewer.runs.execution.batches import Batches
 from reviewer.runs.execution.calls import Call, Calls, calls_of
 from reviewer.runs.execution.pool import GRACE, TICK, ThreadPool
@@ -64,6 +64,8 @@ def _stop(job: Job, shard: Shard, why: str) -> None:
 def _make_calls(job: Job, shard: Shard) -> timedelta | None:
     operation = shard.operation
     calls = calls_of(operation)
+    if not shard.batch:
+        kept_verdicts.keep(shard)
     try:
         provider = provider_at(operation.endpoint, calls.settings)
     except Stopped as error:

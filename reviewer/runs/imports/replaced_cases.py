@@ -7,11 +7,13 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from benchmark.scores.scoring import JudgedAnswer, Scoring, score_run
+from reviewer.projects.long_actions import Changes
 from reviewer.projects.models import Member, Project
 from reviewer.projects.web.formatting import percent
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.cases.import_plan import Arrival, CasesPlan
-from reviewer.rubrics.editions.actions import freeze_edition
+from reviewer.rubrics.cases.importer import ComingCases
+from reviewer.rubrics.editions.actions import Freezer
 from reviewer.runs.actions import REPINNED
 from reviewer.runs.models import Judge, Run, Verdict
 from reviewer.runs.reports.scores import Scored, scored_answers
@@ -71,14 +73,14 @@ def _rejudged(
         )
 
 
-def repin_runs(plan: CasesPlan, by: Member) -> None:
-    """Inside the action that has just stored the plan."""
-    if not (replaced := {case.id for case in plan.outcome.replaced}):
+def repin_runs(changes: Changes, plan: CasesPlan, coming: ComingCases, by: Member) -> None:
+    replaced = {case.id for case in plan.outcome.replaced}
+    if not (runs := list(_runs_on(by.project, replaced))):
         return
-    current = dict(versions.current_rubrics(by.project).values_list("case", "id"))
-    for run, answered in _runs_on(by.project, replaced):
+    freezer, newest = Freezer(changes, by, coming), {r.case_id: r.id for r in coming.rows.rubrics}
+    for run, answered in runs:
         pinned = dict(run.edition.entries.values_list("case", "rubric"))
-        rubrics = {case: (current if case in replaced else pinned)[case] for case in answered}
-        run.edition = freeze_edition(by=by, for_a_run=True, including=rubrics)
-        run.save(update_fields=["edition"])
-        REPINNED.log(by, run.id, edition=run.edition.number)
+        rubrics = {case: (newest if case in replaced else pinned)[case] for case in answered}
+        run.edition = freezer.edition(including=rubrics)
+        changes.then(run.save, update_fields=["edition"])
+        changes.log(REPINNED, by, run.id, edition=run.edition.number)

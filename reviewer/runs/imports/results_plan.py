@@ -87,7 +87,7 @@ def why_not_imported(judge: Judge) -> str:
 
 
 class ResultsPlan:
-    """It may be stored only if it adds no `problems`, and was made with the project locked.
+    """It may be stored only if it adds no `problems`.
 
     A record that has a problem goes no further, and the others do, so that all problems are told together.
     """

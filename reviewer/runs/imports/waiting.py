@@ -11,11 +11,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.formats.records import AnswerRecord, Json, turns
-from reviewer.projects.db import bulk
 from reviewer.projects.errors import refuse_if_any
 from reviewer.projects.events import EventType
+from reviewer.projects.long_actions import Changes, plan_then_store
 from reviewer.projects.models import CaseVersion, Member, Project, Stage
 from reviewer.rubrics.cases import versions
+from reviewer.rubrics.cases.importer import ComingCases
 from reviewer.rubrics.editions.actions import freeze_edition, ready
 from reviewer.rubrics.models import Edition, Rubric
 from reviewer.runs.makers import maker_of
@@ -49,20 +50,40 @@ def tallies(project: Project) -> list[Tally]:
 
 
 def hold(records: Sequence[AnswerRecord], run_name: str, by: Member, *, may_add: bool = False) -> int:
-    """Inside an action, with the project locked. Returns how many were not waiting already."""
+    """Returns how many were not waiting already."""
+    return plan_then_store(
+        by, lambda changes, by: add_held(changes, records, run_name, by, ComingCases(), may_add=may_add)
+    )
+
+
+def add_held(
+    changes: Changes,
+    records: Sequence[AnswerRecord],
+    run_name: str,
+    by: Member,
+    coming: ComingCases,
+    *,
+    may_add: bool = False,
+) -> int:
     problems: list[str] = []
-    new = to_hold(records, run_name, by, problems, may_add=may_add)
+    new = to_hold(records, run_name, by, problems, coming, may_add=may_add)
     refuse_if_any(problems)
     if new:
-        bulk.insert(new)
-        HELD.log(by, content=[[row.case_id, row.text] for row in new], answers=len(new))
+        changes.insert(new)
+        changes.log(HELD, by, content=[[row.case_id, row.text] for row in new], answers=len(new))
     return len(new)
 
 
 def to_hold(
-    records: Sequence[AnswerRecord], run_name: str, by: Member, problems: list[str], *, may_add: bool = False
+    records: Sequence[AnswerRecord],
+    run_name: str,
+    by: Member,
+    problems: list[str],
+    coming: ComingCases | None = None,
+    *,
+    may_add: bool = False,
 ) -> list[WaitingAnswer]:
-    """Unsaved rows for the answers, to stored cases, that are not waiting already.
+    """Unsaved rows for the answers, to stored or `coming` cases, that are not waiting already.
 
     Unless it `may_add`, a case whose waiting answers are other ones is a problem, as it is in a run.
     """
@@ -71,6 +92,9 @@ def to_hold(
     keys = {record.case.id for record in records}
     current = versions.current_versions(by.project).select_related("case").defer("search_text", "extra")
     version_of = {version.case.key: version for version in current.iterator() if version.case.key in keys}
+    if coming:
+        for case, version in zip(coming.cases, coming.rows.versions, strict=True):
+            version.case, version_of[case.key] = case, version
     earlier = WaitingAnswer.objects.filter(project=by.project, run_name=run_name)
     held = Counter(earlier.values_list("case", "text"))
     answered = {case for case, _text in held}
@@ -120,22 +144,24 @@ def to_collect(run_name: str, by: Member) -> list[Joining]:
     return _joinings(ready(by.project), by) if _is_due(run_name, by.project) else []
 
 
-def deliver(edition: Edition, by: Member) -> None:
-    """Inside `freeze_edition`. Move the waiting answers to this edition's cases into their runs."""
-    joinings = _joinings(Rubric.objects.filter(edition_entries__edition=edition), by)
+def deliver(changes: Changes, edition: Edition, by: Member) -> None:
+    """For `freeze_edition`. The waiting answers to the edition's cases move into their runs."""
+    join(changes, _joinings(ready(by.project), by), edition, by)
+
+
+def join(changes: Changes, joinings: Sequence[Joining], edition: Edition, by: Member) -> None:
     for run, answers in joinings:
         run.edition = edition
-        run.save(update_fields=None if run._state.adding else ["edition"])
-        bulk.insert(answers)
-        JOINED.log(
-            by,
-            run.id,
-            content=[[a.id, a.text] for a in answers],
-            answers=len(answers),
-            edition=edition.number,
-        )
+        if run._state.adding:
+            changes.insert([run])
+        else:
+            changes.then(run.save, update_fields=["edition"])
+        changes.insert(answers)
+        content = [[answer.id, answer.text] for answer in answers]
+        changes.log(JOINED, by, run.id, content=content, answers=len(answers), edition=edition.number)
     if joinings:
-        _of(by.project).filter(case__in=edition.entries.values("case")).delete()
+        joined = _of(by.project).filter(case__in=edition.entries.values("case"))
+        changes.then(WaitingAnswer.objects.filter(id__in=joined.values("id")).delete)
 
 
 def _joinings(rubrics: QuerySet[Rubric], by: Member) -> list[Joining]:

@@ -196,7 +196,7 @@ def use_current_criteria(*, run: Run, by: Member) -> None:
         run.edition = _edition(rubric, _wordings(run.plan["versions"].values()), by)
         run.save(update_fields=["edition"])
         run_actions.REPINNED.log(by, run.id, edition=run.edition.hash)
-        panels.count_votes(run)
+        panels.count_afterwards(run)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Case, Member, Project, Role
-from reviewer.projects.permissions import lock_case, lock_cases, lock_project, require
+from reviewer.projects.permissions import lock_case, lock_cases, lock_queues, require
 from reviewer.work.assignments import leases
 from reviewer.work.kinds import KINDS, Kind
 from reviewer.work.models import Assignment, Ending, Slot, Waiver
@@ -209,7 +209,7 @@ def _share_equally(project: Project, kind: Kind) -> Iterator[list[Pair]]:
 
 @action
 def _assign(project: Project, kind: Kind, plan: Sequence[Pair]) -> int:
-    project = lock_project(project.id)
+    project = lock_queues(project.id)
     cases = lock_cases(slot.case_id for _, slot in plan)
     still_open = set(Slot.objects.filter(case__in=cases, state=Slot.State.OPEN).values_list("id", flat=True))
     roster = Roster(project, cases)
@@ -251,7 +251,7 @@ def lease(
 @action
 def assign(*, slot: Slot, to: Member, by: Member) -> Assignment:
     """Give a slot to a named person, taking it from its holder if it has one. The same check applies."""
-    project = lock_project(by.project_id)
+    project = lock_queues(by.project_id)
     case = lock_case(slot.case_id)
     require(by, Role.MANAGER, on=slot)
     slot.refresh_from_db()

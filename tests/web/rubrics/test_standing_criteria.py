@@ -99,7 +99,7 @@ def test_standing_alone_spares_submitted_drafts_and_imported_rubrics(study):
     assert list(Round.objects.filter(ended_at=None).values_list("case", flat=True)) == [begun.id]
     later = study.add_case("later")
     assert (study.rubric(later), later.rounds.count()) == ([WARM], 0)
-    assert actions.extend_to_imported(by=study.operator) == 1
+    assert actions.extend_to_imported(by=study.operator).rubrics == 1
     assert study.rubric(imported) == [SLEEP, WARM]
 
 

@@ -4,12 +4,10 @@ from fractions import Fraction
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from benchmark import formats
 from benchmark.bundles.verification import verify
 from reviewer.audits.exports import bundle as bundle_export
 from reviewer.audits.grades import actions as grade_actions
 from reviewer.audits.grades import sources
-from reviewer.audits.imports import grades as grade_import
 from reviewer.audits.models import Counted, Grading, Referral
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects.models import Case
@@ -120,10 +118,7 @@ def test_a_worksheet_carries_controls_there_and_back(study, by_auditor):
     data = filled(study.client(expert).post(study.url("worksheet"), {"download": ""}), lambda *_: "No")
     for said in ("24 grades added.", "0 grades added, 24 already here."):
         if by_auditor:
-            assert (
-                grade_import.import_grades(file=formats.read(data), audit="audit", by=study.operator).summary
-                == said
-            )
+            assert study.load(data, audit="audit").summary == said
         else:
             assert said in study.post(expert, "worksheet", file=SimpleUploadedFile("w.xlsx", data)).text
     assert (Grading.objects.count(), Marking.objects.count()) == (10, 2)

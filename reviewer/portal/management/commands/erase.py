@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.portal.erasure import actions as erasure_actions
+from reviewer.portal.erasure import whole_project
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Member
 
@@ -22,6 +23,7 @@ class Command(ConsiliumCommand):
         what.add_argument("--everything", metavar="PROJECT", help="the project's slug, again")
 
     def run(self, **options: Any) -> None:
+        whole_project.finish_abandoned()
         operator = operator_of(options["project"])
         if options["everything"] is not None:
             erasure_actions.erase_project(slug=options["everything"], by=operator)

@@ -1,15 +1,16 @@
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
 from django.urls import reverse
 
 from reviewer.portal.archive import people
 from reviewer.portal.archive.importer import import_archive
 from reviewer.portal.commands import ConsiliumCommand
 from reviewer.projects.errors import Refused
+from reviewer.projects.models import Project
 
 
 class Command(ConsiliumCommand):
@@ -27,13 +28,18 @@ class Command(ConsiliumCommand):
         )
 
     def run(self, **options: Any) -> None:
+        waiting: list[UUID] = []
+        connected: list[people.Connected] = []
+
+        def connect(project: Project) -> None:
+            waiting.extend(people.waiting().filter(project=project).values_list("id", flat=True))
+            chosen = waiting if options["connect_people"] else []
+            connected.extend(people.connect(project=project, members=chosen, by=None))
+
         try:
-            with options["file"].open("rb") as file, transaction.atomic():
-                arrived = import_archive(file=file, slug=options["slug"], expect=options["expect"], by=None)
-                waiting = list(people.waiting().filter(project=arrived.project).values_list("id", flat=True))
-                chosen = waiting if options["connect_people"] else []
-                connected = people.connect(project=arrived.project, members=chosen, by=None)
-                transaction.set_rollback(options["dry_run"])
+            with options["file"].open("rb") as file:
+                given = {name: options[name] for name in ("slug", "expect", "dry_run")}
+                arrived = import_archive(file=file, by=None, at_last=connect, **given)
         except Refused as error:
             raise Refused(*error.problems, "Nothing was imported.") from None
         self.warn(arrived.notices)

@@ -1,0 +1,1 @@
+"""Django's backend for SQLite, with one change: see `base`."""
