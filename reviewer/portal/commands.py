@@ -182,4 +182,4 @@ def _load(slug: str, file: formats.File, choices: dict[str, Any]) -> loader.Load
             protocol.change_settings(scoring=scoring, by=stored)
         return store()
 
-    return loader.load(file=file, by=operator, around=with_its_project, **choices)
+    return loader.load_within(with_its_project, file=file, by=operator, **choices)

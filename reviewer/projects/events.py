@@ -104,6 +104,10 @@ def _check_foreign_keys() -> None:
         connection.check_constraints()
 
 
+def is_in_action() -> bool:
+    return _pending.get() is not None
+
+
 def _in_action(what: str) -> _Pending:
     pending = _pending.get()
     if pending is None:

@@ -1,7 +1,7 @@
 """Two ways to make a large change without keeping clinicians waiting for a lock.
 
 What must be all or nothing goes through `plan_then_store`. What can be done a part at a time, and is safe to
-repeat, goes through `in_turns`. Inside a transaction, both simply do the work.
+repeat, goes through `in_turns`. Inside another action, both simply do the work.
 """
 
 import time
@@ -24,7 +24,7 @@ from reviewer.projects.permissions import lock_project, require
 
 R = TypeVar("R")
 T = TypeVar("T")
-Around = Callable[[Callable[[], R]], R]
+Around = Callable[[Callable[[], R]], T]  # it is given the storing, to call inside its transaction
 
 TRIES = 3
 TURN = 0.25  # seconds for which one turn should hold its locks
@@ -34,6 +34,10 @@ FIRST_TURN, SMALLEST_TURN, LARGEST_TURN = 100, 10, 5000
 
 class Outdated(Exception):
     """The project has changed since the plan was made."""
+
+
+class _NeedsLock(Exception):
+    pass
 
 
 class Changes:
@@ -47,7 +51,7 @@ class Changes:
     def require_lock(self) -> None:
         """For a plan that cannot go on without writing. It is made again, with the project locked."""
         if not self.is_locked:
-            raise Outdated
+            raise _NeedsLock
 
     def insert(self, rows: Iterable[Model]) -> None:
         self.rows.add(rows)
@@ -59,35 +63,45 @@ class Changes:
     def log(self, kind: EventType, by: Member, subject: UUID | None = None, **facts: Any) -> None:
         self.then(events.log, kind.event(by, subject, **facts))
 
+    def store(self) -> None:
+        """Inside an action, with the project locked."""
+        self.rows.insert()
+        for step in self.steps:
+            step()
+
 
 def alone(store: Callable[[], R]) -> R:
     return store()
 
 
-def plan_then_store(by: Member, plan: Callable[[Changes, Member], R], around: Around[R] = alone) -> R:
+def plan_then_store(by: Member, plan: Callable[[Changes, Member], R]) -> R:
     """Work a change out from a snapshot, with no lock, and then store it in one short action.
 
     `plan` only reads, and may run more than once: whatever else changes the project meanwhile outdates it,
     though clinicians' work does not. The last try is made with the project locked. It is given a copy of
-    `by`, whose project it may change in memory. `around` wraps the storing, inside its transaction.
+    `by`, whose project it may change in memory.
     """
-    for _try in range(0 if connection.in_atomic_block else TRIES):
+    return plan_then_store_within(alone, by, plan)
+
+
+def plan_then_store_within(around: Around[R, T], by: Member, plan: Callable[[Changes, Member], R]) -> T:
+    """For a caller that has something of its own to write in the same transaction."""
+    for _try in range(0 if events.is_in_action() else TRIES):
         changes = Changes()
         try:
             with one_moment():
                 planner, as_of = planner_for(by), _last_change(by.project_id)
                 result = plan(changes, planner)
             with changes.rows.in_scratch():
-                result = action(around)(partial(_store_if_current, changes, as_of, planner, result))
+                outcome = action(around)(partial(_store_if_current, changes, as_of, planner, result))
         except Outdated:
             continue
-        break
-    else:
-        changes, planner = Changes(is_locked=True), copy(by)
-        result = action(around)(partial(_plan_and_store, plan, changes, planner))
-    by.project = planner.project
-    changes.rows.analyse()
-    return result
+        except _NeedsLock:
+            break
+        by.project = planner.project
+        changes.rows.analyse()
+        return outcome
+    return action(around)(partial(_plan_and_store, plan, by))
 
 
 def planner_for(by: Member) -> Member:
@@ -105,9 +119,8 @@ def _last_change(project: UUID) -> int:
 
 def _store_if_current(changes: Changes, as_of: int, by: Member, result: R) -> R:
     # PostgreSQL takes seconds over many rows, but needs no lock for them, and shows them to nobody yet.
-    rows_go_first = connection.vendor == "postgresql" and changes.rows.are_many
     try:
-        if rows_go_first:
+        if connection.vendor == "postgresql" and changes.rows.are_many:
             changes.rows.insert()
             connection.check_constraints()
         _lock(by)
@@ -117,19 +130,18 @@ def _store_if_current(changes: Changes, as_of: int, by: Member, result: R) -> R:
         raise
     if _last_change(by.project_id) != as_of:
         raise Outdated
-    if not rows_go_first:
-        changes.rows.insert()
-    for step in changes.steps:
-        step()
+    changes.store()
     return result
 
 
-def _plan_and_store(plan: Callable[[Changes, Member], R], changes: Changes, by: Member) -> R:
+def _plan_and_store(plan: Callable[[Changes, Member], R], by: Member) -> R:
     _lock(by)
-    result = plan(changes, by)
-    changes.rows.insert()
-    for step in changes.steps:
-        step()
+    changes, planner = Changes(is_locked=True), planner_for(by)
+    result = plan(changes, planner)
+    planner.project = by.project  # without what the plan changed in memory
+    changes.store()
+    changes.rows.analyse()
+    by.project = planner.project
     return result
 
 
@@ -144,7 +156,7 @@ def in_turns(items: Sequence[T], act: Callable[[Sequence[T]], R]) -> list[R]:
     A turn takes as many items as it can in `TURN`, to judge by the last.
     """
     results, done, size = [], 0, FIRST_TURN
-    is_inside = connection.in_atomic_block
+    is_inside = events.is_in_action()
     while some := items[done : done + (LARGEST_TURN if is_inside else size)]:
         began = time.monotonic()
         results.append(action(act)(some))

@@ -17,7 +17,7 @@ def leave(study):
     """Its archive. The project is then gone, as on a site that never had it."""
     data = packed(study)
     Project.objects.filter(id=study.project.id).update(marked_for_erasure=True)
-    Project.objects.filter(id=study.project.id).delete()
+    Project.with_hidden.filter(id=study.project.id).delete()
     ChainHead.objects.filter(id=study.project.id).delete()
     return data
 

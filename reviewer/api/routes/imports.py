@@ -1,6 +1,7 @@
 """Pushing cases, answers, verdicts and files. Each is loaded whole, or not at all."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 from uuid import UUID
 
@@ -15,7 +16,7 @@ from reviewer.api import records
 from reviewer.api.auth import Call, route, sent_file
 from reviewer.api.errors import Failure
 from reviewer.api.exposure import disclose
-from reviewer.api.idempotency import Outcome, checked_key, once
+from reviewer.api.idempotency import Keyed, Outcome, checked_key, once_planned
 from reviewer.api.schemas import Consent, Shape, Trial
 from reviewer.portal.uploads import loader
 from reviewer.projects.models import Role
@@ -93,14 +94,20 @@ def _load(
         checked = loader.check(file=file(), by=request.member, **choices)
         return Loaded(dry_run=True, summary=checked.summary, notices=checked.notices, run=None, audit=None)
 
-    def write() -> Outcome:
-        loaded = loader.load(file=file(), by=request.member, **choices)
+    def outcome_of(store: Callable[[], loader.Loaded]) -> Outcome:
+        loaded = store()
         made = {"run": loaded.run, "audit": loaded.audit}
         return Outcome(
             {name: str(row.id) for name, row in made.items() if row}, loaded.summary, loaded.notices
         )
 
-    done = once(request, write, before=before)
+    def begin(keyed: Keyed) -> Outcome:
+        before()
+        return loader.load_within(
+            lambda store: keyed(partial(outcome_of, store)), file=file(), by=request.member, **choices
+        )
+
+    done = once_planned(request, begin)
     ids = {name: UUID(id) for name, id in done.ids.items()} if sees_results(request.member) else {}
     return Loaded(
         dry_run=False, summary=done.summary, notices=done.notices, run=ids.get("run"), audit=ids.get("audit")

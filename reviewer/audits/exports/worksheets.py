@@ -33,14 +33,18 @@ def token(answer: UUID | str, criterion: UUID | str) -> str:
     return "i" + digest([answer, criterion])[:13]
 
 
-@action
 def own_worksheet(*, by: Member) -> bytes:
     """Everything that the member holds."""
+    return _worksheet(_take_away(by), by, clinician=by.pseudonym)
+
+
+@action
+def _take_away(by: Member) -> list[UUID]:
     require(by, Role.EXPERT)
     held = [assignment.slot.subject for assignment in offline.take_away(by, REGRADE, personal=False)]
     if not held:
         raise Refused(_("You have no answers to grade."))
-    return _worksheet(_of_one_run_each(held), by, clinician=by.pseudonym)
+    return _of_one_run_each(held)
 
 
 def _of_one_run_each(ids: Sequence[UUID]) -> list[UUID]:
@@ -58,7 +62,6 @@ def outside_exposures(audit: Audit) -> list[blinding.ExposureKey]:
     return [*blinding.of_cases(Secret.ANSWERS, cases), *blinding.of_cases(Secret.RUBRIC, cases)]
 
 
-@action
 def outside_worksheet(*, audit: Audit, by: Member) -> bytes:
     """Every answer of the audit, for a clinician who has no account."""
     require(by, Role.AUDITOR, on=audit)
@@ -116,7 +119,7 @@ def _worksheet(ids: Sequence[UUID], by: Member, clinician: str) -> bytes:
     ]
     notes = {str(selection.answer.kind.worksheet_note) for selection in found.values()}
     guide[1:1] = sorted(notes - {""})
-    EXPORTED.log(by, answers=len(ids), own=bool(clinician))
+    action(EXPORTED.log)(by, answers=len(ids), own=bool(clinician))
     return workbook(
         offline.guide(by, *guide),
         Sheet(

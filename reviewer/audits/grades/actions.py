@@ -1,6 +1,7 @@
 """Actions of a clinician who regrades an answer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -45,43 +46,60 @@ def submit_grades(
         return sources.record_of(held).grading
     leases.require_held(held)
     selection = sources.selection_of(held)
-    criteria, given = dict(enumerate(criteria_for(selection, by), 1)), content.fields
-    if missing := [str(n) for n in criteria if given.get(f"grade-{n}") not in Grade.Value.values]:
+    criteria = criteria_for(selection, by)
+    require_complete(content.fields, criteria)
+    submission = leases.finish(held, content.stored())
+    grading, grades = unsaved_grading(
+        selection, criteria, content.fields, imported_by=imported_by, **submission
+    )
+    source = sources.source_of(selection)
+    source.store(grading, grades, is_correction=held.slot.is_personal)
+    GRADED.log(by, grading.id, **facts_of(grading, grades, source.counting_audit(selection)))
+    source.after_storing(grading)
+    return grading
+
+
+def require_complete(given: Mapping[str, str], criteria: Sequence[Criterion]) -> None:
+    numbers = range(1, len(criteria) + 1)
+    if missing := [str(n) for n in numbers if given.get(f"grade-{n}") not in Grade.Value.values]:
         raise Refused(_("Answer every criterion. Still open: %(numbers)s.") % {"numbers": ", ".join(missing)})
     if given.get("failure", "") not in ("", *Failure.values):
         raise Refused(_("Choose a kind of serious failure from the list."))
 
+
+def unsaved_grading(
+    selection: Selection, criteria: Sequence[Criterion], given: Mapping[str, str], **submission: Any
+) -> tuple[Grading, list[Grade]]:
+    """From a form that is complete."""
     grading = Grading(
         selection=selection,
         answer_id=selection.answer_id,
         failure=given.get("failure", ""),
         comment=given.get("comment", "").strip(),
-        imported_by=imported_by,
-        **leases.finish(held, content.stored()),
+        **submission,
     )
     grades = [
         Grade(
-            project_id=by.project_id,
+            project_id=grading.project_id,
             grading=grading,
             criterion=criterion,
             value=given[f"grade-{n}"],
             is_flawed=f"flawed-{n}" in given,
             comment=given.get(f"comment-{n}", "").strip(),
         )
-        for n, criterion in criteria.items()
+        for n, criterion in enumerate(criteria, 1)
     ]
-    source = sources.source_of(selection)
-    source.store(grading, grades, is_correction=held.slot.is_personal)
-    GRADED.log(
-        by,
-        grading.id,
-        case=held.case_id,
-        content=seals.comments(grading, grades),
-        audit=source.counting_audit(selection),
-        seals=[seals.of_grading(grading, grades)],
-    )
-    source.after_storing(grading)
-    return grading
+    return grading, grades
+
+
+def facts_of(grading: Grading, grades: Sequence[Grade], audit: UUID | None) -> dict[str, Any]:
+    """For its event."""
+    return {
+        "case": grading.assignment.case_id,
+        "content": seals.comments(grading, grades),
+        "audit": audit,
+        "seals": [seals.of_grading(grading, grades)],
+    }
 
 
 def why_not_correctable(grading: Grading) -> str:

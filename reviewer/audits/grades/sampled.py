@@ -142,6 +142,11 @@ def _count(grading: Grading) -> None:
         Slot.objects.filter(case=grading.selection.case_id, subject__in=repeats).update(is_repeat=True)
 
 
+def stands_alone(selection: Selection) -> bool:
+    """Whether a grading of it can count for nothing else."""
+    return not _with_same_words(selection)
+
+
 def _with_same_words(selection: Selection) -> list[Selection]:
     return _same_words_in_open_audits.all(selection.case_id, selection.answer_id, selection.id)
 

@@ -43,7 +43,7 @@ class Admitted:
 class Merge:
     """Sorts what was given into `held`, which goes through its author's assignment, and `unassigned`.
 
-    It may be stored only if it adds no `problems`, and the cases were locked before it was made.
+    It may be stored only if it adds no `problems`, and its authors' work has not changed since.
     """
 
     def __init__(

@@ -1,11 +1,14 @@
 """Bringing in grades that were made elsewhere: all of them or none, and never twice."""
 
+from collections.abc import Sequence
+
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from benchmark.formats.records import GradesFile
 from reviewer.audits.grades import sources
-from reviewer.audits.imports import unassigned
+from reviewer.audits.imports import held_work, unassigned
 from reviewer.audits.imports.conflicts import Admitted, ImportedGrades, Merge
 from reviewer.audits.imports.held_work import Filled
 from reviewer.audits.imports.matching import Given, Graders, Items, Numbered, gather
@@ -14,18 +17,17 @@ from reviewer.audits.models import Audit
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.audits.sampling.actions import Designed
 from reviewer.audits.sampling.choices import Choices
-from reviewer.projects.db import bulk
 from reviewer.projects.errors import Refused, refuse_if_any
 from reviewer.projects.events import action
-from reviewer.projects.long_actions import Changes, plan_then_store
-from reviewer.projects.models import Member, Role
+from reviewer.projects.long_actions import Changes, Outdated, plan_then_store
+from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.permissions import lock_cases, require
 from reviewer.runs.imports.results import DEFAULT_JUDGE, add_results
 from reviewer.runs.imports.results_plan import ResultsPlan
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.names import checked_name, named
 from reviewer.runs.visibility import sees_results
-from reviewer.work.models import Assignment
+from reviewer.work.models import Assignment, Exposure
 
 
 @action
@@ -59,30 +61,61 @@ def add_grades(
     changes: Changes, *, file: GradesFile, audit: str, by: Member, run: str = "", judge: str = ""
 ) -> ImportedGrades:
     """With no audit of that name, one is made that describes the graded answers of `run`."""
-    changes.require_lock()
-    require(by, Role.AUDITOR)
     brought = _brought_answers(file, audit, run, by)
-    if brought:
+    if brought:  # an audit is designed from stored answers
+        changes.require_lock()
         plan_then_store(by, lambda own, by: add_results(own, brought))
     plan = _Plan(file, brought, by)
     plan.match_in_audit(audit, run, judge)
-    cases = lock_cases(one.selection.case_id for one in plan.given)
+    work = _TheirWork(plan.given, is_locked=changes.is_locked)
     merge, admitted = plan.merge()
 
+    changes.then(work.lock_unchanged)
     if plan.new_audit:
-        sampling_actions.store_design(plan.new_audit, by)
-    bulk.insert(plan.graders.added)
-    bulk.insert(plan.targets.added)
-    for form in merge.held:
-        form.hand_in(by)
-    unassigned.store(admitted, merge, cases)
+        sampling_actions.add_design(changes, plan.new_audit, by)
+    changes.insert([*plan.graders.added, *plan.targets.added])
+    held_work.hand_in_together(changes, [form for form in merge.held if form.is_plain], by)
+    one_by_one = [form for form in merge.held if not form.is_plain]
+    for form in one_by_one:
+        changes.then(form.hand_in, by)
+    # Those may count for other selections too, and must not find this file's other grades there yet.
+    last = Changes() if one_by_one else changes
+    unassigned.add(last, admitted, merge, work.cases)
+    if one_by_one:
+        changes.then(last.store)
     return plan.result
+
+
+class _TheirWork:
+    """What the file's clinicians have done on its cases, or been shown. That changes with no project lock."""
+
+    def __init__(self, given: Sequence[Given], *, is_locked: bool) -> None:
+        ids = {one.selection.case_id for one in given}
+        self.cases = lock_cases(ids) if is_locked else Case.objects.in_bulk(ids)
+        self.pairs = {(one.author.id, one.selection.case_id) for one in given}
+        self.began = timezone.now()
+        self.as_planned = self._now()
+
+    def _now(self) -> tuple[set[tuple[object, ...]], int]:
+        authors = {author for author, _case in self.pairs}
+        # The file's own assignments are dated later than this, and are submitted with no lease.
+        own = Q(assigned_at__gte=self.began, state=Assignment.State.SUBMITTED, opened_at=None)
+        rows = Assignment.objects.filter(~own, member__in=authors).values_list(
+            "member", "case", "id", "state", "revision", "opened_at"
+        )
+        seen = Exposure.objects.filter(member__in=authors, secret__in=REGRADE.barred_by)
+        return {row for row in rows if row[:2] in self.pairs}, seen.count()
+
+    def lock_unchanged(self) -> None:
+        lock_cases(self.cases)
+        if self._now() != self.as_planned:
+            raise Outdated
 
 
 def check_grades(
     *, file: GradesFile, audit: str, by: Member, run: str = "", judge: str = ""
 ) -> ImportedGrades:
-    """What `import_grades` would say. It only reads."""
+    """What `add_grades` would say. It only reads."""
     brought = _brought_answers(file, audit, run, by)
     plan = _Plan(file, brought, by)
     if brought and (answers := brought.run_answers()):

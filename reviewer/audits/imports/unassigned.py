@@ -17,6 +17,7 @@ from reviewer.audits.models import Counted, Grade, Grading, Selection
 from reviewer.audits.rulings import failures
 from reviewer.projects.db import bulk
 from reviewer.projects.events import EventType
+from reviewer.projects.long_actions import Changes
 from reviewer.projects.models import Case, Member
 from reviewer.projects.protocol import current_guidelines
 from reviewer.work import blinding
@@ -26,12 +27,12 @@ from reviewer.work.models import Assignment, Ending, Requirement, Secret, Slot
 IMPORTED = EventType("grades.imported", gettext_lazy("Grades loaded"))
 
 
-def store(admitted: Admitted, merge: Merge, cases: Mapping[UUID, Case]) -> None:
+def add(changes: Changes, admitted: Admitted, merge: Merge, cases: Mapping[UUID, Case]) -> None:
     """Each grading gets an assignment that is done, so that nobody is asked for that answer again."""
     given, by = admitted.given, merge.by
     if not given:
         return
-    _record_exposures(given)
+    changes.then(_record_exposures, given)
     project, now, guidelines = by.project_id, timezone.now(), current_guidelines(by.project).number
     slots, assignments, gradings, grades, counted = [], [], [], [], []
     sealed: dict[UUID, list[tuple[Grading, list[Grade]]]] = defaultdict(list)
@@ -79,15 +80,14 @@ def store(admitted: Admitted, merge: Merge, cases: Mapping[UUID, Case]) -> None:
             )
         )
     counted += _for_other_halves(given, counted, merge)
-    for rows in (slots, assignments, gradings, grades, counted):
-        bulk.insert(rows)
+    changes.insert([*slots, *assignments, *gradings, *grades, *counted])
     for audit in {one.selection.audit_id for one in given}:
         content = [seals.comments(*pair) for pair in sealed[audit]]
         sealing = [seals.of_grading(*pair) for pair in sealed[audit]]
-        IMPORTED.log(by, audit, content=content, audit=audit, seals=sealing)
-    _withdraw_surplus(project, [row.selection_id for row in counted if row.is_whole])
+        changes.log(IMPORTED, by, audit, content=content, audit=audit, seals=sealing)
+    changes.then(_withdraw_surplus, project, [row.selection_id for row in counted if row.is_whole])
     flagged = {one.selection.answer_id: one.selection.rubric_id for one in given if one.failure}
-    failures.refer_flagged(flagged, project=project)
+    changes.then(failures.refer_flagged, flagged, project=project)
 
 
 def _grades(grading: Grading, one: Given, had: Mapping[UUID, Grade]) -> list[Grade]:

@@ -26,6 +26,7 @@ from reviewer.audits.sampling.workload import Workload, size_within
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
+from reviewer.projects.long_actions import Changes, plan_then_store
 from reviewer.projects.models import Member, Project, Role
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.runs.models import Answer, Judge, Run
@@ -56,15 +57,6 @@ class Designed:
 
     audit: Audit
     strata: Sequence[Stratum]
-
-
-@action
-def freeze(*, name: str, run: Run, judges: Sequence[Judge], choices: Choices, by: Member) -> Audit:
-    project = lock_project(by.project_id)
-    require(by, Role.AUDITOR, on=run)
-    designed = design_audit(project, name, run, judges, choices)
-    store_design(designed, by)
-    return designed.audit
 
 
 def design_audit(
@@ -105,13 +97,11 @@ def design_audit(
     return Designed(audit, strata)
 
 
-def store_design(designed: Designed, by: Member) -> None:
-    """Inside the action that made it, with the project locked."""
+def add_design(changes: Changes, designed: Designed, by: Member) -> None:
     audit, frame = designed.audit, designed.audit.frame
-    audit.save(force_insert=True)
-    Stratum.objects.bulk_create(designed.strata)
-    frame.save(force_insert=True)
-    FROZEN.log(
+    changes.insert([audit, *designed.strata, frame])
+    changes.log(
+        FROZEN,
         by,
         audit.id,
         number=audit.number,
@@ -123,7 +113,6 @@ def store_design(designed: Designed, by: Member) -> None:
     )
 
 
-@action
 def draw_audit(
     *,
     name: str,
@@ -138,11 +127,22 @@ def draw_audit(
 
     With no `size`, it is as large as clinicians can grade in so many `minutes`, or else every answer.
     """
-    audit = freeze(name=name, run=run, judges=judges, choices=choices or DEFAULTS, by=by)
-    strata = list(audit.strata.all())
-    if size is None and minutes is not None:
-        size = size_within(workload_of(audit), minutes, pace_of(by.project, _runs_of(audit)).minutes)
-    return _draw_wave(audit, strata, _drawable(audit) if size is None else size, by)
+    drawn: list[Drawn] = []
+
+    def draw(audit: Audit, strata: Sequence[Stratum], by: Member) -> None:
+        wanted = size
+        if wanted is None and minutes is not None:
+            wanted = size_within(workload_of(audit), minutes, pace_of(by.project, _runs_of(audit)).minutes)
+        drawn.append(_draw_wave(audit, strata, _drawable(audit) if wanted is None else wanted, by))
+
+    def plan(changes: Changes, by: Member) -> None:
+        require(by, Role.AUDITOR, on=run)
+        designed = design_audit(by.project, name, run, judges, choices or DEFAULTS)
+        add_design(changes, designed, by)
+        changes.then(draw, designed.audit, designed.strata, by)
+
+    plan_then_store(by, plan)
+    return drawn[-1]
 
 
 def _runs_of(audit: Audit) -> list[Run]:

@@ -54,18 +54,17 @@ def _check(upload: Upload, file: formats.File) -> loader.Loaded:
 
 
 def _load(upload: Upload, file: formats.File, found: Json) -> None:
-    def once(store: Callable[[], loader.Loaded]) -> loader.Loaded:
+    def once(store: Callable[[], loader.Loaded]) -> None:
         """In one transaction with the upload's own row."""
         if not unchanged(upload).select_for_update().exists():
-            return loader.Loaded("", [])
+            return
         loaded = store()
         made = {name: str(row.id) for name, row in (("run", loaded.run), ("audit", loaded.audit)) if row}
         outcome = {**found, **_told(loaded), **made, "previewed": upload.found.get("notices", [])}
         unchanged(upload).update(state=Upload.State.LOADED, found=outcome)
-        return loaded
 
     if unchanged(upload).exists():
-        loader.load(file=file, by=upload.member, around=once, **_choices(upload, file))
+        loader.load_within(once, file=file, by=upload.member, **_choices(upload, file))
 
 
 def _delete_file(upload: Upload) -> None:

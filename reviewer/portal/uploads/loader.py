@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeVar
 
 from django.utils.translation import gettext as _
 
@@ -22,7 +22,7 @@ from reviewer.inbox.intake import add_logs, plan_logs
 from reviewer.portal.uploads.scoring_rule import RuleChoice
 from reviewer.projects.db.snapshot import one_moment
 from reviewer.projects.errors import Refused, refuse_if_any
-from reviewer.projects.long_actions import Around, Changes, alone, plan_then_store, planner_for
+from reviewer.projects.long_actions import Around, Changes, alone, plan_then_store_within, planner_for
 from reviewer.projects.models import Member, Project, Role
 from reviewer.rubrics.cases.import_plan import plan_cases
 from reviewer.rubrics.cases.importer import add_cases
@@ -35,6 +35,8 @@ from reviewer.runs.imports.results_plan import ResultsPlan
 from reviewer.runs.models import MAX_NAME, Run
 from reviewer.runs.visibility import is_grading
 from reviewer.work.routing import shortages
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,17 @@ def run_name_from(file_name: str) -> str:
     return "".join(filter(str.isprintable, stem))[:MAX_NAME].strip() or "run"
 
 
-def load(*, file: File, by: Member, around: Around[Loaded] = alone, **choices: Any) -> Loaded:
-    """`choices` are the fields of `Choices`. `around` is as for `plan_then_store`."""
+def load(*, file: File, by: Member, **choices: Any) -> Loaded:
+    """`choices` are the fields of `Choices`."""
+    return load_within(alone, file=file, by=by, **choices)
+
+
+def load_within(around: Around[Loaded, T], *, file: File, by: Member, **choices: Any) -> T:
+    def plan(changes: Changes, by: Member) -> Loaded:
+        return _take(file, Choices(**choices), by, changes)
+
     catching_up.finish(by.project_id)
-    return plan_then_store(by, lambda changes, by: _take(file, Choices(**choices), by, changes), around)
+    return plan_then_store_within(around, by, plan)
 
 
 def check(*, file: File, by: Member, **choices: Any) -> Loaded:

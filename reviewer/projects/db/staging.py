@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Model
 
 from reviewer.projects.db import bulk, table_order
@@ -18,7 +18,7 @@ class StagedRows:
     def __init__(self) -> None:
         self._values: dict[type[Model], list[bulk.Values]] = defaultdict(list)
         self._counts: dict[type[Model], int] = {}
-        self._are_in_scratch = False
+        self._are_in_scratch = self._are_inserted = False
 
     @property
     def are_many(self) -> bool:
@@ -32,9 +32,9 @@ class StagedRows:
 
     @contextmanager
     def in_scratch(self) -> Iterator[None]:
-        """Outside a transaction. On SQLite, move them to a temporary database, from which it copies them
+        """On SQLite, move them to a temporary database, from which it copies them
         without Python. That file has no name, so not even a crash leaves it behind."""
-        if connection.vendor != "sqlite" or not self.are_many:
+        if connection.vendor != "sqlite" or connection.in_atomic_block or not self.are_many:
             yield
             return
         with connection.cursor() as cursor:
@@ -61,6 +61,10 @@ class StagedRows:
         self._are_in_scratch = True
 
     def insert(self) -> None:
+        """Once, however often it is called."""
+        if self._are_inserted:
+            return
+        self._are_inserted = True
         with connection.cursor() as cursor:
             for group in table_order.in_groups(self._counts):
                 for table in group:
@@ -80,5 +84,5 @@ def _scratch(table: type[Model]) -> str:
 
 def _as_stored(rows: Iterable[Model]) -> Iterator[Model]:
     for row in rows:
-        row._state.adding = False
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
         yield row

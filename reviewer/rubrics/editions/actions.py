@@ -47,6 +47,7 @@ def freeze_edition(
     """
 
     def plan(changes: Changes, by: Member) -> Edition:
+        require(by, Role.MANAGER, Role.AUDITOR)
         edition = Freezer(changes, by).edition(name, including)
         if not for_a_run:
             for follow in AFTER_FREEZING.values():
@@ -61,7 +62,6 @@ class Freezer:
     """Adds editions to a plan's changes. They hold the `coming` cases too, which the same plan stores."""
 
     def __init__(self, changes: Changes, by: Member, coming: ComingCases | None = None) -> None:
-        require(by, Role.MANAGER, Role.AUDITOR)
         catching_up.require_finished(by.project_id)
         self.changes, self.by, project = changes, by, by.project
         coming = coming or ComingCases()

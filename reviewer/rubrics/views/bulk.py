@@ -1,5 +1,8 @@
 """One change to many cases: those ticked in the list, or all that match its filters."""
 
+from collections.abc import Callable
+from typing import Any
+
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.forms import Form
@@ -9,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import action
+from reviewer.projects.long_actions import in_turns
 from reviewer.projects.models import Case, Member, Role
 from reviewer.projects.web.pages import as_id, member_page, problems_shown_on, url
 from reviewer.rubrics.cases import actions as case_actions
@@ -29,33 +33,37 @@ def _label(request: HttpRequest, member: Member, chosen: QuerySet[Case], form: B
     return _("Cases labelled: %(n)d.") % {"n": labelled}
 
 
+def _in_turns(chosen: QuerySet[Case], act: Callable[..., int], **arguments: Any) -> int:
+    """Each case is a change of its own, and thousands at once would keep clinicians waiting."""
+    ids = list(chosen.order_by("position").values_list("id", flat=True))
+    return sum(in_turns(ids, lambda some: act(cases=some, **arguments)))
+
+
 def _send(member: Member, chosen: QuerySet[Case], form: BriefForm, *, review: bool) -> str:
-    ids = list(chosen.values_list("id", flat=True))
-    sent = case_actions.send_to_experts(cases=ids, review=review, **form.cleaned_data, by=member)
+    count = chosen.count()
+    sent = _in_turns(chosen, case_actions.send_to_experts, review=review, **form.cleaned_data, by=member)
     text = _("Sent to the experts: %(n)d. Not at that stage, and left alone: %(left)d.")
-    return text % {"n": sent, "left": len(ids) - sent}
+    return text % {"n": sent, "left": count - sent}
 
 
 def _send_to_third(member: Member, chosen: QuerySet[Case]) -> str:
-    sent = third_reviews.send_to_third(cases=chosen.values_list("id", flat=True), by=member)
+    sent = _in_turns(chosen, third_reviews.send_to_third, by=member)
     return _("Sent to a third clinician: %(n)d.") % {"n": sent}
 
 
 def _cancel(member: Member, chosen: QuerySet[Case]) -> str:
-    cancelled = case_actions.cancel_rounds(cases=chosen.values_list("id", flat=True), by=member)
+    cancelled = _in_turns(chosen, case_actions.cancel_rounds, by=member)
     return _("Rounds cancelled: %(n)d.") % {"n": cancelled}
 
 
 def _deepen(member: Member, chosen: QuerySet[Case]) -> str:
-    ids = list(chosen.filter(search.on_standing_alone()).values_list("id", flat=True))
-    return _("Sent to the experts: %(n)d.") % {
-        "n": case_actions.send_to_experts(cases=ids, review=False, by=member)
-    }
+    shallow = chosen.filter(search.on_standing_alone())
+    sent = _in_turns(shallow, case_actions.send_to_experts, review=False, by=member)
+    return _("Sent to the experts: %(n)d.") % {"n": sent}
 
 
 def _withdraw(member: Member, chosen: QuerySet[Case], form: ReasonForm) -> str:
-    ids = chosen.values_list("id", flat=True)
-    withdrawn = case_actions.withdraw_cases(cases=ids, **form.cleaned_data, by=member)
+    withdrawn = _in_turns(chosen, case_actions.withdraw_cases, **form.cleaned_data, by=member)
     return _("Cases withdrawn: %(n)d.") % {"n": withdrawn}
 
 

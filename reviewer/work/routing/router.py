@@ -4,6 +4,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
+from functools import partial
 from itertools import islice
 from typing import Any
 from uuid import UUID
@@ -15,6 +16,7 @@ from django.utils.translation import gettext_lazy
 
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
+from reviewer.projects.long_actions import in_turns
 from reviewer.projects.models import Case, Member, Project, Role
 from reviewer.projects.permissions import lock_case, lock_cases, lock_queues, require
 from reviewer.work.assignments import leases
@@ -42,7 +44,7 @@ def route(project: Project, *, asking: Member | None = None) -> int:
             plans = _share_equally(project, kind)
         else:
             plans = _top_up(project, kind, asking)
-        given += sum(_assign(project, kind, plan) for plan in plans if plan)
+        given += sum(sum(in_turns(plan, partial(_assign, project, kind))) for plan in plans)
     return given
 
 
@@ -207,7 +209,6 @@ def _share_equally(project: Project, kind: Kind) -> Iterator[list[Pair]]:
     yield [(member, slot) for slot, member in plan.items()]
 
 
-@action
 def _assign(project: Project, kind: Kind, plan: Sequence[Pair]) -> int:
     project = lock_queues(project.id)
     cases = lock_cases(slot.case_id for _, slot in plan)

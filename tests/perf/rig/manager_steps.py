@@ -1,0 +1,48 @@
+"""Steps of `tests.perf.waits` that need the product's models. They run as those of `studies` do."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+
+def facts():
+    """A signed-in manager and auditor, and the ids that addresses need."""
+    from reviewer.audits.models import Audit
+    from reviewer.portal.commands import operator_of
+    from reviewer.projects.models import Member
+    from tests.study import Study
+
+    study, audit = Study.of(operator_of("study")), Audit.objects.get()
+    first = Member.objects.filter(is_operator=False).order_by("email").first()
+    client = study.client(study.join("Manager", "manager", "auditor"))
+    return {
+        "cookies": {name: cookie.value for name, cookie in client.cookies.items()},
+        "first_clinician": str(first.id),
+        "audit": str(audit.id),
+        "run": str(audit.frame.run_id),
+    }
+
+
+def grades_files(held_path, outside_path, size):
+    """Of so many answers each. The first is of work that the last clinicians hold."""
+    from reviewer.audits.models import Selection
+    from reviewer.work.models import Assignment
+    from tests import logs
+
+    held = Assignment.objects.filter(kind="regrade", state="held").order_by("-member__email")[: int(size)]
+    graders = dict(held.values_list("slot__subject", "member__email"))
+    columns = ("id", "case__key", "answer__number", "rubric__entries__position")
+    rows = list(Selection.objects.filter(id__in=graders).values_list(*columns))
+    header = ["case_id", "answer_no", "criterion_no", "clinician", "grade"]
+    for path, name in ((held_path, None), (outside_path, "Outside")):
+        lines = [[*place, name or graders[id], "yes"] for id, *place in rows]
+        Path(path).write_bytes(logs.table(header, lines))
+
+
+if __name__ == "__main__":
+    import django
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "reviewer.settings"
+    django.setup()
+    print(json.dumps({"facts": facts, "grades_files": grades_files}[sys.argv[1]](*sys.argv[2:])))

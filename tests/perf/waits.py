@@ -1,0 +1,98 @@
+"""How long a manager's heavy jobs keep a clinician waiting: `python -m tests.perf.waits [JOB…]`.
+
+Clinicians take turns to save and submit over HTTP, without a break, while each job runs. One of them also
+resumes their queue, which takes the project's lock as routing does. It exits with 1 if a wait is too long.
+"""
+
+import argparse
+import itertools
+import sys
+import tempfile
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.perf.rig import full_size, sites
+from tests.perf.rig.manager_jobs import JOBS, Desk
+
+TARGET = 2  # seconds
+WORKING = 20  # of the study's clinicians. The others' work is left for files of grades.
+PAUSE = 0.1
+
+
+@contextmanager
+def at_work(clinicians, resume):
+    """Yields the list that gathers each action's seconds."""
+    waits, done, errors = [], threading.Event(), []
+
+    def work():
+        for clinician in itertools.cycle(clinicians):
+            for act in (clinician.autosave, clinician.submit, resume):
+                if done.wait(PAUSE):
+                    return
+                began = time.perf_counter()
+                try:
+                    act()
+                except Exception as error:
+                    errors.append(error)
+                    return
+                waits.append(time.perf_counter() - began)
+
+    for clinician in clinicians:
+        clinician.begin()
+    thread = threading.Thread(target=work)
+    thread.start()
+    try:
+        yield waits
+    finally:
+        done.set()
+        thread.join()
+    if errors:
+        raise errors[0]
+
+
+def measure(site, size, names):
+    clinicians = site.open_to_clinicians()[:WORKING]
+    desk, worst = Desk(site, clinicians[0].site, size), 0
+
+    def resume():
+        first = clinicians[0]
+        form = {"resume": "", "csrfmiddlewaretoken": first.token}
+        address = f"{first.site}/p/study/people/{desk.facts['first_clinician']}/pause/"
+        first.http.post(address, form, allow_redirects=False, timeout=60).raise_for_status()
+
+    for name in names:
+        steps = JOBS[name](desk)
+        next(steps)
+        with at_work(clinicians, resume) as waits:
+            began = time.perf_counter()
+            next(steps, None)
+            took = time.perf_counter() - began
+        worst = max(worst, *waits)
+        print(
+            f"{name:<18}{took:7.1f} s{len(waits):6} actions, worst {max(waits):5.2f} s",
+            flush=True,
+        )
+    return worst
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help=", ".join(JOBS))
+    parser.add_argument("--postgres", action="store_true")
+    parser.add_argument("--cases", type=int, default=10 * full_size.CASES)
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the generated study for SQLite")
+    asked = parser.parse_args()
+    if asked.postgres:
+        with sites.postgres(asked.cases) as url, sites.empty(DATABASE_URL=url) as site:
+            return measure(site, asked.cases, asked.jobs or JOBS)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        sites.embedded(asked.cases, asked.cache or Path(folder)) as site,
+    ):
+        return measure(site, asked.cases, asked.jobs or JOBS)
+
+
+if __name__ == "__main__":
+    sys.exit(main() > TARGET)
