@@ -40,6 +40,12 @@ def providers(environment: Mapping[str, str]) -> dict[str, Any]:
     is_local = parts.scheme == "http" and parts.hostname in ("127.0.0.1", "::1", "localhost")
     if not (is_local or (parts.scheme == "https" and parts.hostname)):
         raise ImproperlyConfigured("CONSILIUM_OIDC_ISSUER must be an https:// address.")
+    # These have no one issuer to check a token against, so nobody could sign in.
+    is_entra = "microsoftonline" in (parts.hostname or "").split(".")
+    if is_entra and parts.path.lower().strip("/").split("/")[0] in ("common", "organizations"):
+        raise ImproperlyConfigured(
+            f"CONSILIUM_OIDC_ISSUER must name your own tenant: https://{parts.hostname}/TENANT-ID/v2.0"
+        )
     app = {
         "provider_id": PROVIDER,
         "name": environment.get("CONSILIUM_OIDC_NAME", ""),

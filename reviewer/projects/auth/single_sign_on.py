@@ -26,6 +26,9 @@ from reviewer.projects.models import Link, Notice, User
 
 CONNECTED = EventType("account.single_sign_on", gettext_lazy("Account tied to single sign-on"))
 log = logging.getLogger(__name__)
+# Microsoft Entra ID never sends the standard claim. Its own means "e-mail domain owner verified".
+VERIFICATIONS = ("email_verified", "xms_edov")
+YES = (True, "true", "1")  # providers differ, and Entra ID has sent both true and "1"
 
 
 def provider() -> dict[str, str] | None:
@@ -87,23 +90,40 @@ def _tie(user: User, realm: str, uid: str) -> None:
     CONNECTED.log(user, user.id)
 
 
+def _verified_address(claims: dict[str, Any]) -> str:
+    email = claims.get("email")
+    verifications = [claims[name] for name in VERIFICATIONS if name in claims]
+    if not isinstance(email, str) or not email.isprintable():
+        raise Refused(_("Your organisation did not give your e-mail address. Tell the site's administrator."))
+    if not verifications:
+        log.warning(
+            "Single sign-on was refused: the provider sent neither email_verified nor xms_edov."
+            " For Microsoft Entra ID, add xms_edov to the ID token's optional claims."
+        )
+        raise Refused(
+            _(
+                "Your organisation did not say whether it has verified your e-mail address. Tell the site's"
+                " administrator."
+            )
+        )
+    if not all(verification in YES for verification in verifications):
+        raise Refused(_("Your organisation has not verified your e-mail address, so it cannot sign you in."))
+    return email
+
+
 def _identity(data: dict[str, Any]) -> dict[str, str]:
     token, details = data.get("id_token") or {}, data.get("userinfo") or {}
     if not token.get("sub") or details.get("sub", token["sub"]) != token["sub"]:
         raise Refused(_("Your organisation did not say who you are. Tell the site's administrator."))
-    claims = details if "email" in details else token  # an address and its verification go together
-    email = claims.get("email")
-    if (
-        not isinstance(email, str)
-        or not email.isprintable()
-        or claims.get("email_verified") not in (True, "true")
-    ):
-        raise Refused(_("Your organisation has not verified your e-mail address, so it cannot sign you in."))
+    # An address and its verification must come from the same place, or one could vouch for another address.
+    claims = details if "email" in details and "email_verified" in details else token
+    email = _verified_address(claims)
+    name = details.get("name") or token.get("name") or ""
     return {
         "issuer": str(token["iss"]),
         "subject": str(token["sub"]),
         "email": email.lower() if email.isascii() else email,  # the Kelvin sign's lower case is k
-        "name": "".join(filter(str.isprintable, str(claims.get("name") or ""))).strip(),
+        "name": "".join(filter(str.isprintable, str(name))).strip(),
     }
 
 

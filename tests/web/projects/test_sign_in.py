@@ -85,6 +85,7 @@ def test_a_ward_behind_one_address_can_all_mistype_and_then_sign_in(db):
 
 
 OIDC = {"CONSILIUM_OIDC_CLIENT_ID": "c", "CONSILIUM_OIDC_CLIENT_SECRET": "s"}
+ENTRA = "https://login.microsoftonline.com"  # only parsed, and never called
 
 
 @pytest.mark.parametrize(
@@ -97,6 +98,8 @@ OIDC = {"CONSILIUM_OIDC_CLIENT_ID": "c", "CONSILIUM_OIDC_CLIENT_SECRET": "s"}
         (configuration.providers, OIDC | {"CONSILIUM_OIDC_ISSUER": "http://id.example.test"}, "https"),
         (configuration.providers, OIDC | {"CONSILIUM_OIDC_ISSUER": "https://[::1"}, "ISSUER is not a URL"),
         (configuration.providers, OIDC | {"CONSILIUM_OIDC_ISSUER": "https://id.test:x"}, "is not a URL"),
+        (configuration.providers, OIDC | {"CONSILIUM_OIDC_ISSUER": f"{ENTRA}/common/v2.0"}, "own tenant"),
+        (configuration.providers, OIDC | {"CONSILIUM_OIDC_ISSUER": f"{ENTRA}/organizations"}, "own tenant"),
     ],
 )
 def test_a_mistyped_setting_stops_the_start(read, environment, named):
