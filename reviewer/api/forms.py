@@ -1,3 +1,5 @@
+import secrets
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
@@ -13,3 +15,7 @@ class TokenForm(forms.Form):
     )
     days = forms.IntegerField(label=_("Days until it expires"), min_value=1, max_value=MAX_DAYS, initial=90)
     read_only = forms.BooleanField(label=_("It can only read"), required=False)
+    # New each time that the form is shown, so that sending it twice can be told from filling it in twice.
+    form_key = forms.CharField(
+        widget=forms.HiddenInput, required=False, initial=lambda: secrets.token_hex(16)
+    )

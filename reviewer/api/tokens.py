@@ -3,6 +3,7 @@
 import hashlib
 import math
 import secrets
+import uuid
 from datetime import timedelta
 
 from django.conf import settings
@@ -14,9 +15,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer.api.models import Token
+from reviewer.projects.auth.accounts import AFTER_NEW_PASSWORD
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import Member, Role, User
+from reviewer.projects.models import Member, Notice, Role, User
 from reviewer.projects.permissions import lock_project, require
 from reviewer.runs.names import checked_name
 
@@ -42,19 +44,31 @@ def visible_tokens(member: Member) -> QuerySet[Token]:
     return Token.objects.filter(whose).select_related("member__user").order_by("-created_at")
 
 
+class AlreadyIssued(Refused):
+    """The same form has been sent before, as when its page is reloaded."""
+
+
 @action
-def issue(*, name: str, days: int, read_only: bool, by: Member) -> tuple[Token, str]:
-    """Return the token and its secret, which cannot be had again."""
+def issue(*, name: str, days: int, read_only: bool, by: Member, form_key: str = "") -> tuple[Token, str]:
+    """Return the token and its secret, which cannot be had again. A `form_key` and a name make only one."""
     lock_project(by.project_id)
     require(by)
     if by.user_id is None:
         raise NotPermitted
+    id = uuid.uuid5(by.id, f"{form_key} {name}") if form_key else uuid.uuid4()
+    if Token.objects.filter(id=id).exists():
+        message = _(
+            "The token “%(name)s” was made already, and is not shown again. If you did not copy it, revoke it"
+            " and make another."
+        )
+        raise AlreadyIssued(message % {"name": name})
     if not 1 <= days <= MAX_DAYS:
         raise Refused(_("A token lasts from 1 to %(n)d days.") % {"n": MAX_DAYS})
     if _live().filter(member=by).count() >= MAX_LIVE:
         raise Refused(_("You have %(n)d tokens in this project. Revoke one first.") % {"n": MAX_LIVE})
     secret = PREFIX + secrets.token_hex(32)
     token = Token.objects.create(
+        id=id,
         member=by,
         name=checked_name(name),
         secret_hash=_hash(secret),
@@ -78,10 +92,24 @@ def _end(token: Token, by: Member | None) -> None:
 
 
 @action
-def _end_all(whose: Q) -> None:
-    """For good: a token must not come back to life when its owner does."""
-    for token in _live().filter(whose).select_related("member"):
+def _end_all(whose: Q) -> int:
+    """For good: a token must not come back to life when its owner does. Returns how many there were."""
+    live = list(_live().filter(whose).select_related("member").order_by("id"))
+    for token in live:
         _end(token, None)
+    return len(live)
+
+
+def _after_new_password(user: User) -> None:
+    if count := _end_all(Q(member__user=user)):
+        text = _(
+            "Your old password no longer works, so your API tokens were revoked: %(n)d. Make new ones for any"
+            " scripts that used them."
+        )
+        Notice.objects.create(user=user, text=text % {"n": count})
+
+
+AFTER_NEW_PASSWORD.append(_after_new_password)
 
 
 @receiver(post_save, sender=Member)

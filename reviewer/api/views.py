@@ -25,7 +25,11 @@ def listed(request: HttpRequest, member: Member) -> HttpResponseBase:
     form, secret = TokenForm(posted(request)), ""
     if form.is_valid():
         with problems_shown_on(form):
-            secret, form = tokens.issue(**form.cleaned_data, by=member)[1], TokenForm()
+            try:
+                secret, form = tokens.issue(**form.cleaned_data, by=member)[1], TokenForm()
+            except tokens.AlreadyIssued as repeat:
+                messages.warning(request, str(repeat))
+                return go(member, "tokens")
     context = {"form": form, "secret": secret, "page": page_of(request, tokens.visible_tokens(member))}
     return render(request, "api/tokens.html", context)
 

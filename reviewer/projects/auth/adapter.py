@@ -4,12 +4,15 @@ from allauth.account.adapter import DefaultAccountAdapter
 from django.http import HttpRequest
 from django.urls import reverse
 
-from reviewer.projects.auth import sessions
+from reviewer.projects.auth import accounts, sessions
 
 
 class Adapter(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def set_password(self, user: Any, password: str) -> None:
+        accounts.change_password(password=password, by=user)
 
     def add_message(
         self, request: Any, level: Any, message_template: Any = None, *args: Any, **kwargs: Any

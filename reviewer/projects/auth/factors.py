@@ -14,7 +14,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reviewer.projects.auth import sessions
+from reviewer.projects.auth import admin_notices, sessions
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Notice, User
@@ -74,10 +74,5 @@ def reset(*, user: User, by: User | None) -> None:
     if not Authenticator.objects.filter(user=user).delete()[0]:
         raise Refused(_("%(email)s has no second factor.") % {"email": user.email})
     sessions.end_all(user)
-    text = _(
-        "The second factor was removed from your account by %(who)s. If you did not ask for that, tell your"
-        " project's manager."
-    )
-    who = by.name if by else _("someone with access to the server")
-    Notice.objects.create(user=user, text=text % {"who": who})
+    admin_notices.tell(user, admin_notices.FACTOR_RESET, by=by)
     RESET.log(by, user.id)

@@ -83,9 +83,7 @@ def _tie(user: User, realm: str, uid: str) -> None:
         if user.has_usable_password():
             text = _("You now sign in through your organisation. Your password here no longer works.")
             Notice.objects.create(user=user, text=text)
-        user.set_unusable_password()
-        user.save(update_fields=["password"])
-        Link.objects.filter(user=user).delete()
+        accounts.replace_password(user, None)
         sessions.end_all(user)
     CONNECTED.log(user, user.id)
 

@@ -8,16 +8,18 @@ import pytest
 from django.contrib.sessions.models import Session
 from django.db import OperationalError
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
 from reviewer.api import auth, tokens
 from reviewer.api.models import Token
 from reviewer.api.routes import identity
 from reviewer.projects import members
+from reviewer.projects.auth import accounts, single_sign_on
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Event, User
 from reviewer.work.assignments import manager_actions
-from tests.study import Study
+from tests.study import PASSWORD, Study
 from tests.web import calling
 from tests.web.calling import Api, case
 from tests.web.threads import at_once
@@ -85,6 +87,47 @@ def test_a_token_ends_with_the_account(study, lead):
     for lead.user.is_active in (False, True):
         lead.user.save()
     api.get("/me", 401)
+
+
+def test_reloading_the_page_makes_no_second_token(study, lead):
+    def filled_in():
+        key = re.search(r'name="form_key" value="(\w+)"', study.page(lead, "tokens"))[1]
+        return {"name": "CI", "days": 30, "form_key": key}
+
+    form = filled_in()
+    assert "Copy your token now" in study.post(lead, "tokens", **form).text
+    again = study.post(lead, "tokens", **form).text
+    assert "was made already" in again and "Copy your token now" not in again
+    study.post(lead, "revoke_token", Token.objects.get())
+    study.post(lead, "tokens", **form)
+    assert Token.objects.count() == 1
+    assert "Copy your token now" in study.post(lead, "tokens", **filled_in()).text
+
+
+@pytest.mark.parametrize("how", ["reset", "change", "single sign-on"])
+def test_a_new_password_ends_the_accounts_tokens_in_every_project_and_its_reset_link(study, lead, how):
+    other, new = Study("other"), "another long passphrase"
+    _, invitation = members.invite(email=lead.email, roles=["auditor"], profile={}, by=other.operator)
+    own = [Api(lead), Api(members.accept_invitation(token=invitation, user=lead.user))]
+    colleagues = Api(study.join("Olive", "observer"))
+    link = reverse("set_password", args=[accounts.make_reset_link(user=lead.user, by=None)])
+    own[0].get("/me")  # making a link is not yet a reset
+    if how == "reset":
+        Client().post(link, {"password": new})
+    elif how == "change":
+        browser = study.client(lead)
+        fields = {"oldpassword": PASSWORD, "password1": new, "password2": new}
+        browser.post(reverse("account_change_password"), fields)
+        assert browser.get(study.url("home")).status_code == 200
+    else:
+        single_sign_on.admit(issuer="issuer", subject="subject", email=lead.email, name="")
+    for api in own:
+        api.get("/me", 401)
+    colleagues.get("/me")
+    assert Client().get(link).status_code == 404
+    assert Event.objects.filter(action="token.revoked").count() == 2
+    lead.user.refresh_from_db()
+    assert "API tokens were revoked: 2" in study.page(lead, "home")
 
 
 def test_a_token_expires_and_follows_roles(study):
