@@ -26,6 +26,11 @@ CONCERN_RESOLVED = EventType("concern.resolved", gettext_lazy("Concern about a c
 def remove_member(*, member: Member, by: Member) -> None:
     """End someone's access at once. What they submitted stands, and what they hold goes to others."""
     members.end_membership(member=member, by=by)
+    take_back_work(member, by=by)
+
+
+def take_back_work(member: Member, *, by: Member | None) -> None:
+    """Inside an action, with the project locked, once their membership has ended."""
     unsettled = Assignment.objects.filter(member=member, is_blind=True).select_related("slot")
     lock_cases(unsettled.values_list("case", flat=True))
     for assignment in unsettled.filter(state=Assignment.State.SUBMITTED):
