@@ -24,6 +24,7 @@ PAUSED = EventType("member.paused", gettext_lazy("Member paused or resumed"))
 LEFT = EventType("member.left", gettext_lazy("Member left"))
 
 LICENCE = ("licence_issuer", "licence_number", "licence_expires")
+OWN_LIMITS = ("avoided_acuities", "avoided_themes", "emergent_per_day", "content_notices")
 PROFILE = ("languages", "treats_minors", "profession", "country", "subspecialties", *LICENCE)
 
 
@@ -125,6 +126,7 @@ def invite_again(*, member: Member, by: Member) -> str:
     member.refresh_from_db()
     if member.status == Member.Status.ACTIVE:
         raise Refused(_("%(email)s is already a member.") % {"email": member.email})
+    member.require_identity()
     if not member.email:
         raise Refused(_("This person has no e-mail address to invite."))
     _set_profile(member, member.roles, {}, by)
@@ -199,6 +201,7 @@ def change_member(*, member: Member, roles: Sequence[str], profile: Mapping[str,
     member.refresh_from_db()
     if member.is_operator:
         raise NotPermitted
+    member.require_identity()
     if Role.MANAGER not in roles:
         _keep_a_manager(member)
     _set_profile(member, roles, profile, by)
@@ -236,9 +239,8 @@ def set_own_limits(
     by.content_notices = content_notices or by.content_notices
     by.avoided_acuities, by.avoided_themes = list(avoided_acuities), list(avoided_themes)
     by.emergent_per_day, by.wants_digest = emergent_per_day, wants_digest
-    limits = ["avoided_acuities", "avoided_themes", "emergent_per_day", "content_notices"]
-    by.save(update_fields=[*limits, "wants_digest"])
-    LIMITS_SET.log(by, by.id, content=[getattr(by, name) for name in limits])
+    by.save(update_fields=[*OWN_LIMITS, "wants_digest"])
+    LIMITS_SET.log(by, by.id, content=[getattr(by, name) for name in OWN_LIMITS])
     enqueue("reconsider", by.project_id)
 
 
@@ -247,6 +249,7 @@ def set_paused(*, member: Member, paused: bool, by: Member) -> None:
     """Resuming also brings back someone who gets no work because they let some expire."""
     lock_project(by.project_id)
     require(by, *(() if by.id == member.id else (Role.MANAGER,)), on=member)
+    member.require_identity()
     member.paused, member.absent = paused, member.absent and paused
     member.save(update_fields=["paused"] if paused else ["paused", "absent"])
     PAUSED.log(by, member.id, paused=paused)
@@ -261,11 +264,17 @@ def end_membership(*, member: Member, by: Member) -> None:
     member.refresh_from_db()
     if member.is_operator:
         raise NotPermitted
+    member.require_identity()
+    mark_as_left(member, by)
+
+
+def mark_as_left(member: Member, by: Member | User | None) -> None:
+    """Inside an action, with the project locked. An administrator does this by erasing an account."""
     _keep_a_manager(member)
     member.status = Member.Status.LEFT
     member.save(update_fields=["status"])
     Link.objects.filter(member=member).delete()
-    LEFT.log(by, member.id)
+    LEFT.log(by, member.id, project=member.project_id)
 
 
 def _keep_a_manager(losing: Member) -> None:

@@ -20,7 +20,7 @@ from reviewer.portal.archive.manifest import Listing, Manifest, fingerprint
 from reviewer.projects.db.snapshot import one_moment
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import ChainHead, Member, Role
+from reviewer.projects.models import ChainHead, Event, Member, Role
 from reviewer.projects.permissions import require
 from reviewer.work import blinding
 
@@ -70,6 +70,8 @@ def _write(table: schema.Table, project: UUID, archive: zipfile.ZipFile) -> List
     columns: dict[str, Any] = {field.name: field.attname for field in table.fields}
     if table.model is Member:  # the account stays behind, and its name is needed to make another
         columns["invited_name"] = Coalesce("user__name", "invited_name")
+    if table.model is Event:
+        columns["salt"] = privacy.SALTS
     digest, count = hashlib.sha256(), 0
     with archive.open(table.path, "w", force_zip64=True) as file:
         for row in table.rows(project).values_list(*columns.values()).iterator(200):

@@ -1,11 +1,12 @@
 """Whether an archive would tell a member something that no page would. The command line is not limited."""
 
-from django.db.models import Q
+from django.db import models
+from django.db.models import CharField, F, Q, Value, When
 from django.utils.translation import gettext as _
 
 from reviewer.projects.errors import Refused
-from reviewer.projects.members import LIMITS_SET
-from reviewer.projects.models import Case, Event, Member
+from reviewer.projects.members import LIMITS_SET, OWN_LIMITS
+from reviewer.projects.models import Case, Member
 from reviewer.rubrics.models import Draft
 from reviewer.rubrics.visibility import visible_rounds
 from reviewer.runs.models import Answer, Run, WaitingAnswer
@@ -13,6 +14,17 @@ from reviewer.runs.visibility import verdict_exposures
 from reviewer.studies.continuations.models import Turn
 from reviewer.work import blinding
 from reviewer.work.models import DECLINE_REASONS, Assignment, Secret
+
+# The log's salts, as an archive has them. With its salt, an event would let someone's past limits be guessed.
+# Salts are outside the chain, so it holds without these.
+SALTS = models.Case(When(action=LIMITS_SET.key, then=Value("")), default=F("salt"), output_field=CharField())
+
+
+def _others_have_limits(member: Member) -> bool:
+    """They cannot just be left out: on the new site, someone would be sent what they asked to be spared."""
+    unset = tuple(getattr(Member(), name) for name in OWN_LIMITS)
+    others = Member.objects.filter(project=member.project_id).exclude(id=member.id)
+    return any(limits != unset for limits in others.values_list(*OWN_LIMITS))
 
 
 def obstacles(member: Member) -> list[str]:
@@ -24,9 +36,7 @@ def obstacles(member: Member) -> list[str]:
     others = Assignment.objects.filter(project=project).exclude(member=member)
     unsubmitted = others.exclude(state=Assignment.State.SUBMITTED).filter(content__isnull=False)
     unfinished = Draft.objects.filter(project=project).exclude(round__in=visible_rounds(member))
-    # Even limits that were lifted again: an event's salt would let them be guessed.
-    limits = Event.objects.filter(project=project, action=LIMITS_SET.key).exclude(actor=member.id)
-    personal = others.filter(ending__in=DECLINE_REASONS).exists() or limits.exists()
+    personal = others.filter(ending__in=DECLINE_REASONS).exists() or _others_have_limits(member)
     found = {
         _("It holds text that clinicians have not submitted."): unsubmitted.exists(),
         _("It holds drafts for rubrics that are not final."): unfinished.exists(),

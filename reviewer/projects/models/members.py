@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from reviewer.projects.errors import Refused
 from reviewer.projects.models.accounts import User
 from reviewer.projects.models.projects import Owned
 
@@ -119,10 +120,19 @@ class Member(Owned):
         return self.has(Role.CONTRIBUTOR)
 
     @property
+    def is_erased(self) -> bool:
+        """`verified_at` outlasts an erasure, so that a datasheet's count of licences does not change."""
+        is_former = self.status in (self.Status.LEFT, self.Status.OUTSIDE)
+        return is_former and not (self.user_id or self.email or self.invited_name)
+
+    def require_identity(self) -> None:
+        if self.is_erased:
+            raise Refused(_("This person's identity has been erased."))
+
+    @property
     def is_licensed(self) -> bool:
-        return self.verified_at is not None and (
-            self.licence_expires is None or self.licence_expires >= timezone.now().date()
-        )
+        is_current = self.licence_expires is None or self.licence_expires >= timezone.now().date()
+        return self.verified_at is not None and is_current and not self.is_erased
 
     @property
     def name(self) -> str:
