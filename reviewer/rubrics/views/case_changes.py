@@ -41,6 +41,7 @@ def paste(request: HttpRequest, member: Member) -> HttpResponseBase:
 @member_page(Role.MANAGER)
 def edit_labels(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     case = the_case(member, id)
+    case.require_text()
     initial = {**model_to_dict(case), "original": case.translated_from.key if case.translated_from else ""}
     form = CaseForm(posted(request), project=member.project, initial=initial)
 
@@ -67,6 +68,7 @@ def edit_labels(request: HttpRequest, member: Member, id: UUID) -> HttpResponseB
 @member_page(Role.MANAGER)
 def edit_conversation(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     case = the_case(member, id)
+    case.require_text()
     if not case.is_conversation:
         kind = case.kind
         return go(member, kind.edit_route, id) if kind.edit_route else go(member, kind.list_route)

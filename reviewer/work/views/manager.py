@@ -31,6 +31,7 @@ def assign(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 @member_page(Role.MANAGER)
 def waive(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     case = get_object_or_404(Case, project=member.project, id=id)
+    case.require_text()
     filled_in = {name: request.GET.get(name) for name in WaiverForm.FILLED_IN}
     form = WaiverForm(posted(request), project=member.project, initial=filled_in)
     if form.is_valid():

@@ -43,6 +43,8 @@ def people(request: HttpRequest, member: Member) -> HttpResponseBase:
 @member_page(Role.MANAGER)
 def person(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     them = _person(member, id)
+    if them.is_erased:
+        return render(request, "work/erased_person.html", {"person": them})
     initial = {**model_to_dict(them), "verified": them.verified_at is not None}
     form = ProfileForm(posted(request), project=member.project, initial=initial)
     if form.is_valid():
