@@ -5,6 +5,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
 
 from benchmark import formats
 from benchmark.formats.tabular.tables import write_csv
@@ -12,11 +13,13 @@ from benchmark.formats.tabular.workbooks import workbook
 from reviewer.portal.models import Upload
 from reviewer.portal.uploads import actions as upload_actions
 from reviewer.portal.uploads.forms import KINDS, ChoicesForm, FileForm
+from reviewer.portal.uploads.job import UPLOAD
 from reviewer.projects import member_import
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
 from reviewer.runs.models import MAX_NAME
 from reviewer.runs.visibility import sees_results
+from reviewer.work.models import Job
 from reviewer.work.views.invitations import hand_over
 
 SENDERS = (Role.MANAGER, Role.AUDITOR)
@@ -58,8 +61,17 @@ def _announce(request: HttpRequest, member: Member, sent: Upload) -> HttpRespons
     return go(member, "run", found["run"]) if "run" in found and sees_results(member) else go(member, "home")
 
 
+def _is_gone(member: Member, id: UUID) -> bool:
+    """An upload is deleted once it is dealt with. Its job stays for a week, and shows that there was one."""
+    had_job = Job.objects.filter(project=member.project, kind=UPLOAD.key, subject=id)
+    return not Upload.objects.filter(id=id).exists() and had_job.exists()
+
+
 @member_page(*SENDERS)
 def uploaded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    if _is_gone(member, id):  # as after pressing Back, or Load twice
+        messages.info(request, _("That file is no longer waiting: it has been loaded or discarded."))
+        return go(member, "upload")
     sent = get_object_or_404(Upload, member=member, id=id)
     sent.member = member
     if sent.state == Upload.State.LOADED:

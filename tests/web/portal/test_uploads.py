@@ -17,6 +17,7 @@ from reviewer.runs.models import Answer
 from reviewer.work import jobs
 from reviewer.work.models import Job
 from tests import files
+from tests.study import Study
 
 TWO = files.jsonl(files.case_row("a", "PREVIEWED", [("Asks", 6)]), files.case_row("b"))
 
@@ -40,6 +41,17 @@ def test_a_file_is_shown_before_it_is_loaded_and_only_to_its_sender(study):
     assert study.client(other).get(study.url("uploaded", upload)).status_code == 404
     assert "1 case added" in study.post(manager, "uploaded", upload, load="").text
     assert (Case.objects.count(), Upload.objects.count(), UploadPart.objects.count()) == (2, 0, 0)
+
+
+@pytest.mark.parametrize("button", ["load", "discard"])
+def test_going_back_to_a_file_that_was_dealt_with_says_so(study, button):
+    manager, other = study.join("Manager", "manager"), Study("other")
+    upload, _ = send(study, manager, TWO)
+    study.post(manager, "uploaded", upload, **{button: ""})
+    assert "no longer waiting" in study.page(manager, "uploaded", upload)
+    assert "no longer waiting" in study.post(manager, "uploaded", upload, load="").text
+    assert Case.objects.count() == (2 if button == "load" else 0)
+    assert other.post(other.join("Boss", "manager"), "uploaded", upload).status_code == 404
 
 
 def test_what_changed_after_the_preview_is_still_not_overwritten(study):
