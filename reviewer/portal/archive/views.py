@@ -12,11 +12,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from reviewer.portal.archive import people
+from reviewer.portal.archive import arrivals, people
 from reviewer.portal.archive.importer import import_archive
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Project, User
-from reviewer.projects.views.site import admin_page
+from reviewer.projects.views.site import admin_page, unmanaged_projects
 from reviewer.projects.web.pages import absolute, as_id, posted, problems_shown_on
 
 
@@ -59,7 +59,13 @@ def archives(request: HttpRequest, admin: User) -> HttpResponseBase:
         (project, [(member, accounts.get(member.email.strip().lower())) for member in members])
         for project, members in groupby(waiting, lambda member: member.project)
     ]
-    context = {"form": form, "projects": projects, "links": request.session.pop("archive_links", None)}
+    context = {
+        "form": form,
+        "projects": projects,
+        "links": request.session.pop("archive_links", None),
+        "arrivals": arrivals.for_administrator(admin),
+        "unmanaged": unmanaged_projects(),
+    }
     return render(request, "portal/archives.html", context)
 
 

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from benchmark import formats
 from benchmark.formats.advice import Advice, advice_in
 from benchmark.scores.scoring import Scoring
+from reviewer.portal.archive import arrivals
 from reviewer.portal.forms import ProjectForm
 from reviewer.portal.uploads import actions as upload_actions
 from reviewer.portal.uploads import loader
@@ -44,7 +45,12 @@ def _memberships(user: User) -> list[Member]:
 @login_required
 def projects(request: HttpRequest) -> HttpResponseBase:
     user = signed_in_user(request)
-    context = {"memberships": _memberships(user), "unmanaged": unmanaged_projects() if user.is_admin else []}
+    memberships = _memberships(user)
+    context = {
+        "memberships": memberships,
+        "unmanaged": unmanaged_projects() if user.is_admin else [],
+        "arrivals": arrivals.for_administrator(user) if user.is_admin and not memberships else [],
+    }
     return render(request, "portal/projects.html", context)
 
 

@@ -326,6 +326,40 @@ def test_only_an_administrators_act_gives_people_their_work_back(study):
     assert Event.objects.filter(action="member.connected", project=study.project).count() == 2
 
 
+def test_the_administrator_is_shown_the_way_in_and_is_given_no_place(study):
+    manager, expert = study.join("Manager", "manager"), study.join("Expert")
+    held, admin = start_typing(study, expert), administrator()
+    page = admin.post("/archives/", {"file": SimpleUploadedFile("a.zip", leave(study))}, follow=True).text
+    for shown in (page, admin.get("/", follow=True).text):
+        assert "connect one of its managers" in shown and "Become its manager" not in shown
+    admin.post(f"/site/projects/{study.project.id}/manager/", {"user": User.objects.get(is_admin=True).id})
+    page = admin.post(f"/archives/{study.project.id}/connect/", {"member": [manager.id]}, follow=True).text
+    for shown in (page, admin.get("/", follow=True).text):
+        assert "ask a manager for an invitation" in shown and f"({manager.email})" in shown
+    for address in (study.url("home"), study.url("draft", held)):
+        assert admin.get(address).status_code == 404
+
+
+def test_an_administrator_who_was_a_member_gets_their_own_place_and_no_more(study):
+    study.join("Manager", "manager")
+    own = study.join("Own")
+    User.objects.filter(id=own.user_id).update(is_admin=True)
+    admin = study.client(own)
+    page = admin.post("/archives/", {"file": SimpleUploadedFile("a.zip", leave(study))}, follow=True).text
+    assert f'value="{own.id}" checked' in page
+    assert "It has a place for your address" in admin.get("/", follow=True).text
+    page = admin.post(f"/archives/{study.project.id}/connect/", {"member": [own.id]}, follow=True).text
+    assert f'href="{study.url("home")}"' in page.partition("<main")[2]
+    assert [admin.get(study.url(name)).status_code for name in ("home", "people")] == [200, 404]
+
+
+def test_a_project_that_arrives_with_no_manager_can_be_given_one(study):
+    page = administrator().post(
+        "/archives/", {"file": SimpleUploadedFile("a.zip", leave(study))}, follow=True
+    )
+    assert "Become its manager" in page.text
+
+
 @pytest.mark.parametrize("is_known_here", [True, False])
 def test_operations_arrive_paused_and_no_key_or_address_is_taken_on_trust(study, is_known_here):
     address = {"provider": "openai", "base_url": f"http://127.0.0.1:{servers.free_port()}/v1"}
@@ -384,3 +418,22 @@ def test_the_browser_withholds_it_if_it_would_reveal_anything(study, secret):
     assert "Download the archive" not in study.page(lead, "export")
     assert "only be made on the command line" in study.post(lead, "archive").text
     assert not Event.objects.filter(action="archive.exported").exists()
+
+
+@pytest.mark.parametrize(
+    "chosen", [{"avoided_acuities": ["emergent"]}, {"emergent_per_day": 0}, {"content_notices": "more"}]
+)
+def test_own_limits_withhold_it_only_while_they_are_set_and_cannot_be_guessed_afterwards(study, chosen):
+    first, lead = study.join("First"), study.join("Lead", "manager", "auditor", "expert")
+    usual = {"content_notices": "usual"}
+    study.post(lead, "profile", **usual | chosen)
+    for saved, is_offered in ((usual, True), (usual | chosen, False), (usual, True)):
+        assert "limits are saved" in study.post(first, "profile", **saved).text
+        assert ("Download the archive" in study.page(lead, "export")) == is_offered
+    data = study.post(lead, "archive").getvalue()
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        written = archive.read("tables/projects.event.jsonl").decode()
+    salts = Event.objects.exclude(salt="").values_list("action", "salt")
+    assert {action for action, salt in salts if salt not in written} == {"member.limits"}
+    leave(study)
+    assert first_broken_event(arrive(data).project.id) is None
