@@ -7,20 +7,22 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer.inbox.retention import forget_case
-from reviewer.portal.erasure import taught_judges
+from reviewer.portal.erasure import model_calls, taught_judges, uploads
 from reviewer.portal.erasure.tables import blank, children_first, path_to
 from reviewer.portal.models import Upload
 from reviewer.portal.uploads import mappings
+from reviewer.projects import members
+from reviewer.projects.auth import admin_notices
 from reviewer.projects.db.journal import clear_journal
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.members import operator
 from reviewer.projects.models import Case, ChainHead, Event, Link, Member, Project, Role, User
 from reviewer.projects.permissions import lock_case, lock_project, require, require_admin
 from reviewer.rubrics.cases.actions import withdraw_case
 from reviewer.rubrics.shared import recurrences
+from reviewer.runs.execution.operations import HALTED
 from reviewer.runs.execution.purposes import verdict_key
-from reviewer.runs.models import Answer, Miss, Operation, WaitingAnswer
+from reviewer.runs.models import Answer, Miss, WaitingAnswer
 from reviewer.studies.calibration.models import Minute
 from reviewer.studies.exercises.models import Exercise
 from reviewer.studies.families.contrasts import CONTRAST
@@ -34,18 +36,15 @@ ACCOUNT_ERASED = EventType("account.erased", gettext_lazy("Account erased"))
 PROJECT_ERASED = EventType("project.erased", gettext_lazy("Project erased"))
 
 
-def _require_no_calls(project: Project) -> None:
-    if Operation.objects.filter(project=project, state=Operation.State.RUNNING).exists():
-        raise Refused(_("A model is being called for this project. Wait for that to finish, or pause it."))
-
-
 @action
 def erase_case(*, case: Case, by: Member) -> None:
     """The conversation, its criteria and answers, and all that anyone wrote about them."""
     project = lock_project(by.project_id)
     case = lock_case(case.id)
     require(by, Role.MANAGER, on=case)
-    _require_no_calls(project)
+    for paused in model_calls.require_no_calls(project):
+        HALTED.log(by, paused.id, state=paused.state)
+    model_calls.require_no_batches(project)
     withdraw_case(case=case, reason="-", by=by)
     leases.cancel(
         Slot.objects.filter(Slot.showing(case), project=project),
@@ -75,7 +74,7 @@ def erase_case(*, case: Case, by: Member) -> None:
     recurrences.forget_unused(case, wordings)
     WaitingAnswer.objects.filter(case=case).delete()
     forget_case(case)
-    Upload.objects.filter(project=project).delete()  # the file that brought it may still be waiting
+    uploads.discard_all(project)
     mappings.forget_names(project.id)
     Case.objects.filter(id=case.id).update(erased_at=timezone.now(), is_provisional=False)
     CASE_ERASED.log(by, case=case.id)
@@ -109,7 +108,7 @@ def erase_member(*, member: Member, by: Member) -> None:
     _forget(member)
     MEMBER_ERASED.log(by, member.id)
     if user and not user.is_admin and not user.memberships.exists():
-        ACCOUNT_ERASED.log(None, user.id)
+        ACCOUNT_ERASED.log(by.user, user.id)
         user.delete()
 
 
@@ -123,9 +122,11 @@ def erase_account(*, user: User, by: User | None) -> None:
     for member in Member.objects.filter(Q(user=user) | Q(email=user.email)).order_by("project"):
         lock_project(member.project_id)
         if member.status != Member.Status.LEFT:
-            manager_actions.remove_member(member=member, by=operator(member.project))
+            members.mark_as_left(member, by)
+            manager_actions.take_back_work(member, by=None)
         _forget(member)
         MEMBER_ERASED.log(by, member.id, project=member.project_id)
+    admin_notices.forget_name(user)
     ACCOUNT_ERASED.log(by, user.id)
     user.delete()
     clear_journal()
@@ -138,7 +139,7 @@ def erase_project(*, slug: str, by: Member) -> None:
     require(by, Role.MANAGER)
     if slug.strip() != project.slug:
         raise Refused(_("To erase the project, give its short name, %(slug)s.") % {"slug": project.slug})
-    _require_no_calls(project)
+    model_calls.require_no_calls(project)
     Project.objects.filter(id=project.id).update(marked_for_erasure=True)
     head = ChainHead.objects.select_for_update().get(id=project.id)
     PROJECT_ERASED.log(by.user, project.id, events=head.number, head=head.hash)

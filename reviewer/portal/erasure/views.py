@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reviewer.portal.erasure import actions, retention
+from reviewer.portal.erasure import actions, retention, uploads
 from reviewer.projects import families
 from reviewer.projects.models import Member, Role, User
 from reviewer.projects.views.site import admin_page
@@ -46,7 +46,14 @@ class RetentionForm(forms.Form):
 
 
 def _confirm(
-    request: HttpRequest, *, title: str, about: str, name: str, erase: Callable[[], None], then: str
+    request: HttpRequest,
+    *,
+    title: str,
+    about: str,
+    name: str,
+    erase: Callable[[], None],
+    then: str,
+    warning: str = "",
 ) -> HttpResponseBase:
     form = NameForm(posted(request), expected=name)
     if form.is_valid():
@@ -54,12 +61,15 @@ def _confirm(
             erase()
             messages.success(request, _("Erased. Earlier backups, exports and archives still hold it."))
             return redirect(then)
-    return render(request, "portal/erase.html", {"form": form, "title": title, "about": about})
+    return render(
+        request, "portal/erase.html", {"form": form, "title": title, "about": about, "warning": warning}
+    )
 
 
 @member_page(Role.MANAGER)
 def erase_case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     case = the_case(member, id)
+    case.require_text()
     about = _(
         "The case is withdrawn. Its conversation, criteria and answers go, with all that anyone wrote about"
         " them. Its id, labels, points, verdicts and grades stay, so no figure changes."
@@ -67,9 +77,15 @@ def erase_case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
     if others := families.family_of(case.id).filter(erased_at=None).exclude(id=case.id).order_by("position"):
         more = _("These cases of its family have nearly the same text, and are not erased with it: %(ids)s.")
         about += " " + more % {"ids": ", ".join(other.key for other in others)}
+    senders = uploads.senders(member.project)
+    warning = _(
+        "Files that are waiting to be loaded may hold this case, so they are discarded too, and their senders"
+        " are told: %(senders)s. To keep them, have them loaded first."
+    )
     return _confirm(
         request,
         title=_("Erase this case's text"),
+        warning=warning % {"senders": senders} if senders else "",
         about=about,
         name=case.key,
         erase=lambda: actions.erase_case(case=case, by=member),
@@ -80,6 +96,7 @@ def erase_case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
 @member_page(Role.MANAGER)
 def erase_member(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     them = get_object_or_404(Member, project=member.project, is_operator=False, id=id)
+    them.require_identity()
     about = _(
         "Their name, address, licence, limits and unsubmitted text go, and so does their account if it served"
         " only this project. What they submitted stays, under their pseudonym."

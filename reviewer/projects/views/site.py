@@ -43,6 +43,18 @@ def _show_link(request: HttpRequest, name: str, token: str) -> HttpResponseBase:
     return redirect("site")
 
 
+def _described(event: Event, users: dict[object, User]) -> dict[str, object]:
+    def name_of(account: object) -> str:
+        return users[account].name if account in users else _("An erased account")
+
+    return {
+        "event": event,
+        "label": LABELS.get(event.action),
+        "actor": name_of(event.actor) if event.actor else _("Command line"),
+        "subject": name_of(event.subject) if event.action.startswith("account.") else "",
+    }
+
+
 @admin_page
 def site(request: HttpRequest, admin: User) -> HttpResponseBase:
     form = AccountForm(posted(request))
@@ -52,20 +64,12 @@ def site(request: HttpRequest, admin: User) -> HttpResponseBase:
                 request, form.cleaned_data["name"], accounts.create_account(**form.cleaned_data, by=admin)
             )
     users: dict[object, User] = {user.id: user for user in User.objects.order_by("name")}
-    events = [
-        {
-            "event": e,
-            "label": LABELS.get(e.action),
-            "actor": users.get(e.actor),
-            "subject": users.get(e.subject),
-        }
-        for e in Event.objects.filter(project=None).order_by("-number")[:50]
-    ]
+    latest = Event.objects.filter(project=None).order_by("-number")[:50]
     context = {
         "form": form,
         "users": users.values(),
         "unmanaged": unmanaged_projects(),
-        "events": events,
+        "events": [_described(event, users) for event in latest],
         "enrolled": factors.enrolled(),
     }
     return render(

@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from reviewer.portal.commands import ConsiliumCommand, operator_of
 from reviewer.portal.erasure import actions as erasure_actions
+from reviewer.portal.erasure import uploads
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Case, Member
 
@@ -28,7 +29,10 @@ class Command(ConsiliumCommand):
         elif (key := options["case"]) is not None:
             if not (case := Case.objects.filter(project=operator.project, key=key).first()):
                 raise Refused(f"There is no case “{key}”.")
+            senders = uploads.senders(operator.project)
             erasure_actions.erase_case(case=case, by=operator)
+            if senders:
+                self.warn([f"Files that were waiting to be loaded are discarded too: {senders}."])
         else:
             who = options["member"]
             named = (
