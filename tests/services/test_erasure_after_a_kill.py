@@ -14,18 +14,7 @@ pytestmark = pytest.mark.thorough
 def test_a_case_is_erased_after_a_killed_judge_which_then_resumes_without_it(tmp_path):
     with Provider() as provider, migrated.installation(tmp_path) as site:
         with_answers(site)
-        judge = [
-            "judge",
-            "p",
-            "--run",
-            "r",
-            "--judge",
-            "j",
-            "--model",
-            "openai/m",
-            "--base-url",
-            provider.url,
-        ]
+        judge = f"judge p --run r --judge j --model openai/m --base-url {provider.url}".split()
         provider.delay = 1
         process = site.start(*judge, "--concurrency", 2)
         eventually(lambda: provider.requests)

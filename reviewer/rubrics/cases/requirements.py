@@ -75,7 +75,9 @@ def gaps(viewer: Member, cases: QuerySet[Case], changes: Mapping[str, Any] | Non
     )
     audit_work = [key for key, kind in KINDS.items() if kind.about_answers and not kind.feature]
     work = Assignment.objects.filter(
-        Q(slot__subject__in=rounds.values("id")) | Q(kind__in=audit_work), case__in=cases.values("id")
+        Q(slot__subject__in=rounds.values("id")) | Q(kind__in=audit_work),
+        case__in=cases.values("id"),
+        case__erased_at=None,  # which takes no waiver
     )
     hidden = set(blinding.hidden_cases(viewer))
     found: dict[tuple[UUID, Requirement], Gap] = {}

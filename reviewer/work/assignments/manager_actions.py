@@ -74,7 +74,7 @@ def waive(*, cases: Sequence[Case], member: Member, requirement: Requirement, re
 
 def open_concerns(member: Member) -> QuerySet[Concern]:
     concerns = Concern.objects.filter(project=member.project, resolved_at=None).select_related("case")
-    concerns = concerns.exclude(case__in=blinding.hidden_cases(member))
+    concerns = concerns.filter(case__erased_at=None).exclude(case__in=blinding.hidden_cases(member))
     return concerns.order_by("raised_at") if member.is_manager else concerns.none()
 
 

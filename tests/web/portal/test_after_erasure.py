@@ -20,10 +20,10 @@ from reviewer.runs import definitions, endpoints
 from reviewer.runs.execution import operations
 from reviewer.runs.models import Operation, Shard
 from reviewer.work.assignments import manager_actions
-from reviewer.work.models import Job, Waiver
+from reviewer.work.models import Concern, Job, Waiver
 from tests import files, servers
 from tests.web import commands
-from tests.web.portal.test_erasure import holding_text
+from tests.web.portal.test_erasure import holding_text, worked_through
 
 
 def administrator(name):
@@ -104,6 +104,15 @@ def test_an_erased_case_offers_nothing_and_pages_left_open_say_why(study):
         assert "text has been erased" in study.page(manager, name, case)
         assert "text has been erased" in study.post(manager, name, case, **waiver).text
     assert not Waiver.objects.exists()
+
+
+def test_the_managers_home_asks_for_nothing_on_an_erased_case(study):
+    manager, (case, *_) = study.join("Manager", "manager"), worked_through(study)
+    Case.objects.update(language="ar")  # which its grader does not read
+    offers = (study.url("resolve_concern", Concern.objects.get()), "requirement=language")
+    assert [offer in study.page(manager, "home") for offer in offers] == [True, True]
+    study.post(manager, "erase_case", case, name=case.key)
+    assert [offer in study.page(manager, "home") for offer in offers] == [False, False]
 
 
 def test_waiting_uploads_are_named_before_they_go_and_their_senders_are_told(study):
