@@ -13,7 +13,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.perf.rig import full_size, sites
+from tests.perf.rig import sites
 from tests.perf.rig.manager_jobs import JOBS, Desk
 
 TARGET = 2  # seconds
@@ -81,7 +81,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=", ".join(JOBS))
     parser.add_argument("--postgres", action="store_true")
-    parser.add_argument("--cases", type=int, default=10 * full_size.CASES)
+    parser.add_argument("--cases", type=int, default=12_150)
     parser.add_argument("--cache", type=Path, help="a folder that keeps the generated study for SQLite")
     asked = parser.parse_args()
     if asked.postgres:

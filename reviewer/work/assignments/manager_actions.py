@@ -26,6 +26,11 @@ CONCERN_RESOLVED = EventType("concern.resolved", gettext_lazy("Concern about a c
 def remove_member(*, member: Member, by: Member) -> None:
     """End someone's access at once. What they submitted stands, and what they hold goes to others."""
     members.end_membership(member=member, by=by)
+    take_back_work(member, by=by)
+
+
+def take_back_work(member: Member, *, by: Member | None) -> None:
+    """Inside an action, with the project locked, once their membership has ended."""
     unsettled = Assignment.objects.filter(member=member, is_blind=True).select_related("slot")
     lock_cases(unsettled.values_list("case", flat=True))
     for assignment in unsettled.filter(state=Assignment.State.SUBMITTED):
@@ -69,7 +74,7 @@ def waive(*, cases: Sequence[Case], member: Member, requirement: Requirement, re
 
 def open_concerns(member: Member) -> QuerySet[Concern]:
     concerns = Concern.objects.filter(project=member.project, resolved_at=None).select_related("case")
-    concerns = concerns.exclude(case__in=blinding.hidden_cases(member))
+    concerns = concerns.filter(case__erased_at=None).exclude(case__in=blinding.hidden_cases(member))
     return concerns.order_by("raised_at") if member.is_manager else concerns.none()
 
 

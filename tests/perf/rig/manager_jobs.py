@@ -10,8 +10,8 @@ from urllib.parse import urljoin
 
 import requests
 
-from tests import files, logs, servers
-from tests.perf.rig import full_size, sites
+from tests import servers
+from tests.perf.rig import sites
 
 JOBS = {}
 
@@ -30,7 +30,6 @@ class Desk:
         self.http = requests.Session()
         self.http.trust_env = False
         self.http.cookies.update(self.facts["cookies"])
-        self.rows = list(full_size.cases(size))
 
     def step(self, *arguments):
         command = [sys.executable, "-m", "tests.perf.rig.manager_steps", *map(str, arguments)]
@@ -40,13 +39,11 @@ class Desk:
         done = self.site.run(*arguments)
         assert done.returncode == 0, done.stderr
 
-    def file(self, name, make):
+    def file(self, name):
+        """One of `manager_steps.write`'s."""
         if not (path := self.site.folder / name).exists():
-            path.write_bytes(make())
+            self.step("write", path, self.size)
         return path
-
-    def other_cases(self, prefix, **changes):
-        return [row | {"id": f"{prefix}{row['id']}"} | changes for row in self.rows]
 
     def get(self, path):
         reply = self.http.get(urljoin(self.address, path), timeout=900)
@@ -77,7 +74,7 @@ class Desk:
 @job
 def cases(desk):
     """Check and import cases with their rubrics, into a new project"""
-    path = desk.file("cases.jsonl", lambda: files.jsonl(*desk.rows))
+    path = desk.file("cases.jsonl")
     yield
     desk.run("import_cases", "second", path, "--dry-run")
     desk.run("import_cases", "second", path)
@@ -87,7 +84,7 @@ def cases(desk):
 @job
 def drafts(desk):
     """Import cases that are to be drafted"""
-    path = desk.file("drafts.jsonl", lambda: files.jsonl(*desk.other_cases("d", rubric_items=[])))
+    path = desk.file("drafts.jsonl")
     yield
     desk.run("import_cases", "study", path)
 
@@ -95,7 +92,7 @@ def drafts(desk):
 @job
 def results(desk):
     """Check and import a run's answers and verdicts"""
-    path = desk.file("results.json", lambda: full_size.results(desk.rows, 1))
+    path = desk.file("results.json")
     yield
     desk.run("import_results", "study", path, "--run", "same", "--judge", "other", "--dry-run")
     desk.run("import_results", "study", path, "--run", "same", "--judge", "other")
@@ -104,7 +101,7 @@ def results(desk):
 @job
 def upload(desk):
     """The same through the import page, and so in the server's own process"""
-    path = desk.file("uploaded.json", lambda: full_size.results(desk.rows, 2))
+    path = desk.file("uploaded.json")
     yield
 
     def settled(page):
@@ -122,7 +119,7 @@ def upload(desk):
 @job
 def results_and_cases(desk):
     """Import a results file that also brings its cases"""
-    path = desk.file("results.json", lambda: full_size.results(desk.rows, 1))
+    path = desk.file("results.json")
     yield
     desk.run("import_results", "third", path, "--run", "run")
 
@@ -140,7 +137,7 @@ def grades(desk):
 @job
 def sessions(desk):
     """Import a chatbot's logs"""
-    path = desk.file("logs.csv", lambda: logs.as_csv(logs.sessions(desk.size // 6)))
+    path = desk.file("logs.csv")
     yield
     desk.run("import_logs", "study", path)
 
@@ -148,8 +145,7 @@ def sessions(desk):
 @job
 def criteria(desk):
     """Import standing criteria as the rubrics of the cases that were to be drafted"""
-    table = "criterion,points\n" + "".join(f"Standing criterion {n},{n}\n" for n in range(1, 6))
-    path = desk.file("criteria.csv", table.encode)
+    path = desk.file("criteria.csv")
     yield
     desk.run("import_criteria", "study", path, "--as-rubrics")
 
@@ -214,10 +210,7 @@ def backup(desk):
 @job
 def move(desk):
     """Erase another project, and open its archive"""
-    path, archive = (
-        desk.file("results.json", lambda: full_size.results(desk.rows, 1)),
-        desk.site.folder / "a.zip",
-    )
+    path, archive = desk.file("results.json"), desk.site.folder / "third.zip"
     desk.run("import_results", "third", path, "--run", "run")
     desk.run("export", "third", "archive", "--output", archive)
     yield

@@ -24,6 +24,22 @@ def facts():
     }
 
 
+def write(path, size):
+    from tests import files, logs
+    from tests.perf.rig import full_size
+
+    path, rows = Path(path), list(full_size.cases(int(size)))
+    makers = {
+        "cases.jsonl": lambda: files.jsonl(*rows),
+        "drafts.jsonl": lambda: files.jsonl(*(r | {"id": f"d{r['id']}", "rubric_items": []} for r in rows)),
+        "results.json": lambda: full_size.results(rows, 1),
+        "uploaded.json": lambda: full_size.results(rows, 2),
+        "logs.csv": lambda: logs.as_csv(logs.sessions(len(rows) // 6)),
+        "criteria.csv": lambda: logs.table(["criterion", "points"], [[f"Rule {n}", n] for n in range(1, 6)]),
+    }
+    path.write_bytes(makers[path.name]())
+
+
 def grades_files(held_path, outside_path, size):
     """Of so many answers each. The first is of work that the last clinicians hold."""
     from reviewer.audits.models import Selection
@@ -45,4 +61,6 @@ if __name__ == "__main__":
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "reviewer.settings"
     django.setup()
-    print(json.dumps({"facts": facts, "grades_files": grades_files}[sys.argv[1]](*sys.argv[2:])))
+    print(
+        json.dumps({"facts": facts, "write": write, "grades_files": grades_files}[sys.argv[1]](*sys.argv[2:]))
+    )
