@@ -124,12 +124,13 @@ def _store_if_current(changes: Changes, as_of: int, by: Member, result: R) -> R:
             changes.rows.insert()
             connection.check_constraints()
         _lock(by)
+        if _last_change(by.project_id) != as_of:
+            raise Outdated
+        changes.rows.insert()
     except DatabaseError as error:
         if isinstance(error, IntegrityError) or isinstance(error.__cause__, DeadlockDetected):
-            raise Outdated from error  # someone else has used one of their names
+            raise Outdated from error  # someone else has stored such a row meanwhile
         raise
-    if _last_change(by.project_id) != as_of:
-        raise Outdated
     changes.store()
     return result
 

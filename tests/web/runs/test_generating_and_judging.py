@@ -10,10 +10,12 @@ from django.core.management import CommandError
 
 from benchmark.providers import PROVIDERS
 from benchmark.providers.calls import Settings
+from reviewer.projects import events
 from reviewer.projects.events import first_broken_event
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs import definitions, endpoints
 from reviewer.runs.execution import operations, retries, worker
+from reviewer.runs.execution.judging import Judging
 from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
 from reviewer.work import jobs
 from reviewer.work.models import Job
@@ -391,3 +393,17 @@ def test_no_verdict_at_all_is_said_plainly(study, provider):
     provider.script = lambda body: Said("I would rather not say.")
     with pytest.raises(CommandError, match="every answer is unscored"):
         provider.call("judge")
+
+
+@pytest.mark.parametrize("more", [(), ("--dry-run",)])
+def test_calls_are_counted_with_no_lock_held(provider, monkeypatch, more):
+    provider.call("generate")
+    in_action, for_cases = [], Judging.for_cases
+
+    def watched(*arguments):
+        in_action.append(events.is_in_action())
+        return for_cases(*arguments)
+
+    monkeypatch.setattr(Judging, "for_cases", watched)
+    assert "18 calls to make" in "".join(provider.call("judge", *more))
+    assert in_action and not any(in_action)
