@@ -18,6 +18,8 @@ DEMO = os.environ.get("CONSILIUM_DEMO") == "1"
 PRODUCTION = environment.is_production(os.environ)
 PUBLIC_URL = os.environ.get("CONSILIUM_URL", "").rstrip("/")
 DATABASE_URL = os.environ.get("DATABASE_URL", "")
+DATABASE_URL_DIRECT = os.environ.get("DATABASE_URL_DIRECT", "")  # set when a pooler is in between
+BACKUP_RECIPIENTS = os.environ.get("CONSILIUM_BACKUP_RECIPIENTS", "").split()
 REDIS_URL = os.environ.get("REDIS_URL", "")
 MATCHING_MODEL = os.environ.get("CONSILIUM_MATCHING_MODEL", "")
 SWEEP_SECONDS = float(os.environ.get("CONSILIUM_SWEEP_SECONDS") or 60)
@@ -102,6 +104,10 @@ TEMPLATES = [
 FORM_RENDERER = "reviewer.projects.forms.Renderer"
 SESSION_ENGINE = "reviewer.projects.session_store"
 MESSAGE_STORAGE = "reviewer.projects.web.messages.Storage"
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "reviewer.projects.web.upload_handler.UnnamedFileHandler",
+]
 STATIC_URL = "/static/"
 STATIC_ROOT = folders.PACKAGE / "static"  # served as it stands, so there is no collectstatic step
 CONTENT_SECURITY_POLICY = {
@@ -133,6 +139,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=FULL;PRAGMA recursive_triggers=ON"
         ";PRAGMA secure_delete=ON",
     }
+# Such a cursor outlives its transaction, and a pooler may send the next statement to another connection.
+DATABASES["default"]["DISABLE_SERVER_SIDE_CURSORS"] = bool(DATABASE_URL_DIRECT)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # In the database, so that limits on sign-in attempts hold across processes.
 CACHES = {

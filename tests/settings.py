@@ -13,6 +13,8 @@ _folder = tempfile.mkdtemp(prefix="consilium-tests-")
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 for _name in (
     "REDIS_URL",
+    "DATABASE_URL_DIRECT",
+    "CONSILIUM_BACKUP_RECIPIENTS",
     "CONSILIUM_URL",
     "CONSILIUM_DEMO",
     "CONSILIUM_PRODUCTION",
