@@ -81,6 +81,8 @@ def write_workbook(sheets: Iterable[Sheet], file: IO[bytes]) -> None:
     from openpyxl.utils import get_column_letter
     from openpyxl.worksheet.datavalidation import DataValidation
 
+    from benchmark.formats.tabular.unnamed_sheets import UnnamedSheets
+
     book, wrapped = Workbook(write_only=True), Alignment(wrap_text=True, vertical="top")
     bold, tint = Font(bold=True), PatternFill("solid", fgColor="E2F0ED")
 
@@ -96,31 +98,33 @@ def write_workbook(sheets: Iterable[Sheet], file: IO[bytes]) -> None:
             made.font, made.fill = bold, tint
         return made
 
-    for sheet in sheets:
-        page = book.create_sheet(sheet.title)
-        page.freeze_panes = "A2"
-        for letter, name in ((get_column_letter(n), name) for n, name in enumerate(sheet.columns, 1)):
-            page.column_dimensions[letter].width = sheet.widths.get(name, max(12, len(name) + 3))
-            if name in sheet.choices:
-                listed = '"' + ",".join(sheet.choices[name]) + '"'
-                page.data_validations.append(
-                    DataValidation("list", listed, allow_blank=True, sqref=f"{letter}2:{letter}1048576")
-                )
-        wraps = [name in sheet.widths for name in sheet.columns]
-        page.append([cell(page, Strong(name), False) for name in sheet.columns])
-        widths = [sheet.widths.get(name) for name in sheet.columns]
-        for number, row in enumerate(sheet.rows, 2):
-            lines = [
-                sum(len(line) * 5 // (4 * width) + 1 for line in value.split("\n"))
-                for value, width in zip(row, widths, strict=False)
-                if width and isinstance(value, str)
-            ]
-            if max(lines, default=1) > 1:  # LibreOffice does not fit rows to their text
-                page.row_dimensions[number].height = min(15 * max(lines), 409)
-            for line in zip_longest(*map(_pieces, row)) if row else [()]:
-                page.append([cell(page, value, wrap) for value, wrap in zip(line, wraps, strict=False)])
-            page.row_dimensions.pop(number, None)
-    book.save(file)
+    with UnnamedSheets() as unnamed:
+        for sheet in sheets:
+            page = book.create_sheet(sheet.title)
+            page.freeze_panes = "A2"
+            for letter, name in ((get_column_letter(n), name) for n, name in enumerate(sheet.columns, 1)):
+                page.column_dimensions[letter].width = sheet.widths.get(name, max(12, len(name) + 3))
+                if name in sheet.choices:
+                    listed = '"' + ",".join(sheet.choices[name]) + '"'
+                    page.data_validations.append(
+                        DataValidation("list", listed, allow_blank=True, sqref=f"{letter}2:{letter}1048576")
+                    )
+            unnamed.begin(page)
+            wraps = [name in sheet.widths for name in sheet.columns]
+            page.append([cell(page, Strong(name), False) for name in sheet.columns])
+            widths = [sheet.widths.get(name) for name in sheet.columns]
+            for number, row in enumerate(sheet.rows, 2):
+                lines = [
+                    sum(len(line) * 5 // (4 * width) + 1 for line in value.split("\n"))
+                    for value, width in zip(row, widths, strict=False)
+                    if width and isinstance(value, str)
+                ]
+                if max(lines, default=1) > 1:  # LibreOffice does not fit rows to their text
+                    page.row_dimensions[number].height = min(15 * max(lines), 409)
+                for line in zip_longest(*map(_pieces, row)) if row else [()]:
+                    page.append([cell(page, value, wrap) for value, wrap in zip(line, wraps, strict=False)])
+                page.row_dimensions.pop(number, None)
+        unnamed.save(book, file)
 
 
 def workbook(*sheets: Sheet) -> bytes:

@@ -61,7 +61,6 @@ def pieces(wanted: Wanted, plan: TablePlan) -> Iterator[bytes]:
     else:
         widths = {name: 60 for name in columns if name in _LONG}
         with tempfile.TemporaryFile() as file:
-            # openpyxl leaves its own temporary file behind if it is interrupted, so it is let finish.
             left = map(_in_words, rows)
             write_workbook([Sheet(wanted.what, columns, islice(left, MAX_SHEET_ROWS), widths)], file)
             if next(left, None) is not None:
