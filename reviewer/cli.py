@@ -1,5 +1,6 @@
 """The `consilium` command."""
 
+import io
 import os
 import subprocess
 import sys
@@ -51,6 +52,7 @@ COMMANDS = {
 
 
 def main() -> None:
+    _write_any_character()
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
     if command in ("help", "-h", "--help") and len(sys.argv) <= 2:
         print("Usage: consilium COMMAND [--help]\n")
@@ -71,12 +73,15 @@ def main() -> None:
         folder = folders.data_folder() / "demo"
         for name in [name for name in os.environ if name.startswith("CONSILIUM_")] + [
             "DATABASE_URL",
+            "DATABASE_URL_DIRECT",
             "REDIS_URL",
         ]:
             os.environ.pop(name, None)
         os.environ |= {"CONSILIUM_DATA": str(folder), "CONSILIUM_DEMO": "1"}
     if problems := environment.problems(os.environ):
         sys.exit("\n".join(problems))
+    if command in ("backup", "restore") and (direct := os.environ.get("DATABASE_URL_DIRECT")):
+        os.environ["DATABASE_URL"] = direct  # PostgreSQL's own programs do not work through a pooler
     try:
         if not environment.is_production(os.environ):  # which keeps nothing on a local disk
             folders.prepare_data_folder()
@@ -89,6 +94,13 @@ def main() -> None:
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "reviewer.settings"
     execute_from_command_line(["consilium", *sys.argv[1:]])
+
+
+def _write_any_character() -> None:
+    """Files and pipes get UTF-8. Windows would give them its local code page, which has no "−"."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def _verify(arguments: list[str]) -> int | str:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping
 from urllib.parse import SplitResult, parse_qs, urlsplit
 
@@ -14,6 +15,7 @@ _SCHEMES = {
     "CONSILIUM_URL": ("https", "http"),
     "CONSILIUM_EMAIL_URL": ("smtps", "submission", "smtp"),
     "DATABASE_URL": ("postgres", "postgresql", "sqlite"),
+    "DATABASE_URL_DIRECT": ("postgres", "postgresql"),
     "REDIS_URL": ("redis", "rediss", "redis+socket"),
 }
 _CHOICES = {
@@ -82,6 +84,12 @@ def _malformed(given: Variables) -> Iterator[str]:
             yield f"{name} names no host."
         elif name == "CONSILIUM_URL" and (url.path.strip("/") or url.query or url.fragment or url.username):
             yield f"{name} must be a host alone, such as https://consilium.example.org"
+    if given.get("DATABASE_URL_DIRECT") and not given.get("DATABASE_URL", "").startswith("postgres"):
+        yield "DATABASE_URL_DIRECT is only for a PostgreSQL database that is reached through a pooler."
+    for key in given.get("CONSILIUM_BACKUP_RECIPIENTS", "").split():
+        if not re.fullmatch(r"age1[a-z0-9]{58}", key):
+            yield "CONSILIUM_BACKUP_RECIPIENTS must be public keys from `age-keygen`, separated by spaces."
+            break
     for name, choices in _CHOICES.items():
         if given.get(name) and given[name] not in choices:
             yield f"{name} must be {' or '.join(choices)}."
@@ -110,11 +118,12 @@ def _unsafe(given: Variables, listening_on: str) -> Iterator[str]:
     key = given.get("CONSILIUM_SECRET_KEY", "")
     if len(key) < 50 or len(set(key)) < 8 or key.startswith("django-insecure-"):
         yield "CONSILIUM_SECRET_KEY must be 50 or more random characters. `openssl rand -hex 32` makes one."
-    database = _url(given, "DATABASE_URL")
-    if not database.scheme.startswith("postgres"):
+    if not _url(given, "DATABASE_URL").scheme.startswith("postgres"):
         yield "DATABASE_URL must name a PostgreSQL database."
-    elif _is_remote(database) and parse_qs(database.query).get("sslmode") == ["disable"]:
-        yield "DATABASE_URL must not turn TLS off (sslmode=disable) for a database on another machine."
+    for name in ("DATABASE_URL", "DATABASE_URL_DIRECT"):
+        database = _url(given, name)
+        if _is_remote(database) and parse_qs(database.query).get("sslmode") == ["disable"]:
+            yield f"{name} must not turn TLS off (sslmode=disable) for a database on another machine."
     broker = _url(given, "REDIS_URL")
     if not broker.scheme:
         yield "REDIS_URL must name a Redis server."

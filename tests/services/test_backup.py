@@ -1,8 +1,10 @@
 """`backup`, `restore` and upgrades, as real commands on both databases."""
 
 import json
+import shutil
 import sqlite3
 import stat
+import subprocess
 import zipfile
 from contextlib import closing
 
@@ -124,3 +126,29 @@ def test_an_upgrade_is_backed_up_first_and_a_damaged_database_is_replaced(tmp_pa
     succeeds(site, "restore", file, "--replace")
     assert (count(site, "projects_case"), count(site, "django_session")) == (1, 0)
     assert next(backups.glob("damaged-*/consilium.sqlite3")).read_bytes() == b"damaged" * 1000
+
+
+def test_an_encrypted_backup_opens_only_with_its_key_and_also_with_age_itself(tmp_path):
+    if not shutil.which("age"):
+        pytest.skip("age is not installed.")
+    site = migrated.installation(tmp_path)
+    load_a_case(site)
+    for name in ("key", "other"):
+        subprocess.run(["age-keygen", "-o", tmp_path / name], check=True, capture_output=True)
+    key, file = tmp_path / "key", tmp_path / "b.zip.age"
+    public = subprocess.check_output(["age-keygen", "-y", key], text=True).strip()
+    succeeds(site, "backup", file, "--encrypt-to", public)
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    subprocess.run(["age", "--decrypt", "-i", key, "-o", tmp_path / "b.zip", file], check=True)
+    succeeds(site, "restore", tmp_path / "b.zip", "--dry-run")
+
+    succeeds(site, "erase", "p", "--everything", "p")
+    assert "another key" in refusal(site, "restore", file, "--identity", tmp_path / "other")
+    succeeds(site, "restore", file, "--identity", key)
+    assert count(site, "projects_case") == 1
+
+    site.environment["CONSILIUM_BACKUP_RECIPIENTS"] = public
+    kept = succeeds(site, "restore", file, "--identity", key, "--replace").stdout.split()[-1]
+    for made in (kept, succeeds(site, "backup").stdout.strip()):
+        assert made.endswith(".zip.age")
+        assert subprocess.check_output(["age", "--decrypt", "-i", key, made]).startswith(b"PK")

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from django.apps import apps
 from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.db import DatabaseError, OperationalError, connection
+from pyrage.x25519 import Identity
 
 from reviewer import folders
 from reviewer.portal.models import Process
@@ -16,6 +18,7 @@ from reviewer.portal.ops import backups, database, presence, schema, snapshots
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Project, User
+from reviewer.whole_files import writing_whole
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,13 @@ class Restored:
     warnings: list[str]
 
 
-def restore(path: Path, *, replace: bool) -> Restored:
-    with backups.opened(path) as backup, database.alone():
+def restore(path: Path, *, replace: bool, keys: Sequence[Identity] = ()) -> Restored:
+    with backups.opened(path, keys) as backup, database.alone():
+        database.require_unicode()
         kept = _make_way(replace)
         snapshots.put_back(backup.database)
         if backup.key and not os.environ.get("CONSILIUM_SECRET_KEY"):
-            with folders.writing_whole(settings.DATA_FOLDER / backups.KEY, mode=0o600) as file:
+            with writing_whole(settings.DATA_FOLDER / backups.KEY, mode=0o600) as file:
                 file.write(backup.key.encode("ascii"))
             settings.SECRET_KEY = backup.key
     database.prepare()
@@ -60,7 +64,8 @@ def _make_way(replace: bool) -> Path | None:
         if tables <= _own_tables() and not (Project.objects.exists() or User.objects.exists()):
             return None
         _require(replace)
-        return backups.make(backups.new_name(backups.own_folder(), "before-restore"))
+        # With no trial, since data that would fail one must not stand in the way of its replacement.
+        return backups.make_before("restore", with_trial=False)
     except (DatabaseError, sqlite3.DatabaseError) as error:
         if connection.vendor != "sqlite" or isinstance(error, OperationalError):  # busy or full, not damaged
             raise
@@ -90,8 +95,8 @@ def _require_stopped(tables: set[str]) -> None:
             f"Stop Consilium first. Still running: {', '.join(sorted(alive))}. One that was killed counts for"
             f" {presence.SILENCE.seconds} seconds more."
         )
-    if others := snapshots.other_connections():
-        raise Refused(f"Stop Consilium first. Other connections to the database: {others}.")
+    if others := database.other_connections():
+        raise Refused(f"Stop Consilium first, and any pooler. Other connections to the database: {others}.")
 
 
 def _set_aside() -> Path:
@@ -103,6 +108,6 @@ def _set_aside() -> Path:
         if part.exists():
             part.replace(folder / part.name)
     if key := folders.stored_secret_key():
-        with folders.writing_whole(folder / backups.KEY, mode=0o600) as copy:
+        with writing_whole(folder / backups.KEY, mode=0o600) as copy:
             copy.write(key.encode("ascii"))
     return folder

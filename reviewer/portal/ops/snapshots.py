@@ -1,106 +1,103 @@
-"""Copying a whole database, and putting a copy back, with each database's own tools."""
+"""Copying a whole database, trying a copy, and putting one back. `dumps` does PostgreSQL's part."""
 
-import os
-import shutil
 import sqlite3
-import subprocess
-from collections.abc import Iterable
-from contextlib import closing
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Any
 
-from django.db import connection, transaction
+from django.db import connection
 
-from reviewer.portal.ops import schema
-from reviewer.projects.db import triggers
-from reviewer.projects.errors import Refused
+from reviewer import scratch
+from reviewer.portal.ops import dumps, schema
+from reviewer.projects.db.snapshot import one_moment
+
+
+@dataclass(frozen=True)
+class Contents:
+    migrations: set[str]
+    rows: dict[str, int]  # by table
 
 
 def sqlite_file() -> Path:
     return Path(connection.settings_dict["NAME"])
 
 
-def take(target: Path) -> set[str]:
-    """Copy one moment of the database, without holding up writers. Returns that moment's migrations."""
+@contextmanager
+def empty_copy(folder: Path) -> Iterator[IO[bytes]]:
+    """A scratch file for a copy. It is not in the system's temporary folder, which may be in memory."""
     if connection.vendor == "postgresql":
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            cursor.execute("SELECT pg_export_snapshot()")
-            snapshot = cursor.fetchone()[0]
-            _run("pg_dump", "--format=custom", f"--snapshot={snapshot}", f"--file={target}", _database())
-            return schema.applied()
-    connection.ensure_connection()
-    with closing(sqlite3.connect(target)) as copy:
-        # Unlike a copy of the pages, this leaves behind the free ones, where erased text may linger.
-        connection.connection.execute("VACUUM INTO ?", [str(target)])
-        _require_sound(copy, "The database")
-        return {f"{app}.{name}" for app, name in copy.execute("SELECT app, name FROM django_migrations")}
-
-
-def check(source: Path) -> None:
-    if connection.vendor == "postgresql":
-        _run("pg_restore", "--list", str(source))
+        with tempfile.TemporaryFile(dir=folder) as file:
+            yield file
         return
-    with closing(sqlite3.connect(source)) as copy:
+    with scratch.path_in(folder) as place:  # SQLite opens a file by its name, and makes others beside it
+        place.mkdir(mode=0o700)
+        with (place / "database").open("w+b") as file:
+            yield file
+
+
+def take(target: IO[bytes]) -> Contents:
+    """Copy one moment of the database, without holding up writers."""
+    if connection.vendor == "postgresql":
+        with one_moment(), connection.cursor() as cursor:
+            cursor.execute("SELECT pg_export_snapshot()")
+            dumps.dump(target, snapshot=cursor.fetchone()[0])
+            return Contents(schema.applied(), _rows(cursor, connection.introspection.table_names()))
+    connection.ensure_connection()
+    # Unlike a copy of the pages, this leaves behind the free ones, where erased text may linger.
+    connection.connection.execute("VACUUM INTO ?", [target.name])
+    with closing(sqlite3.connect(target.name)) as copy:
+        _require_sound(copy, "The database")
+        migrations = {
+            f"{app}.{name}" for app, name in copy.execute("SELECT app, name FROM django_migrations")
+        }
+        tables = [name for (name,) in copy.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        return Contents(migrations, _rows(copy.cursor(), tables))
+
+
+def check(source: IO[bytes]) -> None:
+    """Whether it can be read. This does not touch the site's database."""
+    if connection.vendor == "postgresql":
+        dumps.schema_in(source)
+        return
+    with closing(sqlite3.connect(source.name)) as copy:
         _require_sound(copy, "The backup")
 
 
-def put_back(source: Path) -> None:
+def trial(source: IO[bytes], tables: Iterable[str]) -> dict[str, int]:
+    """Restore it as `put_back` would, but where nobody sees it, and count the rows of `tables` there."""
+    if connection.vendor == "postgresql":
+        return dumps.trial(source, tables)
+    with closing(sqlite3.connect(Path(source.name).with_name("trial"))) as restored:
+        _copy_pages(source, restored)
+        return _rows(restored.cursor(), tables)
+
+
+def put_back(source: IO[bytes]) -> None:
     """In one transaction, so that a failure leaves what was there."""
     if connection.vendor == "postgresql":
-        script = source.with_suffix(".sql")
-        _run("pg_restore", "--no-owner", "--no-privileges", f"--file={script}", str(source))
-        # Not `pg_restore --clean`, which would leave the tables that a later version has added.
-        options = ["--no-psqlrc", "--quiet", "--single-transaction", "--set=ON_ERROR_STOP=1"]
-        drops = _drops(connection.introspection.table_names())
-        _run("psql", *options, "--set=VERBOSITY=terse", f"--command={drops}", f"--file={script}", _database())
+        dumps.put_back(source)
         return
     connection.close()
-    with closing(sqlite3.connect(source)) as copy, closing(sqlite3.connect(sqlite_file(), 60)) as live:
-        copy.backup(live)
+    with closing(sqlite3.connect(sqlite_file(), 60)) as live:
+        _copy_pages(source, live)
 
 
-def other_connections() -> int:
-    if connection.vendor != "postgresql":
-        return 0
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
-            " AND usename = current_user AND backend_type = 'client backend' AND pid <> pg_backend_pid()"
-        )
-        return int(cursor.fetchone()[0])
+def _copy_pages(source: IO[bytes], target: sqlite3.Connection) -> None:
+    with closing(sqlite3.connect(source.name)) as copy:
+        copy.backup(target)
+
+
+def _rows(cursor: Any, tables: Iterable[str]) -> dict[str, int]:
+    rows = {}
+    for table in tables:
+        cursor.execute(f"SELECT count(*) FROM {connection.ops.quote_name(table)}")
+        (rows[table],) = cursor.fetchone()
+    return rows
 
 
 def _require_sound(database: sqlite3.Connection, what: str) -> None:
     if database.execute("PRAGMA integrity_check").fetchall() != [("ok",)]:
         raise sqlite3.DatabaseError(f"{what} fails SQLite's integrity check")
-
-
-def _drops(tables: Iterable[str]) -> str:
-    drops = [f"DROP TABLE {connection.ops.quote_name(table)} CASCADE" for table in tables]
-    function = f"DROP FUNCTION IF EXISTS {triggers.PREFIX}refuse CASCADE"
-    return "; ".join(["SET client_min_messages = warning", *drops, function])
-
-
-def _database() -> str:
-    from psycopg import conninfo, pq
-
-    understood = {option.keyword.decode() for option in pq.Conninfo.get_defaults()} - {"password"}
-    given = connection.get_connection_params()
-    return "--dbname=" + conninfo.make_conninfo(**{k: v for k, v in given.items() if k in understood})
-
-
-def _run(program: str, *arguments: str) -> None:
-    if not (path := shutil.which(program)):
-        raise Refused(f"{program} is not installed. It comes with PostgreSQL's client programs.")
-    # Anyone on the machine can read a command line, and only its owner its environment.
-    password = connection.get_connection_params().get("password")
-    done = subprocess.run(
-        [path, "--no-password", *arguments],
-        env=os.environ | ({"PGPASSWORD": password} if password else {}),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
-    if done.returncode:
-        raise Refused(f"{program} failed: {done.stderr.strip()}")

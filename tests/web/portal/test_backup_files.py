@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
+from pyrage import encrypt, x25519
 
 from reviewer.portal.ops import backups
 
@@ -41,6 +42,22 @@ def test_a_backup_that_cannot_be_used_is_refused_before_the_database_is_touched(
         call_command("restore", tmp_path / "b.zip", "--replace")
 
 
+def test_mistakes_with_keys_are_named_and_no_key_is_repeated(tmp_path):
+    secret, key, file = x25519.Identity.generate(), tmp_path / "key", tmp_path / "b.zip.age"
+    key.write_text(f"# a comment\n{secret}\n")
+    (tmp_path / "public").write_text(str(secret.to_public()))
+    file.write_bytes(encrypt(STORED.read_bytes(), [secret.to_public()])[:-1])
+    for arguments, message in [
+        (["backup", "--encrypt-to", str(secret)], "takes public keys"),
+        (["restore", file], "Give --identity"),
+        (["restore", file, "--identity", tmp_path / "public"], "takes a file from `age-keygen`"),
+        (["restore", file, "--identity", key], "is damaged"),
+    ]:
+        with pytest.raises(CommandError, match=message) as refusal:
+            call_command(*arguments)
+        assert str(secret) not in str(refusal.value)
+
+
 def test_a_backup_replaces_no_file(tmp_path):
     (tmp_path / "notes").write_text("mine")
     with pytest.raises(CommandError, match="never replaces"):
@@ -49,7 +66,9 @@ def test_a_backup_replaces_no_file(tmp_path):
 
 
 def test_only_the_oldest_routine_backups_are_deleted(tmp_path):
-    routine = [f"consilium-2030010{day}-020000-000000.zip" for day in (1, 2, 3)]
+    routine = [
+        f"consilium-2030010{n}-020000-000000.zip{end}" for n, end in enumerate([".age", "", ".age"], 1)
+    ]
     others = ["before-upgrade-20200101-020000-000000.zip", "consilium-mine.zip"]
     for name in routine + others:
         (tmp_path / name).touch()

@@ -12,7 +12,7 @@ from django.core.management import CommandError
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviewer import folders
+from reviewer import whole_files
 from reviewer.audits.models import Look
 from reviewer.audits.rulings import actions as ruling_actions
 from reviewer.audits.rulings import disputes
@@ -332,4 +332,4 @@ def test_mistakes_are_named_and_leave_the_old_file(study, tmp_path, monkeypatch)
     page = download(study, study.join("Auditor", "auditor"), "verdicts", format="xlsx")
     assert page.status_code == 400 and "more rows than a sheet" in page.text
     with pytest.raises(FileNotFoundError, match="nowhere/x"):
-        folders.write_whole(tmp_path / "nowhere" / "x", b"")
+        whole_files.write_whole(tmp_path / "nowhere" / "x", b"")

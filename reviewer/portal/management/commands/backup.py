@@ -6,12 +6,12 @@ from typing import Any
 from django.db import DatabaseError
 
 from reviewer.portal.commands import ConsiliumCommand
-from reviewer.portal.ops import backups
+from reviewer.portal.ops import backups, encryption
 from reviewer.projects.errors import Refused
 
 
 class Command(ConsiliumCommand):
-    help = "Copy the whole site to one file. It may be serving meanwhile."
+    help = "Copy the whole site to one file, and prove that it restores. It may be serving meanwhile."
     prepares_database = False  # a backup made before an upgrade must not be the upgrade
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -25,16 +25,34 @@ class Command(ConsiliumCommand):
         parser.add_argument(
             "--without-key", action="store_true", help="leave out the data folder's secret key"
         )
+        parser.add_argument(
+            "--encrypt-to",
+            action="append",
+            default=[],
+            metavar="PUBLIC_KEY",
+            help="an age public key, in place of CONSILIUM_BACKUP_RECIPIENTS; may be repeated",
+        )
+        parser.add_argument(
+            "--without-trial", action="store_true", help="do not restore it on trial, and so do not prove it"
+        )
 
     def run(self, **options: Any) -> None:
         place, keep = options["path"] or backups.own_folder(), options["keep"]
         if keep is not None and (keep < 1 or not place.is_dir()):
             raise Refused("--keep needs a number above 0, and a folder that exists.")
-        path = backups.new_name(place) if place.is_dir() else place
+        recipients = encryption.recipients(options["encrypt_to"], "--encrypt-to") or backups.site_recipients()
+        path = backups.new_name(place, is_encrypted=bool(recipients)) if place.is_dir() else place
         try:
-            backups.make(path, with_key=not options["without_key"])
+            backups.make(
+                path,
+                with_key=not options["without_key"],
+                with_trial=not options["without_trial"],
+                recipients=recipients,
+            )
         except (DatabaseError, sqlite3.DatabaseError) as error:
             raise Refused(f"No backup was made, because the database cannot be read: {error}") from None
+        if options["without_trial"]:
+            self.warn(["This backup has not been shown to restore. `restore FILE --dry-run` tries it."])
         self.stdout.write(str(path))
         if keep:
             backups.prune(place, keep)

@@ -5,7 +5,6 @@ from typing import Any
 from benchmark.bundles.format import unpacked
 from benchmark.formats import CASE_FORMATS
 from reviewer.audits.models import Gate
-from reviewer.folders import write_whole, writing_whole
 from reviewer.portal.commands import ConsiliumCommand, audit_of, edition_of, operator_of
 from reviewer.portal.exports import actions, catalogue
 from reviewer.portal.exports.plans import CHOICES, FLAGS, DocumentPlan, TablePlan, Wanted
@@ -15,6 +14,7 @@ from reviewer.projects.models import Member
 from reviewer.runs.models import Judge
 from reviewer.runs.names import named
 from reviewer.runs.visibility import visible_runs
+from reviewer.whole_files import write_whole, writing_whole
 
 
 class Command(ConsiliumCommand):

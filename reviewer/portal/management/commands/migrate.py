@@ -6,7 +6,7 @@ from django.core.management.commands import migrate
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from reviewer.portal.ops import backups, schema
+from reviewer.portal.ops import backups, database, schema
 from reviewer.projects.errors import Refused
 
 
@@ -18,9 +18,10 @@ class Command(migrate.Command):
         changes = options["app_label"] or executor.migration_plan(executor.loader.graph.leaf_nodes())
         only_looks = options["plan"] or options["check_unapplied"]
         try:
+            database.require_unicode()
             schema.refuse_newer(applied)
             if connection.vendor == "sqlite" and applied and changes and not only_looks:
-                path = backups.make(backups.new_name(backups.own_folder(), "before-upgrade"))
+                path = backups.make_before("upgrade")
                 self.stderr.write(f"The data is being upgraded. A backup from before is in {path}", str)
         except Refused as refusal:
             raise CommandError(str(refusal)) from None

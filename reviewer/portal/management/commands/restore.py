@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from reviewer.portal.commands import ConsiliumCommand
-from reviewer.portal.ops import backups, restore
+from reviewer.portal.ops import backups, encryption, restore
 from reviewer.projects.errors import Refused
 
 
@@ -15,15 +15,20 @@ class Command(ConsiliumCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
         parser.add_argument("--replace", action="store_true", help="even if the site holds data")
-        parser.add_argument("--dry-run", action="store_true", help="check the file, and change nothing")
+        parser.add_argument("--dry-run", action="store_true", help="restore it on trial, and change nothing")
+        parser.add_argument(
+            "--identity", type=Path, metavar="FILE", help="the secret key of an encrypted backup"
+        )
 
     def run(self, **options: Any) -> None:
+        keys = encryption.identities(options["identity"]) if options["identity"] else []
         if options["dry_run"]:
-            with backups.opened(options["file"]) as backup:
-                self.stdout.write(f"Dry run, nothing was changed. {_describe(backup.manifest)} is readable.")
+            with backups.opened(options["file"], keys) as backup:
+                backups.prove(backup)
+            self.stdout.write(f"Dry run, nothing was changed. {_describe(backup.manifest)} can be restored.")
             return
         try:
-            restored = restore.restore(options["file"], replace=options["replace"])
+            restored = restore.restore(options["file"], replace=options["replace"], keys=keys)
         except sqlite3.Error as error:
             raise Refused(f"The backup was not restored: {error}.") from None
         self.warn(restored.warnings)
