@@ -2,6 +2,8 @@
 
 from django.db import connection, transaction
 
+from reviewer import scratch
+
 
 def clear_journal() -> None:
     """SQLite overwrites what it deletes, but old pages stay in its log until that is emptied."""
@@ -10,5 +12,6 @@ def clear_journal() -> None:
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    transaction.on_commit(scratch.clear_abandoned, robust=True)
     if connection.vendor == "sqlite":
         transaction.on_commit(clear, robust=True)
