@@ -4,6 +4,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -45,6 +46,8 @@ def enter_venv() -> None:
         run(sys.executable, "-m", "venv", "--clear", "--without-pip", VENV)
     command = [str(PYTHON), str(ROOT / "manage.py"), *sys.argv[1:]]
     if os.name == "nt":  # where exec would return to the prompt at once
+        # Ctrl-C reaches the child too. Interrupted, `call` would kill it before it had stored its calls.
+        signal.signal(signal.SIGINT, lambda number, frame: None)
         sys.exit(subprocess.call(command))
     os.execv(PYTHON, command)
 

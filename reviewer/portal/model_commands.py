@@ -220,7 +220,8 @@ class ModelCommand(ConsiliumCommand):
             operations.pause(operation=operation, by=operator)
             with suppress(KeyboardInterrupt):
                 for end in ends if not operation.in_batches else ():
-                    end.wait()
+                    while not end.wait(0.5):  # on Windows, Ctrl-C cannot break into a wait with no end
+                        pass
         operation.refresh_from_db()
 
     def _follow(self, operation: Operation, ends: Sequence[threading.Event], operator: Member) -> None:

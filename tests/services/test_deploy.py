@@ -9,6 +9,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from contextlib import closing, contextmanager, suppress
 
 import pytest
@@ -192,3 +193,27 @@ def test_production_refuses_to_start_and_writes_nothing(tmp_path):
         assert done.returncode == 1
         assert re.findall(r"^- (\w+)", done.stderr, re.M) == ["CONSILIUM_URL", "DATABASE_URL", "REDIS_URL"]
     assert not list(tmp_path.iterdir())
+
+
+def test_caddy_reloads_the_file_that_the_systemd_recipe_makes(tmp_path):
+    if not shutil.which("caddy"):
+        pytest.skip("Caddy is not installed.")
+    recipe = (ROOT / "docs" / "deployment.md").read_text(encoding="utf-8")
+    sed = re.search(r"^(sed .*?) > /etc/caddy/Caddyfile$", recipe, re.M | re.S)[1]
+    ports, file = [free_port(), free_port()], tmp_path / "Caddyfile"
+    variables = dict.fromkeys(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(tmp_path))
+    variables |= {"PATH": os.environ["PATH"], "CADDY_OPTIONS": "default_bind 127.0.0.1"}
+    made = subprocess.check_output(sed, shell=True, cwd=ROOT, text=True)
+    assert "admin unix//var/lib/caddy/" in made  # not a port, at which any local user could reconfigure it
+
+    def write(port):
+        here = made.replace("/var/lib/caddy", str(sockets))
+        file.write_text(here.replace("https://consilium.example.org", f"http://127.0.0.1:{port}"))
+
+    with tempfile.TemporaryDirectory() as sockets:  # a socket's path must be short
+        write(ports[0])
+        with servers.running(["caddy", "run", "--config", file], env=variables, stderr=subprocess.DEVNULL):
+            eventually(lambda: servers._listens(ports[0]))
+            write(ports[1])
+            subprocess.run(["caddy", "reload", "--config", file, "--force"], env=variables, check=True)
+            assert servers._listens(ports[1])
