@@ -23,6 +23,7 @@ class Witness:
 
     acknowledged: dict = field(default_factory=dict)  # by assignment, the content that was sent
     times: list = field(default_factory=list)
+    waits: list = field(default_factory=list)  # the seconds that each reply took
     failures: list = field(default_factory=list)  # the status of each failed request, or 0 for no reply
     complaints: list = field(default_factory=list)
     submitting: threading.Event = field(default_factory=threading.Event)
@@ -54,6 +55,7 @@ class Clinician(threading.Thread):
             except httpx2.TransportError:
                 self.witness.failures.append(0)
             else:
+                self.witness.waits.append(reply.elapsed.total_seconds())
                 if reply.status_code < 400:
                     return reply
                 self.witness.failures.append(reply.status_code)

@@ -50,6 +50,18 @@ def _fill_disk(rig):
         time.sleep(20)  # longer than a job's lease
 
 
+def _back_up(rig):
+    """One backup is killed half way. The next must prove itself, and clear up after the first."""
+    (folder := rig.folder / "safe").mkdir()
+    killed = rig.start("backup", folder)
+    eventually(lambda: any(path.stat().st_size for path in folder.iterdir() if path.is_file()))
+    killed.kill()
+    killed.wait()
+    done = rig.run("backup", folder)
+    assert done.returncode == 0, done.stderr
+    assert [str(path) for path in folder.iterdir()] == done.stdout.split()
+
+
 # The rig, the drill, and whether clinicians must meet failures (or else must meet none).
 DRILLS = {
     "web": (Production, _kill("serve"), True),
@@ -57,6 +69,8 @@ DRILLS = {
     "redis-restart": (Production, _restart_redis, False),
     "redis-flush": (Production, _flush_redis, False),
     "postgres": (Production, _restart_postgres, True),
+    "backup": (Production, _back_up, False),
+    "embedded-backup": (Embedded, _back_up, False),
     "embedded": (Embedded, _kill("serve"), True),
     "disk": (Embedded, _fill_disk, True),
 }
@@ -132,6 +146,7 @@ def perform(name, rig):
         "lost": found["lost"] + found["changed"],
         "doubled": found["doubled"] + found["verdicts doubled"] + found["slots held twice"],
         "failed requests": len(witness.failures),
+        "longest reply (s)": f"{max(witness.waits):.1f}",
         "calls repeated": len(provider.requests) - len(evidence[0]["verdicts"]),
         **{
             f"{what} (s)": "never" if resumed[what] is None else f"{resumed[what]:.1f}"
