@@ -51,10 +51,10 @@ def _fill_disk(rig):
 
 
 def _back_up(rig):
-    """One backup is killed half way. The next must prove itself, and clear up after the first."""
+    """One backup is killed as it copies. The next must prove itself, and clear up after the first."""
     (folder := rig.folder / "safe").mkdir()
     killed = rig.start("backup", folder)
-    eventually(lambda: any(path.stat().st_size for path in folder.iterdir() if path.is_file()))
+    eventually(lambda: any(folder.iterdir()))
     killed.kill()
     killed.wait()
     done = rig.run("backup", folder)

@@ -66,7 +66,8 @@ def test_the_admin_wrapper_stays_in_its_folder_and_ctrl_c_reaches_the_command(tm
     )
 
     program(tmp_path / "systemd-run", "#!/bin/sh\nexit 7\n")  # as when the settings cannot be read
-    assert subprocess.run([admin, "generate"], env=variables, timeout=30).returncode == 7
+    done = subprocess.run([admin, "generate"], env=variables, capture_output=True, text=True, timeout=30)
+    assert (done.returncode, done.stdout) == (1, "") and "could not read" in done.stderr
 
 
 def test_on_windows_manage_py_lets_the_command_finish_after_ctrl_c(tmp_path):

@@ -91,7 +91,9 @@ def make(
                 if with_trial:
                     prove(backup)
         except Refused as refusal:
-            raise Refused(f"No backup was made, because it could not be restored. {refusal}") from None
+            advice = ["If only the trial lacks room or rights, `backup --without-trial` makes one."]
+            problem = f"No backup was made, because it could not be restored. {refusal}"
+            raise Refused(problem, *(advice if with_trial else [])) from None
     return path
 
 
