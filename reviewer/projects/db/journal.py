@@ -6,11 +6,14 @@ while someone reads an older snapshot, as an export does, and to wait for them w
 
 from django.db import connection, transaction
 
+from reviewer import scratch
+
 PATIENCE = 100  # milliseconds
 
 
 def clear_journal() -> None:
     """Once the transaction commits. If that is not possible yet, the sweep does it later."""
+    transaction.on_commit(scratch.clear_abandoned, robust=True)
     if connection.vendor == "sqlite":
         transaction.on_commit(_try_to_empty, robust=True)
 
