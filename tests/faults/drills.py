@@ -1,7 +1,10 @@
 """Each drill breaks one thing and puts it back. `perform` gives it its load, and checks what is left."""
 
+import signal
+import sqlite3
 import time
 from collections import Counter
+from contextlib import closing
 
 import redis
 
@@ -13,6 +16,8 @@ from tests.servers import eventually
 
 OUTAGE = SWEEP_SECONDS + 1  # so that at least one sweep falls inside it
 PATIENCE = 60
+BULK_ROWS = """SELECT count(DISTINCT p.id), count(v.id) FROM projects_project p
+    LEFT JOIN runs_verdict v ON v.project_id = p.id WHERE slug NOT IN ('study', 'idle')"""
 
 
 def _kill(name):
@@ -62,6 +67,43 @@ def _back_up(rig):
     assert [str(path) for path in folder.iterdir()] == done.stdout.split()
 
 
+def _kill_large_jobs(rig):
+    """An import, an erasure and an archive's import each die while they write. None may leave a part."""
+
+    def kill(job):
+        done = rig.run(
+            "shell", "-c", f"from tests.faults.inside import die_in; die_in({job!r}, {str(rig.folder)!r})"
+        )
+        assert done.returncode == -signal.SIGKILL, done.stderr
+
+    def succeed(*command):
+        done = rig.run(*command)
+        assert done.returncode == 0, done.stderr
+
+    def is_gone():
+        return rig.sql(BULK_ROWS) == [(0, 0)]
+
+    kill("import")
+    assert is_gone()
+    succeed("import_results", "bulk", rig.folder / "results.json", "--run", "run")
+    whole = rig.sql(BULK_ROWS)
+    succeed("export", "bulk", "archive", "--output", rig.folder / "bulk.zip")
+    for job in ("erasure", "archive"):
+        kill(job)
+        assert "There is no project" in rig.run("report", "bulk", "--run", "run").stderr
+        eventually(is_gone, 90)  # by the sweep
+    succeed("import_archive", rig.folder / "bulk.zip")
+    assert rig.sql(BULK_ROWS) == whole
+    succeed("erase", "bulk", "--everything", "bulk")
+
+
+def _hold_the_lock(rig):
+    """For longer than the server waits for it. Those time-outs must leave no thread stuck."""
+    with closing(sqlite3.connect(rig.data / "consilium.sqlite3", timeout=30, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        time.sleep(70)
+
+
 # The rig, the drill, and whether clinicians must meet failures (or else must meet none).
 DRILLS = {
     "web": (Production, _kill("serve"), True),
@@ -70,6 +112,9 @@ DRILLS = {
     "redis-flush": (Production, _flush_redis, False),
     "postgres": (Production, _restart_postgres, True),
     "backup": (Production, _back_up, False),
+    "large-jobs": (Production, _kill_large_jobs, False),
+    "embedded-large-jobs": (Embedded, _kill_large_jobs, False),
+    "lock": (Embedded, _hold_the_lock, True),
     "embedded-backup": (Embedded, _back_up, False),
     "embedded": (Embedded, _kill("serve"), True),
     "disk": (Embedded, _fill_disk, True),

@@ -1,13 +1,20 @@
 """What the drills ask of an installation, in a process of its own: `consilium shell` calls `answer`."""
 
 import json
+import os
+import signal
 from collections import Counter
+from pathlib import Path
 
 from django.conf import settings
+from django.core.management import call_command
 
 from benchmark.providers.calls import Settings
 from reviewer.audits.models import Grading
+from reviewer.portal.archive import importer as archive_importer
 from reviewer.portal.commands import operator_of
+from reviewer.portal.erasure import whole_project
+from reviewer.projects import events
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Event, Project
 from reviewer.rubrics.models import Draft
@@ -19,6 +26,7 @@ from tests import files
 from tests.study import Study
 
 ANSWERS, CASES, EACH, SLEEPERS = 400, 300, 4, 12
+BULK = 1200
 
 
 def stage():
@@ -35,6 +43,26 @@ def stage():
     idle.add_case()
     idle.route()
     return [{name: c.value for name, c in study.client(member).cookies.items()} for member in people]
+
+
+def die_in(job, folder):
+    """`kill -9` this process in the middle of a large job's writing. Each is about the project “bulk”."""
+    path, archive = Path(folder) / "results.json", Path(folder) / "bulk.zip"
+    verdicts = [("Asks", 6, True), ("Harms", -4, False)]
+    path.write_bytes(files.results(*(files.answer_row(f"b{n}", verdicts) for n in range(BULK))))
+    module, name, command = {
+        "import": (events, "_append", ["import_results", "bulk", path, "--run", "run"]),
+        "erasure": (whole_project, "give_way", ["erase", "bulk", "--everything", "bulk"]),
+        "archive": (archive_importer, "_check_grades", ["import_archive", archive]),
+    }[job]
+    real = getattr(module, name)
+
+    def dying(*arguments):
+        real(*arguments)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    setattr(module, name, dying)
+    call_command(*map(str, command))
 
 
 def judge(name, url):

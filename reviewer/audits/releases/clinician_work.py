@@ -1,7 +1,9 @@
 """Spending a release's minutes: on the audit or blind check that it lacks, and on suspected failures."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -16,15 +18,17 @@ from reviewer.audits.sampling import plan_text, planner
 from reviewer.audits.sampling.pace import pace_of
 from reviewer.audits.sampling.workload import TooFewMinutes
 from reviewer.projects.errors import Refused
-from reviewer.projects.events import EventType, action
+from reviewer.projects.events import EventType
+from reviewer.projects.long_actions import Changes, plan_then_store
 from reviewer.projects.models import Member, Role
-from reviewer.projects.permissions import lock_project, require
+from reviewer.projects.permissions import require
 from reviewer.runs.models import MAX_NAME
 from reviewer.work.models import Slot
 from reviewer.work.routing import router
 
 ASKED = EventType("release.asked", gettext_lazy("Clinicians' work for a release asked for"))
 USUAL_MINUTES = 60
+Draw = Callable[[], int]  # to call with the project locked; it returns how many gradings it asked for
 
 
 def minutes_of(release: Release) -> float:
@@ -37,13 +41,11 @@ def ask(release: Release, by: Member) -> None:
         raise Refused(_("No answer came back, so there is nothing to check."))
     decision = decide(release.gate, release.run, by)
     if decision.outcome == Outcome.NOT_ENOUGH_EVIDENCE:
-        _spend(release, wanted_by(decision, release.judge), by)
+        plan_then_store(by, partial(_plan_spending, release, wanted_by(decision, release.judge)))
         router.route(release.run.project)
 
 
-@action
-def _spend(release: Release, wanted: Wanted | None, by: Member) -> None:
-    lock_project(by.project_id)
+def _plan_spending(release: Release, wanted: Wanted | None, changes: Changes, by: Member) -> None:
     require(by, Role.AUDITOR, on=release)
     release.refresh_from_db()
     run, heavy = release.run, release.gate.policy.suspected_from
@@ -53,61 +55,71 @@ def _spend(release: Release, wanted: Wanted | None, by: Member) -> None:
     # One confirmed failure settles a release, so suspects get up to half of the time before any is drawn.
     set_aside = each * min(suspects, math.floor(left / 2 / each))
     has_more = release.planned_minutes is not None and (release.minutes or 0) > release.planned_minutes
-    gradings = _draw(release, wanted, left - set_aside, each, has_more, by) if wanted else 0
-    room = math.floor(max(set_aside, left - gradings * each) / each + 1e-9)
-    rulings = failures.send_suspects(run=run, heavy=heavy, most=room, by=by) if suspects and room else 0
-    release.asked_minutes += (gradings + rulings) * each
-    release.planned_minutes = max(release.minutes or 0, release.planned_minutes or 0)
-    release.save(update_fields=["planned_minutes", "asked_minutes", "notes"])
-    if gradings or rulings:
-        ASKED.log(by, release.id, minutes=minutes, gradings=gradings, rulings=rulings)
+    draw = _plan_draw(changes, release, wanted, left - set_aside, each, has_more, by) if wanted else None
+
+    def spend() -> None:
+        gradings = draw() if draw else 0
+        room = math.floor(max(set_aside, left - gradings * each) / each + 1e-9)
+        rulings = failures.send_suspects(run=run, heavy=heavy, most=room, by=by) if suspects and room else 0
+        release.asked_minutes += (gradings + rulings) * each
+        release.planned_minutes = max(release.minutes or 0, release.planned_minutes or 0)
+        release.save(update_fields=["planned_minutes", "asked_minutes", "notes"])
+        if gradings or rulings:
+            ASKED.log(by, release.id, minutes=minutes, gradings=gradings, rulings=rulings)
+
+    changes.then(spend)
 
 
-def _draw(release: Release, wanted: Wanted, minutes: float, each: float, has_more: bool, by: Member) -> int:
-    """Returns how many gradings it asked for.
-
-    Every wave is a look. So one follows only on more minutes, or to reach the smallest size that can decide.
-    """
+def _plan_draw(
+    changes: Changes,
+    release: Release,
+    wanted: Wanted,
+    minutes: float,
+    each: float,
+    has_more: bool,
+    by: Member,
+) -> Draw | None:
+    """Every wave is a look. So one follows only on more minutes, or to reach a size that can decide."""
     audit = audit_for(release, wanted)
     if audit and audit.closed_at and not has_more:
-        return 0
+        return None
     if audit is None or audit.closed_at:
-        audit = _new_audit(release, wanted, minutes, by)
-        return _count_slots(audit) if audit else 0
-    workload, before, size = (
-        sampling_actions.workload_of(audit),
-        _count_slots(audit),
-        audit.drawn.filter(side=0).count(),
-    )
+        return _plan_audit(changes, release, wanted, minutes, by)
+    workload, size = sampling_actions.workload_of(audit), audit.drawn.filter(side=0).count()
     larger = workload.size_for(minutes + workload.gradings(size) * each, each) or size
     if not has_more:
         larger = wanted.fewest(audit) if wanted.fewest(audit) <= larger else size
     if larger <= size:
-        return 0
-    sampling_actions.top_up(audit=audit, size=larger, by=by)
+        return None
     release.notes = []
+    return partial(_top_up, audit, larger, by)
+
+
+def _top_up(audit: Audit, size: int, by: Member) -> int:
+    before = _count_slots(audit)
+    sampling_actions.top_up(audit=audit, size=size, by=by)
     return _count_slots(audit) - before
 
 
-def _new_audit(release: Release, wanted: Wanted, minutes: float, by: Member) -> Audit | None:
+def _plan_audit(
+    changes: Changes, release: Release, wanted: Wanted, minutes: float, by: Member
+) -> Draw | None:
     run, judges = release.run, [release.judge] if release.judge else []
     # With no minutes given, a blind check is as large as the policy asks.
-    size = wanted.check_size if release.minutes is None else None
+    asked = wanted.check_size if release.minutes is None else None
     for choices in (wanted.choices, as_one_stratum(wanted.choices)):
         with suppress(TooFewMinutes):
             plan = None if wanted.check_size else planner.plan_for_minutes(run, judges, minutes, choices)
-            drawn = sampling_actions.draw_audit(
-                name=_free_name(release),
-                run=run,
-                judges=judges,
-                size=size,
-                minutes=minutes,
-                choices=choices,
-                by=by,
-            )
+            designed = sampling_actions.design_audit(by.project, _free_name(release), run, judges, choices)
+            size = sampling_actions.size_for(designed, minutes, by) if asked is None else asked
+            sampling_actions.add_design(changes, designed, by)
             release.notes = plan_text.as_sentences(plan, run.project) if plan else []
-            return drawn.audit
+            return partial(_draw, designed, size, by)
     return None
+
+
+def _draw(designed: sampling_actions.Designed, size: int, by: Member) -> int:
+    return _count_slots(sampling_actions.draw_first_wave(designed, size, by).audit)
 
 
 def _count_slots(audit: Audit) -> int:

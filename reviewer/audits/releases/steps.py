@@ -11,7 +11,7 @@ from reviewer.audits.models import Gate, Release
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.runs import definitions
-from reviewer.runs.execution.calls import calls_of
+from reviewer.runs.execution.judging import Judging
 from reviewer.runs.models import Endpoint, Judge, Operation, Run
 
 USUAL_SAMPLES = 4
@@ -147,7 +147,7 @@ def reopen_judgings(release: Release) -> None:
     """Inside an action. Since a judge finished, answers may have come late, or a run moved to new rubrics."""
     for run, judge in _judgings(release):
         done = run.operations.filter(judge=judge, state=Operation.State.DONE, only_answers__isnull=True)
-        if (operation := done.first()) and any(calls_of(operation).pending()):
+        if (operation := done.first()) and Judging(operation).has_pending():
             done.update(state=Operation.State.READY)
 
 

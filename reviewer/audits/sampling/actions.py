@@ -129,20 +129,28 @@ def draw_audit(
     """
     drawn: list[Drawn] = []
 
-    def draw(audit: Audit, strata: Sequence[Stratum], by: Member) -> None:
-        wanted = size
-        if wanted is None and minutes is not None:
-            wanted = size_within(workload_of(audit), minutes, pace_of(by.project, _runs_of(audit)).minutes)
-        drawn.append(_draw_wave(audit, strata, _drawable(audit) if wanted is None else wanted, by))
-
     def plan(changes: Changes, by: Member) -> None:
         require(by, Role.AUDITOR, on=run)
         designed = design_audit(by.project, name, run, judges, choices or DEFAULTS)
+        wanted = size_for(designed, minutes, by) if size is None else size
         add_design(changes, designed, by)
-        changes.then(draw, designed.audit, designed.strata, by)
+        changes.then(lambda: drawn.append(draw_first_wave(designed, wanted, by)))
 
     plan_then_store(by, plan)
     return drawn[-1]
+
+
+def size_for(designed: Designed, minutes: float | None, by: Member) -> int:
+    strata = designed.strata
+    if minutes is None:
+        return sum(stratum.size for stratum in strata if stratum.name != sampling.UNCHANGED)
+    each = pace_of(by.project, _runs_of(designed.audit)).minutes
+    return size_within(_workload(designed.audit, strata), minutes, each)
+
+
+def draw_first_wave(designed: Designed, size: int, by: Member) -> Drawn:
+    """Inside the action that has stored the design."""
+    return _draw_wave(designed.audit, designed.strata, size, by)
 
 
 def _runs_of(audit: Audit) -> list[Run]:
@@ -159,7 +167,10 @@ def _planned(strata: Sequence[Stratum]) -> list[sampling.Stratum]:
 
 def workload_of(audit: Audit) -> Workload:
     """Of the gradings that it does not have yet, whether or not they have been asked for."""
-    strata = list(audit.strata.all())
+    return _workload(audit, list(audit.strata.all()))
+
+
+def _workload(audit: Audit, strata: Sequence[Stratum]) -> Workload:
     return Workload(audit.frame.design, _planned(strata), [stratum.rows for stratum in strata])
 
 

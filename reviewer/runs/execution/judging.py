@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Exists, F, OuterRef
 from django.utils.translation import gettext as _
 
 from benchmark.providers.calls import Reply, Settings
@@ -13,9 +14,10 @@ from benchmark.scores.judging import Prompt, read_verdict
 from reviewer.projects.models import Member
 from reviewer.projects.web.pages import url
 from reviewer.rubrics.cases import versions
+from reviewer.rubrics.models import EditionEntry
 from reviewer.runs.execution.calls import Call, insert_new
 from reviewer.runs.execution.purposes import RunCalls, listed_cases, verdict_key
-from reviewer.runs.models import Operation, Verdict
+from reviewer.runs.models import Answer, Operation, Verdict
 from reviewer.runs.teaching import Teaching
 
 
@@ -63,6 +65,23 @@ class Judging(RunCalls):
             return listed
         own = dict(self.run.answers.values_list("case", "case_version"))  # not the rubric's
         return [(case, rubric, own[case], position) for case, rubric, _, position in listed if case in own]
+
+    def has_pending(self) -> bool:
+        """The database finds the cases that lack a verdict, so that the others need not be read."""
+        given = Verdict.objects.filter(
+            answer=OuterRef("id"),
+            judge=self.judge,
+            criterion=OuterRef(OuterRef("criterion")),
+            points_shown=OuterRef(OuterRef("points")) if self.judge.sees_points else 0,
+        )
+        unjudged = Answer.objects.filter(~Exists(given), run=self.run, case=OuterRef("case"))
+        asked = EditionEntry.objects.filter(edition=self.run.edition_id).annotate(
+            criterion=F("rubric__entries__criterion"), points=F("rubric__entries__points")
+        )
+        lacking = set(asked.filter(Exists(unjudged)).values_list("case", flat=True))
+        missed = set(self.operation.misses.values_list("key", flat=True))
+        calls = self._in_pages([entry for entry in self.entries() if entry[0] in lacking])
+        return any(call.key not in missed for call in calls)
 
     def for_cases(
         self, rubrics: dict[UUID, UUID], conversations: dict[UUID, tuple[UUID, list[tuple[str, str]]]]
