@@ -129,7 +129,13 @@ class NewRows:
         return entries
 
     def all(self) -> list[Model]:
-        return [*self.versions, *self.rubrics, *self.criteria, *self.entries]
+        """Each table's in the order of an index, in which many are inserted faster."""
+        return [
+            *sorted(self.versions, key=lambda version: version.case_id.int),
+            *sorted(self.rubrics, key=lambda rubric: rubric.case_id.int),
+            *sorted(self.criteria, key=lambda criterion: criterion.case_version_id.int),
+            *sorted(self.entries, key=lambda entry: entry.rubric_id.int),
+        ]
 
     def save(self) -> None:
         for rows in (self.versions, self.rubrics, self.criteria, self.entries):

@@ -10,6 +10,7 @@ from reviewer.runs.execution import retries
 from reviewer.runs.imports import results_plan
 from reviewer.runs.models import Answer, Miss, Operation, Run, Verdict
 from reviewer.runs.reports.cautions import cautions
+from reviewer.work.models import Job
 from tests import files
 from tests.provider import MET, UNMET, Fails, Said, criterion_in, usual
 from tests.web.calling import Api
@@ -97,7 +98,7 @@ def test_reasoning_goes_when_its_answer_does(study, provider, how):
             erasure_actions.erase_case(case=study.case(key), by=study.operator)
     else:
         study.configure(retention_days=0)
-        assert retention._expire_one(study.project)
+        retention.RETENTION.run(Job(project=study.project))
     assert holding_text("PONDERED") == []
 
 
