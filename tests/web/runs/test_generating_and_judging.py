@@ -396,7 +396,7 @@ def test_no_verdict_at_all_is_said_plainly(study, provider):
 
 
 @pytest.mark.parametrize("more", [(), ("--dry-run",)])
-def test_calls_are_counted_with_no_lock_held(provider, monkeypatch, more):
+def test_calls_are_counted_with_no_lock_held(study, provider, monkeypatch, more):
     provider.call("generate")
     in_action, for_cases = [], Judging.for_cases
 
