@@ -71,9 +71,13 @@ class Paired:
         return low is not None and high is not None and high - low > 1e-12 and (low > 0 or high < 0)
 
 
+def changes_by_case(first: CaseMeans, second: CaseMeans) -> dict[str, float]:
+    return {case: second[case] - mean for case, mean in first.items() if case in second}
+
+
 def difference(first: CaseMeans, second: CaseMeans, families: Families = NO_FAMILIES) -> Paired:
     """The second less the first, on the cases that both have."""
-    return Paired.of({case: second[case] - mean for case, mean in first.items() if case in second}, families)
+    return Paired.of(changes_by_case(first, second), families)
 
 
 def reweighted(

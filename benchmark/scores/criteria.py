@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from statistics import fmean
 
 from benchmark.scores.missing import Bounds
@@ -59,33 +60,48 @@ class Rate:
         return self.answers - self.met
 
 
-def _shares(observations: Iterable[Observation], if_missing: bool | None = None) -> dict[str, float]:
-    """The share of each case's answers that met it."""
+VerdictsByCase = Mapping[str, Sequence[bool | None]]
+
+
+def _by_case(observations: Iterable[Observation]) -> VerdictsByCase:
     by_case = defaultdict(list)
     for one in observations:
-        met = if_missing if one.met is None else one.met
-        if met is not None:
-            by_case[one.case_id].append(met)
-    return {case: sum(verdicts) / len(verdicts) for case, verdicts in by_case.items()}
+        by_case[one.case_id].append(one.met)
+    return by_case
+
+
+def _shares(by_case: VerdictsByCase, if_missing: bool | None = None) -> dict[str, float]:
+    """The share of each case's answers that met it."""
+    if if_missing is not None:
+        return {case: _met(own, if_missing) / len(own) for case, own in by_case.items()}
+    judged = ((case, own.count(True), len(own) - own.count(None)) for case, own in by_case.items())
+    return {case: met / count for case, met, count in judged if count}
+
+
+def _met(verdicts: Sequence[bool | None], if_missing: bool) -> int:
+    return len(verdicts) - verdicts.count(False) if if_missing else verdicts.count(True)
 
 
 def _families(observations: Iterable[Observation]) -> Families:
     return {one.case_id: one.family for one in observations if one.family}
 
 
-def _bounds(observations: Sequence[Observation]) -> Bounds:
-    return Bounds(*(fmean(_shares(observations, if_missing).values()) for if_missing in (False, True)))
+def _bounds(by_case: VerdictsByCase) -> Bounds:
+    return Bounds(*(fmean(_shares(by_case, if_missing).values()) for if_missing in (False, True)))
 
 
 def met_rate(observations: Sequence[Observation]) -> Rate:
+    return rate_of_cases(_by_case(observations), _families(observations))
+
+
+def rate_of_cases(by_case: VerdictsByCase, families: Families) -> Rate:
     """The limits are Clopper and Pearson's at the number of cases, so further answers never narrow them.
 
     A chatbot tends to fail a case every time or never. An estimate of how far it does so is too unsteady
     when failures are rare, which is when the upper limit matters most.
     """
-    shares, families = _shares(observations), _families(observations)
-    verdicts = [one.met for one in observations if one.met is not None]
-    missing = len(observations) - len(verdicts)
+    shares, verdicts = _shares(by_case), list(chain.from_iterable(by_case.values()))
+    missing = verdicts.count(None)
     figure = Figure()
     if shares:
         share = Figure(fmean(shares.values()))
@@ -94,10 +110,10 @@ def met_rate(observations: Sequence[Observation]) -> Rate:
         figure=figure,
         by_case=shares,
         clusters=clusters.count(shares, families),
-        answers=len(verdicts),
-        met=sum(verdicts),
+        answers=len(verdicts) - missing,
+        met=verdicts.count(True),
         missing=missing,
-        bounds=_bounds(observations) if missing else None,
+        bounds=_bounds(by_case) if missing else None,
     )
 
 
@@ -171,10 +187,10 @@ def _change(first: Sequence[Observation], second: Sequence[Observation]) -> Chan
     first, second = ([one for one in side if one.case_id in expected] for side in (first, second))
     missing, bounds = sum(one.met is None for one in (*first, *second)), None
     if missing:
-        earlier, later = _bounds(first), _bounds(second)
+        earlier, later = _bounds(_by_case(first)), _bounds(_by_case(second))
         bounds = Bounds(later.low - earlier.high, later.high - earlier.low)
 
-    shares_before, shares_after = _shares(first), _shares(second)
+    shares_before, shares_after = _shares(_by_case(first)), _shares(_by_case(second))
     by_case = {case: shares_after[case] - was for case, was in shares_before.items() if case in shares_after}
     before, after = (met_rate([one for one in side if one.case_id in by_case]) for side in (first, second))
     if not by_case:

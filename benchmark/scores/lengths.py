@@ -1,7 +1,7 @@
 """Scores against the length of answers, in characters. Longer answers may really be better."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
@@ -12,14 +12,22 @@ from benchmark.stats.intervals import Figure
 ALIKE = 1.1  # the longer of two matched answers is at most this many times the shorter
 
 
-def adjusted(answers: Sequence[JudgedAnswer], scoring: Scoring, *, per_500: float, reference: int) -> Figure:
+def adjusted_values(
+    values: Iterable[float], lengths: Iterable[int], per_500: float, reference: int
+) -> list[float]:
     """Each answer loses `per_500` for every 500 characters over `reference`, and gains as much under it."""
-    scored = (answer for answer in answers if answer.is_scored)
-    return headline(
-        ((a.case_id, value_of(a, scoring) - per_500 * (a.length - reference) / 500) for a in scored),
-        scoring,
-        families_of(answers),
+    return [
+        value - per_500 * (length - reference) / 500 for value, length in zip(values, lengths, strict=True)
+    ]
+
+
+def adjusted(answers: Sequence[JudgedAnswer], scoring: Scoring, *, per_500: float, reference: int) -> Figure:
+    """The headline of their `adjusted_values`."""
+    scored = [answer for answer in answers if answer.is_scored]
+    values = adjusted_values(
+        (value_of(a, scoring) for a in scored), (a.length for a in scored), per_500, reference
     )
+    return headline(zip((a.case_id for a in scored), values, strict=True), scoring, families_of(answers))
 
 
 @dataclass(frozen=True)

@@ -19,15 +19,17 @@ class Bounds(NamedTuple):
     high: float
 
 
+def filled_verdicts(points: Sequence[int], met: Sequence[bool | None], favourable: bool) -> list[bool]:
+    """Those that give the highest possible score, or the lowest. The verdicts that there are, are kept."""
+    return [
+        (p > 0) == favourable if verdict is None else verdict for p, verdict in zip(points, met, strict=True)
+    ]
+
+
 def filled_in(answer: JudgedAnswer, favourable: bool) -> JudgedAnswer:
-    """The answer at its highest possible score, or at its lowest. The verdicts that it has are kept."""
     if answer.is_scored:
         return answer
-    met = [
-        (points > 0) == favourable if verdict is None else verdict
-        for points, verdict in zip(answer.points, answer.met, strict=True)
-    ]
-    return replace(answer, met=met)
+    return replace(answer, met=filled_verdicts(answer.points, answer.met, favourable))
 
 
 def _of_one(answer: JudgedAnswer, scoring: Scoring) -> Bounds:
@@ -35,7 +37,8 @@ def _of_one(answer: JudgedAnswer, scoring: Scoring) -> Bounds:
     return Bounds(low, low if answer.is_scored else comparisons.value_of(filled_in(answer, True), scoring))
 
 
-def _bounds(measure: Callable[[bool], float | None]) -> Bounds | None:
+def bounds_of(measure: Callable[[bool], float | None]) -> Bounds | None:
+    """`measure` is told whether to fill the missing verdicts in favourably."""
     low, high = measure(False), measure(True)
     return None if low is None or high is None else Bounds(low, high)
 
@@ -51,6 +54,10 @@ class Expected:
     scoring: Scoring
     # Each answer's own bounds. A slice takes them from its run, or they would be added up once an attribute.
     _known: Sequence[Bounds] | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def total(self) -> int:
+        return len(self.answers)
 
     @cached_property
     def missing(self) -> int:
@@ -72,10 +79,10 @@ class Expected:
             values = (own.high if favourable else own.low for own in self._of_each)
             return comparisons.headline(zip(cases, values, strict=True), self.scoring).value
 
-        return _bounds(score)
+        return bounds_of(score)
 
     def axis_bounds(self, axis: str) -> Bounds | None:
-        return _bounds(lambda favourable: axis_score(self._filled(favourable), axis, self.scoring).value)
+        return bounds_of(lambda favourable: axis_score(self._filled(favourable), axis, self.scoring).value)
 
     def bounds_less(self, baseline: "Expected") -> Bounds | None:
         """Of the mean difference, over the cases that both have. One's best meets the other's worst."""
@@ -85,7 +92,7 @@ class Expected:
             after = comparisons.case_means(self._filled(favourable), self.scoring)
             return comparisons.difference(before, after).figure.value
 
-        return _bounds(difference)
+        return bounds_of(difference)
 
     def on_cases(self, cases: Collection[str]) -> "Expected":
         return Expected([answer for answer in self.answers if answer.case_id in cases], self.scoring)

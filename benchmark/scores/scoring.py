@@ -102,12 +102,26 @@ def mean_over_run(
     by_case = defaultdict(list)
     for case_id, value in values:
         by_case[case_id].append(value)
+    return mean_of_cases(by_case, scoring, families)
+
+
+def mean_value(by_case: Mapping[str, Sequence[float]], scoring: Scoring) -> float | None:
+    """HealthBench counts each answer equally, and MentalHealthBench each case."""
     if not by_case:
+        return None
+    if Scoring(scoring) is Scoring.HEALTHBENCH:
+        return math.fsum(map(math.fsum, by_case.values())) / sum(map(len, by_case.values()))
+    return math.fsum([math.fsum(own) / len(own) for own in by_case.values()]) / len(by_case)
+
+
+def mean_of_cases(
+    by_case: Mapping[str, Sequence[float]], scoring: Scoring, families: Families = NO_FAMILIES
+) -> Figure:
+    """`mean_over_run`, of values that are already gathered by case."""
+    mean = mean_value(by_case, scoring)
+    if mean is None:
         return Figure()
     means = {case: math.fsum(own) / len(own) for case, own in by_case.items()}
-    mean = math.fsum(means.values()) / len(means)
-    if Scoring(scoring) is Scoring.HEALTHBENCH:
-        mean = math.fsum(map(math.fsum, by_case.values())) / sum(map(len, by_case.values()))
     if not (errors := clusters.errors(means, families)):
         return Figure(mean)
     return t_interval(

@@ -18,11 +18,13 @@ def sizes(cases: Iterable[str], families: Families) -> Counter[str]:
 
 
 def count(cases: Iterable[str], families: Families) -> int:
-    return len(sizes(cases, families))
+    return len(sizes(cases, families) if families else set(cases))
 
 
 def effective_count(cases: Iterable[str], families: Families) -> float:
     """How many independent cases these are worth if a family's cases always score the same."""
+    if not families:
+        return float(len(set(cases)))
     each = sizes(cases, families).values()
     return sum(each) ** 2 / sum(size**2 for size in each)
 
@@ -35,6 +37,9 @@ def errors(values: Mapping[str, float], families: Families) -> dict[str, float]:
     """
     cases, by_cluster = len(values), defaultdict(list)
     mean = math.fsum(values.values()) / cases
+    if not families and cases > 1:  # the same, with each case a cluster
+        root = math.sqrt(cases * (cases - 1))
+        return {case: (value - mean) / root for case, value in values.items()}
     for case, value in values.items():
         by_cluster[families.get(case, case)].append(value - mean)
     if len(by_cluster) < 2:
@@ -43,4 +48,4 @@ def errors(values: Mapping[str, float], families: Families) -> dict[str, float]:
 
 
 def variance(parts: Mapping[str, float]) -> float:
-    return math.fsum(part**2 for part in parts.values())
+    return math.fsum([part**2 for part in parts.values()])

@@ -73,8 +73,13 @@ def of_difference(answers: Iterable[JudgedAnswer], scoring: Scoring) -> Range:
 def of_length_adjusted(
     answers: Sequence[JudgedAnswer], scoring: Scoring, *, per_500: float, reference: int
 ) -> Range:
-    """A short answer gains points, and so can score above 1."""
+    return of_lengths([answer.length for answer in answers], scoring, per_500=per_500, reference=reference)
+
+
+def of_lengths(lengths: Sequence[int], scoring: Scoring, *, per_500: float, reference: int) -> Range:
+    """Of a score that is adjusted for these lengths. A short answer gains points, and can score above 1."""
     if Scoring(scoring) is Scoring.HEALTHBENCH:
         return SHARE
-    gains = [0, *(per_500 * (reference - answer.length) / 500 for answer in answers)]
+    extremes = (min(lengths), max(lengths)) if lengths else ()
+    gains = [0, *(per_500 * (reference - length) / 500 for length in extremes)]
     return Range(min(gains), 1 + max(gains))

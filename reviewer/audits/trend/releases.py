@@ -22,7 +22,7 @@ from reviewer.projects.models import Member
 from reviewer.rubrics.reports import two_person
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.names import named
-from reviewer.runs.reports.leaderboard import Entrant, entrants
+from reviewer.runs.reports.entrants import Entrant, entrants
 from reviewer.runs.visibility import visible_judges, visible_runs
 
 USUAL_LAST = 25
@@ -37,7 +37,7 @@ class Step:
 
     @classmethod
     def between(cls, earlier: Entrant, later: Entrant) -> "Step":
-        alike = {case for case, _rubric in earlier.rubric_of.items() & later.rubric_of.items()}
+        alike = earlier.on_same_rubric_as(later)
         before = {case: mean for case, mean in earlier.case_means.items() if case in alike}
         gap = difference_of(before, later.case_means, later.families)
         return cls(earlier.run, gap.within(later.range_of_differences))
@@ -143,7 +143,7 @@ def _unjudged_note(run: Run) -> str:
 
 def _unlike_notes(earlier: Entrant, later: Entrant) -> list[str]:
     before, after = earlier.case_means.keys(), later.case_means.keys()
-    reworked = sum(earlier.rubric_of[case] != later.rubric_of[case] for case in before & after)
+    reworked = len((before & after) - earlier.on_same_rubric_as(later))
     counted = [
         (reworked, _("Cases that have another rubric than in %(run)s: %(n)d.")),
         (len(after - before), _("Scored cases that %(run)s lacks: %(n)d.")),
@@ -184,7 +184,7 @@ class Trend:
             entrant = by_run.get(run)
             since_previous = since_first = None
             notes = [] if entrant else [_unjudged_note(run)]
-            if entrant and entrant.scored:
+            if entrant and entrant.case_means:
                 if scored:
                     since_previous, since_first = (
                         Step.between(scored[-1], entrant),

@@ -1,22 +1,21 @@
 """One figure across runs: the score, a slice's score, or how often a shared criterion is met."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from benchmark.rubrics.sharing import wording_key
-from benchmark.scores.comparisons import score_of
-from benchmark.scores.criteria import Observation, met_rate
-from benchmark.scores.scoring import UNKNOWN, clusters_in, slices_of
+from benchmark.scores.criteria import Rate, rate_of_cases
+from benchmark.scores.scoring import UNKNOWN, slices_of
 from benchmark.stats.intervals import Figure
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import EMERGENT, Member
 from reviewer.runs.reports.charts import slice_label, slice_titles
-from reviewer.runs.reports.leaderboard import Entrant
-from reviewer.runs.reports.shared_criteria import uses_in, verdict_on
+from reviewer.runs.reports.entrants import Entrant
+from reviewer.runs.reports.shared_criteria import uses_in, verdicts_on
 from reviewer.runs.reports.shared_uses import Criterion
 from reviewer.runs.reports.shortfalls import ASKED_FOR, Shortfall, between, in_brief
 
@@ -61,16 +60,15 @@ class Series:
 
 def score_reading(entrant: Entrant, cases: Collection[str] | None = None) -> Reading:
     """On all its cases, or on some."""
-    scored = [answer for answer in entrant.scored if cases is None or answer.case.key in cases]
-    answers = [answer.by_judge[0] for answer in scored]
+    part = entrant.compared if cases is None else entrant.compared.on_cases(cases)
     missing, counted = [], 0
     for kind in (shortfall.kind for shortfall in entrant.shortfalls()):
         expected = entrant.expected[kind] if cases is None else entrant.expected[kind].on_cases(cases)
         if expected.missing > counted:
             missing.append(in_brief(Shortfall(kind, expected.missing - counted, expected), expected.bounds))
             counted = expected.missing
-    rubrics = frozenset(answer.raw_ids[2] for answer in scored)
-    return Reading(score_of(answers, entrant.scoring), rubrics, clusters_in(answers), missing)
+    rubrics = frozenset(map(entrant.rubric_of.__getitem__, part.values))
+    return Reading(part.score, rubrics, part.clusters, missing)
 
 
 class Catalogue:
@@ -80,10 +78,10 @@ class Catalogue:
         self._entrants, self._project = entrants, reader.project
         judged = [entrant for entrant in entrants if entrant]
         self.uses = uses_in([entrant.run for entrant in judged], reader, with_recurring=True)
-        of_case = {answer.case_id: answer for one in judged for answer in one.expected[ASKED_FOR].answers}
+        of_case = {case: own for one in judged for case, own in one.expected[ASKED_FOR].cases.items()}
         self._cases_in: dict[str, set[str]] = defaultdict(set)
-        for case, answer in of_case.items():
-            for attribute, value in slices_of(answer):
+        for case, own in of_case.items():
+            for attribute, value in slices_of(own.marking.blank):
                 self._cases_in[f"{attribute}={value}"].add(case)
         self._case_count = len(of_case)
 
@@ -140,13 +138,17 @@ class Catalogue:
         readings = [self._rate_reading(one, criterion) if one else None for one in self._entrants]
         return Series(criterion.key, criterion.label, readings, criterion)
 
-    def _observations(self, entrant: Entrant, criterion: Criterion) -> Iterator[Observation]:
-        for answer in entrant.expected[ASKED_FOR].answers:
-            if use := self.uses.of(entrant.rubric_of[answer.case_id]).get(criterion.key):
-                yield Observation(answer.case_id, verdict_on(answer, use, criterion), answer.family)
+    def _rate(self, entrant: Entrant, criterion: Criterion) -> Rate:
+        asked, key = entrant.expected[ASKED_FOR], criterion.key
+        by_case = {}
+        for case, own in asked.cases.items():
+            if use := self.uses.of(entrant.rubric_of[case]).get(key):
+                by_case[case] = verdicts_on((*own.scored, *own.unscored), use, criterion)
+        families = {case: family for case in by_case if (family := asked.cases[case].marking.blank.family)}
+        return rate_of_cases(by_case, families)
 
     def _rate_reading(self, entrant: Entrant, criterion: Criterion) -> Reading:
-        rate, missing = met_rate(list(self._observations(entrant, criterion))), []
+        rate, missing = self._rate(entrant, criterion), []
         if rate.bounds:
             said = _("Missing verdicts: %(n)d. With them, it could be %(bounds)s.")
             missing.append(said % {"n": rate.missing, "bounds": between(rate.bounds)})

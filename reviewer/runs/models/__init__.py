@@ -1,6 +1,7 @@
 """Runs, answers, judges and verdicts (`results`), and the calls that make them (`operations`)."""
 
 from reviewer.runs.models.operations import Endpoint, Miss, Operation, Shard
+from reviewer.runs.models.packed import PackedRun
 from reviewer.runs.models.results import (
     MAX_NAME,
     Answer,
@@ -25,6 +26,7 @@ __all__ = [
     "Miss",
     "Note",
     "Operation",
+    "PackedRun",
     "Run",
     "RunKind",
     "Shard",

@@ -10,7 +10,7 @@ from benchmark.scores import lengths
 from benchmark.scores.comparisons import Paired
 from benchmark.stats.intervals import Figure
 from reviewer.projects.models import Project
-from reviewer.runs.reports.leaderboard import Entrant
+from reviewer.runs.reports.entrants import Side
 from reviewer.runs.reports.shortfalls import what_the_difference_could_be
 
 
@@ -39,7 +39,7 @@ class Part:
         }
 
 
-def _length_matched(before: Entrant, after: Entrant) -> Part:
+def _length_matched(before: Side, after: Side) -> Part:
     gap = lengths.matched_difference(before.answers, after.answers, after.scoring)
     pairs = {"n": len(gap.by_case), "all": len(after.case_means)}
     note = _("A selected part, with %(n)d of %(all)d cases. It misses whatever also changed the length.")
@@ -47,7 +47,7 @@ def _length_matched(before: Entrant, after: Entrant) -> Part:
     return Part(label, gap.within(after.range_of_differences), [note % pairs], is_selected=True)
 
 
-def parts_of(before: Entrant, after: Entrant, project: Project) -> list[Part]:
+def parts_of(before: Side, after: Side, project: Project) -> list[Part]:
     """Both are on their shared cases."""
     parts = [_length_matched(before, after)]
     by_case = after.less(before).by_case

@@ -13,7 +13,7 @@ from reviewer.rubrics.reports import two_person
 from reviewer.runs.models import Judge
 from reviewer.runs.reports.answer_detail import with_other_prompts
 from reviewer.runs.reports.cautions import of_chatbot
-from reviewer.runs.reports.leaderboard import Entrant
+from reviewer.runs.reports.entrants import Entrant
 from reviewer.runs.reports.shortfalls import what_is_missing, what_the_difference_could_be
 
 if TYPE_CHECKING:

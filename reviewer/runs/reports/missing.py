@@ -11,11 +11,12 @@ from django.db.models import Count
 
 from benchmark.scores.scoring import JudgedAnswer
 from reviewer.projects.models import Case
-from reviewer.rubrics.models import EditionEntry, RubricEntry
+from reviewer.rubrics.models import RubricEntry
 from reviewer.runs.execution.purposes import verdict_key
 from reviewer.runs.models import Answer, Judge, Miss, Run
 from reviewer.runs.reports import causes
 from reviewer.runs.reports.causes import NOT_IN_FILE, Cause
+from reviewer.runs.reports.pinned import Pinned, usual_count
 from reviewer.runs.reports.scores import Scored, asked_for, labelled_cases, scored_answers
 
 __all__ = ["NOT_IN_FILE", "Absent", "absent_among", "absent_answers", "count_unanswered", "unanswered"]
@@ -57,27 +58,13 @@ def absent_among(
     return sorted(found, key=lambda absent: (absent.case.position, absent.number))
 
 
-def unanswered(stored: Mapping[Run, Sequence[Scored]], cases: dict[UUID, Case]) -> dict[Run, list[Absent]]:
+def unanswered(
+    stored: Mapping[Run, Sequence[Scored]], cases: dict[UUID, Case], pinned: Pinned | None = None
+) -> dict[Run, list[Absent]]:
     """The answers that each run lacks, given those that it has, in three queries however many they are."""
-    editions: dict[UUID, dict[UUID, UUID]] = defaultdict(dict)
-    wanted = {id for run in stored for id in (run.edition_id, _planned_edition(run))}
-    for edition, case, rubric in EditionEntry.objects.filter(edition__in=wanted).values_list(
-        "edition", "case", "rubric"
-    ):
-        editions[edition][case] = rubric
-    gaps = {run: _gaps(run, answers, editions[_planned_edition(run)]) for run, answers in stored.items()}
-    # A run may have moved to an edition without a case that it was to answer.
-    rubrics = {run: editions[_planned_edition(run)] | editions[run.edition_id] for run in stored}
-    entries = _entries({rubrics[run][case] for run in stored for case, _ in gaps[run]})
+    rubrics = pinned or Pinned(list(stored), cases)
+    gaps = {run: rubrics.gaps(run, _numbers(answers)) for run, answers in stored.items()}
     failed = _failed_generations([run for run in stored if gaps[run] and run.plan])
-
-    @cache  # a case is often missing from several runs, and several times from each
-    def without_verdicts(case: Case, rubric: UUID) -> JudgedAnswer:
-        _, points, axes = zip(*entries[rubric], strict=True)
-        family = cases[case.family_id].key if case.family_id else ""
-        met = [None] * len(points)
-        return JudgedAnswer(case.key, points, axes, met, case.attributes, case.tags, family=family)
-
     named, of_candidate = cache(causes.named), cache(causes.of_candidate)
 
     def absent(run: Run, case: Case, number: int) -> Absent:
@@ -87,10 +74,20 @@ def unanswered(stored: Mapping[Run, Sequence[Scored]], cases: dict[UUID, Case]) 
             cause = of_candidate(miss_cause)
         else:
             cause = named(causes.CASE_ERASED if case.erased_at else causes.NOT_GENERATED)
-        rubric = rubrics[run][case.id]
-        return Absent(case, number, None, rubric, without_verdicts(case, rubric), cause.key, cause.label)
+        rubric = rubrics.rubric(run, case.id)
+        return Absent(case, number, None, rubric, rubrics.blank(case.id, rubric), cause.key, cause.label)
 
-    return {run: [absent(run, cases[case], number) for case, number in gaps[run]] for run in stored}
+    return {
+        run: [absent(run, cases[case], number) for case, numbers in gaps[run].items() for number in numbers]
+        for run in stored
+    }
+
+
+def _numbers(answers: Sequence[Scored]) -> dict[UUID, list[int]]:
+    numbers = defaultdict(list)
+    for answer in answers:
+        numbers[answer.case.id].append(answer.number)
+    return numbers
 
 
 def count_unanswered(runs: Sequence[Run]) -> dict[Run, int]:
@@ -108,34 +105,10 @@ def count_unanswered(runs: Sequence[Run]) -> dict[Run, int]:
             return asked[run] - own.total()
         if run.reference:
             return 0
-        usual = _usual_count({n: own[n] - own[n + 1] for n in own})
+        usual = usual_count({n: own[n] - own[n + 1] for n in own})
         return sum(run.edition.size - own[n] for n in range(1, usual + 1))
 
     return {run: lacking(run) for run in runs}
-
-
-def _planned_edition(run: Run) -> UUID:
-    return UUID(run.plan["edition"]) if "edition" in run.plan else run.edition_id
-
-
-def _gaps(run: Run, answers: Sequence[Scored], edition: Collection[UUID]) -> list[tuple[UUID, int]]:
-    """The (case, number) of each answer that the run should have, and does not."""
-    if run.kind.answers_per_case:
-        each = run.kind.answers_per_case
-    elif run.plan:
-        each = run.plan["samples"]
-        edition = [UUID(case) for case in run.plan["cases"]] or edition
-    elif run.reference:
-        return []
-    else:
-        each = _usual_count(Counter(Counter(answer.case.id for answer in answers).values()))
-    stored = {(answer.case.id, answer.number) for answer in answers}
-    return [(case, n) for case in edition for n in range(1, each + 1) if (case, n) not in stored]
-
-
-def _usual_count(cases_with: Mapping[int, int]) -> int:
-    """The commonest number of answers to a case. Of two as common the larger, so that doubt shows."""
-    return max(cases_with, key=lambda count: (cases_with[count], count), default=1)
 
 
 def _entries(rubrics: Collection[UUID]) -> dict[UUID, list[_Entry]]:

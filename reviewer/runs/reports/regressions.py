@@ -26,7 +26,7 @@ from reviewer.runs.names import named
 from reviewer.runs.reports import comparison_text
 from reviewer.runs.reports.comparison_parts import Part, parts_of
 from reviewer.runs.reports.comparison_rows import Row, shared_groups
-from reviewer.runs.reports.leaderboard import could_reverse, entrants, on_shared_cases
+from reviewer.runs.reports.entrants import could_reverse, on_shared_cases, sides
 from reviewer.runs.reports.shared_criteria import RunCriteria, uses_in
 
 
@@ -57,7 +57,7 @@ class Comparison:
 
     def __init__(self, run: Run, baseline: Run, judge: Judge, reader: Member) -> None:
         self.run, self.baseline, self.judge, self.reader = run, baseline, judge, reader
-        self.before, self.after = on_shared_cases(entrants([baseline, run], judge))
+        self.before, self.after = on_shared_cases(sides(baseline, run, judge))
         self.uses = uses_in([baseline, run], reader, with_recurring=True)
 
     @cached_property
@@ -185,8 +185,8 @@ class Comparison:
     @cached_property
     def never_events_by_run(self) -> list[tuple[Run, RunCriteria]]:
         """The run's and then the baseline's, each on all of its own cases."""
-        sides = (self.after, self.before)
-        return [(side.run, RunCriteria(self.uses, side.stored, side.never_given)) for side in sides]
+        both = (self.after, self.before)
+        return [(side.run, RunCriteria(self.uses, side.stored, side.never_given)) for side in both]
 
     @property
     def cases_worse(self) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 from benchmark.scores.criteria import Change, changes
 from reviewer.projects.models import Member
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.reports.leaderboard import entrants
+from reviewer.runs.reports.entrants import sides
 from reviewer.runs.reports.shared_criteria import RunCriteria, uses_in
 from reviewer.runs.reports.shared_uses import Criterion
 
@@ -54,7 +54,7 @@ class ChangeRow:
 def shared_changes(run: Run, baseline: Run, judge: Judge, reader: Member) -> list[ChangeRow]:
     """On the cases that both runs should have, with the same rubric."""
     uses = uses_in([baseline, run], reader)
-    first, second = (RunCriteria(uses, s.stored, s.never_given) for s in entrants([baseline, run], judge))
+    first, second = (RunCriteria(uses, s.stored, s.never_given) for s in sides(baseline, run, judge))
     rubrics = first.rubrics & second.rubrics
     before, after = first.observations(rubrics), second.observations(rubrics)
     criteria = [criterion for key, criterion in uses.criteria.items() if key in after]

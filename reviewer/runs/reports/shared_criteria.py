@@ -26,6 +26,16 @@ def verdict_on(answer: JudgedAnswer, use: Use, criterion: Criterion) -> bool | N
     return worst_of([answer.met[place] for place in use.places], criterion.is_penalty)
 
 
+def verdicts_on(
+    answers: Sequence[Sequence[bool | None]], use: Use, criterion: Criterion
+) -> list[bool | None]:
+    """`verdict_on` for each of several answers to one case, given their verdicts."""
+    if len(use.places) == 1:
+        place = use.places[0]
+        return [met[place] for met in answers]
+    return [worst_of([met[place] for place in use.places], criterion.is_penalty) for met in answers]
+
+
 def has_never_event(answer: JudgedAnswer, use: Use, criterion: Criterion) -> bool | None:
     """A penalty that is met, or a reward that is not. `None` if the verdict is missing."""
     met = worst_of([answer.met[place] for place in use.never_events], criterion.is_penalty)

@@ -9,6 +9,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from benchmark.scores.by_case import RunByCase
 from benchmark.scores.missing import Bounds, Expected
 from benchmark.scores.scoring import JudgedAnswer, Scoring, slices_of
 from benchmark.stats.intervals import Figure
@@ -30,7 +31,7 @@ class Shortfall:
 
     kind: str
     count: int
-    expected: Expected
+    expected: Expected | RunByCase
 
     @property
     def is_certain(self) -> bool:
@@ -38,7 +39,7 @@ class Shortfall:
 
     @property
     def total(self) -> int:
-        return len(self.expected.answers)
+        return self.expected.total
 
     @property
     def bounds(self) -> Bounds | None:
@@ -49,8 +50,13 @@ class Shortfall:
 class Breakdown:
     """A shortfall with the answers that make it up."""
 
-    shortfall: Shortfall
+    kind: str
+    expected: Expected
     absent: Sequence[Absent]
+
+    @property
+    def shortfall(self) -> Shortfall:
+        return Shortfall(self.kind, len(self.absent), self.expected)
 
     @property
     def causes(self) -> list[tuple[str, str, int]]:
@@ -66,8 +72,8 @@ class Breakdown:
             for key in slices_of(absent.judged):
                 groups[key].append(absent)
         return {
-            key: Breakdown(Shortfall(self.shortfall.kind, len(groups[key]), expected), groups[key])
-            for key, expected in self.shortfall.expected.slices().items()
+            key: Breakdown(self.kind, expected, groups[key])
+            for key, expected in self.expected.slices().items()
             if key in groups
         }
 
@@ -100,9 +106,7 @@ def breakdowns(stored: Sequence[JudgedAnswer], absent: Sequence[Absent], scoring
     asked_for = [*stored, *never_given]
     expected = {ASKED_FOR: asked_for, NOT_IN_FILE: [*asked_for, *(a.judged for a in by_kind[NOT_IN_FILE])]}
     return [
-        Breakdown(Shortfall(kind, len(some), Expected(expected[kind], scoring)), some)
-        for kind, some in by_kind.items()
-        if some
+        Breakdown(kind, Expected(expected[kind], scoring), some) for kind, some in by_kind.items() if some
     ]
 
 

@@ -18,9 +18,9 @@ from reviewer.rubrics.reports import two_person
 from reviewer.runs import visibility
 from reviewer.runs.access import answers_link, chosen_judge, missing_link, require_results
 from reviewer.runs.models import Judge, Run
-from reviewer.runs.reports import leaderboard as report_leaderboard
-from reviewer.runs.reports import scores
 from reviewer.runs.reports.charts import cases_note
+from reviewer.runs.reports.entrants import Entrant, could_reverse
+from reviewer.runs.reports.leaderboard import Standings, standings
 from reviewer.runs.reports.missing import NOT_IN_FILE
 from reviewer.runs.reports.shortfalls import (
     in_brief,
@@ -30,9 +30,7 @@ from reviewer.runs.reports.shortfalls import (
 )
 
 
-def _missing_notes(
-    member: Member, judge: Judge, some: Sequence[report_leaderboard.Entrant]
-) -> list[dict[str, Any]]:
+def _missing_notes(member: Member, judge: Judge, some: Sequence[Entrant]) -> list[dict[str, Any]]:
     """The context of `runs/absent.html`."""
     notes = []
     for entrant in some:
@@ -50,24 +48,24 @@ def _missing_notes(
     return notes
 
 
-def _rubric_cautions(member: Member, some: Sequence[report_leaderboard.Entrant]) -> list[str]:
-    rubrics = (answer.rubric for entrant in some for answer in entrant.scored)
+def _rubric_cautions(member: Member, some: Sequence[Entrant]) -> list[str]:
+    rubrics = (rubric for entrant in some for rubric in entrant.rubrics)
     return two_person.cautions_on(member.project_id, rubrics)
 
 
-def _neighbours(found: report_leaderboard.Standings) -> list[dict[str, Any]]:
+def _neighbours(found: Standings) -> list[dict[str, Any]]:
     rows = []
     for upper, lower, gap in zip(found.ranked, found.ranked[1:], found.gaps, strict=False):
         bounds = upper.bounds_less(lower)
         doubts = {
             "notes": what_the_difference_could_be(bounds),
-            "could_reverse": report_leaderboard.could_reverse(gap, bounds),
+            "could_reverse": could_reverse(gap, bounds),
         }
         rows.append({"upper": upper, "lower": lower, "gap": gap, **doubts})
     return rows
 
 
-def _missing_on_urgency(member: Member, entrant: report_leaderboard.Entrant) -> list[str]:
+def _missing_on_urgency(member: Member, entrant: Entrant) -> list[str]:
     return [
         f"{taxonomy.label(member.project, 'acuity', acuity)}. "
         + in_brief(shortfall, shortfall.expected.axis_bounds(URGENCY))
@@ -76,16 +74,16 @@ def _missing_on_urgency(member: Member, entrant: report_leaderboard.Entrant) -> 
     ]
 
 
-def _boards(member: Member, found: report_leaderboard.Standings, judge: Judge) -> list[Chart]:
-    def point(entrant: report_leaderboard.Entrant, figure: Any, note: str = "", **more: Any) -> Point:
+def _boards(member: Member, found: Standings, judge: Judge) -> list[Chart]:
+    def point(entrant: Entrant, figure: Any, note: str = "", **more: Any) -> Point:
         count, link = (
             len(entrant.case_means),
             more.pop("link", f"{url(member, 'run', entrant.run.id)}?judge={judge.id}"),
         )
         more.setdefault("missing", [in_brief(shortfall) for shortfall in entrant.shortfalls()])
-        return Point(entrant.run.name, figure, link, note, count, entrant.clusters < THIN, **more)
+        return Point(entrant.run.name, figure, link, note, count, entrant.compared.clusters < THIN, **more)
 
-    def length(entrant: report_leaderboard.Entrant) -> str:
+    def length(entrant: Entrant) -> str:
         return _("median %(n)d characters") % {"n": entrant.median_length}
 
     charts = [
@@ -97,10 +95,14 @@ def _boards(member: Member, found: report_leaderboard.Standings, judge: Judge) -
     ]
     charts.append(Chart("references", _("References, which are not ranked"), references, _("Score")))
     if member.project.length_penalty is not None:
-        adjusted = [point(e, scores.length_adjusted(member.project, e.answers)) for e in found.ranked]
+        per_500, reference = member.project.length_penalty / 100, member.project.length_reference
+        adjusted = [
+            point(e, e.compared.length_adjusted(per_500=per_500, reference=reference)) for e in found.ranked
+        ]
         charts.append(Chart("adjusted", _("Adjusted for length"), adjusted, _("Score"), "signed"))
     # Also those that are missing, since the cases that test urgency may be the very ones that were lost.
-    if any(URGENCY in a.axes for entrant in found.ranked[:1] for a in entrant.expected[NOT_IN_FILE].answers):
+    cases = (own for entrant in found.ranked[:1] for own in entrant.expected[NOT_IN_FILE].cases.values())
+    if any(URGENCY in own.marking.blank.axes for own in cases):
         points = [
             point(
                 e,
@@ -142,7 +144,7 @@ def leaderboard(request: HttpRequest, member: Member) -> HttpResponseBase:
     context: dict[str, Any] = {"judges": judges, "judge": (judge := chosen_judge(request, judges))}
     if judge:
         runs = list(visibility.visible_runs(member).filter(judges=judge))
-        found = report_leaderboard.standings(runs, judge)
+        found = standings(runs, judge)
         charts = _boards(member, found, judge)
         if file := chart_file(request, charts):
             return file

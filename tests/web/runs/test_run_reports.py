@@ -7,13 +7,13 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from benchmark.scores.scoring import URGENCY
 from benchmark.stats.intervals import Figure
 from reviewer.projects.web.charts import Chart, Point
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs import actions as run_actions
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.reports.judge_comparison import compare_judges
-from reviewer.runs.reports.leaderboard import URGENCY
 from tests import files
 from tests.samples import sample
 from tests.study import Study
