@@ -49,6 +49,7 @@ app.conf.update(
     worker_hijack_root_logger=False,
     beat_schedule={
         "sweep": {"task": "sweep", "schedule": settings.SWEEP_SECONDS, "options": {"expires": 600}},
+        "pack_runs": {"task": "pack_runs", "schedule": settings.SWEEP_SECONDS, "options": {"expires": 600}},
     },
 )
 if settings.REDIS_URL:
