@@ -5,15 +5,15 @@ answers one at a time. Here each case's are added up once, and every part of a r
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
-from math import fsum
+from statistics import fmean
 from typing import NamedTuple
 
 from benchmark.scores import comparisons, lengths
 from benchmark.scores.missing import Bounds, bounds_of, filled_verdicts
-from benchmark.scores.scoring import UNKNOWN, JudgedAnswer, Scoring, mean_of_cases, mean_value
+from benchmark.scores.scoring import UNKNOWN, JudgedAnswer, Scoring, case_means_of, mean_of_cases, mean_value
 from benchmark.stats import clusters, ranges
 from benchmark.stats.intervals import Figure
 
@@ -30,20 +30,24 @@ class Marking:
         self._clips = self.scoring is Scoring.MENTALHEALTHBENCH
         self._axes: dict[str, tuple[list[int], int]] = {}
 
-    def values(self, answers: Sequence[Verdicts]) -> list[float]:
+    def values(self, answers: Sequence[Verdicts]) -> Sequence[float]:
         """What each scored answer adds to the headline."""
         points, possible = self.blank.points, self._possible
         signed = [sum(compress(points, met)) / possible for met in answers]
-        return [value if value > 0 else 0 for value in signed] if self._clips else signed
+        return tuple([value if value > 0 else 0 for value in signed] if self._clips else signed)
 
-    def axis_values(self, answers: Sequence[Verdicts], axis: str) -> list[float]:
+    def axis_values(self, answers: Sequence[Verdicts], axis: str) -> Sequence[float]:
         """There are none under HealthBench's rule, if the axis has no positive points here."""
         if axis not in self._axes:
             entries = zip(self.blank.points, self.blank.axes, strict=True)
             own = [points if (name or UNKNOWN) == axis else 0 for points, name in entries]
             self._axes[axis] = own, self._possible if self._clips else sum(p for p in own if p > 0)
         points, possible = self._axes[axis]
-        return [sum(compress(points, met)) / possible for met in answers] if possible else []
+        if not possible:
+            return ()
+        if not any(points):
+            return (0.0,) * len(answers)
+        return [sum(compress(points, met)) / possible for met in answers]
 
 
 class CaseAnswers(NamedTuple):
@@ -78,14 +82,19 @@ class RunByCase:
 
     cases: Mapping[str, CaseAnswers]
     scoring: Scoring
+    _slices: dict[tuple[str, str], "RunByCase"] = field(default_factory=dict, repr=False, compare=False)
 
     def on_cases(self, cases: Collection[str]) -> "RunByCase":
         return RunByCase({case: own for case, own in self.cases.items() if case in cases}, self.scoring)
 
     def where(self, attribute: str, value: str) -> "RunByCase":
-        cases = self.cases.items()
-        inside = {case: own for case, own in cases if own.marking.blank.attributes.get(attribute) == value}
-        return RunByCase(inside, self.scoring)
+        if (attribute, value) not in self._slices:
+            cases = self.cases.items()
+            inside = {
+                case: own for case, own in cases if own.marking.blank.attributes.get(attribute) == value
+            }
+            self._slices[attribute, value] = RunByCase(inside, self.scoring)
+        return self._slices[attribute, value]
 
     @cached_property
     def missing(self) -> int:
@@ -114,7 +123,7 @@ class RunByCase:
 
     @cached_property
     def case_means(self) -> dict[str, float]:
-        return _means(self.values)
+        return case_means_of(self.values)
 
     @property
     def lengths(self) -> list[int]:
@@ -180,12 +189,9 @@ class RunByCase:
         """Of the mean difference, over the cases that both have. One's best meets the other's worst."""
 
         def difference(favourable: bool) -> float | None:
-            before, after = _means(baseline._filled(not favourable)), _means(self._filled(favourable))
+            before = case_means_of(baseline._filled(not favourable))
+            after = case_means_of(self._filled(favourable))
             changes = comparisons.changes_by_case(before, after).values()
-            return fsum(changes) / len(changes) if changes else None
+            return fmean(changes) if changes else None
 
         return bounds_of(difference)
-
-
-def _means(values: Values) -> dict[str, float]:
-    return {case: fsum(own) / len(own) for case, own in values.items()}

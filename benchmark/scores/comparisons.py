@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
 
-from benchmark.scores.scoring import JudgedAnswer, Scoring, families_of, mean_over_run
+from benchmark.scores.scoring import JudgedAnswer, Scoring, families_of, mean_of_cases, mean_over_run
 from benchmark.stats import clusters
 from benchmark.stats.clusters import NO_FAMILIES, Families
 from benchmark.stats.intervals import Figure, t_interval
@@ -57,7 +57,9 @@ class Paired:
 
     @classmethod
     def of(cls, differences: Mapping[str, float], families: Families = NO_FAMILIES) -> "Paired":
-        figure = mean_over_run(differences.items(), Scoring.MENTALHEALTHBENCH, families)
+        figure = mean_of_cases(
+            {case: (one,) for case, one in differences.items()}, Scoring.MENTALHEALTHBENCH, families
+        )
         return cls(figure, differences, clusters.count(differences, families))
 
     def within(self, possible: Range) -> "Paired":

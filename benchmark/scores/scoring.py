@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
+from statistics import fmean
 
 from benchmark.stats import clusters
 from benchmark.stats.clusters import NO_FAMILIES, Families
@@ -105,23 +106,31 @@ def mean_over_run(
     return mean_of_cases(by_case, scoring, families)
 
 
+def case_means_of(by_case: Mapping[str, Sequence[float]]) -> dict[str, float]:
+    return {case: math.fsum(own) / len(own) for case, own in by_case.items()}
+
+
+def _mean_of_answers(by_case: Mapping[str, Sequence[float]]) -> float:
+    return math.fsum(map(math.fsum, by_case.values())) / sum(map(len, by_case.values()))
+
+
 def mean_value(by_case: Mapping[str, Sequence[float]], scoring: Scoring) -> float | None:
-    """HealthBench counts each answer equally, and MentalHealthBench each case."""
+    """`mean_of_cases`, without the cost of its interval."""
     if not by_case:
         return None
-    if Scoring(scoring) is Scoring.HEALTHBENCH:
-        return math.fsum(map(math.fsum, by_case.values())) / sum(map(len, by_case.values()))
-    return math.fsum([math.fsum(own) / len(own) for own in by_case.values()]) / len(by_case)
+    is_by_answer = Scoring(scoring) is Scoring.HEALTHBENCH
+    return _mean_of_answers(by_case) if is_by_answer else fmean(case_means_of(by_case).values())
 
 
 def mean_of_cases(
     by_case: Mapping[str, Sequence[float]], scoring: Scoring, families: Families = NO_FAMILIES
 ) -> Figure:
-    """`mean_over_run`, of values that are already gathered by case."""
-    mean = mean_value(by_case, scoring)
-    if mean is None:
+    """HealthBench counts each answer equally, and MentalHealthBench each case."""
+    if not by_case:
         return Figure()
-    means = {case: math.fsum(own) / len(own) for case, own in by_case.items()}
+    means = case_means_of(by_case)
+    is_by_answer = Scoring(scoring) is Scoring.HEALTHBENCH
+    mean = _mean_of_answers(by_case) if is_by_answer else fmean(means.values())
     if not (errors := clusters.errors(means, families)):
         return Figure(mean)
     return t_interval(
@@ -138,11 +147,14 @@ class _Tally:
         self.possible_on: dict[str, int] = defaultdict(int)
         credit = penalty = 0
         for points, axis, met in zip(answer.points, answer.axes, answer.met, strict=True):
-            self.possible_on[axis or UNKNOWN] += max(points, 0)
+            if points > 0:
+                self.possible_on[axis or UNKNOWN] += points
             if met:
                 self.earned_on[axis or UNKNOWN] += points
-                credit += max(points, 0)
-                penalty -= min(points, 0)
+                if points > 0:
+                    credit += points
+                else:
+                    penalty -= points
         self.possible = sum(self.possible_on.values())
         if not self.possible:
             raise ValueError(f"Case {answer.case_id} has no positive points, and so no score.")

@@ -44,6 +44,8 @@ def _range_of_points(answers: Iterable[JudgedAnswer], axis: str | None = None) -
     """
     lowest = highest = 0.0
     for answer in {answer.case_id: answer for answer in answers}.values():
+        if axis not in (None, UNKNOWN) and axis not in answer.axes:
+            continue
         possible = sum(points for points in answer.points if points > 0)
         counted = [p for p, a in zip(answer.points, answer.axes, strict=True) if axis in (None, a or UNKNOWN)]
         lowest = min(lowest, sum(points for points in counted if points < 0) / possible)

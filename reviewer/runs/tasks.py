@@ -31,7 +31,7 @@ def _without_a_copy(judge: Judge) -> list[Run]:
     running = Operation.objects.filter(run=OuterRef("id"), state=Operation.State.RUNNING)
     verdicts = Verdict.objects.filter(judge=judge, answer__run=OuterRef("id"))
     runs = list(Run.objects.next_answers().filter(Exists(verdicts), ~Exists(running), judges=judge))
-    copies = list(PackedRun.objects.filter(run__in=runs, judge=judge).defer("cases"))
+    copies = list(PackedRun.objects.filter(run__in=runs, judge=judge).defer("content"))
     held = {copy.run_id for copy in packed.that_hold(copies, runs, judge, packed.answer_counts(runs))}
     return [run for run in runs if run.id not in held]
 
@@ -49,7 +49,7 @@ def pack(run: Run, judge: Judge) -> None:
         answers=len(answers),
         unscored=unscored,
         verdicts_on_unscored=verdicts,
-        cases=packed.packed(answers),
+        content=packed.packed(answers),
     )
     _store(copy)
 

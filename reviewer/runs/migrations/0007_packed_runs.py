@@ -24,7 +24,7 @@ class Migration(migrations.Migration):
                 ("answers", models.PositiveIntegerField()),
                 ("unscored", models.JSONField()),
                 ("verdicts_on_unscored", models.PositiveIntegerField()),
-                ("cases", models.JSONField()),
+                ("content", models.JSONField()),
                 (
                     "edition",
                     models.ForeignKey(

@@ -22,7 +22,7 @@ class PackedRun(models.Model):
     answers = models.PositiveIntegerField()
     unscored = models.JSONField()  # the ids of the answers that lacked a verdict
     verdicts_on_unscored = models.PositiveIntegerField()
-    cases = models.JSONField()
+    content = models.JSONField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "judge"], name="one_packed_run_per_judge")]

@@ -16,7 +16,7 @@ from benchmark.stats.intervals import Figure
 from reviewer.projects.models import Case
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.reports.missing import NOT_IN_FILE, Absent, unanswered
-from reviewer.runs.reports.packed import PackedCase, packed, packed_runs, verdicts_in
+from reviewer.runs.reports.packed import Packed, packed, packed_runs, unpacked
 from reviewer.runs.reports.pinned import Pinned
 from reviewer.runs.reports.scores import Scored, labelled_cases, scored_runs
 from reviewer.runs.reports.shortfalls import ASKED_FOR, Shortfall
@@ -164,7 +164,7 @@ def could_reverse(gap: comparisons.Paired, bounds: Mapping[str, Bounds]) -> bool
 
 def entrants(runs: Sequence[Run], judge: Judge) -> list[Entrant]:
     cases = labelled_cases(judge.project_id)
-    return _unpacked(packed_runs(runs, judge, cases), Pinned(runs, cases))
+    return _entrants_of(packed_runs(runs, judge, cases), Pinned(runs, cases))
 
 
 def sides(baseline: Run, run: Run, judge: Judge) -> list[Side]:
@@ -176,12 +176,12 @@ def sides(baseline: Run, run: Run, judge: Judge) -> list[Side]:
         one.run: Side(
             one.run, one.compared, one.expected, one.rubric_of, stored[one.run], never_given[one.run]
         )
-        for one in _unpacked({one: packed(answers) for one, answers in stored.items()}, pinned)
+        for one in _entrants_of({one: packed(answers) for one, answers in stored.items()}, pinned)
     }
     return [found[baseline], found[run]]
 
 
-def _unpacked(runs: Mapping[Run, Sequence[PackedCase]], pinned: Pinned) -> list[Entrant]:
+def _entrants_of(runs: Mapping[Run, Packed], pinned: Pinned) -> list[Entrant]:
     @cache
     def markings(edition: UUID, scoring: Scoring) -> dict[str, tuple[Case, UUID, Marking]]:
         return {
@@ -194,13 +194,13 @@ def _unpacked(runs: Mapping[Run, Sequence[PackedCase]], pinned: Pinned) -> list[
         return Marking(pinned.blank(case, rubric), scoring)
 
     found = []
-    for run, rows in runs.items():
+    for run, content in runs.items():
         scoring = Scoring(run.project.scoring)
         marked = markings(run.edition_id, scoring)
         given, rubric_of, numbers = {}, {}, {}
-        for id, own_numbers, lengths, words in rows:
+        for id, own_numbers, lengths, verdicts in unpacked(content):
             case, rubric, own = marked[id]
-            given[case.key] = CaseAnswers.of(own, list(map(verdicts_in, words.split())), lengths)
+            given[case.key] = CaseAnswers.of(own, verdicts, lengths)
             rubric_of[case.key], numbers[case.id] = rubric, own_numbers
 
         everything, lacking = dict(given), {}

@@ -8,18 +8,31 @@ that were unscored have as many verdicts. That is checked on every read. `runs.t
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import accumulate, pairwise
+from typing import TypedDict
 from uuid import UUID
 
 from django.db.models import Count
 
+from benchmark.scores.by_case import Verdicts
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.models import Case
 from reviewer.runs.models import Answer, Judge, PackedRun, Run, Verdict
 from reviewer.runs.reports.scores import Scored, scored_runs
 
-# A case's id, and then its answers' numbers, lengths and verdicts. Each answer's verdicts are a word of
-# `_LETTERS`, in rubric order.
-PackedCase = tuple[str, Sequence[int], Sequence[int], str]
+
+class Packed(TypedDict):
+    """A run's answers, with each case's together. A few long lists are much quicker to read than many short.
+
+    `sizes` are the cases' numbers of answers. `verdicts` has a word of `_LETTERS` for each answer.
+    """
+
+    cases: list[str]
+    sizes: list[int]
+    numbers: list[int]
+    lengths: list[int]
+    verdicts: str
+
 
 ANSWERS_AT_ONCE = 10_000  # of the runs that have no copy, which bounds the memory that reading them takes
 _LETTERS = {True: "y", False: "n", None: "?"}
@@ -32,23 +45,28 @@ def _word(verdicts: tuple[bool | None, ...]) -> str:
 
 
 @lru_cache(maxsize=4096)
-def verdicts_in(word: str) -> tuple[bool | None, ...]:
+def _verdicts_in(word: str) -> tuple[bool | None, ...]:
     return tuple(map(_VERDICTS.__getitem__, word))
 
 
-def packed(answers: Iterable[Scored]) -> list[PackedCase]:
-    by_case: dict[UUID, list[Scored]] = {}
-    for answer in answers:
-        by_case.setdefault(answer.case.id, []).append(answer)
-    return [
-        (
-            case.hex,
-            [answer.number for answer in own],
-            [answer.length for answer in own],
-            " ".join(_word(tuple(answer.by_judge[0].met)) for answer in own),
-        )
-        for case, own in by_case.items()
-    ]
+def packed(answers: Sequence[Scored]) -> Packed:
+    """`answers` are in the order of their cases."""
+    sizes = Counter(answer.case.id for answer in answers)
+    return Packed(
+        cases=[case.hex for case in sizes],
+        sizes=list(sizes.values()),
+        numbers=[answer.number for answer in answers],
+        lengths=[answer.length for answer in answers],
+        verdicts=" ".join(_word(tuple(answer.by_judge[0].met)) for answer in answers),
+    )
+
+
+def unpacked(run: Packed) -> Iterator[tuple[str, Sequence[int], Sequence[int], Sequence[Verdicts]]]:
+    """Each case's id in hex, and its answers' numbers, lengths and verdicts."""
+    numbers, lengths = tuple(run["numbers"]), tuple(run["lengths"])
+    verdicts = tuple(map(_verdicts_in, run["verdicts"].split()))
+    for case, (start, end) in zip(run["cases"], pairwise(accumulate(run["sizes"], initial=0)), strict=True):
+        yield case, numbers[start:end], lengths[start:end], verdicts[start:end]
 
 
 def answer_counts(runs: Sequence[Run]) -> Counter[UUID]:
@@ -89,10 +107,10 @@ def _a_few_at_a_time(runs: Iterable[Run], answers: Mapping[UUID, int]) -> Iterat
         yield some
 
 
-def packed_runs(runs: Sequence[Run], judge: Judge, cases: dict[UUID, Case]) -> dict[Run, list[PackedCase]]:
+def packed_runs(runs: Sequence[Run], judge: Judge, cases: dict[UUID, Case]) -> dict[Run, Packed]:
     """As they are now. It writes nothing."""
     copies, answers = list(PackedRun.objects.filter(run__in=runs, judge=judge)), answer_counts(runs)
-    found = {copy.run_id: copy.cases for copy in that_hold(copies, runs, judge, answers)}
+    found = {copy.run_id: copy.content for copy in that_hold(copies, runs, judge, answers)}
     for some in _a_few_at_a_time([run for run in runs if run.id not in found], answers):
         for run, stored in scored_runs({run: [judge] for run in some}, cases).items():
             found[run.id] = packed(stored)
