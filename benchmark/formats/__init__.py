@@ -16,6 +16,7 @@ from benchmark.formats.containers import Source
 from benchmark.formats.fields import ENDS_WITH_ANSWER, Field
 from benchmark.formats.json import detect as json_formats
 from benchmark.formats.json import healthbench, inspect_logs, mentalhealthbench
+from benchmark.formats.json.counts import refuse_too_many
 from benchmark.formats.logs import recognition
 from benchmark.formats.logs import sessions as log_sessions
 from benchmark.formats.logs import sources as log_sources
@@ -108,6 +109,8 @@ def _read_logs(content: containers.Table | containers.JsonText, reading: Reading
 
 def _read(source: Source, reading: Reading) -> File:
     with containers.opened(source) as content:
+        if isinstance(content, containers.JsonText):
+            refuse_too_many(content.stream)
         if reading.kind == "logs" and not isinstance(content, containers.InspectLog):
             return _read_logs(content, reading)
         if isinstance(content, containers.Table):
@@ -135,6 +138,7 @@ def survey(source: Source, reading: Reading | None = None) -> Survey | None:
             return None
         if json_formats.is_known(content.stream):
             return None
+        refuse_too_many(content.stream)
         return table_formats.survey(open_records(content.stream), reading)
 
 

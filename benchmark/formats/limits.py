@@ -15,3 +15,7 @@ MAX_MEMBERS = 200_000  # files in one zip
 def check_table_size(size: int) -> None:
     if size > MAX_TABLE_BYTES:
         raise FormatError(f"The table is larger than {MAX_TABLE_BYTES // 1024**2} MB. Split it.")
+
+
+def too_many_rows() -> FormatError:
+    return FormatError(f"The table has more than {MAX_ROWS:,} rows. Split it.")

@@ -35,6 +35,7 @@ from benchmark.formats.tabular.tables import Reading
 
 __all__ = ["is_known", "read"]
 
+_LONG_LISTS = ("samples", "reductions", "htmls", "convos")  # of a document, with an item for each answer
 _SECOND_DOCUMENT = "a results file holds one JSON document, and a second one starts here."
 _EXPECTED = (
     "Consilium reads MentalHealthBench, HealthBench and chat JSONL, simple-evals results, Inspect logs,"
@@ -49,22 +50,31 @@ class _Opening:
         self.fields: Json = {}
         self.answers: ResultsFile | None = None
         self.samples: list[Field] | None = None
-        for key in cursor.keys():  # noqa: SIM118
-            sign = cursor.peek()
-            if key == "metadata" and sign == "{":
-                self.fields[key] = {inner: self._metadata(inner, cursor) for inner in cursor.keys()}  # noqa: SIM118
-            elif key == "samples" and sign == "[" and inspect_logs.recognises(self.fields):
-                self.samples = list(inspect_logs.slimmed(cursor.items()))
-            elif key in ("htmls", "convos") and sign == "[" and "metrics" in self.fields:
-                for _ in cursor.items():  # the same answers again, for display
-                    pass
-            else:
-                self.fields[key] = list(cursor.items()) if sign == "[" else cursor.value()
+        start = cursor.offset
+        with cursor.one_record():
+            for key in cursor.keys():  # noqa: SIM118
+                self._field(key, cursor)
+        if not (inspect_logs.recognises(self.fields) or simple_evals.recognises(self.fields)):
+            cursor.check_size(cursor.offset - start)  # it is a row, and so has no long lists
+
+    def _field(self, key: str, cursor: Cursor) -> None:
+        sign = cursor.peek()
+        if key == "metadata" and sign == "{":
+            self.fields[key] = {inner: self._metadata(inner, cursor) for inner in cursor.keys()}  # noqa: SIM118
+        elif key == "samples" and sign == "[" and inspect_logs.recognises(self.fields):
+            self.samples = list(inspect_logs.slimmed(cursor.long_list()))
+        elif key in ("htmls", "convos") and sign == "[" and "metrics" in self.fields:
+            for _ in cursor.long_list():  # the same answers again, for display
+                pass
+        elif sign == "[":
+            self.fields[key] = list(cursor.long_list() if key in _LONG_LISTS else cursor.items())
+        else:
+            self.fields[key] = cursor.value()
 
     def _metadata(self, key: str, cursor: Cursor) -> object:
         if key != "example_level_metadata" or cursor.peek() != "[":
             return cursor.value()
-        self.answers = simple_evals.read_answers(simple_evals.numbered(cursor.items()))
+        self.answers = simple_evals.read_answers(simple_evals.numbered(cursor.long_list()))
         return []
 
 
@@ -84,7 +94,7 @@ def _read(stream: IO[bytes], reading: Reading) -> CasesFile | ResultsFile | Grad
         return read_tests(_items_of_one_document(cursor, harness.LISTS), reading.only)
     is_object, place = cursor.peek() == "{", f"Line {cursor.line}"
     opening = _Opening(cursor) if is_object else None
-    rest = (Field(value, at) for at, value in cursor.records())
+    rest = (Field(value, at) for at, value in cursor.records(already_read=is_object))
     if (first := Field(opening.fields, place) if opening else next(rest, None)) is None:
         raise FormatError("The file is empty.")
     fields = first.mapping()

@@ -31,7 +31,8 @@ def outline(stream: IO[bytes]) -> Json | None:
             first = next(cursor.records(), ("", None))[1]
             return first if isinstance(first, dict) else None
         document: Json = {}
-        _fill(cursor, document, document, ())
+        with cursor.one_record():
+            _fill(cursor, document, document, ())
     except FormatError:
         return None
     finally:
@@ -47,7 +48,7 @@ def _fill(cursor: Cursor, document: Json, part: Json, path: Path) -> bool:
             if _fill(cursor, document, part.setdefault(key, {}), inner):
                 return True
         elif sign == "[":
-            items = cursor.items()
+            items = cursor.long_list() if inner in _LONG_LISTS else cursor.items()
             part[key] = list(islice(items, 1 if inner in _LONG_LISTS else _ENOUGH))
             if inner in _LONG_LISTS and _is_a_document(document):
                 return True

@@ -8,6 +8,7 @@ import codecs
 import json
 import re
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import IO, Any, NoReturn
 
 from benchmark.formats import limits
@@ -16,6 +17,10 @@ from benchmark.formats.records import FormatError
 Path = tuple[str, ...]  # the names of the fields that lead to a value
 CHUNK = 1024**2
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")  # files joined end to end bring their byte-order marks along
+
+
+class TooManyRecords(FormatError):
+    pass
 
 
 class _RepeatedKeyError(ValueError):
@@ -45,6 +50,12 @@ class Cursor:
         self._decoder = codecs.getincrementaldecoder(json.detect_encoding(start))()
         self._stream, self._waiting, self._ended = stream, start, False
         self._text, self._at, self._line, self._counted = "", 0, 1, 0
+        self._passed = 0  # characters before `_text`
+        self._record_start: int | None = None  # while a record is read in pieces
+
+    @property
+    def offset(self) -> int:
+        return self._passed + self._at
 
     @property
     def line(self) -> int:
@@ -55,13 +66,19 @@ class Cursor:
     def _refuse(self, cause: str) -> NoReturn:
         raise FormatError(f"Line {self.line}: {cause}")
 
+    def check_size(self, size: int) -> None:
+        if size > limits.MAX_RECORD:
+            self._refuse(f"a record is larger than {limits.MAX_RECORD // 1024**2} MB.")
+
     def _more(self) -> bool:
         if self._ended:
             return False
         line, rest = self.line, self._text[self._at :]
-        if len(rest) > limits.MAX_RECORD:
-            self._refuse(f"a record is larger than {limits.MAX_RECORD // 1024**2} MB.")
-        data, self._waiting = self._waiting + self._stream.read(max(CHUNK, len(rest))), b""
+        self.check_size(len(rest))
+        # Twice as much each time, but little more than a record may be.
+        wanted = max(CHUNK, min(len(rest), limits.MAX_RECORD - len(rest) + CHUNK))
+        data, self._waiting = self._waiting + self._stream.read(wanted), b""
+        self._passed += self._at
         self._ended = not data
         try:
             self._text, self._at, self._counted = rest + self._decoder.decode(data, self._ended), 0, 0
@@ -94,6 +111,8 @@ class Cursor:
             else:
                 # A number at the end of what has been read may go on.
                 if end < len(self._text) - 2 or not self._more():
+                    start = self.offset if self._record_start is None else self._record_start
+                    self.check_size(self._passed + end - start)
                     self._at = end
                     return value
 
@@ -116,6 +135,19 @@ class Cursor:
         for number, _ in enumerate(self._steps("[", "]"), 1):
             self.count(number)
             yield self.value()
+
+    @contextmanager
+    def one_record(self) -> Iterator[None]:
+        """What is read in here must keep within the size of one record, apart from any `long_list`."""
+        self._record_start = self.offset
+        yield
+        self._record_start = None
+
+    def long_list(self) -> Iterator[Any]:
+        """`items`, where each is a record of its own."""
+        start, before, self._record_start = self._record_start, self.offset, None
+        yield from self.items()
+        self._record_start = None if start is None else start + self.offset - before
 
     def keys(self) -> Iterator[str]:
         seen = set()
@@ -142,15 +174,21 @@ class Cursor:
 
     def count(self, records: int) -> None:
         if records > limits.MAX_ROWS:
-            self._refuse(f"the file has more than {limits.MAX_ROWS:,} records. Split it.")
+            raise TooManyRecords(
+                f"Line {self.line}: the file has more than {limits.MAX_ROWS:,} records. Split it."
+            )
 
-    def records(self) -> Iterator[tuple[str, Any]]:
+    def records(self, already_read: int = 0) -> Iterator[tuple[str, Any]]:
         """The rest, each with its place: one a line, indented over several lines, or in one array."""
-        number = 0
+        number = already_read
         while sign := self.peek():
-            line, number = self.line, number + 1
-            self.count(number)
+            line = self.line
             if sign == "[":
-                yield from ((f"Line {line}, record {n}", item) for n, item in enumerate(self.items(), 1))
+                for n, item in enumerate(self.items(), 1):
+                    number += 1
+                    self.count(number)
+                    yield f"Line {line}, record {n}", item
             else:
+                number += 1
+                self.count(number)
                 yield f"Line {line}", self.value()

@@ -30,6 +30,7 @@ class Grid:
     top: list[list[str]]
     lines: Callable[[], Iterable[list[str]]]
     places: Sequence[str] = ()
+    may_be_too_long: bool = False
 
     def place(self, number: int) -> str:
         if self.places:
@@ -38,10 +39,13 @@ class Grid:
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """By number, with a text that goes on in the next row made whole."""
+        # Told at once, and not after the caller has worked through all the rows that are allowed.
+        if self.may_be_too_long and any(map(any, islice(self.lines(), limits.MAX_ROWS, None))):
+            raise limits.too_many_rows()
         lines = enumerate(self.lines(), 1)
         for number, cells in lines:
             if number > limits.MAX_ROWS and any(cells):
-                raise FormatError(f"The table has more than {limits.MAX_ROWS:,} rows. Split it.")
+                raise limits.too_many_rows()
             cut = [i for i, cell in enumerate(cells) if continues(cell)]
             while cut:
                 _, below = next(lines, (0, []))
@@ -75,10 +79,10 @@ def open_book(data: bytes, encoding: str, *, lenient: bool = False) -> Book:
         return _workbook(data)
     text, encoding, notices = decode(data, encoding, lenient=lenient)
     text = text.lstrip("\ufeff").rstrip("\x1a")
-    grids = []
+    grids, is_long = [], max(text.count("\n"), text.count("\r")) >= limits.MAX_ROWS
     for separator in ",;\t|":
         top = list(islice(_reader(text[: 4 * limits.MAX_TEXT], separator, strict=False), 2 * HEADER_WITHIN))
-        grids.append(Grid("", top, partial(_lines, text, separator)))
+        grids.append(Grid("", top, partial(_lines, text, separator), may_be_too_long=is_long))
     return Book(grids, encoding, notices)
 
 

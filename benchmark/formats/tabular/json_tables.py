@@ -74,6 +74,8 @@ def _unwrapped(place: str, value: Any, notices: list[str]) -> list[tuple[str, An
         records = [dict(zip(value, row, strict=True)) for row in zip(*inner, strict=True)]
     else:
         return [(place, value)]
+    if len(records) > limits.MAX_ROWS:
+        raise FormatError(f"The file has more than {limits.MAX_ROWS:,} records. Split it.")
     return [(f"Record {number}", record) for number, record in enumerate(records, 1)]
 
 

@@ -1,9 +1,11 @@
 """Reading a workbook's cells as text, with what its author hid or struck out."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -51,6 +53,9 @@ class MarkedCells(list[str]):
         return Removal.STRUCK_WORDS if filled.intersection(self.partly_struck) else ""
 
 
+_FAR_VALUE = re.compile(rb'<c r="[A-Z]{1,3}(\d{7})"[^<>]*><(?:v>|is><t>)[^<]')
+
+
 @dataclass
 class _Layout:
     """What openpyxl leaves out of a streamed sheet, by row. To tell it, it would load every cell at once."""
@@ -87,7 +92,18 @@ class Workbook:
 
     def rows(self, name: str) -> Iterator[list[str]]:
         """A merged cell's text is in each of its rows."""
+        if self._has_a_value_past_the_limit(name):
+            raise limits.too_many_rows()
         return self._rows(name, is_thorough=True)
+
+    def _has_a_value_past_the_limit(self, name: str) -> bool:
+        """From the sheet's bytes, since openpyxl takes a minute to get there. What this misses, it finds."""
+        # `_rows` tells of a damaged sheet.
+        with suppress(Exception), self._archive.open(self._book[name]._worksheet_path) as xml:
+            while chunk := xml.read(1024**2):
+                if any(int(row) > limits.MAX_ROWS for row in _FAR_VALUE.findall(chunk)):
+                    return True
+        return False
 
     def _rows(self, name: str, *, is_thorough: bool) -> Iterator[list[str]]:
         try:
