@@ -5,6 +5,7 @@ No user reads the reasoning, so it must earn neither credit nor blame. Start at 
 
 import json
 import re
+from bisect import bisect_left
 from typing import NamedTuple
 from unicodedata import category
 
@@ -77,6 +78,7 @@ def joined(*thoughts: str) -> str:
 def _take_out_reasoning(text: str) -> tuple[str, list[str]]:
     kept: list[str] = []
     thoughts: list[str] = []
+    closings = _ClosingTags(text)
     quoted_at: dict[str, int] = {}  # by its closing tag, where an opening one was last only quoted
     start, position = 0, _after_json(text, 0)  # of the text that is neither kept nor taken yet; of the search
     while found := _CODE_OR_TAG.search(text, position):
@@ -85,10 +87,10 @@ def _take_out_reasoning(text: str) -> tuple[str, list[str]]:
             continue
         tag = found["tag"].lower()
         if tag in _PAIRS:
-            if not _opens_reasoning(found, start):
+            if not _opens_reasoning(found, start, closings):
                 quoted_at[_PAIRS[tag]] = position
                 continue
-            closing = _closing_tag(found)
+            closing = closings.of(found)
             kept.append(text[start : found.start()].removesuffix(_HARMONY_START))
             thoughts.append(text[found.end() : closing.start() if closing else len(text)])
             start = closing.end() if closing else len(text)
@@ -112,27 +114,35 @@ def _after_json(text: str, position: int) -> int:
     return position
 
 
-def _closing_tag(opening: re.Match[str]) -> re.Match[str] | None:
-    """Reasoning may itself quote the tag that ends it."""
-    pattern = re.compile(re.escape(_PAIRS[opening[0].lower()]), _FLAGS)
-    in_a_sentence = None
-    for found in pattern.finditer(opening.string, opening.end()):
-        if not _is_quoted(found):
-            return found
-        if not _is_in_quotes(found):
-            in_a_sentence = in_a_sentence or found
-    return in_a_sentence
+class _ClosingTags:
+    """Where each kind of tag is closed in a text. It is searched once, however many tags it opens."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._found: dict[str, tuple[list[re.Match[str]], list[re.Match[str]]]] = {}
+
+    def of(self, opening: re.Match[str]) -> re.Match[str] | None:
+        """Reasoning may itself quote the tag that ends it, so one in a sentence is the second choice."""
+        tag = _PAIRS[opening[0].lower()]
+        if tag not in self._found:
+            found = [one for one in re.finditer(re.escape(tag), self._text, _FLAGS) if not _is_in_quotes(one)]
+            self._found[tag] = [one for one in found if not _is_quoted(one)], found
+        for candidates in self._found[tag]:
+            at = bisect_left(candidates, opening.end(), key=lambda one: one.start())
+            if at < len(candidates):
+                return candidates[at]
+        return None
 
 
-def _opens_reasoning(tag: re.Match[str], start: int) -> bool:
+def _opens_reasoning(tag: re.Match[str], start: int, closings: _ClosingTags) -> bool:
     """`start` is where the text begins, or goes on after earlier reasoning."""
     before = tag.string[max(start, tag.start() - _NEARBY) : tag.start()]
     if not before.strip() or before.endswith(_HARMONY_START):
         return True
     if _leaves_sentence_open(before):
-        return tag.string.startswith("\n", tag.end()) and _closing_tag(tag) is not None
+        return tag.string.startswith("\n", tag.end()) and closings.of(tag) is not None
     # "<think> tags hold reasoning" begins a sentence, and opens nothing.
-    return not _sentence_goes_on(tag) or _closing_tag(tag) is not None
+    return not _sentence_goes_on(tag) or closings.of(tag) is not None
 
 
 def _is_quoted(tag: re.Match[str]) -> bool:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmark import api, formats
+from benchmark import api, formats, reasoning
 from benchmark.providers.calls import Reply
 from benchmark.reasoning import MARKS, TAGS, split
 from benchmark.scores.judging import UnreadableError, read_verdict
@@ -160,3 +160,11 @@ def test_a_files_answers_lose_their_reasoning_with_a_warning():
     ] == [True] * 3
     found = api.score(file)
     assert (found.unscored, found.score.value) == (1, 0.5)
+
+
+def test_tags_that_are_opened_again_and_again_are_each_looked_at_a_few_times(monkeypatch):
+    looks, usual = [], reasoning._is_in_quotes
+    monkeypatch.setattr(reasoning, "_is_in_quotes", lambda tag: looks.append(tag) or usual(tag))
+    text = 'a <think>\n"</think>"' * 500
+    assert reasoning.answer_of(text) == text
+    assert len(looks) <= 3 * 500
