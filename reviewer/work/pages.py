@@ -16,7 +16,7 @@ from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import CaseVersion, Member
 from reviewer.projects.protocol import current_guidelines
-from reviewer.projects.web.formatting import markdown
+from reviewer.projects.web.markdown import markdown
 from reviewer.projects.web.pages import View, go, member_page, url
 from reviewer.work.assignments import clinician_actions
 from reviewer.work.content import FormContent

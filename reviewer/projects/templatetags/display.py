@@ -11,10 +11,11 @@ from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
 from reviewer.projects.models.case_kinds import kind_of_messages
 from reviewer.projects.web import formatting
+from reviewer.projects.web.markdown import markdown_on_page
 
 register = template.Library()
 
-register.filter(formatting.markdown)
+register.filter("markdown", markdown_on_page)
 register.filter(formatting.points)
 register.filter(formatting.duration)
 register.filter(formatting.dollars)

@@ -1,14 +1,8 @@
-"""Figures, money, durations and Markdown as people read them, on a page or in a sentence."""
+"""Figures, money and durations as people read them, on a page or in a sentence."""
 
-from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
 
-from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
-from markdown_it import MarkdownIt
-from markdown_it.renderer import RendererHTML
-from markdown_it.token import Token
 
 from benchmark.stats.intervals import Figure
 from benchmark.stats.ranges import SHARE, Range, RangedFigure
@@ -25,29 +19,6 @@ UNITS = {
 }
 IN_POINTS = ("difference", "slope")
 PLAIN_NUMBERS = ("coefficient", "number", "count")
-
-
-class _Renderer(RendererHTML):
-    def renderToken(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        token = tokens[idx]
-        if token.type.startswith("heading"):  # a quoted heading is not a heading of our page
-            token.tag = "p"
-            token.attrs = {"class": "heading"} if token.nesting == 1 else {}
-        token.attrs.pop("style", None)
-        # Each paragraph takes its direction from its own text, and a list from its first item.
-        if token.nesting == 1 and token.block and token.level == 0:
-            token.attrs["dir"] = "auto"
-        return super().renderToken(tokens, idx, options, env)
-
-
-# Links and images stay as they were typed: nothing loads, and a grader sees the real address.
-_markdown = MarkdownIt("js-default", {"breaks": True}, renderer_cls=_Renderer).disable(
-    ["link", "image", "autolink", "reference"]
-)
-
-
-def markdown(text: str) -> SafeString:
-    return SafeString(_markdown.render(text))
 
 
 def _number(value: float, digits: int, sign: str = "") -> str:

@@ -12,7 +12,7 @@ from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.releases.actions import record_release
 from reviewer.projects import protocol
 from reviewer.projects.auth import accounts
-from reviewer.projects.web.formatting import markdown
+from reviewer.projects.web.markdown import markdown
 from reviewer.projects.web.pages import download
 from reviewer.rubrics.editions import actions as edition_actions
 from reviewer.runs.models import Endpoint
