@@ -99,6 +99,7 @@ TEMPLATES = [
         },
     }
 ]
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # a grading form has up to three for each criterion
 FORM_RENDERER = "reviewer.projects.forms.Renderer"
 SESSION_ENGINE = "reviewer.projects.session_store"
 MESSAGE_STORAGE = "reviewer.projects.web.messages.Storage"

@@ -12,6 +12,7 @@ from reviewer.work.kinds import Json, Kind
 from reviewer.work.models import Assignment
 
 MAX_TEXT = 10_000
+MAX_FIELDS = 20_000  # as many as a request may have. Each criterion takes up to three.
 C = TypeVar("C", bound="Content")
 
 
@@ -45,7 +46,7 @@ class Content(BaseModel):
 class FormContent(Content):
     """The fields of a plain form, by name."""
 
-    fields: dict[Key, Text] = Field(default_factory=dict, max_length=2000)
+    fields: dict[Key, Text] = Field(default_factory=dict, max_length=MAX_FIELDS)
 
 
 class FormKind(Kind):

@@ -3,6 +3,7 @@
 import errno
 import sys
 
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
@@ -10,6 +11,7 @@ from django.utils.translation import gettext as _
 from django.views import defaults
 
 from reviewer.projects.web.pages import referrer
+from reviewer.projects.web.too_much import too_much
 
 OUTAGES = (OperationalError, InterfaceError)
 RETRY_AFTER = {"Retry-After": "5"}
@@ -44,4 +46,6 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, TooManyFieldsSent | RequestDataTooBig):
+        return too_much(request)
     return _unavailable(request) if is_outage(exception) else defaults.bad_request(request, exception)
