@@ -4,15 +4,18 @@ from collections.abc import Mapping, Sequence
 from uuid import UUID
 
 from django.db.models import Count, Q
+from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reviewer.projects.db import bulk
+from reviewer.projects.errors import refuse_if_any
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Case, Event, Member, Project, Stage
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.kinds import drafting_kind, merging_kind, merging_slot
-from reviewer.rubrics.models import Round
+from reviewer.rubrics.models import Round, RubricEntry
 from reviewer.rubrics.rounds import adjudication_actions, earlier_drafts, outcomes, states
+from reviewer.rubrics.rounds.draft_content import MAX_CRITERIA
 from reviewer.rubrics.shared import following
 from reviewer.work.assignments import leases
 from reviewer.work.models import Ending, Slot
@@ -69,6 +72,7 @@ def start(
                 .filter(versions.has_own_entries() | ~Q(left_out=[]), case__in=some)
                 .values_list("case", "id")
             )
+            _require_reviewable([bases[id] for id in some if id in bases])
         # Once experts work on a case, a file may no longer replace it.
         Case.objects.filter(id__in=some).exclude(stage=Stage.DRAFTING).update(
             stage=Stage.DRAFTING, is_provisional=False
@@ -95,10 +99,22 @@ def start(
     )
 
 
+def _require_reviewable(rubrics: Sequence[UUID]) -> None:
+    """A review is a draft that starts from the case's own criteria, so they must fit in one."""
+    own = RubricEntry.objects.filter(rubric__in=rubrics, is_own=True).order_by("rubric__case__key")
+    sizes = own.values_list("rubric__case__key").annotate(n=Count("*")).filter(n__gt=MAX_CRITERIA)
+    message = _(
+        "The case “%(case)s” has %(n)d criteria, and a review can take at most %(most)d. Leave it out, or"
+        " have it drafted anew."
+    )
+    refuse_if_any([message % {"case": case, "n": n, "most": MAX_CRITERIA} for case, n in sizes])
+
+
 def first_slots(round: Round, case: Case, sight: UUID | None = None) -> list[Slot]:
     """They are not saved."""
     drafts = [
-        leases.new_slot(drafting_kind(round), case, round.id, group=round.id, sight=sight) for _ in range(2)
+        leases.new_slot(drafting_kind(round), case, round.id, group=round.id, sight=sight)
+        for _seat in range(2)
     ]
     return [*drafts, merging_slot(round, case, Slot.State.WAITING)]
 
