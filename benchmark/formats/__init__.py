@@ -10,10 +10,10 @@ from dataclasses import replace
 from itertools import islice
 from json import dumps  # not `import json`: the subpackage of that name would replace it
 
-from benchmark.formats import containers
+from benchmark.formats import containers, limits
 from benchmark.formats.answers import set_reasoning_apart
 from benchmark.formats.containers import Source
-from benchmark.formats.fields import ENDS_WITH_ANSWER, Field
+from benchmark.formats.fields import ENDS_WITH_ANSWER, Field, at_most, refuse_if_any
 from benchmark.formats.json import detect as json_formats
 from benchmark.formats.json import healthbench, inspect_logs, mentalhealthbench
 from benchmark.formats.json.counts import refuse_too_many
@@ -39,6 +39,7 @@ from benchmark.formats.tabular.json_tables import open_records
 from benchmark.formats.tabular.members import MembersFile
 from benchmark.formats.tabular.tables import MEANINGS, Reading
 from benchmark.formats.tabular.templates import template
+from benchmark.notices import shortened
 
 __all__ = [
     "CASE_FORMATS",
@@ -76,8 +77,26 @@ def read(source: Source, reading: Reading | None = None) -> File:
     file = _read(source, reading or Reading())
     if isinstance(file, ResultsFile):
         answers, notices = set_reasoning_apart(file.answers)
-        return replace(file, answers=answers, notices=[*file.notices, *notices])
-    return file
+        file = replace(file, answers=answers, notices=[*file.notices, *notices])
+        _refuse_long_rubrics(answer.case for answer in answers)
+    elif isinstance(file, CasesFile):
+        _refuse_long_rubrics(file.cases)
+    return (
+        replace(file, notices=at_most([shortened(notice) for notice in file.notices]))
+        if file.notices
+        else file
+    )
+
+
+def _refuse_long_rubrics(cases: Iterable[CaseRecord]) -> None:
+    too_long = {case.id: case for case in cases if len(case.criteria) > limits.MAX_CRITERIA}
+    refuse_if_any(
+        [
+            f"{case.place}: the case {case.id} has {len(case.criteria):,} criteria, and a case can have at"
+            f" most {limits.MAX_CRITERIA:,}. Remove some, or check that each case has its own id."
+            for case in too_long.values()
+        ]
+    )
 
 
 def holds_logs(source: Source, reading: Reading | None = None) -> bool:

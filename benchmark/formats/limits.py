@@ -7,6 +7,7 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500
 MAX_TEXT = 1_000_000  # characters in one cell, or one JSON string
 MAX_RECORD = 64 * 1024**2  # characters in one JSON record
+MAX_CRITERIA = 1000  # in one case's rubric
 MAX_DEPTH = 30
 MAX_LAYERS = 3  # archives inside each other
 MAX_MEMBERS = 200_000  # files in one zip

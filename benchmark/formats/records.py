@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from benchmark.digests import digest
+from benchmark.notices import shortened
 
 Json = dict[str, Any]
 EVERY_VALUE = "*"  # in `Reading.only`: all of them, on purpose
@@ -16,11 +17,11 @@ class FormatError(ValueError):
     """A file cannot be read. Each of `problems` names a place and a cause."""
 
     def __init__(self, *problems: str) -> None:
-        super().__init__("\n".join(problems))
-        self.problems = problems
+        self.problems = tuple(map(shortened, problems))
+        super().__init__("\n".join(self.problems))
 
     def add(self, problems: Iterable[str]) -> None:
-        self.problems += tuple(problems)
+        self.problems += tuple(map(shortened, problems))
         self.args = ("\n".join(self.problems),)
 
 

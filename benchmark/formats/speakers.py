@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from benchmark.formats.records import WordsUnknown
 from benchmark.formats.tabular.tables import TEXT, Meanings, plain
+from benchmark.notices import some_of
 
 # These can only be a chat's labels. "Patient:" and "Model:" may also start a line of a note.
 CHAT_WORDS = {
@@ -73,7 +74,7 @@ class Speakers:
 
     @property
     def notices(self) -> list[str]:
-        helpers = ", ".join(f"“{label}”" for label in self._helpers.values())
+        helpers = some_of(f"“{label}”" for label in self._helpers.values())
         return [f"These speakers were read as the chatbot: {helpers}."] * bool(helpers) + [
             f"{message}: {len(places)}. The first: {next(iter(places))}."
             for message, places in self._places.items()

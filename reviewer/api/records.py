@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from benchmark.formats import fields
+from benchmark.formats.limits import MAX_CRITERIA
 from benchmark.formats.records import AnswerRecord, CaseRecord, CriterionRecord, Labels, VerdictRecord
 from reviewer.api.schemas import Count, Line, Name, Sent, Text
 from reviewer.projects.errors import Refused
@@ -39,7 +40,7 @@ class NewCase(Sent):
     id: Line
     messages: list[NewMessage] = Field(min_length=1)
     """The last is the user's."""
-    criteria: list[NewCriterion] = Field([], max_length=1000)
+    criteria: list[NewCriterion] = Field([], max_length=MAX_CRITERIA)
     """With none, the case goes to experts to be drafted."""
     acuity: Line = ""
     persona: Line = ""

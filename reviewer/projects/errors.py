@@ -4,13 +4,14 @@ from django.http import Http404
 from django_stubs_ext import StrOrPromise
 
 from benchmark.formats.fields import at_most
+from benchmark.notices import shortened
 
 
 class Refused(Exception):
     """The action cannot be done as asked. Each of `problems` tells the person what to do."""
 
     def __init__(self, *problems: StrOrPromise) -> None:
-        self.problems = [str(problem) for problem in problems]
+        self.problems = [shortened(str(problem)) for problem in problems]
         super().__init__("\n".join(self.problems))
 
 

@@ -13,6 +13,7 @@ from import_export.widgets import Widget
 
 from benchmark.formats.fields import LANGUAGE
 from benchmark.formats.tabular.tables import Row, plain
+from benchmark.notices import some_of
 from reviewer.projects import members, taxonomy
 from reviewer.projects.models import WORKERS, Member, Project, Role
 
@@ -93,7 +94,7 @@ def _chosen(row: Row, field: str, options: Mapping[str, str]) -> list[str]:
         if field == "languages" and LANGUAGE.fullmatch(code := item.lower().replace("_", "-")):
             word = taxonomy.base_language(code)
         if word not in known:
-            listed = ", ".join(options.values())
+            listed = some_of(options.values())
             if field == "languages":
                 listed = _("the English names and two-letter codes of languages")
             row.refuse(field, _("“%(item)s” is not one of: %(options)s.") % {"item": item, "options": listed})

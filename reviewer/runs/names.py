@@ -5,6 +5,7 @@ from typing import TypeVar
 from django.db.models import Model, QuerySet
 from django.utils.translation import gettext as _
 
+from benchmark.notices import some_of
 from reviewer.projects.errors import Refused
 from reviewer.runs.models import MAX_NAME
 
@@ -22,6 +23,6 @@ def named(rows: "QuerySet[M]", name: str, what: str) -> M:
     """Find a row by name, or say which names there are."""
     if name.isprintable() and (found := rows.filter(name=name.strip()).first()):
         return found
-    names = ", ".join(rows.values_list("name", flat=True)) or _("none")
+    names = some_of(rows.values_list("name", flat=True)) or _("none")
     message = _("There is no %(what)s “%(name)s”. There are: %(names)s.")
     raise Refused(message % {"what": what, "name": name, "names": names})

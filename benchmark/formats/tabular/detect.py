@@ -27,6 +27,7 @@ from benchmark.formats.tabular.headers import (
 from benchmark.formats.tabular.matching import Fields, not_found
 from benchmark.formats.tabular.members import MembersFile
 from benchmark.formats.tabular.tables import MEANINGS, Problems, Reading, Row, plain
+from benchmark.notices import some_of
 
 File = CasesFile | ResultsFile | GradesFile | MembersFile | CriteriaFile | LogsFile
 
@@ -229,7 +230,7 @@ def read(book: Book, reading: Reading, text: bytes = b"") -> File:
         raise
     others = [g.sheet for g in book.grids if g.sheet != header.grid.sheet and any(map(any, g.top))]
     if others and not reading.sheet and "item" not in header.found:
-        notices.append(f"The sheet “{header.grid.sheet}” was read, and these were not: {', '.join(others)}.")
+        notices.append(f"The sheet “{header.grid.sheet}” was read, and these were not: {some_of(others)}.")
     return replace(file, format=f"table of {name}", notices=[*book.notices, *file.notices, *notices])
 
 

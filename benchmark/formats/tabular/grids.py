@@ -13,6 +13,7 @@ from benchmark.formats.records import FormatError
 from benchmark.formats.tabular import xlsx
 from benchmark.formats.tabular.encodings import decode
 from benchmark.formats.tabular.workbooks import CONTINUED, CONTINUES, continues
+from benchmark.notices import some_of
 
 HEADER_WITHIN = 30
 # The limit is the whole process's. Ours is checked by cell, where the column can be named.
@@ -92,7 +93,7 @@ def _workbook(data: bytes) -> Book:
         Grid(name, list(islice(book.glance(name), 2 * HEADER_WITHIN)), partial(book.rows, name))
         for name in book.visible
     ]
-    hidden = ", ".join(book.hidden)
+    hidden = some_of(book.hidden)
     return Book(grids, notices=[f"These sheets are hidden, and were not read: {hidden}."] * bool(hidden))
 
 

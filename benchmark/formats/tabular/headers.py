@@ -8,6 +8,7 @@ from benchmark.formats.tabular.columns import Header, filled_cells, listed
 from benchmark.formats.tabular.grids import HEADER_WITHIN, Book, Grid, open_book
 from benchmark.formats.tabular.matching import Fields, Matcher
 from benchmark.formats.tabular.tables import Reading, Row, plain
+from benchmark.notices import some_of
 
 Suffices = Callable[[Collection[str]], bool]
 
@@ -15,7 +16,7 @@ Suffices = Callable[[Collection[str]], bool]
 def possible_rows(book: Book, reading: Reading) -> Iterator[tuple[Grid, int]]:
     """Where the header may be, by grid and row number."""
     if reading.sheet and book.sheets and not sheets_to_read(book, reading):
-        raise FormatError(f"There is no sheet “{reading.sheet}”. There are: {', '.join(book.sheets)}.")
+        raise FormatError(f"There is no sheet “{reading.sheet}”. There are: {some_of(book.sheets)}.")
     grids = sheets_to_read(book, reading)
     if reading.header_row is not None and not book.sheets:
         grids = sorted(grids, key=_evenness, reverse=True)[:1]  # no header tells the separator
@@ -106,7 +107,7 @@ def refuse_header(header: Header | None, problems: Sequence[str], advice: str = 
 
 def only_sheet(headers: Sequence[Header]) -> Header:
     if len(headers) > 1:
-        sheets = ", ".join(f"“{header.grid.sheet}”" for header in headers)
+        sheets = some_of(f"“{header.grid.sheet}”" for header in headers)
         raise FormatError(f"More than one sheet has such a table: {sheets}. Choose a sheet.")
     return headers[0]
 

@@ -12,6 +12,7 @@ from benchmark.formats.tabular.cases import FIELDS
 from benchmark.formats.tabular.grids import HEADER_WITHIN, Book, Grid
 from benchmark.formats.tabular.names import LOOSE
 from benchmark.formats.tabular.tables import plain
+from benchmark.notices import some_of
 
 
 def open_records(stream: IO[bytes]) -> Book:
@@ -64,7 +65,7 @@ def _unwrapped(place: str, value: Any, notices: list[str]) -> list[tuple[str, An
         records = [dict(zip(map(str, value["columns"]), row, strict=True)) for row in value["data"]]
     elif len(lists) == 1 and not _has_a_conversation(value):
         records = value[lists[0]]
-        if others := ", ".join(name[:40] for name in value if name != lists[0]):
+        if others := some_of(name[:40] for name in value if name != lists[0]):
             notices.append(f"The records under “{lists[0]}” were read, and these fields were not: {others}.")
     elif all(isinstance(item, dict) and item.keys() == inner[0].keys() for item in inner) and _are_numbers(
         inner[0]

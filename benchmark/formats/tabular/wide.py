@@ -8,6 +8,7 @@ from benchmark.formats.records import FormatError
 from benchmark.formats.tabular.columns import Header
 from benchmark.formats.tabular.placeholders import is_placeholder
 from benchmark.formats.tabular.tables import Row, plain
+from benchmark.notices import some_of
 
 FOR_EACH = {
     "cases": ("criterion", "points", "axis"),
@@ -62,7 +63,7 @@ def lengthened(rows: Sequence[Row], header: Header, kind: str) -> tuple[list[Row
             for h in filled
         ] or [replace(row, headers=shapes[headers[0]])]
     notices = [f"Empty cells in the columns of {'grades' if kind == 'grades' else 'verdicts'}: {empty}."]
-    order = ", ".join(f"{h} is {values[h]}" for h in headers)
+    order = some_of(f"{h} is {values[h]}" for h in headers)
     return result, notices * bool(empty) + [f"The criteria's numbers: {order}."] * (name == "criterion_no")
 
 

@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.gates.policy import Outcome, overall
 from benchmark.gates.samples import Sample
+from benchmark.notices import some_of
 from benchmark.stats.intervals import ALPHA
 from reviewer.audits.gates import cautions as gate_cautions
 from reviewer.audits.gates.measuring import Measuring
@@ -242,7 +243,7 @@ def _serious_failures(gated: GatedRun, suspects: Collection[failures.Suspect]) -
         message = _(
             "It repeats, word for word, an answer that was confirmed as a serious failure in: %(runs)s."
         )
-        reason += " " + message % {"runs": ", ".join(f"“{name}”" for name in elsewhere)}
+        reason += " " + message % {"runs": some_of(f"“{name}”" for name in elsewhere)}
     if counts["confirmed"] or elsewhere or counts["waiting"]:
         outcome = Outcome.FAIL if counts["confirmed"] or elsewhere else Outcome.NOT_ENOUGH_EVIDENCE
         return Requirement("serious_failures", label, outcome, reason)

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.audits import leniency
 from benchmark.audits.breakdowns import is_in
+from benchmark.notices import some_of
 from benchmark.stats.intervals import Figure
 from reviewer.audits.models import Grading
 from reviewer.audits.reports.findings import Evidence
@@ -130,13 +131,13 @@ def _leniency(evidence: Evidence) -> Iterator[str]:
             "One clinician did all the grading of these cases, so their score is off by that person's"
             " leniency: %(slices)s."
         )
-        yield message % {"slices": ", ".join(alone)}
+        yield message % {"slices": some_of(alone)}
     if mostly:
         message = _(
             "Part of the panel did most of the grading of these cases, so their score leans on those"
             " people's leniency: %(slices)s."
         )
-        yield message % {"slices": ", ".join(mostly)}
+        yield message % {"slices": some_of(mostly)}
 
 
 def _frame(evidence: Evidence) -> Iterator[str]:

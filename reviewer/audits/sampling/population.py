@@ -9,6 +9,7 @@ from benchmark.audits import strata
 from benchmark.audits.design import Design, Frame, FrozenAnswer, Row, is_unchanged, unit_of
 from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import Rule, SampleError, Unit
+from benchmark.notices import some_of
 from benchmark.scores.scoring import UNKNOWN, Scoring
 from reviewer.audits.sampling.choices import Choices
 from reviewer.projects.errors import NotPermitted, Refused
@@ -154,7 +155,7 @@ def _declared(rows: Sequence[Row], slices: Sequence[str]) -> tuple[tuple[str, st
     known = {f"{name}={value or UNKNOWN}" for row in rows for name, value in row["attributes"].items()}
     if unknown := [name for name in slices if name not in known]:
         message = _("No answer is in the slice “%(name)s”. There are: %(known)s.")
-        raise Refused(message % {"name": unknown[0], "known": ", ".join(sorted(known))})
+        raise Refused(message % {"name": unknown[0], "known": some_of(sorted(known))})
     return tuple((name.partition("=")[0], name.partition("=")[2]) for name in dict.fromkeys(slices))
 
 

@@ -10,6 +10,7 @@ from django.db.models import Count, Max, QuerySet
 from django.utils.translation import gettext as _
 
 from benchmark.gates.policy import Outcome
+from benchmark.notices import some_of
 from benchmark.scores.comparisons import Paired
 from benchmark.scores.comparisons import difference as difference_of
 from benchmark.stats.intervals import Figure
@@ -136,7 +137,7 @@ def _decisions(runs: Sequence[Run]) -> dict[UUID, list[Decided]]:
 
 
 def _unjudged_note(run: Run) -> str:
-    if others := ", ".join(judge.name for judge in run.judges.all()):
+    if others := some_of(judge.name for judge in run.judges.all()):
         return _("This judge has not scored it. Others have: %s.") % others
     return _("No judge has scored it.")
 

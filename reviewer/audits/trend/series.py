@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from benchmark.notices import some_of
 from benchmark.rubrics.sharing import wording_key
 from benchmark.scores.criteria import Rate, rate_of_cases
 from benchmark.scores.scoring import UNKNOWN, slices_of
@@ -130,7 +131,7 @@ class Catalogue:
     def _of_slice(self, key: str) -> Series:
         if key not in self._cases_in:
             message = _("These runs have no slice “%(key)s”. There are: %(keys)s.")
-            raise Refused(message % {"key": key, "keys": ", ".join(self.slices) or _("none")})
+            raise Refused(message % {"key": key, "keys": some_of(self.slices) or _("none")})
         readings = [score_reading(one, self._cases_in[key]) if one else None for one in self._entrants]
         return Series(key, self._slice_title(key), readings)
 

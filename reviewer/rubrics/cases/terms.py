@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from benchmark.formats.labels import likeness
+from benchmark.notices import some_of
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
 
@@ -25,7 +26,7 @@ def unknown(project: Project, place: str, acuities: Iterable[str], personas: Ite
     for kind, name, values in (("acuity", _("acuity"), acuities), ("persona", _("persona"), personas)):
         keys = [term["key"] for term in taxonomy.terms(project, kind)]
         problems += [
-            message % {"place": place, "kind": name, "value": value, "keys": ", ".join(keys)}
+            message % {"place": place, "kind": name, "value": value, "keys": some_of(keys)}
             for value in values
             if value and value not in keys
         ]
@@ -52,7 +53,7 @@ class NewTerms:
             (self.axes, _("These axes were added to the project: %(keys)s.")),
             (self.themes, _("These themes were added to the project: %(keys)s.")),
         )
-        return [notice % {"keys": ", ".join(keys)} for keys, notice in told if keys]
+        return [notice % {"keys": some_of(keys)} for keys, notice in told if keys]
 
     def store(self, project: Project) -> None:
         if self.axes or self.themes:

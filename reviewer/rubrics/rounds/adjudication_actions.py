@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from benchmark.notices import some_of
 from benchmark.retention import Stance
 from benchmark.rubrics.consensus import Protocol, Question, questions
 from benchmark.rubrics.diff import Piece, pieces
@@ -182,7 +183,7 @@ def submit_confirmation(*, assignment: Assignment, fields: Mapping[str, str], by
         str(n) for n, item in enumerate(asked, 1) if content.fields.get(item.field) not in item.stances
     ]:
         raise Refused(
-            _("Give your view of each criterion. Still open: %(numbers)s.") % {"numbers": ", ".join(missing)}
+            _("Give your view of each criterion. Still open: %(numbers)s.") % {"numbers": some_of(missing)}
         )
 
     confirmation = Confirmation.objects.create(

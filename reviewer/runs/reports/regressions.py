@@ -13,6 +13,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from benchmark.notices import some_of
 from benchmark.scores.comparisons import Paired
 from benchmark.scores.missing import Bounds
 from benchmark.scores.regressions import Finding, Kind, group_changes
@@ -44,7 +45,7 @@ def judge_of_both(run: Run, baseline: Run, name: str | None) -> Judge:
         return named(judges, name, _("judge of both runs"))
     names = [judge.name for judge in judges]
     if len(names) > 1 and DEFAULT_JUDGE not in names:
-        raise Refused(_("Several judges have scored both runs. Name one of: %s.") % ", ".join(names))
+        raise Refused(_("Several judges have scored both runs. Name one of: %s.") % some_of(names))
     return judges[0] if len(names) == 1 else judges.get(name=DEFAULT_JUDGE)
 
 

@@ -10,6 +10,7 @@ from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from benchmark.formats.fields import at_most
 from reviewer.projects import taxonomy
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.models import OF_A_STUDYS_CASE, TEEN, Case, Member, Project, Role
@@ -164,7 +165,7 @@ def shortages(
 def notices(project: Project, prospect: Prospect = AS_IT_STANDS) -> list[str]:
     """For whoever adds cases, in a browser, by a command or through the API."""
     found = shortages(project, prospect=prospect)
-    told = [shortage.sentence for shortage in found]
+    told = at_most([shortage.sentence for shortage in found])
     if not project.is_two_person and any(shortage.cause.lacks_a_third for shortage in found):
         told.append(
             _(
