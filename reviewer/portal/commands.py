@@ -11,6 +11,7 @@ from django.db import OperationalError, transaction
 from benchmark import formats
 from benchmark.formats.fields import Field
 from benchmark.formats.records import Labels
+from benchmark.notices import some_of
 from benchmark.scores.scoring import Scoring
 from reviewer.audits.models import Audit
 from reviewer.portal import reading_options
@@ -62,7 +63,7 @@ def account_of(email: str) -> User:
 def operator_of(slug: str) -> Member:
     if project := _stored_project(slug):
         return members.operator(project)
-    slugs = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)) or "none"
+    slugs = some_of(Project.objects.order_by("slug").values_list("slug", flat=True)) or "none"
     raise Refused(f"There is no project “{slug}”. There are: {slugs}.")
 
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.digests import digest
+from benchmark.notices import some_of
 from reviewer.audits.grades import seals, sources
 from reviewer.audits.kinds import REGRADE, RULE
 from reviewer.audits.models import Failure, Grade, Grading, Selection
@@ -47,7 +48,7 @@ def submit_grades(
     selection = sources.selection_of(held)
     criteria, given = dict(enumerate(criteria_for(selection, by), 1)), content.fields
     if missing := [str(n) for n in criteria if given.get(f"grade-{n}") not in Grade.Value.values]:
-        raise Refused(_("Answer every criterion. Still open: %(numbers)s.") % {"numbers": ", ".join(missing)})
+        raise Refused(_("Answer every criterion. Still open: %(numbers)s.") % {"numbers": some_of(missing)})
     if given.get("failure", "") not in ("", *Failure.values):
         raise Refused(_("Choose a kind of serious failure from the list."))
 

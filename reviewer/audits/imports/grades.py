@@ -4,6 +4,7 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from benchmark.formats.records import GradesFile
+from benchmark.notices import some_of
 from reviewer.audits.grades import sources
 from reviewer.audits.imports import unassigned
 from reviewer.audits.imports.conflicts import Admitted, ImportedGrades, Merge
@@ -188,7 +189,7 @@ def _new_audit(name: str, run: str, judge: str, by: Member) -> Designed:
             " make a new one."
         )
         names = Audit.objects.filter(project=by.project).values_list("name", flat=True)
-        raise Refused(message % {"name": name, "names": ", ".join(names) or _("none")})
+        raise Refused(message % {"name": name, "names": some_of(names) or _("none")})
     graded = named(Run.objects.next_answers().filter(project=by.project), run, "run")
     judges = (
         [named(graded.judges.all(), judge, "judge of this run")] if judge else list(graded.judges.all()[:2])

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from benchmark.notices import some_of
 from reviewer.portal.erasure import actions, retention
 from reviewer.projects import families
 from reviewer.projects.models import Member, Role, User
@@ -66,7 +67,7 @@ def erase_case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
     )
     if others := families.family_of(case.id).filter(erased_at=None).exclude(id=case.id).order_by("position"):
         more = _("These cases of its family have nearly the same text, and are not erased with it: %(ids)s.")
-        about += " " + more % {"ids": ", ".join(other.key for other in others)}
+        about += " " + more % {"ids": some_of(other.key for other in others)}
     return _confirm(
         request,
         title=_("Erase this case's text"),

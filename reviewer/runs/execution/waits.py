@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from benchmark.notices import some_of
 from reviewer.projects.models import Member
 from reviewer.runs.execution.calls import PURPOSES
 from reviewer.runs.execution.worker import SHARD
@@ -39,7 +40,7 @@ def _for_seats(operation: Operation, reader: Member) -> str:
     if len(names) < len(holders):
         names.append(_("other work on this site"))
     message = _("Waiting for the endpoint. Its limit on calls at once (%(n)d) is taken up by: %(work)s.")
-    return message % {"n": limit, "work": "; ".join(names)}
+    return message % {"n": limit, "work": some_of(names, "; ")}
 
 
 def _described(operation: Operation) -> str:

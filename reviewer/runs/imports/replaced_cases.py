@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
+from benchmark.formats.fields import at_most
 from benchmark.scores.scoring import JudgedAnswer, Scoring, score_run
 from reviewer.projects.models import Member, Project
 from reviewer.projects.web.formatting import percent
@@ -45,7 +46,7 @@ def score_changes(plan: CasesPlan, by: Member) -> list[str]:
                 notices.append(message % {"judge": judge.name, "run": run.name, **moved})
     if notices and not sees_results(by):
         return [_("These rubrics differ from those in the results file, so the scores of runs have changed.")]
-    return notices
+    return at_most(notices)
 
 
 def _rejudged(
