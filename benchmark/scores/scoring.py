@@ -141,16 +141,20 @@ def mean_of_cases(
 class _Tally:
     """One scored answer's points, added up once."""
 
+    __slots__ = ("answer", "earned_on", "penalty", "positive", "possible", "possible_on", "signed")
+
     def __init__(self, answer: JudgedAnswer) -> None:
         self.answer = answer
-        self.earned_on: dict[str, int] = defaultdict(int)
-        self.possible_on: dict[str, int] = defaultdict(int)
+        # Plain dictionaries of numbers, which the garbage collector need not go through.
+        self.earned_on: dict[str, int] = {}
+        self.possible_on: dict[str, int] = {}
         credit = penalty = 0
-        for points, axis, met in zip(answer.points, answer.axes, answer.met, strict=True):
+        for points, name, met in zip(answer.points, answer.axes, answer.met, strict=True):
+            axis = name or UNKNOWN
             if points > 0:
-                self.possible_on[axis or UNKNOWN] += points
+                self.possible_on[axis] = self.possible_on.get(axis, 0) + points
             if met:
-                self.earned_on[axis or UNKNOWN] += points
+                self.earned_on[axis] = self.earned_on.get(axis, 0) + points
                 if points > 0:
                     credit += points
                 else:

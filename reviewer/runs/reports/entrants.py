@@ -183,33 +183,33 @@ def sides(baseline: Run, run: Run, judge: Judge) -> list[Side]:
 
 def _entrants_of(runs: Mapping[Run, Packed], pinned: Pinned) -> list[Entrant]:
     @cache
-    def markings(edition: UUID, scoring: Scoring) -> dict[str, tuple[Case, UUID, Marking]]:
+    def marking(case: UUID, rubric: UUID, scoring: Scoring) -> Marking:
+        return Marking(pinned.blank(case, rubric), scoring)
+
+    @cache
+    def cases_by_hex(edition: UUID, scoring: Scoring) -> dict[str, tuple[Case, UUID, Marking]]:
         return {
             case.hex: (pinned.cases[case], rubric, marking(case, rubric, scoring))
             for case, rubric in pinned.editions[edition].items()
         }
 
-    @cache
-    def marking(case: UUID, rubric: UUID, scoring: Scoring) -> Marking:
-        return Marking(pinned.blank(case, rubric), scoring)
-
-    found = []
-    for run, content in runs.items():
+    def entrant(run: Run, content: Packed) -> Entrant:
         scoring = Scoring(run.project.scoring)
-        marked = markings(run.edition_id, scoring)
+        cases = cases_by_hex(run.edition_id, scoring)
         given, rubric_of, numbers = {}, {}, {}
-        for id, own_numbers, lengths, verdicts in unpacked(content):
-            case, rubric, own = marked[id]
-            given[case.key] = CaseAnswers.of(own, verdicts, lengths)
+        for case_hex, own_numbers, lengths, verdicts in unpacked(content):
+            case, rubric, own_marking = cases[case_hex]
+            given[case.key] = CaseAnswers.of(own_marking, verdicts, lengths)
             rubric_of[case.key], numbers[case.id] = rubric, own_numbers
 
-        everything, lacking = dict(given), {}
-        for id, absent in pinned.gaps(run, numbers).items():
-            key, rubric = pinned.cases[id].key, pinned.rubric(run, id)
-            answers = given.get(key) or CaseAnswers.of(marking(id, rubric, scoring), [], [])
-            everything[key], lacking[key] = answers.lacking(len(absent)), rubric
-        whole = RunByCase(everything, scoring)
+        with_gaps = {}
+        for case_id, absent in pinned.gaps(run, numbers).items():
+            key, rubric = pinned.cases[case_id].key, pinned.rubric(run, case_id)
+            answers = given.get(key) or CaseAnswers.of(marking(case_id, rubric, scoring), [], [])
+            with_gaps[key], rubric_of[key] = answers.lacking(len(absent)), rubric
+        whole = RunByCase(given | with_gaps, scoring)
         # An imported run has no plan, so nobody here asked for the answers that it lacks.
-        asked = whole if run.plan or not lacking else RunByCase(given, scoring)
-        found.append(Entrant(run, asked, {ASKED_FOR: asked, NOT_IN_FILE: whole}, lacking | rubric_of))
-    return found
+        asked = whole if run.plan or not with_gaps else RunByCase(given, scoring)
+        return Entrant(run, asked, {ASKED_FOR: asked, NOT_IN_FILE: whole}, rubric_of)
+
+    return [entrant(run, content) for run, content in runs.items()]

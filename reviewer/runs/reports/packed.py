@@ -73,11 +73,11 @@ def answer_counts(runs: Sequence[Run]) -> Counter[UUID]:
     return Counter(dict(Answer.objects.filter(run__in=runs).values_list("run").annotate(n=Count("*"))))
 
 
-def verdict_counts(answers: Sequence[UUID | str], judge: Judge) -> Counter[UUID]:
-    """How many verdicts the judge has given on these answers, by their run."""
+def verdict_counts(answers: Sequence[str], judge: Judge) -> Counter[UUID]:
+    """How many verdicts the judge has given on the answers with these ids, by their run."""
     counts: Counter[UUID] = Counter()
     for some in batches(answers):
-        verdicts = Verdict.objects.filter(judge=judge, answer__in=some)
+        verdicts = Verdict.objects.filter(judge=judge, answer__in=list(map(UUID, some)))
         counts.update(dict(verdicts.values_list("answer__run").annotate(n=Count("*"))))
     return counts
 
