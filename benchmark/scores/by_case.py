@@ -4,10 +4,10 @@ The figures are those of `scoring`, `comparisons` and `missing`, to the last dig
 answers one at a time. Here each case's are added up once, and every part of a run is a choice of its cases.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 from statistics import fmean
 from typing import NamedTuple
 
@@ -85,7 +85,8 @@ class RunByCase:
     _slices: dict[tuple[str, str], "RunByCase"] = field(default_factory=dict, repr=False, compare=False)
 
     def on_cases(self, cases: Collection[str]) -> "RunByCase":
-        return RunByCase({case: own for case, own in self.cases.items() if case in cases}, self.scoring)
+        inside = {case: own for case, own in self.cases.items() if case in cases}
+        return self if len(inside) == len(self.cases) else RunByCase(inside, self.scoring)
 
     def where(self, attribute: str, value: str) -> "RunByCase":
         if (attribute, value) not in self._slices:
@@ -97,8 +98,12 @@ class RunByCase:
         return self._slices[attribute, value]
 
     @cached_property
+    def _with_gaps(self) -> dict[str, CaseAnswers]:
+        return {case: own for case, own in self.cases.items() if own.unscored}
+
+    @cached_property
     def missing(self) -> int:
-        return sum([len(own.unscored) for own in self.cases.values()])
+        return sum(len(own.unscored) for own in self._with_gaps.values())
 
     @cached_property
     def total(self) -> int:
@@ -127,7 +132,7 @@ class RunByCase:
 
     @property
     def lengths(self) -> list[int]:
-        return [length for own in self.cases.values() for length in own.lengths]
+        return list(chain.from_iterable([own.lengths for own in self.cases.values()]))
 
     def _clipped(self, figure: Figure) -> Figure:
         return figure.clipped() if Scoring(self.scoring) is Scoring.HEALTHBENCH else figure
@@ -142,12 +147,12 @@ class RunByCase:
     def score(self) -> Figure:
         return self._figure(self.values)
 
-    def _on_axis(self, axis: str, answers: Callable[[CaseAnswers], Sequence[Verdicts]]) -> Values:
-        values = ((case, own.marking.axis_values(answers(own), axis)) for case, own in self.cases.items())
-        return {case: own for case, own in values if own}
+    def _on_axis(self, axis: str) -> dict[str, Sequence[float]]:
+        cases = self.cases.items()
+        return {case: values for case, own in cases if (values := own.marking.axis_values(own.scored, axis))}
 
     def axis_score(self, axis: str) -> ranges.RangedFigure:
-        figure = self._figure(self._on_axis(axis, lambda own: own.scored))
+        figure = self._figure(self._on_axis(axis))
         return ranges.ranged(figure, ranges.of_axis(self._blanks, axis, self.scoring))
 
     def length_adjusted(self, *, per_500: float, reference: int) -> ranges.RangedFigure:
@@ -163,25 +168,25 @@ class RunByCase:
     def range_of_differences(self) -> ranges.Range:
         return ranges.of_difference(self._blanks, self.scoring)
 
-    def _filled(self, favourable: bool) -> Values:
-        return {
-            case: [*own.values, *own.marking.values(own.filled_in(favourable))]
-            if own.unscored
-            else own.values
-            for case, own in self.cases.items()
-        }
+    def _filled(self, favourable: bool) -> dict[str, Sequence[float]]:
+        """Of the cases with gaps alone. No other changes."""
+        cases = self._with_gaps.items()
+        return {case: [*own.values, *own.marking.values(own.filled_in(favourable))] for case, own in cases}
 
     @cached_property
     def bounds(self) -> Bounds | None:
         """Of the headline."""
-        return bounds_of(lambda favourable: self._value(self._filled(favourable)))
+        return bounds_of(lambda favourable: self._value({**self.values, **self._filled(favourable)}))
 
     def axis_bounds(self, axis: str) -> Bounds | None:
-        def score(favourable: bool) -> float | None:
-            def answers(own: CaseAnswers) -> Sequence[Verdicts]:
-                return [*own.scored, *own.filled_in(favourable)] if own.unscored else own.scored
+        as_scored = self._on_axis(axis)
 
-            return self._value(self._on_axis(axis, answers))
+        def score(favourable: bool) -> float | None:
+            filled = {
+                case: own.marking.axis_values([*own.scored, *own.filled_in(favourable)], axis)
+                for case, own in self._with_gaps.items()
+            }
+            return self._value(as_scored | {case: values for case, values in filled.items() if values})
 
         return bounds_of(score)
 
@@ -189,8 +194,8 @@ class RunByCase:
         """Of the mean difference, over the cases that both have. One's best meets the other's worst."""
 
         def difference(favourable: bool) -> float | None:
-            before = case_means_of(baseline._filled(not favourable))
-            after = case_means_of(self._filled(favourable))
+            before = baseline.case_means | case_means_of(baseline._filled(not favourable))
+            after = self.case_means | case_means_of(self._filled(favourable))
             changes = comparisons.changes_by_case(before, after).values()
             return fmean(changes) if changes else None
 
