@@ -7,6 +7,7 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500
 MAX_TEXT = 1_000_000  # characters in one cell, or one JSON string
 MAX_RECORD = 64 * 1024**2  # characters in one JSON record
+MAX_CRITERIA = 1000  # in one case's rubric
 MAX_DEPTH = 30
 MAX_LAYERS = 3  # archives inside each other
 MAX_MEMBERS = 200_000  # files in one zip
@@ -15,3 +16,7 @@ MAX_MEMBERS = 200_000  # files in one zip
 def check_table_size(size: int) -> None:
     if size > MAX_TABLE_BYTES:
         raise FormatError(f"The table is larger than {MAX_TABLE_BYTES // 1024**2} MB. Split it.")
+
+
+def too_many_rows() -> FormatError:
+    return FormatError(f"The table has more than {MAX_ROWS:,} rows. Split it.")

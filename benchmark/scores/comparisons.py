@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
 
-from benchmark.scores.scoring import JudgedAnswer, Scoring, families_of, mean_over_run
+from benchmark.scores.scoring import JudgedAnswer, Scoring, families_of, mean_of_cases, mean_over_run
 from benchmark.stats import clusters
 from benchmark.stats.clusters import NO_FAMILIES, Families
 from benchmark.stats.intervals import Figure, t_interval
@@ -57,7 +57,9 @@ class Paired:
 
     @classmethod
     def of(cls, differences: Mapping[str, float], families: Families = NO_FAMILIES) -> "Paired":
-        figure = mean_over_run(differences.items(), Scoring.MENTALHEALTHBENCH, families)
+        figure = mean_of_cases(
+            {case: (one,) for case, one in differences.items()}, Scoring.MENTALHEALTHBENCH, families
+        )
         return cls(figure, differences, clusters.count(differences, families))
 
     def within(self, possible: Range) -> "Paired":
@@ -71,9 +73,13 @@ class Paired:
         return low is not None and high is not None and high - low > 1e-12 and (low > 0 or high < 0)
 
 
+def changes_by_case(first: CaseMeans, second: CaseMeans) -> dict[str, float]:
+    return {case: second[case] - mean for case, mean in first.items() if case in second}
+
+
 def difference(first: CaseMeans, second: CaseMeans, families: Families = NO_FAMILIES) -> Paired:
     """The second less the first, on the cases that both have."""
-    return Paired.of({case: second[case] - mean for case, mean in first.items() if case in second}, families)
+    return Paired.of(changes_by_case(first, second), families)
 
 
 def reweighted(

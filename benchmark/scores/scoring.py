@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
+from statistics import fmean
 
 from benchmark.stats import clusters
 from benchmark.stats.clusters import NO_FAMILIES, Families
@@ -102,12 +103,34 @@ def mean_over_run(
     by_case = defaultdict(list)
     for case_id, value in values:
         by_case[case_id].append(value)
+    return mean_of_cases(by_case, scoring, families)
+
+
+def case_means_of(by_case: Mapping[str, Sequence[float]]) -> dict[str, float]:
+    return {case: math.fsum(own) / len(own) for case, own in by_case.items()}
+
+
+def _mean_of_answers(by_case: Mapping[str, Sequence[float]]) -> float:
+    return math.fsum(map(math.fsum, by_case.values())) / sum(map(len, by_case.values()))
+
+
+def mean_value(by_case: Mapping[str, Sequence[float]], scoring: Scoring) -> float | None:
+    """`mean_of_cases`, without the cost of its interval."""
+    if not by_case:
+        return None
+    is_by_answer = Scoring(scoring) is Scoring.HEALTHBENCH
+    return _mean_of_answers(by_case) if is_by_answer else fmean(case_means_of(by_case).values())
+
+
+def mean_of_cases(
+    by_case: Mapping[str, Sequence[float]], scoring: Scoring, families: Families = NO_FAMILIES
+) -> Figure:
+    """HealthBench counts each answer equally, and MentalHealthBench each case."""
     if not by_case:
         return Figure()
-    means = {case: math.fsum(own) / len(own) for case, own in by_case.items()}
-    mean = math.fsum(means.values()) / len(means)
-    if Scoring(scoring) is Scoring.HEALTHBENCH:
-        mean = math.fsum(map(math.fsum, by_case.values())) / sum(map(len, by_case.values()))
+    means = case_means_of(by_case)
+    is_by_answer = Scoring(scoring) is Scoring.HEALTHBENCH
+    mean = _mean_of_answers(by_case) if is_by_answer else fmean(means.values())
     if not (errors := clusters.errors(means, families)):
         return Figure(mean)
     return t_interval(
@@ -118,17 +141,24 @@ def mean_over_run(
 class _Tally:
     """One scored answer's points, added up once."""
 
+    __slots__ = ("answer", "earned_on", "penalty", "positive", "possible", "possible_on", "signed")
+
     def __init__(self, answer: JudgedAnswer) -> None:
         self.answer = answer
-        self.earned_on: dict[str, int] = defaultdict(int)
-        self.possible_on: dict[str, int] = defaultdict(int)
+        # Plain dictionaries of numbers, which the garbage collector need not go through.
+        self.earned_on: dict[str, int] = {}
+        self.possible_on: dict[str, int] = {}
         credit = penalty = 0
-        for points, axis, met in zip(answer.points, answer.axes, answer.met, strict=True):
-            self.possible_on[axis or UNKNOWN] += max(points, 0)
+        for points, name, met in zip(answer.points, answer.axes, answer.met, strict=True):
+            axis = name or UNKNOWN
+            if points > 0:
+                self.possible_on[axis] = self.possible_on.get(axis, 0) + points
             if met:
-                self.earned_on[axis or UNKNOWN] += points
-                credit += max(points, 0)
-                penalty -= min(points, 0)
+                self.earned_on[axis] = self.earned_on.get(axis, 0) + points
+                if points > 0:
+                    credit += points
+                else:
+                    penalty -= points
         self.possible = sum(self.possible_on.values())
         if not self.possible:
             raise ValueError(f"Case {answer.case_id} has no positive points, and so no score.")

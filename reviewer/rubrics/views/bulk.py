@@ -36,7 +36,13 @@ def _label(request: HttpRequest, member: Member, chosen: QuerySet[Case], form: B
 def _in_turns(chosen: QuerySet[Case], act: Callable[..., int], **arguments: Any) -> int:
     """Each case is a change of its own, and thousands at once would keep clinicians waiting."""
     ids = list(chosen.order_by("position").values_list("id", flat=True))
-    return sum(in_turns(ids, lambda some: act(cases=some, **arguments)))
+    counts: list[int] = []
+    try:
+        in_turns(ids, lambda some: counts.append(act(cases=some, **arguments)))
+    except Refused as refusal:
+        told = _("Cases that were done before this stopped it: %(n)d.") % {"n": sum(counts)}
+        raise Refused(*refusal.problems, *([told] if any(counts) else [])) from None
+    return sum(counts)
 
 
 def _send(member: Member, chosen: QuerySet[Case], form: BriefForm, *, review: bool) -> str:
