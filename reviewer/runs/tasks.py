@@ -17,7 +17,8 @@ RUNS_AT_ONCE = 10  # so that the tasks which wait behind this one are soon reach
 @app.task(name="pack_runs")
 def pack_runs() -> None:
     """Beat starts it as often as the sweep."""
-    due = [(run, judge) for judge in Judge.objects.all() for run in _without_a_copy(judge)]
+    judges = Judge.objects.filter(project__marked_for_erasure=False)
+    due = [(run, judge) for judge in judges for run in _without_a_copy(judge)]
     for run, judge in due[:RUNS_AT_ONCE]:
         if stopping.is_set():
             return
@@ -57,7 +58,6 @@ def pack(run: Run, judge: Judge) -> None:
 @action
 def _store(copy: PackedRun) -> None:
     """With the project locked, since it may be erased meanwhile."""
-    project = Project.objects.select_for_update(no_key=True).filter(id=copy.project_id)
-    if project.filter(marked_for_erasure=False).first():
+    if Project.objects.select_for_update(no_key=True).filter(id=copy.project_id).first():
         PackedRun.objects.filter(run=copy.run, judge=copy.judge).delete()
         copy.save()

@@ -6,6 +6,7 @@ resumes their queue, which takes the project's lock as routing does. It exits wi
 
 import argparse
 import itertools
+import signal
 import sys
 import tempfile
 import threading
@@ -17,8 +18,8 @@ from tests.perf.rig import sites
 from tests.perf.rig.manager_jobs import JOBS, Desk
 
 TARGET = 2  # seconds
-WORKING = 20  # of the study's clinicians. The others' work is left for files of grades.
-PAUSE = 0.1
+WORKING = 40  # of the study's clinicians. The others' work is left for files of grades.
+PAUSE = 0.2
 
 
 @contextmanager
@@ -95,4 +96,5 @@ def main():
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
     sys.exit(main() > TARGET)

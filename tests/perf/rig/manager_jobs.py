@@ -2,7 +2,6 @@
 
 import json
 import re
-import signal
 import subprocess
 import sys
 import time
@@ -67,7 +66,7 @@ class Desk:
             while self.site.count(table) == before:
                 assert process.poll() is None, self.site.output(arguments[0])
                 time.sleep(1)
-            process.send_signal(signal.SIGINT)
+            process.terminate()
             process.wait()
 
 
