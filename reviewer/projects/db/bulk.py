@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -15,6 +16,7 @@ T = TypeVar("T")
 Values = list[Any]
 
 MANY = 500
+FEW = 50
 _AS_THEY_ARE: dict[type, type] = {
     UUIDField: UUID,
     models.BooleanField: bool,
@@ -62,10 +64,10 @@ def column_list(model: type[Model]) -> str:
     return ", ".join(f'"{field.column}"' for field in _inserted(model))
 
 
-def insert_statement(model: type[Model], into: str = "") -> str:
-    places = ", ".join(["%s"] * len(_inserted(model)))
+def insert_statement(model: type[Model], into: str = "", rows: int = 1) -> str:
+    places = f"({', '.join(['%s'] * len(_inserted(model)))})"
     table = into or f'"{model._meta.db_table}"'
-    return f"INSERT INTO {table} ({column_list(model)}) VALUES ({places})"
+    return f"INSERT INTO {table} ({column_list(model)}) VALUES {', '.join([places] * rows)}"
 
 
 def values_of(model: type[Model], rows: Iterable[Model]) -> Iterator[Values]:
@@ -88,9 +90,12 @@ def insert(rows: Sequence[Model], *, unless_present: bool = False, analyse: bool
     if not rows:
         return
     model = type(rows[0])
-    statement = insert_statement(model) + (" ON CONFLICT DO NOTHING" if unless_present else "")
+    ending, values = " ON CONFLICT DO NOTHING" if unless_present else "", values_of(model, rows)
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.executemany(statement, values_of(model, rows))  # type: ignore[arg-type]
+        if len(rows) <= FEW:  # one statement, where `executemany` sends one for each row
+            cursor.execute(insert_statement(model, rows=len(rows)) + ending, [*chain.from_iterable(values)])
+        else:
+            cursor.executemany(insert_statement(model) + ending, values)  # type: ignore[arg-type]
     if analyse and len(rows) >= MANY and not unless_present:
         analyse_tables(model)
     for row in rows:
