@@ -21,6 +21,7 @@ DATABASE_URL = os.environ.get("DATABASE_URL", "")
 REDIS_URL = os.environ.get("REDIS_URL", "")
 MATCHING_MODEL = os.environ.get("CONSILIUM_MATCHING_MODEL", "")
 SWEEP_SECONDS = float(os.environ.get("CONSILIUM_SWEEP_SECONDS") or 60)
+WEB_PROCESSES = os.environ.get("CONSILIUM_WEB_PROCESSES") or "1"
 API_CALLS_A_MINUTE = int(os.environ.get("CONSILIUM_API_CALLS_A_MINUTE") or 600)
 
 DEBUG = False
@@ -89,6 +90,7 @@ TEMPLATES = [
                 "django.templatetags.i18n",
                 "django.templatetags.static",
                 "reviewer.projects.templatetags.display",
+                "reviewer.projects.templatetags.wording",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

@@ -16,14 +16,16 @@ in_project = [
     for app in (portal, projects, work, rubrics, runs, audits, studies, inbox, api)
     for pattern in app.in_project
 ]
+# Routes are tried one by one, and nearly every request is for a piece of work.
+in_project.sort(key=lambda route: not str(route.pattern).startswith("work/"))
 
 urlpatterns = [
+    path("p/<slug:slug>/", include(in_project)),
     *portal.site,
     *projects.site,
     *runs.site,
     *api.site,
     *demo.site,
-    path("p/<slug:slug>/", include(in_project)),
 ]
 handler400 = "reviewer.projects.db.outages.bad_request"
 handler500 = "reviewer.projects.db.outages.server_error"

@@ -6,6 +6,9 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from reviewer.portal.ops import schema, status
 from reviewer.projects.web.pages import View
 
+LIVE = "/health/live"
+METHODS = ("GET", "HEAD")
+
 
 def _answer(*troubles: str) -> HttpResponseBase:
     return JsonResponse({"status": " ".join(troubles) or "ok"}, status=503 if troubles else 200)
@@ -34,14 +37,14 @@ def work(request: HttpRequest) -> HttpResponseBase:
         return _answer("no_database")
 
 
-_PROBES = {"/health": ready, "/health/live": live, "/health/work": work}
+_PROBES = {"/health": ready, LIVE: live, "/health/work": work}
 
 
 def under_any_host(get_response: View) -> View:
     """Middleware. A load balancer asks by IP address, which the check of the host's name would refuse."""
 
     def respond(request: HttpRequest) -> HttpResponseBase:
-        probe = _PROBES.get(request.path) if request.method in ("GET", "HEAD") else None
+        probe = _PROBES.get(request.path) if request.method in METHODS else None
         return (probe or get_response)(request)
 
     return respond
