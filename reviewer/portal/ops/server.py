@@ -9,12 +9,12 @@ from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
-from waitress.server import create_server
+from django.db import connection
 
 from reviewer.celery import MAIN_QUEUE, MODELS_QUEUE, app, consume, enqueue
 from reviewer.environment import is_loopback
 from reviewer.portal.models import Process
-from reviewer.portal.ops import logs, presence
+from reviewer.portal.ops import listener, logs, presence
 from reviewer.projects.errors import Refused
 from reviewer.work import jobs
 
@@ -85,37 +85,62 @@ def stay_up() -> None:
     logs.catch_everything()
 
 
-def _behind_proxy() -> dict[str, Any]:
-    """waitress drops these headers from anyone else, so that no client can choose its own address."""
-    if not settings.TRUSTED_PROXY:
-        return {}
-    return {
-        "trusted_proxy": settings.TRUSTED_PROXY,
-        "trusted_proxy_count": settings.ALLAUTH_TRUSTED_PROXY_COUNT,
-        "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
-    }
+def process_count() -> int:
+    """What CONSILIUM_WEB_PROCESSES comes to on this machine. Raises `Refused` if that cannot work."""
+    asked: str = settings.WEB_PROCESSES
+    if asked != "auto" and not (asked.isdecimal() and int(asked) > 0):
+        raise Refused("CONSILIUM_WEB_PROCESSES must be auto, or a whole number above 0.")
+    if asked != "auto" and int(asked) == 1:
+        return 1
+    if not hasattr(os, "fork"):
+        raise Refused("CONSILIUM_WEB_PROCESSES must be 1 on Windows. Start `serve` on several ports instead.")
+    if not (settings.REDIS_URL and connection.vendor == "postgresql"):
+        raise Refused(
+            "Several web processes need PostgreSQL and Redis. Set DATABASE_URL and REDIS_URL, or leave"
+            " CONSILIUM_WEB_PROCESSES out."
+        )
+    with connection.cursor() as cursor:
+        cursor.execute("SHOW max_connections")
+        allowed = int(cursor.fetchone()[0])
+    each = listener.THREADS + 1  # and one to say that it is running
+    if asked == "auto":  # half of the connections are left for workers and commands
+        return max(1, min(os.cpu_count() or 1, allowed // 2 // each))
+    if (needed := int(asked) * each) >= allowed:
+        raise Refused(
+            f"{asked} web processes need {needed} connections, and PostgreSQL allows {allowed} in all. Lower"
+            " CONSILIUM_WEB_PROCESSES, or raise max_connections."
+        )
+    return int(asked)
+
+
+@contextmanager
+def _listening(host: str, port: int) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise Refused(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from None
+
+
+def _address(host: str, port: int) -> str:
+    name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    return settings.PUBLIC_URL or f"http://{name}:{port}"
 
 
 def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
-    """Return on Ctrl-C or SIGTERM. `on_ready` is given the address at which the pages answer."""
+    """End on Ctrl-C or SIGTERM. `on_ready` is given the address at which the pages answer."""
     if not 0 <= port <= 65535:
         raise Refused(f"{port} is not a port: they go up to 65535.")
     if not settings.PUBLIC_URL:
         settings.ALLOWED_HOSTS.append(host if is_loopback(host) else "*")
-    try:
-        server = create_server(
-            get_wsgi_application(),
-            host=host,
-            port=port,
-            threads=8,
-            ident="Consilium",
-            # Browsers keep idle connections open. At the default of 100, they would shut others out.
-            connection_limit=500,
-            asyncore_use_poll=True,
-            **_behind_proxy(),
-        )
-    except (OSError, ValueError) as error:
-        raise Refused(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from None
+    if (count := process_count()) > 1:
+        _serve_from_several(host, port, on_ready, count)
+    else:
+        _serve_from_this(host, port, on_ready)
+
+
+def _serve_from_this(host: str, port: int, on_ready: Callable[[str], None]) -> None:
+    with _listening(host, port):
+        server = listener.create(get_wsgi_application(), host=host, port=port)
     stay_up()
     presence.watch.is_on = True
     with (
@@ -123,6 +148,17 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
         nullcontext() if settings.REDIS_URL else embedded_worker(),
         presence.announced(Process.Role.WEB),
     ):
-        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-        on_ready(settings.PUBLIC_URL or f"http://{name}:{getattr(server, 'effective_port', port)}")
+        on_ready(_address(host, getattr(server, "effective_port", port)))
         server.run()
+
+
+def _serve_from_several(host: str, port: int, on_ready: Callable[[str], None], count: int) -> None:
+    from reviewer.portal.ops import web_processes
+
+    with _listening(host, port):
+        sockets = web_processes.bind(host, port)
+    stay_up()
+    presence.watch.is_on = True
+    with suppress(KeyboardInterrupt):
+        on_ready(_address(host, sockets[0].getsockname()[1]))
+        web_processes.run(get_wsgi_application(), sockets, count)
