@@ -87,27 +87,34 @@ def unseen(member: Member, exposures: Iterable[ExposureKey]) -> list[ExposureKey
     return sorted(key for key in wanted if (key[0], key[2]) not in known)
 
 
-def show(*, exposures: Iterable[ExposureKey], to: Member, is_assigned: bool = False) -> None:
-    """Call this before showing any secret, on any path. Raises `NotPermitted` if it is hidden.
-
-    `is_assigned` is for what the member's own work shows, of which the router knows already.
-    """
+def show(*, exposures: Iterable[ExposureKey], to: Member) -> None:
+    """Call this before showing any secret, on any path. Raises `NotPermitted` if it is hidden."""
     exposures = list(exposures)
     refuse_hidden(to, exposures)
     if not to.is_operator and (new := unseen(to, exposures)):  # the operator is never given work
-        record_some = partial(_record_unless_hidden, to, is_assigned)
+        record_some = partial(_record_unless_hidden, to)
         if len(new) < bulk.MANY:
             record_some(new)
         else:  # should a later turn be refused, too much is on record, which blinds nobody less
             in_turns(sorted(new, key=itemgetter(1)), record_some)
 
 
+def show_assigned(member: Member, exposures: list[ExposureKey]) -> None:
+    """As `show`, for what the member's own work shows of a case that the caller has locked.
+
+    The router knows of that work already, so the rest of the family need not be locked.
+    """
+    refuse_hidden(member, exposures)
+    if not member.is_operator:
+        record(member, unseen(member, exposures))
+
+
 @action
-def _record_unless_hidden(member: Member, is_assigned: bool, some: Sequence[ExposureKey]) -> None:
+def _record_unless_hidden(member: Member, some: Sequence[ExposureKey]) -> None:
     exposures = list(some)
     # Under the cases' locks, the router either sees this exposure or has already assigned the work.
     cases = {case for _, case, _ in exposures}
-    lock_cases(cases if is_assigned else families.with_families(member.project_id, cases))
+    lock_cases(families.with_families(member.project_id, cases))
     refuse_hidden(member, exposures)
     record(member, exposures)
 

@@ -109,6 +109,11 @@ class Assignment(Owned):
 
     erasable = ("content",)
 
+    # `leases.lock` reads these with it.
+    holder_status: str
+    holder_roles: list[str]
+    guidelines_number: int
+
     slot = models.ForeignKey(Slot, models.CASCADE, related_name="assignments")
     member = models.ForeignKey(Member, models.CASCADE, related_name="assignments")
     # Copied from the slot, for the constraints and for the checks that run on every page.

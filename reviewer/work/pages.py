@@ -1,23 +1,22 @@
 """What every work screen shares."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.db.models import Count, Exists, QuerySet, Subquery
+from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.utils.translation import get_language
 
 from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import Refused
-from reviewer.projects.models import CaseVersion, Member
-from reviewer.projects.protocol import current_guidelines
+from reviewer.projects.models import CaseVersion, Guidelines, Member, Notice
 from reviewer.projects.web.formatting import markdown
-from reviewer.projects.web.pages import View, go, member_page, url
+from reviewer.projects.web.pages import Found, View, find_member, go, member_page, url
 from reviewer.work.assignments import clinician_actions
 from reviewer.work.content import FormContent
 from reviewer.work.forms import ConcernForm, DeclineForm
@@ -35,8 +34,37 @@ def _own(id: UUID, member: UUID) -> QuerySet[Assignment]:
     return Assignment.objects.filter(id=id, member=member).select_related("slot", "case")
 
 
+@Prepared
+def _own_with_member(slug: str, user: UUID, id: UUID) -> QuerySet[Assignment]:
+    found = Assignment.objects.filter(id=id, member__user=user, member__project__slug=slug)
+    return found.select_related("slot", "case", "member__project", "member__user")
+
+
+def _find_work(slug: str, user: UUID, /, id: UUID) -> Found:
+    if assignment := _own_with_member.first(slug, user, id):
+        return assignment.member, {"assignment": assignment}
+    return find_member(slug, user, assignment=None)
+
+
+def assignment_page(*kinds: Kind) -> Callable[[View], View]:
+    """As `member_page` and then `own_assignment`, in one query. The view is given the assignment."""
+
+    def decorate(view: View) -> View:
+        @member_page(find=_find_work)
+        @functools.wraps(view)
+        def page(request: HttpRequest, member: Member, assignment: Assignment | None) -> HttpResponseBase:
+            return view(request, _checked(member, assignment, kinds))
+
+        return page
+
+    return decorate
+
+
 def own_assignment(member: Member, id: UUID, *kinds: Kind) -> Assignment:
-    assignment = _own.first(id, member.id)
+    return _checked(member, _own.first(id, member.id), kinds)
+
+
+def _checked(member: Member, assignment: Assignment | None, kinds: Sequence[Kind]) -> Assignment:
     if assignment is None or (kinds and assignment.kind not in [kind.key for kind in kinds]):
         raise Http404
     assignment.member = member
@@ -55,10 +83,10 @@ def work_page(*kinds: Kind, base: type[Kind] = Kind) -> Callable[[View], View]:
     """
 
     def decorate(view: View) -> View:
-        @member_page()
+        @assignment_page(*kinds)
         @functools.wraps(view)
-        def page(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-            assignment = own_assignment(member, id, *kinds)
+        def page(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
+            member = assignment.member
             if not isinstance(KINDS[assignment.kind], base):
                 raise Http404
             if request.method != "POST":
@@ -102,10 +130,24 @@ def _blank_forms(language: str) -> dict[str, str]:
 _guidelines_html = functools.lru_cache(maxsize=16)(markdown)
 
 
+@Prepared
+def _surroundings(project: UUID, member: UUID, kind: str) -> QuerySet[Any]:
+    """The current guidelines, with the rest of what is shown around the work."""
+    held = Assignment.objects.filter(member=member, kind=kind, state=Assignment.State.HELD)
+    return (
+        Guidelines.objects.filter(project=project)
+        .annotate(
+            left=Subquery(held.values("member").annotate(count=Count("*")).values("count")),
+            has_notices=Exists(Notice.objects.filter(user__memberships=member)),
+        )
+        .order_by("-number")[:1]
+    )
+
+
 def screen(assignment: Assignment, version: CaseVersion, content: Json, **more: Any) -> dict[str, Any]:
     """The context of `work/screen.html`."""
     member = assignment.member
-    guidelines = current_guidelines(member.project)
+    guidelines = _surroundings.get(member.project_id, member.id, assignment.kind)
     return {
         "assignment": assignment,
         "kind": KINDS[assignment.kind],
@@ -116,6 +158,8 @@ def screen(assignment: Assignment, version: CaseVersion, content: Json, **more: 
         > STRIP_HOLDS,
         "guidelines": guidelines,
         "guidelines_html": _guidelines_html(guidelines.text),
+        "left": guidelines.left or 0,
+        **({} if guidelines.has_notices else {"notices": ()}),  # or the page's frame would ask for them
         **_blank_forms(get_language()),
         "saved": {
             "id": assignment.id,
@@ -149,7 +193,7 @@ def posted_form(request: HttpRequest, assignment: Assignment) -> Iterator[dict[s
 
 def on_to_next(member: Member) -> HttpResponseBase:
     assignment = clinician_actions.next_for(member)
-    return redirect(KINDS[assignment.kind].url(assignment)) if assignment else go(member, "home")
+    return HttpResponseRedirect(KINDS[assignment.kind].url(assignment)) if assignment else go(member, "home")
 
 
 def after_submitting(request: HttpRequest, assignment: Assignment, thanks: str) -> HttpResponseBase:

@@ -24,7 +24,9 @@ from reviewer.work.models import Assignment, Ending, Slot
 
 @Prepared
 def _selection(id: UUID) -> QuerySet[Selection]:
-    return Selection.objects.defer("row").filter(id=id)
+    """Most answers' words were selected only once, and `_with_same_words` then needs no query."""
+    others = Selection.objects.filter(case=OuterRef("case"), answer__likeness=OuterRef("answer__likeness"))
+    return Selection.objects.defer("row").filter(id=id).annotate(is_only_one=~Exists(others.exclude(id=id)))
 
 
 @Prepared
@@ -112,7 +114,7 @@ class SampledAnswers(Source):
     def store(self, grading: Grading, grades: Sequence[Grade], is_correction: bool) -> None:
         if is_correction:
             grading.supersedes = self.current_grading(grading.selection, grading.author)
-        grading.save(force_insert=True)
+        bulk.insert([grading])
         bulk.insert(grades, analyse=False)
         _count(grading)
 
@@ -148,6 +150,8 @@ def stands_alone(selection: Selection) -> bool:
 
 
 def _with_same_words(selection: Selection) -> list[Selection]:
+    if getattr(selection, "is_only_one", False):
+        return []
     return _same_words_in_open_audits.all(selection.case_id, selection.answer_id, selection.id)
 
 

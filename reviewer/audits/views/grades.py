@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Count, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -20,7 +19,6 @@ from reviewer.audits.imports.grades import import_own_worksheet
 from reviewer.audits.kinds import REGRADE, RULE
 from reviewer.audits.models import Failure, Grading
 from reviewer.audits.rulings import actions as ruling_actions
-from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
@@ -29,12 +27,6 @@ from reviewer.work import blinding
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment, Secret
 from reviewer.work.pages import after_submitting, own_assignment, posted_form, screen, work_page
-
-
-@Prepared
-def _left_to_grade(member: UUID) -> "QuerySet[Assignment, int]":
-    held = Assignment.objects.filter(member=member, kind=REGRADE.key, state=Assignment.State.HELD)
-    return held.values("member").annotate(left=Count("*")).values_list("left", flat=True)
 
 
 def questions(criteria: Sequence[Criterion], saved: FormContent) -> list[dict[str, str]]:
@@ -62,11 +54,7 @@ def regrade(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     context = screen(
         assignment, answer.follows(selection.rubric), saved.stored(), answer=answer.text, turns=answer.turns
     )
-    context |= {
-        "criteria": criteria,
-        "failures": Failure.choices,
-        "left": _left_to_grade.first(member.id) or 0,
-    }
+    context |= {"criteria": criteria, "failures": Failure.choices}
     return render(request, "audits/regrade.html", context)
 
 

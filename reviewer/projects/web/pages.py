@@ -9,12 +9,12 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
+from django.contrib.auth import SESSION_KEY
+from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
 from django.forms import BaseForm
 from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
-from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -22,8 +22,10 @@ from benchmark.formats.records import FormatError
 from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.models import Member, Role, User
+from reviewer.projects.session_store import already_read
 
 View = Callable[..., HttpResponseBase]
+Found = tuple[Member | None, dict[str, Any]]  # who is asking, and the other arguments of their view
 M = TypeVar("M", bound=Model)
 
 
@@ -46,22 +48,32 @@ def signed_in_user(request: HttpRequest) -> User:
 
 @Prepared
 def _membership(slug: str, user: UUID) -> QuerySet[Member]:
-    return Member.objects.select_related("project").filter(project__slug=slug, user=user)
+    return Member.objects.select_related("project", "user").filter(project__slug=slug, user=user)
 
 
-def member_page(*roles: Role) -> Callable[[View], View]:
-    """Call the view with the asker's membership. To anyone without one of `roles`, it is a 404."""
+def find_member(slug: str, user: UUID, /, **arguments: object) -> Found:
+    return _membership.first(slug, user), arguments
+
+
+def member_page(*roles: Role, find: Callable[..., Found] = find_member) -> Callable[[View], View]:
+    """Call the view with the asker's membership. To anyone without one of `roles`, it is a 404.
+
+    Another `find` can read more in the same query. It runs before the sign-in is checked, so it only reads.
+    """
 
     def decorate(view: View) -> View:
-        @login_required
         @functools.wraps(view)
         def page(request: HttpRequest, slug: str, **kwargs: object) -> HttpResponseBase:
-            user = signed_in_user(request)
-            if (member := _membership.first(slug, user.id)) is None:
+            claimed = request.session.get(SESSION_KEY)
+            member, kwargs = find(slug, UUID(claimed), **kwargs) if claimed else (None, kwargs)
+            with already_read(member.user if member else None):
+                if not request.user.is_authenticated:
+                    return redirect_to_login(request.get_full_path())
+            if member is None:
                 raise Http404
             if not member.has(*(roles or Role)):
                 raise NotPermitted
-            member.user = user
+            member.user = signed_in_user(request)
             request.member = member  # type: ignore[attr-defined]
             try:
                 return view(request, member, **kwargs)
@@ -80,7 +92,7 @@ def url(member: Member, name: str, *arguments: object) -> str:
 
 
 def go(member: Member, name: str, *arguments: object) -> HttpResponseBase:
-    return redirect(url(member, name, *arguments))
+    return HttpResponseRedirect(url(member, name, *arguments))
 
 
 def referrer(request: HttpRequest, otherwise: str) -> str:

@@ -17,9 +17,9 @@ from reviewer.projects.events import EventType, action
 from reviewer.projects.models import Member
 from reviewer.work.assignments import case_order, leases
 from reviewer.work.kinds import KINDS
-from reviewer.work.models import DECLINE_REASONS, Assignment, Concern, Ending
+from reviewer.work.models import DECLINE_REASONS, Assignment, Concern, Ending, Slot
 from reviewer.work.routing import router
-from reviewer.work.routing.eligibility import Roster, unmet
+from reviewer.work.routing.eligibility import PROFILE, Roster, unmet
 
 PARKED = EventType("work.parked", gettext_lazy("Work parked or resumed"))
 DECLINE_UNDONE = EventType("work.decline_undone", gettext_lazy("Declined work offered to be taken again"))
@@ -54,14 +54,23 @@ def next_for(member: Member) -> Assignment | None:
     return _first_ready(member)
 
 
+def _ready(member: UUID) -> QuerySet[Assignment]:
+    """With only the columns that decide its turn, whether it still suits them, and its content notice."""
+    of_case = (f"case__{name}" for name in (*PROFILE, "is_unchecked", "priority", "due"))
+    of_slot = (f"slot__{name}" for name in ("is_personal", "acuity", "theme", "other_case", Slot.RUBRIC_CASE))
+    return (
+        queue(member).filter(is_suspended=False, is_parked=False).only("kind", "member", *of_case, *of_slot)
+    )
+
+
 @Prepared
 def _head_of_queue(member: UUID) -> QuerySet[Assignment]:
-    return queue(member).filter(is_suspended=False, is_parked=False)[:1]
+    return _ready(member)[:1]
 
 
 @Prepared
 def _front_of_queue(member: UUID) -> QuerySet[Assignment]:
-    return case_order.front(queue(member).filter(is_suspended=False, is_parked=False), member)
+    return case_order.front(_ready(member), member)
 
 
 def _next_in_line(member: Member) -> Assignment | None:

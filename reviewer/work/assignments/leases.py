@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -15,8 +15,8 @@ from reviewer.projects.db import bulk
 from reviewer.projects.db.prepared import Prepared
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType
-from reviewer.projects.models import Case, Guidelines, Member
-from reviewer.projects.permissions import lock_case, require
+from reviewer.projects.models import Case, Guidelines, Member, Role
+from reviewer.projects.permissions import lock_case
 from reviewer.work import blinding
 from reviewer.work.kinds import KINDS, Json, Kind
 from reviewer.work.models import DECLINE_REASONS, Assignment, Ending, Slot
@@ -91,21 +91,29 @@ def request(
 
 
 @Prepared
-def _own(assignment: UUID, member: UUID) -> QuerySet[Assignment]:
-    return Assignment.objects.select_related("slot").filter(id=assignment, member=member)
-
-
-@Prepared
-def _guidelines_number(project: UUID) -> "QuerySet[Guidelines, int]":
-    return Guidelines.objects.filter(project=project).order_by("-number").values_list("number", flat=True)[:1]
+def _own(assignment: UUID, member: UUID) -> QuerySet[Any]:
+    """With its holder's standing, and the number of the guidelines that a submission would come under."""
+    guidelines = Guidelines.objects.filter(project=OuterRef("project")).order_by("-number")
+    return (
+        Assignment.objects.select_related("slot")
+        .filter(id=assignment, member=member)
+        .annotate(
+            holder_status=F("member__status"),
+            holder_roles=F("member__roles"),
+            guidelines_number=Subquery(guidelines.values("number")[:1]),
+        )
+    )
 
 
 def lock(assignment: Assignment, by: Member, *kinds: Kind) -> Assignment:
-    """Lock the case, check that the assignment is the actor's, and return it as it now stands."""
+    """Lock the case, check that the assignment is an active actor's, and return it as it now stands."""
     case = lock_case(assignment.case_id)
-    require(by, on=assignment)
-    fresh = _own.first(assignment.id, by.id)
+    # Read apart from the lock: a statement that has waited for one sees other rows as they were before.
+    fresh: Assignment | None = _own.first(assignment.id, by.id)
     if fresh is None or (kinds and KINDS[fresh.kind] not in kinds):
+        raise NotPermitted
+    by.status, by.roles = fresh.holder_status, fresh.holder_roles
+    if not by.has(*Role):
         raise NotPermitted
     fresh.case, fresh.member = case, by
     return fresh
@@ -148,7 +156,7 @@ def mark_opened(assignment: Assignment) -> None:
             # The work that it follows still hides this from their other pages. The router checked the rest.
             blinding.record(assignment.member, blinding.unseen(assignment.member, shown))
         else:
-            blinding.show(exposures=shown, to=assignment.member, is_assigned=True)
+            blinding.show_assigned(assignment.member, shown)
         if other := assignment.slot.rubric_case_id:
             # Locks go by id, so that case's cannot be taken now. The router has kept its drafters away.
             of_other = [(secret, other, other) for secret in KINDS[assignment.kind].shows]
@@ -159,7 +167,7 @@ def mark_opened(assignment: Assignment) -> None:
 
 
 def finish(assignment: Assignment, content: Json) -> dict[str, Any]:
-    """Mark the work submitted. Returns the fields of the `Submission` that the caller must now create."""
+    """Submit what `lock` returned. Gives the fields of the `Submission` that the caller must now create."""
     require_held(assignment)
     mark_opened(assignment)
     kind = KINDS[assignment.kind]
@@ -174,7 +182,7 @@ def finish(assignment: Assignment, content: Json) -> dict[str, Any]:
         "project_id": assignment.project_id,
         "assignment": assignment,
         "author": assignment.member,
-        "guidelines_number": _guidelines_number.get(assignment.project_id),
+        "guidelines_number": assignment.guidelines_number,
         "waived": assignment.waived,
     }
 

@@ -21,11 +21,11 @@ def take_away(member: Member, *kinds: Kind, personal: bool) -> list[Assignment]:
     """Inside an action. The work counts as opened, so it is not passed on to even out shares."""
     queue = clinician_actions.queue(member).filter(kind__in=[kind.key for kind in kinds])
     queue = queue if personal else queue.filter(slot__is_personal=False)
-    lock_cases(queue.values_list("case", flat=True))
+    locked = lock_cases(queue.values_list("case", flat=True))
     held = []
     for assignment in queue.all():
         assignment.member = member
-        if clinician_actions.keep_if_suited(assignment):
+        if assignment.case_id in locked and clinician_actions.keep_if_suited(assignment):
             leases.mark_opened(assignment)
             leases.renew(assignment)
             assignment.save(update_fields=["expires_at", "reminded_at"])

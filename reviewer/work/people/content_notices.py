@@ -4,7 +4,7 @@ It goes only by the conversation's acuity, the person's own choice and what they
 same for a control item as for a real answer, and for every model. Nothing about it is recorded.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum, auto
@@ -60,10 +60,10 @@ def due_before(assignment: Assignment) -> ContentNotice | None:
     if reason == Reason.ACUTE:
         return None
 
-    sitting = _sitting(assignment.member)
     if reason == Reason.EMERGENT and choice == Member.ContentNotices.USUAL:
-        last = next(sitting, None)
+        last = next(_sitting(_last_opened.all(assignment.member_id)), None)
         return None if last and _has_just_read(last, assignment) else ContentNotice(_WARNINGS[reason])
+    sitting = _sitting(_lately_opened.all(assignment.member_id))
     is_covered = any(_reason(earlier) == reason for earlier in sitting)
     return None if is_covered else ContentNotice(_WARNINGS[reason], _COVERS[reason])
 
@@ -83,17 +83,26 @@ def _has_just_read(last: Assignment, coming: Assignment) -> bool:
     return last.state == Assignment.State.SUBMITTED and last.case_id == coming.case_id and not shows_more
 
 
-@Prepared
-def _last_opened(member: UUID) -> QuerySet[Assignment]:
+def _opened(member: UUID) -> QuerySet[Assignment]:
     opened = Assignment.objects.filter(member=member, opened_at__isnull=False).select_related("slot", "case")
     read = ("opened_at", "state", "ending", "slot__acuity", "case__acuity", "case__is_unchecked")
-    return opened.only(*read, "case__is_standing_set").order_by("-opened_at")[:LOOK_BACK]
+    return opened.only(*read, "case__is_standing_set").order_by("-opened_at")
 
 
-def _sitting(member: Member) -> Iterator[Assignment]:
+@Prepared
+def _last_opened(member: UUID) -> QuerySet[Assignment]:
+    return _opened(member)[:1]
+
+
+@Prepared
+def _lately_opened(member: UUID) -> QuerySet[Assignment]:
+    return _opened(member)[:LOOK_BACK]
+
+
+def _sitting(opened: Iterable[Assignment]) -> Iterator[Assignment]:
     """What they have opened in this sitting, latest first. Passing on distressing work begins a new one."""
     later = timezone.now()
-    for work in _last_opened.all(member.id):
+    for work in opened:
         assert work.opened_at
         if later - work.opened_at > SITTING_GAP or work.ending == Ending.DISTRESS:
             return

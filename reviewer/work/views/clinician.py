@@ -4,7 +4,7 @@ import json
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect, JsonResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -19,7 +19,7 @@ from reviewer.work.content import Content, Key
 from reviewer.work.forms import ConcernForm, DeclineForm
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Assignment, Ending
-from reviewer.work.pages import on_to_next, own_assignment
+from reviewer.work.pages import assignment_page, on_to_next, own_assignment
 
 
 @member_page()
@@ -54,13 +54,12 @@ def assignment(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
     return render(request, "work/ended.html", {"assignment": own, "kind": kind, "why": why, "typed": typed})
 
 
-@member_page()
+@assignment_page()
 @require_POST
-def open_work(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
-    own = own_assignment(member, id)
+def open_work(request: HttpRequest, own: Assignment) -> HttpResponseBase:
     if own.is_held and not own.is_suspended:
-        clinician_actions.open_work(assignment=own, by=member)
-    return redirect(KINDS[own.kind].url(own))
+        clinician_actions.open_work(assignment=own, by=own.member)
+    return HttpResponseRedirect(KINDS[own.kind].url(own))
 
 
 class Save(Content):
@@ -69,16 +68,15 @@ class Save(Content):
     tab: Key
 
 
-@member_page()
-def autosave(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+@assignment_page()
+def autosave(request: HttpRequest, own: Assignment) -> HttpResponseBase:
     """A GET gives a fresh CSRF token, for a page that has outlived its own."""
-    own = own_assignment(member, id)
     if request.method != "POST":
         return JsonResponse({"csrf": get_token(request)})
     try:
         save = Save.read(json.loads(request.body))
         own = clinician_actions.autosave(
-            assignment=own, content=save.content, revision=save.revision, tab=save.tab, by=member
+            assignment=own, content=save.content, revision=save.revision, tab=save.tab, by=own.member
         )
         leases.require_held(own)
     except leases.Stale as stale:

@@ -5,10 +5,13 @@ from uuid import uuid4
 
 import pytest
 from django.contrib.sessions.models import Session
-from django.utils import timezone
+from django.db.models import F
+from django.template import Context, Engine, engines
+from django.utils import timezone, translation
 
+from reviewer.projects import members as members_of
 from reviewer.projects.db.prepared import Prepared
-from reviewer.projects.models import Case, User
+from reviewer.projects.models import Case, Member, User
 
 
 def test_a_prepared_query_reads_afresh_with_each_calls_arguments(study):
@@ -61,3 +64,64 @@ def test_only_the_thanks_for_a_submission_travel_in_a_cookie_and_are_shown_once(
     pages = [client.get(study.url("history")).text for _ in range(2)]
     for message in ("Your grades are in.", "Answer every criterion."):
         assert [message in page for page in pages] == [True, False]
+
+
+def test_prepared_rows_are_the_same_as_djangos(study):
+    expert = study.join("Expert")
+
+    def members(project):
+        found = Member.objects.filter(project=project).select_related("user", "project").order_by("id")
+        return found.defer("email").annotate(copy=F("roles"))
+
+    def columns(row):
+        return row and (
+            {k: v for k, v in vars(row).items() if k != "_state"},
+            row._state.adding,
+            row._state.db,
+        )
+
+    members_of.operator(study.project)  # who has no account, so the outer join finds nothing
+    ours, theirs = Prepared(members).all(study.project.id), list(members(study.project.id))
+    assert {row.user for row in ours} >= {None, expert.user}
+    for part in (lambda row: row, lambda row: row.user, lambda row: row.project):
+        assert [columns(part(row)) for row in ours] == [columns(part(row)) for row in theirs]
+    assert [row.email for row in ours] == [row.email for row in theirs]
+    pairs = Prepared(lambda id: Member.objects.filter(id=id).values_list("id", "roles"))
+    assert pairs.all(expert.id) == [(expert.id, expert.roles)]
+    with pytest.raises(TypeError, match="models or a values_list"):
+        Prepared(lambda id: Member.objects.filter(id=id).values("id")).all(expert.id)
+
+
+@pytest.mark.parametrize("page", ["history", "regrade"])
+@pytest.mark.parametrize("change", [{"password": "changed elsewhere"}, {"is_active": False}])
+def test_an_account_that_is_read_with_its_work_is_still_checked(study, page, change):
+    expert = study.join("Expert")
+    study.draw(study.add_run())
+    client = study.client(expert)
+    address = study.url(page, *study.held(expert)[: page == "regrade"])
+    assert client.get(address).status_code == 200
+
+    User.objects.filter(id=expert.user_id).update(**change)
+
+    assert client.get(address).url == f"/accounts/login/?next={address}"
+
+
+@pytest.mark.parametrize(
+    "tag",
+    [
+        '"It\'s <b>"',
+        "'Say \"so\"'",
+        '"5% of"',
+        '"a"|upper',
+        "word",
+        '"a" as b',
+        '"May" context "month"',
+        '"Yes"',
+    ],
+)
+@pytest.mark.parametrize("language", ["en-gb", "de"])
+def test_wording_comes_out_as_from_djangos_tag(tag, language):
+    source, values = f"{{% trans {tag} %}}{{{{ b }}}}", {"word": "<i>"}
+    djangos = Engine(builtins=["django.templatetags.i18n"]).from_string(source)
+    with translation.override(language):
+        assert engines["django"].from_string(source).render(values) == djangos.render(Context(values))
