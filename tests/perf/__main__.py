@@ -14,10 +14,12 @@ from pathlib import Path
 
 from tests import servers
 from tests.perf import measures
-from tests.perf.rig import sites
+from tests.perf.rig import crowd, sites
 
-CASES = 1215
-MEASURES = ("grading", "tenfold", "start", "sqlite", "postgres", "queries", "workers")
+FULL_SIZE = sites.Design(cases=1215, clinicians=80, drawn=1215)
+TENFOLD = sites.Design(cases=12150, clinicians=80, drawn=12150)
+CROWDED = sites.Design(cases=1215, clinicians=900, drawn=4860)
+MEASURES = ("grading", "browser", "tenfold", "start", "sqlite", "postgres", "queries", "workers")
 SUBMIT = "submit a grade and receive the next item"
 
 
@@ -30,14 +32,18 @@ class Benchmark(ExitStack):
 
     @functools.cached_property
     def full_size(self):
-        return measures.grading(CASES, self.options.cache)
+        return measures.grading(FULL_SIZE, self.options.cache)
 
     @functools.cached_property
     def database(self):
-        return self.enter_context(sites.postgres(CASES))
+        return self.enter_context(sites.postgres(CROWDED, self.options.cache))
+
+    @functools.cached_property
+    def potato(self):
+        return _peer(self.options.potato)
 
     def grading(self):
-        studio, own, potato = _peer(self.options.label_studio), self.full_size, _peer(self.options.potato)
+        studio, own, potato = _peer(self.options.label_studio), self.full_size, self.potato
         for name, times, theirs in (
             ("Label Studio", 4, studio and studio["submit_ms"]["p50"] + studio["next_task_ms"]["p50"]),
             ("Potato", 2, potato and potato["first_100"]["both_ms"]["p50"]),
@@ -55,8 +61,19 @@ class Benchmark(ExitStack):
             theirs and own["memory"] < theirs / 2,
         )
 
+    def browser(self):
+        theirs = self.potato and self.potato["page"]["click_next_to_ready_ms"]["p50"]
+        own = measures.key_press(FULL_SIZE, self.options.cache)["p50"]
+        result = f"{own:.0f} ms" + (f" against {theirs:.0f} ms: {theirs / own:.1f} times" if theirs else "")
+        yield (
+            "key press to next page ready, in Chromium",
+            "faster than Potato",
+            result,
+            theirs and own < theirs,
+        )
+
     def tenfold(self):
-        large, own = measures.grading(10 * CASES, self.options.cache), self.full_size
+        large, own = measures.grading(TENFOLD, self.options.cache), self.full_size
         ratio = large["p50"] / own["p50"]
         result = f"{large['p50']:.1f} ms against {own['p50']:.1f} ms: {ratio:.2f} times"
         yield f"{SUBMIT}, at ten times the size", "at most 1.5 times as long", result, ratio <= 1.5
@@ -66,15 +83,15 @@ class Benchmark(ExitStack):
         yield "first start to first page", "under 5 s", f"{seconds:.1f} s", seconds < 5
 
     def sqlite(self):
-        yield _crowd(
-            "SQLite",
-            measures.crowd_on_sqlite(CASES, self.options.cache, self.options.seconds, self.options.saves),
+        given = self.options
+        yield from _crowd(
+            "SQLite", measures.crowd_on_sqlite(CROWDED, given.cache, given.seconds, given.saves)
         )
 
     def postgres(self):
-        yield _crowd(
-            "PostgreSQL", measures.crowd_on_postgres(self.database, self.options.seconds, self.options.saves)
-        )
+        given = self.options
+        trials = measures.crowd_on_postgres(self.database, given.seconds, given.saves, given.processes)
+        yield from _crowd(f"PostgreSQL, with web processes set to {given.processes}", trials)
 
     def queries(self):
         command = [sys.executable, "-m", "pytest", "-q", "-n0", "tests/web/test_query_counts.py"]
@@ -101,14 +118,25 @@ def _peer(command):
     return json.loads(subprocess.check_output(command, shell=True))
 
 
-def _crowd(database, found):
-    return (
-        f"80 clinicians at once while a judge runs, on {database}",
-        "no errors, p95 under 250 ms",
+def _crowd(database, trials):
+    found = trials[crowd.TARGET]
+    yield (
+        f"{crowd.TARGET} clinicians beside a judge, on {database}",
+        f"no errors, p95 under {crowd.LIMIT} ms",
         f"{found['errors']} errors in {found['actions']} actions; median {found['p50']:.0f} ms,"
-        f" p95 {found['p95']:.0f} ms, slowest {found['max']:.0f} ms; {found['verdicts']:.0f} verdicts a "
-        f"second; {found['cpu']:.0f} ms of the server's CPU an action",
-        not found["errors"] and found["p95"] < 250 and found["verdicts"] > 0,
+        f" p95 {found['p95']:.0f} ms ({found['submitting']:.0f} for submissions),"
+        f" slowest {found['max']:.0f} ms; {found['verdicts']:.0f} verdicts a second;"
+        f" {found['cpu']:.0f} ms of the server's CPU an action",
+        found["holds"],
+    )
+    held = max((size for size, trial in trials.items() if trial["holds"]), default=0)
+    tried = ", ".join(f"{trial['p95']:.0f} ms with {size}" for size, trial in sorted(trials.items()))
+    result = f"{held}{' or more' if held == CROWDED.clinicians else ''}; p95 was {tried}"
+    yield (
+        f"the most clinicians that meet that, on {database}",
+        f"{crowd.TARGET}",
+        result,
+        held >= crowd.TARGET,
     )
 
 
@@ -125,11 +153,12 @@ def main():
         "--seconds",
         type=int,
         default=30,
-        choices=range(4, 50, 2),
+        choices=range(10, 65, 5),
         metavar="N",
-        help="of 80 at once; up to 48",
+        help="of each trial of a crowd; 10 to 60, in fives",
     )
-    add("--saves", type=int, default=1, choices=range(10), metavar="N", help="autosaves for each submission")
+    add("--saves", type=int, default=11, metavar="N", help="autosaves for each submission")
+    add("--processes", default="auto", metavar="N", help="of the web server on PostgreSQL")
     add("--cache", type=Path, metavar="FOLDER", help="keep the generated studies here for the next run")
     options, all_met = parser.parse_args(), True
     print(f"{os.cpu_count()} cores, with a load of {os.getloadavg()[0]:.1f} at the start.\n")

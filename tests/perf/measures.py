@@ -1,31 +1,19 @@
 """The measures of `python -m tests.perf`. Each returns its figures, and judges none of them."""
 
-import math
-import random
-import statistics
-import sys
+import shutil
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import redis
 import requests
+from playwright.sync_api import sync_playwright
 
 from tests import servers
 from tests.perf.rig import sites
+from tests.perf.rig.crowd import GRADINGS, VERDICTS, Crowd, spread
 
 WARM_UP, ROUNDS = 5, 100  # as the peers' scripts have
-PACE = 2  # seconds between one clinician's actions
-VERDICTS, GRADINGS = "runs_verdict", "audits_grading"
-
-
-def _spread(seconds):
-    ordered = sorted(1000 * s for s in seconds)
-    return {
-        "p50": statistics.median(ordered),
-        "p95": ordered[math.ceil(0.95 * len(ordered)) - 1],
-        "max": ordered[-1],
-    }
+TURNS = 10  # of each clinician in Chromium
 
 
 def _wait_until_quiet(process):
@@ -39,9 +27,9 @@ def _wait_until_quiet(process):
     servers.eventually(is_quiet, 120)
 
 
-def grading(cases, cache):
+def grading(design, cache):
     """Clinicians take turns, so that one request is under way at a time."""
-    with sites.embedded(cases, cache) as site:
+    with sites.embedded(design, cache) as site:
         people, times = site.open_to_clinicians()[:10], []
         for person in people:
             person.begin()
@@ -53,11 +41,50 @@ def grading(cases, cache):
             people[n % len(people)].submit()
             times.append(time.perf_counter() - began)
         assert site.count(GRADINGS) == len(times)
-        return _spread(times[WARM_UP:]) | {
+        return spread(times[WARM_UP:]) | {
             "cpu": 1000 * (sites.cpu_seconds(site.server) - cpu) / ROUNDS,
             "memory": sites.memory(site.server),
             "weight": people[0].weight(),
         }
+
+
+def key_press(design, cache):
+    """In Chromium, from Enter on a graded answer until the next one takes keys. Its files are in the cache.
+
+    It is timed from outside the browser, as Potato is. A turn that leads to a content notice is left out.
+    """
+    program = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+    assert program, "Chromium is not installed."
+    with sites.embedded(design, cache) as site, sync_playwright() as playwright:
+        people, times = site.open_to_clinicians()[:3], []
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        _wait_until_quiet(site.server)
+        for person in people:
+            context = browser.new_context(viewport={"width": 1400, "height": 1700})
+            context.add_cookies(
+                [{"name": k, "value": v, "url": person.site} for k, v in person.cookies.items()]
+            )
+            page = context.new_page()
+            page.goto(f"{person.site}/p/study/next/")
+            notice = page.locator("form[action$='/open/'] button")
+            ready = page.locator(".question:focus").or_(notice).first
+            for turn in range(TURNS):
+                if notice.count():
+                    with page.expect_navigation():
+                        notice.first.click()
+                for _ in range(page.locator(".question").count()):
+                    page.keyboard.press("y")
+                page.wait_for_timeout(700)  # for the autosave
+                began = time.perf_counter()
+                with page.expect_navigation(wait_until="domcontentloaded"):
+                    page.keyboard.press("Enter")
+                ready.wait_for()
+                took = time.perf_counter() - began
+                if turn >= 2 and not notice.count():
+                    times.append(took)
+            context.close()
+        assert site.count(GRADINGS) == TURNS * len(people)
+        return spread(times)
 
 
 def first_start():
@@ -72,59 +99,31 @@ def first_start():
         return time.perf_counter() - began
 
 
-def _crowd(site, seconds, saves):
-    """Each clinician makes `saves` autosaves, and then submits. An action is timed from when it was due."""
-    people = site.open_to_clinicians()
-    for person in people:
-        person.begin()
-    stored = site.count(VERDICTS)
-    servers.eventually(lambda: site.count(VERDICTS) > stored)
-    stored, start = site.count(VERDICTS), time.perf_counter() + 0.5
-    times, errors, submitted, cpu = [], [], [], sites.cpu_seconds(site.server)
-
-    def work(number):
-        person, offset = people[number], random.Random(number).uniform(0, PACE)
-        for turn in range(seconds // PACE):
-            due = start + offset + turn * PACE
-            time.sleep(max(0, due - time.perf_counter()))
-            try:
-                if (number + turn) % (saves + 1) == saves:
-                    person.submit()
-                    submitted.append(number)
-                else:
-                    person.autosave()
-            except (requests.RequestException, AssertionError, TypeError) as error:
-                errors.append(error)
-                print(f"An action failed: {error!r}", file=sys.stderr)
-            times.append(time.perf_counter() - due)
-
-    with ThreadPoolExecutor(len(people)) as pool:
-        list(pool.map(work, range(len(people))))
-    return _spread(times) | {
-        "actions": len(times),
-        "cpu": 1000 * (sites.cpu_seconds(site.server) - cpu) / len(times),
-        "errors": len(errors) + abs(site.count(GRADINGS) - len(submitted)),
-        "verdicts": (site.count(VERDICTS) - stored) / (time.perf_counter() - start),
-    }
+def crowd_on_sqlite(design, cache, seconds, saves):
+    """The sweep's period is a trial's length, so that one sweep falls within each."""
+    with (
+        sites.provider(8) as url,
+        sites.embedded(design, cache, CONSILIUM_SWEEP_SECONDS=str(seconds)) as site,
+    ):
+        return Crowd(site, url, seconds, saves).capacity()
 
 
-def crowd_on_sqlite(cases, cache, seconds, saves):
-    """The sweep's period is the measure's length, so that one sweep falls within it."""
-    with sites.provider(8) as url, sites.embedded(cases, cache, CONSILIUM_SWEEP_SECONDS=str(seconds)) as site:
-        site.step("judge", url, 8)
-        return _crowd(site, seconds, saves)
-
-
-def crowd_on_postgres(database, seconds, saves):
+def crowd_on_postgres(database, seconds, saves, processes):
     with (
         sites.provider(8) as url,
         servers.redis() as broker,
-        sites.empty(DATABASE_URL=database, REDIS_URL=broker, CONSILIUM_SWEEP_SECONDS=str(seconds)) as site,
+        sites.empty(
+            DATABASE_URL=database,
+            REDIS_URL=broker,
+            CONSILIUM_SWEEP_SECONDS=str(seconds),
+            CONSILIUM_WEB_PROCESSES=processes,
+            CONSILIUM_LOG_FORMAT="json",  # a line for each request, as in production
+            CONSILIUM_LOG_LEVEL="info",
+        ) as site,
     ):
         site.start("worker")
         site.start("beat")
-        site.step("judge", url, 8)
-        return _crowd(site, seconds, saves)
+        return Crowd(site, url, seconds, saves).capacity()
 
 
 def judging(database, workers, concurrency=256, seconds=6):

@@ -2,7 +2,10 @@
 
 import json
 import re
-from urllib.parse import urljoin
+from contextlib import closing
+from http.client import HTTPConnection
+from types import SimpleNamespace
+from urllib.parse import urlencode, urljoin, urlsplit
 
 import requests
 
@@ -12,7 +15,7 @@ IMPORTED = re.compile(r'(?m)^(?:import .*from |import |@import )"([^"]+)"')
 
 class Clinician:
     def __init__(self, site, cookies):
-        self.site, self.http = site, requests.Session()
+        self.site, self.cookies, self.http = site, cookies, requests.Session()
         self.http.trust_env = False
         self.http.cookies.update(cookies)
 
@@ -41,8 +44,13 @@ class Clinician:
         self._arrive(self._call("GET", "/p/study/next/"))
 
     def autosave(self):
-        body = {"content": {"fields": self.grades}, "revision": self.saved["revision"], "tab": "benchmark"}
-        self._call("POST", self.saved["url"], json=body, headers={"X-CSRFToken": self.token})
+        """Of something new each time, since the server does not write what it has already."""
+        revision = self.saved["revision"]
+        fields = self.grades | {"comment": f"Thought {revision}"}
+        body = {"content": {"fields": fields}, "revision": revision, "tab": "benchmark"}
+        reply = self._call("POST", self.saved["url"], json=body, headers={"X-CSRFToken": self.token})
+        self.saved["revision"] = json.loads(reply.text)["revision"]
+        assert self.saved["revision"] > revision, "Nothing was saved."
 
     def submit(self):
         """And receive the next item."""
@@ -62,3 +70,28 @@ class Clinician:
                 sizes[address] = len(file.content)
                 wanted += [urljoin(address, path) for path in IMPORTED.findall(file.text)]
         return sum(sizes.values())
+
+
+class OneOfMany(Clinician):
+    """It spares `requests`, which would take a large share of the cores that the server is measured on."""
+
+    def _call(self, method, address, headers=(), **content):
+        headers, body = dict(headers), None
+        if "json" in content:
+            headers["Content-Type"], body = "application/json", json.dumps(content["json"]).encode()
+        elif "data" in content:
+            headers["Content-Type"] = "application/x-www-form-urlencoded"
+            body = urlencode(content["data"]).encode()
+        headers["Cookie"] = "; ".join(map("=".join, self.cookies.items()))
+        with closing(HTTPConnection(urlsplit(self.site).netloc, timeout=60)) as http:
+            http.request(method, address, body, headers)
+            reply = http.getresponse()
+            text = reply.read().decode()
+        for line in reply.headers.get_all("Set-Cookie", ()):
+            name, _, self.cookies[name] = line.partition(";")[0].partition("=")
+            if "Max-Age=0" in line:
+                del self.cookies[name]
+        if reply.status == 302:
+            return self._call("GET", reply.headers["Location"])
+        assert reply.status == 200, f"The server answered {reply.status}."
+        return SimpleNamespace(url=address, text=text)

@@ -9,13 +9,17 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-from contextlib import closing, contextmanager
+from collections import namedtuple
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psycopg
 
 from tests import servers
 from tests.perf.rig.clinician import Clinician
+
+# A generated study has four answers to each case.
+Design = namedtuple("Design", "cases clinicians drawn")
 
 
 class Site(servers.Installation):
@@ -27,11 +31,11 @@ class Site(servers.Installation):
         self.latest = super().start(*arguments)
         return self.latest
 
-    def open_to_clinicians(self):
+    def open_to_clinicians(self, kind=Clinician):
         cookies = self.step("sign_in")
         address = self.serve()
         self.server = self.latest
-        return [Clinician(address, own) for own in cookies]
+        return [kind(address, own) for own in cookies]
 
     def count(self, table):
         url, file = self.environment.get("DATABASE_URL"), self.folder / "data" / "consilium.sqlite3"
@@ -49,15 +53,19 @@ def empty(**environment):
         yield site
 
 
-@contextmanager
-def embedded(cases, cache, **environment):
-    """The study is generated once for each size and schema, and every measure has a copy of its own."""
-    sources = [*servers.ROOT.glob("reviewer/*/migrations/0*.py")]
-    sources += [Path(__file__).with_name(name) for name in ("studies.py", "full_size.py")]
+def _kept(design, cache):
+    """A study is generated once. Every measure has its own copy, and migrates it if the schema has moved."""
+    sources = [Path(__file__).with_name(name) for name in ("studies.py", "full_size.py")]
     version = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:12]
-    if not (kept := cache / f"{cases}-{version}").exists():
+    cache.mkdir(parents=True, exist_ok=True)
+    return cache / "-".join(map(str, [*design, version]))
+
+
+@contextmanager
+def embedded(design, cache, **environment):
+    if not (kept := _kept(design, cache)).exists():
         with empty() as site:
-            site.step("generate", cases)
+            site.step("generate", *design)
             shutil.copytree(site.folder / "data", part := kept.with_suffix(".part"), dirs_exist_ok=True)
             part.rename(kept)
     with empty(**environment) as site:
@@ -67,13 +75,20 @@ def embedded(cases, cache, **environment):
 
 
 @contextmanager
-def postgres(cases):
+def postgres(design, cache):
     """The address of a database that holds the study."""
+    kept = _kept(design, cache).with_suffix(".dump")
     with servers.postgres(durable=True) as server, servers.empty_database(server) as url:
-        with empty(DATABASE_URL=url) as site:
-            site.step("generate", cases)
+        if kept.exists():
+            subprocess.run(["pg_restore", "--exit-on-error", "--dbname", url, kept], check=True)
+        else:
+            with empty(DATABASE_URL=url) as site:
+                site.step("generate", *design)
+            part = kept.with_suffix(".dumping")
+            subprocess.run(["pg_dump", "--format", "custom", "--file", part, url], check=True)
+            part.rename(kept)
         with psycopg.connect(url, autocommit=True) as connection:
-            connection.execute("ANALYZE")  # as autovacuum would within a minute
+            connection.execute("VACUUM ANALYZE")  # as autovacuum would within a minute
         yield url
 
 
@@ -94,8 +109,14 @@ def memory(process):
 
 
 def cpu_seconds(process):
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """With that of the processes that it has started."""
+    ticks = 0
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):  # it has just ended
+            fields = path.read_text().rpartition(")")[2].split()
+            if str(process.pid) in (path.parent.name, fields[1]):
+                ticks += int(fields[11]) + int(fields[12])
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def idle_seconds():

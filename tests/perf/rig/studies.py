@@ -1,17 +1,16 @@
 """Steps that need the product's models. Each runs as a process of its own, in an installation's environment.
 
-`python -m tests.perf.rig.studies generate CASES | sign_in | judge URL CONCURRENCY` prints its result as JSON.
+`python -m tests.perf.rig.studies STEP` prints its result as JSON. A step is
+`generate CASES CLINICIANS DRAWN`, `sign_in` or `judge URL CONCURRENCY`.
 """
 
 import json
 import os
 import sys
 
-CLINICIANS = 80
 
-
-def generate(cases):
-    """A judged run, with a quarter of its answers dealt out for regrading."""
+def generate(cases, clinicians, drawn):
+    """A judged run, with `drawn` of its answers dealt out for regrading."""
     from reviewer.projects.db import bulk
     from tests import files
     from tests.cohort import LANGUAGES
@@ -21,9 +20,9 @@ def generate(cases):
     study, rows = Study(), list(full_size.cases(int(cases)))
     study.load(files.jsonl(*rows))
     run = study.load(full_size.results(rows, 1), run="run").run
-    for n in range(CLINICIANS):
+    for n in range(int(clinicians)):
         study.join(f"Clinician{n}", languages=LANGUAGES, treats_minors=True)
-    study.draw(run, size=len(rows), seed="benchmark", allocation="precision")
+    study.draw(run, size=int(drawn), seed="benchmark", allocation="precision")
     bulk.refresh_statistics()
 
 
