@@ -109,10 +109,7 @@ class Assignment(Owned):
 
     erasable = ("content",)
 
-    # `leases.lock` reads these with it.
-    holder_status: str
-    holder_roles: list[str]
-    guidelines_number: int
+    guidelines_number: int  # not a column: `leases.lock` reads it, for the submission
 
     slot = models.ForeignKey(Slot, models.CASCADE, related_name="assignments")
     member = models.ForeignKey(Member, models.CASCADE, related_name="assignments")

@@ -32,7 +32,8 @@ class _Log(Logger):
 
 class _WebProcess(Worker):
     def run(self) -> None:
-        server = listener.create(self.wsgi, sockets=[each.sock for each in self.sockets])
+        wrapped: Sequence[Any] = self.sockets
+        server = listener.create(self.wsgi, sockets=[each.sock for each in wrapped])
         threading.Thread(target=self._stop_if_orphaned, daemon=True).start()
         with presence.announced(Process.Role.WEB):
             server.run()

@@ -100,7 +100,7 @@ def _own(assignment: UUID, member: UUID) -> QuerySet[Any]:
         .annotate(
             holder_status=F("member__status"),
             holder_roles=F("member__roles"),
-            guidelines_number=Subquery(guidelines.values("number")[:1]),
+            latest_guidelines=Subquery(guidelines.values("number")[:1]),
         )
     )
 
@@ -109,13 +109,14 @@ def lock(assignment: Assignment, by: Member, *kinds: Kind) -> Assignment:
     """Lock the case, check that the assignment is an active actor's, and return it as it now stands."""
     case = lock_case(assignment.case_id)
     # Read apart from the lock: a statement that has waited for one sees other rows as they were before.
-    fresh: Assignment | None = _own.first(assignment.id, by.id)
-    if fresh is None or (kinds and KINDS[fresh.kind] not in kinds):
+    row = _own.first(assignment.id, by.id)
+    if row is None or (kinds and KINDS[row.kind] not in kinds):
         raise NotPermitted
-    by.status, by.roles = fresh.holder_status, fresh.holder_roles
+    by.status, by.roles = row.holder_status, row.holder_roles
     if not by.has(*Role):
         raise NotPermitted
-    fresh.case, fresh.member = case, by
+    fresh: Assignment = row
+    fresh.case, fresh.member, fresh.guidelines_number = case, by, row.latest_guidelines
     return fresh
 
 
