@@ -82,16 +82,16 @@ def main():
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=", ".join(JOBS))
     parser.add_argument("--postgres", action="store_true")
     parser.add_argument("--cases", type=int, default=10 * full_size.CASES)
-    parser.add_argument("--cache", type=Path, help="a folder that keeps the generated study for SQLite")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the generated study")
     asked = parser.parse_args()
-    if asked.postgres:
-        with sites.postgres(asked.cases) as url, sites.empty(DATABASE_URL=url) as site:
+    design = sites.Design(asked.cases, clinicians=80, drawn=asked.cases)
+    with tempfile.TemporaryDirectory() as folder:
+        cache = asked.cache or Path(folder)
+        if asked.postgres:
+            with sites.postgres(design, cache) as url, sites.empty(DATABASE_URL=url) as site:
+                return measure(site, asked.cases, asked.jobs or JOBS)
+        with sites.embedded(design, cache) as site:
             return measure(site, asked.cases, asked.jobs or JOBS)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        sites.embedded(asked.cases, asked.cache or Path(folder)) as site,
-    ):
-        return measure(site, asked.cases, asked.jobs or JOBS)
 
 
 if __name__ == "__main__":
