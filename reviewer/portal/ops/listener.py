@@ -1,5 +1,6 @@
 """waitress, as every web process runs it."""
 
+import sys
 from typing import Any
 
 from django.conf import settings
@@ -41,6 +42,9 @@ def _behind_proxy() -> dict[str, Any]:
 
 def create(application: Any, **where: Any) -> Any:
     """`where` is a `host` and `port`, or `sockets`. The result's `run` serves until Ctrl-C or an exit."""
+    # After each statement, a request waits this long for any thread that is computing, such as the sweep.
+    # Python's 5 ms would make a save take a tenth of a second, much of it with the write lock held.
+    sys.setswitchinterval(0.0005)
     return create_server(
         application,
         _dispatcher=_Threads(),
