@@ -20,7 +20,8 @@ REPLY = {
     "created": 0,
     "model": "m",
     "choices": [{"index": 0, "message": MESSAGE, "finish_reason": "stop"}],
-    "usage": {"prompt_tokens": 900, "completion_tokens": 20, "total_tokens": 920},
+    # As many as the generated study's longest prompt. With far fewer, a prompt counts as cut short.
+    "usage": {"prompt_tokens": 2000, "completion_tokens": 20, "total_tokens": 2020},
 }
 
 
