@@ -23,6 +23,7 @@ BACKUP_RECIPIENTS = os.environ.get("CONSILIUM_BACKUP_RECIPIENTS", "").split()
 REDIS_URL = os.environ.get("REDIS_URL", "")
 MATCHING_MODEL = os.environ.get("CONSILIUM_MATCHING_MODEL", "")
 SWEEP_SECONDS = float(os.environ.get("CONSILIUM_SWEEP_SECONDS") or 60)
+WEB_PROCESSES = os.environ.get("CONSILIUM_WEB_PROCESSES") or "1"
 API_CALLS_A_MINUTE = int(os.environ.get("CONSILIUM_API_CALLS_A_MINUTE") or 600)
 
 DEBUG = False
@@ -91,6 +92,7 @@ TEMPLATES = [
                 "django.templatetags.i18n",
                 "django.templatetags.static",
                 "reviewer.projects.templatetags.display",
+                "reviewer.projects.templatetags.wording",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

@@ -109,6 +109,8 @@ class Assignment(Owned):
 
     erasable = ("content",)
 
+    guidelines_number: int  # not a column: `leases.lock` reads it, for the submission
+
     slot = models.ForeignKey(Slot, models.CASCADE, related_name="assignments")
     member = models.ForeignKey(Member, models.CASCADE, related_name="assignments")
     # Copied from the slot, for the constraints and for the checks that run on every page.
