@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import QuerySet
 
 from reviewer.projects.db.bulk import batches
@@ -62,6 +63,14 @@ def lock_cases(cases: Iterable[UUID]) -> dict[UUID, Case]:
         return {case.id: case for case in _locked_case.all(ids[0])}
     rows = Case.objects.select_for_update(no_key=True).order_by("id")
     return {case.id: case for some in batches(ids) for case in rows.filter(id__in=some)}
+
+
+def hold_cases(cases: Iterable[UUID]) -> None:
+    """As `lock_cases`, for many that need not be read. On SQLite, the action has locked everything."""
+    if connection.features.has_select_for_update:
+        rows = Case.objects.select_for_update(no_key=True).order_by("id").values_list("position")
+        for some in batches(sorted(set(cases))):
+            list(rows.filter(id__in=some))
 
 
 def name_for(viewer: Member, member: Member) -> str:

@@ -19,7 +19,7 @@ from reviewer.projects.errors import NotPermitted
 from reviewer.projects.events import EventType, action
 from reviewer.projects.long_actions import in_turns
 from reviewer.projects.models import Case, Member
-from reviewer.projects.permissions import lock_cases
+from reviewer.projects.permissions import hold_cases
 from reviewer.work.kinds import KINDS, hiding, hiding_after_submitting
 from reviewer.work.models import BORROWS_RUBRIC, RUBRIC_CASE, Assignment, Exposure, Secret
 
@@ -114,7 +114,7 @@ def _record_unless_hidden(member: Member, some: Sequence[ExposureKey]) -> None:
     exposures = list(some)
     # Under the cases' locks, the router either sees this exposure or has already assigned the work.
     cases = {case for _, case, _ in exposures}
-    lock_cases(families.with_families(member.project_id, cases))
+    hold_cases(families.with_families(member.project_id, cases))
     refuse_hidden(member, exposures)
     record(member, exposures)
 

@@ -1,7 +1,7 @@
 """How long a manager's heavy jobs keep a clinician waiting: `python -m tests.perf.waits [JOB…]`.
 
-Clinicians take turns to save and submit over HTTP, without a break, while each job runs. One of them also
-resumes their queue, which takes the project's lock as routing does. It exits with 1 if a wait is too long.
+Clinicians take turns to save and submit over HTTP while each job runs. On PostgreSQL, the project's lock is
+asked for too, as it is for someone whose queue is empty. It exits with 1 if a wait is too long.
 """
 
 import argparse
@@ -14,6 +14,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import psycopg
+
 from tests.perf.rig import sites
 from tests.perf.rig.manager_jobs import JOBS, Desk
 
@@ -23,13 +25,13 @@ PAUSE = 0.2
 
 
 @contextmanager
-def at_work(clinicians, resume):
+def at_work(clinicians, lock_project):
     """Yields the list that gathers each action's seconds."""
     waits, done, errors = [], threading.Event(), []
 
     def work():
         for clinician in itertools.cycle(clinicians):
-            for act in (clinician.autosave, clinician.submit, resume):
+            for act in (clinician.autosave, clinician.submit, lock_project):
                 if done.wait(PAUSE):
                     return
                 began = time.perf_counter()
@@ -57,16 +59,15 @@ def measure(site, size, names):
     clinicians = site.open_to_clinicians()[:WORKING]
     desk, worst = Desk(site, clinicians[0].site, size), 0
 
-    def resume():
-        first = clinicians[0]
-        form = {"resume": "", "csrfmiddlewaretoken": first.token}
-        address = f"{first.site}/p/study/people/{desk.facts['first_clinician']}/pause/"
-        first.http.post(address, form, allow_redirects=False, timeout=60).raise_for_status()
+    def lock_project():
+        if url := site.environment.get("DATABASE_URL"):
+            with psycopg.connect(url) as connection:
+                connection.execute("SELECT 1 FROM projects_project WHERE slug = 'study' FOR NO KEY UPDATE")
 
     for name in names:
         steps = JOBS[name](desk)
         next(steps)
-        with at_work(clinicians, resume) as waits:
+        with at_work(clinicians, lock_project) as waits:
             began = time.perf_counter()
             next(steps, None)
             took = time.perf_counter() - began

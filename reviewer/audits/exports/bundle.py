@@ -5,6 +5,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -25,9 +26,10 @@ from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.audits.sampling import population as populations
 from reviewer.projects.errors import NotPermitted
-from reviewer.projects.events import EventType, action, body_of
+from reviewer.projects.events import EventType, body_of
+from reviewer.projects.long_actions import Changes, Outdated, plan_then_store
 from reviewer.projects.models import Event, Member
-from reviewer.projects.permissions import RESULT_READERS, lock_cases, lock_project, require
+from reviewer.projects.permissions import RESULT_READERS, hold_cases, require
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Rubric
 from reviewer.rubrics.rounds.outcomes import FINAL
@@ -58,21 +60,30 @@ def export_bundle(*, audit: Audit, by: Member, with_text: bool = False) -> bytes
     # What was frozen cannot change, so it is read before any lock is taken.
     frame = [bundle_format.as_listed(row) for stratum in audit.strata.all() for row in stratum.rows]
     rounds, mark = _rounds(audit, frame), "m" + secrets.token_hex(8)
-    bundle, analysis, figures = _snapshot(audit, frame, rounds, with_text, mark, by)
+    bundle, analysis, figures = plan_then_store(by, partial(_snapshot, audit, frame, rounds, with_text, mark))
     last = Event.objects.get(project=audit.project_id, action=EXPORTED.key, details__mark=mark)
     events = list(_events(audit, last.number, {digest(basis) for basis in rounds}))
     return replace(bundle, events=events).packed(figures, analysis)
 
 
-@action
 def _snapshot(
-    audit: Audit, frame: Sequence[Row], rounds: Sequence[Json], with_text: bool, mark: str, by: Member
+    audit: Audit,
+    frame: Sequence[Row],
+    rounds: Sequence[Json],
+    with_text: bool,
+    mark: str,
+    changes: Changes,
+    by: Member,
 ) -> tuple[Bundle, Analysis, Json]:
     """The bundle without its events, and the event that commits to it, which `mark` finds again."""
-    lock_project(audit.project_id)
     # A grading or ruling that joined the chain before this event, but after the reading below, would be
     # missing from the bundle. An answer that was not drawn can be ruled on, so its case is locked too.
-    lock_cases([*audit.selections.values_list("case", flat=True), *(UUID(row["case"]) for row in frame)])
+    cases = {*audit.selections.values_list("case", flat=True), *map(UUID, {row["case"] for row in frame})}
+    if changes.is_locked:
+        hold_cases(cases)
+    work = _work_on(audit)
+    if not changes.is_locked:
+        changes.then(_require_unchanged, audit, cases, work)
     analysis = Evidence(audit).analysis
     rulings, kept_rulings = _rulings(audit, frame)
     kept = {"gradings": sampling_actions.kept_gradings(audit), "rulings": kept_rulings}
@@ -87,8 +98,19 @@ def _snapshot(
     )
     figures = serialization.as_json(analysis)
     hashes = bundle_format.file_hashes(bundle.files(figures, analysis), bundle.about["salt"])
-    EXPORTED.log(by, audit.id, counted=sampling_actions.counted_seal(audit), files=hashes, mark=mark)
+    changes.log(EXPORTED, by, audit.id, counted=work[0], files=hashes, mark=mark)
     return bundle, analysis, figures
+
+
+def _work_on(audit: Audit) -> tuple[str, int]:
+    """The seal of its gradings, and the number of the project's rulings."""
+    return sampling_actions.counted_seal(audit), Ruling.objects.filter(project=audit.project_id).count()
+
+
+def _require_unchanged(audit: Audit, cases: set[UUID], work: tuple[str, int]) -> None:
+    hold_cases(cases)
+    if _work_on(audit) != work:
+        raise Outdated
 
 
 def _about(audit: Audit, analysis: Analysis) -> Json:

@@ -22,7 +22,7 @@ from reviewer.projects.errors import Refused, refuse_if_any
 from reviewer.projects.events import action
 from reviewer.projects.long_actions import Changes, Outdated, plan_then_store
 from reviewer.projects.models import Case, Member, Role
-from reviewer.projects.permissions import lock_cases, require
+from reviewer.projects.permissions import hold_cases, lock_cases, require
 from reviewer.runs.imports.results import DEFAULT_JUDGE, add_results
 from reviewer.runs.imports.results_plan import ResultsPlan
 from reviewer.runs.models import Judge, Run
@@ -71,7 +71,8 @@ def add_grades(
     work = _TheirWork(plan.given, is_locked=changes.is_locked)
     merge, admitted = plan.merge()
 
-    changes.then(work.lock_unchanged)
+    if not changes.is_locked:
+        changes.then(work.lock_unchanged)
     if plan.new_audit:
         sampling_actions.add_design(changes, plan.new_audit, by)
     changes.insert([*plan.graders.added, *plan.targets.added])
@@ -108,7 +109,7 @@ class _TheirWork:
         return {row for row in rows if row[:2] in self.pairs}, seen.count()
 
     def lock_unchanged(self) -> None:
-        lock_cases(self.cases)
+        hold_cases(self.cases)
         if self._now() != self.as_planned:
             raise Outdated
 

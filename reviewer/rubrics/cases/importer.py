@@ -13,7 +13,7 @@ from reviewer.projects.errors import refuse_if_any
 from reviewer.projects.events import EventType
 from reviewer.projects.long_actions import Changes, plan_then_store
 from reviewer.projects.models import Case, Member, Role, Stage
-from reviewer.projects.permissions import lock_cases, require
+from reviewer.projects.permissions import hold_cases, require
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.cases.import_plan import Arrival, CasesPlan, ImportedCases, plan_cases
 from reviewer.rubrics.rounds import lifecycle
@@ -95,6 +95,6 @@ def _add_rows(rows: versions.NewRows, one: Arrival, by: Member) -> None:
 
 def _replace(cases: Sequence[Case]) -> None:
     """A provisional case has no round, so only what outdates the plan could have changed it."""
-    lock_cases(case.id for case in cases)
+    hold_cases(case.id for case in cases)
     bulk.update_all(cases, *REPLACED)
     enqueue("reconsider", cases[0].project_id)

@@ -25,10 +25,9 @@ class Desk:
 
     def __init__(self, site, address, size):
         self.site, self.address, self.size = site, address, size
-        self.facts = self.step("facts")
         self.http = requests.Session()
         self.http.trust_env = False
-        self.http.cookies.update(self.facts["cookies"])
+        self.http.cookies.update(self.step("sign_in"))
 
     def step(self, *arguments):
         command = [sys.executable, "-m", "tests.perf.rig.manager_steps", *map(str, arguments)]
@@ -175,18 +174,20 @@ def sample(desk):
 @job
 def reports(desk):
     """Open a run's report, an audit and the leaderboard"""
+    audit, run = desk.step("ids")
     yield
-    for path in (f"runs/{desk.facts['run']}/", f"audits/{desk.facts['audit']}/", "runs/leaderboard/"):
+    for path in (f"runs/{run}/", f"audits/{audit}/", "runs/leaderboard/"):
         desk.get(f"/p/study/{path}")
 
 
 @job
 def exports(desk):
     """Download a run's verdicts, and an audit's worksheet and bundle"""
+    audit, run = desk.step("ids")
     yield
-    desk.get(f"/p/study/export/verdicts/?format=csv&run={desk.facts['run']}")
+    desk.get(f"/p/study/export/verdicts/?format=csv&run={run}")
     for name in ("worksheet.xlsx", "bundle.zip"):
-        desk.get(f"/p/study/audits/{desk.facts['audit']}/{name}")
+        desk.get(f"/p/study/audits/{audit}/{name}")
 
 
 @job

@@ -6,22 +6,22 @@ import sys
 from pathlib import Path
 
 
-def facts():
-    """A signed-in manager and auditor, and the ids that addresses need."""
-    from reviewer.audits.models import Audit
+def sign_in():
+    """The cookies of someone who is a manager and an auditor."""
     from reviewer.portal.commands import operator_of
-    from reviewer.projects.models import Member
     from tests.study import Study
 
-    study, audit = Study.of(operator_of("study")), Audit.objects.get()
-    first = Member.objects.filter(is_operator=False).order_by("email").first()
+    study = Study.of(operator_of("study"))
     client = study.client(study.join("Manager", "manager", "auditor"))
-    return {
-        "cookies": {name: cookie.value for name, cookie in client.cookies.items()},
-        "first_clinician": str(first.id),
-        "audit": str(audit.id),
-        "run": str(audit.frame.run_id),
-    }
+    return {name: cookie.value for name, cookie in client.cookies.items()}
+
+
+def ids():
+    """Of the newest audit, and of its run."""
+    from reviewer.audits.models import Audit
+
+    audit = Audit.objects.filter(project__slug="study").latest("number")
+    return [str(audit.id), str(audit.frame.run_id)]
 
 
 def write(path, size):
@@ -62,5 +62,9 @@ if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "reviewer.settings"
     django.setup()
     print(
-        json.dumps({"facts": facts, "write": write, "grades_files": grades_files}[sys.argv[1]](*sys.argv[2:]))
+        json.dumps(
+            {"sign_in": sign_in, "ids": ids, "write": write, "grades_files": grades_files}[sys.argv[1]](
+                *sys.argv[2:]
+            )
+        )
     )
