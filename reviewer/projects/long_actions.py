@@ -151,10 +151,11 @@ def _lock(by: Member) -> None:
     require(by)
 
 
-def in_turns(items: Sequence[T], act: Callable[[Sequence[T]], R]) -> list[R]:
+def in_turns(items: Sequence[T], act: Callable[[Sequence[T]], R], *, are_alike: bool = True) -> list[R]:
     """Call `act` on some items at a time, each time as an action, and let other writers in between.
 
-    A turn takes as many items as it can in `TURN`, to judge by the last.
+    A turn takes as many items as it can in `TURN`, to judge by the last. Where some items cost far more than
+    others, that would mislead, so turns never grow.
     """
     results, done, size = [], 0, FIRST_TURN
     is_inside = events.is_in_action()
@@ -163,7 +164,7 @@ def in_turns(items: Sequence[T], act: Callable[[Sequence[T]], R]) -> list[R]:
         results.append(action(act)(some))
         done += len(some)
         fitting = int(size * TURN / max(time.monotonic() - began, 0.001))
-        size = max(SMALLEST_TURN, min(fitting, 4 * size, LARGEST_TURN))
+        size = max(SMALLEST_TURN, min(fitting, 4 * size, LARGEST_TURN if are_alike else FIRST_TURN))
         if done < len(items):
             give_way()
     return results

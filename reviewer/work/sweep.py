@@ -1,8 +1,10 @@
 """What the sweep does: remind, expire, take back, even out, and route again. Each step is idempotent."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
+from functools import partial
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import F, Q, QuerySet
@@ -10,7 +12,8 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
-from reviewer.projects.events import EventType, action
+from reviewer.projects.events import EventType
+from reviewer.projects.long_actions import in_turns
 from reviewer.projects.models import Member, Project
 from reviewer.projects.permissions import lock_cases, lock_queues
 from reviewer.work.assignments import leases
@@ -21,6 +24,14 @@ from reviewer.work.routing.eligibility import Roster, active_clinicians, not_adm
 
 REMINDED = EventType("work.reminded", gettext_lazy("Reminders given"))
 NOTICE = timedelta(days=1)
+Finder = Callable[[QuerySet[Assignment]], Iterable[Assignment]]
+
+
+class Move(NamedTuple):
+    """One assignment, or the two of a pair, and who is to take them over."""
+
+    assignments: Sequence[Assignment]
+    taker: Member
 
 
 def sweep(project: Project) -> None:
@@ -34,26 +45,26 @@ def _held(project: Project) -> QuerySet[Assignment]:
     return held.select_related("slot__case").defer("content")
 
 
-def _act_on(
-    project: Project, find: Callable[[], Iterable[Assignment]], act: Callable[[list[Assignment]], None]
-) -> None:
-    """Look without locks, since there is seldom anything to do. Then look again under them."""
-    if cases := {assignment.case_id for assignment in find()}:
+def _act_on(project: Project, find: Finder, act: Callable[[list[Assignment]], None]) -> None:
+    """Look without locks, since there is seldom anything to do. Then look again under them, in turns.
 
-        @action
-        def locked() -> None:
-            lock_queues(project.id)
-            lock_cases(cases)
-            if found := [assignment for assignment in find() if assignment.case_id in cases]:
-                act(found)
+    `find` picks from the held work that it is given, which is always all that some people hold.
+    """
 
-        locked()
+    def turn(some: Sequence[Assignment]) -> None:
+        lock_queues(project.id)
+        cases = lock_cases(assignment.case_id for assignment in some)
+        theirs = _held(project).filter(member__in={assignment.member_id for assignment in some})
+        if found := [assignment for assignment in find(theirs) if assignment.case_id in cases]:
+            act(found)
+
+    in_turns(sorted(find(_held(project)), key=lambda assignment: assignment.member_id), turn)
 
 
 def remind(project: Project) -> None:
     """Nothing expires until a day after its reminder, even if the server was off when it fell due."""
     now = timezone.now()
-    due = _held(project).filter(reminded_at=None, is_suspended=False, expires_at__lte=now + NOTICE)
+    due = Q(reminded_at=None, is_suspended=False, expires_at__lte=now + NOTICE)
 
     def mark(found: list[Assignment]) -> None:
         ids = [assignment.id for assignment in found]
@@ -62,30 +73,30 @@ def remind(project: Project) -> None:
         )
         REMINDED.log(None, project=project.id, assignments=ids)
 
-    _act_on(project, due.all, mark)
+    _act_on(project, lambda held: held.filter(due), mark)
 
 
 def expire(project: Project) -> None:
-    due = _held(project).filter(reminded_at__isnull=False, is_suspended=False, expires_at__lte=timezone.now())
+    due = Q(reminded_at__isnull=False, is_suspended=False, expires_at__lte=timezone.now())
 
     def take_back(found: list[Assignment]) -> None:
         Member.objects.filter(id__in={assignment.member_id for assignment in found}).update(absent=True)
         leases.end(found, Ending.EXPIRED)
 
-    _act_on(project, due.all, take_back)
+    _act_on(project, lambda held: held.filter(due), take_back)
 
 
 def reconsider(project: Project) -> None:
     """Bring assignments into line after people, cases or settings have changed."""
-    _act_on(project, lambda: _unsuited(project), lambda found: leases.end(found, Ending.UNSUITED))
-    untouched = _held(project).filter(member__paused=True, content__isnull=True, slot__is_personal=False)
-    _act_on(project, untouched.all, lambda found: leases.end(found, Ending.REASSIGNED))
+    _act_on(project, partial(_unsuited, project), lambda found: leases.end(found, Ending.UNSUITED))
+    untouched = Q(member__paused=True, content__isnull=True, slot__is_personal=False)
+    _act_on(project, lambda held: held.filter(untouched), lambda found: leases.end(found, Ending.REASSIGNED))
     router.route(project)
-    _act_on(project, lambda: [a for a, _ in _uneven(project)], lambda found: _even_out(project, found))
+    in_turns(_uneven(project), partial(_even_out, project))
 
 
-def _unsuited(project: Project) -> list[Assignment]:
-    held = list(_held(project).order_by(F("opened_at").asc(nulls_last=True), "slot__order"))
+def _unsuited(project: Project, among: QuerySet[Assignment]) -> list[Assignment]:
+    held = list(among.order_by(F("opened_at").asc(nulls_last=True), "slot__order"))
     roster = Roster(project, {assignment.case_id for assignment in held})
     members = {member.id: member for member in roster.members}
     today: dict[UUID, set[UUID]] = defaultdict(set)
@@ -125,7 +136,7 @@ def _unsuited(project: Project) -> list[Assignment]:
     ]
 
 
-def _uneven(project: Project) -> list[tuple[Assignment, Member]]:
+def _uneven(project: Project) -> list[Move]:
     """Unopened work to pass on so that shares are equal again, as when someone joins after a draw."""
     moves = []
     for kind in (kind for kind in KINDS.values() if kind.equal_shares):
@@ -160,12 +171,32 @@ def _uneven(project: Project) -> list[tuple[Assignment, Member]]:
                     roster.give(taker, assignment.slot)
                     for tally in (share, totals):
                         tally.update({holder: -1, taker.id: 1})
-                    moves.append((assignment, taker))
+                moves.append(Move(some, taker))
     return moves
 
 
-def _even_out(project: Project, found: list[Assignment]) -> None:
-    moves = [(assignment, taker) for assignment, taker in _uneven(project) if assignment in found]
-    leases.end([assignment for assignment, _ in moves], Ending.REASSIGNED)
-    roster = Roster(project, {assignment.case_id for assignment in found})
-    router.lease(project, roster, [(taker, assignment.slot) for assignment, taker in moves])
+def _even_out(project: Project, moves: Sequence[Move]) -> None:
+    """Make those of the moves that are still possible, and still needed."""
+    lock_queues(project.id)
+    planned = [assignment for move in moves for assignment in move.assignments]
+    cases = lock_cases(assignment.case_id for assignment in planned)
+    unopened = _held(project).filter(opened_at=None).in_bulk([assignment.id for assignment in planned])
+    roster = Roster(project, cases)
+    members = {member.id: member for member in roster.members}
+    spreads = {assignment.slot.spread for assignment in planned}
+    counts = {key: router.shares(project, KINDS[key], spreads) for key in {a.kind for a in planned}}
+    made = []
+    for move in moves:
+        some = [unopened[assignment.id] for assignment in move.assignments if assignment.id in unopened]
+        taker = members.get(move.taker.id)
+        if taker is None or len(some) < len(move.assignments) or any(roster.bar(taker, a.slot) for a in some):
+            continue
+        holder, share = some[0].member_id, counts[some[0].kind][some[0].slot.spread]
+        if share[taker.id] + 2 * len(some) <= share[holder]:
+            share.update({holder: -len(some), taker.id: len(some)})
+            for assignment in some:
+                roster.give(taker, assignment.slot)
+                made.append((assignment, taker))
+    if made:
+        leases.end([assignment for assignment, _taker in made], Ending.REASSIGNED)
+        router.lease(project, roster, [(taker, assignment.slot) for assignment, taker in made])

@@ -7,13 +7,14 @@ from uuid import UUID
 from django.db.models import Count, Exists, OuterRef
 from django.utils.translation import gettext as _
 
-from reviewer.audits.models import Grade
+from reviewer.audits.models import Grade, Grading
 from reviewer.projects.events import action
 from reviewer.projects.models import Case, Member, Stage
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.models import Round, RubricEntry
 from reviewer.work import blinding
+from reviewer.work.corrections import uncorrected
 
 
 def flagged(member: Member) -> dict[Case, list[tuple[RubricEntry, int]]]:
@@ -24,7 +25,7 @@ def flagged(member: Member) -> dict[Case, list[tuple[RubricEntry, int]]]:
     reviewed = Round.objects.filter(
         case=OuterRef("criterion__case_version__case"), started_at__gt=OuterRef("grading__submitted_at")
     )
-    flags = Grade.objects.filter(project=member.project, is_flawed=True, grading__successor=None)
+    flags = Grade.objects.filter(uncorrected(Grading, "grading"), project=member.project, is_flawed=True)
     flags = flags.exclude(Exists(reviewed.exclude(state=Round.State.CANCELLED)))
     counts = dict(flags.values_list("criterion").annotate(Count("grading__author", distinct=True)))
     rubrics = versions.current_rubrics(member.project, of_every_kind=True).filter(case__stage=Stage.FINAL)

@@ -19,6 +19,7 @@ from reviewer.projects.models import Member
 from reviewer.rubrics.models import RubricEntry
 from reviewer.runs.models import Answer
 from reviewer.work.assignments import leases
+from reviewer.work.corrections import uncorrected
 from reviewer.work.models import Assignment, Ending, Slot
 
 
@@ -99,7 +100,7 @@ class SampledAnswers(Source):
         return Record(grading, list(grading.grades.all()), is_superseded=hasattr(grading, "successor"))
 
     def current_records(self, project: UUID, authors: Collection[UUID]) -> list[Record]:
-        gradings = Grading.objects.filter(project=project, successor=None, author__in=authors)
+        gradings = Grading.objects.filter(uncorrected(Grading), project=project, author__in=authors)
         grades, counted_for = defaultdict(list), defaultdict(list)
         for grade in Grade.objects.filter(grading__in=gradings):
             grades[grade.grading_id].append(grade)

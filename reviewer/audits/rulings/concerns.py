@@ -19,6 +19,7 @@ from reviewer.runs.execution.purposes import STORED
 from reviewer.runs.imports.results import IMPORTED
 from reviewer.runs.models import Answer, Run, Verdict
 from reviewer.runs.repeats import repeats_of, with_repeats
+from reviewer.work.corrections import uncorrected
 
 
 @dataclass
@@ -161,7 +162,7 @@ def _findings(
     value = Grade.Value.YES if met else Grade.Value.NO
     near = with_repeats(answers)
     grades = Grade.objects.filter(
-        grading__answer__in=near, grading__successor=None, value=value, criterion__in=criteria
+        uncorrected(Grading, "grading"), grading__answer__in=near, value=value, criterion__in=criteria
     )
     repeats = repeats_of(grades, "grading__answer", answers)
     for graded, criterion, grading, at in grades.values_list(

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef, Q
+
 from reviewer.audits.grades.sampled import covers
 from reviewer.audits.lessons.taught import teaching_gradings
 from reviewer.audits.models import Grading, Selection
-from reviewer.runs.models import Answer
+from reviewer.runs.models import Answer, Run
 from reviewer.runs.repeats import SAME, with_repeats
+from reviewer.work.corrections import uncorrected
 
 Words = tuple[Any, ...]  # the values of `SAME`
 
@@ -30,10 +33,13 @@ class KeptGrades:
     """
 
     def __init__(self, runs: Sequence[UUID], judges: Collection[str]) -> None:
-        answers = Answer.objects.filter(run__in=runs)
-        standing = Grading.objects.filter(answer__in=with_repeats(answers), successor=None)
+        same_words = Answer.objects.filter(
+            run__in=runs, case=OuterRef("answer__case"), likeness=OuterRef("answer__likeness")
+        )
+        of_project = Grading.objects.filter(project__in=Run.objects.filter(id__in=runs).values("project"))
         # Imported grades are not taken over, since nothing shows that they were blind.
-        blind = standing.filter(imported_by=None) | standing.filter(assignment__opened_at__isnull=False)
+        was_blind = Q(imported_by=None) | Q(assignment__opened_at__isnull=False)
+        blind = of_project.filter(uncorrected(Grading), was_blind, Exists(same_words))
         gradings = list(
             blind.select_related("selection").defer("selection__row").order_by("submitted_at", "id")
         )

@@ -13,8 +13,9 @@ from benchmark.rubrics.consensus import Protocol
 from reviewer.projects import taxonomy
 from reviewer.projects.models import Project
 from reviewer.projects.web.tables import Cell, Table, share
-from reviewer.rubrics.models import DraftCriterion, Outcome, Round
+from reviewer.rubrics.models import Draft, DraftCriterion, Outcome, Round
 from reviewer.rubrics.reports import two_person
+from reviewer.work.corrections import uncorrected
 
 GAPS = [("0", 0, 0), ("1–2", 1, 2), ("3–4", 3, 4), ("5–9", 5, 9)]
 
@@ -49,7 +50,7 @@ def _tables(project: Project, rounds: QuerySet[Round], matched_by: str) -> list[
     Two people picking one line is weaker evidence than their both writing it. So a proposal that has a picked
     line in it, with its other lines, is counted in `_picked` and nowhere else.
     """
-    lines = DraftCriterion.objects.filter(draft__round__in=rounds, draft__successor=None)
+    lines = DraftCriterion.objects.filter(uncorrected(Draft, "draft"), draft__round__in=rounds)
     picked = {str(id): seat for id, seat in lines.filter(is_picked=True).values_list("id", "draft__seat")}
     picks: dict[str, Counter[bool]] = defaultdict(Counter)
     blind = lines.filter(draft__round__base=None, is_picked=False)

@@ -23,6 +23,7 @@ from reviewer.rubrics.models import (
     Round,
 )
 from reviewer.rubrics.rounds import amendments, carried_views, explanations
+from reviewer.work.corrections import uncorrected
 from reviewer.work.models import Assignment, Submission, Waiver
 from reviewer.work.routing import unmet_work
 
@@ -102,7 +103,7 @@ def histories(rounds: QuerySet[Round]) -> list[History]:
         found[draft.round_id].drafts.append(draft)
     for returned in DraftReturn.objects.filter(draft__round__in=ids).select_related("draft").order_by("at"):
         found[returned.draft.round_id].returns.append(returned)
-    opposed = Objection.objects.filter(draft__round__in=ids, draft__successor=None)
+    opposed = Objection.objects.filter(uncorrected(Draft, "draft"), draft__round__in=ids)
     for objection in opposed.select_related("draft").order_by("shared__position", "draft__seat"):
         found[objection.draft.round_id].objections.append(objection)
     confirmations = Confirmation.objects.filter(adjudication__round__in=ids).select_related("adjudication")

@@ -11,10 +11,11 @@ from benchmark.rubrics.sharing import cluster_in_words
 from reviewer.folders import FIXTURES
 from reviewer.projects import families, taxonomy
 from reviewer.projects.models import Member, Project
-from reviewer.rubrics.models import DraftCriterion, SharedCriterion
+from reviewer.rubrics.models import Draft, DraftCriterion, SharedCriterion
 from reviewer.rubrics.rounds import draft_content
 from reviewer.rubrics.shared.visibility import sees_points
 from reviewer.work import blinding
+from reviewer.work.corrections import uncorrected
 from reviewer.work.kinds import Json
 from reviewer.work.models import Assignment, Secret
 
@@ -50,7 +51,7 @@ def earlier_lines(assignment: Assignment) -> list[Json]:
     on_that_case = blinding.blinding(member, Secret.RUBRIC).filter(case=OuterRef("draft__round__case"))
     other_work = on_that_case.exclude(slot__subject=OuterRef("draft__round"))
     own = (
-        DraftCriterion.objects.filter(draft__author=member, draft__successor=None, original=None)
+        DraftCriterion.objects.filter(uncorrected(Draft, "draft"), draft__author=member, original=None)
         .exclude(text="")
         .exclude(draft__round__case__in=families.family_of(assignment.case_id))
         .exclude(draft__round__case__in=blinding.hidden_cases(member, Secret.POINTS))

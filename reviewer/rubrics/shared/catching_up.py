@@ -50,7 +50,8 @@ class CatchingUp:
         return remade
 
     def _take_turns(self, project: UUID, by: Member | None, remade: Remade) -> None:
-        remade.rubrics = sum(in_turns(_conversations(project), partial(self._turn, project, by)))
+        turn = partial(self._turn, project, by)
+        remade.rubrics = sum(in_turns(_conversations(project), turn, are_alike=False))
 
     def _turn(self, project: UUID, by: Member | None, ids: Sequence[UUID]) -> int:
         # Even cases with no rubric, so that a round that ends meanwhile is either seen or sees the change.

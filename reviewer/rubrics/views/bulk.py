@@ -38,7 +38,7 @@ def _in_turns(chosen: QuerySet[Case], act: Callable[..., int], **arguments: Any)
     ids = list(chosen.order_by("position").values_list("id", flat=True))
     counts: list[int] = []
     try:
-        in_turns(ids, lambda some: counts.append(act(cases=some, **arguments)))
+        in_turns(ids, lambda some: counts.append(act(cases=some, **arguments)), are_alike=False)
     except Refused as refusal:
         told = _("Cases that were done before this stopped it: %(n)d.") % {"n": sum(counts)}
         raise Refused(*refusal.problems, *([told] if any(counts) else [])) from None

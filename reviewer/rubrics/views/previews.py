@@ -19,6 +19,7 @@ from reviewer.rubrics.cases import requirements
 from reviewer.rubrics.forms import LabelWaiverForm
 from reviewer.rubrics.models import Draft, Round
 from reviewer.work import blinding
+from reviewer.work.corrections import uncorrected
 
 NOT_REPEATED = ("csrfmiddlewaretoken", "confirmed", "waiver_reason")
 
@@ -58,7 +59,7 @@ def before_cancelling(
         "before_cancelling",
         back,
         count=rounds.count(),
-        drafts=Draft.objects.filter(round__in=in_view, successor=None).count(),
+        drafts=Draft.objects.filter(uncorrected(Draft), round__in=in_view).count(),
         blind=rounds.count() - in_view.count(),
         with_rubric=rounds.filter(case__rubric_number__gt=0).count(),
         without_rubric=rounds.filter(case__rubric_number=0).count(),
