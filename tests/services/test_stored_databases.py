@@ -11,7 +11,7 @@ import pytest
 from benchmark.bundles.verification import verify
 from tests import migrated
 from tests.servers import Installation
-from tests.stored.reading import KEY, figures, rows_of
+from tests.stored.reading import BACKUP_KEY, KEY, figures, rows_of
 
 STORED = Path(__file__).parent.parent / "stored"
 EVERY_MODEL = """
@@ -24,7 +24,7 @@ print([first_broken_event(id) for id in [None, Project.objects.get().id]])
 """
 
 
-each_format = pytest.mark.parametrize("name", [f"format-{number}" for number in range(1, 7)])
+each_format = pytest.mark.parametrize("name", [f"format-{number}" for number in range(1, 8)])
 
 
 def expected_of(name):
@@ -56,6 +56,14 @@ def test_a_stored_database_opens_whole(name, tmp_path):
             with pytest.raises(sqlite3.IntegrityError, match="sealed"):
                 database.execute(f"DELETE FROM {table}")
     assert_same_figures(site, name)  # last, because reading a report is itself logged
+
+
+def test_a_stored_encrypted_backup_restores(tmp_path):
+    site = Installation(tmp_path, CONSILIUM_SECRET_KEY=KEY)
+    (tmp_path / "key.txt").write_text(BACKUP_KEY)
+    done = site.run("restore", STORED / "format-7.zip.age", "--identity", tmp_path / "key.txt")
+    assert done.returncode == 0, done.stderr
+    assert_same_figures(site, "format-7")
 
 
 @each_format

@@ -9,12 +9,14 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from pyrage.x25519 import Identity
+
 from tests.servers import Installation
-from tests.stored.reading import AUDIT, KEY, figures, rows_of
+from tests.stored.reading import AUDIT, BACKUP_KEY, KEY, figures, rows_of
 
 # The example project, with what it does not have by itself: a corrected ruling, a retired gate, shared
-# criteria, rounds of two, an inbox, an answer that waits, a chatbot, a taught judge, a release and
-# a remembered mapping.
+# criteria, rounds of two, an inbox, an answer that waits, a chatbot, a taught judge, a release,
+# a remembered mapping and packed runs.
 BUILD = """
 from reviewer.audits.gates import actions as gates
 from reviewer.audits.models import Referral
@@ -41,6 +43,9 @@ from benchmark.formats import Reading
 from reviewer.portal.uploads import mappings
 said = Reading(kind="cases", columns={"role": "who", "text": "said"}, meanings={"T": "assistant"})
 mappings.remember(operator.project_id, mappings.key_of(["who", "said"]), said)
+
+from reviewer.runs.tasks import pack_runs
+pack_runs()
 """
 GATE = "--gate", "Public release", "--run", "breezy-bot"
 
@@ -67,6 +72,7 @@ def make(name):
             ],
             ["export", "demo", "archive", "--output", f"{target}-archive.zip"],
             ["backup", folder / "backup.zip"],
+            ["backup", f"{target}.zip.age", "--encrypt-to", Identity.from_str(BACKUP_KEY).to_public()],
         ):
             done = site.run(*command)
             assert done.returncode == 0, done.stderr

@@ -5,6 +5,8 @@ import sqlite3
 from contextlib import closing
 
 KEY = "only-for-the-stored-databases"
+# It opens only the stored backups.
+BACKUP_KEY = "AGE-SECRET-KEY-1FRWLSZ9QMMRDQ3T4F8Y0WY3GRTGGS54X6HER987KG2EHA823R8ES9MJZEA"
 AUDIT = "Release check"
 PASSING = ("django_", "auth_", "sqlite_", "consilium_cache", "portal_process")
 
