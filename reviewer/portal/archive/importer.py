@@ -131,7 +131,7 @@ def _loaded_hidden(archive: zipfile.ZipFile, listed: Manifest) -> Iterator[Job]:
             _load(loader, archive, listed)
             yield job
     except BaseException:
-        whole_project.delete_rows(listed.project)
+        whole_project.carry_out(job)
         endpoints.drop_unused(loader.endpoints.values())
         raise
 

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.apps import apps
 from django.db import connection, transaction
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Exists, Model, Q, QuerySet
 from django.utils import timezone
 
 from reviewer.portal.erasure.tables import path_to
@@ -38,15 +38,28 @@ def hide(project: UUID) -> None:
 
 
 def delete_rows(project: UUID) -> None:
-    """Safe to repeat. Children go before their parents, so the database is sound after every step."""
-    if not Project.with_hidden.filter(id=project, marked_for_erasure=True).exists():
+    for job in Job.objects.filter(project=project, kind=ERASE.key):
+        carry_out(job)
+
+
+def carry_out(job: Job) -> None:
+    """Safe to repeat. Children go before their parents, so the database is sound after every step.
+
+    Nothing is deleted once the job is gone: someone else has finished it, and the project's archive may have
+    brought the same ids back.
+    """
+    project = job.project_id
+    still_due = Job.objects.filter(id=job.id, project__marked_for_erasure=True)
+    if not still_due.exists():
         return
     owned = [model for model in apps.get_models(include_auto_created=True) if _lookup(model)]
     # The order makes SQLite's own check needless, and that reads every verdict for each criterion deleted.
     with nullcontext() if connection.in_atomic_block else connection.constraint_checks_disabled():
         for group in reversed(table_order.in_groups(model for model in owned if model not in LAST)):
-            _empty(group, project)
+            _empty(group, job)
     with transaction.atomic():
+        if not still_due.select_for_update(of=["self"]).exists():
+            return
         ChainHead.objects.filter(id=project).delete()
         for model in LAST:
             _delete(_rows(model, project))
@@ -70,21 +83,26 @@ def _rows(model: type[Model], project: UUID) -> QuerySet[Any]:
     return model._base_manager.filter(**{str(_lookup(model)): project})
 
 
-def _empty(group: tuple[type[Model], ...], project: UUID) -> None:
+def _empty(group: tuple[type[Model], ...], job: Job) -> None:
+    project = job.project_id
     if table_order.points_to_itself(group):
         with transaction.atomic():
-            deleted = sum(_delete(_rows(model, project)) for model in reversed(group))
+            deleted = sum(_delete(_while_due(job, _rows(model, project))) for model in reversed(group))
     else:
         ids = list(_rows(group[0], project).values_list("pk", flat=True))
         for some in batches(ids, 8) if group[0] is UploadPart else [ids]:  # whose rows are megabytes each
-            in_turns(some, partial(_delete_these, group[0]))
+            in_turns(some, partial(_delete_these, job, group[0]))
         deleted = len(ids)
     if deleted > 1000:
         give_way()
 
 
-def _delete_these(model: type[Model], ids: Sequence[object]) -> None:
-    _delete(model._base_manager.filter(pk__in=ids))
+def _delete_these(job: Job, model: type[Model], ids: Sequence[object]) -> None:
+    _delete(_while_due(job, model._base_manager.filter(pk__in=ids)))
+
+
+def _while_due(job: Job, rows: QuerySet[Any]) -> QuerySet[Any]:
+    return rows.filter(Exists(Job.objects.filter(id=job.id)))
 
 
 def _delete(rows: QuerySet[Any]) -> int:
@@ -92,4 +110,4 @@ def _delete(rows: QuerySet[Any]) -> int:
     return rows._raw_delete(rows.db)
 
 
-ERASE = JobKind("erase_project", lambda job: delete_rows(job.project_id))
+ERASE = JobKind("erase_project", carry_out)
