@@ -15,6 +15,7 @@ from reviewer.projects.long_actions import Changes, plan_then_store
 from reviewer.projects.models import Case, Member, Role, Stage
 from reviewer.projects.permissions import hold_cases, require
 from reviewer.rubrics.cases import versions
+from reviewer.rubrics.cases.families import Relations
 from reviewer.rubrics.cases.import_plan import Arrival, CasesPlan, ImportedCases, plan_cases
 from reviewer.rubrics.rounds import lifecycle
 from reviewer.rubrics.shared import following, recurrences
@@ -33,6 +34,7 @@ class ComingCases:
 
     cases: list[Case] = field(default_factory=list)
     rows: versions.NewRows = field(default_factory=versions.NewRows)
+    relations: Relations = field(default_factory=Relations)  # which may move other cases too
 
     @property
     def version_ids(self) -> dict[UUID, UUID]:
@@ -55,7 +57,7 @@ def add_cases(changes: Changes, plan: CasesPlan, by: Member) -> ComingCases:
     """Put what the plan would do among the changes."""
     if not plan.arrivals:
         return ComingCases()
-    outcome, coming = plan.outcome, ComingCases([one.case for one in plan.arrivals])
+    outcome, coming = plan.outcome, ComingCases([one.case for one in plan.arrivals], relations=plan.relations)
     for one in plan.arrivals:
         _add_rows(coming.rows, one, by)
     plan.relations.give_to(coming.cases, by.project_id)

@@ -67,6 +67,7 @@ class Freezer:
         coming = coming or ComingCases()
         self.cases = Case.objects.filter(project=project).order_by("position").only(*_READ).in_bulk()
         self.cases |= {case.id: case for case in coming.cases}
+        coming.relations.give_to(list(self.cases.values()), project.id)
         self.digests = dict(Rubric.objects.filter(project=project).values_list("id", "digest"))
         self.digests |= {rubric.id: rubric.digest for rubric in coming.rows.rubrics}
         withdrawn = {case.id for case in coming.cases if case.stage == Stage.WITHDRAWN}

@@ -19,6 +19,7 @@ from reviewer.projects.db import bulk, table_order
 from reviewer.projects.errors import Refused
 from reviewer.projects.events import first_broken_event
 from reviewer.projects.models import Case, CaseVersion, Event, Project
+from reviewer.rubrics.cases.actions import label_cases
 from reviewer.rubrics.editions.actions import freeze_edition
 from reviewer.rubrics.models import Round, Rubric, RubricEntry
 from reviewer.rubrics.shared import following
@@ -294,6 +295,41 @@ def test_an_archive_that_is_only_checked_or_refused_at_the_end_leaves_nothing(ar
     assert importer.import_archive(file=archive, by=None).project == Project.objects.get(slug="study")
     let_the_sweep_run()
     assert Grading.objects.count() == 1
+
+
+def test_an_erasure_that_another_has_finished_leaves_the_reopened_archive_alone(grading, monkeypatch):
+    grading.grade(grading.held()[0])
+    exporter.write_archive(file=(file := BytesIO()), by=grading.operator)
+    empty, reopened = whole_project._empty, []
+
+    def after_reopening(*arguments):
+        if not reopened:
+            reopened.append(True)
+            elsewhere(lambda: importer.import_archive(file=file, by=None))
+        empty(*arguments)
+
+    monkeypatch.setattr(whole_project, "_empty", after_reopening)
+    erasure.erase_project(slug="study", by=grading.operator)
+    assert [project.slug for project in Project.objects.all()] == ["study"]
+    assert (Case.objects.count(), Grading.objects.count()) == (6, 1)
+    assert first_broken_event(grading.project.id) is None
+
+
+def test_an_edition_that_an_import_freezes_has_the_families_that_it_makes(study):
+    def variant(key, original):
+        return files.jsonl(files.case_row(key, criteria=CRITERIA) | {"variant_of": original})
+
+    run = study.load(results(1), run="new").run
+    study.load(cases(1, "secret"))
+    study.load(variant("cousin", "n0"))
+    label_cases(cases=[study.case("secret0").id], changes={"is_holdout": True}, by=study.operator)
+    study.load(variant("n0", "secret0"))
+    entries = Run.objects.get(id=run.id).edition.entries
+    assert set(entries.values_list("case__key", "variant_of", "is_holdout")) == {
+        ("secret0", "", True),
+        ("n0", "secret0", True),
+        ("cousin", "secret0", True),
+    }
 
 
 def test_expired_answers_that_a_dead_process_left_are_blanked(committed_study, monkeypatch):
