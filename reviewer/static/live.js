@@ -3,7 +3,7 @@ const live = document.querySelector("[data-live]");
 
 async function refresh() {
   try {
-    const reply = await fetch(location.href, { redirect: "manual" });
+    const reply = await fetch(location.href, { redirect: "manual", headers: { "X-Poll": "1" } });
     const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("[data-live]");
     if (reply.status < 500 && !fresh) return location.replace(location.href);
     live.replaceChildren(...fresh.childNodes);

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
@@ -75,7 +75,8 @@ def uploaded(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
     sent = get_object_or_404(Upload, member=member, id=id)
     sent.member = member
     if sent.state == Upload.State.LOADED:
-        return _announce(request, member, sent)
+        # It is announced only once, so not to the progress page's script, which then reloads the page.
+        return HttpResponse(status=204) if "X-Poll" in request.headers else _announce(request, member, sent)
     if "discard" in request.POST:
         sent.delete()
         return go(member, "upload")
