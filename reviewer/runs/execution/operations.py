@@ -67,8 +67,9 @@ def as_price(dollars: float) -> str:
     return f"${dollars:.2f}" if round(dollars, 2) == dollars else f"${dollars:g}"
 
 
+@action
 def measure(operation: Operation, holding: Sequence[Job] = ()) -> None:
-    """Inside an action. Count what is left to do once it has ended, since that reads the whole run.
+    """Count what is left to do once the outermost action has ended, since that reads the whole run.
 
     The leases of the jobs that the caller is `holding` are kept up meanwhile.
     """

@@ -126,14 +126,14 @@ def test_what_was_seen_before_is_refused_once_it_is_hidden(study, member, keys):
 
 
 def test_work_that_is_assigned_while_a_page_is_being_made_still_hides(study, member, monkeypatch):
-    case, lock = study.case("a"), blinding.lock_cases
+    case, lock = study.case("a"), blinding.hold_cases
 
     def router_comes_first(ids):
         assert {study.case(key).id for key in FAMILY} == set(ids)
         hold(member, "draft", study.case("a1"))
         return lock(ids)
 
-    monkeypatch.setattr(blinding, "lock_cases", router_comes_first)
+    monkeypatch.setattr(blinding, "hold_cases", router_comes_first)
     with pytest.raises(NotPermitted):
         blinding.show(exposures=blinding.of_cases(Secret.ANSWERS, [case.id]), to=member)
 
