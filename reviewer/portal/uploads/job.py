@@ -67,9 +67,9 @@ def _load(upload: Upload, file: formats.File, found: Json) -> None:
         loader.load_within(once, file=file, by=upload.member, **_choices(upload, file))
 
 
-def _delete_file(upload: Upload) -> None:
+def delete_file(upload: Upload) -> None:
     """Some parts at a time, since SQLite overwrites what it deletes."""
-    ids = list(upload.parts.filter(upload__state=Upload.State.LOADED).values_list("id", flat=True))
+    ids = list(upload.parts.values_list("id", flat=True))
     for turn, some in enumerate(batches(ids, PARTS_A_TURN)):
         if turn:
             give_way()
@@ -103,7 +103,8 @@ def _run(job: Job) -> timedelta | None:
         return None
     if upload.is_busy:
         _work_on(upload)
-    _delete_file(upload)
+    if Upload.objects.filter(id=upload.id, state=Upload.State.LOADED).exists():
+        delete_file(upload)
     return left
 
 

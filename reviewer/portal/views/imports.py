@@ -13,7 +13,7 @@ from benchmark.formats.tabular.workbooks import workbook
 from reviewer.portal.models import Upload
 from reviewer.portal.uploads import actions as upload_actions
 from reviewer.portal.uploads.forms import KINDS, ChoicesForm, FileForm
-from reviewer.portal.uploads.job import UPLOAD
+from reviewer.portal.uploads.job import UPLOAD, delete_file
 from reviewer.projects import member_import
 from reviewer.projects.models import Member, Role
 from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
@@ -49,6 +49,7 @@ def table_template(request: HttpRequest, member: Member, kind: str, format: str)
 
 def _announce(request: HttpRequest, member: Member, sent: Upload) -> HttpResponseBase:
     found = sent.found
+    delete_file(sent)
     sent.delete()
     messages.success(request, found["summary"])
     for notice in found["notices"]:
