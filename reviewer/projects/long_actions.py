@@ -28,7 +28,7 @@ Around = Callable[[Callable[[], R]], T]  # it is given the storing, to call insi
 
 TRIES = 3
 TURN = 0.25  # seconds for which one turn should hold its locks
-PAUSE = 0.11  # SQLite's waiting writers ask again at least every 0.1 seconds
+PAUSE = 0.25  # SQLite's waiting writers ask again every 0.1 seconds, and a submission writes twice
 FIRST_TURN, SMALLEST_TURN, LARGEST_TURN = 100, 10, 5000
 
 

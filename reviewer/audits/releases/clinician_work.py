@@ -114,12 +114,9 @@ def _plan_audit(
             size = sampling_actions.size_for(designed, minutes, by) if asked is None else asked
             sampling_actions.add_design(changes, designed, by)
             release.notes = plan_text.as_sentences(plan, run.project) if plan else []
-            return partial(_draw, designed, size, by)
+            sampling_actions.add_wave(changes, designed.audit, designed.strata, size, by)
+            return partial(_count_slots, designed.audit)
     return None
-
-
-def _draw(designed: sampling_actions.Designed, size: int, by: Member) -> int:
-    return _count_slots(sampling_actions.draw_first_wave(designed, size, by).audit)
 
 
 def _count_slots(audit: Audit) -> int:

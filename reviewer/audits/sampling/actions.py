@@ -23,7 +23,6 @@ from reviewer.audits.sampling.choices import DEFAULTS, Choices
 from reviewer.audits.sampling.pace import pace_of
 from reviewer.audits.sampling.population import Population, answers_asked_for
 from reviewer.audits.sampling.workload import Workload, size_within
-from reviewer.projects.db import bulk
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
 from reviewer.projects.long_actions import Changes, plan_then_store
@@ -127,17 +126,15 @@ def draw_audit(
 
     With no `size`, it is as large as clinicians can grade in so many `minutes`, or else every answer.
     """
-    drawn: list[Drawn] = []
 
-    def plan(changes: Changes, by: Member) -> None:
+    def plan(changes: Changes, by: Member) -> Drawn:
         require(by, Role.AUDITOR, on=run)
         designed = design_audit(by.project, name, run, judges, choices or DEFAULTS)
         wanted = size_for(designed, minutes, by) if size is None else size
         add_design(changes, designed, by)
-        changes.then(lambda: drawn.append(draw_first_wave(designed, wanted, by)))
+        return add_wave(changes, designed.audit, designed.strata, wanted, by)
 
-    plan_then_store(by, plan)
-    return drawn[-1]
+    return plan_then_store(by, plan)
 
 
 def size_for(designed: Designed, minutes: float | None, by: Member) -> int:
@@ -146,11 +143,6 @@ def size_for(designed: Designed, minutes: float | None, by: Member) -> int:
         return sum(stratum.size for stratum in strata if stratum.name != sampling.UNCHANGED)
     each = pace_of(by.project, _runs_of(designed.audit)).minutes
     return size_within(_workload(designed.audit, strata), minutes, each)
-
-
-def draw_first_wave(designed: Designed, size: int, by: Member) -> Drawn:
-    """Inside the action that has stored the design."""
-    return _draw_wave(designed.audit, designed.strata, size, by)
 
 
 def _runs_of(audit: Audit) -> list[Run]:
@@ -200,7 +192,9 @@ def top_up(*, audit: Audit, size: int, by: Member) -> Drawn:
         raise Refused(_("These answers were not drawn here, so there is no draw to extend."))
     if size < sampled:
         raise Refused(_drawn_already(sampled, available))
-    return _draw_wave(audit, list(audit.strata.all()), size, by)
+    drawn = add_wave(changes := Changes(), audit, list(audit.strata.all()), size, by)
+    changes.store()
+    return drawn
 
 
 def _drawn_already(sampled: int, available: int) -> str:
@@ -220,7 +214,8 @@ def selections_of(stratum: Stratum, position: int, row: Row) -> list[Selection]:
     ]
 
 
-def _draw_wave(audit: Audit, strata: Sequence[Stratum], size: int, by: Member) -> Drawn:
+def add_wave(changes: Changes, audit: Audit, strata: Sequence[Stratum], size: int, by: Member) -> Drawn:
+    """The result has its notices once the changes are stored."""
     design, last = audit.frame.design, audit.waves.last()
     planned = _planned(strata)
     try:
@@ -233,26 +228,31 @@ def _draw_wave(audit: Audit, strata: Sequence[Stratum], size: int, by: Member) -
         for s, n in zip(strata, counts, strict=True)
     ]
     number = last.number + 1 if last else 1
-    Wave.objects.create(project_id=audit.project_id, audit=audit, number=number, counts=sizes, drawn_by=by)
-    bulk.insert(
-        [
-            selection
-            for stratum, had, count in zip(strata, before, counts, strict=True)
-            for position, row in enumerate(stratum.rows[had:count], had + 1)
-            for selection in selections_of(stratum, position, row)
-        ]
-    )
+    changes.insert([Wave(project_id=audit.project_id, audit=audit, number=number, counts=sizes, drawn_by=by)])
+    new = [
+        selection
+        for stratum, had, count in zip(strata, before, counts, strict=True)
+        for position, row in enumerate(stratum.rows[had:count], had + 1)
+        for selection in selections_of(stratum, position, row)
+    ]
     # A longer prefix has more answers that several clinicians grade, and some of those were drawn earlier.
     spans = {s.id: pair for s, *pair in zip(strata, before, counts, strict=True)}
     wanted = {
         selection: range(
             *(design.graders_for(selection.position, n) for n in spans[UUID(str(selection.stratum_id))])
         )
-        for selection in audit.drawn.defer("row")
+        for selection in [*audit.drawn.defer("row"), *new]
     }
-    reused = audit_slots.offer(audit, {selection: turns for selection, turns in wanted.items() if turns})
-    DRAWN.log(by, audit.id, number=audit.number, wave=number, counts=counts)
-    return Drawn(audit, sum(counts) - sum(before), _notices(audit.frame, planned, counts, size, reused))
+    changes.insert(new)
+    drawn = Drawn(audit, sum(counts) - sum(before), [])
+
+    def offer() -> None:
+        reused = audit_slots.offer(audit, {selection: turns for selection, turns in wanted.items() if turns})
+        drawn.notices.extend(_notices(audit.frame, planned, counts, size, reused))
+
+    changes.then(offer)
+    changes.log(DRAWN, by, audit.id, number=audit.number, wave=number, counts=counts)
+    return drawn
 
 
 def _notices(

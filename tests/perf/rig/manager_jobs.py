@@ -80,14 +80,6 @@ def cases(desk):
 
 
 @job
-def drafts(desk):
-    """Import cases that are to be drafted"""
-    path = desk.file("drafts.jsonl")
-    yield
-    desk.run("import_cases", "study", path)
-
-
-@job
 def results(desk):
     """Check and import a run's answers and verdicts"""
     path = desk.file("results.json")
@@ -138,14 +130,6 @@ def sessions(desk):
     path = desk.file("logs.csv")
     yield
     desk.run("import_logs", "study", path)
-
-
-@job
-def criteria(desk):
-    """Import standing criteria as the rubrics of the cases that were to be drafted"""
-    path = desk.file("criteria.csv")
-    yield
-    desk.run("import_criteria", "study", path, "--as-rubrics")
 
 
 @job
@@ -216,3 +200,20 @@ def move(desk):
     yield
     desk.run("erase", "third", "--everything", "third")
     desk.run("import_archive", archive)
+
+
+# Last, since these double the project.
+@job
+def drafts(desk):
+    """Import cases that are to be drafted"""
+    path = desk.file("drafts.jsonl")
+    yield
+    desk.run("import_cases", "study", path)
+
+
+@job
+def criteria(desk):
+    """Import standing criteria as the rubrics of the cases that were to be drafted"""
+    path = desk.file("criteria.csv")
+    yield
+    desk.run("import_criteria", "study", path, "--as-rubrics")
