@@ -91,7 +91,8 @@ def _kill_large_jobs(rig):
     for job in ("erasure", "archive"):
         kill(job)
         assert "There is no project" in rig.run("report", "bulk", "--run", "run").stderr
-        eventually(is_gone, 90)  # by the sweep
+        rig.sql("UPDATE work_job SET due_at = ? WHERE kind = 'erase_project'", rig.now())  # not in a minute
+        eventually(is_gone)  # by the sweep
     succeed("import_archive", rig.folder / "bulk.zip")
     assert rig.sql(BULK_ROWS) == whole
     succeed("erase", "bulk", "--everything", "bulk")
@@ -112,12 +113,13 @@ DRILLS = {
     "redis-flush": (Production, _flush_redis, False),
     "postgres": (Production, _restart_postgres, True),
     "backup": (Production, _back_up, False),
-    "large-jobs": (Production, _kill_large_jobs, False),
-    "embedded-large-jobs": (Embedded, _kill_large_jobs, False),
     "lock": (Embedded, _hold_the_lock, True),
     "embedded-backup": (Embedded, _back_up, False),
     "embedded": (Embedded, _kill("serve"), True),
     "disk": (Embedded, _fill_disk, True),
+    # Each on a fresh rig, since they last long enough to use up much of the clinicians' work.
+    "large-jobs": (Production, _kill_large_jobs, False),
+    "embedded-large-jobs": (Embedded, _kill_large_jobs, False),
 }
 SHARDS = """SELECT count(*) FROM runs_lane l JOIN runs_operation o ON o.id = operation_id
     WHERE o.state = 'running' AND NOT is_done AND (seen_at IS NULL OR seen_at < ?)"""
