@@ -13,7 +13,6 @@ from uuid import UUID
 
 from django.db import DatabaseError, IntegrityError, connection
 from django.db.models import Model
-from psycopg.errors import DeadlockDetected
 
 from reviewer.projects import events
 from reviewer.projects.db.snapshot import one_moment
@@ -30,6 +29,7 @@ TRIES = 3
 TURN = 0.25  # seconds for which one turn should hold its locks
 PAUSE = 0.25  # SQLite's waiting writers ask again every 0.1 seconds, and a submission writes twice
 FIRST_TURN, SMALLEST_TURN, LARGEST_TURN = 100, 10, 5000
+DEADLOCK = "40P01"  # PostgreSQL's code for one, so that a site on SQLite need not load its driver
 
 
 class Outdated(Exception):
@@ -128,7 +128,7 @@ def _store_if_current(changes: Changes, as_of: int, by: Member, result: R) -> R:
             raise Outdated
         changes.rows.insert()
     except DatabaseError as error:
-        if isinstance(error, IntegrityError) or isinstance(error.__cause__, DeadlockDetected):
+        if isinstance(error, IntegrityError) or getattr(error.__cause__, "sqlstate", None) == DEADLOCK:
             raise Outdated from error  # someone else has stored such a row meanwhile
         raise
     changes.store()

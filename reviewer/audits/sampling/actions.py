@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from uuid import UUID
@@ -140,7 +140,7 @@ def draw_audit(
 def size_for(designed: Designed, minutes: float | None, by: Member) -> int:
     strata = designed.strata
     if minutes is None:
-        return sum(stratum.size for stratum in strata if stratum.name != sampling.UNCHANGED)
+        return _drawable(strata)
     each = pace_of(by.project, _runs_of(designed.audit)).minutes
     return size_within(_workload(designed.audit, strata), minutes, each)
 
@@ -149,8 +149,8 @@ def _runs_of(audit: Audit) -> list[Run]:
     return [run for run in (audit.frame.run, audit.frame.baseline) if run]
 
 
-def _drawable(audit: Audit) -> int:
-    return sum(audit.strata.exclude(name=sampling.UNCHANGED).values_list("size", flat=True))
+def _drawable(strata: Iterable[Stratum]) -> int:
+    return sum(stratum.size for stratum in strata if stratum.name != sampling.UNCHANGED)
 
 
 def _planned(strata: Sequence[Stratum]) -> list[sampling.Stratum]:
@@ -184,7 +184,7 @@ def top_up(*, audit: Audit, size: int, by: Member) -> Drawn:
     lock_project(by.project_id)
     require(by, Role.AUDITOR, on=audit)
     sampled = audit.drawn.filter(side=0).count()
-    available = _drawable(audit)
+    available = _drawable(audit.strata.defer("rows"))
     if min(size, available) == sampled:
         return Drawn(audit, 0, [_drawn_already(sampled, available)])
     audit = lock_open(audit, by)

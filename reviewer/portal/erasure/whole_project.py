@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from reviewer.portal.erasure.tables import path_to
 from reviewer.portal.models import UploadPart
+from reviewer.portal.uploads.job import PARTS_A_TURN
 from reviewer.projects.db import table_order
 from reviewer.projects.db.bulk import batches
 from reviewer.projects.db.journal import clear_journal
@@ -90,7 +91,7 @@ def _empty(group: tuple[type[Model], ...], job: Job) -> None:
             deleted = sum(_delete(_while_due(job, _rows(model, project))) for model in reversed(group))
     else:
         ids = list(_rows(group[0], project).values_list("pk", flat=True))
-        for some in batches(ids, 8) if group[0] is UploadPart else [ids]:  # whose rows are megabytes each
+        for some in batches(ids, PARTS_A_TURN) if group[0] is UploadPart else [ids]:  # megabytes each
             in_turns(some, partial(_delete_these, job, group[0]))
         deleted = len(ids)
     if deleted > 1000:

@@ -102,26 +102,30 @@ def insert(rows: Sequence[Model], *, unless_present: bool = False, analyse: bool
         row._state.adding = False
 
 
+def _update_statement(model: type[Model], names: Sequence[str]) -> tuple[str, list[Any]]:
+    """With the fields whose values it takes, in order."""
+    meta = model._meta
+    fields: list[Any] = [*map(meta.get_field, names), meta.pk]
+    *changes, key = (f'"{field.column}" = %s' for field in fields)
+    return f'UPDATE "{meta.db_table}" SET {", ".join(changes)} WHERE {key}', fields
+
+
 def update_all(rows: Sequence[Model], *names: str) -> None:
     """As `update`, for many rows of one table."""
     if not rows:
         return
-    meta = rows[0]._meta
-    fields: list[Any] = [*map(meta.get_field, names), meta.pk]
-    *changes, key = (f'"{field.column}" = %s' for field in fields)
+    statement, fields = _update_statement(rows[0]._meta.model, names)
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        statement = f'UPDATE "{meta.db_table}" SET {", ".join(changes)} WHERE {key}'
         cursor.executemany(statement, list(_values(fields, rows)))
 
 
 def update(row: Model, *names: str) -> None:
     """As `save(update_fields=names)` for a row that is locked, without building a query."""
-    connection, meta = connections[DEFAULT_DB_ALIAS], row._meta
-    fields: list[Any] = [*map(meta.get_field, names), meta.pk]
-    *changes, key = (f'"{field.column}" = %s' for field in fields)
+    connection = connections[DEFAULT_DB_ALIAS]
+    statement, fields = _update_statement(row._meta.model, names)
     values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
     with connection.cursor() as cursor:
-        cursor.execute(f'UPDATE "{meta.db_table}" SET {", ".join(changes)} WHERE {key}', values)
+        cursor.execute(statement, values)
 
 
 def analyse_tables(*tables: type[Model]) -> None:

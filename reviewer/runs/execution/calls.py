@@ -1,6 +1,6 @@
 """What an operation is for: the calls that it still has to make, and what each reply becomes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, ClassVar, TypeVar
@@ -91,8 +91,11 @@ class Calls:
         raise NotImplementedError
 
     def pending(self, shard: int = 0, shards: int = 1) -> Iterator[Call]:
+        return self._not_missed(self.due(shard, shards))
+
+    def _not_missed(self, calls: Iterable[Call]) -> Iterator[Call]:
         missed = set(self.operation.misses.values_list("key", flat=True))
-        return (call for call in self.due(shard, shards) if call.key not in missed)
+        return (call for call in calls if call.key not in missed)
 
     def is_waiting(self, shard: int, shards: int) -> bool:
         """Whether another operation's replies may yet give this shard more to do."""

@@ -79,9 +79,8 @@ class Judging(RunCalls):
             criterion=F("rubric__entries__criterion"), points=F("rubric__entries__points")
         )
         lacking = set(asked.filter(Exists(unjudged)).values_list("case", flat=True))
-        missed = set(self.operation.misses.values_list("key", flat=True))
         calls = self._in_pages([entry for entry in self.entries() if entry[0] in lacking])
-        return any(call.key not in missed for call in calls)
+        return any(self._not_missed(calls))
 
     def for_cases(
         self, rubrics: dict[UUID, UUID], conversations: dict[UUID, tuple[UUID, list[tuple[str, str]]]]
