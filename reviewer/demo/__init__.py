@@ -1,5 +1,5 @@
-"""The example project and its one-click sign-in.
+"""The example projects, the walk through one of them, and their one-click sign-in.
 
-Start at `builder`, which makes it from `fixtures/demo`. The modules that are named for a study add its
-part.
+A first visit is the walk: `walk_builder` makes its project, and `walk` has its steps. `builder` makes the
+larger project, and the modules that are named for a study add its part. The data is in `fixtures/demo`.
 """

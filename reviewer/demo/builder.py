@@ -1,4 +1,4 @@
-"""The demo project, made by the importers and actions that a real one uses."""
+"""The larger example, with every optional study, made by the importers and actions that a real one uses."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -54,7 +54,7 @@ def email_of(who: str) -> str:
 def build() -> None:
     written = examples.read_examples()
     operator = protocol.create_project(
-        slug=SLUG, name="Example project", preset="mentalhealthbench", by=None, is_example=True
+        slug=SLUG, name="Larger example", preset="mentalhealthbench", by=None, is_example=True
     )
     lay.switch_on(operator)
     people = {

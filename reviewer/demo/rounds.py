@@ -14,7 +14,7 @@ from reviewer.work.routing import router
 DRAFTERS = ("first", "second")
 
 
-def _take(case: Case, member: Member, manager: Member) -> Assignment:
+def take(case: Case, member: Member, manager: Member) -> Assignment:
     return router.assign(slot=case.slots.filter(state=Slot.State.OPEN)[0], to=member, by=manager)
 
 
@@ -22,21 +22,25 @@ def _weight(points: int) -> dict[str, Any]:
     return {"penalty": points < 0, "importance": abs(points)}
 
 
+def draft(example: Example, case: Case, who: str, people: Mapping[str, Member]) -> None:
+    lines = [
+        {"key": str(n), "text": c[who]["text"], "axis": c["axis"], **_weight(c[who]["points"])}
+        for n, c in enumerate(example["criteria"])
+        if who in c
+    ]
+    draft_actions.submit_draft(
+        assignment=take(case, people[who], people["manager"]), content={"lines": lines}, by=people[who]
+    )
+
+
 def play(example: Example, case: Case, people: Mapping[str, Member]) -> None:
     stage = example["stage"]
     if stage in ("blank", "imported"):
         return
     for who in DRAFTERS[: 1 if stage == "one_draft" else 2]:
-        lines = [
-            {"key": str(n), "text": c[who]["text"], "axis": c["axis"], **_weight(c[who]["points"])}
-            for n, c in enumerate(example["criteria"])
-            if who in c
-        ]
-        draft_actions.submit_draft(
-            assignment=_take(case, people[who], people["manager"]), content={"lines": lines}, by=people[who]
-        )
+        draft(example, case, who, people)
     if stage in ("confirming", "final"):
-        assignment = _take(case, people["adjudicator"], people["manager"])
+        assignment = take(case, people["adjudicator"], people["manager"])
         adjudication_actions.submit_adjudication(
             assignment=assignment, content={"rows": _rows(example, case, people)}, by=people["adjudicator"]
         )

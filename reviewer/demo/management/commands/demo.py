@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 
 from reviewer.celery import app
-from reviewer.demo import builder
+from reviewer.demo import builder, walk, walk_builder
 from reviewer.folders import DEMO_MARKER
 from reviewer.portal.commands import ConsiliumCommand
 from reviewer.portal.ops import server
@@ -31,9 +31,11 @@ class Command(ConsiliumCommand):
             "This folder holds Consilium's demo. Delete it to start afresh.\n", encoding="utf-8"
         )
         if not Project.objects.exists():
-            self.stderr.write("Loading the example project.", style_func=str)
+            self.stderr.write("Loading the example projects.", style_func=str)
             builder.build()
-            app.control.purge()  # it did its own routing
+        if not walk.projects().exists():  # a folder from an earlier release has only the larger example
+            walk_builder.build()
+            app.control.purge()  # they did their own routing
 
         def announce(address: str) -> None:
             self.stdout.write(
