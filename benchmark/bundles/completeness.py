@@ -23,12 +23,13 @@ from benchmark.formats.records import Json
 # Each format's README is fixed. To change its words is to make a new format.
 _README_HASHES = {
     1: "177ae7c50c002be714e813c3bd49f0c32a8e723da9a34e1dc1bf150679926a68",
-    **dict.fromkeys((2, 3, 4, 5), hashlib.sha256(bundle_format.README.encode()).hexdigest()),
+    **dict.fromkeys((2, 3, 4, 5), "05a6c3ad37542537b887434e73b4acfa1ff7e8b5f9ad91429ffd07d0e4cdad2b"),
+    6: hashlib.sha256(bundle_format.README.encode()).hexdigest(),
 }
 _ABOUT = {"format", "version", "product_version", "chain", "audit", "design", "drawn"}
 _ABOUT_KEYS = {
     1: {*_ABOUT, "head"},
-    **{n: {*_ABOUT, "salt", *bundle_format.FROZEN_FACTS} for n in (2, 3, 4, 5)},
+    **{n: {*_ABOUT, "salt", *bundle_format.FROZEN_FACTS} for n in (2, 3, 4, 5, 6)},
 }
 _TEXT_KEYS = {"answer", "conversation", "criteria", "text", "canary"}
 _PRODUCT_VERSION = re.compile(r"\d[0-9A-Za-z.+!-]{0,39}", re.ASCII)
@@ -37,7 +38,8 @@ _SALT = re.compile(r"[0-9a-f]{32}")
 
 def container(data: bytes, bundle: Bundle, files: Mapping[str, bytes]) -> Iterator[str]:
     # An added file is named by `contents`, and is no fault of the layout.
-    names = [*bundle_format.FILES, *(name for name in files if name not in bundle_format.FILES)]
+    own = bundle_format.files_of(bundle.version)
+    names = [*own, *(name for name in files if name not in own)]
     in_order = {name: files[name] for name in names}
     if bundle.version == 1:
         is_as_written = bundle_container.has_format_1_layout(data, in_order)
@@ -53,7 +55,7 @@ def container(data: bytes, bundle: Bundle, files: Mapping[str, bytes]) -> Iterat
 
 def contents(bundle: Bundle, files: Mapping[str, bytes]) -> Iterator[str]:
     for name in files:
-        if name not in bundle_format.FILES:
+        if name not in bundle_format.files_of(bundle.version):
             yield f"“{name[:80]}” is no part of a bundle."
     logged = bundle.events[-1]["body"]["details"].get("files")
     if bundle.version == 1:

@@ -14,15 +14,18 @@ from benchmark.bundles import container, tables
 from benchmark.digests import digest
 from benchmark.formats.records import FormatError, Json
 
-FORMAT, VERSION = "consilium-bundle", 5
+FORMAT, VERSION = "consilium-bundle", 6
 # Format 3 differs from 2 only in that a proposal in rounds.jsonl may have `unseen_by`.
 # In format 4 a proposal has a `matcher`, and a row of the frame may be `two_person`.
 # In format 5 the design may have `skips_unchanged`, and about.json `kept`: the gradings and rulings that
 # count for an answer with the same words as the one that they were made of.
+# Format 6 adds manifest.json.
 # Verification compares these words, so they change only with the format.
 README = """This is the record of one audit. `consilium verify FILE.zip --expect RECEIPT` checks it.
 
 about.json      the audit, its design, how its seed came about, and how many answers were left out
+manifest.json   how the answers and verdicts were made: models, settings, dates, and each
+                prompt's SHA-256 in place of its words
 figures.json    every figure
 scores.csv      each graded answer's scores, and its part in the corrected score
 grades.csv      the grades that those follow from, beside the judges' verdicts
@@ -52,9 +55,15 @@ To follow the corrected score back to its grades, in a spreadsheet:
 """
 TABLES = {"grades.csv": tables.grade_table, "scores.csv": tables.score_table}
 _LISTS = ("frame", "gradings", "rulings", "rounds", "events", "texts")
-FILES = ("README.txt", "about.json", "figures.json", *TABLES, *(f"{part}.jsonl" for part in _LISTS))
+MANIFEST, MANIFEST_SINCE = "manifest.json", 6
+FILES = ("README.txt", "about.json", MANIFEST, "figures.json", *TABLES, *(f"{part}.jsonl" for part in _LISTS))
 # In about.json since format 2. Each must agree with the audit.frozen event, where that has it too.
 FROZEN_FACTS = ("seed_was_chosen", "unscored", "asked_for")
+
+
+def files_of(version: int) -> list[str]:
+    """The names of a format's files, in their order in the zip."""
+    return [name for name in FILES if name != MANIFEST or version >= MANIFEST_SINCE]
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,7 @@ class Bundle:
     rounds: Sequence[Json]
     events: Sequence[Json]
     texts: Sequence[Json] = ()
+    manifest: Json | None = None
 
     @property
     def version(self) -> int:
@@ -124,13 +134,15 @@ class Bundle:
             return json.dumps(value, indent=indent, sort_keys=self.version > 1, allow_nan=False, default=str)
 
         texts = {"about.json": written(self.about, 1), "figures.json": written(figures, 1)}
+        if self.version >= MANIFEST_SINCE:
+            texts[MANIFEST] = written(self.manifest, 1)
         for part in _LISTS:
             texts[f"{part}.jsonl"] = "".join(written(record) + "\n" for record in getattr(self, part))
         return {name: text.encode() for name, text in texts.items()}
 
     def files(self, figures: Mapping[str, Any], analysis: Analysis | None = None) -> dict[str, bytes]:
         files = {"README.txt": README.encode(), **self.json_files(figures), **self.tables(analysis)}
-        return {name: files[name] for name in FILES}
+        return {name: files[name] for name in files_of(self.version)}
 
     def packed(self, figures: Mapping[str, Any], analysis: Analysis | None = None) -> bytes:
         return container.zipped(self.files(figures, analysis))
@@ -155,7 +167,7 @@ def file_hashes(files: Mapping[str, bytes], salt: str) -> dict[str, str]:
     return {
         name: hashlib.sha256(salt.encode() + files[name]).hexdigest()
         for name in FILES
-        if name != "events.jsonl"
+        if name in files and name != "events.jsonl"
     }
 
 
@@ -176,13 +188,14 @@ def unpacked(source: bytes | Path) -> tuple[Bundle, Json, dict[str, bytes]]:
         raise FormatError("The bundle's about.json is damaged.")
     if about["version"] > VERSION:
         raise FormatError("This bundle was made by a newer version of Consilium. Upgrade, and try again.")
-    if missing := [name for name in FILES if name not in files]:
+    if missing := [name for name in files_of(about["version"]) if name not in files]:
         raise FormatError(f"The bundle's {missing[0]} is missing.")
     lists = {
         part: [_parsed(f"{part}.jsonl", line) for line in files[f"{part}.jsonl"].splitlines()]
         for part in _LISTS
     }
-    return Bundle(about, **lists), _parsed("figures.json", files["figures.json"]), files
+    manifest = _parsed(MANIFEST, files[MANIFEST]) if about["version"] >= MANIFEST_SINCE else None
+    return Bundle(about, **lists, manifest=manifest), _parsed("figures.json", files["figures.json"]), files
 
 
 def _parsed(name: str, text: bytes) -> Any:

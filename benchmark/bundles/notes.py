@@ -60,6 +60,10 @@ def limits(bundle: Bundle, receipts: Sequence[Json]) -> Iterator[str]:
             " the audit again for a bundle that covers them."
         )
         return
+    if bundle.manifest is None:
+        yield f"This bundle is in format {bundle.version}, which does not say which models were called."
+    else:
+        yield "manifest.json is the project's own record. Nothing shows that those models gave these words."
     if "kept" in bundle.about:
         yield (
             "Kept from answers with the same words: {} gradings and {} rulings. Where such an answer is of"
@@ -70,6 +74,11 @@ def limits(bundle: Bundle, receipts: Sequence[Json]) -> Iterator[str]:
             "Only the bundle's own receipt, kept since it was made, covers the files' hashes. Without it,"
             " someone who rewrote the last event could have changed which lines texts.jsonl has, its"
             " canaries and openings, the product version, the script's name and the last digits of figures."
+            + (
+                " So could anything in manifest.json but the names of runs and judges."
+                if bundle.manifest
+                else ""
+            )
         )
     names = {
         "seed_was_chosen": "whether the seed was chosen",

@@ -1,12 +1,11 @@
 """Recomputing a bundle from its contents alone.
 
 Whoever holds the database, or the bundle, could rewrite a whole chain. Only a receipt that was kept
-elsewhere shows that. This module checks what the records say; `bundle_cover` checks that the bytes
+elsewhere shows that. This module checks what the records say; `completeness` checks that the bytes
 say no more.
 """
 
 import json
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,9 +15,10 @@ from uuid import UUID, uuid5
 from pydantic import TypeAdapter
 
 from benchmark.audits import sampling, serialization
-from benchmark.audits.analysis import Analysis
 from benchmark.bundles import completeness
+from benchmark.bundles import figures as bundle_figures
 from benchmark.bundles import format as bundle_format
+from benchmark.bundles import manifest as bundle_manifest
 from benchmark.bundles import notes as bundle_notes
 from benchmark.chain import link
 from benchmark.digests import digest
@@ -68,6 +68,7 @@ def verify(source: bytes | Path, expect: Sequence[str] = ()) -> Verification:
     `expect` has receipts that must be in the chain. Raises `FormatError` if this is no bundle at all.
     """
     verifier = _Verifier(*bundle_format.unpacked(source))
+    has_manifest = verifier.bundle.version >= bundle_format.MANIFEST_SINCE
     steps: list[tuple[str, Callable[[], str]]] = [
         *([] if isinstance(source, Path) else [("The zip", partial(verifier.container, source))]),
         ("The files", verifier.contents),
@@ -75,6 +76,7 @@ def verify(source: bytes | Path, expect: Sequence[str] = ()) -> Verification:
         ("The event chain", verifier.chain),
         *(("The receipt", partial(verifier.receipt, hash)) for hash in expect),
         ("The design and the frame", verifier.design),
+        *([("The models", verifier.models)] if has_manifest else []),
         ("The retention decisions", verifier.retention),
         ("The draw", verifier.draw),
         ("The grades", verifier.grades),
@@ -216,6 +218,10 @@ class _Verifier:
         _require(len(self.bundle.framed.rows) == len(self.bundle.frame), "The frame holds an answer twice.")
         return f"They are as frozen, with {len(self.bundle.frame)} answers to draw from."
 
+    def models(self) -> str:
+        _require_none(bundle_manifest.problems(self.bundle))
+        return f"The manifest is of this audit's runs and judges. {bundle_manifest.account(self.bundle)}"
+
     def retention(self) -> str:
         rows = {row["rubric"]: row for row in self.bundle.frame}
         sealed = {body["details"]["seal"] for body in self._events("round.final", before="audit.frozen")}
@@ -341,11 +347,12 @@ class _Verifier:
 
     def figures(self) -> str:
         computed = json.loads(json.dumps(serialization.as_json(self.bundle.analysis, self.bundle.version)))
-        place = next(_differences(computed, self.claimed, "figures"), None)
+        place = next(bundle_figures.differences(computed, self.claimed, "figures"), None)
         _require(place is None, f"{place} does not follow from the grades.")
         for name, table in self.bundle.tables().items():
             _require(self.files[name] == table, f"{name} is not what the gradings give.")
-        return f"Every figure follows from the frame and the grades.{_headline(self.bundle.analysis)}"
+        headline = bundle_figures.headline(self.bundle.analysis)
+        return f"Every figure follows from the frame and the grades.{headline}"
 
     def texts(self) -> str:
         rows = {answer["id"]: (row, answer) for row in self.bundle.frame for answer in row["answers"]}
@@ -365,33 +372,3 @@ class _Verifier:
             return "The bundle holds none."
         held = f"It is there for {len(self.bundle.texts)} of the {len(drawn)} drawn answers, as graded."
         return held + " Holdouts and erased text are always left out." * (len(self.bundle.texts) < len(drawn))
-
-
-def _headline(analysis: Analysis) -> str:
-    """To hold against the figure that a report or a claim gives."""
-    found = analysis.main.findings
-    score = found.corrected_score if analysis.difference else found.corrected_score.clipped()
-    if score.value is None:
-        return ""
-    name = "difference from the baseline" if analysis.difference else "score"
-    limits = "with no interval" if score.low is None else f"95% interval {score.low:.3f} to {score.high:.3f}"
-    caution = " It is provisional." if found.provisional else ""
-    return (
-        f" From {found.graded} graded answers, the corrected {name} is {score.value:.3f}, {limits}.{caution}"
-    )
-
-
-def _differences(computed: object, claimed: object, place: str) -> Iterator[str]:
-    """Numbers may differ in their last digits, as they do between machines."""
-    if isinstance(computed, dict) and isinstance(claimed, dict) and computed.keys() == claimed.keys():
-        for key, value in computed.items():
-            yield from _differences(value, claimed[key], f"{place}.{key}")
-    elif isinstance(computed, list) and isinstance(claimed, list) and len(computed) == len(claimed):
-        for n, pair in enumerate(zip(computed, claimed, strict=True)):
-            yield from _differences(pair[0], pair[1], f"{place}.{n}")
-    elif isinstance(computed, bool) != isinstance(claimed, bool):  # since True == 1
-        yield place
-    elif isinstance(computed, float) and isinstance(claimed, float | int):
-        yield from [] if math.isclose(computed, claimed, rel_tol=1e-7, abs_tol=1e-9) else [place]
-    elif computed != claimed:
-        yield place

@@ -20,6 +20,7 @@ from benchmark.bundles.verification import DISCLOSED
 from benchmark.digests import canonical, digest
 from benchmark.formats.records import Json, turns
 from reviewer import __version__
+from reviewer.audits.exports.provenance import manifest_to_pass_on
 from reviewer.audits.grades import seals
 from reviewer.audits.models import Audit, Grade, Ruling
 from reviewer.audits.reports.findings import Evidence
@@ -95,6 +96,7 @@ def _snapshot(
         rounds=rounds,
         events=[],
         texts=sorted(_texts(audit), key=lambda text: text["answer"]) if with_text else [],
+        manifest=_manifest(audit),
     )
     figures = serialization.as_json(analysis)
     hashes = bundle_format.file_hashes(bundle.files(figures, analysis), bundle.about["salt"])
@@ -129,6 +131,12 @@ def _about(audit: Audit, analysis: Analysis) -> Json:
         "asked_for": populations.answers_asked_for(frame.run),
         **({"script": frame.run.kind.rubric_name(frame.run)} if frame.run.rubric_case_id else {}),
     }
+
+
+def _manifest(audit: Audit) -> Json:
+    baseline = audit.frame.baseline
+    of_baseline = {"baseline": manifest_to_pass_on(baseline)} if baseline else {}
+    return manifest_to_pass_on(audit.frame.run) | of_baseline
 
 
 def _gradings(audit: Audit) -> list[Json]:

@@ -158,7 +158,7 @@ def test_a_bundle_that_was_zipped_again_is_refused_and_its_folder_verifies(data,
 
 
 def test_a_format_that_is_not_known_is_not_guessed_at(data):
-    for version, message in ((6, "newer version"), (True, "damaged"), ("2", "damaged"), (0, "damaged")):
+    for version, message in ((7, "newer version"), (True, "damaged"), ("2", "damaged"), (0, "damaged")):
         with pytest.raises(FormatError, match=message):
             verify(zipped(with_about(parts(data), version=version)))
 
@@ -179,6 +179,9 @@ def covered(name, content):
         return {json.dumps(text | {"canary": ""}) for text in records(content)}
     if name == "about.json":
         return json.loads(content) | dict.fromkeys(["product_version", "seed_was_chosen", "unscored"])
+    if name == "manifest.json":
+        manifest = json.loads(content)
+        return manifest["run"], [judge["name"] for judge in manifest["judges"]]
     if name == "figures.json":
         return json.loads(content, parse_float=lambda number: round(float(number), 5))
     return content
