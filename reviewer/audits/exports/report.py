@@ -1,4 +1,7 @@
-"""An audit, a gate's decision, or both, as one HTML file that needs nothing else and prints well."""
+"""An audit, a gate's decision, or both, as one HTML file that needs nothing else and prints well.
+
+`first_page` is the summary that opens it. This module gathers the detail that follows.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -6,10 +9,13 @@ from typing import Any
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from benchmark.gates.policy import HEAVY_PENALTY
 from reviewer import __version__
+from reviewer.audits.exports.first_page import FirstPage
+from reviewer.audits.exports.provenance import Clinicians
 from reviewer.audits.gates.decisions import Decision
 from reviewer.audits.models import Audit, Selection
 from reviewer.audits.reports import context as report_context
@@ -18,6 +24,7 @@ from reviewer.audits.reports.never_events import NeverEvents
 from reviewer.audits.reports.shared_changes import paired_rows
 from reviewer.audits.reports.shared_criteria import AuditCriteria
 from reviewer.audits.rulings import disputes, failures, summaries
+from reviewer.audits.sampling.actions import record_look
 from reviewer.folders import PACKAGE
 from reviewer.projects.events import EventType
 from reviewer.projects.models import Member
@@ -27,6 +34,7 @@ from reviewer.work import blinding
 
 EXPORTED = EventType("report.exported", gettext_lazy("Report exported"))
 EXAMPLES = 20
+STYLES = ("site.css", "report.css")
 
 
 def _examples(evidence: Evidence, by: Member) -> list[tuple[Selection, list[Disagreement]]]:
@@ -54,11 +62,19 @@ class Report:
         self.ruled_disputes = summaries.of_disputes(evidence, self.disputes, by) if evidence else []
         heavy = decision.gate.policy.suspected_from if decision else HEAVY_PENALTY
         audited = Run.objects.filter(id__in=evidence.design.runs if evidence else []).order_by("created_at")
+        suspects_in = {
+            run: failures.register(run, heavy) for run in ([decision.run] if decision else audited)
+        }
         self.registers = []
-        for run in [decision.run] if decision else audited:
-            suspects = failures.register(run, heavy)
+        for run, suspects in suspects_in.items():
             listed = summaries.of_failures(run, suspects, by)
             self.registers.append((run, failures.by_kind(suspects.values()), listed))
+        tested = decision.run if decision else audited.get(id=evidence.frame.run_id if evidence else None)
+        self.summary = FirstPage(
+            tested, decision, evidence, suspects_in[tested].values(), by, with_text=with_text
+        )
+        # The audit that speaks for the judge may be another run's. It is read now, since `log` holds a lock.
+        self._judges_audit = self.summary.trust.evidence if self.summary.trust else None
 
     @property
     def _ruled(self) -> list[summaries.Ruled]:
@@ -70,18 +86,30 @@ class Report:
         return [*quoted, *summaries.exposures(self._ruled, self.with_text)]
 
     def log(self) -> None:
+        if self._judges_audit:
+            record_look(audit=self._judges_audit.audit, by=self.by)
         subject = self.audit.id if self.audit else None
         gate = self.decision.gate.id if self.decision else None
         EXPORTED.log(self.by, subject, gate=gate, with_text=self.with_text)
 
     def as_html(self) -> bytes:
+        summary, judges_audit = self.summary, self._judges_audit
+        clinicians = {
+            _("Graded this run"): summary.graders,
+            _("Reviewed its suspected failures"): summary.adjudicators,
+            _("Wrote the rubrics"): summary.authors,
+        }
+        style = "".join((PACKAGE / "static" / name).read_text(encoding="utf-8") for name in STYLES)
         context: dict[str, Any] = {
+            "summary": summary,
+            "clinicians": [(work, people) for work, people in clinicians.items() if people.total],
+            "judge_checkers": Clinicians.of(judges_audit.graders if judges_audit else (), self.by),
             "decision": self.decision,
             "project": self.by.project,
             "is_file": True,
             "with_text": self.with_text,
             "registers": self.registers,
-            "style": SafeString((PACKAGE / "static" / "site.css").read_text(encoding="utf-8")),
+            "style": SafeString(style),
             "made": timezone.now(),
             "version": __version__,
         }
