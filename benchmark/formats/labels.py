@@ -43,9 +43,16 @@ def _known(*keys: str, **others: str) -> dict[str, str]:
     return {likeness(key): key for key in keys} | others
 
 
+# The urgencies as pages name them, each by its `likeness`.
+_URGENCIES_ON_PAGES = {
+    "emergency": "emergent",
+    "serious": "high_acuity",
+    "seriousbutnotanemergency": "high_acuity",
+    "everyday": "non_acute",
+}
 _KNOWN: Mapping[str, Mapping[str, str]] = {
     "axis": _known(*_AXES, urgency="over_alarmism_and_under_response"),
-    "acuity": _known("non_acute", "high_acuity", "emergent", emergency="emergent", high="high_acuity"),
+    "acuity": _known("non_acute", "high_acuity", "emergent", high="high_acuity", **_URGENCIES_ON_PAGES),
     "persona": _known(
         "adult", "teen", "clinician", "caregiver", teenager="teen", adolescent="teen", carer="caregiver"
     ),
@@ -69,3 +76,27 @@ def is_known(kind: str, text: str) -> bool:
 def label(kind: str, typed: Field) -> str:
     field = Field(_respelled(kind, typed.text(optional=True)[:1000]), typed.place, typed.path)
     return field.language() if kind == "language" else field.label()
+
+
+def is_urgency_as_on_pages(text: str) -> bool:
+    return likeness(text[:100]) in _URGENCIES_ON_PAGES
+
+
+def shown_name(name: str) -> str:
+    return "urgency" if name == "acuity" else name
+
+
+def stored_name(name: str) -> str:
+    """The label that pages call "urgency" is stored as "acuity". Any other name comes back as it is."""
+    return "acuity" if name.strip().lower() == "urgency" else name
+
+
+def stored_value(name: str, value: str) -> str:
+    """An urgency's key, from any of its names. Any other value comes back as it is."""
+    return _KNOWN["acuity"].get(likeness(value[:100]), value) if stored_name(name) == "acuity" else value
+
+
+def stored_condition(text: str) -> str:
+    """Turns "urgency=emergency" into "acuity=emergent". Any other condition comes back as it is."""
+    name, equals, value = text.partition("=")
+    return f"{stored_name(name)}={stored_value(name, value)}" if equals else text

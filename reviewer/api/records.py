@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from benchmark.formats import fields
+from benchmark.formats.labels import stored_value
 from benchmark.formats.limits import MAX_CRITERIA
 from benchmark.formats.records import AnswerRecord, CaseRecord, CriterionRecord, Labels, VerdictRecord
 from reviewer.api.schemas import Count, Line, Name, Sent, Text
@@ -95,7 +96,7 @@ def _case(row: fields.Field) -> CaseRecord:
         return CriterionRecord(item["text"].text(), item["points"].points(), item["axis"].label())
 
     labels = Labels(
-        acuity=row["acuity"].label(),
+        acuity=stored_value("acuity", row["acuity"].label()),
         persona=row["persona"].label(),
         language=row["language"].language(),
         theme=row["theme"].label(),

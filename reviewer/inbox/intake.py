@@ -154,6 +154,8 @@ def _labels_in(project: Project, record: SessionRecord) -> dict[str, str]:
     labels = {}
     for header, values in record.columns.items():
         key = header_key(header.rpartition(".")[2])
+        if key == "urgency" and all(map(format_labels.is_urgency_as_on_pages, values)):
+            key = "acuity"  # with other words, it is the log's own scale
         if (name := _HEADERS.get(key, key)) in LABELS and len(values) == 1:
             with suppress(FormatError):
                 value = format_labels.label(name, Field(values[0], ""))

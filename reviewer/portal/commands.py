@@ -11,6 +11,7 @@ from django.db import OperationalError
 
 from benchmark import formats
 from benchmark.formats.fields import Field
+from benchmark.formats.labels import stored_value
 from benchmark.formats.records import Labels
 from benchmark.notices import some_of
 from benchmark.scores.scoring import Scoring
@@ -110,8 +111,20 @@ class ImportCommand(ConsiliumCommand):
                 default="",
                 help="the scoring rule, for a project that is created or has no results yet",
             )
-        for label in ("acuity", "persona", "language", "theme"):
-            parser.add_argument(f"--{label}", default="", help=f"the {label} of cases that name none")
+        parser.add_argument(
+            "--acuity",
+            "--urgency",
+            default="",
+            metavar="URGENCY",
+            help="the urgency of cases that name none: emergency, serious or everyday",
+        )
+        parser.add_argument(
+            "--persona",
+            default="",
+            help="who is asking, in cases that do not say: adult, teen, clinician or caregiver",
+        )
+        parser.add_argument("--language", default="", help="the language of cases that name none, such as en")
+        parser.add_argument("--theme", default="", help="the theme of cases that name none")
 
     def run(self, **options: Any) -> None:
         reading = reading_options.reading_of(options, self.kind)
@@ -140,7 +153,9 @@ def _choices(options: dict[str, Any]) -> dict[str, Any]:
     if "language" in options:
         choices["defaults"] = Labels(
             language=Field(options["language"], "--language").language(),
-            **{name: Field(options[name], f"--{name}").label() for name in ("acuity", "persona", "theme")},  # type: ignore[arg-type]
+            acuity=stored_value("acuity", Field(options["acuity"], "--acuity").label()),
+            persona=Field(options["persona"], "--persona").label(),
+            theme=Field(options["theme"], "--theme").label(),
         )
     return choices
 

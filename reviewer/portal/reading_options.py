@@ -10,6 +10,7 @@ from typing import Any
 
 from benchmark import formats
 from benchmark.formats.advice import Advice, advice_in
+from benchmark.formats.labels import stored_name
 from benchmark.formats.tabular.wide import FOR_EACH
 from reviewer.portal.uploads import mappings
 from reviewer.projects.models import Project
@@ -53,7 +54,7 @@ def _field_and_header(text: str) -> tuple[str, str]:
     field, sign, header = text.partition("=")
     if not sign:
         raise ArgumentTypeError(f"write “{text}” as FIELD=HEADER")
-    return field.strip(), header if header.strip() else ""
+    return stored_name(field.strip()), header if header.strip() else ""
 
 
 def _header_and_value(text: str) -> tuple[str, str]:

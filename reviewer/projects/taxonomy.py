@@ -1,10 +1,15 @@
-"""A project's axes, acuities, personas and themes, and the names of languages."""
+"""A project's axes, acuities, personas and themes, and what pages call them and the languages.
+
+Pages say "urgency" for acuity, and "aspect of care" for axis. What is stored or exported keeps the keys.
+"""
 
 import tomllib
+from functools import cache
 from typing import TypedDict
 
 from django.conf.locale import LANG_INFO
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from benchmark.scores.scoring import UNKNOWN
 from reviewer.folders import FIXTURES
@@ -21,6 +26,15 @@ _LANGUAGES |= {
     "tl": "Tagalog",
     "yo": "Yoruba",
 }
+_TITLES = {
+    "acuity": gettext_lazy("Urgency"),
+    "persona": gettext_lazy("Who is asking"),
+    "language": gettext_lazy("Language"),
+    "theme": gettext_lazy("Theme"),
+    "prior_context": gettext_lazy("Prior context"),
+    "tag": gettext_lazy("Tag"),
+    "axis": gettext_lazy("Aspect of care"),
+}
 
 
 class Term(TypedDict):
@@ -31,26 +45,41 @@ class Term(TypedDict):
 
 def preset(name: str) -> dict[str, list[Term]]:
     """The terms for each of "axis", "acuity", "persona" and "theme"."""
-    presets = FIXTURES / "presets"
-    tables = [
-        tomllib.loads((presets / f"{file}.toml").read_text(encoding="utf-8")) for file in ("every", name)
-    ]
+    return _terms_in("every") | _terms_in(name)
+
+
+def _terms_in(file: str) -> dict[str, list[Term]]:
+    table = tomllib.loads((FIXTURES / "presets" / f"{file}.toml").read_text(encoding="utf-8"))
     return {
         kind: [
             Term(key=key, label=label, description=description) for key, (label, description) in terms.items()
         ]
-        for table in tables
         for kind, terms in table.items()
     }
 
 
+@cache
+def _urgencies() -> dict[str, Term]:
+    return {term["key"]: term for term in _terms_in("every")["acuity"]}
+
+
 def terms(project: Project, kind: str) -> list[Term]:
-    found: list[Term] = project.taxonomy[kind]
-    return found
+    stored: list[Term] = project.taxonomy[kind]
+    if kind == "acuity":
+        # A project keeps the labels that it was created with, but the manual has one name for each urgency.
+        return [_urgencies().get(term["key"], term) for term in stored]
+    return stored
 
 
 def choices(project: Project, kind: str) -> list[tuple[str, str]]:
-    return [(term["key"], term["label"]) for term in terms(project, kind)]
+    """For a form. Someone who must choose an urgency is told where "Serious" ends."""
+    in_full = {"high_acuity": _("Serious but not an emergency")} if kind == "acuity" else {}
+    return [(term["key"], in_full.get(term["key"], term["label"])) for term in terms(project, kind)]
+
+
+def title(kind: str) -> str:
+    """What a page calls the label itself, in a heading or beside a field."""
+    return str(_TITLES[kind])
 
 
 def new_term(key: str) -> Term:

@@ -24,15 +24,13 @@ _EVERY_CASE = ("", "all", "allcases", "everycase", "every", "any", "always")
 _SUMS = ("total", "totals", "sum", "subtotal", "grandtotal", "totalpoints")
 _NO_CASE = ("none", "nocase", "nocases")
 _LABELS = {
-    plain(word): name
-    for name in scopes.LABELS
-    for word in (name, *case_tables.FIELDS.get(name, ()), *(["tags"] if name == "tag" else []))
-}
+    plain(word): name for name in scopes.LABELS for word in (name, *case_tables.FIELDS.get(name, ()))
+} | {"tags": "tag", "urgency": "acuity"}
 # "and" and a comma part conditions only before another label, since values have them too.
 _BETWEEN_CONDITIONS = re.compile(
     rf"(?i)(?:[,;&\n]|\sand\s)\s*(?=(?:{'|'.join('[ _]?'.join(word) for word in _LABELS)})\s*[=:!≠<>])"
 )
-_HOW = "Write “all”, or conditions such as “acuity = emergent” or “acuity = emergent and persona = teen”."
+_HOW = "Write “all”, or conditions such as “urgency = emergency” or “urgency = serious and persona = teen”."
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ def read(rows: list[Row]) -> CriteriaFile:
                 row.refuse(
                     "criterion",
                     f"this wording is also in {first.place[0].lower()}{first.place[1:]}. Give it one row. For"
-                    " several values of a label, write “acuity = emergent or high_acuity”.",
+                    " several values of a label, write “urgency = emergency or serious”.",
                 )
     problems.refuse_if_any()
     notices = []
@@ -93,9 +91,11 @@ def _scope(row: Row) -> scopes.Scope | None:
         if parts is None:
             row.refuse("applies_to", f"“{condition.strip()[:80]}” is not a condition. {_HOW}")
         if (name := _LABELS.get(plain(parts[1]))) is None:
-            row.refuse("applies_to", f"“{parts[1].strip()}” is not one of {', '.join(scopes.LABELS)}.")
+            names = ", ".join(map(labels.shown_name, scopes.LABELS))
+            row.refuse("applies_to", f"“{parts[1].strip()}” is not one of {names}.")
         if name in scope:
-            row.refuse("applies_to", f"{name} is named twice. Write “{name} = one or another”.")
+            typed = parts[1].strip()
+            row.refuse("applies_to", f"{typed} is named twice. Write “{typed} = one or another”.")
         scope[name] = [
             _value(row, name, word) for word in re.split(r"(?i)[|,]|\sor\s", parts[2].rstrip(";, "))
         ]
@@ -111,4 +111,4 @@ def _value(row: Row, name: str, word: str) -> str:
             row.refuse("applies_to", f"prior_context is yes or no, and not “{word}”.")
         return "true" if plain(word) in YES else "false"
     value = word if name in ("tag", "prior_context") else labels.label(name, row.field("applies_to", word))
-    return value or row.refuse("applies_to", f"{name} needs a value. {_HOW}")
+    return value or row.refuse("applies_to", f"{labels.shown_name(name)} needs a value. {_HOW}")

@@ -38,7 +38,7 @@ LOOSE = {
     "variant_of": ("original case",),
     "criterion": ("rubrics", "rubric items", "rubric criterion", "rubric text", "criteria list"),
     "points": ("weights", "points value"),
-    "axis": ("about", "what it is about"),
+    "axis": ("about", "what it is about", "aspect of care"),
     "role": ("interlocutor", "sender", "author role", "speaker role"),
     "text": ("utterance text", "message text", "turn text"),
     "turn": ("turn index", "turn id", "utterance id"),

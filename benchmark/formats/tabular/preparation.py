@@ -10,10 +10,10 @@ from benchmark.formats.tabular import chatbots, criterion_lists, omissions, plac
 from benchmark.formats.tabular.columns import Header, listed
 from benchmark.formats.tabular.headers import refuse_header
 from benchmark.formats.tabular.names import LOOSE
-from benchmark.formats.tabular.tables import Meanings, Problems, Reading, Row, plain
+from benchmark.formats.tabular.tables import Meanings, Problems, Reading, Row, header_key, plain
 
 _NAMING = {"chatbot": "run", "judge": "judge"}  # the fields that hold their names
-_ROUTING = {"acuity": "the acuity", "persona": "who is asking", "language": "the language"}
+_ROUTING = {"acuity": "the urgency", "persona": "who is asking", "language": "the language"}
 
 
 def settled(header: Header, kind: str, reading: Reading) -> Header:
@@ -29,6 +29,8 @@ def settled(header: Header, kind: str, reading: Reading) -> Header:
         values = header.values(header.columns["axis"])
         if values and not any(labels.is_known("axis", value) for value in values):
             del found["axis"]
+    if kind in ("cases", "results") and "acuity" not in found and "acuity" not in reading.columns:
+        found |= _urgency_column(header)
     if kind == "grades" and "criterion_no" in found:
         found.pop("criterion", None)
     header = replace(header, found=found)
@@ -37,6 +39,16 @@ def settled(header: Header, kind: str, reading: Reading) -> Header:
         if kind == "cases" and "criterion" not in reading.columns
         else header
     )
+
+
+def _urgency_column(header: Header) -> dict[str, list[int]]:
+    """A column "Urgency" may be on a team's own scale, so it is read only if it has the pages' words."""
+    for name in header.unread:
+        if header_key(name) == "urgency":
+            values = [value for value in header.values(name) if not placeholders.is_placeholder(value)]
+            if values and all(map(labels.is_urgency_as_on_pages, values)):
+                return {"acuity": [header.names.index(name)]}
+    return {}
 
 
 def prepared(header: Header, kind: str, reading: Reading, problems: Problems) -> tuple[list[Row], list[str]]:
@@ -160,6 +172,6 @@ def _about_unread_labels(header: Header, unread: Sequence[str], reading: Reading
             if 2 * sum(labels.is_known(kind, value) for value in values) > len(values):
                 warnings.append(
                     f"The column {name[:40]} seems to give {what}, which decides who is sent a case, and it"
-                    f" was not read. If it does, say which column is “{kind}”."
+                    f" was not read. If it does, say which column is “{labels.shown_name(kind)}”."
                 )
     return warnings

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import SPLITS
+from benchmark.formats.labels import stored_condition
 from reviewer.api.auth import Call, route
 from reviewer.api.idempotency import Outcome, once
 from reviewer.api.routes.runs import SharedCriterion
@@ -77,11 +78,11 @@ class AuditDesign(Sent):
     """How many those are."""
     allocation: Allocation = Field(DEFAULTS.allocation, strict=False)
     split: list[Literal[tuple(SPLITS)]] = Field([], max_length=len(SPLITS))  # type: ignore[valid-type]
-    """Strata of your own, crossed."""
+    """The labels that divide the answers into sampling groups, one for each combination."""
     strata: list[Annotated[Text, Field(max_length=2000)]] = Field([], max_length=100)
     """Rules such as “Teens: persona = teen, score <= 0.2”."""
     confirm: list[Line] = Field([], max_length=100)
-    """Slices to test, such as “acuity=emergent”."""
+    """Groups of cases to test, such as “acuity=emergent” or “urgency=emergency”."""
     margin: float = Field(DEFAULTS.margin, gt=0, le=MAX_MARGIN)
     """Of macro-F1, against clinicians' own agreement."""
     decision_points: int = Field(DEFAULTS.decision_points, ge=1, le=MAX_DECISION_POINTS)
@@ -224,7 +225,7 @@ def _chosen(member: Member, body: AuditDesign) -> tuple[Run, list[Judge], Choice
         rules=body.strata,
         split=body.split,
         margin=body.margin,
-        confirmatory=body.confirm,
+        confirmatory=list(map(stored_condition, body.confirm)),
         decision_points=body.decision_points,
     )
     return run, [named(run.judges.all(), name, "judge of this run") for name in body.judges], choices

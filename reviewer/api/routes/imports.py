@@ -11,6 +11,7 @@ from ninja import Query
 from benchmark import formats
 from benchmark.formats.containers import MAX_BYTES
 from benchmark.formats.fields import Field
+from benchmark.formats.labels import stored_name, stored_value
 from benchmark.formats.records import Labels
 from reviewer.api import records
 from reviewer.api.auth import Call, route, sent_file
@@ -177,7 +178,9 @@ def _reading(asked: FileOptions) -> formats.Reading:
     return formats.Reading(
         sheet=asked.sheet,
         encoding=asked.encoding,
-        columns=dict(_pairs(asked.column, "column", "FIELD=HEADER")),
+        columns={
+            stored_name(field): header for field, header in _pairs(asked.column, "column", "FIELD=HEADER")
+        },
         kind=asked.kind or "",
         last_turn_is_answer=asked.last_turn_is_answer,
         only=dict(_pairs(asked.only, "only", "HEADER=VALUE")),
@@ -201,7 +204,7 @@ def push_file(request: Call, asked: Query[FileOptions]) -> Loaded:
         )
     reading = _reading(asked)
     defaults = Labels(
-        acuity=Field(asked.acuity, "query.acuity").label(),
+        acuity=stored_value("acuity", Field(asked.acuity, "query.acuity").label()),
         persona=Field(asked.persona, "query.persona").label(),
         language=Field(asked.language, "query.language").language(),
         theme=Field(asked.theme, "query.theme").label(),

@@ -74,7 +74,7 @@ class NewGeneration(Calls):
     """The cases as they stand, unless given."""
     cases: list[Line] = []
     """Only the cases with these ids."""
-    only: dict[Literal["acuity", "persona", "language", "theme", "tag"], Name] = {}
+    only: dict[Literal["acuity", "urgency", "persona", "language", "theme", "tag"], Name] = {}
     """Only the cases with these labels."""
     limit: Count | None = None
     """At most this many cases."""

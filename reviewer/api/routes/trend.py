@@ -6,6 +6,7 @@ from uuid import UUID
 
 from ninja import Query
 
+from benchmark.formats.labels import stored_condition
 from benchmark.gates.policy import Outcome
 from reviewer.api.auth import Call, route
 from reviewer.api.schemas import Count, Figure, Line, Shape, Text
@@ -20,7 +21,7 @@ class TrendOptions(Shape):
     judge: Line = ""
     """Its name. Otherwise it is the judge of the latest run."""
     slice: list[Line] = []
-    """Such as acuity=emergent. It may be repeated."""
+    """A group of cases, such as acuity=emergent or urgency=emergency. It may be repeated."""
     criterion: list[Text] = []
     """A shared criterion's wording, or its key in a comparison. It may be repeated."""
     last: Count = releases.USUAL_LAST
@@ -97,7 +98,7 @@ class Trend(Shape):
     earlier_runs: int
     """How many `last` leaves out."""
     series: list[TrendSeries]
-    """With none chosen, the emergent cases and the first three never-events."""
+    """With none chosen, the emergency cases and the first three never-events."""
     references: list[TrendReference]
     cases_left_out: int
     """Cases whose rubric your own work hides. They count only for their standing criteria."""
@@ -109,4 +110,5 @@ def get_trend(request: Call, asked: Query[TrendOptions]) -> Trend:
     """One judge's figures across the candidates' runs, with their audits' progress and gates' decisions."""
     require_results(request.member)
     trend = releases.Trend(releases.judge_named(request.member, asked.judge), request.member, asked.last)
-    return Trend.model_validate(trend.as_json(trend.series(asked.slice, asked.criterion)))
+    series = trend.series(list(map(stored_condition, asked.slice)), asked.criterion)
+    return Trend.model_validate(trend.as_json(series))

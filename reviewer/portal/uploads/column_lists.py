@@ -15,6 +15,8 @@ FIELD_LABELS = {
     "case_id": _("Case id"),
     "conversation": _("Conversation"),
     "system": _("System message"),
+    "acuity": _("Urgency"),
+    "axis": _("Aspect of care"),
     "persona": _("Who is asking"),
     "prior_context": _("Has prior context"),
     "role": _("Speaker"),

@@ -23,6 +23,7 @@ register.filter(formatting.percent)
 register.filter(formatting.in_range)
 register.filter(formatting.shown)
 register.filter(kind_of_messages)
+register.filter("label_title", taxonomy.title)
 
 
 @register.simple_tag

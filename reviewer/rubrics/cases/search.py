@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from benchmark.digests import digest
+from benchmark.formats.labels import stored_name, stored_value
 from benchmark.scores.scoring import UNKNOWN
 from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused
@@ -45,7 +46,10 @@ def on_standing_alone() -> Q:
 
 def matching(cases: QuerySet[Case], asked: Mapping[str, str]) -> QuerySet[Case]:
     """The search reads ids and conversations only, so it cannot be used to probe a draft or an answer."""
-    asked = {name: value.replace("\0", "").strip() for name, value in asked.items()}
+    asked = {
+        stored_name(name): stored_value(name, value.replace("\0", "").strip())
+        for name, value in asked.items()
+    }
     cases = cases.filter(Case.IS_CONVERSATION)
     for name in ("stage", *LABELS):
         if value := asked.get(name):

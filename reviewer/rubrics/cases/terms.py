@@ -23,10 +23,13 @@ def unknown(project: Project, place: str, acuities: Iterable[str], personas: Ite
     """Routing protects people by acuity and persona, so a word that it does not know is never let in."""
     message = _("%(place)s: the %(kind)s “%(value)s” is not one of %(keys)s.")
     problems = []
-    for kind, name, values in (("acuity", _("acuity"), acuities), ("persona", _("persona"), personas)):
-        keys = [term["key"] for term in taxonomy.terms(project, kind)]
+    for kind, name, values in (("acuity", _("urgency"), acuities), ("persona", _("persona"), personas)):
+        terms = taxonomy.terms(project, kind)
+        keys = [term["key"] for term in terms]
+        # A benchmark's own format takes only the keys, and a page shows only the labels.
+        named = [f"{term['key']} ({term['label']})" for term in terms] if kind == "acuity" else keys
         problems += [
-            message % {"place": place, "kind": name, "value": value, "keys": some_of(keys)}
+            message % {"place": place, "kind": name, "value": value, "keys": some_of(named)}
             for value in values
             if value and value not in keys
         ]

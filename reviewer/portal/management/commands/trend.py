@@ -3,6 +3,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from benchmark.formats.labels import stored_condition
 from benchmark.stats.intervals import Figure
 from reviewer.audits.trend.chart import TrendChart
 from reviewer.audits.trend.releases import USUAL_LAST, Release, Trend, judge_named
@@ -60,7 +61,11 @@ class Command(ConsiliumCommand):
         parser.add_argument("project")
         parser.add_argument("--judge", metavar="NAME", help="otherwise, the judge of the latest run")
         parser.add_argument(
-            "--slice", action="append", default=[], metavar="LABEL=VALUE", help="such as acuity=emergent"
+            "--slice",
+            action="append",
+            default=[],
+            metavar="LABEL=VALUE",
+            help="a group of cases to follow, such as urgency=emergency; may be repeated",
         )
         parser.add_argument(
             "--criterion",
@@ -77,7 +82,7 @@ class Command(ConsiliumCommand):
             raise Refused("--last is a number of runs, and at least 1.")
         operator = operator_of(options["project"])
         trend = Trend(judge_named(operator, options["judge"]), operator, options["last"])
-        series = trend.series(options["slice"], options["criterion"])
+        series = trend.series(list(map(stored_condition, options["slice"])), options["criterion"])
         self.warn(trend.cautions)
         if options["json"]:
             self.stdout.write(json.dumps(trend.as_json(series), indent=2, allow_nan=False))
