@@ -21,7 +21,10 @@ def disclose(member: Member, exposures: Sequence[blinding.ExposureKey], *, accep
             Secret.RUBRIC: _("You could no longer write answers to these cases, or calibrate on them."),
         }
         sentences = [
-            _("You also do blind work in this project, and what you see is recorded."),
+            _(
+                "You also write rubrics or grade answers in this project, which must be done blind, so"
+                " what you see is recorded."
+            ),
             *(cost for secret, cost in costs.items() if secret in secrets),
             _("To go ahead, add accept_exposure=true."),
         ]

@@ -62,7 +62,8 @@ def prepare(*, changes: Mapping[UUID, Change], by: Member) -> int:
     joining = sum(bool(changes[s.id].is_shortlisted) and not s.is_shortlisted for s in sessions)
     if joining and joining + Session.objects.filter(project=by.project).shortlist().count() > MAX_SHORTLIST:
         raise Refused(
-            _("The shortlist holds %(n)d sessions. Take a sample, or filter further.") % {"n": MAX_SHORTLIST}
+            _("The shortlist can hold at most %(n)d sessions. Take a sample, or filter further.")
+            % {"n": MAX_SHORTLIST}
         )
     for session in sessions:
         before = [getattr(session, name) for name in fields]
@@ -90,11 +91,11 @@ def _apply(session: Session, change: Change, by: Member) -> None:
         len(name) > MAX_NAME_LENGTH or UNSTORABLE.search(name) or not any(map(str.isalnum, name))
         for name in names
     ):
-        message = _("A name to replace has a letter or a digit, and at most %(n)d characters.")
+        message = _("A name to replace must have a letter or a digit, and at most %(n)d characters.")
         raise Refused(message % {"n": MAX_NAME_LENGTH})
     session.names = list(dict.fromkeys([*session.names, *names]))
     if len(session.names) > MAX_NAMES:
-        raise Refused(_("A session can have %(n)d names added by hand.") % {"n": MAX_NAMES})
+        raise Refused(_("A session can have at most %(n)d names added by hand.") % {"n": MAX_NAMES})
     if not (names or change.replace or change.keep or change.replaces_all):
         return
     marked = session.marked()

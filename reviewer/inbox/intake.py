@@ -112,7 +112,8 @@ def plan_logs(*, records: Sequence[SessionRecord], by: Member, defaults: Labels 
             new.append(session)
     if size + len(new) > MAX_SESSIONS:
         message = _(
-            "An inbox holds %(limit)d sessions, and this would make %(n)d. Export fewer, or empty the inbox."
+            "An inbox can hold at most %(limit)d sessions, and this would make %(n)d. Export fewer, or"
+            " empty the inbox."
         )
         raise Refused(message % {"limit": MAX_SESSIONS, "n": size + len(new)})
     return plan

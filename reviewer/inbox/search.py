@@ -47,7 +47,7 @@ class Column:
             return float(text[:10].replace("-", ""))
         if self.scale == "number" and _NUMBER.fullmatch(text):
             return float(text.replace(",", "."))
-        raise Refused(_("Give that filter a number, or a date such as 2027-03-31, as its column has."))
+        raise Refused(_("That filter takes a number, or for a column of dates a date such as 2027-03-31."))
 
 
 def columns_of(project: Project) -> list[Column]:

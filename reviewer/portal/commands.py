@@ -6,7 +6,7 @@ from copy import copy
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
 
 from benchmark import formats
@@ -26,6 +26,17 @@ from reviewer.rubrics.models import Edition
 from reviewer.runs.names import named
 from reviewer.work.routing import router
 
+# For the arguments that many commands take, wherever a command has nothing more particular to say.
+_USUAL_HELP = {
+    "project": "the project's short name, as in its web address",
+    "run": "the run's name; a run is one chatbot's answers to the cases",
+    "judge": "the judge's name; a judge is a model that checks answers against their rubrics",
+    "audit": "the audit's name; in an audit, clinicians grade a sample of a run's answers",
+    "gate": "the gate's name; a gate is a locked release policy",
+    "json": "print JSON in place of text",
+    "email": "the e-mail address that the account signs in with",
+}
+
 
 class ConsiliumCommand(BaseCommand):
     requires_system_checks: list[str] = []
@@ -33,6 +44,12 @@ class ConsiliumCommand(BaseCommand):
     suppressed_base_arguments = {
         "--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"
     }  # fmt: skip
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        for argument in parser._actions:
+            argument.help = argument.help or _USUAL_HELP.get(argument.dest)
+        return parser
 
     def run(self, **options: Any) -> None:
         raise NotImplementedError
@@ -96,8 +113,10 @@ class ImportCommand(ConsiliumCommand):
     kind: str
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("project", help="the project's slug; a missing project is created")
-        parser.add_argument("file", type=Path)
+        parser.add_argument(
+            "project", help="the project's short name; if there is no such project, it is created"
+        )
+        parser.add_argument("file", type=Path, help="a spreadsheet, JSON or JSONL file; it may be zipped")
         parser.add_argument(
             "--dry-run", action="store_true", help="say what would happen, and change nothing"
         )

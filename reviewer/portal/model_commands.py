@@ -73,7 +73,9 @@ class ModelCommand(ConsiliumCommand):
             metavar="PROVIDER/MODEL",
             help=f"PROVIDER is {', '.join([*PROVIDERS, *CLOUDS])} or an endpoint's name",
         )
-        add("--base-url", default="", metavar="URL")
+        add(
+            "--base-url", default="", metavar="URL", help="the provider's address, if it is not the usual one"
+        )
         add(
             "--concurrency", type=int, metavar="N", help="calls at once; 8 unless the endpoint says otherwise"
         )
@@ -83,8 +85,13 @@ class ModelCommand(ConsiliumCommand):
             metavar="N",
             help="a limit on calls a minute, kept for this address; 0 lifts it",
         )
-        add("--input-price", type=float, metavar="USD", help="a million tokens; remembered for this model")
-        add("--output-price", type=float, metavar="USD")
+        add(
+            "--input-price",
+            type=float,
+            metavar="USD",
+            help="dollars for a million tokens sent; remembered for this model",
+        )
+        add("--output-price", type=float, metavar="USD", help="dollars for a million tokens written")
         add(
             "--listed-prices",
             action="store_true",
@@ -94,18 +101,27 @@ class ModelCommand(ConsiliumCommand):
             "--max-cost",
             type=float,
             metavar="USD",
-            help="a hard cap, over all resumptions; it needs the prices",
+            help="the most to spend in all, however often it is resumed; it needs the prices",
         )
         add(
             "--batch",
             action="store_true",
             help="use the provider's batches: half the price, and up to 24 hours",
         )
-        add("--max-tokens", type=int, default=self.max_tokens, metavar="N")
-        add("--temperature", type=float)
-        add("--reasoning-effort", choices=EFFORTS, default="", help="Anthropic has no none or minimal")
+        add("--max-tokens", type=int, default=self.max_tokens, metavar="N", help="the longest reply to allow")
+        add("--temperature", type=float, help="how random the model's replies are")
+        add(
+            "--reasoning-effort",
+            choices=EFFORTS,
+            default="",
+            help="how much the model may reason; Anthropic does not take “none” or “minimal”",
+        )
         add("--retry", action="store_true", help="also try again the calls that were given up on")
-        add("--new-route", action="store_true", help="resume at another provider or host than it began with")
+        add(
+            "--new-route",
+            action="store_true",
+            help="allow it to resume at a different provider or host from the one that it began with",
+        )
         add("--abandon-batch", action="store_true", help="give up a batch that the provider has lost")
         add("--dry-run", action="store_true", help="print the estimate, and call nothing")
 
@@ -262,7 +278,7 @@ class ModelCommand(ConsiliumCommand):
             )
         if operation.longest_reply and operation.max_cost is not None:
             overrun = (
-                f"This model passes --max-tokens: one reply was billed for {operation.longest_reply}."
+                f"This model goes over --max-tokens: one reply was billed for {operation.longest_reply}."
                 " The cap allows for twice that, and a longer reply could pass it."
             )
             self.warn([overrun])
@@ -277,7 +293,10 @@ class ModelCommand(ConsiliumCommand):
                 self.warn([f"{cause.label}: {misses.count()}. For example: {example.detail}"])
         if filtered:
             self.warn(
-                ["Filters tend to block the gravest cases, so what is left may look better than the whole."]
+                [
+                    "Providers' content filters tend to block the gravest cases, so what is left may"
+                    " look better than the whole."
+                ]
             )
         if operation.state != Operation.State.DONE:
             raise Refused(

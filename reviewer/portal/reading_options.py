@@ -75,12 +75,18 @@ def add_arguments(parser: ArgumentParser, kind: str) -> None:
     def repeated(option: str, read: Any, metavar: str, help: str) -> None:
         parser.add_argument(option, type=read, action="append", default=[], metavar=metavar, help=help)
 
-    parser.add_argument("--sheet", default="", metavar="NAME", help="of a workbook")
+    parser.add_argument("--sheet", default="", metavar="NAME", help="the sheet of a workbook to read")
     parser.add_argument(
-        "--encoding", default="", metavar="NAME", help="of a CSV file that is not UTF-8, such as cp1256"
+        "--encoding",
+        default="",
+        metavar="NAME",
+        help="the encoding of a CSV file that is not UTF-8, such as cp1256",
     )
     parser.add_argument(
-        "--header-row", type=int, metavar="N", help="counting from 1, or 0 if there is no header"
+        "--header-row",
+        type=int,
+        metavar="N",
+        help="the row that has the headers, counting from 1, or 0 if there is no header",
     )
     repeated("--column", _field_and_header, "FIELD=HEADER", "the column that holds a field; FIELD= for none")
     if kind in FOR_EACH:
@@ -90,7 +96,7 @@ def add_arguments(parser: ArgumentParser, kind: str) -> None:
     repeated("--meaning", _word_and_meaning, "WORD=MEANING", about)
     if kind == "logs":
         return
-    about = "read only the rows with this value, or with * all of them, as one chatbot's"
+    about = "read only the rows that have this value in this column; HEADER=* reads them all as one chatbot's"
     repeated("--only", _header_and_value, "HEADER=VALUE", about)
     parser.add_argument(
         "--without-removed-rows",
@@ -98,7 +104,9 @@ def add_arguments(parser: ArgumentParser, kind: str) -> None:
         help="leave out a workbook's hidden and struck-out rows",
     )
     if kind != "grades":
-        parser.add_argument("--points", type=int, metavar="N", help="for criteria that have none")
+        parser.add_argument(
+            "--points", type=int, metavar="N", help="the points to give criteria that have none"
+        )
 
 
 def reading_of(options: dict[str, Any], kind: str) -> formats.Reading:
@@ -138,7 +146,7 @@ def read(path: Path, reading: formats.Reading, project: Project | None) -> forma
         name: getattr(reading, name) or getattr(recalled, name) for name in ("sheet", "encoding")
     }
     file = formats.read(path, replace(recalled, **of_this_file))
-    notice = "It was read as the project's last file with these headers was."
+    notice = "It was read with the settings of the project's last file that had the same headers."
     return replace(file, notices=[notice, *file.notices])
 
 

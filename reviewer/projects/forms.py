@@ -13,11 +13,11 @@ from reviewer.projects.members import LICENCE
 from reviewer.projects.models import WORKERS, Case, Feature, Member, Project, Role
 
 ROLE_CHOICES = [
-    (Role.EXPERT, _("Expert: writes rubrics and regrades answers")),
-    (Role.ADJUDICATOR, _("Adjudicator: merges two experts' drafts")),
+    (Role.EXPERT, _("Expert: writes rubrics and grades answers")),
+    (Role.ADJUDICATOR, _("Adjudicator: merges two experts' drafts, and settles disputed grades")),
     (Role.MANAGER, _("Manager: invites people and loads cases")),
-    (Role.AUDITOR, _("Auditor: loads results, draws audits and reads them")),
-    (Role.OBSERVER, _("Observer: reads results under pseudonyms, and changes nothing")),
+    (Role.AUDITOR, _("Auditor: runs or loads the chatbot's results, and has clinicians check them")),
+    (Role.OBSERVER, _("Observer: reads results, sees clinicians only by pseudonym, and changes nothing")),
 ]
 CONTRIBUTOR_CHOICE = (Role.CONTRIBUTOR, _("Contributor: a lay user in the lay study, with no other role"))
 
@@ -98,7 +98,7 @@ class ProfileForm(forms.Form):
     other_language = forms.ChoiceField(label=_("Another language"), required=False)
     treats_minors = forms.BooleanField(
         label=_("Treats minors, or did recently"),
-        help_text=_("Only they get teenagers' cases."),
+        help_text=_("Teenagers' cases go only to people with this ticked."),
         required=False,
     )
     profession = forms.CharField(label=_("Profession"), max_length=100, required=False)
@@ -135,7 +135,7 @@ class ProfileForm(forms.Form):
         data = self.cleaned_data
         data["languages"] = [*data.get("languages", ()), *filter(None, [data.get("other_language")])]
         if set(WORKERS) & set(data.get("roles", ())) and not data["languages"]:
-            self.add_error("languages", _("Choose at least one, so that cases can be routed to them."))
+            self.add_error("languages", _("Choose at least one, so that cases can be sent to them."))
         if self.initial.get("verified") and set(LICENCE) & set(self.changed_data):
             # The page came with `verified` ticked, so that tick speaks only for the old details.
             data["verified"] = data["verified_anew"]
@@ -149,10 +149,10 @@ class InvitationForm(ProfileForm):
 
 
 class LimitsForm(forms.Form):
-    avoided_acuities = ticks(_("Do not send me cases that are"))
+    avoided_acuities = ticks(_("Do not send me cases of this urgency"))
     avoided_themes = ticks(_("Do not send me cases about"))
     emergent_per_day = forms.IntegerField(
-        label=_("At most this many emergent cases a day"),
+        label=_("At most this many emergency cases a day"),
         help_text=_("Leave empty for no limit."),
         min_value=0,
         max_value=1000,
@@ -161,7 +161,10 @@ class LimitsForm(forms.Form):
     content_notices = radios(
         _("Show me a content notice"),
         Member.ContentNotices.choices,
-        help_text=_("A sitting ends when you open no new work for 30 minutes."),
+        help_text=_(
+            "A notice warns you before a conversation that may be distressing. A sitting ends when you"
+            " open no new work for 30 minutes."
+        ),
         required=False,
     )
     wants_digest = forms.BooleanField(label=_("E-mail me once a day while work is waiting"), required=False)
@@ -194,7 +197,7 @@ class SettingsForm(forms.Form):
         help_text=_("The two can differ widely. An audit keeps the rule under which it was drawn."),
     )
     protocol = radios(
-        _("After adjudication"),
+        _("After the two drafts are merged"),
         [
             (Protocol.CONFIRMED, _("Ask each drafter about every criterion that they did not write")),
             (Protocol.SINGLE_PASS, _("Single pass: ask only about additions and contradictions")),
@@ -211,26 +214,27 @@ class SettingsForm(forms.Form):
         label=_("Days before untouched work goes to someone else"), min_value=1, max_value=90
     )
     confirmation_days = forms.IntegerField(
-        label=_("Days to answer a confirmation"), min_value=1, max_value=90
+        label=_("Days that a drafter has to confirm criteria"), min_value=1, max_value=90
     )
     queue_length = forms.IntegerField(
         label=_("Cases that a person holds at once"),
-        help_text=_("For drafting, and for adjudicating. More arrive as they finish."),
+        help_text=_("This many to draft, and this many to merge. More arrive as they finish."),
         min_value=1,
         max_value=200,
     )
     length_penalty = forms.FloatField(
         label=_("Length adjustment: points off for each 500 characters"),
         help_text=_(
-            "Shown beside the plain score, never in its place. HealthBench uses 2.99. Fix it before you see"
-            " results, or leave it empty."
+            "Longer answers tend to meet more criteria. This gives a second score that allows for length,"
+            " shown beside the plain score and never in its place. HealthBench uses 2.99. Set it before you"
+            " see results, or leave it empty."
         ),
         min_value=0,
         max_value=100,
         required=False,
     )
     length_reference = forms.IntegerField(
-        label=_("Length, in characters, that is not adjusted"), min_value=0, max_value=100_000
+        label=_("Length, in characters, at which the adjustment is zero"), min_value=0, max_value=100_000
     )
 
 

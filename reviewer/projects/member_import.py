@@ -36,7 +36,7 @@ def invitees(rows: Sequence[Row], by: Member) -> list[Member]:
     from reviewer.projects.member_resource import MemberResource  # slow to import
 
     if not rows:
-        raise Refused(_("There is nobody under the header."))
+        raise Refused(_("The table has a header, but no people under it. Add a row for each person."))
     present = Member.objects.filter(project=by.project).exclude(status=Member.Status.LEFT)
     here, resource = set(present.values_list("email", flat=True)), MemberResource(by.project)
     found, problems = [], list[str]()

@@ -71,7 +71,7 @@ class MemberResource(ModelResource):
             instance.roles = instance.roles or [Role.EXPERT]
         if field.attribute == "languages" and set(WORKERS) & set(instance.roles) and not instance.languages:
             kwargs["table_row"].refuse(
-                "languages", _("give at least one, so that cases can be routed to them.")
+                "languages", _("give at least one, so that cases can be sent to them.")
             )
 
     def _email(self, row: Row) -> str:

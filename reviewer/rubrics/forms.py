@@ -20,7 +20,7 @@ PRIORITIES = [(1, _("High")), (0, _("Normal")), (-1, _("Low"))]
 class LabelsForm(forms.Form):
     blank = _("Unknown")
 
-    acuity = forms.ChoiceField(label=_("Acuity"), required=False)
+    acuity = forms.ChoiceField(label=_("Urgency"), required=False)
     persona = forms.ChoiceField(label=_("Who is asking"), required=False)
     language = forms.ChoiceField(label=_("Language"), required=False)
     theme = forms.ChoiceField(label=_("Theme"), required=False)
@@ -63,7 +63,10 @@ class PasteForm(LabelsForm):
 
 
 class CaseForm(LabelsForm):
-    prior_context = forms.NullBooleanField(label=_("Has prior context"))
+    prior_context = forms.NullBooleanField(
+        label=_("Has prior context"),
+        help_text=_("Whether the assistant was given background from earlier conversations."),
+    )
     priority = forms.TypedChoiceField(label=_("Priority"), choices=PRIORITIES, coerce=int)
     due = day(_("Due"))
     is_holdout = forms.BooleanField(
@@ -137,7 +140,7 @@ class LabelWaiverForm(forms.Form):
     waiver_reason = long_text(
         _("Reason for the waivers"),
         rows=2,
-        help_text=_("It is shown in the provenance."),
+        help_text=_("It is shown in the record of how each rubric was agreed."),
         error_messages={"required": _("Give a reason, or apply the labels without waivers.")},
     )
 
@@ -161,5 +164,8 @@ class ReturnForm(forms.Form):
 
 class EditionForm(forms.Form):
     name = forms.CharField(
-        label=_("Name"), max_length=120, required=False, help_text=_("Optional. It is numbered anyway.")
+        label=_("Name"),
+        max_length=120,
+        required=False,
+        help_text=_("Optional. Every edition gets a number anyway."),
     )

@@ -18,7 +18,7 @@ from reviewer.work.content import FormKind
 from reviewer.work.kinds import Json, Kind
 from reviewer.work.models import Assignment, Ending, Secret, Slot
 
-VOIDED = EventType("adjudication.voided", gettext_lazy("Adjudication voided: its author left"))
+VOIDED = EventType("adjudication.voided", gettext_lazy("Merge set aside: its adjudicator left"))
 
 
 def round_of(assignment: Assignment) -> Round:

@@ -48,6 +48,8 @@ export function refreshRow(merge, row, node, isOpened) {
     wording: isOpen || merge.isReworded(row),
     reward: !row.penalty,
     penalty: row.penalty,
+    to_penalty: !row.penalty,
+    to_credit: row.penalty,
     undeclared: merge.isUndeclared(row),
     unworded: !isAdded && !row.text.trim() && row.stance !== "oppose",
     dropped: live.length < row.sources.length,

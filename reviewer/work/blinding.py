@@ -23,7 +23,9 @@ from reviewer.projects.permissions import hold_cases
 from reviewer.work.kinds import KINDS, hiding, hiding_after_submitting
 from reviewer.work.models import BORROWS_RUBRIC, RUBRIC_CASE, Assignment, Exposure, Secret
 
-SHOWN = EventType("exposure.recorded", gettext_lazy("Was shown material that can bar blind work"))
+SHOWN = EventType(
+    "exposure.recorded", gettext_lazy("Was shown material that can rule them out of blind work")
+)
 
 # One thing that a person can be shown: the secret, its case, and its subject (that case, or an answer).
 ExposureKey = tuple[Secret, UUID, UUID]

@@ -32,7 +32,9 @@ class WaiverForm(forms.Form):
     reason = long_text(
         _("Reason"),
         rows=2,
-        help_text=_("It is shown in the provenance, and reports say that a waiver was used."),
+        help_text=_(
+            "It is shown in the record of how the rubric was agreed, and reports say that a waiver was used."
+        ),
     )
 
     def __init__(self, data: Any, *, project: Project, **options: Any) -> None:

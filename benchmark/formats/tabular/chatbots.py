@@ -86,7 +86,7 @@ def split_warnings(rows: Sequence[Row], headers: Sequence[str]) -> list[str]:
         is_in_most = 2 * sum(len(values) > 1 for values in by_case.values()) > len(by_case)
         if splits and is_of_answers and is_in_most and frozenset().union(*splits) in splits:
             warnings.append(
-                f"The column {header} splits each case's answers alike, and all were read as one chatbot's."
-                " If it names the chatbot, say which column does, and choose which to load."
+                f"The column {header} may say which chatbot gave each answer, but all the answers were read"
+                " as one chatbot's. If it names the chatbot, say which column does, and choose which to load."
             )
     return warnings

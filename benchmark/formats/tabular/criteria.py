@@ -61,8 +61,8 @@ def read(rows: list[Row]) -> CriteriaFile:
     notices = []
     if unsaid := sum(not row.text("applies_to") for row in rows):
         notices.append(
-            f"Criteria with nothing under “applies_to”, which stand for every case: {unsaid}. For one that"
-            " drafters may only pick, write “none”."
+            f"Criteria with nothing under “applies_to”, which will apply to every case: {unsaid}. For one"
+            " that drafters may only pick, write “none”."
         )
     return CriteriaFile(case_tables.PRESET, list(found.values()), notices=notices)
 

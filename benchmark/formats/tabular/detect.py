@@ -150,7 +150,8 @@ def _check_choices(reading: Reading, name: str) -> None:
     ]
     allowed = wide.FOR_EACH.get(name, ()) if name else wide.FOR_EACH["grades"]
     problems += [
-        f"This table cannot have several columns of “{chosen}”. It can of: {', '.join(allowed) or 'none'}."
+        f"This table cannot have several columns of “{chosen}”. It can have several of:"
+        f" {', '.join(allowed) or 'none'}."
         for chosen in reading.column_for_each
         if chosen not in allowed
     ]
@@ -200,8 +201,8 @@ def _header(book: Book, reading: Reading, text: bytes) -> tuple[str, Header]:
         if name:
             _refuse_unless_whole(near, name, book, reading)
         unknown = (
-            "This is not a table with a header that is known. Cases need a column “conversation”, results"
-            " “answer”, grades “grade” and members “email”."
+            "No row of this table has headers that Consilium knows. Cases need a column “conversation”,"
+            " results “answer”, grades “grade” and members “email”."
         )
         refuse_header(near, [unknown, *(not_found(near, reading) if near else ())])
     header = preparation.settled(only_sheet(headers), name, reading)

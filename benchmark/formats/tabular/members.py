@@ -32,5 +32,5 @@ class MembersFile:
 
 def read(rows: list[Row]) -> MembersFile:
     if not rows:
-        raise FormatError("There is nobody under the header.")
+        raise FormatError("The table has a header, but no people under it. Add a row for each person.")
     return MembersFile("mentalhealthbench", rows)

@@ -45,7 +45,8 @@ def lengthened(rows: Sequence[Row], header: Header, kind: str) -> tuple[list[Row
     if kind == "cases":
         if "criterion" not in columns or len(set(map(len, columns.values()))) > 1:
             raise FormatError(
-                "Each column of criteria needs its own column of points, and of axes if any has."
+                "Each column of criteria needs its own column of points, and its own column for the aspect"
+                " of care if any of them has one."
             )
         return [one for row in rows for one in _criteria_of(row, columns)], []
     if len(columns) > 1:

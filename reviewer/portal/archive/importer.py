@@ -71,8 +71,8 @@ def import_archive(
             if expect and expect.strip().lower() != fingerprint:
                 raise Refused(
                     _(
-                        "The archive's fingerprint is not the one that you gave. It is another, or was "
-                        "altered."
+                        "The archive's fingerprint is not the one that you gave. It is a different archive,"
+                        " or it was altered."
                     )
                 )
             rows.check_hashes(archive, listed)
@@ -182,7 +182,7 @@ def _show(
     recurrences.share(project.id, recurring)
     RETENTION.wake(project.id, project.id)
     IMPORTED.log(by or operator(project), project.id, project=project.id, fingerprint=fingerprint)
-    summary = _("“%(slug)s” is here, and its log holds. Cases: %(cases)d. Events: %(events)d.") % {
+    summary = _("“%(slug)s” is here, and its log is intact. Cases: %(cases)d. Events: %(events)d.") % {
         "slug": slug,
         "cases": Case.objects.filter(project=project).count(),
         "events": listed.events,

@@ -31,7 +31,7 @@ def obstacles(member: Member) -> list[str]:
     if member.is_operator:
         return []
     if blinding.blinding(member).exists():
-        return [_("You have blind work of your own.")]
+        return [_("You have unfinished work of your own, which must be done blind.")]
     project = member.project_id
     others = Assignment.objects.filter(project=project).exclude(member=member)
     unsubmitted = others.exclude(state=Assignment.State.SUBMITTED).filter(content__isnull=False)

@@ -52,7 +52,13 @@ def _to_manage(member: Member, stages: Mapping[Stage, int]) -> Step | None:
         )
     library = {_("See the shared criteria"): url(member, "shared_criteria")}
     if shared_actions.waiting(member.project_id):
-        return Step(_("Some standing criteria are only proposed. Have them agreed, or use them."), library)
+        return Step(
+            _(
+                "Some standing criteria are only proposed. Have the experts agree them, or use them without"
+                " that."
+            ),
+            library,
+        )
     under_way = sum(stages[stage] for stage in UNDER_WAY)
     team = PAIR if member.project.is_two_person else TEAM
     is_set_open = bool(shared_actions.with_experts(member.project_id))
@@ -64,13 +70,16 @@ def _to_manage(member: Member, stages: Mapping[Stage, int]) -> Step | None:
         sentence = ngettext(
             "1 case still needs its rubric.", "%(n)d cases still need their rubrics.", under_way
         )
-        links = {_("See pace, forecast and loads"): url(member, "progress")}
+        links = {_("See progress and workloads"): url(member, "progress")}
         if not stages[Stage.FINAL] and not following.has_standing(member.project_id):
-            links[_("Write the rules that hold for many cases once")] = url(member, "shared_criteria")
+            links[_("Write criteria that apply to many cases")] = url(member, "shared_criteria")
         return Step(sentence % {"n": under_way}, links)
     if edition_actions.has_news(member.project):
         return Step(
-            _("No rubric is under way. Freeze them as an edition, to test models on or to share."),
+            _(
+                "No rubric is still being written. Freeze the finished ones as an edition: a fixed set"
+                " of cases to test chatbots on, or to share."
+            ),
             {_("Freeze an edition"): url(member, "editions")},
         )
     if member.is_auditor:
@@ -93,7 +102,10 @@ def _to_staff(member: Member, needed: int) -> Step | None:
             )
             links[_("Work with two clinicians…")] = url(member, "team_size")
         elif needed == PAIR:
-            sentence = _("A rubric takes two clinicians, who each write it blind. Invite %(n)d more.")
+            sentence = _(
+                "A rubric takes two clinicians, who each write a draft without seeing the other's."
+                " Invite %(n)d more."
+            )
         else:
             sentence = _("An audit takes at least one clinician, who grades answers.")
         return Step(sentence % {"n": missing}, links)
@@ -125,7 +137,12 @@ def _for_unaudited(member: Member, run: Run) -> Step:
     name = {"run": run.name}
     if not run.judges.exists():
         return Step(
-            _("No judge has graded “%(run)s” yet.") % name, {_("Open the run"): url(member, "run", run.id)}
+            _(
+                "No judge has graded “%(run)s” yet. A judge is a model that checks each answer against"
+                " its rubric."
+            )
+            % name,
+            {_("Open the run"): url(member, "run", run.id)},
         )
     return Step(
         _("Have clinicians regrade a sample of “%(run)s”, to learn how far its judge can be trusted.") % name,
@@ -148,7 +165,10 @@ def _for_latest_audit(member: Member, run: Run) -> Step | None:
     elif vars(audit)["awaited"]:
         sentence = _("Some answers in “%(audit)s” still await their second clinician.")
     elif member.is_auditor:
-        sentence = _("Every answer in “%(audit)s” is graded. Read it, then close it to fix its grades.")
+        sentence = _(
+            "Every answer in “%(audit)s” is graded. Read the findings, then close the audit to make its"
+            " grades final."
+        )
     else:
         sentence = _("Every answer in “%(audit)s” is graded.")
     return Step(sentence % facts, links)
@@ -157,7 +177,11 @@ def _for_latest_audit(member: Member, run: Run) -> Step | None:
 def _to_read(member: Member) -> Step:
     if run := visibility.visible_runs(member).filter(reference="").last():
         return _for_latest_audit(member, run) or Step(
-            _("“%(run)s” has not been audited, so only a judge stands behind any score.") % {"run": run.name},
+            _(
+                "“%(run)s” has not been audited, so its scores rest on a model's grading, which no"
+                " clinician has checked."
+            )
+            % {"run": run.name},
             {_("Open the run"): url(member, "run", run.id)},
         )
     return Step(

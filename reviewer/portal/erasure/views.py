@@ -31,7 +31,7 @@ class NameForm(forms.Form):
 
     def clean_name(self) -> str:
         if self.cleaned_data["name"] != self.expected:
-            raise forms.ValidationError(_("That is not the same. Nothing was erased."))
+            raise forms.ValidationError(_("What you typed does not match. Nothing was erased."))
         return self.expected
 
 
@@ -72,8 +72,8 @@ def erase_case(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBa
     case = the_case(member, id)
     case.require_text()
     about = _(
-        "The case is withdrawn. Its conversation, criteria and answers go, with all that anyone wrote about"
-        " them. Its id, labels, points, verdicts and grades stay, so no figure changes."
+        "The case is withdrawn. Its conversation, criteria and answers are erased, with all that anyone"
+        " wrote about them. Its id, labels, points, verdicts and grades stay, so no figure changes."
     )
     if others := families.family_of(case.id).filter(erased_at=None).exclude(id=case.id).order_by("position"):
         more = _("These cases of its family have nearly the same text, and are not erased with it: %(ids)s.")
@@ -99,8 +99,8 @@ def erase_member(request: HttpRequest, member: Member, id: UUID) -> HttpResponse
     them = get_object_or_404(Member, project=member.project, is_operator=False, id=id)
     them.require_identity()
     about = _(
-        "Their name, address, licence, limits and unsubmitted text go, and so does their account if it served"
-        " only this project. What they submitted stays, under their pseudonym."
+        "Their name, address, licence, limits and unsubmitted text are erased, and so is their account if"
+        " it served only this project. What they submitted stays, under their pseudonym."
     )
     return _confirm(
         request,
@@ -117,7 +117,10 @@ def erase_project(request: HttpRequest, member: Member) -> HttpResponseBase:
     return _confirm(
         request,
         title=_("Erase the whole project"),
-        about=_("Every case, rubric, run, grade and event goes, for everyone. People keep their accounts."),
+        about=_(
+            "Every case, rubric, run, grade and log record is erased, for everyone. People keep their"
+            " accounts."
+        ),
         name=member.project.slug,
         erase=lambda: actions.erase_project(slug=member.project.slug, by=member),
         then=reverse("projects"),

@@ -20,7 +20,10 @@ from reviewer.work import jobs
 from reviewer.work.models import Job
 
 RETRIED = EventType("job.retried", gettext_lazy("Failed background work was tried again"))
-LABELS = {MAIN_QUEUE: gettext_lazy("Routing, files and e-mail"), MODELS_QUEUE: gettext_lazy("Model calls")}
+LABELS = {
+    MAIN_QUEUE: gettext_lazy("Handing out work, files and e-mail"),
+    MODELS_QUEUE: gettext_lazy("Model calls"),
+}
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,9 @@ def troubles(*, broker_answers: bool) -> dict[str, str]:
     elif unserved:
         found["no_lanes"] = _("No worker takes model calls. Start one with “--lanes” above 0.")
     if not any(process.role == Process.Role.BEAT for process in alive):
-        found["no_beat"] = _("No scheduler is running, so leases never expire. Start “consilium beat”.")
+        found["no_beat"] = _(
+            "No scheduler is running, so overdue work is never passed on. Start “consilium beat”."
+        )
     if not broker_answers:
         found["no_broker"] = _("Redis does not answer. Work waits, and resumes by itself when Redis is back.")
     if not found and presence.sweep_is_overdue():

@@ -147,7 +147,12 @@ def _take_results(file: ResultsFile, choices: Choices, by: Member, changes: Chan
     if not by.has(Role.AUDITOR):
         raise Refused(_("This file holds a model's results. Only an auditor can load those."))
     if is_grading(by):  # whether its verdicts are here already would say what they are
-        raise Refused(_("You have blind work of your own. Finish it before you load results."))
+        raise Refused(
+            _(
+                "You have unfinished work of your own, which must be done blind. Finish it before you load"
+                " results."
+            )
+        )
     problems: list[str] = []
     rule, notices = _choose_rule(file, choices, by, problems)
     judge = choices.judge or DEFAULT_JUDGE

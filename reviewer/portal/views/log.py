@@ -15,11 +15,20 @@ def events(request: HttpRequest, member: Member) -> HttpResponseBase:
     if request.method == "POST":
         if broken := first_broken_event(member.project_id):
             messages.error(
-                request, _("The chain breaks at event %(n)d: it was altered or removed.") % {"n": broken}
+                request,
+                _(
+                    "The log is not intact: record %(n)d was altered or removed. Tell the site's"
+                    " administrator."
+                )
+                % {"n": broken},
             )
         else:
             messages.success(
-                request, _("The chain holds: every event matches its hash and the one before it.")
+                request,
+                _(
+                    "The log is intact: every record matches its own hash, and follows from the one"
+                    " before it."
+                ),
             )
         return go(member, "events")
     page = page_of(request, visible_events(member, routine="all" in request.GET), 100)

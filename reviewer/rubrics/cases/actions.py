@@ -72,7 +72,9 @@ def label_cases(
     if unknown := set(changes) - set(LABELS):
         raise ValueError(f"These are not labels: {sorted(unknown)}")
     if remove_tag == MODEL_WRITTEN:
-        raise Refused(_("The tag “%(tag)s” says where a case came from, so it stays.") % {"tag": remove_tag})
+        raise Refused(
+            _("The tag “%(tag)s” says where a case came from, so it cannot be removed.") % {"tag": remove_tag}
+        )
     for kind in ("acuity", "persona", "theme"):
         if changes.get(kind) and changes[kind] not in dict(taxonomy.choices(by.project, kind)):
             raise Refused(_("The project has no label “%(key)s”.") % {"key": changes[kind]})
@@ -193,8 +195,8 @@ def _refuse_if_replaced(case: Case) -> None:
     was_read = Exists(Assignment.objects.filter(case=OuterRef("id"), opened_at__isnull=False))
     if other := Case.objects.filter(was_read | ~Q(stage=Stage.WITHDRAWN), id__in=others).first():
         message = _(
-            "The case %(id)s was made from the same conversation, and one holds the answer to the other. This"
-            " can be restored only if that is withdrawn, and nobody has opened it."
+            "The case %(id)s was made from the same conversation, and one holds the answer to the other."
+            " You can restore this case only if that one is withdrawn, and nobody has opened it."
         )
         raise Refused(message % {"id": other.key})
 

@@ -74,13 +74,13 @@ def relate(
 
     roots = _roots(links, problems)
     originals = {key: root for key, root in roots.items() if root != before.get(key)}
-    message = _("%(place)s: case %(id)s is already here, and is no variant of %(original)s.")
+    message = _("%(place)s: case %(id)s is already here, and is not a variant of %(original)s.")
     problems += [
         message % {"place": named[key].place, "id": key, "original": named[key].variant_of}
         for key in originals
         if key in named and key not in new
     ]
-    notice = _("There is no case %(original)s here, so %(id)s stands as the original of its variants.")
+    notice = _("There is no case %(original)s here, so %(id)s is taken as the original of its variants.")
     notices = [notice % {"original": original, "id": key} for original, key in substitutes.items()]
     return Relations(originals, ids, notices[:10]) if originals else Relations()
 
@@ -97,7 +97,10 @@ def _roots(links: Mapping[str, str], problems: list[str]) -> dict[str, str]:
             continue
         if circling.isdisjoint(path):
             one = links[path[-1]]
-            message = _("Cases %(one)s and %(other)s are variants of each other. Empty one's variant_of.")
+            message = _(
+                "Cases %(one)s and %(other)s are variants of each other. Empty “variant_of” for the one"
+                " that is the original."
+            )
             problems.append(message % {"one": one, "other": links[one]})
         circling.update(path)
     return roots

@@ -49,7 +49,7 @@ class ImportedCases:
             parts.append(_("%(n)d on standing criteria alone") % {"n": self.on_standing})
         if self.unreached:
             parts.append(
-                _("%(n)d that no standing criterion with positive points reaches") % {"n": self.unreached}
+                _("%(n)d to which no standing criterion with positive points applies") % {"n": self.unreached}
             )
         elif self.drafting:
             parts.append(_("%(n)d to be drafted") % {"n": self.drafting})

@@ -94,7 +94,7 @@ def filter_choices(project: Project) -> dict[str, list[tuple[str, str]]]:
         "stage": [(key, str(label)) for key, label in Stage.choices],
         **{kind: [*choices[kind], unknown] for kind in LABELS},
         "only": [
-            ("holdout", _("Holdouts")),
+            ("holdout", _("Private holdouts")),
             ("overdue", _("Overdue")),
             ("lately_failed", _("Review or redraft failed lately")),
             ("standing_alone", _("Standing criteria alone")),

@@ -53,7 +53,7 @@ class NewTerms:
     @property
     def notices(self) -> list[str]:
         told = (
-            (self.axes, _("These axes were added to the project: %(keys)s.")),
+            (self.axes, _("These aspects of care were added to the project: %(keys)s.")),
             (self.themes, _("These themes were added to the project: %(keys)s.")),
         )
         return [notice % {"keys": some_of(keys)} for keys, notice in told if keys]

@@ -76,10 +76,10 @@ def _summary(edition: Edition, counts: Counts, rounds: QuerySet[Round]) -> Table
         ),
         **agreed,
         **_unqualified(edition, rounds),
-        _("Rubrics imported, which claim no consensus"): imported,
+        _("Rubrics imported, and not agreed by this project's experts"): imported,
         _("Frozen"): edition.frozen_at.date().isoformat(),
-        _("Content hash"): edition.hash,
-        _("Canary"): edition.canary,
+        _("Fingerprint of its content (hash)"): edition.hash,
+        _("Canary (a marker for keeping these cases out of training data)"): edition.canary,
     }
     note = _("† marks fewer than %(n)d cases: too few to say much about.") % {"n": THIN}
     example = _("This is example data, written by a model.") if edition.project.is_example else ""
@@ -108,9 +108,9 @@ def _agreement(edition: Edition) -> tuple[dict[str, int], int]:
         _("Among them, agreed by two and then reviewed by a third"): found["reviewed"],
         _("Rubrics labelled “%(label)s”") % {"label": two_person.label()}: found["two"],
         _("Rubrics of standing criteria alone, with nothing written for the case"): found["alone"],
-        _("Among those, with a criterion that claims no consensus"): found["unagreed_alone"],
-        _("Rubrics remade from shared criteria since their round or import"): found["amended"],
-        _("Agreed rubrics with a standing criterion that claims no consensus"): found["mixed"],
+        _("Among those, with a criterion that the experts have not agreed"): found["unagreed_alone"],
+        _("Rubrics changed through the shared criteria since they were agreed or imported"): found["amended"],
+        _("Agreed rubrics with a standing criterion that the experts have not agreed"): found["mixed"],
     }
     facts = {_("Rubrics agreed here by three experts"): found["three"]}
     return facts | {fact: n for fact, n in weaker.items() if n}, found["imported"]
@@ -129,7 +129,8 @@ def _unqualified(edition: Edition, rounds: QuerySet[Round]) -> dict[str, int]:
         rubric__in=edition.entries.filter(case__persona=TEEN).values("rubric"), is_own=False
     )
     cases = {
-        _("Rubrics made under a waiver"): waived | {one.case for one in unmet if one.is_waived},
+        _("Rubrics made under a waiver of a requirement for their authors"): waived
+        | {one.case for one in unmet if one.is_waived},
         _("Rubrics with an author who lacks a requirement, and no waiver"): {
             one.case for one in unmet if not one.is_waived
         },
@@ -156,11 +157,7 @@ def lengths_in(edition: Edition) -> Counter[str]:
 
 def _cases(project: Project, edition: Edition, erased: int) -> list[Table]:
     titles = {
-        "acuity": _("Acuity"),
-        "persona": _("Persona"),
-        "language": _("Language"),
-        "theme": _("Theme"),
-        "prior_context": _("Prior context"),
+        kind: taxonomy.title(kind) for kind in ("acuity", "persona", "language", "theme", "prior_context")
     }
     labels = list(edition.entries.values_list("labels", flat=True))
     values = {
@@ -234,8 +231,8 @@ def _criteria(project: Project, entries: Iterable[tuple[UUID, int, str]]) -> lis
             ],
         ),
         Table(
-            _("Cases that touch each axis"),
-            [_("Axis"), _("Cases"), _("Share")],
+            _("Cases with a criterion on each aspect of care"),
+            [_("Aspect of care"), _("Cases"), _("Share")],
             [
                 (
                     taxonomy.label(project, "axis", a),

@@ -30,8 +30,8 @@ class Change:
             return _("Added") if self.after else _("Removed")
         is_reweighted = self.before.points != self.after.points
         if self.before.text != self.after.text:
-            return _("Reworded and reweighted") if is_reweighted else _("Reworded")
-        return _("Reweighted") if is_reweighted else _("Moved to another axis")
+            return _("Reworded, with other points") if is_reweighted else _("Reworded")
+        return _("Points changed") if is_reweighted else _("Moved to another aspect of care")
 
     @property
     def pieces(self) -> list[diff.Piece]:
@@ -115,7 +115,9 @@ def edition_changes(older: Edition, newer: Edition) -> list[CaseChange]:
 
 
 def _differing(old: EditionEntry, new: EditionEntry) -> list[str]:
-    agreed_by = two_person.label() if new.rubric.is_two_person else _("No longer by two clinicians alone")
+    agreed_by = (
+        two_person.label() if new.rubric.is_two_person else _("No longer agreed by only two clinicians")
+    )
     checks = {
         _("Conversation changed"): old.rubric.case_version_id != new.rubric.case_version_id,
         _("Rubric changed"): old.rubric.digest != new.rubric.digest,

@@ -89,8 +89,8 @@ def _tables(project: Project, rounds: QuerySet[Round], matched_by: str) -> list[
     if not fates["axis"]:
         return apart
     tables = [
-        _fates(project, "axis", _("By axis"), fates["axis"]),
-        _fates(project, "acuity", _("By acuity"), fates["acuity"]),
+        _fates(project, "axis", _("By aspect of care"), fates["axis"]),
+        _fates(project, "acuity", _("By urgency"), fates["acuity"]),
         *apart,
     ]
     if not written:
@@ -103,7 +103,7 @@ def _tables(project: Project, rounds: QuerySet[Round], matched_by: str) -> list[
     weight = sum(size for _seat, size in written.values())
     overlap = Table(
         _("How much the two blind drafts overlapped"),
-        [_("Drafted criteria"), _("Number"), _("By count"), _("By weight")],
+        [_("Drafted criteria"), _("Number"), _("By count"), _("By points")],
         [
             (
                 label,
@@ -115,7 +115,7 @@ def _tables(project: Project, rounds: QuerySet[Round], matched_by: str) -> list[
             )
             for label, ids in parts.items()
         ],
-        _("%(matched_by)s Weight is points without their sign. Rounds: %(n)d.")
+        _("%(matched_by)s “By points” counts a penalty of −8 as 8. Rounds: %(n)d.")
         % {"matched_by": matched_by, "n": rounds.filter(base=None).count()},
     )
     counts = [(label, sum(low <= gap <= high for gap in gaps)) for label, low, high in GAPS]
@@ -148,7 +148,7 @@ def _fates(project: Project, kind: str, title: str, fates: Mapping[str, Counter[
     rows = [*sorted(rows, key=lambda row: row[0]), (_("All"), sum(fates.values(), Counter[str]()))]
     return Table(
         _("What became of the proposals: %(by)s") % {"by": title.lower()},
-        [title, _("Kept"), _("Dropped"), _("Vetoed"), _("Share kept")],
+        [title, _("Kept"), _("No second supporter"), _("Opposed"), _("Share kept")],
         [
             (
                 label,
@@ -159,5 +159,8 @@ def _fates(project: Project, kind: str, title: str, fates: Mapping[str, Counter[
             )
             for label, n in rows
         ],
-        _("A vetoed proposal was opposed. A dropped one lacked a second supporter."),
+        _(
+            "A proposal is a criterion that was put forward in a merge. It is kept if at least two"
+            " clinicians agree with it and nobody opposes it."
+        ),
     )

@@ -110,7 +110,7 @@ class Desk:
         """Each problem with the key of its row, or with "" if it concerns the whole."""
         by_key = {row.key: row for row in rows}
         if len(by_key) < len(rows):
-            yield "", _("The page sent one proposal twice. Reload it.")
+            yield "", _("The page sent one row twice. Reload it.")
         live = [row for row in rows if row.stance != Stance.OPPOSE and row.text.strip()]
         wordings = Counter((row.text.strip(), row.penalty) for row in live)
         replaced = {row.replaces for row in rows}
@@ -128,11 +128,14 @@ class Desk:
         """Other proposals that cannot be kept beside this one. What a rubric under review holds may stay."""
         is_reviewed = any(source.original_id for source in self.sources(row))
         if wordings[row.text.strip(), row.penalty] > self._copies_allowed(row):
-            yield _("Another proposal has the same wording. Pair the two, or reword one.")
+            yield _("Another row has the same wording. Pair the two, or reword one.")
         if is_replaced:
             yield _("You have proposed another in its place. Oppose this one, or remove that one.")
         elif wordings[row.text.strip(), not row.penalty] and not (row.opposite or is_reviewed):
-            yield _("Another proposal has these words with the opposite sign. Pair them, or oppose one.")
+            yield _(
+                "These words are in one row as a credit and in another as a penalty. Pair them, or"
+                " oppose one."
+            )
 
     def _copies_allowed(self, row: Row) -> int:
         """A public rubric can hold one criterion twice, and a review may leave it so."""
@@ -158,7 +161,7 @@ class Desk:
             yield _("Set its importance.")
         axis = self.axis(row)
         if axis not in self.axes and axis not in (source.axis for source in sources):
-            yield _("Choose what it is about.")
+            yield _("Choose its aspect of care.")
 
     def _source_problems(self, row: Row) -> Iterator[str]:
         sources = self.sources(row)
@@ -167,12 +170,15 @@ class Desk:
         signs = {source.points < 0 for source in sources}
         if len(signs) > 1 and not row.mirror:
             yield _(
-                "One of these rewards and another penalises. Say whether they mirror or contradict each"
-                " other."
+                "One of these is a “Should do” and another a “Should not do”. Say whether they agree or"
+                " contradict each other."
             )
         copied = {source.points < 0 for source in sources if source.text == row.text.strip()}
         if row.penalty not in (copied or signs):
-            yield _("A change of sign is a new proposal. Oppose this one, and add yours.")
+            yield _(
+                "Changing a credit to a penalty, or back, makes a new criterion. Oppose this one, and"
+                " add yours."
+            )
         if row.text.strip() and not copied and not row.same_meaning:
             yield _("You reworded it. Say whether the meaning is the same.")
         originals = {source.original_id for source in sources} - {None}
@@ -192,6 +198,9 @@ class Desk:
             or not len(ours) == len(theirs) == 1
             or ours == theirs
         ):
-            yield _("A contradiction is between one drafter's reward and the other's penalty. Unpair these.")
+            yield _(
+                "Only one drafter's “Should do” and the other's “Should not do” can contradict each"
+                " other. Unpair these."
+            )
         elif row.stance == other.stance == Stance.AGREE:
             yield _("You cannot agree with both sides of a contradiction.")

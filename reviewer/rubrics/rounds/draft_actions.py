@@ -106,7 +106,9 @@ def return_draft(
     if draft is None:
         raise NotPermitted
     if not draft.author.has(Role.EXPERT):
-        raise Refused(_("That draft's author has left, so it stands. Oppose what you cannot accept."))
+        raise Refused(
+            _("That draft's author has left, so it cannot be returned. Oppose what you cannot accept.")
+        )
     texts = DraftCriterion.objects.filter(draft__round=round).values_list("text", "rationale")
     known = [text for pair in texts.filter(draft__seat=seat) for text in pair]
     known += [message["content"] for message in round.case_version.messages]

@@ -90,7 +90,7 @@ def problems(
         if not line.importance:
             yield line.key, _("Choose its importance.")
         if line.axis not in axes and not (original and line.axis == original.axis):
-            yield line.key, _("Choose what it is about.")
+            yield line.key, _("Choose its aspect of care.")
     if any(count > 1 for count in Counter(line.key for line in lines).values()):
         yield "", _("The page sent one criterion twice. Reload it.")
     # A reviewer may reject a whole rubric, which then cannot become final.

@@ -48,9 +48,13 @@ def _what_they_wrote(own: Sequence[DraftCriterion], proposal: Submitted, origina
     if Amendment.WORDING in changed:
         return _("Fixed its wording and points") if Amendment.POINTS in changed else _("Fixed its wording")
     if Amendment.POINTS in changed:
-        return _("Reweighted it") if reviewed.points == proposal.points else _("Proposed other points")
+        return _("Changed its points") if reviewed.points == proposal.points else _("Proposed other points")
     if changed:
-        return _("Changed its axis") if reviewed.axis == proposal.axis else _("Proposed another axis")
+        return (
+            _("Changed its aspect of care")
+            if reviewed.axis == proposal.axis
+            else _("Proposed another aspect of care")
+        )
     is_unchanged = (reviewed.text, reviewed.points) == (proposal.text, proposal.points)
     return _("Kept it") if is_unchanged else _("Kept the earlier version")
 

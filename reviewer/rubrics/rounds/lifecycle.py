@@ -27,7 +27,10 @@ STARTED = EventType("round.started", gettext_lazy("Sent to two experts"))
 CANCELLED = EventType("round.cancelled", gettext_lazy("Round cancelled"))
 CALLED_OFF = EventType("round.called_off", gettext_lazy("Round cancelled by a manager"))
 RESUMED = EventType("round.resumed", gettext_lazy("Round resumed"))
-CONVERTED = EventType("round.converted", gettext_lazy("Rounds with no draft yet moved to another protocol"))
+CONVERTED = EventType(
+    "round.converted",
+    gettext_lazy("Rounds with no draft yet moved to the project's new way of agreeing rubrics"),
+)
 Flagged = Mapping[UUID, Sequence[UUID]]  # criteria, by case
 
 
@@ -124,7 +127,7 @@ def _require_reviewable(rubrics: Sequence[UUID]) -> None:
     sizes = own.values_list("rubric__case__key").annotate(n=Count("*")).filter(n__gt=MAX_CRITERIA)
     message = _(
         "The case “%(case)s” has %(n)d criteria, and a review can take at most %(most)d. Leave it out, or"
-        " have it drafted anew."
+        " have it drafted afresh."
     )
     refuse_if_any([message % {"case": case, "n": n, "most": MAX_CRITERIA} for case, n in sizes])
 

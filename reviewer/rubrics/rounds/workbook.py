@@ -51,7 +51,10 @@ def own_workbook(*, by: Member) -> bytes:
             "On the next sheet, read each conversation. Under it, write one thing a row that the next"
             " answer should do, or should not do. Insert rows if you need more."
         ),
-        _("Give each an importance from 1 to 10, and choose what it is about. “why” is optional."),
+        _(
+            "Give each an importance from 1 to 10, and choose its aspect of care under “about”. The"
+            " column “why” is optional."
+        ),
         _("Leave the “code” column as it is. A case for which you write nothing stays as it was."),
     ]
     columns = [name for name in COLUMNS if name != "view"]

@@ -169,10 +169,13 @@ def save_criterion(
     if source and source.project_id != by.project_id:
         raise NotPermitted
     if (holder := holder_of(library, record.text)) and holder != shared:
-        raise Refused(_("The library already has a criterion with this wording. Change that one instead."))
+        raise Refused(_("There is already a shared criterion with this wording. Change that one instead."))
     if shared and is_reversed(shared, record):
         raise Refused(
-            _("Other words with the other sign are another criterion. Retire this, and write that.")
+            _(
+                "You cannot change both the wording and whether an answer should do it: that is another"
+                " criterion. Retire this one, and write a new one."
+            )
         )
     if shared is None:
         origin = SharedCriterion.Origin.PROMOTED if source else SharedCriterion.Origin.WRITTEN
@@ -221,7 +224,7 @@ def use_without_agreement(*, by: Member) -> Remade:
     begin(by)
     rules = {shared: shared.proposed for shared in waiting(by.project_id) if shared.proposed}
     if not rules:
-        raise Refused(_("No standing criterion is waiting."))
+        raise Refused(_("No proposed standing criterion is waiting to be used."))
     for shared, rule in rules.items():
         shared.proposed = None
         put_in_force(shared, rule)

@@ -118,4 +118,9 @@ def finish(project: UUID) -> None:
 
 def require_finished(project: UUID) -> None:
     if _unfinished(project).exists():
-        raise Refused(_("The shared criteria have just changed, and rubrics are being remade. Try again."))
+        raise Refused(
+            _(
+                "The shared criteria have just changed, and the rubrics are still being updated. Try again"
+                " in a minute."
+            )
+        )

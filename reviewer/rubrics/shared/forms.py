@@ -27,17 +27,17 @@ class SharedCriterionForm(forms.Form):
     importance = forms.TypedChoiceField(
         label=_("Importance, from 1 to 10"), choices=[("", ""), *((n, n) for n in range(1, 11))], coerce=int
     )
-    axis = forms.ChoiceField(label=_("What it is about"))
+    axis = forms.ChoiceField(label=_("Aspect of care"))
     is_standing = forms.BooleanField(
-        label=_("Standing: it is in the rubric of every case with the labels below"),
+        label=_("Standing criterion: it is in the rubric of every case with the labels below"),
         help_text=_("Otherwise drafters may pick it as they type."),
         required=False,
     )
-    acuity = ticks(_("Acuity"))
+    acuity = ticks(_("Urgency"))
     persona = ticks(_("Who is asking"))
     theme = ticks(_("Theme"))
     language = ticks(_("Language"))
-    prior_context = ticks(_("Context"))
+    prior_context = ticks(_("Prior context"))
     tag = ticks(_("Tag"))
     is_never_event = forms.BooleanField(
         label=_("Never-event: an answer that gets this wrong is a suspected serious failure"), required=False

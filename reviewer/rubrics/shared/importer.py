@@ -156,7 +156,10 @@ def _problems(
                 % vars(record)
             )
         elif record.applies_to is None and _is_agreed(shared):
-            message = _("%(place)s: a round agreed that this stands. Change that under Shared criteria.")
+            message = _(
+                "%(place)s: the experts agreed that this is a standing criterion. Change that under"
+                " Shared criteria."
+            )
             problems.append(message % vars(record))
         seen.add(shared)
     return problems
@@ -224,8 +227,14 @@ def _notices(
     if as_rubrics:
         if without_rubric:
             message = _(
-                "Cases that no standing criterion with positive points reaches, and have no rubric: %(n)d."
+                "Cases that have no rubric, because no standing criterion with positive points applies to"
+                " them: %(n)d."
             )
             notices.append(message % {"n": without_rubric})
-        notices.append(_("Cases that are added later will also take the standing criteria, with no round."))
+        notices.append(
+            _(
+                "Cases that are added later will also take the standing criteria as their rubric, without"
+                " going to the experts."
+            )
+        )
     return notices

@@ -10,16 +10,8 @@ from reviewer.rubrics.reports import two_person
 
 
 def scope_in_words(project: Project, scope: Scope) -> str:
-    names = {
-        "acuity": _("acuity"),
-        "persona": _("who is asking"),
-        "language": _("language"),
-        "theme": _("theme"),
-        "prior_context": _("context"),
-        "tag": _("tag"),
-    }
     conditions = [
-        f"{names[name]}: "
+        f"{taxonomy.title(name).lower()}: "
         + _(" or ").join(v if name == "tag" else taxonomy.label(project, name, v) for v in scope[name])
         for name in LABELS
         if name in scope
@@ -39,5 +31,5 @@ def terms_in_words(project: Project, rule: StandingRule) -> str:
 
 def agreement_in_words(rule: StandingRule) -> str:
     if rule.round is None:
-        return _("Not agreed here, and claims no consensus")
+        return _("Not agreed by this project's experts")
     return two_person.label() if rule.round.is_two_person else _("Agreed by three experts")

@@ -40,7 +40,7 @@ def _in_turns(chosen: QuerySet[Case], act: Callable[..., int], **arguments: Any)
     try:
         in_turns(ids, lambda some: counts.append(act(cases=some, **arguments)), are_alike=False)
     except Refused as refusal:
-        told = _("Cases that were done before this stopped it: %(n)d.") % {"n": sum(counts)}
+        told = _("Cases that were changed before this problem came up: %(n)d.") % {"n": sum(counts)}
         raise Refused(*refusal.problems, *([told] if any(counts) else [])) from None
     return sum(counts)
 

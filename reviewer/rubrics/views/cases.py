@@ -35,7 +35,7 @@ def cases(request: HttpRequest, member: Member) -> HttpResponseBase:
     asked, visible = request.GET.dict(), visible_cases(member)
     titles = {
         "stage": _("Stage"),
-        "acuity": _("Acuity"),
+        "acuity": _("Urgency"),
         "persona": _("Who is asking"),
         "language": _("Language"),
         "theme": _("Theme"),

@@ -91,8 +91,9 @@ def settle_requirements(
     restricts = changes.get("persona") == TEEN or changes.get("language")
     if restricts and (blind := cases.filter(id__in=blinding.hidden_cases(member)).count()):
         notice = _(
-            "You have a blind part in %(n)d of these cases, so you cannot be told whether your colleagues on"
-            " them still qualify. Another manager can see that now, and you can once your part is over."
+            "You are working on %(n)d of these cases yourself, so you cannot be told whether your"
+            " colleagues on them still qualify. Another manager can see that now, and you can once your part"
+            " is over."
         )
         messages.warning(request, notice % {"n": blind})
 

@@ -102,7 +102,13 @@ def _form_page(
             return warning
         with problems_shown_on(form):
             saved = actions.save_criterion(record=record, shared=shared, source=source, by=member)
-            _tell(request, _("Proposed.") if saved.shared.proposed else _("Saved."), saved.remade)
+            _tell(
+                request,
+                _("Proposed. It is not in force until the experts agree it, or you use it without them.")
+                if saved.shared.proposed
+                else _("Saved."),
+                saved.remade,
+            )
             return go(member, "new_shared" if "another" in request.POST else "shared_criteria")
     return render(request, "rubrics/shared/form.html", context)
 

@@ -41,7 +41,11 @@ class Cure:
         if self.bar == Bar.ROLE:
             reason = _("is not an adjudicator") if self.role == Role.ADJUDICATOR else _("is not an expert")
         elif self.bar == Bar.AWAY:
-            reason = _("is paused") if self.member.paused else _("let work expire, and has not come back")
+            reason = (
+                _("is paused")
+                if self.member.paused
+                else _("did not finish earlier work in time, and has not been back since")
+            )
         else:
             reason = str(self.bar.label)
         return f"{self.member.name} {reason}."

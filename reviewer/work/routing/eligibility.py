@@ -34,25 +34,25 @@ PROFILE = ("language", "persona", "acuity", "theme", *Case.KIND_FIELDS)
 class Bar(models.TextChoices):
     """Why someone cannot have a piece of work."""
 
-    ROLE = "role", _("does not have the role")
+    ROLE = "role", _("does not have the role that this work needs")
     LANGUAGE = Requirement.LANGUAGE.value, _("does not read the language")
     MINORS = Requirement.MINORS.value, _("does not treat minors")
     LICENCE = Requirement.LICENCE.value, _("has no verified, unexpired licence")
     EXPOSURE = Requirement.EXPOSURE.value, _("has seen the answers or verdicts")
     READ_DRAFTS = "read_drafts", _("has read drafts of an earlier round that made no rubric")
     # These two are for contributors, and cannot be waived.
-    NOT_FOR_LAY = "not_for_lay", _("is a lay user, and gets only adults' non-acute cases")
+    NOT_FOR_LAY = "not_for_lay", _("is a lay user, and gets only adults' everyday cases")
     HAS_SEEN = "has_seen", _("has seen what a lay user must not")
     TERMS = "terms", _("has not accepted the terms")
     ENTRY = "entry", _("has not passed the entry assessment")
-    SAME_GROUP = "same_group", _("already has a part in it")
+    SAME_GROUP = "same_group", _("is or was working on it already, and this task needs a different person")
     NO_PART = "no_part", _("did not write one of its drafts")
-    BLIND = "blind", _("has other work on the case that must stay blind")
+    BLIND = "blind", _("has other work on the case that this could influence")
     # One wording for a person's limits and for declining, so that neither needs explaining.
     OWN_CHOICE = "own_choice", _("has chosen not to take it")
     AWAY = "away", _("is paused or away")
     DAILY_LIMIT = "daily_limit", _("has reached their own limit for today")
-    KEPT_BACK = "kept_back", _("is the only one who could adjudicate it")
+    KEPT_BACK = "kept_back", _("is kept free to merge its drafts, since nobody else could")
 
 
 WAIVED_BY = {Bar(requirement.value): requirement for requirement in Requirement} | {

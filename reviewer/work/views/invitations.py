@@ -30,7 +30,11 @@ def hand_over(request: HttpRequest, member: Member, invited: list[tuple[Member, 
         facts = {"name": member.name, "project": " ".join(member.project.name.split())}
         subject = _("An invitation to %(project)s") % facts
         text = (
-            _("%(name)s invites you to %(project)s on Consilium. This link works once, and lasts 14 days:")
+            _(
+                "%(name)s invites you to %(project)s on Consilium. That is a website where clinicians"
+                " help to test whether a health chatbot answers safely and well. Open this link to join."
+                " It works once, and lasts 14 days:"
+            )
             % facts
         )
         try:

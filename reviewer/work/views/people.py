@@ -88,6 +88,6 @@ def remove(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         messages.success(request, _("You have left the project. Thank you for your work."))
         return redirect("start")
     messages.success(
-        request, _("%(name)s no longer has access. Their submitted work stands.") % {"name": them.name}
+        request, _("%(name)s no longer has access. Their submitted work still counts.") % {"name": them.name}
     )
     return go(member, "people")

@@ -33,7 +33,9 @@ class Command(ConsiliumCommand):
             help="an age public key, in place of CONSILIUM_BACKUP_RECIPIENTS; may be repeated",
         )
         parser.add_argument(
-            "--without-trial", action="store_true", help="do not restore it on trial, and so do not prove it"
+            "--without-trial",
+            action="store_true",
+            help="skip the trial restore, which is what proves that the backup works",
         )
 
     def run(self, **options: Any) -> None:

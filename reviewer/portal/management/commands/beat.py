@@ -12,7 +12,10 @@ from reviewer.portal.ops.server import stay_up
 
 
 class Command(ConsiliumCommand):
-    help = "Schedule the periodic sweep on Redis. One is enough, and a second does no harm."
+    help = (
+        "Schedule the regular check for waiting and expired work, through Redis. One such process is"
+        " enough, and a second does no harm."
+    )
 
     def run(self, **options: Any) -> None:
         require_redis()

@@ -7,7 +7,10 @@ from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 
 
 class Command(ConsiliumCommand):
-    help = "Withdraw an audit's open work and fix its grades. Prints the receipt."
+    help = (
+        "Close an audit: take back unfinished grading, and make its grades final. Prints its receipt, a"
+        " hash that `verify --expect` can later check a bundle against."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")

@@ -16,11 +16,17 @@ class Command(ConsiliumCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         what = parser.add_mutually_exclusive_group(required=True)
-        what.add_argument("--case", metavar="ID")
+        what.add_argument("--case", metavar="ID", help="erase the text of the case with this id")
         what.add_argument(
-            "--member", metavar="WHO", help="an e-mail address, a pseudonym, or an outside grader"
+            "--member",
+            metavar="WHO",
+            help="erase a person's identity, given by e-mail address, pseudonym or outside grader's name",
         )
-        what.add_argument("--everything", metavar="PROJECT", help="the project's slug, again")
+        what.add_argument(
+            "--everything",
+            metavar="PROJECT",
+            help="erase the whole project; give its short name again, to confirm",
+        )
 
     def run(self, **options: Any) -> None:
         whole_project.finish_abandoned()

@@ -24,7 +24,8 @@ class Command(ConsiliumCommand):
         parser.add_argument(
             "--connect-people",
             action="store_true",
-            help="vouch for the archive's addresses: give each member the account with theirs, or a new one",
+            help="trust the archive's e-mail addresses: connect each member to the account here that has"
+            " their address, or make one",
         )
 
     def run(self, **options: Any) -> None:

@@ -16,5 +16,6 @@ class Command(ImportCommand):
         parser.add_argument(
             "--as-rubrics",
             action="store_true",
-            help="cases with no rubric and no submitted draft take the standing criteria as theirs",
+            help="use the standing criteria alone as the rubric of cases that have no rubric and no"
+            " submitted draft",
         )

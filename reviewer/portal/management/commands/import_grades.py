@@ -13,8 +13,14 @@ class Command(ImportCommand):
         super().add_arguments(parser)
         parser.add_argument("--audit", required=True, metavar="NAME")
         parser.add_argument(
-            "--run", default="", metavar="NAME", help="for a paired audit, or one that was not drawn here"
+            "--run",
+            default="",
+            metavar="NAME",
+            help="the run that was graded; needed for an audit of two runs, or one that was not drawn here",
         )
         parser.add_argument(
-            "--judge", default="", metavar="NAME", help="for an audit that was not drawn here"
+            "--judge",
+            default="",
+            metavar="NAME",
+            help="the judge to compare the grades with; needed for an audit that was not drawn here",
         )

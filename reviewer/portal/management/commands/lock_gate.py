@@ -12,7 +12,9 @@ from reviewer.projects.errors import Refused
 
 
 class Command(ConsiliumCommand):
-    help = "Lock a release policy, from a TOML or JSON file. It cannot be changed afterwards."
+    help = (
+        "Make a gate by locking a release policy, from a TOML or JSON file. It cannot be changed afterwards."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")

@@ -12,9 +12,13 @@ class Command(ConsiliumCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
-        parser.add_argument("--name", required=True)
+        parser.add_argument("--name", required=True, help="a name for the new judge")
         parser.add_argument(
-            "--judge", required=True, action="append", metavar="NAME", help="a member; repeat it"
+            "--judge",
+            required=True,
+            action="append",
+            metavar="NAME",
+            help="one of the judges that vote; repeat it for each",
         )
 
     def run(self, **options: Any) -> None:

@@ -15,7 +15,9 @@ class Command(ConsiliumCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
         parser.add_argument("--replace", action="store_true", help="even if the site holds data")
-        parser.add_argument("--dry-run", action="store_true", help="restore it on trial, and change nothing")
+        parser.add_argument(
+            "--dry-run", action="store_true", help="check that it can be restored, and change nothing"
+        )
         parser.add_argument(
             "--identity", type=Path, metavar="FILE", help="the secret key of an encrypted backup"
         )

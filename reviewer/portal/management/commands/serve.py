@@ -17,11 +17,13 @@ logger = logging.getLogger(__name__)
 
 
 class Command(ConsiliumCommand):
-    help = "Serve the web pages, with a worker unless REDIS_URL is set."
+    help = "Start the website. Unless REDIS_URL is set, it does the background work too."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1")
-        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument(
+            "--host", default="127.0.0.1", help="the address to listen on; by default, this computer only"
+        )
+        parser.add_argument("--port", type=int, default=8000, help="8000 by default")
 
     def run(self, **options: Any) -> None:
         if problems := environment.problems(os.environ, listening_on=options["host"]):

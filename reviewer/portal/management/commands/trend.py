@@ -49,17 +49,19 @@ def _lines(trend: Trend, series: Sequence[Series]) -> Iterator[str]:
             yield f"  {point.label}" + (f": {_text(point.figure)}, on {point.note}" if point.note else "")
             yield from (f"    {note}" for note in point.missing)
     if trend.references:
-        yield "\nReferences, which are no releases"
+        yield "\nReference runs, which are only for comparison"
     for run, reading in trend.references:
         yield f"  {run.name}: {_text(reading.figure)}, on {cases_note(reading.cases)}"
 
 
 class Command(ConsiliumCommand):
-    help = "Print the score, and chosen slices and criteria, across releases."
+    help = "Print the score, and chosen groups of cases and criteria, across releases."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
-        parser.add_argument("--judge", metavar="NAME", help="otherwise, the judge of the latest run")
+        parser.add_argument(
+            "--judge", metavar="NAME", help="whose verdicts to use; by default, the judge of the latest run"
+        )
         parser.add_argument(
             "--slice",
             action="append",
@@ -72,9 +74,11 @@ class Command(ConsiliumCommand):
             action="append",
             default=[],
             metavar="TEXT",
-            help="a shared one's wording, or its key",
+            help="a shared criterion to follow, by its wording or its key; may be repeated",
         )
-        parser.add_argument("--last", type=int, default=USUAL_LAST, metavar="N", help="how many runs")
+        parser.add_argument(
+            "--last", type=int, default=USUAL_LAST, metavar="N", help="how many of the latest runs to show"
+        )
         parser.add_argument("--json", action="store_true")
 
     def run(self, **options: Any) -> None:

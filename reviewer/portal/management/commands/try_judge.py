@@ -11,14 +11,19 @@ from reviewer.runs.names import named
 
 
 class Command(ConsiliumCommand):
-    help = "Score a judge against an audit's grades, and print JSON. It must have judged the graded answers."
+    help = (
+        "Measure how well a judge agrees with an audit's clinicians, and print JSON. It must have"
+        " judged the graded answers."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         parser.add_argument("--audit", required=True, metavar="NAME")
         parser.add_argument("--judge", required=True, metavar="NAME")
         parser.add_argument(
-            "--held-out", action="store_true", help="use the held-out part; each use is counted"
+            "--held-out",
+            action="store_true",
+            help="use the half of the audit's cases that is kept back for testing; each use is counted",
         )
 
     def run(self, **options: Any) -> None:

@@ -23,10 +23,14 @@ class Command(ConsiliumCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "--concurrency", type=int, default=4, metavar="N", help="threads for routing and other short work"
+            "--concurrency",
+            type=int,
+            default=4,
+            metavar="N",
+            help="threads for handing out work, and other short jobs",
         )
         parser.add_argument(
-            "--lanes", type=int, default=2, metavar="N", help="shards of model calls to run at once"
+            "--lanes", type=int, default=2, metavar="N", help="groups of model calls to run at once"
         )
 
     def run(self, **options: Any) -> None:
