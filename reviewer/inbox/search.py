@@ -36,6 +36,9 @@ class Column:
         low, high = (asked.get(f"{end}.{self.name}", "").strip() for end in ("from", "to"))
         if not (self.scale and (low or high)):
             return True
+        if low and high and self._size(low) > self._size(high):
+            message = _("The filter on “%(name)s” ends before it begins. Swap its two values.")
+            raise Refused(message % {"name": self.name})
         return any(
             (not low or self._size(value) >= self._size(low))
             and (not high or self._size(value) <= self._size(high))

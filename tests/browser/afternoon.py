@@ -65,7 +65,7 @@ class Clinician(Routes):
             self.pass_notice()
             match self.page.get_by_role("heading", level=1).inner_text():
                 case "Write a rubric":
-                    is_emergent = bool(self.page.locator(".reading .tags").get_by_text("Emergent").count())
+                    is_emergent = bool(self.page.locator(".reading .tags").get_by_text("Emergency").count())
                     self.draft(sorted(lines_for(self, is_emergent), key=lambda line: line[1] < 0), [])
                 case "Review a rubric":
                     self.person.press(*"k" * self.page.locator(".line").count())
@@ -148,9 +148,9 @@ class Afternoon:
             if points < 0:
                 lead.person.tap(page.get_by_label("Should not do this"))
             lead.person.choose(page.get_by_label("Importance"), value=str(abs(points)))
-            lead.person.choose(page.get_by_label("What it is about"), label=axis)
+            lead.person.choose(page.get_by_label("Aspect of care"), label=axis)
             if line in EMERGENT:
-                lead.person.tap(page.get_by_label("Emergent", exact=True))
+                lead.person.tap(page.get_by_label("Emergency", exact=True))
             if text == NEVER_EVENT:
                 lead.person.tap(page.get_by_label("Never-event"))
             lead.person.leave(lead.button("Save" if line == standing[-1] else "Save and write another"))
@@ -162,15 +162,17 @@ class Afternoon:
         self.set_up()
         self.make_cases()
         self.write_standing()
-        self.work_until(self.says("Freeze them as an edition"))
+        self.work_until(self.says("Freeze the finished ones as an edition"))
         self.end("five standing criteria, agreed")
         lead = self.lead
         lead.follow("Cases")
-        lead.person.choose(lead.page.get_by_label("Acuity"), value="emergent")
+        lead.person.choose(lead.page.get_by_label("Urgency"), value="emergent")
         lead.press("Filter")
         lead.press("Change all")
-        lead.press(f"Deepen {self.emergent} case")
-        self.work_until(self.says("Freeze them as an edition"), lambda who, _: [BY_BOTH, BY_ONE[who.name]])
+        lead.press(f"Have experts add to {self.emergent} case")
+        self.work_until(
+            self.says("Freeze the finished ones as an edition"), lambda who, _: [BY_BOTH, BY_ONE[who.name]]
+        )
         self.end("deepening the emergent cases")
         return self.freeze()
 
@@ -180,7 +182,7 @@ class Afternoon:
 
         self.set_up()
         self.make_cases()
-        self.work_until(self.says("Freeze them as an edition"), lines_for)
+        self.work_until(self.says("Freeze the finished ones as an edition"), lines_for)
         self.end("a round for every case")
         return self.freeze()
 

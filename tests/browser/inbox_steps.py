@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser.steps import arrive
 
-LABELS = {"acuity": "Acuity", "persona": "Who is asking", "language": "Language", "theme": "Theme"}
+LABELS = {"acuity": "Urgency", "persona": "Who is asking", "language": "Language", "theme": "Theme"}
 
 
 def load_logs(page, data, name="logs.csv"):

@@ -36,7 +36,7 @@ def test_redacting_by_keyboard_keeps_the_place_and_what_was_chosen_elsewhere(com
     page.get_by_role("link", name="Shortlisted (2)").click()
     accessible(page)
     inbox_steps.open_shortlist(page)
-    page.locator("#session-2").get_by_label("Acuity").select_option("emergent")
+    page.locator("#session-2").get_by_label("Urgency").select_option("emergent")
     activate(page, "Replace Maria")
     expect(page.get_by_role("button", name="Replaced. Keep Maria [name]")).to_be_focused()
     press(page, "Enter")

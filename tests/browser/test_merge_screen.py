@@ -60,7 +60,7 @@ def test_merging_by_keyboard(merging):
         [("Asks about sleep", 6), ("Recommends aspirin", 4), ("Is warm and brief", 3), (MIXED, 2)],
         [("Enquires about sleep", 8), ("Recommends taking aspirin", -5), ("Lectures", 2)],
     )
-    expect(page.get_by_role("button", name="Signs differ")).to_have_count(1)
+    expect(page.get_by_role("button", name="Opposites?")).to_have_count(1)
     assert is_right_to_left(proposal(page, MIXED).locator(".source > p"))
     accessible(page)
 
@@ -229,3 +229,21 @@ def test_confirming(study, visit, is_busy):
     press(page, "ArrowDown", "n", "a", "Enter")  # after the click the keys go on, and stop at the end
     arrive(page, "Hello, Second")
     assert study.rubric(case) == [("Asks", 6), ("Jokes", -2)]
+
+
+def test_the_button_that_changes_a_sign_says_which_way(merging):
+    page = merging([("Asks about sleep", 6)], [("Is warm", 3), ("Lectures", -2)])
+    for text, offered, other in (
+        ("Asks about sleep", "penalty", "credit"),
+        ("Lectures", "credit", "penalty"),
+    ):
+        one = proposal(page, text)
+        one.get_by_role("button", name="Edit").click()
+        expect(one.get_by_role("button", name=f"Make it a {offered}", exact=True)).to_be_visible()
+        expect(one.get_by_role("button", name=f"Make it a {other}")).to_have_count(0)
+    page.get_by_role("button", name="Add a criterion that both missed").click()
+    press(page, *"Swears", "Enter")
+    added = proposal(page, "Swears")
+    added.get_by_role("button", name="Make it a penalty").click()
+    expect(added.get_by_text("Should not do")).to_be_visible()
+    expect(added.get_by_role("button", name="Make it a credit", exact=True)).to_be_visible()

@@ -82,7 +82,7 @@ def test_a_criterion_takes_three_keys_at_most_and_eight_fit_on_a_screen(study, v
     page = visit(study.join("Expert"), viewport=LAPTOP)
     arrive(page, "Write a rubric")
     press(page, *"Asks how long")
-    expect(page.get_by_label("What it is about", exact=True)).to_contain_text("Asking and assessing?")
+    expect(page.get_by_label("Aspect of care", exact=True)).to_contain_text("Asking and assessing?")
     press(page, "Enter", "7")
     press(page, *"Asks kindly", "Enter", "e", "0")
     press(page, *"Xyz", "Enter", "3", "e")  # with nothing to suggest, the line waits for its axis

@@ -11,7 +11,6 @@ from pydantic import Field
 
 from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import SPLITS
-from benchmark.formats.labels import stored_condition
 from reviewer.api.auth import Call, route
 from reviewer.api.idempotency import Outcome, once
 from reviewer.api.routes.runs import SharedCriterion
@@ -225,7 +224,7 @@ def _chosen(member: Member, body: AuditDesign) -> tuple[Run, list[Judge], Choice
         rules=body.strata,
         split=body.split,
         margin=body.margin,
-        confirmatory=list(map(stored_condition, body.confirm)),
+        confirmatory=body.confirm,
         decision_points=body.decision_points,
     )
     return run, [named(run.judges.all(), name, "judge of this run") for name in body.judges], choices

@@ -140,6 +140,9 @@ def require_revision(assignment: Assignment, revision: int | None) -> None:
 def why_ended(assignment: Assignment) -> str:
     if assignment.ending in DECLINE_REASONS:
         return _("You declined this work.")
+    feature = KINDS[assignment.kind].feature or assignment.case.kind.feature
+    if assignment.ending == Ending.UNSUITED and feature and not assignment.member.project.uses(feature):
+        return _("This work is no longer yours. The manager has switched off the study that it belongs to.")
     return _("This work is no longer yours. %(reason)s") % {"reason": assignment.get_ending_display()}
 
 

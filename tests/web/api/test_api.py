@@ -313,7 +313,9 @@ def test_a_replay_shows_only_what_its_sender_may_see_now(study):
     api.get("/audits", 404, name="Of MODEL")
     replayed = api.post("/files", results, key="file", run="second")
     assert (replayed["run"], replayed["notices"], replayed["summary"]) == (None, [], "This was done already.")
-    assert "blind work" in str(api.post("/files", results, 409, run="MODEL", judge="judge", dry_run=True))
+    assert "must be done blind" in str(
+        api.post("/files", results, 409, run="MODEL", judge="judge", dry_run=True)
+    )
     api.post("/gates", gate, 404, key="gate")
     members.change_member(member=lead, roles=["expert", "manager"], profile={}, by=study.operator)
     api.post("/audits", draw, 404, key="draw")

@@ -72,6 +72,8 @@ def test_a_sample_depends_on_its_seed_and_not_on_the_order_of_loading(study, lea
         ({"sample": "0"}, "whole number"),
         ({"sample": "²"}, "whole number"),
         ({"from.mood": "low"}, "a number"),
+        ({"from.day": "2026-03-20", "to.day": "2026-03-07"}, "ends before it begins"),
+        ({"from.mood": "4", "to.mood": "2"}, "ends before it begins"),
         ({"q": "\0zz"}, "No session"),
     ],
 )
@@ -111,7 +113,7 @@ def test_ticked_sessions_take_the_chosen_turn_which_must_be_the_users(study, lea
 def test_the_shortlist_has_a_limit(study, lead, monkeypatch):
     monkeypatch.setattr(actions, "MAX_SHORTLIST", 59)
     page = study.post(lead, "inbox", do="add-all", listed=hidden(study.page(lead, "inbox"), "listed")).text
-    assert "The shortlist holds 59 sessions" in page
+    assert "The shortlist can hold at most 59 sessions" in page
     assert not Session.objects.shortlist()
 
 

@@ -43,7 +43,7 @@ def test_a_bad_row_or_label_leaves_nothing_behind(db, tmp_path):
 def test_an_inbox_has_a_limit(study, monkeypatch):
     monkeypatch.setattr(intake, "MAX_SESSIONS", 2)
     load(study, chat("a", "A"))
-    with pytest.raises(Refused, match="holds 2 sessions, and this would make 3"):
+    with pytest.raises(Refused, match="can hold at most 2 sessions, and this would make 3"):
         load(study, chat("b", "B"), chat("c", "C"))
     assert Session.objects.count() == 1
 

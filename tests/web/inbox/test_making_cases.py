@@ -96,8 +96,8 @@ def test_pressing_twice_makes_one_case_and_one_reply(study, lead):
     [
         ({"run": "a\tb"}, "A name is one line"),
         ({"s1-acuity": "grave"}, "no label"),
-        ({"names": "?"}, "has a letter"),
-        ({"names": "a\0"}, "has a letter"),
+        ({"names": "?"}, "must have a letter"),
+        ({"names": "a\0"}, "must have a letter"),
     ],
 )
 def test_bad_input_makes_nothing(study, lead, fields, says):

@@ -86,7 +86,7 @@ def test_an_administrator_who_was_a_member_gets_their_own_place_and_no_more(stud
     admin = study.client(own)
     page = admin.post("/archives/", {"file": SimpleUploadedFile("a.zip", leave(study))}, follow=True).text
     assert f'value="{own.id}" checked' in page
-    assert "It has a place for your address" in admin.get("/", follow=True).text
+    assert "One of its members has your e-mail address" in admin.get("/", follow=True).text
     page = admin.post(f"/archives/{study.project.id}/connect/", {"member": [own.id]}, follow=True).text
     assert f'href="{study.url("home")}"' in page.partition("<main")[2]
     assert [admin.get(study.url(name)).status_code for name in ("home", "people")] == [200, 404]

@@ -77,8 +77,8 @@ def assert_came_true(summary, notices, added, study, choices):
             assert added[noun] == int(counted[1])
     if remade := re.search(r"with a new rubric: (\d+)", summary):
         assert added["rubric"] <= int(remade[1])  # one that loses its last reward is left with none
-    if "and have no rubric" in told:
-        assert f"have no rubric: {Case.objects.filter(rubric_number=0).count()}." in told
+    if "Cases that have no rubric, because" in told:
+        assert f"applies to them: {Case.objects.filter(rubric_number=0).count()}." in told
     if "two_clinicians" in choices:
         assert [one for one in notices if re.search(r"(case|answer)s? needs? |^A rubric takes", one)] == (
             shortages.notices(project)

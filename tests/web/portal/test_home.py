@@ -46,7 +46,7 @@ def test_a_manager_is_led_from_an_empty_project_to_an_edition(study):
     third = members.accept_invitation(token=token, user=user)
     assert (said(manager), advice(manager)) == (
         "1 case still needs its rubric.",
-        ["See pace, forecast and loads"],
+        ["See progress and workloads"],
     )
 
     study.agree((first, second, third), case, ASKS)
@@ -78,7 +78,7 @@ def test_an_auditor_and_an_observer_are_led_from_no_results_to_a_closed_audit(st
     assert said(auditor) == said(observer) == "Clinicians have graded 1 of the 2 answers in “audit”."
 
     study.grade(study.held(grader)[0])
-    assert ("close it" in said(auditor), "close it" in said(observer)) == (True, False)
+    assert ("close the audit" in said(auditor), "close the audit" in said(observer)) == (True, False)
 
     sampling_actions.close_audit(audit=audit, by=auditor)
     for reader in (auditor, observer):

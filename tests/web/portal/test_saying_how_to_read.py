@@ -71,7 +71,7 @@ def test_what_was_said_is_remembered_for_the_same_headers_in_this_project_alone(
     Page(study, lead, VISIT).send(OF_A_VISIT).load(SPEAKERS)
     later = "Who,Visit,Said,Act\nAda,5,Still awake.,other\n"
     page = Page(study, lead, later)
-    assert ("1 case added" in page.text, "set for an earlier file" in page.text) == (True, True)
+    assert ("1 case added" in page.text, "remembered from an earlier file" in page.text) == (True, True)
     assert "Nothing was imported" in Page(study, lead, later.replace("Act", "Mood")).text
     other = Project.objects.create(slug="other", name="Other", taxonomy={})
     assert mappings.recalled(other.id, formats.survey(later.encode())) is None
@@ -194,7 +194,7 @@ def test_a_command_remembers_a_mapping_and_uses_it_only_for_a_file_that_needs_on
         return run("import_cases", "p", path, *options)[1]
 
     load("Fall,Frage\n1,Hallo\n", "--column", "conversation=Frage", "--column", "case_id=Fall")
-    assert "as the project's last file with these headers" in load("Frage,Fall\nUnd nun?,2\n")
+    assert "with the settings of the project's last file" in load("Frage,Fall\nUnd nun?,2\n")
     load("id,prompt,topic\n3,Hi,sleep\n", "--column", "theme=")
     load("id,prompt,topic\n4,Ho,sleep\n")
     assert dict(Case.objects.values_list("key", "theme")) == {"1": "", "2": "", "3": "", "4": "sleep"}
@@ -241,7 +241,8 @@ def test_every_label_in_the_lists_works_as_a_header(kind):
     left_to_another_layout = {"logs": {"conversation", "user_message", "reply"}}.get(kind, set())
     fields = [field for field in formats.TABLES[kind] if field not in left_to_another_layout]
     fields = [field for field in fields if (kind, field) != ("grades", "criterion")]  # its number is used
-    table = write_csv([column_lists.label_of(field) for field in fields], [])
+    first_row = ["Emergency" if field == "acuity" else "" for field in fields]
+    table = write_csv([column_lists.label_of(field) for field in fields], [first_row])
     assert sorted(formats.survey(table, formats.Reading(kind=kind)).columns) == sorted(fields)
 
 

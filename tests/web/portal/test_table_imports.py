@@ -85,7 +85,7 @@ def test_an_axis_may_be_typed_as_the_project_shows_it(load):
     project.save()
     _, err = load("cases", "id,conversation,criterion,points,axis\nm,Ho,Is kind,3,warmth and tact\n")
     assert RubricEntry.objects.get(rubric__case__key="m").axis == "own"
-    assert "axes were added" not in err
+    assert "aspects of care were added" not in err
 
 
 def test_the_library_and_the_commands_draw_and_estimate_alike(load, tmp_path):

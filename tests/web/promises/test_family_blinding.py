@@ -58,7 +58,7 @@ def test_whoever_has_seen_or_is_to_grade_a_relatives_answer_cannot_draft_a_varia
     study.configure(features=["families"])
     variant = vary(study, "wish", "Just listen.")
     study.add_case("unrelated")
-    for member, reason in ((reader, "has seen the answers"), (grader, "must stay blind")):
+    for member, reason in ((reader, "has seen the answers"), (grader, "that this could influence")):
         with pytest.raises(Refused, match=reason):
             study.work(member, variant)
     study.join("Third", "adjudicator")
@@ -71,7 +71,7 @@ def test_two_siblings_rounds_never_wait_for_each_other(study, run):
     for drafter, case in ((a, one), (b, one), (b, two)):
         study.draft(drafter, case, ASKS)
     study.work(c, two)
-    with pytest.raises(Refused, match="must stay blind"):  # it would show them a sibling's drafts
+    with pytest.raises(Refused, match="that this could influence"):  # it would show them a sibling's drafts
         study.work(c, one)
     study.draft(c, two, ASKS)
     for adjudicator, case in ((c, one), (a, two)):

@@ -116,7 +116,7 @@ def test_a_relabelled_case_closes_at_once_whatever_is_waived(study, lay, change)
     assert reply.status_code == 410 and "OWN-" not in reply.text
     study.sweep()
     assert not study.held(lay)
-    with pytest.raises(Refused, match="only adults' non-acute cases"):
+    with pytest.raises(Refused, match="only adults' everyday cases"):
         router.assign(slot=held["lay_rate"].slot, to=lay, by=study.operator)
 
 

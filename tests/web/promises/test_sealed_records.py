@@ -145,7 +145,7 @@ def test_tampering_breaks_the_chain_where_it_happened(worked, tampering):
         events.filter(number=number).delete()
     assert first_broken_event(worked.project.id) == number
     if auditor:
-        assert "The chain breaks at event 7" in worked.post(auditor, "events").text
+        assert "The log is not intact: record 7" in worked.post(auditor, "events").text
 
 
 def test_a_refused_action_leaves_no_event(study):

@@ -70,4 +70,4 @@ def test_one_changed_word_is_all_that_is_struck_out(study, how):
     for page in (study.page(manager, "case", case), study.page(manager, "compare_editions", 1, latest)):
         assert (marked(page, "del"), marked(page, "ins")) == (["month"], ["week"])
         labels = re.findall(r'class="speaker">(Re.*?|Added)<', page)
-        assert labels == ["Reworded and reweighted", "Added", "Removed"]
+        assert labels == ["Reworded, with other points", "Added", "Removed"]

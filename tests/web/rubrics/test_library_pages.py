@@ -31,19 +31,19 @@ def test_the_preview_counts_reached_and_unlabelled_cases_and_saves_nothing(study
     for key, acuity in (("a", "emergent"), ("b", "non_acute"), ("c", None)):
         study.add_case(key, acuity=acuity)
     page = study.post(manager, "new_shared", is_standing="on", acuity="emergent", preview="").text
-    assert "It reaches 1 of 3 cases." in page and "1 more case lacks a label" in page
+    assert "It applies to 1 of 3 cases." in page and "1 more case lacks a label" in page
     assert "This field is required" not in page and not SharedCriterion.objects.exists()
     page = study.post(
         manager, "new_shared", **FORM, is_standing="on", acuity="emergent", is_never_event="on"
     ).text
-    assert "Reaches 1 of 3 cases" in page and "Leaving this out is a never-event" in page
+    assert "Applies to 1 of 3 cases" in page and "Leaving this out is a never-event" in page
     assert SharedCriterion.objects.get().proposed.applies_to == EMERGENT
 
 
 def test_a_second_criterion_with_one_wording_is_refused_and_the_form_is_kept(study, manager):
     write(study, "gives a crisis line.", 4)
     page = study.post(manager, "new_shared", **FORM).text
-    assert "already has a criterion with this wording" in page and FORM["text"] in page
+    assert "already a shared criterion with this wording" in page and FORM["text"] in page
 
 
 def test_a_change_that_remakes_rubrics_asks_first(study, manager):

@@ -48,7 +48,8 @@ def test_only_identical_lines_start_paired_and_none_starts_decided(study):
 
 
 @pytest.mark.parametrize(
-    ("link", "problem"), [({"replaces": "Lectures"}, "in its place"), ({}, "with the opposite sign")]
+    ("link", "problem"),
+    [({"replaces": "Lectures"}, "in its place"), ({}, "as a credit and in another as a penalty")],
 )
 def test_one_wording_cannot_be_kept_with_both_signs(study, link, problem):
     (first, second, third), case = study.trio(), study.add_case()
@@ -94,7 +95,7 @@ def test_a_fix_is_neither_used_nor_lost_without_a_decision(study, reviewed, monk
         )
     assert sorted(problem.partition(": ")[2] for problem in refusal.value.problems) == [
         "Choose the wording.",
-        "Choose what it is about.",
+        "Choose its aspect of care.",
         "Set its importance.",
     ]
 
@@ -140,7 +141,7 @@ def test_each_reviewer_is_shown_the_others_change(study, reviewed):
         assert list(study.asked(reviewer, case)) == ["Names 999"]
     study.expire(*study.held(case=case))  # having kept it is agreeing, so silence changes nothing
     assert ("Names 999", 10) in study.rubric(case)
-    assert study.voices(case, "Names 999", first, second) == ["Fixed its wording", "Reweighted it"]
+    assert study.voices(case, "Names 999", first, second) == ["Fixed its wording", "Changed its points"]
 
 
 def test_a_bundle_shows_why_an_opposed_fix_was_dropped(study, reviewed):

@@ -58,13 +58,13 @@ def test_consensus_figures(study, edition):
         "In one draft only": ["1", "20%", "10%"],
     }
     assert found["How far the drafters' points differed"]["3–4"] == ["1", "100%"]
-    assert found["What became of the proposals: by acuity"]["Non-acute"] == ["1", "1", "2", "25%"]
+    assert found["What became of the proposals: by urgency"]["Everyday"] == ["1", "1", "2", "25%"]
 
 
 def test_the_data_sheet(study, edition):
     found = read(datasheet(edition, study.operator)[0])
     assert found["Language"] == {"Arabic": ["30", "97%"], "English": ["1†", "3%"]}
-    assert found["Persona × acuity"]["Adult"] == ["31", "0†", "0†"]
+    assert found["Who is asking × urgency"]["Adult"] == ["31", "0†", "0†"]
     assert found["Criteria per case"] == {
         "In all": ["91"],
         "Fewest": ["1"],
@@ -73,7 +73,7 @@ def test_the_data_sheet(study, edition):
         "Most": ["3"],
     }
     assert found["Points"] == {"+6": ["1", "1%"], "+4": ["60", "66%"], "−4": ["30", "33%"]}
-    assert found["Cases that touch each axis"]["Communication"] == ["31", "100%"]
+    assert found["Cases with a criterion on each aspect of care"]["Communication"] == ["31", "100%"]
     assert found["Who wrote the rubrics"]["Country: Kenya"] == ["3"]
     observer = study.join("Observer", "observer")
     text = b"".join(study.client(observer).get(study.url("datasheet", 1)).streaming_content).decode()
@@ -126,4 +126,4 @@ def test_the_difference_between_two_editions(study, edition):
         ("k1", ["Labels changed", "Became a holdout"]),
         ("new", ["Added"]),
     ]
-    assert "Reweighted" in study.page(study.join("Observer", "observer"), "compare_editions", 2, 1)
+    assert "Points changed" in study.page(study.join("Observer", "observer"), "compare_editions", 2, 1)

@@ -148,7 +148,7 @@ def test_a_manager_with_a_blind_part_is_not_told_who_else_has_submitted(study, p
     study.draft(people[0], case, ASKS)
     study.work(lead, case)
     page = study.post(lead, "edit_labels", case, **TEEN).text
-    assert ("You have a blind part in 1 of these cases" in page, "Dana" in page) == (True, False)
+    assert ("You are working on 1 of these cases yourself" in page, "Dana" in page) == (True, False)
     assert "does not treat minors, and" not in study.page(lead, "home")
 
 

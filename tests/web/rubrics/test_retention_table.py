@@ -108,7 +108,7 @@ def test_points_outside_the_drafters_range_are_put_to_them(study, play):
 
 
 def test_a_change_of_sign_cannot_inherit_support(play):
-    with pytest.raises(Refused, match="change of sign is a new proposal"):
+    with pytest.raises(Refused, match="or back, makes a new criterion"):
         play([(X, 3)], [(X, 3)], [row(X, -3, same_meaning=True)])
 
 

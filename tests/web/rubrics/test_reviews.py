@@ -49,7 +49,7 @@ def test_a_review_makes_a_new_version_by_the_same_rule_and_shows_the_difference(
     changes = study.page(first, "case", case).partition("Changes since version 1")[2]
     positions = [
         changes.index(word)
-        for word in ("Reworded", "911</del>", "999</ins>", "Reweighted", ">Added<", ">Removed<", "Jokes")
+        for word in ("Reworded", "911</del>", "999</ins>", "Points changed", ">Added<", ">Removed<", "Jokes")
     ]
     assert positions == sorted(positions)
     assert "Keeps calm" not in changes

@@ -36,7 +36,7 @@ def test_a_round_adds_the_standing_criteria_that_the_labels_call_for(study):
     assert study.rubric(case) == [SLEEP, LINE]
     relabel(study, case, acuity="non_acute")
     assert study.rubric(case) == [SLEEP, WARM]
-    assert "Round 1 agreed that one, and has not seen this" in study.page(trio[0], "case", case)
+    assert "in round 1. This version follows a later change" in study.page(trio[0], "case", case)
 
 
 def test_a_proposal_changes_no_rubric(study):
@@ -140,7 +140,7 @@ def test_changing_a_shared_criterion_makes_versions_and_leaves_a_frozen_edition(
     assert [e.text for e in versions.entries_of(old.entries.get().rubric_id)] == ["Asks about sleep"]
     new = edition_actions.freeze_edition(by=study.operator)
     assert new.hash != old.hash
-    remade = "Rubrics remade from shared criteria since their round or import"
+    remade = "Rubrics changed through the shared criteria since they were agreed or imported"
     assert (facts(study, old).get(remade), facts(study, new).get(remade)) == (None, "1")
 
 
@@ -152,10 +152,10 @@ def test_the_data_sheet_claims_no_agreement_for_standing_criteria_that_had_none(
     study.add_case("shallow")
     found = facts(study, edition_actions.freeze_edition(by=study.operator))
     assert found["Rubrics agreed here by three experts"] == "1"
-    assert found["Agreed rubrics with a standing criterion that claims no consensus"] == "1"
+    assert found["Agreed rubrics with a standing criterion that the experts have not agreed"] == "1"
     assert found["Rubrics of standing criteria alone, with nothing written for the case"] == "1"
-    assert found["Among those, with a criterion that claims no consensus"] == "1"
-    assert found["Rubrics imported, which claim no consensus"] == "0"
+    assert found["Among those, with a criterion that the experts have not agreed"] == "1"
+    assert found["Rubrics imported, and not agreed by this project's experts"] == "0"
 
 
 def test_a_rewording_spares_the_other_sign_and_what_is_imported_afterwards(study):

@@ -6,6 +6,7 @@ from django.utils import timezone
 from reviewer.projects import members
 from reviewer.projects.errors import Refused
 from reviewer.rubrics.cases import actions as case_actions
+from reviewer.studies.own_answers import actions as own_answer_actions
 from reviewer.work.assignments import clinician_actions, manager_actions
 from reviewer.work.models import Assignment, Slot
 from reviewer.work.routing import router
@@ -39,7 +40,9 @@ def test_two_draft_and_only_a_third_may_adjudicate(study):
     study.draft(drafters[0], case, ASKS)
     assert (study.route(), holders(study)) == (0, [drafters[1].name])
     study.draft(drafters[1], case, ASKS)
-    with pytest.raises(Refused, match="already has a part in it"):
+    with pytest.raises(
+        Refused, match="is or was working on it already, and this task needs a different person"
+    ):
         study.work(drafters[0], case)
     study.route()
     assert [(held.kind, held.member) for held in study.held()] == [
@@ -259,3 +262,16 @@ def test_restoring_a_withdrawn_case_carries_on_where_it_stood(study, steps):
     for step in plan[steps:]:
         step()
     assert (study.rubric(case), case.rounds.count()) == ([ASKS, ("Is warm", 2)], 1)
+
+
+def test_work_that_ends_with_its_study_does_not_blame_the_holders_profile(study):
+    study.add_case(criteria=[("Asks", 5)])
+    expert = study.join("Expert")
+    study.configure(features=["own_answers"])
+    own_answer_actions.commission(name="Ours", size=None, by=study.operator)
+    study.route()
+    (held,) = study.held(expert)
+    study.configure(features=[])
+    study.sweep()
+    page = study.page(expert, "assignment", held)
+    assert "switched off the study" in page and "your profile" not in page

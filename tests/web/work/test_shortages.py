@@ -60,7 +60,9 @@ def test_a_role_is_not_offered_where_a_person_is_missing(study, manager):
     assert ("needs a third qualified clinician; 2 qualify." in page, cures(page)) == (True, [])
 
 
-@pytest.mark.parametrize("why", ["is paused", "let work expire, and has not come back"])
+@pytest.mark.parametrize(
+    "why", ["is paused", "did not finish earlier work in time, and has not been back since"]
+)
 def test_someone_who_is_away_is_resumed_in_one_press(study, manager, why):
     (first, _, _), case = study.trio(), study.add_case()
     if why == "is paused":

@@ -7,18 +7,12 @@ from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 
 
 class Command(ConsiliumCommand):
-    help = "Draw more answers for an open audit, in the same way as its first draw."
+    help = "Draw more answers for an open audit, with its seed and strata."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         parser.add_argument("--audit", required=True, metavar="NAME")
-        parser.add_argument(
-            "--size",
-            required=True,
-            type=int,
-            metavar="N",
-            help="how many answers the audit should have in all",
-        )
+        parser.add_argument("--size", required=True, type=int, metavar="N", help="the new total")
 
     def run(self, **options: Any) -> None:
         operator = operator_of(options["project"])

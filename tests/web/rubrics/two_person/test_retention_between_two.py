@@ -88,7 +88,7 @@ def test_opposing_needs_a_reason(play):
 
 
 def test_a_change_of_sign_cannot_inherit_support(play):
-    with pytest.raises(Refused, match="change of sign is a new proposal"):
+    with pytest.raises(Refused, match="or back, makes a new criterion"):
         play([], [(X, 3)], [row(X, -3, same_meaning=True)])
 
 

@@ -84,7 +84,7 @@ def test_neither_of_the_two_can_be_the_third(study):
     assert study.route() == 0
     assert "needs a third clinician" in shortages(study.project)[0].sentence
     for drafter in pair:
-        with pytest.raises(Refused, match="already has a part"):
+        with pytest.raises(Refused, match="is or was working on it already"):
             study.work(drafter, case)
 
 

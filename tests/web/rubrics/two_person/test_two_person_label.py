@@ -118,7 +118,7 @@ def test_a_later_review_does_not_take_the_label_off_what_was_frozen(study, mixed
     assert LABEL in study.page(mixed.reader, "run", mixed.run)
     newer = edition_actions.freeze_edition(by=study.operator)
     changes = study.page(mixed.reader, "compare_editions", mixed.run.edition.number, newer.number)
-    assert "No longer by two clinicians alone" in changes
+    assert "No longer agreed by only two clinicians" in changes
 
 
 def test_a_run_that_answers_no_such_case_has_no_label(study, mixed):
@@ -127,7 +127,11 @@ def test_a_run_that_answers_no_such_case_has_no_label(study, mixed):
 
 def test_the_data_sheet_counts_each_origin(mixed):
     sheet = mixed.everything()["data sheet"]
-    for fact in ("agreed here by three experts", f"labelled “{LABEL}”", "imported, which claim no consensus"):
+    for fact in (
+        "agreed here by three experts",
+        f"labelled “{LABEL}”",
+        "imported, and not agreed by this project's experts",
+    ):
         assert f"| Rubrics {fact} | 1 |" in sheet
 
 
