@@ -25,7 +25,7 @@ def settled(header: Header, kind: str, reading: Reading) -> Header:
         if chatbots.are_names(values):
             del found["system"]
     # A column "About" may as well give a case's topic.
-    if "axis" in header.loose:
+    if "axis" in header.loose and header_key(header.columns["axis"]) != "aspectofcare":
         values = header.values(header.columns["axis"])
         if values and not any(labels.is_known("axis", value) for value in values):
             del found["axis"]

@@ -94,8 +94,8 @@ def test_a_fix_is_neither_used_nor_lost_without_a_decision(study, reviewed, monk
             assignment=study.work(third, case), content={"rows": agreed}, by=third
         )
     assert sorted(problem.partition(": ")[2] for problem in refusal.value.problems) == [
-        "Choose the wording.",
         "Choose its aspect of care.",
+        "Choose the wording.",
         "Set its importance.",
     ]
 
