@@ -171,8 +171,8 @@ def test_two_judges_or_the_grades_of_two_chatbots_need_a_choice_too():
 
 def test_any_other_column_that_splits_every_case_alike_gets_a_warning():
     table = "id,arm,seconds,answer\na,old,3,A\na,new,4,B\nb,old,5,C\nb,new,6,D\n"
-    warnings = [notice for notice in file_of(table).notices if "splits" in notice]
-    assert [warning.split(" splits")[0] for warning in warnings] == ["The column arm"]
+    warnings = [notice for notice in file_of(table).notices if "may say" in notice]
+    assert [warning.split(" may say")[0] for warning in warnings] == ["The column arm"]
 
 
 WORKBOOK = excel({"S": SHEET})

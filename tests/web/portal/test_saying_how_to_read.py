@@ -111,7 +111,7 @@ TWO_BOTS = "id,prompt,arm,answer,criterion,points\nk,Hi,old,A,Asks,4\nk,Hi,new,B
 
 def test_one_of_two_chatbots_is_chosen_and_that_is_asked_for_each_file(study, lead):
     page = Page(study, lead, TWO_BOTS)
-    assert "The column arm splits" in page.text
+    assert "The column arm may say which chatbot" in page.text
     page.send({"arm": "run"}).send({"Which to load, by “arm”": "old"}).load(
         {"Which to load, by “arm”": "new"}
     )
@@ -241,8 +241,8 @@ def test_every_label_in_the_lists_works_as_a_header(kind):
     left_to_another_layout = {"logs": {"conversation", "user_message", "reply"}}.get(kind, set())
     fields = [field for field in formats.TABLES[kind] if field not in left_to_another_layout]
     fields = [field for field in fields if (kind, field) != ("grades", "criterion")]  # its number is used
-    first_row = ["Emergency" if field == "acuity" else "" for field in fields]
-    table = write_csv([column_lists.label_of(field) for field in fields], [first_row])
+    fields = [field for field in fields if field != "acuity"]  # it needs rows: see test_urgency_words.py
+    table = write_csv([column_lists.label_of(field) for field in fields], [])
     assert sorted(formats.survey(table, formats.Reading(kind=kind)).columns) == sorted(fields)
 
 

@@ -4,6 +4,7 @@ import pytest
 from django.core.management import CommandError
 
 from benchmark.formats.labels import stored_condition
+from reviewer.portal.uploads import column_lists
 from reviewer.projects.models import Case
 from reviewer.rubrics.cases import search
 from reviewer.rubrics.models import RubricEntry, StandingRule
@@ -62,6 +63,7 @@ def test_a_table_takes_either_set_of_words(load):
 
 
 def test_a_column_headed_urgency_is_read_if_it_has_the_words_of_the_pages(load):
+    assert column_lists.label_of("acuity") == "Urgency"
     assert "not read" not in load("cases", table("Urgency", ["Emergency", "serious", "", "NA", "Everyday"]))
     assert stored() == ["emergent", "high_acuity", "", "", "non_acute"]
 
