@@ -68,7 +68,7 @@ def test_an_auditor_and_an_observer_are_led_from_no_results_to_a_closed_audit(st
     assert advice(auditor) == ["Generate answers"]
 
     study.load(b"case_id,response\nc,An answer.\n", run="unjudged")
-    assert said(auditor) == "No judge has graded “unjudged” yet."
+    assert said(auditor).startswith("No judge has graded “unjudged” yet. A judge is")
 
     run = study.add_run(2)
     assert (advice(auditor), advice(observer)) == (["Draw an audit"], ["Open the run"])
