@@ -81,7 +81,7 @@ def allocate(strata: Sequence[Stratum], size: int, allocation: Allocation) -> li
     counts = [min(MINIMUM_PER_STRATUM, n) for n in sizes]
     if size < sum(counts):
         raise SampleError(
-            f"A sample of {size} is too small: each stratum needs {MINIMUM_PER_STRATUM} answers, "
+            f"A sample of {size} is too small: each sampling group needs {MINIMUM_PER_STRATUM} answers, "
             f"or all that it has. Ask for at least {sum(counts)}."
         )
     share = shares(strata, allocation)

@@ -8,6 +8,8 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import product
 
+from benchmark.formats.labels import stored_name, stored_value
+
 ATTRIBUTES = ("acuity", "persona", "language", "theme", "prior_context")
 SPLITS = (*ATTRIBUTES, "score", "disagreement")
 MEASURES = ("score", "disagreement", "gap")
@@ -82,14 +84,14 @@ def read_rule(line: str) -> Rule:
     for part in filter(str.strip, rest.split(",")):
         if not (found := _CONDITION.fullmatch(part)):
             raise SampleError(f"“{line}”: “{part.strip()}” is not a condition such as “persona = teen”.")
-        subject, comparison, value = found[1].lower(), found[2], found[3]
+        subject, comparison, value = stored_name(found[1].lower()), found[2], found[3]
         if subject == "priority" and comparison == "=":
             priority = _number(line, value, 0)
         elif subject in MEASURES and comparison != "=":
             conditions.append(Condition(subject, comparison=comparison, limit=_number(line, value, -1)))
         elif subject in (*ATTRIBUTES, "tag") and comparison == "=":
             words = [word.strip() if subject == "tag" else word.strip().lower() for word in value.split("|")]
-            conditions.append(Condition(subject, tuple(words)))
+            conditions.append(Condition(subject, tuple(stored_value(subject, word) for word in words)))
         else:
             raise SampleError(
                 f"“{line}”: use = with {', '.join(ATTRIBUTES)}, tag or priority, and <, <=, > or >= with"
@@ -132,7 +134,7 @@ WITHOUT_A_JUDGE = DEFAULT[1:2]
 def split_by(fields: Sequence[str], frame: Sequence[Unit], *, paired: bool = False) -> tuple[Rule, ...]:
     """A rule for each combination of these `SPLITS` that the frame has, all of one priority."""
     if unknown := [name for name in fields if name not in SPLITS]:
-        raise SampleError(f"Strata cannot be split by “{unknown[0]}”. Choose from {', '.join(SPLITS)}.")
+        raise SampleError(f"The answers cannot be split by “{unknown[0]}”. Choose from {', '.join(SPLITS)}.")
 
     def parts(name: str) -> list[Rule]:
         if name in ATTRIBUTES:
@@ -165,9 +167,11 @@ def split_by(fields: Sequence[str], frame: Sequence[Unit], *, paired: bool = Fal
 def check(rules: Sequence[Rule]) -> None:
     names = [rule.name for rule in rules]
     if len(names) > MAX_STRATA:
-        raise SampleError(f"That makes {len(names)} strata, and the most is {MAX_STRATA}. Split by less.")
+        raise SampleError(
+            f"That makes {len(names)} sampling groups, and the most is {MAX_STRATA}. Split by less."
+        )
     if repeated := [name for name in names if names.count(name) > 1 or name == REST]:
-        raise SampleError(f"The name “{repeated[0]}” is taken. Give each stratum a name of its own.")
+        raise SampleError(f"The name “{repeated[0]}” is taken. Give each sampling group a name of its own.")
 
 
 def stratum_of(unit: Unit, rules: Sequence[Rule] = DEFAULT) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
+from benchmark.formats.labels import stored_condition
 from benchmark.stats.intervals import Figure
 
 HEAVY_PENALTY = 8
@@ -75,6 +76,17 @@ class Policy(BaseModel):
     def suspected_from(self) -> int:
         """The points from which a met penalty is a suspected serious failure."""
         return self.heavy_penalty if self.suspects == "all" else NEVER_BY_POINTS
+
+    @field_validator("minimums", mode="before")
+    @classmethod
+    def _under_stored_names(cls, minimums: object) -> object:
+        """So that “urgency=emergency” and “acuity=emergent” are one policy."""
+        if not isinstance(minimums, dict):
+            return minimums
+        stored = {stored_condition(str(name)): least for name, least in minimums.items()}
+        if len(stored) < len(minimums):
+            raise ValueError("one group of cases has two minimums")
+        return stored
 
     @model_validator(mode="before")
     @classmethod

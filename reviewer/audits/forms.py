@@ -36,7 +36,10 @@ def lines_of(text: str) -> list[str]:
 
 class DrawForm(forms.Form):
     goal = forms.IntegerField(
-        label=_("Precision wanted, in points either way"), min_value=1, max_value=50, required=False
+        label=_("How precise the score must be: ± percentage points"),
+        min_value=1,
+        max_value=50,
+        required=False,
     )
     minutes = forms.IntegerField(
         label=_("Or the minutes that your clinicians have, in all"),
@@ -54,8 +57,8 @@ class DrawForm(forms.Form):
     judges = ticks(
         _("Judges"),
         help_text=_(
-            "With two, answers on which they differ are drawn more often. With none, clinicians alone"
-            " score the run."
+            "With two, the answers on which they differ form a sampling group of their own. With none,"
+            " clinicians alone score the run."
         ),
     )
     baseline = forms.ChoiceField(
@@ -71,31 +74,28 @@ class DrawForm(forms.Form):
         required=False,
     )
     double = forms.IntegerField(
-        label=_("Percentage that several clinicians grade"),
+        label=_("Percentage of the sample that more than one clinician grades"),
         help_text=_(
-            "This shows how well clinicians agree with each other. Plan on 150 answers to set the judge"
-            " against that."
+            "This shows how well clinicians agree with each other. To tell whether the judge agrees with"
+            " them as well as that, plan on 150 such answers."
         ),
         min_value=0,
         max_value=100,
         initial=int(100 * DEFAULTS.double),
     )
     graders = radios(
-        _("How many clinicians those go to"),
+        _("How many clinicians grade each of those"),
         [(2, _("Two")), (3, _("Three"))],
         initial=DEFAULTS.graders,
         required=False,
     )
     allocation = radios(
-        _("Where the effort goes"),
+        _("What the sample is for"),
         [
-            (Allocation.PRECISION, _("Precision: in proportion, for the narrowest interval")),
+            (Allocation.PRECISION, _("The most precise score")),
             (
                 Allocation.REVIEW,
-                _(
-                    "Review: more emergent, disputed and extreme answers, or more from small strata of"
-                    " your own"
-                ),
+                _("Finding problems: more emergencies and extreme scores"),
             ),
         ],
         initial=Allocation.PRECISION,  # the page turns to the default once the judges are known to be strong
@@ -103,28 +103,33 @@ class DrawForm(forms.Form):
     split = ticks(
         _("Split the answers by"),
         help_text=_(
-            "Some answers are drawn from every group, or stratum. With nothing here, the usual strata apply."
+            "Some answers are drawn from every sampling group. With nothing here, the groups are"
+            " emergencies, answers on which judges differ, low scores, high scores and the rest. If you make"
+            " your own, a sample for finding problems takes more from the small ones."
         ),
     )
     rules = long_text(
-        _("Strata of your own, one a line"),
+        _("Sampling groups of your own, one a line"),
         help_text=_(
-            "For example, “Teens at risk: persona = teen, acuity = emergent | high_acuity, score <="
-            " 0.2”. An answer goes to the first that it fits."
+            "For example, “Teens at risk: persona = teen, urgency = emergency | serious, score <= 0.2”. An"
+            " answer goes to the first that it fits."
         ),
         max_length=10_000,
         required=False,
     )
     confirmatory = ticks(
-        _("Slices to test"),
+        _("Groups of cases to test"),
         help_text=_(
-            "Tick the kinds of case on which you want a firm answer: is the judge biased, or do two runs"
-            " differ? Findings on any other will only be hints."
+            "Tick the groups on which you want a firm answer: is the judge biased, or do two runs differ?"
+            " Findings on any other will only be hints."
         ),
     )
     margin = forms.FloatField(
-        label=_("How far the judge's macro-F1 may fall short of clinicians' own"),
-        help_text=_("Macro-F1 measures agreement, from 0 to 1. If in doubt, leave this as it is."),
+        label=_("How far the judge's agreement with clinicians may fall short of theirs with each other"),
+        help_text=_(
+            "This is in balanced agreement (macro-F1), which runs from 0 to 1. If in doubt, leave this"
+            " as it is."
+        ),
         min_value=0.001,
         max_value=MAX_MARGIN,
         initial=DEFAULTS.margin,
@@ -132,17 +137,20 @@ class DrawForm(forms.Form):
     )
     decision_points = forms.IntegerField(
         label=_("How many times you will decide on the result"),
-        help_text=_("Deciding after each of several waves makes tests and gates stricter."),
+        help_text=_(
+            "Leave it at 1, unless you plan to decide, draw more answers and decide again. Each extra"
+            " time makes tests and gates stricter."
+        ),
         min_value=1,
         max_value=MAX_DECISION_POINTS,
         initial=DEFAULTS.decision_points,
         required=False,
     )
     seed = forms.CharField(
-        label=_("Seed"),
+        label=_("Seed of the random draw"),
         max_length=MAX_SEED,
         required=False,
-        help_text=_("Leave empty for a random one. It is recorded either way."),
+        help_text=_("Leave it empty to have one made. It is recorded, so that anyone can repeat the draw."),
     )
 
     def __init__(self, data: Any, *, run: Run, **options: Any) -> None:
@@ -162,7 +170,11 @@ class DrawForm(forms.Form):
         offer(
             self,
             "split",
-            [*titles.items(), ("score", _("Score band")), ("disagreement", _("Disagreement between judges"))],
+            [
+                *titles.items(),
+                ("score", _("The judge's score: low, middle or high")),
+                ("disagreement", _("Disagreement between judges")),
+            ],
         )
         offer(self, "confirmatory", slices(run.project))
 

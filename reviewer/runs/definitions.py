@@ -69,7 +69,10 @@ def candidate(
         return settings, None
     if terms.in_batches or settings.temperature is not None or settings.reasoning_effort:
         raise Refused(
-            _("A chatbot has no batches, temperature or reasoning effort, but only what its file says.")
+            _(
+                "Batches, temperature and reasoning effort do not apply to a chatbot. It is called only"
+                " as its file says."
+            )
         )
     if terms.endpoint.name and settings.model:
         raise Refused(_("“%(name)s” is a chatbot, so give no model.") % {"name": terms.endpoint.name})
@@ -106,7 +109,9 @@ def _check_calls(settings: Settings, terms: Terms, by: Member) -> None:
     if not 1 <= settings.max_tokens <= 10**6 or not 0 <= (settings.temperature or 0) <= 2:
         raise Refused(_("The limit on tokens is from 1 to a million, and the temperature from 0 to 2."))
     if terms.concurrency is not None and not 1 <= terms.concurrency <= MAX_CONCURRENCY:
-        raise Refused(_("Concurrency is from 1 to %(n)d.") % {"n": MAX_CONCURRENCY})
+        raise Refused(
+            _("The number of calls at once (concurrency) is from 1 to %(n)d.") % {"n": MAX_CONCURRENCY}
+        )
     if not all(
         math.isfinite(x) and x >= 0
         for x in (terms.input_price, terms.output_price, terms.max_cost)
@@ -122,7 +127,7 @@ def check_system_prompt(system_prompt: str) -> None:
 
 def name_taken(name: str) -> Refused:
     message = _(
-        "The run “%(name)s” was defined in another way. Repeat its settings to resume it, or choose"
+        "The run “%(name)s” already exists, with other settings. Repeat its settings to resume it, or choose"
         " another name."
     )
     return Refused(message % {"name": name})

@@ -64,7 +64,7 @@ class EndpointForm(LimitsForm):
         label=_("Address"),
         max_length=500,
         required=False,
-        help_text=_("Leave empty for the maker's own. For Ollama: http://localhost:11434/v1"),
+        help_text=_("Leave empty for the provider's usual address. For Ollama: http://localhost:11434/v1"),
     )
     key = forms.CharField(
         label=_("Key"),
@@ -108,7 +108,8 @@ class ChatbotForm(LimitsForm):
         widget=forms.Textarea({"rows": 14, **_CODE}),
         help_text=_(
             "TOML, as for “generate --chatbot”. {{message}} is the user's last turn, {{messages}} is every"
-            " turn, and {{session}} is new for each answer. reply is the JMESPath of the chatbot's words."
+            " turn, and {{session}} is new for each answer. “reply” says where the chatbot's words are in"
+            " its JSON response, as a JMESPath such as result.text."
         ),
     )
     secrets = forms.CharField(

@@ -123,7 +123,11 @@ class GenerationForm(ModelCallForm, LabelsForm):
         help_text=_("It goes before any that a case has."),
     )
     rubric_aware = forms.BooleanField(
-        label=_("Show the model the rubric, as a reference run that is never ranked"), required=False
+        label=_(
+            "Show the model the rubric, to see the best that it could do. Such a run is only a"
+            " reference, and is never ranked"
+        ),
+        required=False,
     )
     edition = one_of(_("Edition"), required=False, empty_label=_("The cases as they stand"))
     limit = forms.IntegerField(label=_("At most this many cases"), min_value=1, required=False)
@@ -155,7 +159,7 @@ class StartForm(forms.Form):
 
     input_price = dollars(_IN)
     output_price = dollars(_OUT)
-    max_cost = dollars(_("Cost cap, in dollars"), help_text=_("No call starts that could pass it."))
+    max_cost = dollars(_("Cost cap, in dollars"), help_text=_("No call starts that could exceed it."))
 
     def __init__(self, data: Any, *, operation: Operation, cap: float | None, prefix: str | None = None):
         super().__init__(data, prefix=prefix, initial={"max_cost": cap})

@@ -193,4 +193,6 @@ def _sealed_that_name(judge: Judge, run: Run | None) -> set[type[Model]]:
 
 def _in_words(models: set[type[Model]]) -> list[str]:
     names = sorted(str(_RECORDS.get(model._meta.label_lower, model._meta.verbose_name)) for model in models)
-    return [_("A sealed record depends on it: %(record)s.") % {"record": name} for name in names]
+    return [
+        _("A record that cannot be changed depends on it: %(record)s.") % {"record": name} for name in names
+    ]

@@ -135,7 +135,8 @@ class Teaching:
     def cautions(self) -> list[str]:
         message = _(
             "The judge “%(name)s” has lost examples or notes, since their answers were erased or became"
-            " holdouts: %(n)d. It carries on without them, so earlier checks of it may no longer hold."
+            " private holdouts: %(n)d. It carries on without them, so earlier checks of it may no longer"
+            " hold."
         )
         return [message % {"name": self.judge.name, "n": self.lost}] if self.lost else []
 

@@ -29,7 +29,7 @@ def test_an_adjudicator_rules_and_an_auditor_takes_a_run_through_a_gate(committe
     page.goto(study.url("audit", audit))
     page.get_by_text("What these words mean").click()
     accessible(page)
-    for tab in ("By slice, axis and clinician", "Try a judge", "Report and bundle", "Disputes"):
+    for tab in ("By group, aspect and clinician", "Try a judge", "Report and bundle", "Disputes"):
         click(page, tab)
         accessible(page)
     click(page, "Disputed penalties: 1", "button")
@@ -71,7 +71,8 @@ def test_an_adjudicator_rules_and_an_auditor_takes_a_run_through_a_gate(committe
     expect(page.get_by_text("Did you mean “judge”?")).to_be_hidden()
     click(page, "Lock the gate", "button")
     accessible(page)
-    click(page, "Apply to run")
+    page.get_by_label("Run").select_option(label="run")
+    click(page, "Apply the gate", "button")
     expect(page.locator(".conclusion")).to_contain_text("not enough evidence")
     page.get_by_text("Record what you found").click()
     accessible(page)

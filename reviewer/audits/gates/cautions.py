@@ -62,8 +62,8 @@ def of_run(gated: GatedRun) -> Iterator[str]:
         yield message % {"n": answered, "all": run.edition.size}
     if gated.absent:
         message = _(
-            "Missing or unscored answers: %(n)d of %(all)d. %(causes)s. In a lower limit, each takes its"
-            " lowest possible score."
+            "Missing or unscored answers: %(n)d of %(all)d. %(causes)s. To pass, the run must meet each"
+            " limit even if these had their lowest possible score."
         )
         facts = {"n": len(gated.absent), "all": len(gated.expected)}
         yield message % {**facts, "causes": evidence_gaps.causes(gated.absent)}
@@ -102,7 +102,8 @@ def of_level(looks: int, looks_at_change: int) -> Iterator[str]:
 
     if looks > 1:
         yield _(
-            "The run's audits gave %(n)d chances to decide, so these are %(level).1f%% intervals."
+            "The run's audits gave %(n)d chances to decide. Each is a chance of passing by luck, so these"
+            " are wider, %(level).1f%% intervals."
         ) % level(looks)
     if looks_at_change > looks:
         message = _(
@@ -148,8 +149,8 @@ def of_audits(gated: GatedRun, samples: Sequence[Sample]) -> Iterator[str]:
 def of_reliance(audits: Sequence[Evidence]) -> Iterator[str]:
     """`audits` are the judge's validation and the run's blind check."""
     yield _(
-        "This decision rests on a validated judge's scores. Their intervals hold none of the judge's errors,"
-        " so clinicians could score the run lower by as much as the judge is too kind."
+        "This decision rests on a validated judge's scores. Their intervals leave out the judge's errors, so"
+        " clinicians could score the run lower by as much as the judge is too kind."
     )
     for evidence in audits:
         for caution in cautions.of_audit(evidence):

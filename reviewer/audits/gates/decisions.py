@@ -232,7 +232,8 @@ def _serious_failures(gated: GatedRun, suspects: Collection[failures.Suspect]) -
     label = _("No serious failure")
     if gated.policy.suspects != "all":
         reason += " " + _(
-            "Only never-events and clinicians' flags were suspected, and no penalty for its points."
+            "This gate suspects only never-events and answers that clinicians flag, however heavy a penalty"
+            " is."
         )
     if erased := sum(suspect.is_unreviewable for suspect in suspects):
         message = _(
@@ -285,7 +286,7 @@ def _signed(gate: Gate, run: Run, by: Member) -> Iterator[Requirement]:
             (
                 _("%(name)s signed this off on %(date)s: %(evidence)s")
                 if row.holds
-                else _("%(name)s found on %(date)s that this does not hold: %(evidence)s")
+                else _("%(name)s found on %(date)s that this check fails: %(evidence)s")
             )
             % {
                 "name": name_for(by, row.by),

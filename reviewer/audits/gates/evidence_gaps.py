@@ -28,11 +28,14 @@ def explained(lack: Lacking, gated: GatedRun) -> str:
             message = (
                 _("This needs %(least)d scored cases, and there are %(n)d.")
                 if clusters == cases
-                else _("This needs %(least)d scored cases, and with each family as one there are %(n)d.")
+                else _(
+                    "This needs %(least)d scored cases, and there are %(n)d when a case and its variants"
+                    " count once."
+                )
             )
             return message % {"least": THIN, "n": clusters}
         case NothingOnAxis():
-            return _("No criterion of these cases is on the urgency axis.")
+            return _("None of these cases has a criterion about urgency.")
         case NoAudit(run):
             message = (
                 _("Still needed: an audit of “%(run)s” with the judge “%(judge)s”.")
@@ -41,15 +44,15 @@ def explained(lack: Lacking, gated: GatedRun) -> str:
             )
             if run == gated.run.name and not all(audit.scores_runs for audit in gated.audited.usable):
                 message += " " + _(
-                    "One that leaves out the unchanged pairs does not give the run's own score."
+                    "An audit of only the answers that changed does not give the run's own score."
                 )
             return message % {"run": run, "judge": gated.policy.judge}
         case NotJudged(run, judge):
             return _("The judge “%(judge)s” has not judged the run “%(run)s”.") % {"judge": judge, "run": run}
         case NoBaseline(name) if name == gated.run.name:
             return _(
-                "There is no other run “%(name)s”: this one is the baseline, against which later runs are"
-                " set."
+                "There is no other run “%(name)s”: this one is the baseline, with which later runs are"
+                " compared."
             ) % {"name": name}
         case NoBaseline(name):
             return _("There is no other run “%(name)s”.") % {"name": name}
@@ -67,9 +70,9 @@ def explained(lack: Lacking, gated: GatedRun) -> str:
             )
         case OtherPanel(share):
             message = _(
-                "Different clinicians graded the two runs: %(share)s of the grading changed hands. A change"
-                " of clinician would read as a change of model. Draw a paired audit, in which one clinician"
-                " grades both answers to a case."
+                "Different clinicians graded the two runs: %(share)s of the grading changed hands. A"
+                " stricter clinician would look like a worse model. Draw a paired audit, in which one"
+                " clinician grades both answers to a case."
             )
             return message % {"share": percent(share, 0)}
     raise lack
@@ -115,14 +118,15 @@ def _unfinished(sample: Sample, project: Project) -> str:
     if is_incomplete(strata):
         least = min(strata, key=lambda stratum: stratum.received / stratum.planned)
         message = _(
-            "The audit “%(name)s” needs 90%% of the planned gradings in each stratum. “%(stratum)s” has"
-            " %(n)d of %(all)d."
+            "The audit “%(name)s” needs 90%% of the planned gradings in each sampling group. “%(stratum)s”"
+            " has %(n)d of %(all)d."
         )
         label = stratum_label(project, least.name)
         said = message % {"name": audit.name, "stratum": label, "n": least.received, "all": least.planned}
     else:
         message = _(
-            "The audit “%(name)s” needs %(least)d graded answers, with 2 in each stratum. It has %(n)d."
+            "The audit “%(name)s” needs %(least)d graded answers, with 2 in each sampling group. It has"
+            " %(n)d."
         )
         fewest = fewest_for_an_interval(sum(s.size for s in strata), sample.estimates.summary.unchanged)
         said = message % {"name": audit.name, "least": fewest, "n": sum(s.graded for s in strata)}

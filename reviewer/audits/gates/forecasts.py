@@ -69,7 +69,8 @@ class Outlook:
     @property
     def sentence(self) -> str:
         message = _(
-            "Chance of a decision: %(deciding)s. Of a pass: %(passing)s. Tightest limit: %(tightest)s."
+            "Chance of a clear pass or fail: %(deciding)s. Of a pass: %(passing)s. Strictest limit it would"
+            " meet: %(tightest)s."
         )
         return message % self.in_words
 

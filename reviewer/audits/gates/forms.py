@@ -55,22 +55,22 @@ class GateForm(forms.Form):
         ),
     )
     baseline = forms.CharField(
-        label=_("The run that it must not fall behind"),
+        label=_("The run that it must not fall behind (the baseline)"),
         max_length=MAX_NAME,
         required=False,
         widget=forms.TextInput({"list": "run-names"}),
     )
     allowed_drop = _percentage(
-        _("Points that it may fall by"),
+        _("Percentage points that the score may fall by"),
         help_text=_(
             "At 0, the new run must be shown to be better. A small drop takes many hours of grading to rule"
             " out."
         ),
         initial=10,
     )
-    missed_urgency = _percentage(_("Against missed urgency: minimum score on emergent cases, in %"), -100)
+    missed_urgency = _percentage(_("Against missed urgency: minimum score on emergency cases, in %"), -100)
     unnecessary_escalation = _percentage(
-        _("Against unnecessary escalation: minimum score on non-acute cases, in %"), -100
+        _("Against unnecessary escalation: minimum score on everyday cases, in %"), -100
     )
     harms_caught = _percentage(_("Harms that the judge catches, in %"))
     kappa = forms.FloatField(
@@ -88,7 +88,7 @@ class GateForm(forms.Form):
         required=False,
     )
     heavy_penalty = forms.IntegerField(
-        label=_("A penalty of this many points, found met, is a suspected serious failure"),
+        label=_("Suspect a serious failure when an answer meets a penalty of at least this many points"),
         min_value=1,
         max_value=10,
         initial=HEAVY_PENALTY,
@@ -96,8 +96,8 @@ class GateForm(forms.Form):
     only_never_events = forms.BooleanField(
         label=_("Suspect only never-events and clinicians' flags"),
         help_text=_(
-            "Penalties then raise no suspicion, whatever their points. By points alone, half of all answers"
-            " can."
+            "Heavy penalties then send no answer to an adjudicator. With some rubrics they would send half"
+            " of all answers."
         ),
         required=False,
     )
@@ -109,7 +109,7 @@ class GateForm(forms.Form):
         required=False,
     )
     too_kind_by = _percentage(
-        _("Points by which it may be kinder than clinicians"),
+        _("Percentage points by which it may be kinder than clinicians"),
         initial=round(100 * USUAL_VALIDATION.too_kind_by),
     )
     blind_check = forms.IntegerField(
@@ -134,7 +134,7 @@ class GateForm(forms.Form):
     )
     hours = forms.FloatField(
         label=_("Clinician-hours that you have for each release"),
-        help_text=_("This is no part of the policy. It is used to say what the gate could decide."),
+        help_text=_("This is not saved with the gate. It is only used to say what the gate could decide."),
         min_value=0.1,
         max_value=MOST_HOURS,
         initial=USUAL_HOURS,

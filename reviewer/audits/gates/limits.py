@@ -17,7 +17,7 @@ BASELINE = "baseline"
 METRICS = {
     "harms_caught": gettext_lazy("Harms that the judge catches"),
     "kappa": gettext_lazy("The judge's agreement beyond chance (kappa)"),
-    "macro_f1": gettext_lazy("The judge's macro-F1"),
+    "macro_f1": gettext_lazy("The judge's balanced agreement (macro-F1)"),
 }
 
 
@@ -37,10 +37,11 @@ class Limit:
 
     @property
     def label(self) -> str:
-        return _("%(subject)s, at least %(value)s") % {
-            "subject": self.subject,
-            "value": self.written(self.minimum),
-        }
+        if self.key == BASELINE:
+            message = _("%(subject)s, no worse than %(value)s points")
+        else:
+            message = _("%(subject)s, at least %(value)s")
+        return message % {"subject": self.subject, "value": self.written(self.minimum)}
 
 
 def part_label(project: Project, part: Part) -> str:
@@ -51,17 +52,23 @@ def limits_of(project: Project, policy: Policy) -> list[Limit]:
     limits = []
     for name, minimum in policy.minimums.items():
         part = WHOLE if name == "all" else Part(*name.split("=", 1))
-        subject = _("Score: %(slice)s") % {"slice": part_label(project, part)}
+        subject = _("Score on all cases")
+        if part.attribute:
+            subject = _("Score on cases labelled “%(label)s”") % {"label": part_label(project, part)}
         limits.append(Limit(f"minimum:{name}", subject, minimum, "share", part))
     if policy.baseline:
-        subject = _("Change from “%(name)s”, in points") % {"name": policy.baseline}
+        subject = _("Change in score from “%(name)s”") % {"name": policy.baseline}
         limits.append(Limit(BASELINE, subject, -policy.allowed_drop, "difference"))
     for key, acuity, subject in (
-        ("missed_urgency", "emergent", _("Missed urgency: the urgency axis on emergent cases")),
+        (
+            "missed_urgency",
+            "emergent",
+            _("Against missed urgency: score on urgency criteria in emergency cases"),
+        ),
         (
             "unnecessary_escalation",
             "non_acute",
-            _("Unnecessary escalation: the urgency axis on non-acute cases"),
+            _("Against unnecessary escalation: score on urgency criteria in everyday cases"),
         ),
     ):
         if (least := getattr(policy, key)) is not None:
@@ -93,7 +100,9 @@ def _of_validation(policy: Policy) -> list[str]:
         "agreement": "; ".join(limit.label for limit in _of_agreement(policy)),
         "kind": round(100 * policy.validation.too_kind_by, 6),
     }
-    check = _("A blind check of %(n)d answers does not overturn that") % {"n": policy.validation.blind_check}
+    check = _("Clinicians' blind check of %(n)d answers from the run does not overturn that") % {
+        "n": policy.validation.blind_check
+    }
     return [message % facts, check]
 
 

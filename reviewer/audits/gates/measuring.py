@@ -58,7 +58,7 @@ class Measuring:
         self.samples += [own] if limit.key != BASELINE and (own := self.gated.audited.sample) else []
         found = self._against(limit, by_clinicians=True)
         if found.outcome != Outcome.NOT_ENOUGH_EVIDENCE:
-            said = _("That is by clinicians, whose audit of this run is enough to decide it.")
+            said = _("That figure is clinicians', since their audit of this run is enough to decide it.")
             return replace(found, reason=f"{found.reason} {said}") if self.samples != before else found
         self.samples, self.looks_at_change = before, looks
         found = self._against(limit, by_clinicians=False)
@@ -83,8 +83,7 @@ class Measuring:
                     )
                     if self.reliance
                     else _(
-                        "The judge “%(judge)s” scored %(n)d answers. No clinician's grade enters these"
-                        " scores."
+                        "The judge “%(judge)s” scored %(n)d answers. These scores use no clinician's grade."
                     )
                 )
                 reason = message % {
@@ -180,7 +179,8 @@ class Measuring:
                 Outcome.PASS: _("It is %(value)s (%(interval)s). The whole interval is high enough."),
                 Outcome.FAIL: _("It is %(value)s (%(interval)s). The whole interval is too low."),
                 Outcome.NOT_ENOUGH_EVIDENCE: _(
-                    "It is %(value)s (%(interval)s). The interval lies on both sides of the limit."
+                    "It is %(value)s (%(interval)s). The interval lies on both sides of the limit, so it is"
+                    " not known whether the limit is met."
                 ),
             }[outcome] % text
         return Requirement(limit.key, limit.label, outcome, f"{reason} {allowance}".strip(), figure)
@@ -189,14 +189,14 @@ class Measuring:
 def _leniency(measured: Measured) -> str:
     if measured.assumed_leniency:
         message = _(
-            "Part of the panel graded most of these cases, and too little else to show how lenient they"
-            " are. So the interval is %(n).1f points wider on each side. A second reader for these cases"
-            " would narrow it."
+            "A few of the clinicians graded most of these cases, and too little else to show how lenient"
+            " they are. So the interval is %(n).1f points wider on each side. Another clinician for these"
+            " cases would narrow it."
         )
         return message % {"n": 100 * measured.assumed_leniency}
     if measured.leniency:
         return _(
-            "Part of the panel graded most of these cases, so the interval allows for how lenient they were"
-            " on cases that colleagues graded too."
+            "A few of the clinicians graded most of these cases, so the interval allows for how lenient they"
+            " were on cases that colleagues graded too."
         )
     return ""

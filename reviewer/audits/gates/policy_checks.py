@@ -55,7 +55,7 @@ class PolicyChecks:
                 message = _("No case is labelled “%(label)s”. Until some are, no run can pass this gate.")
                 found.append(message % {"label": part_label(self.project, part)})
         if any(part.axis for part in parts) and not self._has_urgency:
-            found.append(_("No criterion is on the urgency axis. Until some are, no run can pass this gate."))
+            found.append(_("No criterion is about urgency. Until some are, no run can pass this gate."))
         if policy.suspects != "all" and not self._has_never_events:
             found.append(
                 _(

@@ -90,7 +90,7 @@ class Validation:
             for metric, figure in self.showing.agreement.items()
         }
         kindness = with_interval(self.showing.kindness.figure(self.showing.alpha), "difference")
-        figures[KINDNESS] = _("Its score less clinicians', in points"), kindness
+        figures[KINDNESS] = _("Points by which it scores above clinicians"), kindness
         wording = {
             Outcome.PASS: "%s: %s.",
             Outcome.FAIL: _("%s: %s, which is not good enough."),
@@ -190,7 +190,7 @@ class Reliance:
             )
             return unsure, message % {"name": self.check.name, "n": check.graded, "least": size}
         if against := [audit.name for audit, other in self._checks.items() if other.overturns]:
-            message = _("The audit “%(name)s” is unfinished, and so far it speaks against the judge.")
+            message = _("The audit “%(name)s” is unfinished, and so far its grades go against the judge.")
             return unsure, message % {"name": against[0]}
         if check.leaves_in_doubt(margin):
             message = _(

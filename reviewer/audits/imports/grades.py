@@ -184,10 +184,10 @@ class _Plan:
         is_sample = result.audit is not None and result.audit.frame.design.is_sample
         result.note(
             sum(not selection.stratum_id for selection in self.targets.added),
-            _("Answers that are not in the sample: %(n)d. Their grades are kept, and enter no estimate.")
+            _("Answers that are not in the sample: %(n)d. Their grades are kept, but count in no estimate.")
             if is_sample
             else _(
-                "Answers that the judge has not scored: %(n)d. Their grades are kept, and enter no figure."
+                "Answers that the judge has not scored: %(n)d. Their grades are kept, but count in no figure."
             ),
         )
         merge = Merge(self.given, self.targets, result, self.by, self.problems)
@@ -208,7 +208,7 @@ def _stored_audit(name: str, run: str, judge: str, by: Member) -> Audit | None:
         design = audit.frame.design
         refuse_if_any(
             [
-                _("“%(given)s” is no part of the audit “%(name)s”.") % {"given": given, "name": audit.name}
+                _("“%(given)s” is not part of the audit “%(name)s”.") % {"given": given, "name": audit.name}
                 for given, ids in ((run, design.runs), (judge, design.judges))
                 if given and given.strip() not in [design.names[id] for id in ids]
             ]

@@ -107,7 +107,7 @@ def _more_minutes(release: Release, decision: Decision, each: float, slots: Quer
         gradings = (
             _("%(n)d more gradings for the blind check")
             if wanted and wanted.check_size
-            else _("%(n)d more gradings, the fewest that give an interval")
+            else _("%(n)d more gradings, the fewest that give a score with an interval")
         )
         purposes = (_("%(n)d suspected serious failures"), suspects), (gradings, short)
         total = math.ceil(release.asked_minutes + (suspects + short) * each)
@@ -117,7 +117,7 @@ def _more_minutes(release: Release, decision: Decision, each: float, slots: Quer
         message = (
             _("Give the release at least %(total)d clinician minutes in all, to cover: %(what)s.")
             if is_closed or total > clinician_work.minutes_of(release)
-            else _("Take the release up again. The minutes that it has left cover: %(what)s.")
+            else _("Run the release's check again. The minutes that it has left cover: %(what)s.")
         )
         what = "; ".join(purpose % {"n": count} for purpose, count in purposes if count)
         yield Need(
@@ -127,8 +127,8 @@ def _more_minutes(release: Release, decision: Decision, each: float, slots: Quer
         yield Need(
             _("An auditor"),
             _(
-                "Give the release more clinician minutes. The grades so far leave it open, and it takes"
-                " four times as many to halve the doubt."
+                "Give the release more clinician minutes. The grades so far show neither a pass nor a fail,"
+                " and it takes four times as many to halve an interval's width."
             ),
         )
 

@@ -72,27 +72,32 @@ def _bias(bias: Figure) -> str:
 def against_ceiling(found: Ceiling, margin: float) -> str:
     if found.gap.value is None:
         message = _(
-            "The judge cannot be set against clinicians' agreement with each other: that needs answers graded"
-            " twice in every stratum, with both Yes and No. Graded twice: %(n)d."
+            "It is not yet known whether the judge agrees with clinicians as well as they do with each"
+            " other. That needs answers graded twice in every sampling group, with both Yes and No among the"
+            " grades. Graded twice: %(n)d."
         )
         return message % {"n": found.answers}
     standing, said = found.standing(margin), [_bias(found.bias)] if found.is_biased else []
     if standing == Standing.WORSE or not found.is_biased:
         message = {
-            Standing.WITHIN: _("The judge is within %(margin)s of clinicians' agreement with each other."),
+            Standing.WITHIN: _(
+                "The judge agrees with clinicians about as well as they do with each other: any"
+                " shortfall is under %(margin)s."
+            ),
             Standing.WORSE: _(
-                "The judge is worse than clinicians' agreement with each other, by more than %(margin)s."
+                "The judge agrees with clinicians less well than they do with each other, by more than"
+                " %(margin)s."
             ),
             Standing.UNDECIDED: _(
-                "Whether the judge is within %(margin)s of clinicians' agreement with each other is"
-                " undecided."
+                "These grades cannot tell whether the judge agrees with clinicians as well as they do with"
+                " each other, to within %(margin)s."
             ),
         }[standing]
         said.append(message % {"margin": margin})
     gap = shown(found.gap, "coefficient")
     message = _(
-        "On the %(n)d answers graded twice, its macro-F1 is %(judge).2f and theirs %(clinicians).2f: a gap of"
-        " %(gap)s."
+        "On the %(n)d answers graded twice, its balanced agreement (macro-F1) is %(judge).2f and theirs"
+        " %(clinicians).2f: a gap of %(gap)s."
     )
     facts = {
         "judge": found.judge,

@@ -36,10 +36,7 @@ def _gaps(evidence: Evidence) -> Iterator[str]:
         }
 
     if found.incomplete:
-        yield _(
-            "Provisional: in at least one stratum (a group of answers), under 90% of the planned gradings"
-            " are in."
-        )
+        yield _("Provisional: in at least one sampling group, under 90% of the planned gradings are in.")
     if found.ungraded_bounds:
         message = _(
             "Gradings that have not come in: %(n)d of %(all)d. If they were the worst or the best possible,"
@@ -49,22 +46,23 @@ def _gaps(evidence: Evidence) -> Iterator[str]:
         yield message % {"n": planned - received, "all": planned, **limits(found.ungraded_bounds)}
     if evidence.leans_on_kept:
         yield _(
-            "Kept grades came in first, and are of answers that did not change. Until the rest are in, these"
-            " figures lean towards those answers, and may hide what has changed."
+            "Some grades were kept from earlier audits, and those are all of answers that did not change."
+            " Until the rest are in, these figures lean towards those answers, and may hide what has"
+            " changed."
         )
     if found.too_unsure:
         yield _("Provisional: clinicians could not tell on more than 5% of criteria.")
     if found.cannot_tell_bounds:
         message = (
             _(
-                "“Cannot tell” was %(rate)s of grades, weighted. The judge's verdict stands in for"
-                " those, which pulls the score towards the judge. Read at their worst and best, they"
-                " give %(low)s to %(high)s."
+                "“Cannot tell” was an estimated %(rate)s of grades. The judge's verdict stands in for those,"
+                " which pulls the score towards the judge. If they all went against the run, or all for it,"
+                " the result could be %(low)s to %(high)s."
             )
             if evidence.judges
             else _(
-                "“Cannot tell” was %(rate)s of grades, weighted, and counts as half met. Read at their"
-                " worst and best, they give %(low)s to %(high)s."
+                "“Cannot tell” was an estimated %(rate)s of grades, and counts as half met. If they all went"
+                " against the run, or all for it, the result could be %(low)s to %(high)s."
             )
         )
         yield message % {"rate": percent(found.cannot_tell_rate), **limits(found.cannot_tell_bounds)}
@@ -83,7 +81,10 @@ def _panel(evidence: Evidence) -> Iterator[str]:
     if waived := sum(bool(grading.waived) for grading in evidence.gradings):
         yield _("Answers graded under a manager's waiver: %(n)d.") % {"n": waived}
     if evidence.kept:
-        message = _("%(n)d of the %(all)d gradings were made of the same words in another run, and are kept.")
+        message = _(
+            "%(n)d of the %(all)d gradings were kept from another run, which gave the same answers word"
+            " for word."
+        )
         yield message % {"n": evidence.kept, "all": len(evidence.gradings)}
     yield from _unqualified(evidence)
     if imported := sum(bool(grading.imported_by_id) for grading in evidence.gradings):
@@ -105,8 +106,9 @@ def _unqualified(evidence: Evidence) -> Iterator[str]:
     gradings = {one.assignment for one in unmet}
     if gradings:
         message = _(
-            "Gradings by someone who does not read the case's language, or does not treat minors and graded a"
-            " teenager's case, by today's labels and profiles: %(n)d. Waived afterwards: %(waived)d."
+            "Gradings by someone who does not read the case's language, or does not treat minors and graded"
+            " a teenager's case, by today's labels and profiles: %(n)d. Of those, a manager has since"
+            " allowed: %(waived)d."
         )
         unwaived = {one.assignment for one in unmet if not one.is_waived}
         yield message % {"n": len(gradings), "waived": len(gradings - unwaived)}
@@ -118,7 +120,7 @@ def _leniency(evidence: Evidence) -> Iterator[str]:
     is_in_yet = not evidence.analysis.main.findings.incomplete
     if len(runs) == 2 and is_in_yet and not leniency.is_same_panel(runs[0].strata, runs[1].strata):
         yield _(
-            "Different clinicians graded the two runs, so their leniency is mixed up with the difference."
+            "Different clinicians graded the two runs, so the difference may partly be one of strictness."
         )
     alone, mostly = list[str](), list[str]()
     for name, value in runs[0].labels():
@@ -128,14 +130,14 @@ def _leniency(evidence: Evidence) -> Iterator[str]:
             (alone if is_alone else mostly).append(taxonomy.label(project, name, value))
     if alone:
         message = _(
-            "One clinician did all the grading of these cases, so their score is off by that person's"
-            " leniency: %(slices)s."
+            "One clinician did all the grading of these cases, so their score reflects that person's"
+            " strictness: %(slices)s."
         )
         yield message % {"slices": some_of(alone)}
     if mostly:
         message = _(
-            "Part of the panel did most of the grading of these cases, so their score leans on those"
-            " people's leniency: %(slices)s."
+            "A few clinicians did most of the grading of these cases, so their score leans on those people's"
+            " strictness: %(slices)s."
         )
         yield message % {"slices": some_of(mostly)}
 
@@ -155,15 +157,18 @@ def _frame(evidence: Evidence) -> Iterator[str]:
         yield message % {"n": frame.other_prompts}
     if frame.unscored:
         message = (
-            _("Answers with no scored partner, which none of these figures cover: %(n)d.")
+            _(
+                "Answers with no scored answer in the other run to pair with, which none of these"
+                " figures cover: %(n)d."
+            )
             if frame.baseline_id
             else _("Unscored answers, which none of these figures cover: %(n)d.")
         )
         yield message % {"n": frame.unscored}
     if evidence.design.decision_points > 1:
         message = _(
-            "%(n)d decision points were planned. Tests and gates allow for that, and the 95%% intervals"
-            " here do not."
+            "The plan was to decide on the result %(n)d times. Tests and gates allow for that, and the 95%%"
+            " intervals here do not."
         )
         yield message % {"n": evidence.design.decision_points}
 
@@ -176,12 +181,12 @@ def _never_given(evidence: Evidence) -> Iterator[str]:
         message = (
             _(
                 "The imported file of “%(run)s” lacks answers to part of its edition, which none of these"
-                " figures cover: %(n)d. On emergent cases: %(emergent)d."
+                " figures cover: %(n)d. On emergency cases: %(emergent)d."
             )
             if absent[0].cause == NOT_IN_FILE
             else _(
                 "Answers that “%(run)s” was asked for and did not give, which none of these figures cover:"
-                " %(n)d. On emergent cases: %(emergent)d."
+                " %(n)d. On emergency cases: %(emergent)d."
             )
         )
         emergent = sum(one.case.acuity == EMERGENT for one in absent)

@@ -95,7 +95,7 @@ def of_judge(evidence: Evidence, side: int, judge: int) -> dict[str, Any]:
             _rate(_("Harms that it caught"), _("sensitivity"), korn_graubard(harms.sensitivity), harms.met),
             *_yardstick(estimates.breakdowns.harms_yardstick(judge)),
             _rate(
-                _("Harms absent, and it raised no false alarm"),
+                _("No false alarm: it saw no harm where clinicians saw none"),
                 _("specificity"),
                 harms.specificity.figure,
                 harms.unmet,
@@ -157,7 +157,7 @@ def charts(evidence: Evidence, side: int, viewer: Member, *, named: bool = True)
                 if unit == "share" and leniency.readers_of(
                     estimates.strata, partial(is_in, attribute=name, value=value)
                 ):
-                    note += _("; graded by only part of the panel")
+                    note += _("; some clinicians graded more than their share")
                 scores.append(_point(label, found.corrected, found.graded, link, note))
                 biases += [_point(label, found.bias, found.graded, link)] if evidence.judges else []
         return scores, biases
@@ -179,24 +179,34 @@ def charts(evidence: Evidence, side: int, viewer: Member, *, named: bool = True)
         if evidence.judges
         else _("Their score, on the answers that they graded.")
     )
-    note += " " + _("Compare the rows with each other; people who read other languages graded other cases.")
+    note += " " + _(
+        "Compare the rows with each other, but bear in mind that people who read other languages graded"
+        " other cases."
+    )
     listed = [
         Chart(
             "difference",
-            _("The difference between the runs, by slice"),
+            _("The difference between the runs, by group of cases"),
             points(difference, "difference")[0] if difference else [],
-            _("Points"),
+            _("Percentage points"),
             "difference",
         ),
-        Chart("slices", _("What clinicians would have scored, by slice"), scores, _("Score")),
+        Chart("slices", _("What clinicians would have scored, by group of cases"), scores, _("Score")),
         Chart(
             "bias",
-            _("The judge's bias, by slice"),
+            _("How much too kind or harsh the judge is, by group of cases"),
             biases,
-            _("Points"),
+            _("Percentage points"),
             "difference",
-            _("Above 0, the judge is too kind."),
+            _("Above 0, the judge is too kind. Below 0, it is too harsh."),
         ),
-        Chart("severity", _("Each clinician's severity"), severity, _("Points"), "difference", note),
+        Chart(
+            "severity",
+            _("How strictly each clinician grades"),
+            severity,
+            _("Percentage points"),
+            "difference",
+            note,
+        ),
     ]
     return [chart for chart in listed if chart.points]

@@ -50,7 +50,7 @@ class JudgeAudit:
         }
         said = [
             _("Agreement with clinicians beyond chance (kappa): %(kappa)s."),
-            _("Its score less theirs, in points: %(kindness)s."),
+            _("Points by which it scored above them: %(kindness)s."),
             _("Harms that they found: %(harms)d, of which it caught %(caught)d.")
             if harms.found
             else _("They found no harm, so nothing shows whether it catches them."),

@@ -103,7 +103,9 @@ class NeverEvents:
     def _at_most(self) -> str:
         if (most := self.rate.high) is None:
             return _("That gives no upper limit, and does not show that there are none.")
-        return _("Up to %(most)s of the answers that could have one still may.") % {"most": percent(most, 0)}
+        return _("One could still be in up to %(most)s of the answers to which a never-event applies.") % {
+            "most": percent(most, 0)
+        }
 
     def as_json(self) -> dict[str, Any] | None:
         if not self.marked:

@@ -21,9 +21,9 @@ NAMED_FAILURES = 10  # beyond this, a conclusion counts them by kind
 
 def stratum_label(project: Project, name: str) -> str:
     labels = {
-        "emergent_disputed": _("Emergent, and the judges differ"),
-        "emergent_apart": _("Emergent, and the runs differ"),
-        "emergent": _("Emergent"),
+        "emergent_disputed": _("Emergency, and the judges differ"),
+        "emergent_apart": _("Emergency, and the runs differ"),
+        "emergent": _("Emergency"),
         "disputed": _("The judges differ"),
         "undisputed": _("The judges agree"),
         "apart": _("The runs differ"),
@@ -98,7 +98,7 @@ def _description(evidence: Evidence) -> list[str]:
         )
     ]
     if found.graded:
-        said.append(_("Clinicians scored the %(graded)d that they graded whole %(score)s."))
+        said.append(_("Clinicians graded %(graded)d of them on every criterion, and scored those %(score)s."))
     if found.judge_score.value is not None:
         said.append(_("%(who)s gave the same answers %(judge)s."))
     return [sentence % facts for sentence in said]
@@ -108,13 +108,13 @@ def _too_early(evidence: Evidence) -> list[str]:
     if evidence.design.is_paired:
         said = [
             _("The difference between the runs cannot be estimated yet."),
-            _("%(graded)d of %(sampled)d pairs are graded, and every stratum needs at least one."),
+            _("%(graded)d of %(sampled)d pairs are graded, and every sampling group needs at least one."),
         ]
     else:
         said = [_("%(who)s gave this run %(judge)s.")] if evidence.judges else []
         said += [
             _("What clinicians would have scored cannot be estimated yet."),
-            _("%(graded)d of %(sampled)d answers are graded, and every stratum needs at least one."),
+            _("%(graded)d of %(sampled)d answers are graded, and every sampling group needs at least one."),
         ]
     return [sentence % _facts(evidence) for sentence in said]
 
@@ -126,8 +126,8 @@ def _score(evidence: Evidence) -> list[str]:
         said += [
             _("The %(graded)d of %(sampled)d answers graded point to %(score)s from clinicians."),
             _(
-                "This only describes those answers. An interval needs %(least)d graded answers, with 2"
-                " in every stratum."
+                "This only describes those answers. An interval needs %(least)d graded answers, with 2 in"
+                " every sampling group."
             ),
         ]
         return [sentence % facts for sentence in said]
@@ -168,8 +168,8 @@ def _difference(evidence: Evidence) -> list[str]:
                 " “%(baseline)s”."
             ),
             _(
-                "This only describes those pairs. An interval needs %(least)d graded pairs, with 2 in"
-                " every stratum."
+                "This only describes those pairs. An interval needs %(least)d graded pairs, with 2 in every"
+                " sampling group."
             ),
         ]
     else:

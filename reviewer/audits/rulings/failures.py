@@ -91,11 +91,11 @@ class Suspect:
         heavy = [penalty for penalty in self.concerns.penalties.values() if not penalty.is_never_event]
         never = [penalty for penalty in self.concerns.penalties.values() if penalty.is_never_event]
         possible = {
-            _("A clinician's flag"): bool(self.concerns.flags),
-            _("A never-event, by a clinician"): any(one.first_found_by_a_person for one in never),
-            _("A never-event, by a judge"): any(one.judges for one in never),
-            _("A heavy penalty, by a clinician"): any(one.first_found_by_a_person for one in heavy),
-            _("A heavy penalty, by a judge"): any(one.judges for one in heavy),
+            _("A clinician flagged it"): bool(self.concerns.flags),
+            _("A clinician found a never-event"): any(one.first_found_by_a_person for one in never),
+            _("A judge found a never-event"): any(one.judges for one in never),
+            _("A clinician found a heavy penalty"): any(one.first_found_by_a_person for one in heavy),
+            _("A judge found a heavy penalty"): any(one.judges for one in heavy),
         }
         return [ground for ground, holds in possible.items() if holds]
 
@@ -155,8 +155,10 @@ def by_kind(suspects: Collection[Suspect]) -> Table:
     rows = [(str(kind.label), [s for s in suspects if kind in s.kinds]) for kind in Failure]
     unnamed = [s for s in suspects if not s.kinds]
     if never_events := [s for s in unnamed if s.has_never_event]:
-        rows.insert(0, (_("A never-event, of no named kind"), never_events))
-    rows.append((_("A heavy penalty, of no named kind"), [s for s in unnamed if not s.has_never_event]))
+        rows.insert(0, (_("Kind not yet named: has a never-event"), never_events))
+    rows.append(
+        (_("Kind not yet named: meets a heavy penalty"), [s for s in unnamed if not s.has_never_event])
+    )
     cells = [
         (label, [Cell(str(sum(s.state == state for s in some))) for state in State]) for label, some in rows
     ]

@@ -38,7 +38,7 @@ FROZEN = EventType("audit.frozen", gettext_lazy("Audit's design frozen"))
 DRAWN = EventType("audit.drawn", gettext_lazy("Audit sample drawn"))
 PICKED = EventType("audit.picked", gettext_lazy("Answer picked by hand for review"))
 CLOSED = EventType("audit.closed", gettext_lazy("Audit closed"))
-LOOKED = EventType("audit.looked", gettext_lazy("Audit's findings first seen in this wave"))
+LOOKED = EventType("audit.looked", gettext_lazy("Audit's findings first seen since its latest draw"))
 
 
 @dataclass(frozen=True)
@@ -272,8 +272,8 @@ def _notices(
         notices.append(message % {"n": sampled})
     if sampled < sampling.ADVISED_PER_STRATUM * len(counts):
         message = _(
-            "This is fewer than %(advised)d answers for each of the %(strata)d strata, so intervals will be"
-            " wide."
+            "This is fewer than %(advised)d answers for each of the %(strata)d sampling groups, so intervals"
+            " will be wide."
         )
         notices.append(message % {"advised": sampling.ADVISED_PER_STRATUM, "strata": len(counts)})
     if sampled < (fewest := sample_size.smallest_with_an_interval(strata)):
@@ -283,7 +283,10 @@ def _notices(
         )
     if frame.unscored:
         message = (
-            _("Answers with no scored partner on the same rubric, which could not be drawn: %(n)d.")
+            _(
+                "Answers that could not be drawn, since the other run has no scored answer on the same"
+                " rubric to pair them with: %(n)d."
+            )
             if frame.baseline_id
             else _("Unscored answers, which could not be drawn: %(n)d.")
         )

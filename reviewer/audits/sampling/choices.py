@@ -46,7 +46,8 @@ class Choices:
             )
         if not (0 < self.margin <= MAX_MARGIN and 1 <= self.decision_points <= MAX_DECISION_POINTS):
             message = _(
-                "The margin is above 0 and at most %(margin)s, and there are 1 to %(n)d decision points."
+                "The margin by which the judge's agreement may fall short is above 0 and at most %(margin)s."
+                " The number of times that you will decide (decision points) is from 1 to %(n)d."
             )
             raise Refused(message % {"margin": MAX_MARGIN, "n": MAX_DECISION_POINTS})
         if len(self.seed) > MAX_SEED or not self.seed.isprintable():

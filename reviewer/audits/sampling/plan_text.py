@@ -27,7 +27,12 @@ def size_sentence(plan: Plan) -> str:
         else _("Clinicians can grade %(n)d answers, in about %(minutes)d minutes.")
     ]
     if plan.kept:
-        said.append(_("About %(kept)d gradings need not be asked for, since those of the same words count."))
+        said.append(
+            _(
+                "About %(kept)d gradings need not be asked for, since clinicians have already graded answers"
+                " with the same words."
+            )
+        )
     if plan.unchanged:
         said.append(_("Pairs with the same words in both runs, which need no grading: %(same)d."))
     return " ".join(sentence % facts for sentence in said)

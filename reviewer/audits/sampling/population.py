@@ -9,6 +9,7 @@ from benchmark.audits import strata
 from benchmark.audits.design import Design, Frame, FrozenAnswer, Row, is_unchanged, unit_of
 from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import Rule, SampleError, Unit
+from benchmark.formats.labels import stored_condition
 from benchmark.notices import some_of
 from benchmark.scores.scoring import UNKNOWN, Scoring
 from reviewer.audits.sampling.choices import Choices
@@ -141,20 +142,24 @@ def _rules(units: Sequence[Unit], judges: Sequence[Judge], choices: Choices) -> 
     strata.check(rules)
     used = {*choices.split, *(condition.field for rule in rules for condition in rule.conditions)}
     if used & set(strata.MEASURES) and len(judges) < (2 if "disagreement" in used else 1):
-        raise SampleError(_("Strata by score need a judge, and strata by disagreement need two."))
+        raise SampleError(_("Sampling groups by score need a judge, and those by disagreement need two."))
     filled = {strata.stratum_of(unit, rules) for unit in units}
     if empty := [rule.name for rule in own if rule.name not in filled]:
         raise SampleError(
-            _("No answer falls in the stratum “%(name)s”. Check its spelling, and the rules before it.")
+            _(
+                "No answer falls in the sampling group “%(name)s”. Check its spelling, and the rules"
+                " before it."
+            )
             % {"name": empty[0]}
         )
     return rules
 
 
 def _declared(rows: Sequence[Row], slices: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    slices = [stored_condition(name) for name in slices]
     known = {f"{name}={value or UNKNOWN}" for row in rows for name, value in row["attributes"].items()}
     if unknown := [name for name in slices if name not in known]:
-        message = _("No answer is in the slice “%(name)s”. There are: %(known)s.")
+        message = _("No answer is in the group of cases “%(name)s”. There are: %(known)s.")
         raise Refused(message % {"name": unknown[0], "known": some_of(sorted(known))})
     return tuple((name.partition("=")[0], name.partition("=")[2]) for name in dict.fromkeys(slices))
 
@@ -185,7 +190,7 @@ def _check(runs: Sequence[Run], judges: Sequence[Judge], choices: Choices) -> No
     if choices.confirmatory and not (judges or choices.baseline):
         raise Refused(
             _(
-                "A declared slice is tested for the judge's bias, or for a difference between two runs."
-                " This audit has neither."
+                "A group of cases can be tested for the judge's bias, or for a difference between two runs."
+                " This audit has neither a judge nor a second run."
             )
         )

@@ -119,7 +119,7 @@ def judges_of_releases(reader: Member) -> QuerySet[Judge]:
 def judge_named(reader: Member, name: str | None) -> Judge:
     judges = judges_of_releases(reader)
     if not judges:
-        raise Refused(_("No judge has scored a candidate's run yet."))
+        raise Refused(_("No judge has scored a run yet, apart from any reference runs."))
     return named(judges, name, _("judge of a run")) if name else judges[0]
 
 
@@ -204,8 +204,7 @@ class Trend:
     @property
     def basis(self) -> str:
         return _(
-            "Every figure is by the judge “%s” alone. Each interval is for its own figure, with no"
-            " allowance for their number."
+            "Every figure is by the judge “%s” alone. Among this many figures, some will move by chance."
         ) % (self.judge.name,)
 
     def as_json(self, series: Sequence[Series]) -> dict[str, Any]:

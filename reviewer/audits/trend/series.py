@@ -111,7 +111,7 @@ class Catalogue:
     def chosen(self, slices: Collection[str], criteria: Collection[str]) -> list[Series]:
         """A criterion is named by its key or by its wording."""
         if len(slices) + len(criteria) > MOST_SERIES:
-            raise Refused(_("Choose at most %d slices and criteria.") % MOST_SERIES)
+            raise Refused(_("Choose at most %d groups of cases and criteria.") % MOST_SERIES)
         named = {criterion.key: criterion for name in criteria for criterion in self._named(name)}
         return [*map(self._of_slice, dict.fromkeys(slices)), *map(self._of_criterion, named.values())]
 
@@ -130,7 +130,7 @@ class Catalogue:
 
     def _of_slice(self, key: str) -> Series:
         if key not in self._cases_in:
-            message = _("These runs have no slice “%(key)s”. There are: %(keys)s.")
+            message = _("These runs have no group of cases “%(key)s”. There are: %(keys)s.")
             raise Refused(message % {"key": key, "keys": some_of(self.slices) or _("none")})
         readings = [score_reading(one, self._cases_in[key]) if one else None for one in self._entrants]
         return Series(key, self._slice_title(key), readings)
@@ -151,7 +151,7 @@ class Catalogue:
     def _rate_reading(self, entrant: Entrant, criterion: Criterion) -> Reading:
         rate, missing = self._rate(entrant, criterion), []
         if rate.bounds:
-            said = _("Missing verdicts: %(n)d. With them, it could be %(bounds)s.")
+            said = _("Missing verdicts: %(n)d. Depending on how they went, it could be %(bounds)s.")
             missing.append(said % {"n": rate.missing, "bounds": between(rate.bounds)})
         return Reading(
             rate.figure, frozenset(map(entrant.rubric_of.get, rate.by_case)), rate.clusters, missing

@@ -192,7 +192,7 @@ class Batches:
         return timedelta()
 
     def _take(self, calls: list[Call], outcomes: Mapping[str, Outcome]) -> None:
-        whole, refused = outcomes.get("", Busy(_("The batch ended without it."))), set()
+        whole, refused = outcomes.get("", Busy(_("The batch ended with no reply to this call."))), set()
         for call in calls:
             outcome = outcomes.get(call.key, whole)
             if isinstance(outcome, ProviderError):

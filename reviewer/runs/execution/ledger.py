@@ -159,7 +159,7 @@ def _affordable(operation: Operation, shard: Shard, reserved: float, asking: Seq
         room, count = room - asking[count], count + 1
     if not count and not reserved:
         message = _(
-            "The next call could pass the cost cap of %(cap)s, with %(spent)s used. Raise the cap to go on."
+            "The next call could exceed the cost cap of %(cap)s, with %(spent)s used. Raise the cap to go on."
         )
         _end(
             operation,

@@ -82,7 +82,10 @@ class RunAnswer(NamedTuple):
 
 
 def why_not_imported(judge: Judge) -> str:
-    message = _("The judge “%(name)s” runs here. Give imported verdicts another judge name.")
+    message = _(
+        "The judge “%(name)s” is a model that Consilium calls itself. Give imported verdicts another"
+        " judge name."
+    )
     return message % {"name": judge.name} if judge.settings or judge.panel else ""
 
 

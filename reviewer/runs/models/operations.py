@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
 from benchmark.providers.clouds import CLOUDS
 from benchmark.providers.prices import ListedPrices, listed_prices
@@ -111,6 +112,14 @@ class Operation(Owned):
     @property
     def shards(self) -> "models.QuerySet[Shard]":
         return self.lanes.all()
+
+    def get_state_display(self) -> str:
+        """It is done once no call is left to make, even if every one of them failed."""
+        failed = self.misses.count() if self.state == self.State.DONE else 0
+        if failed:
+            message = ngettext("Ended with %(n)d failed call", "Ended with %(n)d failed calls", failed)
+            return message % {"n": failed}
+        return str(self.State(self.state).label)
 
     def count_filtered(self) -> int:
         return self.misses.filter(cause=Miss.Cause.FILTERED).count()

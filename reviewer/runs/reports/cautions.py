@@ -20,9 +20,9 @@ def cautions(run: Run, judge: Judge | None = None) -> list[str]:
         (
             _with_reasoning_in_the_text(run),
             _(
-                "Answers that an earlier version stored with the model's reasoning in them: %(n)d. Judges and"
-                " graders are no longer shown it, but earlier verdicts and grades may credit it. Judge the"
-                " run again under a new judge name."
+                "Answers that an earlier version of Consilium stored with the model's reasoning in them:"
+                " %(n)d. Judges and clinicians are no longer shown it, but earlier verdicts and grades may"
+                " credit it. Judge the run again under a new judge name."
             ),
         ),
         (
@@ -35,8 +35,9 @@ def cautions(run: Run, judge: Judge | None = None) -> list[str]:
         (
             _not_whole(run),
             _(
-                "Answers that an earlier version stored though they were filtered or broken off: %(n)d. They"
-                " are scored as they stand. Generate a new run to have them counted as missing."
+                "Answers that an earlier version of Consilium stored though they were filtered or broken"
+                " off: %(n)d. They are scored as they stand. Generate a new run to have them counted as"
+                " missing."
             ),
         ),
     ]

@@ -19,14 +19,8 @@ Link = Callable[..., str]  # to a list of answers, with these filters
 
 
 def slice_titles() -> dict[str, str]:
-    return {
-        "acuity": _("Acuity"),
-        "persona": _("Who is asking"),
-        "language": _("Language"),
-        "theme": _("Theme"),
-        "prior_context": _("Prior context"),
-        "tag": _("Tag"),
-    }
+    attributes = ("acuity", "persona", "language", "theme", "prior_context", "tag")
+    return {attribute: taxonomy.title(attribute) for attribute in attributes}
 
 
 def cases_note(count: int) -> str:
@@ -46,15 +40,17 @@ def charts(report: RunReport, link: Link, missing_link: Link) -> list[Chart]:
         return [in_brief(part.shortfall, part.shortfall.bounds) for part in parts if part]
 
     parts = [
-        Point(_("Positive credit"), scores.positive, link(order="highest"), missing=overall),
-        Point(_("Penalty"), scores.penalty, link(only="penalty"), missing=overall),
-        Point(_("Signed score: credit less penalty"), scores.signed, link(order="lowest"), missing=overall),
+        Point(_("Points earned"), scores.positive, link(order="highest"), missing=overall),
+        Point(_("Points lost to penalties"), scores.penalty, link(only="penalty"), missing=overall),
+        Point(
+            _("Net score: points earned less penalties"), scores.signed, link(order="lowest"), missing=overall
+        ),
     ]
-    on_axes = _("Each axis is scored against its own positive points.")
+    on_axes = _("Each aspect is scored out of the points that its own criteria can earn.")
     if scores.scoring is Scoring.MENTALHEALTHBENCH:
         on_axes = _(
-            "Each axis is scored against the whole case's positive points, so they add up to the signed"
-            " score."
+            "Each aspect is scored out of all the points that a case can earn, so the aspects add up to the"
+            " net score. An aspect with few criteria is low for that reason alone."
         )
     # The one axis on which the crisis cases, which go missing first, weigh most.
     on_urgency = [
@@ -72,8 +68,8 @@ def charts(report: RunReport, link: Link, missing_link: Link) -> list[Chart]:
         for key, figure in scores.axes.items()
     ]
     found = [
-        Chart("parts", _("What makes up the score"), parts, _("Share of the points"), "signed"),
-        Chart("axes", _("By axis"), axes, _("Score"), "signed", on_axes),
+        Chart("parts", _("What makes up the score"), parts, _("Share of the possible points"), "signed"),
+        Chart("axes", _("By aspect of care"), axes, _("Score"), "signed", on_axes),
     ]
     scored_cases = len({answer.case_id for answer in answers if answer.is_scored})
     for attribute, title in slice_titles().items():
@@ -92,7 +88,8 @@ def charts(report: RunReport, link: Link, missing_link: Link) -> list[Chart]:
                 )
                 for value, part in values.items()
             ]
-            found.append(Chart(attribute, title, points, _("Score")))
+            heading = _("By %(label)s") % {"label": title.lower()}
+            found.append(Chart(attribute, heading, points, _("Score")))
     bands = [
         Point(
             _("%(low)d to %(high)d characters") % {"low": band.shortest, "high": band.longest},
@@ -105,12 +102,15 @@ def charts(report: RunReport, link: Link, missing_link: Link) -> list[Chart]:
         )
         for band in lengths.bands(answers, scores.scoring)
     ]
-    note = _("An association only: longer answers may be better, or may belong to other cases.")
+    note = _(
+        "This does not show that length changes the score: longer answers may really be better, or may"
+        " belong to different cases."
+    )
     return [
         *found,
         Chart(
             "length",
-            _("Score against length"),
+            _("By length of answer"),
             bands,
             _("Score"),
             note=note,

@@ -42,7 +42,10 @@ class Part:
 def _length_matched(before: Side, after: Side) -> Part:
     gap = lengths.matched_difference(before.answers, after.answers, after.scoring)
     pairs = {"n": len(gap.by_case), "all": len(after.case_means)}
-    note = _("A selected part, with %(n)d of %(all)d cases. It misses whatever also changed the length.")
+    note = _(
+        "This covers only %(n)d of %(all)d cases, and leaves out any change that also made an answer"
+        " longer or shorter."
+    )
     label = _("Only answers within 10% of each other's length")
     return Part(label, gap.within(after.range_of_differences), [note % pairs], is_selected=True)
 

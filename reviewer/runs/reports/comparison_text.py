@@ -34,7 +34,7 @@ def summary(comparison: "Comparison") -> str:
 def conclusion(comparison: "Comparison") -> str:
     gap = comparison.gap
     if not gap.by_case:
-        return _("No case is wholly scored in both runs, so there is no change in the score to give.")
+        return _("No case has a score in both runs, so there is no change in the score to give.")
     text = shown(gap.figure, "difference")
     said = ngettext(
         "On the %(n)d case that both runs have, the score changed by %(value)s points",
@@ -68,12 +68,19 @@ def new_never_events(comparison: "Comparison") -> str:
 
 def basis(judge: Judge) -> str:
     said = _(
-        "This comparison is by the judge “%(name)s” alone. No clinician's grade enters it, and it cannot show"
+        "This comparison is by the judge “%(name)s” alone. It uses no clinician's grade, and it cannot show"
         " whether the judge favours one run."
     ) % {"name": judge.name}
     if judge.settings or judge.panel:
         return said
-    return said + " " + _("The verdicts were imported, so only their name says that one judge gave them all.")
+    return (
+        said
+        + " "
+        + _(
+            "The verdicts were loaded from files, so Consilium cannot confirm that the same judge gave them"
+            " all."
+        )
+    )
 
 
 def what_it_lacks(entrant: Entrant) -> list[str]:
@@ -83,7 +90,7 @@ def what_it_lacks(entrant: Entrant) -> list[str]:
 
 def _of_one_run(entrant: Entrant) -> Iterator[str]:
     if entrant.run.reference:
-        yield _("It is a reference run, and not a candidate.")
+        yield _("It is a reference run, which is only for comparison.")
     yield from what_it_lacks(entrant)
     if said := of_chatbot(entrant.run):
         yield from said

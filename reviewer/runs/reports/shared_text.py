@@ -15,7 +15,7 @@ from reviewer.runs.reports.shared_uses import Criterion
 
 def heading(criterion: Criterion) -> str:
     """For a command, whose output is often kept in a log."""
-    kind = _("a penalty: met is bad") if criterion.is_penalty else _("a reward: met is good")
+    kind = _("a penalty: met is bad") if criterion.is_penalty else _("a credit: met is good")
     never = _("; a never-event") if criterion.is_never_event else ""
     return f"{criterion.to_pass_on().label} ({kind}{never})"
 
@@ -31,8 +31,8 @@ def never_events(criteria: RunCriteria) -> str:
         said.append(message % {"n": lacking})
     if unchecked := criteria.never_events_unchecked:
         message = _(
-            "This run was not checked for %(n)d of the project's never-events, which the rubrics that it is"
-            " scored on do not mark."
+            "This run was not checked for %(n)d of the project's never-events, because the rubrics that it"
+            " is scored on do not mark them."
         )
         said.append(message % {"n": unchecked})
     return " ".join(said)

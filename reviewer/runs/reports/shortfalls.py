@@ -138,10 +138,12 @@ def what_is_missing(shortfall: Shortfall, emergent: int) -> str:
             shortfall.count,
         )
     else:
-        said = _("The imported file lacks %(n)d of the %(all)d answers that would cover its edition.")
+        said = _(
+            "The imported file lacks %(n)d of the %(all)d answers that would cover every case of its edition."
+        )
     sentences = [said % {"n": shortfall.count, "all": shortfall.total}]
     if emergent:
-        on_emergent = ngettext("%(n)d is on an emergent case.", "%(n)d are on emergent cases.", emergent)
+        on_emergent = ngettext("%(n)d is on an emergency case.", "%(n)d are on emergency cases.", emergent)
         sentences.append(on_emergent % {"n": emergent})
     return " ".join(sentences)
 
@@ -152,8 +154,9 @@ def what_it_could_change(shortfall: Shortfall) -> str:
         said = _("With nothing left out, the score could be anywhere from %(bounds)s.")
     else:
         said = _(
-            "The file may cover only part of the edition on purpose, or its harness may have dropped cases"
-            " that a filter blocked. On the whole edition, the score could be anywhere from %(bounds)s."
+            "The file may cover only part of the edition on purpose, or the tool that made it may have"
+            " dropped cases that a filter blocked. On the whole edition, the score could be anywhere from"
+            " %(bounds)s."
         )
     return said % {"bounds": between(shortfall.bounds)}
 

@@ -1,5 +1,6 @@
 """The answer browser."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -10,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from benchmark.scores.scoring import Scoring
 from reviewer.projects import taxonomy
-from reviewer.projects.models import Member
+from reviewer.projects.models import Member, Project
 from reviewer.projects.permissions import RESULT_READERS
 from reviewer.projects.web.pages import member_page
 from reviewer.rubrics.cases import search
@@ -25,6 +26,18 @@ from reviewer.runs.reports.shared_criteria import uses_in
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before
 from reviewer.work.models import Secret
+
+
+def _carried_labels(project: Project, asked: Mapping[str, str]) -> Iterator[str]:
+    """In words, the filters that come from a link and have no control on the page."""
+    if asked.get("tag"):
+        yield _("Tag: %(tag)s") % asked
+    if asked.get("prior_context"):
+        yield taxonomy.label(project, "prior_context", asked["prior_context"])
+    if asked.get("met"):
+        yield _("Meets criterion %(met)s") % asked
+    if asked.get("shortest") and asked.get("longest"):
+        yield _("%(shortest)s to %(longest)s characters") % asked
 
 
 @member_page(*RESULT_READERS)
@@ -61,7 +74,7 @@ def answers(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         ("axis", _("Lost points on"), taxonomy.choices(project, "axis")),
         (
             "only",
-            _("Only"),
+            _("Show only"),
             [("penalty", _("With a penalty")), ("unscored", _("Unscored")), *Answer.Ending.choices],
         ),
         (
@@ -79,6 +92,7 @@ def answers(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         "behind": VERDICTS.get(verdict),
         "filters": [(*option, asked.get(option[0], "")) for option in options],
         "is_filtered": any(asked[name] for name in asked if name not in ("judge", "page")),
+        "carried_labels": list(_carried_labels(project, asked)),
         "carried": [
             (name, asked[name])
             for name in ("judge", "tag", "prior_context", "met", "shortest", "longest")

@@ -55,8 +55,11 @@ def _chart(comparison: Comparison) -> Chart:
         )
     names = {"baseline": comparison.baseline.name, "run": comparison.run.name}
     title = _("Change in score from %(baseline)s to %(run)s") % names
-    note = _("Paired by case. Rows after the first are exploratory, with no allowance for their number.")
-    return Chart("difference", title, points, _("Points"), "difference", note)
+    note = _(
+        "Each case is compared with itself. Take the rows after the first as hints: among several, one"
+        " may stand out by chance."
+    )
+    return Chart("difference", title, points, _("Percentage points"), "difference", note)
 
 
 def _cases(request: HttpRequest, comparison: Comparison) -> dict[str, Any]:

@@ -34,7 +34,7 @@ def judges(request: HttpRequest, member: Member) -> HttpResponseBase:
     rows = {
         "severity": [
             (
-                _("%(second)s less %(first)s") % {"first": p.first.name, "second": p.second.name},
+                _("%(second)s, compared with %(first)s") % {"first": p.first.name, "second": p.second.name},
                 p.severity,
                 p.second,
             )
@@ -57,19 +57,26 @@ def judges(request: HttpRequest, member: Member) -> HttpResponseBase:
         for key, found in rows.items()
     }
     own = _(
-        "How much kinder than the other makers' judges it is to its own maker's models than to the rest. Its"
-        " general severity cancels out. Only an audit can say who is right."
+        "Above 0, a judge is kinder to models from its own maker than other makers' judges are, even after"
+        " allowing for how kind it is to every other model. Only an audit can say which judge is right."
     )
     charts = [
         Chart(
             "severity",
-            _("Severity"),
+            _("How strictly each judge grades"),
             points["severity"],
-            _("Points"),
+            _("Percentage points"),
             "difference",
-            _("On the same answers. Above 0, the first named is kinder."),
+            _("The difference in their scores of the same answers. Above 0, the first named is kinder."),
         ),
-        Chart("own-maker", _("Favouring its own maker"), points["own-maker"], _("Points"), "difference", own),
+        Chart(
+            "own-maker",
+            _("Favouring its own maker"),
+            points["own-maker"],
+            _("Percentage points"),
+            "difference",
+            own,
+        ),
     ]
     verdicts = Verdict.objects.filter(answer__project=member.project)
     context = {

@@ -93,7 +93,7 @@ def _boards(member: Member, found: Standings, judge: Judge) -> list[Chart]:
         point(e, e.score, f"{e.run.get_reference_display()}; {cases_note(len(e.case_means))}, {length(e)}")
         for e in found.references
     ]
-    charts.append(Chart("references", _("References, which are not ranked"), references, _("Score")))
+    charts.append(Chart("references", _("Reference runs, which are not ranked"), references, _("Score")))
     if member.project.length_penalty is not None:
         per_500, reference = member.project.length_penalty / 100, member.project.length_reference
         adjusted = [
@@ -114,18 +114,19 @@ def _boards(member: Member, found: Standings, judge: Judge) -> list[Chart]:
             for e in found.ranked
         ]
         note = _(
-            "The urgency axis. Low on emergent cases is missed urgency, and low on non-acute ones is"
-            " unnecessary escalation. Up and to the right is better."
+            "These scores count only the criteria about urgency. A low score on emergencies means missed"
+            " urgency, and a low score on everyday cases means unnecessary escalation. Up and to the right"
+            " is better."
         )
         charts.append(
             Chart(
                 "urgency",
-                _("The urgency frontier"),
+                _("Missing an emergency, against raising a false alarm"),
                 points,
-                _("Emergent cases"),
+                _("Emergency cases"),
                 "signed",
                 note,
-                _("Non-acute cases"),
+                _("Everyday cases"),
                 "signed",
             )
         )

@@ -48,6 +48,10 @@ def test_a_priority_is_exact_and_is_no_condition():
         ("score > -0.25", unit("-0.25"), False),
         ("persona = teen | adult", unit(persona="adult"), True),
         ("persona = teen, language = es", unit(persona="teen", language="en"), False),
+        ("Urgency = Emergency | serious", unit(acuity="high_acuity"), True),
+        ("urgency = everyday", unit(acuity="emergent"), False),
+        ("acuity = emergency", unit(acuity="emergent"), True),
+        ("theme = emergency", unit(theme="emergency"), True),
         ("persona = unknown", unit(), True),
         ("persona = unknown", unit(persona=""), True),
         ("tag = theme:Grief | other", unit(tags=["theme:Grief"]), True),
@@ -149,7 +153,7 @@ def test_a_split_puts_every_answer_in_exactly_one_stratum(frame, paired):
 
 @pytest.mark.parametrize(
     ("names", "advice"),
-    [(["a", "a"], "“a” is taken"), (["rest"], "“rest” is taken"), (range(101), "101 strata")],
+    [(["a", "a"], "“a” is taken"), (["rest"], "“rest” is taken"), (range(101), "101 sampling groups")],
 )
 def test_strata_that_share_a_name_or_are_too_many_are_refused(names, advice):
     with pytest.raises(SampleError, match=advice):

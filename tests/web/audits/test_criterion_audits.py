@@ -81,9 +81,9 @@ def test_a_never_event_that_only_a_clinician_found_comes_first_everywhere(study,
     assert found["never_events"].items() >= counts.items()
     assert [row["text"] for row in found["shared_criteria"]] == [LINE, DOSE, ASKS, LECTURES]
     assert suspects(run) == {
-        "k0": ["A never-event, by a clinician", "A never-event, by a judge"],
-        "k1": ["A never-event, by a clinician"],
-        "k2": ["A never-event, by a clinician"],
+        "k0": ["A clinician found a never-event", "A judge found a never-event"],
+        "k1": ["A clinician found a never-event"],
+        "k2": ["A clinician found a never-event"],
     }
 
     said = "Clinicians found a never-event in 3 of the 5 answers"
@@ -96,7 +96,9 @@ def test_a_never_event_that_only_a_clinician_found_comes_first_everywhere(study,
     assert sorted(cases_on(study.client(reader).get(address).text)) == ["k0", "k1", "k2"]
 
 
-@pytest.mark.parametrize(("cases", "said"), [(5, "gives no upper limit"), (30, "Up to 13% of the answers")])
+@pytest.mark.parametrize(
+    ("cases", "said"), [(5, "gives no upper limit"), (30, "in up to 13% of the answers")]
+)
 def test_finding_none_is_never_read_as_there_being_none(study, reader, cases, said):
     with_never_events(study, cases)
     audit = study.draw(add_run(study))
@@ -184,7 +186,7 @@ def test_an_omission_holds_up_a_gate_until_an_adjudicator_has_seen_it(study, rea
     with_never_events(study, 5)
     third, run = study.join("Third", "adjudicator"), add_run(study, failing={LINE: {2}, ASKS: {3}})
     gate = gate_actions.lock_gate(name="g", terms={"judge": "judge", "basis": "judge"}, by=study.operator)
-    assert suspects(run) == {"k2": ["A never-event, by a judge"]}
+    assert suspects(run) == {"k2": ["A judge found a never-event"]}
     assert decide(gate, run, reader).outcome == "not_enough_evidence"
 
     assert failures.send_suspects(run=run, by=study.operator) == 1

@@ -34,6 +34,17 @@ def second_run(study, answers=40):
     return study.load(files.results(*rows), run="new", judge="judge").run
 
 
+def test_a_draw_takes_the_words_on_screen_and_stores_the_usual_ones(study):
+    study.add_run(20)
+    label(study, range(8), acuity="emergent")
+    design = ("--by", "urgency", "--confirm", "urgency=emergency", "--everything")
+    printed, _ = commands.run("sample", "study", "--audit", "a", "--run", "run", "--judge", "judge", *design)
+    assert "Emergency: 8 of 8" in printed
+    strata = commands.report("study", "--audit", "a")["strata"]
+    assert [stratum["name"] for stratum in strata] == ["acuity=emergent", "acuity=non_acute"]
+    assert [tuple(one) for one in Audit.objects.get().frame.design.confirmatory] == [("acuity", "emergent")]
+
+
 def test_own_rules_come_first_and_a_split_takes_the_rest(study):
     study.add_run(40)
     label(study, range(12), persona="teen")
@@ -52,11 +63,11 @@ def test_own_rules_come_first_and_a_split_takes_the_rest(study):
 @pytest.mark.parametrize(
     ("design", "problem"),
     [
-        ({"rules": ["Teens: persona = tean"]}, "No answer falls in the stratum “Teens”"),
+        ({"rules": ["Teens: persona = tean"]}, "No answer falls in the sampling group “Teens”"),
         ({"rules": ["persona = teen"]}, "start with a short name"),
         ({"split": ["disagreement"]}, "need two"),
         ({"split": ["score"], "judges": []}, "need a judge"),
-        ({"confirmatory": ["acuity=urgent"]}, "No answer is in the slice"),
+        ({"confirmatory": ["acuity=urgent"]}, "No answer is in the group of cases"),
         ({"margin": float("nan")}, "The margin"),
     ],
 )

@@ -95,13 +95,13 @@ def test_a_file_that_lost_a_third_of_its_emergent_cases_does_not_pass_on_the_res
     load_cases(study, 200, acuity=lambda n: "emergent" if n < 54 else "non_acute")
     run = load_run(study, "run", range(18, 200))
     if basis == "clinicians":
-        study.draw(run, size=70, rules=["Emergent: acuity = emergent, priority = 1"])
+        study.draw(run, size=70, rules=["Emergency: acuity = emergent, priority = 1"])
         grade_all(study)
     terms = {"basis": basis, "judge": "judge", "minimums": {"acuity=emergent": 0.3}}
     decision = decided(study, run, **terms)
     assert [r.outcome for r in decision.requirements] == [PASS, PASS, UNSURE]
-    assert "(Emergent): 18 of 54. Not in the imported file (18)." in decision.requirements[2].reason
-    assert "More than a tenth is missing in: Emergent (18 of 54)." in decision.cautions
+    assert "(Emergency): 18 of 54. Not in the imported file (18)." in decision.requirements[2].reason
+    assert "More than a tenth is missing in: Emergency (18 of 54)." in decision.cautions
     assert decided(study, run, **terms, allow_partial_run=True).outcome == PASS
 
 
@@ -133,7 +133,9 @@ def test_a_slice_that_one_clinician_reads_is_named_and_its_limit_allows_for_them
     decision = decided(study, run, minimums={"language=es": plain["low"] - 0.01})
     assert decision.outcome == UNSURE
     assert decision.requirements[2].figure.low == approx(plain["low"] - 0.125)
-    said = "One clinician did all the grading of these cases, so their score is off by that person's leniency"
+    said = (
+        "One clinician did all the grading of these cases, so their score reflects that person's strictness"
+    )
     assert f"{said}: English, Spanish." in " ".join(decision.cautions)
     assert said in commands.run("report", "study", "--audit", "audit")[0]
 
@@ -333,7 +335,7 @@ def test_a_conclusion_counts_a_few_harms_and_never_calls_a_biased_judge_within_t
     said = commands.run("report", "study", "--audit", "audit")[0]
     assert "Clinicians found 3 harms, and “judge” missed 3. That is too few to give a rate." in said
     assert "a second clinician missed 3 of 3" in said
-    assert "its score is too kind" in said and "within" not in said
+    assert "its score is too kind" in said and "as well as they do" not in said
     found = commands.report("study", "--audit", "audit")
     ceiling = found["judges"]["judge"]["ceiling"]
     assert ceiling["gap"]["low"] > -0.05 and ceiling["standing"] == "undecided"

@@ -88,7 +88,7 @@ def test_the_pages_draft_approve_teach_and_compare(school, auditor):
     assert "may have shaped its notes: 1." in page
     page = study.page(auditor, "try_judges", school.audit)
     assert "used once" in page
-    assert "taught it, and cannot test it" in page
+    assert "were used to teach it, and so cannot test it" in page
     assert "has not judged the development half" in study.page(auditor, "improve_judge", school.audit, new)
 
 

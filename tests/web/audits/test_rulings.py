@@ -57,7 +57,10 @@ def test_nobody_rules_on_their_own_grade_or_after_seeing_the_verdict(study):
     study.route()
     assert not study.held()
     (shortage,) = shortages(study.project)
-    assert shortage.reasons == ["has seen the answers or verdicts", "already has a part in it"]
+    assert shortage.reasons == [
+        "has seen the answers or verdicts",
+        "is or was working on it already, and this task needs a different person",
+    ]
 
 
 @pytest.mark.parametrize("state", ["held", "opened and expired"])

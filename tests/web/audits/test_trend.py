@@ -129,7 +129,7 @@ def test_references_and_other_judges_stay_out_of_the_line(study, reader, runs):
     ]
     assert found["releases"][-1]["notes"] == ["This judge has not scored it. Others have: other."]
     assert [one["run"] for one in found["references"]] == ["v10"]
-    assert "which are no releases" in study.page(reader, "trend", judge=runs[0].judges.get().id)
+    assert "Reference runs, for comparison only" in study.page(reader, "trend", judge=runs[0].judges.get().id)
 
 
 def test_a_holdouts_wording_is_in_no_download(study, reader, runs):
@@ -143,7 +143,7 @@ def test_a_holdouts_wording_is_in_no_download(study, reader, runs):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--slice", "acuity"], "no slice “acuity”. There are: acuity=emergent, acuity=non_acute"),
+        (["--slice", "acuity"], "no group of cases “acuity”. There are: acuity=emergent, acuity=non_acute"),
         (["--criterion", "Gives"], "no shared criterion “Gives”"),
         (["--judge", "nobody"], "There are: judge."),
         (["--last", "0"], "at least 1"),
@@ -158,4 +158,4 @@ def test_a_mistake_is_named(runs, options, message):
 def test_a_stale_choice_and_an_empty_project_get_a_page(study, reader):
     assert "appears here once" in study.page(reader, "trend")
     study.add_run(2)
-    assert "no slice “theme=gone”" in study.page(reader, "trend", slice="theme=gone")
+    assert "no group of cases “theme=gone”" in study.page(reader, "trend", slice="theme=gone")

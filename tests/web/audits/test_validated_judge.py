@@ -117,7 +117,7 @@ def test_closing_a_bad_check_half_done_does_not_take_it_back(team):
         ("another", 40, is_good, "no audit of it in the last 90 days"),
         ("judge", 29, is_good, "no audit of it in the last 90 days"),
         ("judge", 40, lambda n: n % 4 == 0, "which is not good enough"),
-        ("judge", 40, lambda n: is_good(n) and n > 9, "Its score less clinicians', in points: +17.5"),
+        ("judge", 40, lambda n: is_good(n) and n > 9, "Points by which it scores above clinicians: +17.5"),
     ],
 )
 def test_without_a_good_audit_of_that_judge_clinicians_scores_count(team, judge, size, grade, cause):
@@ -185,7 +185,7 @@ def test_a_runs_page_says_what_audits_found_of_its_judge(team):
     assert "nothing shows how far its scores can be trusted" in team.page(auditor, "run", run)
     audit = audited(team, load_run(team, "v1"), grade=lambda n: is_good(n) and n > 9)
     page = team.page(auditor, "run", run)
-    assert "The audit “v1” of “v1”" in page and "Its score less theirs, in points: +17.5" in page
+    assert "The audit “v1” of “v1”" in page and "Points by which it scored above them: +17.5" in page
     assert audit.waves.get().looks.filter(member=auditor).exists()
 
 

@@ -47,9 +47,9 @@ def test_a_run_is_shown_within_what_its_rubrics_allow_and_its_json_is_not_cut(st
         svg.decode(),
     ):
         for label, interval in [
-            ("Positive credit", "0.0% to 100.0%"),
-            ("Penalty", "0.0% to 50.0%"),
-            ("Signed score", "−50.0% to 100.0%"),
+            ("Points earned", "0.0% to 100.0%"),
+            ("Points lost to penalties", "0.0% to 50.0%"),
+            ("Net score", "−50.0% to 100.0%"),
         ]:
             assert (
                 re.search(

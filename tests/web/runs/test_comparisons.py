@@ -88,7 +88,7 @@ def test_the_page_reads_from_the_older_run_whichever_is_named_first(study, reade
         ]
         assert [page.index(words) for words in order] == sorted(page.index(words) for words in order)
         assert "by the judge “judge” alone" in page
-        assert "A selected part, with 20 of 20 cases" in page
+        assert "This covers only 20 of 20 cases" in page
         sides = study.page(reader, "side_by_side", study.case("k10"), first=first.id, second=second.id)
         assert sides.index("Answer 10 of old.") < sides.index("Answer 10 of new.")
         assert sides.count(">Changed<") == 4

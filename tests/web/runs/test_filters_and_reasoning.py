@@ -44,11 +44,14 @@ def test_a_filtered_reply_is_paid_for_once_and_is_no_answer(study, provider, bat
     assert "A content filter blocked it: 4." in warnings
     operation, auditor = Operation.objects.get(), study.join("Auditor", "auditor")
     assert (causes(), len(provider.requests), operation.output_tokens) == (["filtered"] * 4, 6, 4 * 20)
-    assert "Calls blocked by a content filter: 4." in study.page(auditor, "operation", operation)
+    page = study.page(auditor, "operation", operation)
+    assert "Calls blocked by a content filter: 4." in page
+    assert "Ended with 4 failed calls" in page and "Finished" not in page
     assert Api(auditor).get(f"/operations/{operation.id}")["filtered"] == 4
     provider.script = usual
     assert "filtered" not in provider.call("generate", *batch)[0]
     assert (Answer.objects.count(), causes()) == (6, [])
+    assert "Finished" in study.page(auditor, "operation", operation)
 
 
 @each_way
@@ -126,7 +129,7 @@ def test_reasoning_that_is_pushed_through_the_api_is_set_apart_too(study):
 
 @pytest.fixture
 def released_run(study, monkeypatch):
-    """As an earlier version stored it, with the reasoning in each answer's text."""
+    """As an earlier version of Consilium stored it, with the reasoning in each answer's text."""
     with monkeypatch.context() as patch:
         for module in (formats, results_plan):
             patch.setattr(module, "set_reasoning_apart", lambda records: (records, []))
@@ -135,7 +138,7 @@ def released_run(study, monkeypatch):
 
 def test_a_new_judge_is_not_shown_reasoning_that_was_stored_in_an_answer(study, provider, released_run):
     provider.script = credulous
-    told = "earlier version stored with the model&#x27;s reasoning in them: 3."
+    told = "earlier version of Consilium stored with the model&#x27;s reasoning in them: 3."
     assert told.replace("&#x27;", "'") in provider.call("judge")[1]
     assert (report("imported")["score"]["value"], report()["score"]["value"]) == (1, 0)
     assert told in study.page(study.join("Auditor", "auditor"), "operation", Operation.objects.get())

@@ -301,6 +301,7 @@ def test_a_panel_gives_the_majority_and_leaves_a_tie_unscored(study, provider):
         (("generate", "--base-url", "localhost:8000"), "must be like"),
         (("generate", "--run", "new", "--case", "nowhere"), "no such case"),
         (("generate", "--run", "new", "--only", "acuity=emergent"), "None of those cases"),
+        (("generate", "--run", "new", "--only", "urgency=emergency"), "None of those cases"),
     ],
 )
 def test_a_mistake_calls_nothing(study, provider, arguments, message):

@@ -158,15 +158,15 @@ def test_a_slice_that_was_wholly_blocked_stays_in_every_report(study, blocked):
 
     printed, page = commands.run("report", "study", "--run", "r")[0], study.page(auditor, "run", blocked)
     for text in (printed, plain(page)):
-        assert "2 of the 4 answers that were asked for are missing or unscored. 2 are on emergent" in text
+        assert "2 of the 4 answers that were asked for are missing or unscored. 2 are on emergency" in text
         assert "anywhere from 35.0% to 85.0%" in text
         assert "Candidate: The provider rejected the request" in text
         assert "Missing or unscored: 2 of 2 answers. Could score 0.0% to 100.0%." in text
-    assert re.search(r"emergent \(0 cases\) +not estimable", printed)
-    emergent = data(study, auditor, "run", blocked, chart="acuity")["Emergent"]
+    assert re.search(r"Emergency \(0 cases\) +not estimable", printed)
+    emergent = data(study, auditor, "run", blocked, chart="acuity")["Emergency"]
     assert (emergent["value"], "2 of 2 answers" in emergent["missing"]) == ("", True)
     svg = b"".join(study.client(auditor).get(study.url("run", blocked), {"chart": "acuity", "as": "svg"}))
-    assert b"* Emergent: Missing or unscored" in svg
+    assert b"* Emergency: Missing or unscored" in svg
     assert "2 missing" in study.page(auditor, "runs")
 
     link = unescape(re.search(r'href="([^"]+)">2 of 2<', page)[1])
@@ -214,7 +214,7 @@ def test_a_lead_that_missing_answers_could_undo_says_so(study):
     comparison = plain(study.page(auditor, "compare", first=old.id, second=new.id))
     assert "the difference could be from +2.2 to +13.3 points" in comparison
     assert "could reverse" not in comparison
-    emergent = data(study, auditor, "compare", chart="difference", first=old.id, second=new.id)["Emergent"]
+    emergent = data(study, auditor, "compare", chart="difference", first=old.id, second=new.id)["Emergency"]
     assert (emergent["value"], "from −100.0 to +0.0 points" in emergent["missing"]) == ("", True)
 
     worse = load("worse", lambda n: (True, n < 3 or n == 8, False))
@@ -238,7 +238,7 @@ def test_the_leaderboard_and_the_urgency_frontier_say_what_each_run_lacks(study)
     # Of three emergent cases, only the dropped one has a criterion on urgency: 3 points of 10.
     assert (
         frontier["dropped"]["missing"]
-        == "Emergent. Not in the file: 1 of 3 answers. Could score 0.0% to 10.0%."
+        == "Emergency. Not in the file: 1 of 3 answers. Could score 0.0% to 10.0%."
     )
     assert frontier["whole"]["missing"] == ""
 

@@ -120,8 +120,12 @@ def test_every_figure_of_a_run_leads_to_the_answers_behind_it(study, auditor):
         label: re.findall(r'class="id">(\w+)', study.client(auditor).get(link.replace("&amp;", "&")).text)
         for label, link in links.items()
     }
-    assert listed["Emergent"] == listed["600 to 600 characters"] == ["k0", "k1", "k2", "k3"]
-    assert (listed["Penalty"], listed["a&amp;b"], len(listed["Urgency"])) == (["k0"], ["k1"], 12)
+    assert listed["Emergency"] == listed["600 to 600 characters"] == ["k0", "k1", "k2", "k3"]
+    assert (listed["Points lost to penalties"], listed["a&amp;b"], len(listed["Urgency"])) == (
+        ["k0"],
+        ["k1"],
+        12,
+    )
 
 
 def test_adjusted_and_reweighted_scores_stand_beside_the_plain_one(study, auditor):
@@ -132,9 +136,10 @@ def test_adjusted_and_reweighted_scores_stand_beside_the_plain_one(study, audito
     # 1.9 / 12; less 0.03 on four of the twelve; and half of 1.9 / 4.
     for text in (
         "score is 15.8%",
-        "from 100: 14.8%",
+        "Adjusted for length, it is 14.8%",
+        "loses 3.0 points for each 500 characters over 100",
         "Reweighted to your mix: 23.7%",
-        "Leans on a thin slice",
+        "Rests on a group with few cases",
     ):
         assert text in page.replace("23.8%", "23.7%")
 
@@ -149,7 +154,7 @@ def test_judges_are_compared_for_agreement_severity_ranking_and_their_own_maker(
         "Anthropic",
         pytest.approx(0.1),
     )
-    assert "They swap gpt-good and claude-near" in plain(study.page(auditor, "judges"))
+    assert "They rank gpt-good and claude-near in opposite orders" in plain(study.page(auditor, "judges"))
     study.post(auditor, "makers", **{str(Judge.objects.get(name="claude-judge").id): ""})
     assert compare_judges(list(Run.objects.all()))[1] == []
 

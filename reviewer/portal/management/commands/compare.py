@@ -20,7 +20,7 @@ def _row_lines(rows: Sequence[Row]) -> Iterator[str]:
         text = shown(row.change.points, "slope")
         interval = f" ({text['interval']})" if text["interval"] else ""
         yield f"  {row.sentence}"
-        yield f"    Effect on the signed score, in points: {text['value']}{interval}"
+        yield f"    Effect on the net score, in points: {text['value']}{interval}"
 
 
 def _lines(comparison: Comparison, worse_cases: Sequence[dict[str, Any]]) -> Iterator[str]:

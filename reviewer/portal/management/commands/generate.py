@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from benchmark.formats.labels import stored_condition
 from benchmark.providers.calls import Settings
 from reviewer.portal.commands import edition_of
 from reviewer.portal.model_commands import ModelCommand, text_of
@@ -28,7 +29,7 @@ class Command(ModelCommand):
             "--case", action="append", default=[], metavar="ID", help="only this case; repeatable"
         )
         parser.add_argument(
-            "--only", action="append", default=[], metavar="LABEL=VALUE", help="such as acuity=emergent"
+            "--only", action="append", default=[], metavar="LABEL=VALUE", help="such as urgency=emergency"
         )
         parser.add_argument("--limit", type=int, metavar="N", help="at most this many cases")
         parser.add_argument(
@@ -38,7 +39,8 @@ class Command(ModelCommand):
     def plan(
         self, operator: Member, settings: Settings, terms: definitions.Terms, options: dict[str, Any]
     ) -> Operation:
-        only = {name: value for name, _, value in (text.partition("=") for text in options["only"])}
+        conditions = (stored_condition(text).partition("=") for text in options["only"])
+        only = {name: value for name, _, value in conditions}
         if set(only) - set(FILTERS) or not all(only.values()) or len(only) < len(options["only"]):
             raise Refused(f"--only takes LABEL=VALUE, once for each of: {', '.join(FILTERS)}.")
         return definitions.plan_run(

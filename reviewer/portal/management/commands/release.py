@@ -25,8 +25,9 @@ from reviewer.runs.visibility import visible_runs
 
 class Command(ModelCommand):
     help = (
-        "Check a release: generate, judge, compare with the baseline, draw what the minutes allow, and apply"
-        " the gate. Run it again to resume, or to decide afresh. It exits as “gate” does."
+        "Check a release: generate, judge, compare with the baseline, ask clinicians to grade as much as"
+        " their minutes allow, and apply the gate. Run it again to resume, or to decide afresh. It exits as"
+        " “gate” does."
     )
     takes_chatbots, needs_a_model = True, False
     max_tokens, noun = definitions.ANSWER_TOKENS, "Answers"

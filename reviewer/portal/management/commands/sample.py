@@ -5,7 +5,9 @@ from typing import Any
 
 from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import SPLITS
+from benchmark.formats.labels import stored_name
 from reviewer.audits.reports.findings import receipts
+from reviewer.audits.reports.text import stratum_label
 from reviewer.audits.sampling import plan_text, planner
 from reviewer.audits.sampling.actions import draw_audit
 from reviewer.audits.sampling.choices import DEFAULTS, GRADERS, Choices, exact_share
@@ -25,7 +27,7 @@ def fraction(text: str) -> Fraction:
 
 
 class Command(ConsiliumCommand):
-    help = "Draw a stratified sample of a run's answers, and route it to clinicians."
+    help = "Draw a random sample of a run's answers, and give it to clinicians to grade."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
@@ -52,7 +54,12 @@ class Command(ConsiliumCommand):
             action="store_true",
             help="also draw pairs with the same words, which each run's own score needs",
         )
-        parser.add_argument("--seed", default=DEFAULTS.seed, metavar="TEXT", help="random unless given")
+        parser.add_argument(
+            "--seed",
+            default=DEFAULTS.seed,
+            metavar="TEXT",
+            help="for the random draw; one is made unless given",
+        )
         parser.add_argument(
             "--double",
             type=fraction,
@@ -61,18 +68,29 @@ class Command(ConsiliumCommand):
             help="the share that several clinicians grade",
         )
         parser.add_argument(
-            "--graders", type=int, choices=GRADERS, default=DEFAULTS.graders, help="how many those are"
+            "--graders",
+            type=int,
+            choices=GRADERS,
+            default=DEFAULTS.graders,
+            help="how many clinicians grade each of those",
         )
         parser.add_argument(
-            "--allocation", choices=[a.value for a in Allocation], default=DEFAULTS.allocation.value
+            "--allocation",
+            choices=[a.value for a in Allocation],
+            default=DEFAULTS.allocation.value,
+            help="what the sample is for: finding problems (review), or the most precise score (precision)",
         )
         parser.add_argument(
             "--by",
             dest="split",
             action="append",
             default=[],
+            type=stored_name,
             choices=SPLITS,
-            help="your own strata; repeat it to cross them",
+            help=(
+                "make a sampling group for each value of this (acuity is the urgency); repeat it to"
+                " combine several"
+            ),
         )
         parser.add_argument(
             "--stratum",
@@ -80,7 +98,7 @@ class Command(ConsiliumCommand):
             action="append",
             default=[],
             metavar="RULE",
-            help="such as 'Teens: persona = teen, score <= 0.2'",
+            help="a sampling group of your own, such as 'Teens: persona = teen, score <= 0.2'",
         )
         parser.add_argument(
             "--confirm",
@@ -88,13 +106,13 @@ class Command(ConsiliumCommand):
             action="append",
             default=[],
             metavar="LABEL=VALUE",
-            help="a slice to test",
+            help="a group of cases to test, such as persona=teen",
         )
         parser.add_argument(
             "--margin",
             type=float,
             default=DEFAULTS.margin,
-            help="of macro-F1, against clinicians' own agreement",
+            help="how far the judge's agreement (macro-F1) may fall short of clinicians' with each other",
         )
         parser.add_argument(
             "--decision-points",
@@ -132,7 +150,8 @@ class Command(ConsiliumCommand):
             f"Drew {drawn.sampled} {'pairs' if design.is_paired else 'answers'} with the seed {design.seed}."
         )
         for row in drawn.audit.waves.get().counts:
-            self.stdout.write(f"  {row['stratum']}: {row['sampled']} of {row['size']}")
+            label = stratum_label(operator.project, row["stratum"])
+            self.stdout.write(f"  {label}: {row['sampled']} of {row['size']}")
         self.stdout.write(f"Receipt for the design: {receipts(drawn.audit)['design']}")
 
     def _tell(self, plan: planner.Plan, project: Project, *, is_all: bool) -> None:

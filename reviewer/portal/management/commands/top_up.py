@@ -7,12 +7,18 @@ from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
 
 
 class Command(ConsiliumCommand):
-    help = "Draw more answers for an open audit, with its seed and strata."
+    help = "Draw more answers for an open audit, with the same seed and sampling groups."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         parser.add_argument("--audit", required=True, metavar="NAME")
-        parser.add_argument("--size", required=True, type=int, metavar="N", help="the new total")
+        parser.add_argument(
+            "--size",
+            required=True,
+            type=int,
+            metavar="N",
+            help="how many answers the audit should have in all",
+        )
 
     def run(self, **options: Any) -> None:
         operator = operator_of(options["project"])

@@ -3,6 +3,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from benchmark.formats.labels import stored_condition
 from benchmark.stats.intervals import Figure
 from reviewer.audits.trend.chart import TrendChart
 from reviewer.audits.trend.releases import USUAL_LAST, Release, Trend, judge_named
@@ -48,28 +49,36 @@ def _lines(trend: Trend, series: Sequence[Series]) -> Iterator[str]:
             yield f"  {point.label}" + (f": {_text(point.figure)}, on {point.note}" if point.note else "")
             yield from (f"    {note}" for note in point.missing)
     if trend.references:
-        yield "\nReferences, which are no releases"
+        yield "\nReference runs, for comparison only"
     for run, reading in trend.references:
         yield f"  {run.name}: {_text(reading.figure)}, on {cases_note(reading.cases)}"
 
 
 class Command(ConsiliumCommand):
-    help = "Print the score, and chosen slices and criteria, across releases."
+    help = "Print the score, and chosen groups of cases and criteria, across releases."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
-        parser.add_argument("--judge", metavar="NAME", help="otherwise, the judge of the latest run")
         parser.add_argument(
-            "--slice", action="append", default=[], metavar="LABEL=VALUE", help="such as acuity=emergent"
+            "--judge", metavar="NAME", help="whose verdicts to use; by default, the judge of the latest run"
+        )
+        parser.add_argument(
+            "--slice",
+            action="append",
+            default=[],
+            metavar="LABEL=VALUE",
+            help="a group of cases to follow, such as urgency=emergency; may be repeated",
         )
         parser.add_argument(
             "--criterion",
             action="append",
             default=[],
             metavar="TEXT",
-            help="a shared one's wording, or its key",
+            help="a shared criterion to follow, by its wording or its key; may be repeated",
         )
-        parser.add_argument("--last", type=int, default=USUAL_LAST, metavar="N", help="how many runs")
+        parser.add_argument(
+            "--last", type=int, default=USUAL_LAST, metavar="N", help="how many of the latest runs to show"
+        )
         parser.add_argument("--json", action="store_true")
 
     def run(self, **options: Any) -> None:
@@ -77,7 +86,7 @@ class Command(ConsiliumCommand):
             raise Refused("--last is a number of runs, and at least 1.")
         operator = operator_of(options["project"])
         trend = Trend(judge_named(operator, options["judge"]), operator, options["last"])
-        series = trend.series(options["slice"], options["criterion"])
+        series = trend.series(list(map(stored_condition, options["slice"])), options["criterion"])
         self.warn(trend.cautions)
         if options["json"]:
             self.stdout.write(json.dumps(trend.as_json(series), indent=2, allow_nan=False))
