@@ -19,31 +19,45 @@ from reviewer.audits.gates.requirements import OUTCOMES
 from reviewer.audits.models import DecisionRecord, Gate
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, name_for
-from reviewer.projects.web.pages import back, go, member_page, posted, problems_shown_on, url
+from reviewer.projects.web.pages import as_id, back, go, member_page, posted, problems_shown_on, url
 from reviewer.runs import visibility
 from reviewer.runs.access import require_results, the_run
 from reviewer.runs.models import Judge, Run
 
 
+def _worded(outcome: str) -> str:
+    return str(OUTCOMES[Outcome(outcome)])
+
+
 @member_page(*RESULT_READERS)
 def listed(request: HttpRequest, member: Member) -> HttpResponseBase:
+    """“Apply the gate” comes back here, since a form cannot put the chosen run in an address's path."""
     if visibility.is_grading(member):
         return render(request, "audits/gates.html", {"is_grading": True})
+    if "gate" in request.GET:
+        return go(member, "decision", as_id(request.GET["gate"]), as_id(request.GET.get("run")))
     project, checks = member.project, PolicyChecks(member.project)
     found = Gate.objects.filter(project=project).select_related("locked_by__user", "retirement")
-    runs = list(visibility.visible_runs(member).filter(reference=""))
-    decided = set(DecisionRecord.objects.filter(project=project).values_list("gate", "run"))
+    runs = list(visibility.visible_runs(member).filter(reference="").reverse())
+    records = DecisionRecord.objects.filter(project=project).order_by("at")
+    latest = {
+        (gate, run): (outcome, _worded(outcome), at)
+        for gate, run, outcome, at in records.values_list("gate", "run", "outcome", "at")
+    }
+
+    def card(gate: Gate) -> dict[str, object]:
+        return {
+            "gate": gate,
+            "author": name_for(member, gate.locked_by),
+            "terms": limits.terms_of(project, gate.policy),
+            "warnings": [] if gate.is_retired else checks.warnings(gate.policy),
+            "decided": [(run, *latest[gate.id, run.id]) for run in runs if (gate.id, run.id) in latest],
+        }
+
     context = {
-        "gates": [
-            {
-                "gate": gate,
-                "author": name_for(member, gate.locked_by),
-                "terms": limits.terms_of(project, gate.policy),
-                "warnings": [] if gate.is_retired else checks.warnings(gate.policy),
-                "runs": [run for run in runs if not gate.is_retired or (gate.id, run.id) in decided],
-            }
-            for gate in sorted(found, key=lambda gate: gate.is_retired)
-        ]
+        "runs": runs,
+        "gates": [card(gate) for gate in found if not gate.is_retired],
+        "retired": [card(gate) for gate in found if gate.is_retired],
     }
     return render(request, "audits/gates.html", context)
 
@@ -88,12 +102,8 @@ def retire(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 def decision_page(request: HttpRequest, member: Member, gate: Gate, candidate: Run) -> HttpResponseBase:
     """Its route is in `portal`, because the report is exported from the same address."""
     found = None if gate.is_retired else decisions.decide(gate, candidate, member)
-
-    def worded(outcome: str) -> str:
-        return str(OUTCOMES[Outcome(outcome)])
-
     records = [
-        (record, worded(record.outcome), [(worded(one["outcome"]), one) for one in record.requirements])
+        (record, _worded(record.outcome), [(_worded(one["outcome"]), one) for one in record.requirements])
         for record in decisions.records_of(gate, candidate)
     ]
     context = {"gate": gate, "run": candidate, "decision": found, "records": records}

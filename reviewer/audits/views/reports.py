@@ -43,7 +43,7 @@ def exposures_of(selections: list[Selection]) -> list[blinding.ExposureKey]:
 
 @member_page(*RESULT_READERS)
 def audits(request: HttpRequest, member: Member) -> HttpResponseBase:
-    context = {"audits": with_progress(member), "runs": visibility.visible_runs(member)}
+    context = {"audits": with_progress(member), "runs": list(visibility.visible_runs(member).reverse())}
     return render(request, "audits/audits.html", {**context, "is_grading": visibility.is_grading(member)})
 
 
