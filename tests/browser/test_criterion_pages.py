@@ -19,6 +19,13 @@ def test_an_auditor_follows_a_never_event_by_keyboard(committed_study, visit):
 
     page = visit(study.join("Reader", "auditor"), "run", new)
     accessible(page)
+    asks = page.get_by_role("rowheader", name=ASKS)
+    expect(asks).to_be_hidden()
+    for fold in page.locator(".folds > details > summary").all():
+        fold.press("Enter")
+    expect(asks).to_be_visible()
+    accessible(page)
+    page.reload()
     activate(page, "1 answer does this", "link")
     arrive(page, "Answers")
     expect(page.locator("tbody .id")).to_have_text(["k2"])

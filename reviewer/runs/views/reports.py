@@ -23,6 +23,7 @@ from reviewer.runs.execution.calls import PURPOSES
 from reviewer.runs.imports.waiting import tallies
 from reviewer.runs.models import Answer, Judge, Operation
 from reviewer.runs.reports import charts as run_charts
+from reviewer.runs.reports.highlights import highlights
 from reviewer.runs.reports.manifest import manifest
 from reviewer.runs.reports.missing import count_unanswered
 from reviewer.runs.reports.summary import RunReport, missing_before_judging
@@ -110,14 +111,15 @@ def run(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         context["missing"] = missing_tables(member, run, None, missing_before_judging(run))
     else:
         report = RunReport(run, judge, member)
-        links = (functools.partial(link, member, run, judge) for link in (answers_link, missing_link))
-        charts = run_charts.charts(report, *links)
+        to_answers = functools.partial(answers_link, member, run, judge)
+        charts = run_charts.charts(report, to_answers, functools.partial(missing_link, member, run, judge))
         if file := chart_file(request, charts):
             return file
         has_score = report.scores.score.value is not None
         context |= {
             "run_before": visibility.earlier_candidates(member, run).filter(judges=judge).last(),
             "scores": report.scores,
+            "highlights": [(one, one.filters and to_answers(**one.filters)) for one in highlights(report)],
             "criteria": report.criteria,
             "is_thin": report.scores.clusters < THIN,
             "adjusted": report.length_adjusted,

@@ -12,6 +12,7 @@ from reviewer.audits.reports.shared_changes import PairedRow, paired_rows
 from reviewer.audits.reports.shared_criteria import HEADINGS, AuditCriteria
 from reviewer.audits.sampling.actions import record_look
 from reviewer.portal.commands import ConsiliumCommand, audit_of, operator_of
+from reviewer.projects import taxonomy
 from reviewer.projects.errors import Refused
 from reviewer.projects.models import Member
 from reviewer.projects.web.formatting import percent, shown
@@ -19,7 +20,8 @@ from reviewer.runs.imports.results import DEFAULT_JUDGE
 from reviewer.runs.names import named
 from reviewer.runs.reports import shared_text
 from reviewer.runs.reports.cautions import cautions as of_stored_answers
-from reviewer.runs.reports.charts import cases_note
+from reviewer.runs.reports.charts import cases_note, slice_label
+from reviewer.runs.reports.highlights import highlights
 from reviewer.runs.reports.shared_changes import ChangeRow
 from reviewer.runs.reports.shared_criteria import RunCriteria
 from reviewer.runs.reports.shortfalls import Breakdown, in_brief, what_is_missing, what_it_could_change
@@ -43,7 +45,9 @@ def _missing_lines(whole: Breakdown) -> Iterator[str]:
 
 def _slice_lines(report: RunReport, attribute: str, value: str) -> Iterator[str]:
     part = report.scores.slices[attribute][value]
-    yield _line(f"  {value} ({cases_note(part.cases)})", part.score)
+    yield _line(
+        f"  {slice_label(report.run.project, attribute, value)} ({cases_note(part.cases)})", part.score
+    )
     for whole in report.missing:
         if lacking := whole.slices.get((attribute, value)):
             yield f"    {in_brief(lacking.shortfall, lacking.shortfall.bounds)}"
@@ -59,6 +63,14 @@ def _never_event_lines(criteria: RunCriteria) -> Iterator[str]:
         yield ""
 
 
+def _highlight_lines(report: RunReport) -> Iterator[str]:
+    if found := highlights(report):
+        yield "\nWhat stands out"
+    for one in found:
+        about = f"{one.criterion.to_pass_on().label}: " if one.criterion else ""
+        yield f"  {about}{one.text}"
+
+
 def _criterion_lines(criteria: RunCriteria) -> Iterator[str]:
     if criteria.rows:
         yield "\nBy shared criterion: never-events, and then the clearest failures"
@@ -70,7 +82,7 @@ def _criterion_lines(criteria: RunCriteria) -> Iterator[str]:
         )
         if rate.bounds:
             low, high = map(percent, rate.bounds)
-            yield f"    Missing verdicts: {rate.missing}. With them, it could be from {low} to {high}."
+            yield f"    Missing verdicts: {rate.missing}. So it could be from {low} to {high}."
 
 
 def _change_lines(rows: Sequence[ChangeRow]) -> Iterator[str]:
@@ -87,7 +99,7 @@ def _change_lines(rows: Sequence[ChangeRow]) -> Iterator[str]:
         yield _line(f"    {label} ({cases_note(change.after.cases)})", change.figure, "difference")
         if change.bounds:
             low, high = (shown(Figure(bound), "difference")["value"] for bound in change.bounds)
-            yield f"    Missing verdicts: {change.missing}. With them, it could be from {low} to {high}."
+            yield f"    Missing verdicts: {change.missing}. So it could be from {low} to {high}."
 
 
 def _audit_criterion_lines(criteria: AuditCriteria, side: int, run: str) -> Iterator[str]:
@@ -95,7 +107,7 @@ def _audit_criterion_lines(criteria: AuditCriteria, side: int, run: str) -> Iter
         if rows:
             yield f"\nBy shared criterion, on {run}" + (f", against {judge}" if judge else "")
             whole = "the answers that changed" if criteria.evidence.design.skips_unchanged else "the run"
-            yield f"Exploratory. Percentages are weighted to describe {whole}. Counts describe the sample."
+            yield f"Take these as hints. Percentages are estimates for {whole}. Counts describe the sample."
         for row in rows:
             yield f"  {shared_text.heading(row.criterion)}"
             yield f"    Grades: {row.found.grades}. Cannot tell: {row.found.cannot_tell}."
@@ -106,7 +118,7 @@ def _audit_criterion_lines(criteria: AuditCriteria, side: int, run: str) -> Iter
 
 def _paired_lines(rows: Sequence[PairedRow]) -> Iterator[str]:
     if rows:
-        yield "\nChange by shared criterion since the baseline, in points. It is exploratory."
+        yield "\nChange by shared criterion since the baseline, in percentage points. Take these as hints."
     for row in rows:
         counts = ", ".join(f"{len(pairs)} {way}" for way, pairs in row.moved.items())
         yield f"  {shared_text.heading(row.criterion)}"
@@ -121,20 +133,24 @@ def _run_lines(report: RunReport) -> Iterator[str]:
         f"{found.answers} answers to {found.cases} cases, {found.unscored} unscored, by the {found.scoring}"
         " rule."
     )
-    yield "The 95% intervals reflect the choice of cases, and not the judge's errors."
+    yield (
+        "A 95% interval shows how far a figure might move with other cases. It leaves out the judge's errors."
+    )
     yield "A score is not a share of safe answers, or evidence of clinical benefit.\n"
     yield _line("Score", found.score)
     if adjusted:
         yield _line("Score, adjusted for length", adjusted, "signed")
-    yield _line("Signed score", found.signed, "signed")
-    yield _line("Positive credit", found.positive)
-    yield _line("Penalty", found.penalty, "signed")
+    yield _line("Net score: points earned less penalties", found.signed, "signed")
+    yield _line("Points earned", found.positive)
+    yield _line("Points lost to penalties", found.penalty, "signed")
     for whole in report.missing:
         yield from _missing_lines(whole)
-    yield "\nAxes"
-    yield from (_line(f"  {axis}", figure, "signed") for axis, figure in found.axes.items())
+    yield from _highlight_lines(report)
+    yield "\nBy aspect of care"
+    for axis, figure in found.axes.items():
+        yield _line(f"  {taxonomy.label(report.run.project, 'axis', axis)}", figure, "signed")
     for attribute, parts in found.slices.items():
-        yield f"\nBy {attribute}"
+        yield f"\nBy {taxonomy.title(attribute).lower()}"
         for value in parts:
             yield from _slice_lines(report, attribute, value)
     yield from _criterion_lines(report.criteria)
@@ -155,12 +171,20 @@ def _audit_lines(evidence: findings.Evidence, reader: Member) -> Iterator[str]:
             yield f"\nAgreement of {evidence.judges[number].name} with clinicians, on {names[run]}"
             for label, rate, count in (
                 ("  Harms that it caught", korn_graubard(found.penalties.sensitivity), found.penalties.met),
-                ("  Sensitivity", found.overall.sensitivity.figure, found.overall.met),
-                ("  Specificity", found.overall.specificity.figure, found.overall.unmet),
+                (
+                    "  Yes when clinicians said Yes (sensitivity)",
+                    found.overall.sensitivity.figure,
+                    found.overall.met,
+                ),
+                (
+                    "  No when clinicians said No (specificity)",
+                    found.overall.specificity.figure,
+                    found.overall.unmet,
+                ),
             ):
                 yield _aligned(label, rate_or_counts(rate, count.agreed, count.found))
-            yield _line("  Macro-F1", found.overall.macro_f1.figure, "coefficient")
-            yield _line("  Kappa", found.overall.kappa.figure, "coefficient")
+            yield _line("  Balanced agreement (macro-F1)", found.overall.macro_f1.figure, "coefficient")
+            yield _line("  Agreement beyond chance (kappa)", found.overall.kappa.figure, "coefficient")
             yield f"  {against_ceiling(estimates.ceiling(number), evidence.design.margin)}"
         if (between := estimates.findings.reliability).alpha is not None:
             yield f"\nAgreement between clinicians, on {names[run]}"
@@ -168,10 +192,10 @@ def _audit_lines(evidence: findings.Evidence, reader: Member) -> Iterator[str]:
     for side, run in enumerate(evidence.design.runs):
         yield from _audit_criterion_lines(criteria, side, names[run])
     yield from _paired_lines(paired_rows(criteria))
-    yield "\nStrata"
-    yield from (
-        f"  {s.name}: {s.graded} graded of {s.sampled} drawn from {s.size}" for s in analysis.main.strata
-    )
+    yield "\nSampling groups"
+    for stratum in analysis.main.strata:
+        label = report_text.stratum_label(reader.project, stratum.name)
+        yield f"  {label}: {stratum.graded} graded of {stratum.sampled} drawn from {stratum.size}"
 
 
 class Command(ConsiliumCommand):
@@ -212,7 +236,7 @@ class Command(ConsiliumCommand):
             self.warn(of_stored_answers(run, judge))
             data, lines = report.as_json(), _run_lines(report)
             self.warn(
-                [f"{run.get_reference_display()}. It is not a candidate's score."] if run.reference else []
+                [f"{run.get_reference_display()}. Its score is only for comparison."] if run.reference else []
             )
             self.warn(
                 [f"Answers that were asked for and not given: {data['missing_answers']}."]
