@@ -76,7 +76,7 @@ def macro_f1(table: Floats) -> Floats:
     return _if_both_classes(table, tp / (2 * tp + fp + fn) + tn / (2 * tn + fp + fn))
 
 
-def _kappa_as_proportion(table: Floats) -> Floats:
+def kappa_as_proportion(table: Floats) -> Floats:
     tp, fp, fn, tn = table.T
     kappa = 2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
     return _if_both_classes(table, (1 + kappa) / 2)
@@ -92,7 +92,7 @@ def cell(verdict: bool, grade: bool) -> int:
     return (0 if verdict else 2) + (0 if grade else 1)
 
 
-def _table(answer: Comparison) -> list[float]:
+def confusion_table(answer: Comparison) -> list[float]:
     """TP, FP, FN, TN. The definite grades on a criterion share one count between them."""
     cells = [0.0] * 4
     for verdict, *grades in zip(answer.judge, *answer.clinicians, strict=True):
@@ -102,7 +102,7 @@ def _table(answer: Comparison) -> list[float]:
     return cells
 
 
-def _estimate(
+def proportion_with_interval(
     metric: Callable[[Floats], Floats],
     denominator: Sequence[int],
     tables: list[Floats],
@@ -134,7 +134,7 @@ def _estimate(
 def sensitivity(tables: list[Floats], weights: list[float], alpha: float = ALPHA) -> Metric:
     """From each stratum's table, which has TP, FP, FN and TN for each answer."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        return _estimate(_sensitivity, (1, 0, 1, 0), tables, weights, alpha)
+        return proportion_with_interval(_sensitivity, (1, 0, 1, 0), tables, weights, alpha)
 
 
 def proportion(tables: list[Floats], weights: list[float], alpha: float = ALPHA) -> Metric:
@@ -145,10 +145,11 @@ def proportion(tables: list[Floats], weights: list[float], alpha: float = ALPHA)
         return np.asarray(yes / (yes + no))
 
     with np.errstate(invalid="ignore", divide="ignore"):
-        return _estimate(share, (1, 1), tables, weights, alpha)
+        return proportion_with_interval(share, (1, 1), tables, weights, alpha)
 
 
-def _as_kappa(metric: Metric) -> Metric:
+def as_coefficient(metric: Metric) -> Metric:
+    """From the scale of 0 to 1, on which its interval was found, back to that of -1 to 1."""
     p = metric.figure
     figure = Figure(*(None if x is None else 2 * x - 1 for x in (p.value, p.low, p.high)))
     return Metric(
@@ -169,7 +170,7 @@ def judge_agreement(strata: Sequence[ComparedStratum], alpha: float = ALPHA) -> 
     """Weighted agreement. Strata with no graded answer are left out."""
     graded = [stratum for stratum in strata if stratum.answers]
     weights = [stratum.size / len(stratum.answers) for stratum in graded]
-    tables = [np.array([_table(answer) for answer in stratum.answers]) for stratum in graded]
+    tables = [np.array([confusion_table(answer) for answer in stratum.answers]) for stratum in graded]
     total = sum((w * table.sum(axis=0) for w, table in zip(weights, tables, strict=True)), np.zeros(4))
 
     tp, fp, fn, tn = map(float, total)
@@ -183,9 +184,11 @@ def judge_agreement(strata: Sequence[ComparedStratum], alpha: float = ALPHA) -> 
                 (w, a.clinicians) for w, s in zip(weights, graded, strict=True) for a in s.answers
             ),
             sensitivity=sensitivity(tables, weights, alpha),
-            specificity=_estimate(_specificity, (0, 1, 0, 1), tables, weights, alpha),
-            macro_f1=_estimate(macro_f1, (1, 1, 1, 1), tables, weights, alpha),
-            kappa=_as_kappa(_estimate(_kappa_as_proportion, (1, 1, 1, 1), tables, weights, alpha)),
+            specificity=proportion_with_interval(_specificity, (0, 1, 0, 1), tables, weights, alpha),
+            macro_f1=proportion_with_interval(macro_f1, (1, 1, 1, 1), tables, weights, alpha),
+            kappa=as_coefficient(
+                proportion_with_interval(kappa_as_proportion, (1, 1, 1, 1), tables, weights, alpha)
+            ),
             met=_count(graded, True),
             unmet=_count(graded, False),
         )

@@ -93,6 +93,5 @@ def _log(wanted: Wanted, plan: Plan, by: Member) -> None:
         plan.log()
     else:
         ids = {name: chosen.id for name, chosen in wanted.choices.items()}
-        EXPORTED.log(
-            by, what=wanted.what, format=wanted.format, holdouts=wanted.holdouts, names=wanted.names, **ids
-        )
+        flags = {"holdouts": wanted.holdouts, "names": wanted.names} | ({"text": True} if wanted.text else {})
+        EXPORTED.log(by, what=wanted.what, format=wanted.format, **flags, **ids)

@@ -149,6 +149,7 @@ KINDS = {
         flags=("text",),
     ),
     "bundle": Kind(documents.bundle, who=sees_results, formats=("zip",), choices=("audit",), flags=("text",)),
+    "paper": Kind(documents.paper, who=sees_results, formats=("zip",), choices=("audit",), flags=("text",)),
     "archive": Kind(
         documents.archive,
         who=_is_manager_and_auditor,

@@ -66,6 +66,20 @@ def bundle(wanted: Wanted, by: Member) -> DocumentPlan:
     )
 
 
+def paper(wanted: Wanted, by: Member) -> DocumentPlan:
+    from reviewer.portal.paper.pack import Pack  # python-docx is slow to import
+
+    audit = _the_audit(wanted)
+    pack = Pack(audit, by, with_text=wanted.text)
+    return DocumentPlan(
+        name=f"audit-{audit.number}-paper",
+        exposures=pack.exposures,
+        notices=pack.notices,
+        audits=[audit],
+        write=pack.write,
+    )
+
+
 def archive(wanted: Wanted, by: Member) -> DocumentPlan:
     privacy.refuse_if_private(by)
     return DocumentPlan(

@@ -90,5 +90,11 @@ def bundle(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
 
 
 @member_page()
+def paper(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    wanted = Wanted("paper", "zip", audit=the_audit(member, id), text="text" in request.GET)
+    return respond(request, member, wanted)
+
+
+@member_page()
 def archive(request: HttpRequest, member: Member) -> HttpResponseBase:
     return respond(request, member, Wanted("archive", "zip"))

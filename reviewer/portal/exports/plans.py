@@ -24,7 +24,7 @@ FLAGS = ("holdouts", "names", "text")
 
 @dataclass(frozen=True)
 class Wanted:
-    """A table with no run, judge or audit is of all of them. `text` puts case text in a report or bundle."""
+    """A table with no run, judge or audit is of all of them. `text` puts case text in an audit's file."""
 
     what: str
     format: str

@@ -38,7 +38,9 @@ class Command(ConsiliumCommand):
         parser.add_argument("--gate", metavar="NAME", help="for a report on a gate, with --run")
         parser.add_argument("--holdouts", action="store_true", help="include private holdouts")
         parser.add_argument("--names", action="store_true", help="people's names, not their pseudonyms")
-        parser.add_argument("--text", action="store_true", help="put case text in a report or a bundle")
+        parser.add_argument(
+            "--text", action="store_true", help="put case text in a report, a bundle or a pack for a paper"
+        )
 
     def run(self, **options: Any) -> None:
         operator, output = operator_of(options["project"]), options["output"]
