@@ -49,7 +49,7 @@ MERGE = Step(
     ("adjudicate", "check_adjudication"),
     ADJUDICATE,
     after=WRITE,
-    hint=_("Agree with each criterion, or oppose it."),
+    hint=_("Pair any lines that mean the same, and choose Agree or Oppose for each."),
 )
 CONFIRM_CRITERIA = Step(
     "confirm",
