@@ -1,7 +1,7 @@
 """On real clinicians' ratings, do 95% intervals hold the truth, and how much work does a judge save?
 
 `CONSILIUM_SAMPLES=FOLDER python -m tests.perf.real_ratings [REPLICATIONS]`. The folder has
-mentalalign_ratings.csv, which docs/performance.md describes and credits. It is not kept in the project.
+mentalalign_ratings.csv, which docs/accuracy.md describes and credits. It is not kept in the project.
 """
 
 import csv

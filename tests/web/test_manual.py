@@ -54,7 +54,8 @@ def test_the_tree_names_every_package_and_no_other():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_is_listed_and_its_links_lead_somewhere(page):
-    assert page.name == "README.md" or f"(docs/{page.name})" in PAGES[0].read_text()
+    listing = ROOT / ("README.md" if page.name == "index.md" else "docs/index.md")
+    assert page.name == "README.md" or re.search(rf"[(/]{page.name}\)", listing.read_text())
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists(), path
