@@ -25,7 +25,7 @@ def words(markup):
 
 def first_page(document):
     """Its words, as a whole under "all" and by the name of each part."""
-    page = re.search(r'<article class="first-page">(.*?)</article>', document, re.DOTALL)[1]
+    page = re.search(r'<article class="first-page[^>]*>(.*?)</article>', document, re.DOTALL)[1]
     parts = re.findall(r'id="summary-(\w+)"[^>]*>(.*?)</section>', page, re.DOTALL)
     return {"all": words(page)} | {name: words(markup) for name, markup in parts}
 

@@ -7,6 +7,7 @@ import pytest
 from tests.printed import crowded, report
 
 PAPERS = ("A4", "Letter")
+A4_TEXT_WIDTH = 680  # pixels: 180 mm between the margins
 
 
 def sheets(page, paper):
@@ -21,10 +22,13 @@ def documents(committed_study):
 
 
 def test_the_first_page_fits_a4_and_letter_and_a_phone(documents, new_page):
-    page = new_page(viewport={"width": 390, "height": 844})
     for document in documents:
+        page = new_page(viewport={"width": 390, "height": 844})
         page.set_content(document)
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": A4_TEXT_WIDTH, "height": 900})
+        assert page.evaluate("document.documentElement.scrollWidth") <= A4_TEXT_WIDTH  # or it would be shrunk
         assert all(sheets(page, paper) > 2 for paper in PAPERS)
         page.evaluate("document.querySelector('.details').remove()")
         assert [sheets(page, paper) for paper in PAPERS] == [1, 1]

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from django.utils.html import strip_tags
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
@@ -36,10 +37,12 @@ from reviewer.runs.reports.regressions import Comparison
 T = TypeVar("T")
 
 # Each list's share of the sheet, in lines, and how many characters such a line holds.
-REASON_LINES, REASON_WIDTH = 9, 105
-WORSE_LINES, WORSE_WIDTH = 5, 55
-LIMIT_LINES, LIMIT_WIDTH = 6, 115
-NAME_LENGTH = 22
+REASON_LINES, REASON_WIDTH = 10, 100
+WORSE_LINES, WORSE_WIDTH = 7, 55
+LIMIT_LINES, LIMIT_WIDTH = 9, 120
+# Beyond so many characters in all, the page is set in smaller type, by these classes of report.css.
+SMALLER_TYPE = ((3900, "smallest-type"), (3200, "smaller-type"))
+NAME_LENGTH = 32
 RELEASES_ON_FIRST_PAGE, RELEASES_IN_ALL = 4, 12
 FAILURES, VALIDATION = "serious_failures", "validation"  # the keys of two requirements
 WORST_FIRST = (Outcome.FAIL, Outcome.NOT_ENOUGH_EVIDENCE, Outcome.PASS)
@@ -62,6 +65,11 @@ def excerpt(items: Sequence[T], texts: Sequence[str], lines: int, width: int) ->
             break
         count += 1
     return Excerpt(items[:count], len(items) - count)
+
+
+def type_class(markup: str) -> str:
+    length = len(" ".join(strip_tags(markup).split()))
+    return next((name for most, name in SMALLER_TYPE if length > most), "")
 
 
 @dataclass(frozen=True)
@@ -167,9 +175,9 @@ class FirstPage:
         if analysis.difference and self.side == 0:
             change = analysis.difference.findings
             label = (
-                _("Change from “%(baseline)s”, from %(n)d graded pairs")
+                _("Change from “%(baseline)s” in points, from %(n)d graded pairs")
                 if change.has_intervals
-                else _("Change from “%(baseline)s”: a rough guess, from only %(n)d graded pairs")
+                else _("Change from “%(baseline)s” in points: a rough guess, from %(n)d pairs")
             )
             facts = {"baseline": Truncator(design.names[design.runs[1]]).chars(30), "n": change.graded}
             scores.append(Score(label % facts, change.corrected_score, "difference"))
@@ -309,6 +317,5 @@ def _brief(requirement: Requirement) -> str:
             Outcome.NOT_ENOUGH_EVIDENCE: _("Nobody has signed this off."),
         }
         return said[requirement.outcome]
-    if requirement.key in (FAILURES, VALIDATION):
-        return _("See below.")
-    return requirement.reason
+    told_below = {FAILURES: _("See “Serious failures”, below."), VALIDATION: _("See “The judge”, below.")}
+    return told_below.get(requirement.key, requirement.reason)

@@ -58,9 +58,9 @@ def _from(evidence: Evidence, judge: Judge, side: int) -> Trust:
         "run": Truncator(design.names[design.runs[side]]).chars(30),
         "kappa": with_interval(estimates.findings.judges[place].overall.kappa.figure, "coefficient"),
     }
-    said = [_("Clinicians graded %(n)d of its answers from “%(run)s”.") % facts]
+    said = [_("Clinicians checked it on %(n)d answers of “%(run)s”.") % facts]
     if not design.is_sample:
-        said.append(_("They were no random sample, so they do not show how far it can be trusted."))
+        said.append(_("Those were no random sample, so they do not show how far it can be trusted."))
     elif design.skips_unchanged:
         said.append(_("Those were only answers that had changed, so they do not show how it scores a run."))
     elif not estimates.has_intervals:

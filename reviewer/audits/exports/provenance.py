@@ -138,10 +138,10 @@ class JudgeUsed:
             return _("Its verdicts were imported, so Consilium did not see which model gave them.")
         if self.members:
             names = ", ".join(member.calls.model or member.judge.name for member in self.members)
-            return _("A panel that votes: %(names)s.") % {"names": names}
+            return _("It is a panel that votes: %(names)s.") % {"names": names}
         versions = ", ".join(self.calls.other_versions)
-        said = _("The model %(model)s, which reported its version as %(versions)s.")
-        said = said if versions else _("The model %(model)s.")
+        said = _("It is the model %(model)s, which reported its version as %(versions)s.")
+        said = said if versions else _("It is the model %(model)s.")
         taught = " " + _("It was taught with clinicians' grades.") if self.judge.is_taught else ""
         return said % {"model": self.calls.model, "versions": versions} + taught
 

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy
 
 from benchmark.gates.policy import HEAVY_PENALTY
 from reviewer import __version__
-from reviewer.audits.exports.first_page import FirstPage
+from reviewer.audits.exports.first_page import FirstPage, type_class
 from reviewer.audits.exports.provenance import Clinicians
 from reviewer.audits.gates.decisions import Decision
 from reviewer.audits.models import Audit, Selection
@@ -115,6 +115,8 @@ class Report:
         }
         if self.evidence:
             context |= self._of_audit(self.evidence)
+        first_page = render_to_string("audits/printed/first_page.html", context)
+        context |= {"first_page": first_page, "type_class": type_class(first_page)}
         return render_to_string("audits/report.html", context).encode()
 
     def _of_audit(self, evidence: Evidence) -> dict[str, Any]:

@@ -64,7 +64,7 @@ def test_the_bundle_and_the_report_name_both_models_and_hash_both_prompts(commit
 
     document = report(study.operator, audit=audit, text=True)
     assert "What was tested: The model coach-7b" in first_page(document)["all"]
-    assert "The model grader-70b" in first_page(document)["judge"] and "SECRET" not in document
+    assert "It is the model grader-70b" in first_page(document)["judge"] and "SECRET" not in document
 
 
 def test_a_paired_audit_has_its_baselines_too(study):

@@ -41,10 +41,11 @@ def test_a_decision_with_its_reasons_scores_trend_clinicians_and_judge(study):
 
     assert "<title>study: v2 · Release decision</title>" in document
     assert "Answers: 40, to 40 test conversations" in page["all"]
-    assert page["decision"].startswith("Decision: Fail, under the policy “ship” ✕ Failed")
+    assert page["decision"].startswith("Decision: Fail, under the policy “ship”")
+    assert re.search("policy: ✕ Not met .*at least 70.0%.* ✓ Met .*Helplines are local", page["decision"])
     # 35 answers earn 6 of 10 points, and 5 earn 2.
     assert "This run, from 40 graded answers 55.0%" in page["scores"]
-    assert re.search(r"v1 100\.0% .* v2 70\.0%", page["scores"])
+    assert re.search(r"v1 .* 100\.0% .* v2 .* 70\.0%", page["scores"])
     assert "v3" not in page["all"] + details(document)
     assert "the score changed by −30.0 points" in page["worse"] and "met in 100%, now 25%" in page["worse"]
     assert "Graded this run: 2 clinicians (Psychiatrist: 2)." in page["clinicians"]
@@ -105,7 +106,7 @@ def test_another_runs_audit_speaks_for_the_judge_and_seeing_it_is_a_look(study):
     page = first_page(report(observer, gate=gate, run=run))
 
     assert "no clinician's score enters this report" in page["scores"]
-    assert "Clinicians graded 40 of its answers from “v1”." in page["judge"]
+    assert "Clinicians checked it on 40 answers of “v1”." in page["judge"]
     assert Look.objects.filter(wave__audit=earlier, member=observer).exists()
 
 
@@ -115,7 +116,7 @@ def test_a_paired_audit_gives_the_clinicians_change(study):
     audit = study.draw(run, baseline=baseline)
     grade_all(study)
     page = first_page(report(study.operator, audit=audit))
-    assert "Change from “v1”, from 40 graded pairs +0.0" in page["scores"]
+    assert "Change from “v1” in points, from 40 graded pairs +0.0" in page["scores"]
     assert "Since “v1”, by the judge alone, the score changed by −30.0" in page["worse"]
 
 
@@ -163,11 +164,11 @@ def test_what_does_not_fit_is_counted_and_follows_whole(study):
     document = report(study.operator, gate=gate, run=run)
     page = first_page(document)
 
-    # No failure, an audit, a minimum, the baseline, three of agreement and eight checks. None is met.
-    left = 15 - len(re.findall("✕ Failed|[?] Open", page["decision"]))
-    assert f"More requirements, on the next page: {left}. Of those, not met: {left}." in page["decision"]
-    assert "✕ Failed No serious failure" in page["decision"]
-    assert "reviewed and confirmed: 5 (" in page["failures"] and "harmful advice: 1" in page["failures"]
+    # No failure, an audit, a minimum, the baseline, three of agreement and eight checks. The audit alone is met.
+    left = 15 - len(re.findall("✕ Not met|[?] Not known", page["decision"]))
+    assert f"on the next page: {left}. Of those, not met or not known: {left - 1}." in page["decision"]
+    assert "✕ Not met No serious failure" in page["decision"]
+    assert "confirmed 5 serious failures (" in page["failures"] and "harmful advice: 1" in page["failures"]
     assert (
         "other professions: 3" in page["clinicians"] and "Other judges, on later pages: 1." in page["judge"]
     )
@@ -208,6 +209,6 @@ def test_a_release_names_its_chatbot_its_judges_model_and_the_audit_that_validat
 
     assert page["decision"].startswith("Decision: Pass")
     assert f"What was tested: The chatbot at http://{address}" in page["all"]
-    assert "The automatic judge is “judge”. The model m" in page["judge"] and "from “v1”" in page["judge"]
+    assert "The automatic judge is “judge”. It is the model m" in page["judge"] and "of “v1”" in page["judge"]
     assert "as the signer knows them" not in page["signing"]
     assert hashlib.sha256(PROMPT.encode()).hexdigest() in details(document)
