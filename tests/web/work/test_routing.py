@@ -163,7 +163,7 @@ def test_an_expired_arabic_case_waits_for_an_arabic_reader_and_the_manager_sees_
     assert holders(study) == ["Second"]
     page = study.page(study.join("Manager", "manager"), "home")
     assert "1 Arabic case needs a third qualified clinician; 2 qualify." in page
-    assert "First let work expire" in page
+    assert "First did not finish earlier work in time" in page
 
 
 def test_others_are_told_that_the_last_item_is_held_and_get_it_when_the_lease_ends(study):

@@ -188,7 +188,7 @@ def test_consensus_figures_do_not_mix_protocols(study, mixed):
     fates = {
         table.title.partition(" (")[2]: [cell.text for cell in table.rows[-1][1][:3]]
         for table in consensus_tables(study.project, Round.objects.all())
-        if "by axis" in table.title
+        if "by aspect of care" in table.title
     }
     assert fates == {  # kept, dropped and vetoed
         "Three clinicians)": ["2", "0", "0"],
