@@ -50,7 +50,7 @@ def test_a_changed_case_under_a_known_id_is_refused_with_the_rest_of_its_file(st
 
 
 def test_an_unknown_acuity_is_refused_because_routing_could_not_protect_anyone(study):
-    with pytest.raises(Refused, match="the acuity “urgent” is not one of"):
+    with pytest.raises(Refused, match="the urgency “urgent” is not one of"):
         study.add_case(acuity="urgent")
 
 
