@@ -194,7 +194,9 @@ class SettingsForm(forms.Form):
     scoring = radios(
         _("Scoring rule"),
         SCORING_RULES,
-        help_text=_("The two can differ widely. An audit keeps the rule under which it was drawn."),
+        help_text=_(
+            "The two rules can give very different scores. An audit keeps the rule under which it was drawn."
+        ),
     )
     protocol = radios(
         _("After the two drafts are merged"),

@@ -60,7 +60,7 @@ def test_merging_by_keyboard(merging):
         [("Asks about sleep", 6), ("Recommends aspirin", 4), ("Is warm and brief", 3), (MIXED, 2)],
         [("Enquires about sleep", 8), ("Recommends taking aspirin", -5), ("Lectures", 2)],
     )
-    expect(page.get_by_role("button", name="Opposites?")).to_have_count(1)
+    expect(page.get_by_role("button", name="Opposite?")).to_have_count(1)
     assert is_right_to_left(proposal(page, MIXED).locator(".source > p"))
     accessible(page)
 

@@ -201,7 +201,8 @@ def _header(book: Book, reading: Reading, text: bytes) -> tuple[str, Header]:
         if name:
             _refuse_unless_whole(near, name, book, reading)
         unknown = (
-            "This is not a table with headers that Consilium knows. Cases need a column “conversation”," " results “answer”, grades “grade” and members “email”."
+            "This is not a table with headers that Consilium knows. Cases need a column “conversation”,"
+            " results “answer”, grades “grade” and members “email”."
         )
         refuse_header(near, [unknown, *(not_found(near, reading) if near else ())])
     header = preparation.settled(only_sheet(headers), name, reading)

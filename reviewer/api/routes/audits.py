@@ -272,7 +272,7 @@ def get_audit(request: Call, audit: UUID) -> Audit:
 
 @route(TAG, "POST /audits/{audit}/top-up", DrawnAudit, Role.AUDITOR)
 def top_up_audit(request: Call, audit: UUID, body: TopUp) -> DrawnAudit:
-    """Draw more answers, with the same seed and strata. The total that it has already changes nothing."""
+    """Draw more answers, with the same seed and sampling groups. Its present total changes nothing."""
 
     def write() -> Outcome:
         found = the_audit(request.member, audit)

@@ -34,7 +34,7 @@ class WorseCaseOptions(ComparisonOptions, Paging, Consent):
 
 
 class ComparedCriteria(Shape):
-    """A shared criterion, or an axis's rewards or penalties among those that are particular to a case."""
+    """A shared criterion, or the credits or the penalties in one aspect of care that no cases share."""
 
     text: str
     """Its label, if it is no one criterion or only private holdouts have it."""
@@ -44,7 +44,7 @@ class ComparedCriteria(Shape):
     """The share met in the baseline. Each case counts equally."""
     after: float | None
     change: Figure
-    """What it adds to the signed score. Its interval makes no allowance for the other rows."""
+    """What it adds to the net score. Its interval makes no allowance for the other rows."""
     key: str
     kind: Literal["criterion", "axis", "any_penalty", "any_never_event"]
     label: str

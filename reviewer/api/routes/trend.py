@@ -78,7 +78,7 @@ class TrendSeries(Shape):
     kind: Literal["slice", "criterion"]
     is_penalty: bool
     points: list[TrendPoint | None]
-    """For each release, the slice's score, or how often the criterion is met."""
+    """For each release, the group's score, or how often the criterion is met."""
 
 
 class TrendReference(Shape):

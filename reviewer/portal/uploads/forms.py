@@ -89,7 +89,10 @@ class ChoicesForm(LabelsForm):
     scoring = radios(
         _("The project's scoring rule"),
         SCORING_RULES,
-        help_text=_("The two can differ widely. Once there are results, it is changed only in Settings."),
+        help_text=_(
+            "The two rules can give very different scores. Once there are results, the rule can be"
+            " changed only in Settings."
+        ),
         required=False,
     )
     audit = forms.CharField(label=_("Name of the audit"), max_length=MAX_NAME, required=False)

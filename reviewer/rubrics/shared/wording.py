@@ -11,12 +11,14 @@ from reviewer.rubrics.reports import two_person
 
 def scope_in_words(project: Project, scope: Scope) -> str:
     conditions = [
-        f"{taxonomy.title(name).lower()}: "
+        f"{taxonomy.title(name)}: "
         + _(" or ").join(v if name == "tag" else taxonomy.label(project, name, v) for v in scope[name])
         for name in LABELS
         if name in scope
     ]
-    return _("Cases with %(labels)s") % {"labels": "; ".join(conditions)} if conditions else _("Every case")
+    return (
+        _("Cases labelled %(labels)s") % {"labels": "; ".join(conditions)} if conditions else _("Every case")
+    )
 
 
 def never_event_in_words(rule: StandingRule) -> str:
