@@ -44,6 +44,7 @@ in_project = [
     path("audits/<uuid:id>/sample.csv", downloads.sample, name="sample_csv"),
     path("audits/<uuid:id>/report.html", downloads.audit_report, name="audit_report"),
     path("audits/<uuid:id>/bundle.zip", downloads.bundle, name="bundle"),
+    path("audits/<uuid:id>/paper.zip", downloads.paper, name="paper"),
     path("audits/<uuid:id>/worksheet.xlsx", downloads.worksheet, name="outside_worksheet"),
     path("gates/<uuid:id>/<uuid:run>/", downloads.decision_or_report, name="decision"),
 ]

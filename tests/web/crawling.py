@@ -102,7 +102,7 @@ IN_PROJECT = {
     "gate run": "decision sign_off",
     "audit": (
         "audit audit_details top_up sample sample_csv close_audit compare_audits disputes send_disputes"
-        " try_judges judge_graded use_held_out audit_files audit_report bundle outside_worksheet"
+        " try_judges judge_graded use_held_out audit_files audit_report bundle paper outside_worksheet"
     ),
     "selection": "selection",
     "api_token": "revoke_token",
@@ -170,7 +170,7 @@ def addresses(project):
                     yield from (
                         (name, f"{address}?first={a}&second={b}") for a, b in product(values["run"], repeat=2)
                     )
-                if name in ("audit_report", "bundle", "decision", "sample"):
+                if name in ("audit_report", "bundle", "paper", "decision", "sample"):
                     yield name, f"{address}?text&report&picked"
                 if name == "export_file":
                     formats = catalogue.KINDS[arguments[0]].formats
@@ -190,12 +190,18 @@ def addresses(project):
                     yield from ((name, f"{address}?chart=leaderboard&as={kind}") for kind in ("svg", "csv"))
 
 
+def unzipped(body):
+    """A bundle or a workbook is a zip file, and so are the Word documents inside a pack for a paper."""
+    if not body.startswith(b"PK"):
+        return body
+    with zipfile.ZipFile(io.BytesIO(body)) as archive:
+        names = [name for name in archive.namelist() if name != "docProps/thumbnail.jpeg"]
+        return b"".join(unzipped(archive.read(name)) for name in names)
+
+
 def text_of(response):
     body = b"".join(response.streaming_content) if response.streaming else response.content
-    if body.startswith(b"PK"):  # a bundle or a workbook
-        with zipfile.ZipFile(io.BytesIO(body)) as archive:
-            body = b"".join(map(archive.read, archive.namelist()))
-    return f"{response.headers} {body.decode()}"
+    return f"{response.headers} {unzipped(body).decode()}"
 
 
 def everything_sent(client, address):

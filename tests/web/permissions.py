@@ -94,7 +94,7 @@ PAGES = [
         RESULTS,
         "runs run manifest answers answer leaderboard compare side_by_side judges operation audits audit"
         " audit_details compare_audits sample selection disputes register try_judges audit_files sample_csv"
-        " audit_report bundle verify gates decision",
+        " audit_report bundle paper verify gates decision",
     ),
     (RESULTS, "missing_answers trend"),
     (RESULTS, "releases release"),

@@ -42,7 +42,7 @@ class ExportOptions(Consent):
     holdouts: bool = False
     """Include private holdouts. It needs a manager or an auditor."""
     text: bool = False
-    """Put case text in a report or a bundle."""
+    """Put case text in a report, a bundle or a pack for a paper."""
 
 
 @route(TAG, "GET /exports/{what}", A_FILE, *READERS)
@@ -50,7 +50,7 @@ def get_export(request: Call, what: Export, asked: Query[ExportOptions]) -> Http
     """The file that the pages and the “export” command give, under the same rules. People have pseudonyms.
 
     The records are cases, provenance, answers, verdicts, grades, rulings, comparisons, time and events.
-    An audit's files are sample, worksheet, report and bundle. Every export is logged.
+    An audit's files are sample, worksheet, report, bundle and paper. Every export is logged.
     """
     member, formats = request.member, catalogue.KINDS[what].formats
     wanted = Wanted(
