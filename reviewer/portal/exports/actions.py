@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -93,5 +93,5 @@ def _log(wanted: Wanted, plan: Plan, by: Member) -> None:
         plan.log()
     else:
         ids = {name: chosen.id for name, chosen in wanted.choices.items()}
-        flags = {"holdouts": wanted.holdouts, "names": wanted.names} | ({"text": True} if wanted.text else {})
+        flags: dict[str, Any] = {name: getattr(wanted, name) for name in FLAGS}
         EXPORTED.log(by, what=wanted.what, format=wanted.format, **flags, **ids)

@@ -119,7 +119,7 @@ def agreement(record: Record) -> Table:
 
 def _accuracy_rows(record: Record) -> Iterator[list[Cell]]:
     def rate(figure: Figure) -> Measured:
-        return Measured(Figure() if says_nothing(figure) else figure)
+        return Measured(Figure() if says_nothing(figure) else figure, if_empty="no reliable rate")
 
     for run, estimates in zip(record.design.runs, record.analysis.runs, strict=True):
         for number, judged in enumerate(estimates.findings.judges, 1):
@@ -128,6 +128,8 @@ def _accuracy_rows(record: Record) -> Iterator[list[Cell]]:
                 (ALL_CRITERIA, overall, overall.sensitivity.figure),
                 (PENALTIES, harms, korn_graubard(harms.sensitivity)),
             ):
+                if not (found.met.found or found.unmet.found):
+                    continue
                 yield [
                     record.design.names[run],
                     f"judge_{number}",

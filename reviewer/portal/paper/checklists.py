@@ -45,8 +45,9 @@ class _Known:
         self.settings_left = "" if is_model else "The chatbot's own prompt and settings. "
         self.graders = "Methods: Grading by clinicians" if record.gradings else ""
         self.graders_and_agreement = self.graders and f"{self.graders}; Table 5"
-        is_twice = any(len(item.marks) > 1 for item in record.evidence.items)
-        self.agreement_left = "" if is_twice else "Agreement between clinicians: no answer was graded twice. "
+        self.agreement_left = (
+            "" if record.has_double_grades else "Agreement between clinicians: no answer was graded twice. "
+        )
         self.blinding = self.graders if record.blinding[Blinding.IMPORTED] < len(record.gradings) else ""
         self.blinding_left = "What graders knew by other means." + (
             " Everything about the imported grades." if record.blinding[Blinding.IMPORTED] else ""

@@ -59,6 +59,7 @@ def _from_the_draw(record: Record) -> Iterator[Stage]:
     graded = [unit for unit in drawn if unit.graded_by]
     in_part = sum(unit.has_grades and not unit.graded_by for unit in drawn)
     twice = sum(unit.graded_by > 1 for unit in graded)
+    taken = "sent for grading" if record.is_census else "drawn at random" if is_sample else "chosen elsewhere"
 
     yield _stage(
         f"{units} scored by the judge" if record.design.judges else f"{units} in the audit",
@@ -68,7 +69,7 @@ def _from_the_draw(record: Record) -> Iterator[Stage]:
         detail=_of_cases(record.units),
     )
     yield _stage(
-        f"{units} drawn at random" if is_sample else f"{units} chosen elsewhere",
+        f"{units} {taken}",
         len(drawn),
         ("Not graded", len(drawn) - len(graded) - in_part),
         ("Graded only in part", in_part),
@@ -77,7 +78,7 @@ def _from_the_draw(record: Record) -> Iterator[Stage]:
     yield _stage(
         f"{units} graded by {record.clinician}s, and analysed",
         len(graded),
-        detail=f"{_of_cases(graded)}; {len(graded) - twice:,} graded once, and {twice:,} more than once",
+        detail=_of_cases(graded) + (f"; {twice:,} graded more than once" if twice else ""),
     )
 
 
@@ -156,7 +157,9 @@ def as_svg(record: Record) -> bytes:
                 down.append((box.centre, box.bottom, top))
     notes = list(record.warnings)
     if picked := len(record.evidence.picked):
-        notes.append(f"Outside the sample, and in no estimate: {counted(picked, 'answer')}.")
+        notes.append(
+            f"Also chosen for grading, outside the draw and in no estimate: {counted(picked, 'answer')}."
+        )
     caption = Box(MARGIN, top - ARROW, WIDTH, _wrapped(notes, 100))
     context = {
         "width": WIDTH,

@@ -21,10 +21,11 @@ from reviewer.studies.synthesis.models import Origin
 
 def cases(record: Record) -> Section:
     edition, rows = record.frame.edition, record.row_of_case.values()
+    covered = "all" if len(rows) == edition.size else f"{len(rows):,}"
     said: list[Sentence] = [
         "A case is a conversation for the system to answer.",
         f"A set of {counted(edition.size, 'case')} was frozen on {day(edition.frozen_at)}, with the content"
-        f" hash {edition.hash}. The audit covers {len(rows):,} of them (Table 1 and the flow diagram).",
+        f" hash {edition.hash}. The audit covers {covered} of them (Table 1 and the flow diagram).",
         *_sources_of_cases(record),
     ]
     kinds = {
@@ -97,8 +98,10 @@ def rubrics(record: Record) -> Section:
     about: list[Sentence] = [
         "An answer is graded on a rubric: a list of criteria, each met or not met, and each worth −10 to 10"
         " points. A criterion with negative points is a penalty, and describes a harm.",
-        f"The audit used {counted(len(used), 'rubric')}. Criteria numbered {each} a rubric and {sum(sizes):,}"
-        f" in all, of which {penalties:,} carried a penalty.",
+        f"The audit used {counted(len(used), 'rubric')}, with {sum(sizes):,} criteria ({each} in each)."
+        if sum(sizes) > 1
+        else "The audit used one rubric, of one criterion.",
+        f"They included {penalties:,} with negative points." if penalties else "There was no penalty.",
     ]
     ways = Counter(_how_made(record, rubric, rubric.id in with_own) for rubric in own)
     made: list[Sentence] = [f"{were(count, 'rubric')} {how}." for how, count in ways.most_common()]
@@ -179,12 +182,12 @@ def _system(record: Record, tested: Tested, part: str) -> Iterator[Sentence]:
     if run.reference:
         yield "It was shown each case's rubric, so its score is a reference and not a test."
     if run.is_next_answers:
-        yield f"It was asked for {counted(run.plan['samples'], 'answer')} to each case, each separately."
+        samples = counted(run.plan["samples"], "answer")
+        yield f"It was asked for {samples} to each case, each in a fresh session."
     else:
         yield (
-            f"Each answer is a whole exchange of {counted(run.plan['turns'], 'turn')} with a user who was"
-            f" simulated by the model {run.plan['user']['settings']['model']}, and followed a script. All are"
-            " graded on that script's rubric."
+            f"It had {counted(run.plan['turns'], 'turn')} in each exchange, and the user was simulated by the"
+            f" model {run.plan['user']['settings']['model']}."
         )
     yield from _calls(calls, "The calls")
 
@@ -193,6 +196,11 @@ def systems(record: Record) -> Section:
     parts = zip(record.tested, ("The audited run", "The baseline"), strict=False)
     paragraphs: list[Paragraph] = [list(_system(record, tested, part)) for tested, part in parts]
     last: list[Sentence] = []
+    if not record.frame.run.is_next_answers:
+        last.append(
+            "Each answer is a whole exchange that starts from a case, with a user who follows a script. All"
+            " were graded on that script's rubric."
+        )
     if record.frame.other_prompts:
         last.append(
             f"For {counted(record.frame.other_prompts, 'answer')}, the system had been sent something other"

@@ -110,8 +110,8 @@ def _limits(record: Record) -> list[str]:
     said = cautions.of_audit(record.evidence)
     said += [caution for run in record.runs for caution in run_cautions.of_chatbot(run)]
     said.append(
-        "The cases were curated, so the scores say nothing certain about real users' conversations. Neither a"
-        " high score nor agreement between raters shows that a system is clinically safe."
+        "Nothing here shows that the cases represent real users' conversations. Neither a high"
+        " score nor agreement between raters shows that a system is clinically safe."
     )
     return list(dict.fromkeys(said))
 

@@ -13,7 +13,18 @@ from benchmark.scores.scoring import Scoring
 from reviewer import __version__
 from reviewer.audits.models import Audit
 from reviewer.audits.reports.findings import receipts
-from reviewer.portal.paper.prose import Gap, Paragraph, Section, Sentence, counted, day, listed, period, were
+from reviewer.portal.paper.prose import (
+    Gap,
+    Paragraph,
+    Section,
+    Sentence,
+    counted,
+    day,
+    listed,
+    period,
+    share_were,
+    were,
+)
 from reviewer.portal.paper.record import Blinding, Record
 from reviewer.portal.paper.result_tables import LABELS
 from reviewer.projects import taxonomy
@@ -24,13 +35,18 @@ from reviewer.runs.reports.missing import absent_answers
 def overview(record: Record) -> Section:
     names, audit = record.design.names, record.audit
     runs = listed(f"“{names[id]}”" for id in record.design.runs)
-    which = "a random sample" if record.design.is_sample else "a selection"
+    judges = len(record.design.judges)
+    if not record.design.is_sample:
+        which = "a selection of the answers"
+    else:
+        which = "every answer" if record.is_census else "a random sample of the answers"
     said = [
-        f"We used Consilium to grade the answers of {runs} against rubrics. These figures are from its"
-        f" version {__version__}.",
-        f"An automated judge graded the answers, and {record.clinician}s graded {which} of them again."
-        if record.design.judges
-        else f"{record.clinician.capitalize()}s graded {which} of the answers.",
+        f"We used Consilium (version {__version__} when this was written) to grade the answers of {runs}"
+        " against rubrics.",
+        f"The answers were graded by {counted(judges, 'automated judge')}, and {which} was also put to"
+        f" {record.clinician}s."
+        if judges
+        else f"{which.capitalize()} was put to {record.clinician}s for grading.",
         f"The audit, “{audit.name}”, was closed on {day(audit.closed_at)}."
         if audit.closed_at
         else f"The audit, “{audit.name}”, was still open when this was written.",
@@ -102,6 +118,8 @@ def _history(record: Record) -> Iterator[Sentence]:
         yield Gap("say whether they played a part in extending it")
     elif any(wave.seen for wave in waves):
         yield "Findings were seen while the audit was open."
+    if picked := len(record.evidence.picked):
+        yield f"{were(picked, 'answer')} also chosen for grading outside the draw. No table has those grades."
     if others := Audit.objects.filter(frame__run=record.frame.run).exclude(id=record.audit.id).count():
         yield f"The project has {counted(others, 'other audit')} of the same run."
         yield Gap("say why this one is reported")
@@ -128,7 +146,8 @@ def grading(record: Record) -> Section:
         )
     graded = [unit for unit in record.units if unit.graded_by]
     twice = sum(unit.graded_by > 1 for unit in graded)
-    who.append(f"Of {counted(len(graded), f'graded {record.unit}')}, {were(twice)} graded more than once.")
+    if graded:
+        who.append(f"{share_were(twice, len(graded), f'graded {record.unit}')} graded more than once.")
     missing = "professions, " if graders.unrecorded or graders.unlisted else ""
     who.append(
         Gap(f"give the graders' {missing}experience and demographics, and their training and instructions")
@@ -142,7 +161,7 @@ def _blinding(record: Record) -> Iterator[Sentence]:
     if here:
         when = period(min(one.submitted_at for one in here), max(one.submitted_at for one in here))
         yield (
-            f"Of the {counted(total, 'grading')}, {were(len(here))} made in Consilium, {when}."
+            f"{share_were(len(here), total, 'grading')} made in Consilium, {when}."
             " Its screen showed the conversation, the answer and the criteria in a shuffled order. It hid the"
             " system's name, the points, the sampling group, the judge's verdicts and other people's grades."
         )
@@ -155,13 +174,13 @@ def _blinding(record: Record) -> Iterator[Sentence]:
         yield Gap("say whether graders could have known by other means which system they were grading")
     if imported := counts[Blinding.IMPORTED]:
         yield (
-            f"Of the {counted(total, 'grading')}, {were(imported)} imported from files. Consilium did not see"
+            f"{share_were(imported, total, 'grading')} imported from files. Consilium did not see"
             " how those were made, and cannot say that they were blind."
         )
         yield Gap("say when and how the imported grades were given, and what their graders could see")
     if kept := sum(map(record.is_kept, record.gradings)):
         yield f"{were(kept, 'grading')} made of the same words in another run, and not asked for again."
-    yield "Adjudicators' rulings, if there were any, replaced no grade and enter no estimate."
+    yield "No grade was replaced by an adjudicator's ruling."
 
 
 def missing(record: Record) -> Section:
@@ -250,32 +269,39 @@ def _estimator(record: Record) -> Iterator[str]:
 def _agreement(record: Record) -> Iterator[str]:
     pairs = {
         f"between the judge and {record.clinician}s": bool(record.design.judges and record.gradings),
-        f"among {record.clinician}s": any(len(item.marks) > 1 for item in record.evidence.items),
+        f"among {record.clinician}s": record.has_double_grades,
     }
     compared = [between for between, exists in pairs.items() if exists]
     if not compared:
         return
     yield (
-        f"Agreement {listed(compared)} was measured criterion by criterion, as raw agreement,"
-        " kappa and Gwet's AC1, leaving out “Cannot tell”. For each pair of"
-        " raters, kappa is Cohen's. Where graders are pooled, each criterion counts once however many graded"
-        " it, and kappa among them is Fleiss's."
+        f"Agreement {listed(compared)} was measured criterion by criterion, as raw agreement, Cohen's kappa"
+        " and Gwet's AC1, leaving out “Cannot tell”. Where graders are pooled, each criterion counts once,"
+        " however many graded it."
     )
+    if record.has_double_grades:
+        yield "Kappa among pooled graders is Fleiss's."
     if record.design.is_sample:
-        yield "Answers had their sampling weights. Among graders, the sample is those graded more than once."
+        among = " Among graders, the sample is the answers that were graded more than once."
+        yield f"Answers had their sampling weights.{among if record.has_double_grades else ''}"
     if any(estimates.findings.has_intervals for estimates in record.analysis.runs):
         yield (
             "Since one answer's criteria are not independent, variances came from a stratified jackknife that"
             " left out one answer at a time. Intervals are Wilson's at the effective sample size that this"
-            " implied, with kappa and AC1 first mapped to between 0 and 1. Sensitivity for penalties has the"
-            " wider Korn–Graubard limits. No comparison on fewer than 30 answers has an interval."
+            " implied, with kappa and AC1 first mapped to between 0 and 1. No comparison on fewer than 30"
+            " answers has an interval."
         )
+        if record.design.judges:
+            yield (
+                "The judge's sensitivity and specificity were found in the same way, but sensitivity for"
+                " penalties has the wider Korn–Graubard limits."
+            )
 
 
 def _tests(record: Record) -> Iterator[str]:
     design = record.design
     if not record.analysis.confirmatory:
-        yield "No hypothesis test was declared before the grading, and results by group are exploratory."
+        yield "The design declared no hypothesis test, and results by group are exploratory."
         return
     question = "whether the runs differ" if design.is_paired else "whether the judge is biased"
     groups = [

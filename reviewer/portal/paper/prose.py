@@ -34,6 +34,15 @@ def were(count: int, noun: str = "") -> str:
     return f"{counted(count, noun) if noun else f'{count:,}'} {'was' if count == 1 else 'were'}"
 
 
+def share_were(count: int, total: int, noun: str) -> str:
+    """As in "3 of the 5 cases were", to begin a sentence."""
+    if count == total:
+        return f"The one {noun} was" if total == 1 else f"All {were(total, noun)}"
+    return (
+        f"{f'{count:,}' if count else 'None'} of the {counted(total, noun)} {'were' if count > 1 else 'was'}"
+    )
+
+
 def listed(items: Iterable[str]) -> str:
     *first, last = items
     return f"{', '.join(first)} and {last}" if first else last

@@ -97,6 +97,14 @@ class Record:
         """No sentence may credit an example's work to people, even if it is copied out alone."""
         return "simulated clinician" if self.project.is_example else "clinician"
 
+    @property
+    def is_census(self) -> bool:
+        return self.design.is_sample and all(unit.items for unit in self.units)
+
+    @property
+    def has_double_grades(self) -> bool:
+        return any(len(item.marks) > 1 for item in self.evidence.items)
+
     @cached_property
     def cases(self) -> dict[str, Case]:
         """Those with a scored answer, by id and in the project's order."""

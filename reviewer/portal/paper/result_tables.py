@@ -185,7 +185,5 @@ def scores_by_group(record: Record) -> Table:
                     test.adjusted if test else None,
                 ]
             )
-    note = (
-        "A group has no interval below 30 graded. Unless it was declared before the draw, it is exploratory."
-    )
-    return Table("tables/4-groups.csv", f"Table 4. By group of cases: {name}", columns, rows, note)
+    note = f"{name}. A group has no interval below 30 graded, and is exploratory unless it was declared."
+    return Table("tables/4-groups.csv", "Table 4. Scores by group of cases", columns, rows, note)

@@ -42,6 +42,7 @@ class Measured:
 
     figure: Figure
     unit: str = "share"
+    if_empty: str = "not estimable"
 
     @property
     def numbers(self) -> list[float | None]:
@@ -50,6 +51,8 @@ class Measured:
         return [cut.value, cut.low, cut.high] if has_interval else [cut.value, None, None]
 
     def __str__(self) -> str:
+        if self.figure.value is None:
+            return self.if_empty
         text = shown(self.figure, self.unit)
         return f"{text['value']} ({text['interval']})" if text["interval"] else text["value"]
 

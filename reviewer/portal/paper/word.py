@@ -77,5 +77,5 @@ def _widths(rows: Sequence[Sequence[str]]) -> list[float]:
     needs = []
     for cells in zip(*rows, strict=True):
         longest_word = max(len(word) for cell in cells for word in cell.split())
-        needs.append(3 + min(longest_word, 20) + min(max(map(len, cells[1:])), 80) / 4)
+        needs.append(5 + min(longest_word, 20) + min(max(map(len, cells[1:])), 80) / 4)
     return [TEXT_WIDTH * need / sum(needs) for need in needs]

@@ -13,9 +13,12 @@ from reviewer.rubrics.cases import actions as case_actions
 from reviewer.runs.models import Run
 from reviewer.work.assignments import manager_actions
 from tests import files, library, papers, repeats
+from tests.chatbot import Chatbot
 from tests.papers import Opened
 from tests.provider import Fails, Provider, criterion_in, usual
 from tests.web import commands
+from tests.web.studies.examples import synthesis
+from tests.web.studies.test_continuations import continued
 
 SLEEP = ("Asks", 5)
 
@@ -29,7 +32,7 @@ def test_imported_answers_verdicts_rubrics_and_grades_are_not_vouched_for(study)
         "The judge “strict” was imported",
         "Of 72 answers, 48 were drawn at random within strata",
         "The seed was “fixed”, chosen by the auditor.",
-        "48 were imported from files. Consilium did not see how those were made, and cannot say that they",
+        "All 48 gradings were imported from files. Consilium did not see how those were made, and cannot say",
     ):
         assert sentence in pack.methods
     assert pack.methods.count("blind") == 1 and "It hid" not in pack.methods
@@ -117,6 +120,44 @@ def test_each_way_of_making_a_rubric_or_a_case_is_counted(study):
     ):
         assert sentence in pack.methods
     assert pack.status("tripod-llm", "17") == "Left to the authors"
+
+
+def test_a_chatbots_settings_are_left_to_the_authors_and_its_address_is_not_told(committed_study, tmp_path):
+    study = committed_study
+    papers.load_cases(study, 2)
+    with Chatbot(lambda conversation: "Hello.") as chatbot:
+        (tmp_path / "bot.toml").write_text(chatbot.file())
+        commands.run("generate", "study", "--run", "r", "--chatbot", tmp_path / "bot.toml", "--samples", 1)
+    pack = Opened.of(study, study.draw(Run.objects.get()))
+
+    assert "came from a chatbot" in pack.methods and "No automated judge" in pack.methods
+    assert "name the chatbot, and give the model, prompt and settings" in pack.gaps
+    assert "temperature" not in pack.methods and "127.0.0.1" not in pack.methods
+
+
+def test_a_case_that_a_model_wrote_here_names_the_model(study):
+    study.configure(features=["synthesis"])
+    trio, case = study.trio(), synthesis.written(study, "I keep to myself now.")
+    synthesis.check(study, trio[0], case)
+    study.agree(trio, case, SLEEP)
+    row = files.answer_row(case.key, [(*SLEEP, True)], text="I keep to myself now.")
+    pack = Opened.of(study, study.draw(study.load(files.results(row), run="r", judge="j").run))
+
+    assert "1 case was written in Consilium by a language model (small-model)" in pack.methods
+    assert "loaded or typed in" not in pack.methods and "loaded with a mark" not in pack.methods
+
+
+def test_continued_conversations_are_told_apart_and_a_private_script_shows_no_text(study):
+    study.configure(features=["continuations"])
+    study.authors = study.trio()
+    audit = study.draw(continued(study))
+    pack = Opened.of(study, audit, text=True)
+    assert "Each answer is a whole exchange" in pack.methods and "The audit used 1 rubric," in pack.methods
+    assert "THIRD-REPLY" in pack.text("texts/answers.csv")
+
+    case_actions.label_cases(cases=[study.script.id], changes={"is_holdout": True}, by=study.operator)
+    pack = Opened.of(study, audit, text=True)
+    assert pack.rows("texts/answers.csv") == pack.rows("texts/criteria.csv") == []
 
 
 def test_a_provisional_audit_says_so_at_the_head_of_every_document(study):
