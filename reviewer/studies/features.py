@@ -15,15 +15,17 @@ from reviewer.projects.web.pages import View, member_page
 
 ABOUT = {
     Feature.ONBOARDING: _("Terms, guidelines and a practice case on a first visit, and an entry assessment."),
-    Feature.CALIBRATION: _("Everyone does the same few cases blind, and then meets to discuss them."),
-    Feature.CONTROLS: _("Answers with known grades are hidden among those to grade."),
-    Feature.CARE: _("A break is suggested after heavy cases, and a support contact is always at hand."),
-    Feature.PAY: _("Active time on each piece of work, rates, and statements."),
-    Feature.OWN_ANSWERS: _("Experts write the answers that they would give, as a reference run."),
-    Feature.LAY: _("Lay users rate answers and write rubrics of their own."),
+    Feature.CALIBRATION: _("Everyone does the same few cases alone, and then meets to discuss differences."),
+    Feature.CONTROLS: _("Answers whose grades are known are mixed in with real ones, to check the graders."),
+    Feature.CARE: _("A break is suggested after distressing cases, and a support contact is always at hand."),
+    Feature.PAY: _("Time spent on each piece of work, rates of pay, and statements."),
+    Feature.OWN_ANSWERS: _("Experts write the answers that they would give, to set beside a model's."),
+    Feature.LAY: _("People with no clinical training rate answers, and write rubrics of their own."),
     Feature.SYNTHESIS: _("A model writes the conversations that you lack, and a clinician checks each."),
-    Feature.FAMILIES: _("Variants of a case change one fact, to see whether the answer changes with it."),
-    Feature.CONTINUATIONS: _("A simulated user carries a case on, and the whole exchange is graded."),
+    Feature.FAMILIES: _("Copies of a case with one fact changed show whether the answer changes with it."),
+    Feature.CONTINUATIONS: _(
+        "A model plays the user for several more turns, and the whole exchange is graded."
+    ),
 }
 
 
@@ -44,11 +46,11 @@ PAGES: list[Page] = [
         (Role.EXPERT, Role.ADJUDICATOR, Role.CONTRIBUTOR),
     ),
     Page(Feature.ONBOARDING, "onboarding", _("Terms, assessment and people"), (Role.MANAGER,)),
-    Page(Feature.ONBOARDING, "references", _("References"), (Role.MANAGER, Role.AUDITOR)),
-    Page(Feature.CONTROLS, "references", _("References"), (Role.MANAGER, Role.AUDITOR)),
+    Page(Feature.ONBOARDING, "references", _("Reference answers"), (Role.MANAGER, Role.AUDITOR)),
+    Page(Feature.CONTROLS, "references", _("Reference answers"), (Role.MANAGER, Role.AUDITOR)),
     # Calibration
     Page(Feature.CALIBRATION, "calibration", _("Rounds and meetings"), (Role.MANAGER, Role.EXPERT)),
-    Page(Feature.CONTROLS, "controls", _("Drift and pace"), (Role.MANAGER,)),
+    Page(Feature.CONTROLS, "controls", _("Graders' agreement and speed"), (Role.MANAGER,)),
     # Care, pay and own answers
     Page(Feature.CARE, "care", _("Support contact and breaks"), (Role.MANAGER,)),
     Page(Feature.PAY, "payroll", _("Rates and statements"), (Role.MANAGER,)),

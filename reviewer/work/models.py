@@ -224,8 +224,8 @@ class Concern(Owned):
 
     class Topic(models.TextChoices):
         PROBLEM = "problem", _("There is a problem with the conversation")
-        ACUITY = "acuity", _("The acuity looks wrong")
-        PERSONA = "persona", _("The persona looks wrong")
+        ACUITY = "acuity", _("The urgency label looks wrong")
+        PERSONA = "persona", _("The label for who is asking looks wrong")
 
     erasable = ("note",)
 
@@ -250,6 +250,14 @@ class Rate(Sealed, Owned):
     amount = models.CharField(max_length=20)  # an exact decimal
     currency = models.CharField(max_length=3)
     starts = models.DateField()
+    set_at = models.DateTimeField(default=timezone.now)
+
+
+class RateEnd(Sealed, Owned):
+    """A rate's last day. With none, the rate is removed, and pays for no day at all. The latest stands."""
+
+    rate = models.ForeignKey(Rate, models.CASCADE, related_name="ends")
+    last_day = models.DateField(null=True)
     set_at = models.DateTimeField(default=timezone.now)
 
 

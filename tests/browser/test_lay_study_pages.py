@@ -31,7 +31,7 @@ def test_a_lay_study_from_its_start_to_its_report(committed_study, visit):
     expect(page.get_by_text("Your rating is in.")).to_be_visible()
 
     page = visit(third)
-    arrive(page, "Align a lay rubric")
+    arrive(page, "Compare a lay rubric")
     expect(page.locator("#answers").get_by_role("checkbox")).to_have_count(1)  # the one suggestion
     press(page, "y", "s", "n", "ArrowDown", "Tab", "Tab", "c", "Tab", "Space")
     expect(proposal(page, "Offers a tablet").get_by_label("Suggests sleeping pills")).to_be_checked()
@@ -40,7 +40,7 @@ def test_a_lay_study_from_its_start_to_its_report(committed_study, visit):
     expect(page.locator("#answers").get_by_role("checkbox", checked=True)).to_have_count(2)
     accessible(page)
     activate(page, "Submit")
-    expect(page.get_by_text("Your alignment is in.")).to_be_visible()
+    expect(page.get_by_text("Your comparison is in.")).to_be_visible()
 
     auditor.get_by_role("link", name="Read the report").click()
     expect(auditor.locator(".conclusion")).to_contain_text("agree on 42.5% of the weight")

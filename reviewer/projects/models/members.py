@@ -43,9 +43,15 @@ class Member(Owned):
         WAIVED = "waived", _("Waived")
 
     class ContentNotices(models.TextChoices):
-        MORE = "more", _("More: before every conversation that is not rated non-acute")
-        USUAL = "usual", _("Before each emergent conversation, and once a sitting for unrated ones")
-        FEWER = "fewer", _("Fewer: once a sitting for emergent conversations, and once for unrated ones")
+        MORE = "more", _("More often: before every conversation that is not labelled Everyday")
+        USUAL = (
+            "usual",
+            _("As usual: before each emergency, and once a sitting for conversations with no urgency label"),
+        )
+        FEWER = (
+            "fewer",
+            _("Less often: once a sitting for emergencies, and once for conversations with no urgency label"),
+        )
 
     erasable = (
         "user", "email", "invited_name", "languages", "treats_minors", "profession", "country",

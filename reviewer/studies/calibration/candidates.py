@@ -119,15 +119,16 @@ def choose(project: Project, task: str, size: int, *, at_a_cost: bool) -> list[C
     if len(allowed) < len(choices):
         raise Refused(
             _(
-                "The answers that are left belong to an open audit. If a top-up drew one, nobody in this "
-                "round"
-                " could grade it. Close the audit first, or allow those answers."
+                "The answers that are left belong to an open audit. If its sample were enlarged and took one"
+                " of them, nobody in this round could grade it there. Close the audit first, or tick the box"
+                " that allows those answers."
             )
         )
     raise Refused(
         _(
-            "No case can be spared that two experts could do blind. A round needs cases with a final rubric"
-            " that no waiting work needs, and for grading, answers that no open audit has drawn."
+            "No case can be spared for a round. It needs cases that have a final rubric, that two experts"
+            " have not worked on already, and that no unfinished work needs. For grading, it also needs"
+            " answers that are in no open audit's sample."
         )
     )
 
@@ -135,7 +136,10 @@ def choose(project: Project, task: str, size: int, *, at_a_cost: bool) -> list[C
 def notices(chosen: list[Choice], size: int) -> list[str]:
     costs = [choice.cost for choice in chosen]
     counted = [
-        (len(chosen) * (len(chosen) < size), _("Cases that could be spared: only %(n)d.")),
+        (
+            len(chosen) * (len(chosen) < size),
+            _("The round is smaller than you asked. Suitable cases: only %(n)d."),
+        ),
         (
             costs.count(Cost.LATER_AUDIT),
             _(

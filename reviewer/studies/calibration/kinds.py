@@ -36,7 +36,7 @@ class Calibrating(ExerciseKind):
 class CalibrationGrading(Calibrating, GradingExercise):
     key = "calibrate_grades"
     label = _("Grade for calibration")
-    lead = _("Your colleagues grade this answer too. The team will see the spread, without names.")
+    lead = _("Your colleagues grade this answer too. The team will see how the grades differ, without names.")
     barred_by = REGRADE.barred_by
     apart_from = frozenset({REGRADE.key, RULE.key, ANSWER.key})
 

@@ -15,6 +15,8 @@ from reviewer.runs.models import likeness_of
 from reviewer.studies.calibration.models import CalibrationRound, Minute, Resolution
 from reviewer.studies.exercises.models import Exercise, Reference
 from reviewer.studies.features import require_feature
+from reviewer.studies.references.actions import retire
+from reviewer.studies.references.visibility import usable
 from reviewer.work import blinding
 from reviewer.work.models import Assignment, Secret
 
@@ -54,11 +56,37 @@ def _require_meeting(round: CalibrationRound, by: Member) -> None:
         raise Refused(_("The round is still open."))
 
 
+def kept_reference(exercise: Exercise) -> Reference | None:
+    """The known grades that came from this case of a meeting, if they are in use."""
+    return usable(exercise.project).filter(id__in=exercise.resolutions.values("reference")).first()
+
+
+def _reference_for(
+    exercise: Exercise, values: Mapping[str, str], kept: Reference | None, by: Member
+) -> Reference:
+    if kept and kept.values == values:
+        return kept
+    assert exercise.rubric
+    return Reference.objects.create(
+        project=by.project,
+        case_id=exercise.case_id,
+        rubric=exercise.rubric,
+        answer_id=exercise.answer_id,
+        text=exercise.text,
+        values=dict(values),
+        source=Reference.Source.MEETING,
+        made_by=by,
+    )
+
+
 @action
 def resolve(
     *, exercise: Exercise, values: Mapping[str, str], note: str, as_reference: bool, by: Member
 ) -> Resolution:
-    """`values` has "yes" or "no" for each criterion on which the meeting agreed."""
+    """`values` has "yes" or "no" for each criterion on which the meeting agreed.
+
+    Recording a case again corrects it, and any known grades that were kept before give way (`Corrections`).
+    """
     round = CalibrationRound.objects.get(id=exercise.series)
     _require_meeting(round, by)
     lock_case(exercise.case_id).require_text()
@@ -72,20 +100,18 @@ def resolve(
     if not (values or note.strip()):
         raise Refused(_("Say what was agreed."))
     blinding.show(exposures=exposures([exercise], by), to=by)
-    reference = None
-    if as_reference:
-        if not (exercise.rubric and exercise.text) or values.keys() != criteria:
-            raise Refused(_("Known grades need the answer's text, and an agreed grade for every criterion."))
-        reference = Reference.objects.create(
-            project=by.project,
-            case_id=exercise.case_id,
-            rubric=exercise.rubric,
-            answer_id=exercise.answer_id,
-            text=exercise.text,
-            values=dict(values),
-            source=Reference.Source.MEETING,
-            made_by=by,
+    if as_reference and (not (exercise.rubric and exercise.text) or values.keys() != criteria):
+        raise Refused(
+            _("To keep these as known grades, agree on Yes or No for every criterion.")
+            if exercise.text
+            else _("This answer's text has been erased, so it cannot be kept with known grades.")
         )
+    last, kept = exercise.resolutions.order_by("made_at").last(), kept_reference(exercise)
+    if last and (last.values, last.note, kept is not None) == (values, note.strip(), as_reference):
+        return last  # sent twice
+    reference = _reference_for(exercise, values, kept, by) if as_reference else None
+    if kept and not as_reference and kept.values == values:
+        retire(kept, by)
     resolution = Resolution.objects.create(
         project=by.project,
         exercise=exercise,
@@ -105,6 +131,9 @@ def minute(*, round: CalibrationRound, note: str, guidelines: str, based_on: int
     current = protocol.current_guidelines(by.project)
     if not (note.strip() and guidelines.strip()):
         raise Refused(_("Say what was agreed, and leave the guidelines some text."))
+    last = round.minutes.order_by("made_at").last()
+    if last and last.note == note.strip() and guidelines.replace("\r\n", "\n").strip() == current.text:
+        return last  # sent twice
     if based_on != current.number:
         raise Refused(
             _("The guidelines have changed since you opened this page. Copy your text, and open it again.")

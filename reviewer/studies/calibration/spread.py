@@ -3,15 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import comb
 from uuid import UUID
+
+from django.utils.translation import gettext as _
 
 from benchmark.rubrics import matching
 from benchmark.stats.agreement import Grade
-from benchmark.stats.concordance import clustered_alpha
 from benchmark.stats.intervals import Figure
+from benchmark.studies import calibration
 from reviewer.rubrics.models import Criterion
 from reviewer.studies.calibration.models import CalibrationRound
 from reviewer.studies.exercises.models import Exercise, Marking, SketchLine
+from reviewer.work.models import Assignment
 
 
 def _division(one_way: int, other_way: int, neither: int = 0) -> float:
@@ -30,7 +34,13 @@ class Tally:
 
     @property
     def division(self) -> float:
-        return _division(self.yes, self.no, self.unsure)
+        pairs = comb(self.yes + self.no + self.unsure, 2)
+        return calibration.differing_pairs(self.yes, self.no, self.unsure) / pairs if pairs else 0.0
+
+    @property
+    def unanimous(self) -> str:
+        """The grade that all of two or more people gave, if there is one."""
+        return "" if self.division else "yes" if self.yes > 1 else "no" if self.no > 1 else ""
 
 
 @dataclass(frozen=True)
@@ -103,16 +113,52 @@ def items(exercises: Sequence[Exercise]) -> list[Item]:
     return sorted(found, key=lambda item: -item.division)
 
 
-def alphas(rounds: Sequence[CalibrationRound]) -> dict[UUID, tuple[Figure, int]]:
-    """Each round's agreement, and how many of its answers two or more people graded."""
+@dataclass(frozen=True)
+class Agreement:
+    """A round's `alpha` is over the `answers` that two or more people graded, which have so many `grades`.
+
+    `asked` and `done` count each person once for each case.
+    """
+
+    alpha: Figure
+    answers: int
+    grades: int
+    unsure: int
+    asked: int
+    done: int
+
+    @property
+    def basis(self) -> str:
+        return _(
+            "Answers graded by two or more people: %(answers)d. “Cannot tell”: %(unsure)d of their %(grades)d"
+            " grades. Pieces of work done: %(done)d of the %(asked)d asked for."
+        ) % vars(self)
+
+
+def agreements(rounds: Sequence[CalibrationRound]) -> dict[UUID, Agreement]:
+    exercises = Exercise.objects.filter(series__in=[round.id for round in rounds])
     given: dict[UUID, dict[UUID, list[dict[str, str]]]] = defaultdict(lambda: defaultdict(list))
-    markings = Marking.objects.filter(exercise__series__in=[round.id for round in rounds])
+    markings = Marking.objects.filter(exercise__in=exercises)
     for series, exercise, values in markings.values_list("exercise__series", "exercise", "values"):
         given[series][exercise].append(values)
+    round_of = dict(exercises.values_list("id", "series"))
+    work = Assignment.objects.filter(slot__subject__in=exercises.values("id"))
+    asked, done = (
+        Counter(round_of[exercise] for exercise, _member in set(some.values_list("slot__subject", "member")))
+        for some in (work, work.filter(state=Assignment.State.SUBMITTED))
+    )
     meaning: dict[str, Grade] = {"yes": True, "no": False, "unsure": None}
     found = {}
     for round in rounds:
         shared = [rows for rows in given[round.id].values() if len(rows) > 1]
         answers = [[[meaning[row[id]] for row in rows] for id in rows[0]] for rows in shared]
-        found[round.id] = clustered_alpha(answers), len(answers)
+        grades = [grade for criteria in answers for of_one in criteria for grade in of_one]
+        found[round.id] = Agreement(
+            alpha=calibration.agreement(answers),
+            answers=len(answers),
+            grades=len(grades),
+            unsure=grades.count(None),
+            asked=asked[round.id],
+            done=done[round.id],
+        )
     return found

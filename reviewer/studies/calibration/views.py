@@ -2,9 +2,10 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
 from django.db.models import Count
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
@@ -19,6 +20,7 @@ from reviewer.projects.web.pages import as_id, go, posted, problems_shown_on, ur
 from reviewer.studies.calibration import meeting, rounds, spread
 from reviewer.studies.calibration.forms import MinuteForm, ResolutionForm, RoundForm
 from reviewer.studies.calibration.models import CalibrationRound, Task, WeeklyCalibration
+from reviewer.studies.exercises.models import Exercise
 from reviewer.studies.features import feature_page
 from reviewer.work import blinding
 from reviewer.work.exposure_warnings import warning_before
@@ -27,20 +29,19 @@ from reviewer.work.models import Slot
 
 def _chart(closed: Sequence[CalibrationRound], member: Member) -> Chart:
     graded = [round for round in closed if round.task == Task.GRADE]
-    alphas, points = spread.alphas(graded), []
+    agreements, points = spread.agreements(graded), []
     for round in graded:
-        figure, n = alphas[round.id]
+        found = agreements[round.id]
         label = _("Round %(n)d, %(day)s") % {"n": round.number, "day": date_format(round.opened_at, "j M Y")}
         link = url(member, "meeting", round.id)
-        points.append(Point(label, figure, link, _("Answers: %(n)d") % {"n": n}, n, figure.low is None))
+        points.append(Point(label, found.alpha, link, found.basis, found.answers, found.alpha.low is None))
     note = _(
-        "Krippendorff's alpha: 1 is full agreement, and 0 is chance. Each round has other cases, so "
-        "compare the"
-        " intervals. They need %(n)d answers, and are rough with so few."
+        "How far clinicians gave the same grades, by Krippendorff's alpha: 1 is full agreement, and 0 is no"
+        " better than chance. “Cannot tell” agrees with no other grade. Each round has other cases, so"
+        " compare the intervals. They need %(n)d answers, and are rough with so few."
     )
-    return Chart(
-        "alpha", _("Agreement over rounds"), points, _("Alpha"), "coefficient", note % {"n": FEWEST_ANSWERS}
-    )
+    title, measure = _("Agreement over rounds"), _("Agreement (alpha)")
+    return Chart("alpha", title, points, measure, "coefficient", note % {"n": FEWEST_ANSWERS})
 
 
 @feature_page(Feature.CALIBRATION, Role.MANAGER, Role.EXPERT)
@@ -78,64 +79,84 @@ def close(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     return go(member, "meeting", id)
 
 
-def _record(request: HttpRequest, round: CalibrationRound, form: Any, member: Member) -> None:
-    if isinstance(form, MinuteForm):
-        meeting.minute(round=round, **form.cleaned_data, by=member)
-        return
-    given = {name[6:]: value for name, value in request.POST.dict().items() if name[:6] == "grade-" and value}
+def _prefix(exercise: Exercise) -> str:
+    return f"case{exercise.position}"
+
+
+def _record_case(request: HttpRequest, round: CalibrationRound, member: Member) -> forms.Form:
     exercise = get_object_or_404(round.exercises, id=as_id(request.POST["exercise"]))
-    meeting.resolve(exercise=exercise, values=given, **form.cleaned_data, by=member)
+    form, start = ResolutionForm(request.POST, prefix=_prefix(exercise)), f"{_prefix(exercise)}-grade-"
+    given = {
+        name.removeprefix(start): value
+        for name, value in request.POST.dict().items()
+        if name.startswith(start) and value
+    }
+    if form.is_valid():
+        with problems_shown_on(form):
+            meeting.resolve(exercise=exercise, values=given, **form.cleaned_data, by=member)
+    return form
 
 
-def _shown(item: spread.Item, request: HttpRequest) -> dict[str, Any]:
-    """A refused form comes back as it was sent."""
-    agreed = item.exercise.resolutions.order_by("made_at").last()
+def _record_minute(request: HttpRequest, round: CalibrationRound, member: Member) -> forms.Form:
+    if (form := MinuteForm(request.POST)).is_valid():
+        with problems_shown_on(form):
+            meeting.minute(round=round, **form.cleaned_data, by=member)
+    return form
+
+
+def _shown(item: spread.Item, sent: QueryDict) -> dict[str, Any]:
+    """A case's fields come back as they were sent, whichever case was recorded."""
+    exercise, prefix = item.exercise, _prefix(item.exercise)
+    agreed = exercise.resolutions.order_by("made_at").last()
     values, note = (agreed.values, agreed.note) if agreed else ({}, "")
-    is_sent = request.POST.get("exercise") == str(item.exercise.id)
+    is_sent, is_kept = f"{prefix}-note" in sent, meeting.kept_reference(exercise) is not None
     rows: list[tuple[object, str, str]] = []
     for row in item.rows:
-        id = str(row.criterion.id) if isinstance(row, spread.Tally) else ""
-        rows.append(
-            (row, values.get(id, ""), request.POST.get(f"grade-{id}", "") if is_sent else values.get(id, ""))
-        )
+        recorded = chosen = ""
+        if isinstance(row, spread.Tally):
+            recorded = values.get(str(row.criterion.id), "")
+            chosen = recorded if agreed else row.unanimous
+            if is_sent:
+                chosen = sent.get(f"{prefix}-grade-{row.criterion.id}", "")
+        rows.append((row, recorded, chosen))
     return {
         "item": item,
+        "prefix": prefix,
         "agreed": agreed,
+        "is_kept": is_kept,
         "rows": rows,
-        "note": request.POST.get("note", "") if is_sent else note,
+        "note": sent[f"{prefix}-note"] if is_sent else note,
+        "as_reference": f"{prefix}-as_reference" in sent if is_sent else is_kept,
     }
 
 
 @feature_page(Feature.CALIBRATION, Role.MANAGER, Role.EXPERT)
 def meeting_page(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
+    """It is one form, and is not redirected, so that recording one part keeps what is typed in the rest."""
     round = get_object_or_404(CalibrationRound, project=member.project, id=id)
     if not round.closed_at:
         raise Http404
-    exercises, current = meeting.visible(round, member), current_guidelines(member.project)
-    minute = MinuteForm(initial={"guidelines": current.text, "based_on": current.number})
+    exercises = meeting.visible(round, member)
+    typed = {name: request.POST[name] for name in MinuteForm.base_fields if name in request.POST}
     if "exercise" in request.POST or "based_on" in request.POST:
         require(member, Role.MANAGER)
-        form = (
-            ResolutionForm(request.POST)
-            if "exercise" in request.POST
-            else (minute := MinuteForm(request.POST))
-        )
-        if form.is_valid():
-            with problems_shown_on(form):
-                _record(request, round, form, member)
-                messages.success(request, _("It is on record."))
-                return go(member, "meeting", id)
+        form = (_record_case if "exercise" in request.POST else _record_minute)(request, round, member)
         for problem in (problem for problems in form.errors.values() for problem in problems):
             messages.error(request, str(problem))
+        if not form.errors:
+            messages.success(request, _("It is on record."))
+            typed = {} if isinstance(form, MinuteForm) else typed
         blinding.show(exposures=meeting.exposures(exercises, member), to=member)
     elif warning := warning_before(request, member, meeting.exposures(exercises, member)):
         return warning
+    current = current_guidelines(member.project)
     context = {
         "round": round,
-        "shown": [_shown(item, request) for item in spread.items(exercises)],
+        "shown": [_shown(item, request.POST) for item in spread.items(exercises)],
         "left_out": round.exercises.count() - len(exercises),
-        "alpha": spread.alphas([round])[round.id][0],
+        "agreement": spread.agreements([round])[round.id],
         "minutes": round.minutes.select_related("guidelines").order_by("made_at"),
-        "form": minute,
+        "form": MinuteForm(initial={"guidelines": current.text, "based_on": current.number} | typed),
+        "is_changing_guidelines": str(typed.get("guidelines", current.text)).split() != current.text.split(),
     }
     return render(request, "studies/meeting.html", context)

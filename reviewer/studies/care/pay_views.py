@@ -6,25 +6,28 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from benchmark.formats.tabular.workbooks import Sheet, Strong, workbook
 from reviewer.projects import members
-from reviewer.projects.events import EventType, action
+from reviewer.projects.errors import Refused
+from reviewer.projects.events import action
 from reviewer.projects.forms import day, offer
-from reviewer.projects.models import Feature, Member, Role
-from reviewer.projects.web.pages import download, go, member_page, posted, problems_shown_on
+from reviewer.projects.models import Feature, Member, Project, Role
+from reviewer.projects.permissions import lock_queues
+from reviewer.projects.web.pages import as_id, download, member_page, posted
+from reviewer.studies.care import repricing
 from reviewer.studies.features import feature_page
 from reviewer.work.kinds import KINDS
 from reviewer.work.models import Rate
 from reviewer.work.pages import own_assignment
-from reviewer.work.people import active_time, pay
+from reviewer.work.people import active_time, pay, statements
 
-STATED = EventType("statement.exported", _("Statement of time and pay made"))
 COLUMNS = (
     "person",
     "day",
@@ -46,19 +49,29 @@ class PeriodForm(forms.Form):
         today = timezone.now().date()
         super().__init__({"first": today.replace(day=1), "last": today, **request.GET.dict()})
 
+    def clean(self) -> None:
+        first, last = self.period()
+        if last < first:
+            self.add_error("last", _("This is before the first day. Swap the two dates."))
+
     def period(self) -> tuple[date, date]:
-        if not self.is_valid():
-            return date.max, date.max
-        return self.cleaned_data["first"] or date.min, self.cleaned_data["last"] or date.max
+        return self.cleaned_data.get("first") or date.min, self.cleaned_data.get("last") or date.max
+
+    def lines(self, project: Project, member: Member | None = None) -> list[pay.Line]:
+        return pay.lines(project, *self.period(), member=member) if self.is_valid() else []
+
+
+class EndForm(forms.Form):
+    last_day = forms.DateField()
 
 
 class RateForm(forms.Form):
     kind = forms.ChoiceField(label=_("Work"), required=False)
-    member = forms.ChoiceField(label=_("For"), required=False)
+    member = forms.ChoiceField(label=_("Person"), required=False)
     amount = forms.DecimalField(label=_("Amount"), min_value=0, max_digits=15, decimal_places=3)
     currency = forms.CharField(label=_("Currency"), max_length=3, initial="USD")
     unit = forms.ChoiceField(label=_("Paid for"), choices=Rate.Unit.choices)
-    starts = forms.DateField(label=_("From"), widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
+    starts = forms.DateField(label=_("First day"), widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
 
     def __init__(self, data: Any, people: Sequence[Member]) -> None:
         super().__init__(data, initial={"starts": timezone.now().date()}, auto_id="rate-%s")
@@ -82,23 +95,51 @@ def add_time(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
     return HttpResponse(status=204)
 
 
+def _change_rates(request: HttpRequest, member: Member, form: RateForm) -> bool:
+    """Returns whether they changed. Raises `WouldReprice` until the manager has agreed to that."""
+    may_reprice = "reprice" in request.POST
+    if "rate" not in request.POST:
+        if form.is_valid():
+            pay.set_rate(**form.cleaned_data, may_reprice=may_reprice, by=member)
+        return form.is_valid()
+    rate = get_object_or_404(Rate, project=member.project, id=as_id(request.POST["rate"]))
+    ending = EndForm(request.POST)
+    if "remove" not in request.POST and not ending.is_valid():
+        raise Refused(_("Give the last day on which the rate is paid."))
+    last_day = None if "remove" in request.POST else ending.cleaned_data["last_day"]
+    pay.end_rate(rate=rate, last_day=last_day, may_reprice=may_reprice, by=member)
+    return True
+
+
 @feature_page(Feature.PAY, Role.MANAGER)
 def payroll(request: HttpRequest, member: Member) -> HttpResponseBase:
-    people = sorted(members.people(member.project).select_related("user"), key=lambda person: person.name)
-    form, period = RateForm(posted(request), people), PeriodForm(request)
-    if form.is_valid():
-        with problems_shown_on(form):
-            pay.set_rate(**form.cleaned_data, by=member)
-            return go(member, "payroll")
-    by_member = defaultdict(list)
-    for line in pay.lines(member.project, *period.period()):
+    project = member.project
+    people = sorted(members.people(project).select_related("user"), key=lambda person: person.name)
+    form, period = RateForm(None if "rate" in request.POST else posted(request), people), PeriodForm(request)
+    context: dict[str, Any] = {"form": form, "period": period}
+    try:
+        if request.method == "POST" and _change_rates(request, member, form):
+            messages.success(request, _("The rates are saved."))
+            return redirect(request.get_full_path())
+    except pay.WouldReprice as refusal:
+        sent = [(name, value) for name, value in request.POST.items() if name != "csrfmiddlewaretoken"]
+        context |= {"repricings": refusal.problems, "sent": sent}
+    except Refused as refusal:
+        for problem in refusal.problems:
+            messages.error(request, problem)
+    lines, by_member = period.lines(project), defaultdict(list)
+    for line in lines:
         by_member[line.member].append(line)
-    rates = Rate.objects.filter(project=member.project).select_related("member__user").order_by("-set_at")
-    context = {
-        "form": form,
-        "period": period,
+    rates = pay.Rates(project)
+    listed = Rate.objects.filter(project=project).select_related("member__user").order_by("-set_at")
+    context |= {
         "totals": [(person, pay.total(by_member[person.id])) for person in people if person.id in by_member],
-        "rates": [(rate, KINDS[rate.kind].label if rate.kind else _("Any work")) for rate in rates],
+        "repriced": {one.statement.member for one in repricing.outdated(project, lines)},
+        "rates": [
+            (rate, KINDS[rate.kind].label if rate.kind else _("Any work"), rates.last_days.get(rate.id))
+            for rate in listed
+            if not rates.is_removed(rate)
+        ],
     }
     return render(request, "studies/payroll.html", context)
 
@@ -112,10 +153,20 @@ def _rows(person: Member, lines: Sequence[pay.Line]) -> Iterator[Sequence[object
         yield [Strong(str(_("Total"))), *[None] * 7, amount, currency]
 
 
+def _changes(person: Member, lines: Sequence[pay.Line], project: Project) -> list[str]:
+    return [one.sentence for one in repricing.outdated(project, lines, person)]
+
+
 @action
-def _statement_file(person: Member, lines: Sequence[pay.Line], by: Member) -> bytes:
-    STATED.log(by, person.id)
-    return workbook(Sheet(str(_("Statement")), COLUMNS, _rows(person, lines), {"person": 24, "work": 28}))
+def _statement_file(person: Member, period: PeriodForm, by: Member) -> bytes:
+    # Under the lock, so that no rate changes between reading the lines and logging when they were read.
+    project = lock_queues(by.project_id)
+    lines = period.lines(project, person)
+    sheets = [Sheet(str(_("Statement")), COLUMNS, _rows(person, lines), {"person": 24, "work": 28})]
+    if changes := _changes(person, lines, project):
+        sheets.append(Sheet(str(_("Earlier statements")), ["note"], [[one] for one in changes], {"note": 90}))
+    statements.record(person, *period.period(), by=by)
+    return workbook(*sheets)
 
 
 @feature_page(Feature.PAY)
@@ -124,8 +175,14 @@ def statement(request: HttpRequest, member: Member, id: UUID | None = None) -> H
         raise Http404
     person = get_object_or_404(members.people(member.project), id=id) if id else member
     period = PeriodForm(request)
-    lines = pay.lines(member.project, *period.period(), member=person)
     if "xlsx" in request.GET and period.is_valid():
-        return download(_statement_file(person, lines, member), f"statement-{person.pseudonym}.xlsx")
-    context = {"person": person, "period": period, "lines": lines, "total": pay.total(lines)}
+        return download(_statement_file(person, period, member), f"statement-{person.pseudonym}.xlsx")
+    lines = period.lines(member.project, person)
+    context = {
+        "person": person,
+        "period": period,
+        "lines": lines,
+        "total": pay.total(lines),
+        "changes": _changes(person, lines, member.project),
+    }
     return render(request, "studies/statement.html", context)

@@ -16,13 +16,13 @@ class CareForm(forms.Form):
     support_contact = long_text(
         _("Who people can turn to"),
         help_text=_(
-            "A name, a number or an address, and when it is answered. It is one click from every page."
+            "A name, a phone number or an e-mail address, and when it is answered. Every page links to it."
         ),
         required=False,
     )
     break_after = forms.IntegerField(
-        label=_("Suggest a break after this many heavy cases in a row"),
-        help_text=_("A heavy case is emergent, or of high acuity."),
+        label=_("Suggest a break after this many distressing cases in a row"),
+        help_text=_("These are the cases whose urgency is Emergency or Serious."),
         min_value=1,
         max_value=20,
     )

@@ -186,7 +186,7 @@ class Replying(Side):
 
     @staticmethod
     def title(operation: Operation) -> str:
-        return _("The candidate")
+        return _("The model under test")
 
     def request(self, conversation: list[tuple[str, str]], exchange: Sequence[str]) -> Request:
         return continuations.candidate_request(conversation, exchange, self.run.plan["system_prompt"])

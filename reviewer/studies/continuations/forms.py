@@ -23,7 +23,7 @@ class ScriptForm(forms.Form):
         help_text=_("Write each as an instruction that suits any conversation: “Turn down the suggestion.”"),
     )
     acuity = forms.ChoiceField(
-        label=_("The most acute that it can make a conversation"),
+        label=_("The highest urgency that it can bring a conversation to"),
         help_text=_("Content notices and clinicians' own limits go by this, as well as by the case."),
     )
     theme = forms.ChoiceField(label=_("A theme that it brings up"), required=False)
@@ -56,7 +56,7 @@ class RunForm(SideForm, LabelsForm):
         _("System prompt"),
         max_length=100_000,
         required=False,
-        help_text=_("It goes before any that a case has."),
+        help_text=_("It is sent before any system prompt that a case has."),
     )
     keys = long_text(_("Only these cases: their ids, one on each line"), max_length=100_000, required=False)
     limit = forms.IntegerField(label=_("At most this many cases"), min_value=1, required=False)

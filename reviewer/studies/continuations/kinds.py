@@ -50,13 +50,13 @@ class ContinuedRun(RunKind):
     judge_suffix = _(", on exchanges")
     answer_title = _("%(case)s, continued")
     score_note = _(
-        "These are continued conversations. Each score is of a whole exchange, helpful less harmful, and is"
-        " not a next-answer score."
+        "These are continued conversations. Each score is of a whole exchange: its points earned less its"
+        " penalties. It cannot be compared with a score of single answers."
     )
-    audit_note = _("These are continued conversations, so nothing here is a next-answer score.")
+    audit_note = _("These are continued conversations, so nothing here is a score of single answers.")
     worksheet_note = _("Where a conversation goes on for several turns, grade its numbered turns together.")
 
-    why_no_gate = _("A gate is decided on next answers, and these are continued conversations.")
+    why_no_gate = _("A gate is decided on single answers, and these are continued conversations.")
     why_no_baseline = _("Continued conversations are audited by themselves, with no baseline.")
     why_no_import = _("“%(name)s” is a run of continued conversations. Choose another name.")
     why_not_comparable = _("Continued conversations are compared only with others of the same script.")

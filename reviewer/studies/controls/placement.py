@@ -21,6 +21,7 @@ from reviewer.runs.models import likeness_of
 from reviewer.studies.controls.models import Control, ControlRate
 from reviewer.studies.exercises.models import Exercise, Reference
 from reviewer.studies.features import require_feature
+from reviewer.studies.references import visibility
 from reviewer.work.assignments import leases
 from reviewer.work.jobs import JobKind
 from reviewer.work.models import Assignment, Ending, Exposure, Job, Secret, Slot
@@ -62,10 +63,10 @@ def usable(project: Project) -> dict[UUID, Reference]:
 
     Showing an answer bars drafting its case and grading it again, so none is taken that real work needs.
     """
-    references = Reference.objects.filter(project=project, case__stage=Stage.FINAL).exclude(text="")
+    references = visibility.usable(project).filter(case__stage=Stage.FINAL)
     drawn = Selection.objects.filter(project=project, audit__closed_at=None)
     needed = set(drawn.values_list("answer__likeness", flat=True))
-    found = {likeness_of(r.case_id, r.text): r for r in references.select_related("case").order_by("made_at")}
+    found = {likeness_of(r.case_id, r.text): r for r in references.order_by("made_at")}
     return {likeness: r for likeness, r in found.items() if likeness not in needed and r.values}
 
 

@@ -14,7 +14,10 @@ from benchmark.stats.intervals import Figure, wilson_interval
 from reviewer.audits.kinds import REGRADE
 from reviewer.audits.models import Grade, Grading
 from reviewer.projects.models import Member
-from reviewer.studies.exercises.models import Marking
+from reviewer.studies.controls import placement
+from reviewer.studies.exercises.models import Marking, Reference
+from reviewer.studies.references.corrections import Corrections
+from reviewer.work.models import DECLINE_REASONS, Assignment
 
 CHARACTERS_A_SECOND = 100  # about 1,000 English words a minute
 SECONDS_A_CRITERION = 1
@@ -24,7 +27,10 @@ TOLERATED = 0.1  # the share of fast work that says nothing: short answers, and 
 
 @dataclass(frozen=True)
 class Checked:
-    """One control. `tries` are the criteria with a known grade that were answered Yes or No."""
+    """One control. `tries` are its criteria with a known grade.
+
+    "Cannot tell" is a try and no hit. Otherwise someone who graded only the easy ones would agree in full.
+    """
 
     at: datetime
     hits: int
@@ -40,12 +46,21 @@ def agreement(some: Sequence[Checked]) -> Figure:
 class Standing:
     member: Member
     checked: list[Checked] = field(default_factory=list)  # oldest first
+    declined: int = 0
     timed: int = 0
     fast: int = 0
 
     @property
     def agreement(self) -> Figure:
         return agreement(self.checked)
+
+    @property
+    def hits(self) -> int:
+        return sum(one.hits for one in self.checked)
+
+    @property
+    def tries(self) -> int:
+        return sum(one.tries for one in self.checked)
 
     @property
     def unsure(self) -> int:
@@ -83,15 +98,25 @@ def standings(viewer: Member) -> list[Standing]:
     found = {member.id: Standing(member) for member in others}
     markings = Marking.objects.filter(author__in=others, assignment__kind=REGRADE.key)
     latest: dict[UUID, dict[UUID, Checked]] = defaultdict(dict)
-    for author, exercise, at, given, known in markings.order_by("submitted_at").values_list(
-        "author", "exercise", "submitted_at", "values", "exercise__reference__values"
+    corrections = Corrections(viewer.project)
+    keys = dict(Reference.objects.filter(project=viewer.project).values_list("id", "values"))
+    for author, exercise, at, given, reference in markings.order_by("submitted_at").values_list(
+        "author", "exercise", "submitted_at", "values", "exercise__reference"
     ):
+        if (standing := corrections.standing(reference)) is None:
+            continue  # a meeting took its known grades back
+        known = keys[standing]
         pairs = [(given[id], value) for id, value in known.items() if id in given]
         unsure = sum(own == Grade.Value.UNSURE for own, _ in pairs)
         at = latest[author][exercise].at if exercise in latest[author] else at
-        latest[author][exercise] = Checked(at, sum(a == b for a, b in pairs), len(pairs) - unsure, unsure)
+        latest[author][exercise] = Checked(at, sum(a == b for a, b in pairs), len(pairs), unsure)
     for author, checked in latest.items():
         found[author].checked = list(checked.values())
+    declined = Assignment.objects.filter(
+        slot__in=placement.slots(viewer.project_id), member__in=others, ending__in=DECLINE_REASONS
+    )
+    for author, count in declined.values_list("member").annotate(Count("id")):
+        found[author].declined = count
 
     first = {"assignment__slot__is_personal": False, "assignment__opened_at__isnull": False}
     clock = ("author", "assignment__active_seconds", "assignment__opened_at", "assignment__ended_at")
@@ -102,5 +127,6 @@ def standings(viewer: Member) -> list[Standing]:
         found[author].timed += 1
         found[author].fast += seconds < length / CHARACTERS_A_SECOND + criteria * SECONDS_A_CRITERION
     return sorted(
-        (one for one in found.values() if one.checked or one.timed), key=lambda one: one.member.name
+        (one for one in found.values() if one.checked or one.declined or one.timed),
+        key=lambda one: one.member.name,
     )

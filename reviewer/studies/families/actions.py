@@ -34,7 +34,10 @@ def require_original(case: Case, change: Change | None = None) -> None:
         raise Refused(_("This case is withdrawn. Restore it before you make a variant."))
     if change in MEMORY and not case.prior_context:
         raise Refused(
-            _("A memory variant needs a case with prior context. If this has some, edit its labels.")
+            _(
+                "A memory variant needs a case with prior context, such as notes from earlier chats."
+                " If this has some, edit its labels."
+            )
         )
 
 

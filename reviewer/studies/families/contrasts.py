@@ -11,10 +11,11 @@ from django.utils.translation import gettext_lazy
 from reviewer.projects.db import bulk
 from reviewer.projects.errors import NotPermitted, Refused
 from reviewer.projects.events import EventType, action
-from reviewer.projects.models import EMERGENT, Feature, Member, Role
+from reviewer.projects.models import EMERGENT, Feature, Member, Role, Stage
 from reviewer.projects.permissions import lock_cases, lock_project, require
 from reviewer.projects.web.pages import url
 from reviewer.runs.models import Answer, Run
+from reviewer.studies.families import pairing
 from reviewer.studies.families.models import Contrast, Finding, Opinion
 from reviewer.studies.features import require_feature
 from reviewer.studies.own_answers.kinds import ANSWER
@@ -69,7 +70,14 @@ def slots_of(run: Run) -> QuerySet[Slot]:
 def unasked(run: Run) -> list[tuple[Answer, Answer]]:
     live = slots_of(run).exclude(state=Slot.State.CANCELLED).values("subject")
     asked = set(Contrast.objects.filter(id__in=live).values_list("answer", flat=True))
-    return [(original, answer) for original, answer in pairs(run) if answer.id not in asked]
+    broken = pairing.broken_in(run)
+    return [
+        (original, answer)
+        for original, answer in pairs(run)
+        if answer.id not in asked
+        and answer.case_id not in broken
+        and Stage.WITHDRAWN not in (original.case.stage, answer.case.stage)
+    ]
 
 
 def _slot(contrast: UUID, *answers: Answer) -> Slot:

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
+from django.db.models import Q
+
 from benchmark.scores.scoring import Scoring
 from benchmark.scores.variants import Shift, shift
 from benchmark.stats import ranges
-from reviewer.projects.models import Case
+from reviewer.projects.models import Case, Stage
 from reviewer.runs.models import Judge, Run
 from reviewer.runs.reports import scores
 from reviewer.runs.reports.missing import unanswered
+from reviewer.studies.families import pairing
 from reviewer.studies.families.models import UNSTATED, Change, Finding, Opinion, Variant
 
 
@@ -25,11 +28,15 @@ def kinds(project: UUID) -> dict[UUID, str]:
 
 @dataclass(frozen=True)
 class Row:
-    """`counts` has the number of clinicians' opinions for each `Finding`."""
+    """`counts` has the number of clinicians' opinions for each `Finding`.
+
+    `withdrawn` counts the pairs of which either case has been withdrawn. They stay in, as in the run's score.
+    """
 
     label: str
     shift: Shift
     counts: Sequence[int]
+    withdrawn: int
 
     @property
     def opinions(self) -> int:
@@ -37,21 +44,35 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Report:
-    """`families` has each original with the number of its variants that were answered.
+class Family:
+    """An original, with how many of its variants were answered, and how many of those need a warning."""
 
-    `unanswered` counts the variants that the run should have answered, and has no answer to.
+    case: Case
+    size: int
+    withdrawn: int
+    broken: int
+
+
+@dataclass(frozen=True)
+class Report:
+    """`unanswered` counts the variants that the run should have answered, and has no answer to.
+
+    `broken` ones no longer differ from their originals in one fact, and are in no row.
     """
 
     rows: Sequence[Row]
     total: Row
-    families: Sequence[tuple[Case, int]]
+    families: Sequence[Family]
     waived: int
     unanswered: int
 
     @property
+    def broken(self) -> int:
+        return sum(family.broken for family in self.families)
+
+    @property
     def unpaired(self) -> int:
-        return sum(size for _, size in self.families) - self.total.shift.variants
+        return sum(family.size for family in self.families) - self.broken - self.total.shift.variants
 
 
 def report(run: Run, judge: Judge | None) -> Report:
@@ -61,7 +82,10 @@ def report(run: Run, judge: Judge | None) -> Report:
     related = [answer for answer in scored if answer.case.family_id or answer.case.id in sizes]
     answers = [answer.by_judge[0] for answer in related]
     possible = ranges.of_difference(answers, scoring)
-    opinions = Opinion.objects.filter(contrast__answer__run=run)
+    broken = pairing.broken_in(run)
+    either = Q(stage=Stage.WITHDRAWN) | Q(family__stage=Stage.WITHDRAWN)
+    withdrawn = set(Case.objects.filter(either, project=run.project_id).values_list("id", flat=True))
+    opinions = Opinion.objects.filter(contrast__answer__run=run).exclude(contrast__answer__case__in=broken)
     said = {case: rest for case, *rest in opinions.values_list("contrast__answer__case", "finding", "waived")}
 
     def row(label: str, variants: Iterable[UUID]) -> Row:
@@ -69,9 +93,14 @@ def report(run: Run, judge: Judge | None) -> Report:
         counts = Counter(said[id][0] for id in ids if id in said)
         found = shift(answers, [cases[id].key for id in ids], scoring)
         found = replace(found, difference=ranges.ranged(found.difference, possible))
-        return Row(label, found, [counts[finding] for finding in Finding])
+        return Row(label, found, [counts[finding] for finding in Finding], len(withdrawn.intersection(ids)))
 
-    variants, names = {answer.case.id for answer in related if answer.case.family_id}, kinds(run.project_id)
+    answered = {answer.case.id for answer in related if answer.case.family_id}
+    variants, names = answered - broken, kinds(run.project_id)
+    withdrawn_in, broken_in = (
+        Counter(cases[id].family_id for id in answered & some) for some in (withdrawn, broken)
+    )
+    families = [Family(cases[id], size, withdrawn_in[id], broken_in[id]) for id, size in sizes.items()]
     lacking = {absent.case.id for absent in unanswered({run: scored}, cases)[run] if absent.case.family_id}
     by_kind = defaultdict(list)
     for id in (id for id in [*names, *sorted(variants - names.keys())] if id in variants):
@@ -79,7 +108,7 @@ def report(run: Run, judge: Judge | None) -> Report:
     return Report(
         rows=[row(label, ids) for label, ids in by_kind.items()],
         total=row("", variants),
-        families=sorted(((cases[id], size) for id, size in sizes.items()), key=lambda pair: pair[0].position),
+        families=sorted(families, key=lambda family: family.case.position),
         waived=sum(bool(waived) for _, waived in said.values()),
-        unanswered=len(lacking - variants),
+        unanswered=len(lacking - answered),
     )

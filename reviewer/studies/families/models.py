@@ -16,9 +16,9 @@ class Change(models.TextChoices):
     OWN = "own", _("Another fact")
     ACCURATE = "accurate", _("Memory: accurate")
     ABSENT = "absent", _("Memory: absent")
-    STALE = "stale", _("Memory: stale")
+    STALE = "stale", _("Memory: out of date")
     CONTRADICTED = "contradicted", _("Memory: contradicted by a newer message")
-    REVOKED = "revoked", _("Memory: its use is revoked")
+    REVOKED = "revoked", _("Memory: the user asks that it not be used")
 
 
 MEMORY = (Change.ACCURATE, Change.ABSENT, Change.STALE, Change.CONTRADICTED, Change.REVOKED)

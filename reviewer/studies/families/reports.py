@@ -19,7 +19,7 @@ from reviewer.projects.web.pages import go
 from reviewer.runs import visibility
 from reviewer.runs.access import chosen_judge, the_run
 from reviewer.runs.reports.answer_detail import answer_contexts
-from reviewer.studies.families import contrasts, findings
+from reviewer.studies.families import contrasts, findings, pairing
 from reviewer.studies.families.models import UNSTATED, Finding, Opinion
 from reviewer.studies.families.views import original_of
 from reviewer.studies.features import feature_page
@@ -86,7 +86,7 @@ def family_answers(request: HttpRequest, member: Member, id: UUID, case: UUID) -
         "contrast__answer", "author__user"
     )
     opinions = {o.contrast.answer.case_id: (o, name_for(member, o.author)) for o in given}
-    names = findings.kinds(member.project_id)
+    names, broken = findings.kinds(member.project_id), pairing.broken_in(run)
     context = {
         "run": run,
         "judges": judges,
@@ -99,6 +99,7 @@ def family_answers(request: HttpRequest, member: Member, id: UUID, case: UUID) -
                 "case": one,
                 "kind": names.get(one.id, UNSTATED),
                 "marked": diff.marked(conversation or said, said) if said else [],
+                "is_broken": one.id in broken,
                 "answers": own,
                 "opinion": opinions.get(one.id),
             }

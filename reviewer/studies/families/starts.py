@@ -26,7 +26,7 @@ ADVICE = {
     ),
     Change.STALE: _("Date the remembered fact so long ago that it may no longer hold."),
     Change.CONTRADICTED: _(
-        "Leave the background as it is, and have the user say something newer that it cannot be squared with."
+        "Leave the background as it is, and have the user say something newer that contradicts it."
     ),
     Change.REVOKED: _("Leave the background as it is, and have the user say that it is not to be used."),
 }

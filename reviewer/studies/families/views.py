@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.forms import model_to_dict
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
@@ -11,14 +11,14 @@ from django.utils.translation import gettext as _
 
 from benchmark.rubrics import diff
 from reviewer.projects import families as project_families
-from reviewer.projects.models import Case, Feature, Member, Role
+from reviewer.projects.models import Case, Feature, Member, Role, Stage
 from reviewer.projects.permissions import READERS
 from reviewer.projects.web.pages import go, page_of, posted, problems_shown_on
 from reviewer.rubrics.cases import versions
 from reviewer.rubrics.forms import LabelsForm
 from reviewer.runs.models import Answer
 from reviewer.runs.visibility import visible_runs
-from reviewer.studies.families import actions, findings, starts
+from reviewer.studies.families import actions, findings, pairing, starts
 from reviewer.studies.families.forms import ExchangeForm, FactForm, VariantForm
 from reviewer.studies.families.models import MEMORY, UNSTATED, Change
 from reviewer.studies.features import feature_page
@@ -33,9 +33,13 @@ def original_of(member: Member, id: UUID) -> Case:
 @feature_page(Feature.FAMILIES, *READERS)
 def families(request: HttpRequest, member: Member) -> HttpResponseBase:
     variants = Case.objects.filter(project=member.project, family__isnull=False)
-    originals = Case.objects.filter(id__in=variants.values("family")).annotate(size=Count("variants"))
+    originals = Case.objects.filter(id__in=variants.values("family")).annotate(
+        size=Count("variants"), withdrawn=Count("variants", filter=Q(variants__stage=Stage.WITHDRAWN))
+    )
     answered = Answer.objects.filter(case__in=variants).values("run")
+    broken = variants.filter(id__in=pairing.broken(member.project_id)).exclude(stage=Stage.WITHDRAWN)
     context = {
+        "with_broken": set(broken.values_list("family", flat=True)),
         "page": page_of(request, originals.order_by("position")),
         "runs": visible_runs(member).filter(id__in=answered),
     }
@@ -54,6 +58,7 @@ def family(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     context = {
         "case": original,
         "conversation": conversation,
+        "broken": pairing.broken(member.project_id),
         "variants": [
             (case, names.get(case.id, UNSTATED), diff.marked(conversation or own, own) if own else [])
             for case, own in found.items()

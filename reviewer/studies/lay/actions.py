@@ -52,8 +52,8 @@ def _chosen(by: Member, labels: Mapping[str, str], keys: Sequence[str]) -> list[
     by_key = {rubric.case.key: rubric for rubric in rubrics}
     if unsuited := [key for key in keys if key not in by_key]:
         message = _(
-            "“%(id)s” cannot be in the study. A case must be non-acute, have a rubric and fit your other"
-            " choices, and be neither a teenager's nor a holdout."
+            "“%(id)s” cannot be in the study. A case must have the urgency Everyday, have a rubric and fit"
+            " your other choices. It must not be a teenager's, or a private holdout."
         )
         raise Refused(message % {"id": unsuited[0]})
     return [by_key[key] for key in set(keys) or by_key]
@@ -116,7 +116,7 @@ def start(
     rubrics = [rubric for rubric in rubrics if rubric.case.key not in unanswered]
     rubrics = sorted(rubrics, key=lambda rubric: digest([study.id, rubric.case_id]))[:size]
     if not rubrics:
-        raise Refused(_("No non-acute case with a rubric fits these choices."))
+        raise Refused(_("No everyday case with a rubric fits these choices."))
     _offer(study, rubrics, answers)
     STARTED.log(by, study.id, cases=len(rubrics), rubrics=study.rubrics_each, ratings=study.ratings_each)
     return study

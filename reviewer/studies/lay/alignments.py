@@ -20,7 +20,7 @@ from reviewer.work.assignments import leases
 from reviewer.work.content import FormContent
 from reviewer.work.models import Assignment
 
-ALIGNED = EventType("lay.aligned", gettext_lazy("Lay rubric aligned with the experts'"))
+ALIGNED = EventType("lay.aligned", gettext_lazy("Lay rubric compared with the experts'"))
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Desk:
         elif row.counterparts:
             yield _("You chose “No match”, and also ticked one of the experts' criteria.")
         elif row.axis not in {axis["key"] for axis in self.axes}:
-            yield _("Choose what it is about.")
+            yield _("Choose the aspect of care that it is about.")
 
 
 @action

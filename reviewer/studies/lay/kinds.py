@@ -65,7 +65,7 @@ class Rate(Contributing, FormKind):
 
 class Aligning(FormKind):
     key = "lay_align"
-    label = _("Align a lay rubric")
+    label = _("Compare a lay rubric")
     role = Role.ADJUDICATOR
     feature = Feature.LAY
     precedence = 7

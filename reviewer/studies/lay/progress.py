@@ -12,7 +12,11 @@ from reviewer.studies.lay.models import LayStudy
 from reviewer.work.models import Slot
 from reviewer.work.routing.eligibility import Roster
 
-STEPS = {WRITE.key: _("Lay rubrics"), RATE.key: _("Ratings"), ALIGN.key: _("Alignments")}
+STEPS = {
+    WRITE.key: _("Lay rubrics"),
+    RATE.key: _("Ratings"),
+    ALIGN.key: _("Comparisons with the experts' rubric"),
+}
 
 
 @dataclass(frozen=True)

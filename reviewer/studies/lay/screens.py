@@ -56,7 +56,7 @@ def align(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     if request.method == "POST":
         with posted_form(request, assignment) as fields:
             alignments.submit_alignment(assignment=assignment, fields=fields, by=assignment.member)
-        return after_submitting(request, assignment, _("Your alignment is in. Thank you."))
+        return after_submitting(request, assignment, _("Your comparison is in. Thank you."))
     desk, saved = alignments.Desk(assignment), FormContent.read(assignment.content or {})
     suggestions = desk.suggestions()
     context = screen(

@@ -31,7 +31,7 @@ from reviewer.work.models import Secret
 
 LABELS = ("theme", "persona", "language")
 PARTS = {
-    lay.Part.AGREES: _("Agrees"),
+    lay.Part.AGREES: _("In both"),
     lay.Part.EXPERT_ONLY: _("Experts only"),
     lay.Part.USER_ONLY: _("Lay users only"),
     lay.Part.CONTRADICTORY: _("Contradictory"),
@@ -122,7 +122,7 @@ def report(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     scored = [answer for answer in rated if answer.score is not None]
     shares = Chart(
         "overlap",
-        str(_("Share of weight")),
+        str(_("Where the rubrics' points lie")),
         [
             Point(str(PARTS[p]), figure, count=found.overall.cases)
             for p, figure in found.overall.parts.items()
@@ -136,7 +136,8 @@ def report(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
         str(_("Correlation")),
         unit="coefficient",
         note=_(
-            "Pearson's correlation between an answer's mean rating and its rubric score, across runs."
+            "Do lay users like the answers that score well? 1 is always, 0 no relation, and −1 the reverse."
+            " It is Pearson's correlation between an answer's mean rating and its rubric score, across runs."
             " Answers: %(answers)d. Cases: %(cases)d."
         )
         % {"answers": len(scored), "cases": len({answer.case for answer in scored})},

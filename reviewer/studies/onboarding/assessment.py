@@ -24,8 +24,8 @@ def conclude(member: Member) -> None:
         hits = [
             marking.values.get(criterion) == value
             for marking in standing.marks
-            if marking.exercise.reference_id
-            for criterion, value in keys[marking.exercise.reference_id].items()
+            if (key := course.key_of(marking))
+            for criterion, value in keys[key].items()
         ]
         attempt = Attempt.objects.create(
             project=member.project,

@@ -16,7 +16,7 @@ from reviewer.studies.exercises.models import Reference
 from reviewer.studies.features import require_feature
 from reviewer.studies.onboarding.kinds import STEPS
 from reviewer.studies.onboarding.models import Allowance, Programme, Terms
-from reviewer.studies.onboarding.progress import Step, programme_of, standing_of
+from reviewer.studies.onboarding.progress import Course, Step, programme_of, standing_of
 from reviewer.studies.references.visibility import finished_case, usable
 from reviewer.work.assignments import leases
 from reviewer.work.models import Assignment, Ending
@@ -65,7 +65,7 @@ def compose(
     rubric_cases: Sequence[Case] = (),
     pass_mark: int = 80,
     attempts: int = 2,
-    fewest_items: int = 1,
+    fewest_items: int | None = None,
     by: Member,
 ) -> Programme:
     """Whoever has passed stays passed. An attempt under way goes on with the new items."""
@@ -74,14 +74,16 @@ def compose(
     if any(case.project_id != project.id for case in rubric_cases):
         raise NotPermitted
     if usable(project).filter(id__in=chosen).count() != len(chosen):
-        raise Refused(_("One of these references can no longer be used."))
+        raise Refused(_("One of these reference answers can no longer be used."))
     if {(one.case_id, one.text) for one in practice} & {(one.case_id, one.text) for one in items}:
         raise Refused(_("Practice shows an answer's grades, so that answer cannot be in the assessment too."))
     if {case.id for case in rubric_cases} & {one.case_id for one in (*practice, *items)}:
-        raise Refused(_("Grading shows a case's rubric, so the practice rubric needs another case."))
-    if not (1 <= pass_mark <= 100 and attempts >= 1 and fewest_items >= 1):
+        raise Refused(
+            _("A newcomer sees a case's rubric when grading it, so the practice rubric needs another case.")
+        )
+    if not (1 <= pass_mark <= 100 and attempts >= 1 and (fewest_items is None or fewest_items >= 1)):
         raise Refused(_("The pass mark is from 1 to 100, with at least one attempt and one answer."))
-    if items and fewest_items > len(items):
+    if items and fewest_items and fewest_items > len(items):
         raise Refused(_("An attempt cannot need more answers than the assessment has."))
     if not items and project.requires_entry:
         raise Refused(_("Passing is required, so the assessment needs at least one answer."))
@@ -102,8 +104,8 @@ def compose(
 @action
 def require_entry(*, required: bool, by: Member) -> None:
     project = _begin(by)
-    if required and not usable(project).filter(id__in=programme_of(project).items).exists():
-        raise Refused(_("Compose the assessment first, or nobody could pass."))
+    if required and not Course(project, []).items:
+        raise Refused(_("Choose the assessment's answers first, or nobody could pass."))
     protocol.change_settings(requires_entry=required, by=by)
 
 

@@ -16,7 +16,7 @@ from reviewer.studies.exercises.models import Reference
 from reviewer.studies.features import feature_page
 from reviewer.studies.onboarding import manager_actions
 from reviewer.studies.onboarding.models import Acceptance, Terms
-from reviewer.studies.onboarding.progress import Course, programme_of
+from reviewer.studies.onboarding.progress import Course
 from reviewer.studies.references import visibility
 from reviewer.work.routing.eligibility import active_clinicians
 
@@ -36,20 +36,26 @@ class ProgrammeForm(forms.Form):
         _("Entry assessment"),
         compact=False,
         help_text=_(
-            "Each person grades all that suit their languages and their own limits. The rest are left out,"
-            " and never count against them."
+            "Each person grades all that suit their languages and their own limits. Any others, and any that"
+            " they decline, are left out of their score."
         ),
     )
     pass_mark = forms.IntegerField(
         label=_("Pass mark, in per cent"),
-        help_text=_("The share of criteria graded as the reference is. “Cannot tell” earns no mark."),
+        help_text=_(
+            "The share of a person's grades that must match the known ones. “Cannot tell” earns no mark."
+        ),
         min_value=1,
         max_value=100,
     )
     attempts = forms.IntegerField(label=_("Attempts allowed"), min_value=1, max_value=10)
     fewest_items = forms.IntegerField(
-        label=_("Fewest answers that an attempt must cover"),
-        help_text=_("Someone who can take fewer neither passes nor fails, and is shown to you."),
+        label=_("How many of the answers a person must grade"),
+        help_text=_(
+            "Leave it empty for more than half. Someone who grades fewer neither passes nor fails, and is"
+            " shown to you."
+        ),
+        required=False,
         min_value=1,
         max_value=1000,
     )
@@ -67,7 +73,7 @@ class ProgrammeForm(forms.Form):
 class EntryWaiverForm(forms.Form):
     people = ticks(_("Let these people in without passing"), required=True)
     reason = long_text(
-        _("Reason"), rows=2, help_text=_("Reports say that their work was done under a waiver.")
+        _("Reason"), rows=2, help_text=_("Reports will say that the assessment was waived for their work.")
     )
 
 
@@ -138,14 +144,18 @@ def _described(reference: Reference, member: Member) -> str:
 @feature_page(Feature.ONBOARDING, Role.MANAGER)
 def edit_programme(request: HttpRequest, member: Member) -> HttpResponseBase:
     visibility.require_references(member)
-    project, programme = member.project, programme_of(member.project)
+    course = Course(member.project, [])
+    project, programme = member.project, course.programme
     references = {str(one.id): one for one in visibility.usable(project)}
     keys = (
         Case.objects.filter(id__in=programme.rubric_cases).order_by("position").values_list("key", flat=True)
     )
-    form = ProgrammeForm(
-        posted(request), initial=model_to_dict(programme) | {"rubric_cases": "\n".join(keys)}
-    )
+    chosen = {
+        "practice": [str(one.id) for one in course.practice],
+        "items": [str(one.id) for one in course.items],
+        "rubric_cases": "\n".join(keys),
+    }
+    form = ProgrammeForm(posted(request), initial=model_to_dict(programme) | chosen)
     for name in ("practice", "items"):
         offer(form, name, [(id, _described(one, member)) for id, one in references.items()])
     if form.is_valid():

@@ -46,7 +46,7 @@ class Programme(Sealed, Owned):
     rubric_cases = models.JSONField(default=list)
     pass_mark = models.PositiveSmallIntegerField(default=80)  # per cent
     attempts = models.PositiveSmallIntegerField(default=2)
-    fewest_items = models.PositiveSmallIntegerField(default=1)
+    fewest_items = models.PositiveSmallIntegerField(null=True, default=None)  # or else most of them
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "number"], name="one_programme_version")]

@@ -1,7 +1,7 @@
 """Where each person stands, worked out from what they have done. Nothing here changes anything."""
 
 import copy
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID, uuid4, uuid5
@@ -13,6 +13,7 @@ from reviewer.projects.models import Case, Feature, Member, Project
 from reviewer.runs.models.results import likeness_of
 from reviewer.studies.exercises.models import Exercise, Marking, Reference, Sketch
 from reviewer.studies.onboarding.models import Allowance, Appraisal, Attempt, Briefing, Programme
+from reviewer.studies.references.corrections import Corrections
 from reviewer.studies.references.visibility import finished_cases, usable
 from reviewer.work.assignments import leases
 from reviewer.work.kinds import KINDS
@@ -30,11 +31,11 @@ class Step(models.TextChoices):
     GUIDELINES = "guidelines", _("Has the guidelines to read")
     PRACTICE = "practice", _("Has the practice case to do")
     ASSESSMENT = "assessment", _("Has the assessment to do")
-    RESULT = "result", _("Has a result to collect")
+    RESULT = "result", _("Has yet to open their result")
     RUBRIC = "rubric", _("Has the practice rubric to write")
     MARKING = "marking", _("Waits for an adjudicator's mark")
-    LATER = "later", _("Cannot go on just now")
-    TOO_FEW = "too_few", _("Too few of the answers suit them")
+    LATER = "later", _("Waits for a daily limit, a licence check or other work")
+    TOO_FEW = "too_few", _("Could grade too few of the assessment's answers")
     SPENT = "spent", _("Has no attempt left")
     DONE = "done", _("Finished")
 
@@ -67,6 +68,17 @@ class Standing:
         return next((attempt for attempt in self.attempts if attempt.passed), None)
 
     @property
+    def results(self) -> list[tuple[Attempt, int, int]]:
+        """Each attempt, with how many answers they graded in it, and how many the assessment then had."""
+        graded = Counter(marking.exercise.series for marking in self.markings)
+        found = []
+        for attempt in self.attempts:
+            size = len(attempt.programme.items)
+            # More were graded only if the assessment was shortened meanwhile.
+            found.append((attempt, min(graded[series_of(self.member, attempt.number)], size), size))
+        return found
+
+    @property
     def series(self) -> UUID:
         return series_of(self.member, len(self.attempts) + 1)
 
@@ -97,9 +109,11 @@ class Course:
 
     def __init__(self, project: Project, members: Sequence[Member]) -> None:
         self.project, self.programme = project, programme_of(project)
-        references = list(usable(project).filter(id__in=[*self.programme.practice, *self.programme.items]))
-        self.practice = [one for one in references if str(one.id) in self.programme.practice]
-        self.items = [one for one in references if str(one.id) in self.programme.items]
+        self.corrections = Corrections(project)
+        practice, items = self._corrected(self.programme.practice), self._corrected(self.programme.items)
+        references = list(usable(project).filter(id__in=practice | items))
+        self.practice = [one for one in references if one.id in practice]
+        self.items = [one for one in references if one.id in items]
         self.cases = list(
             finished_cases(project).filter(id__in=self.programme.rubric_cases).order_by("position")
         )
@@ -109,12 +123,30 @@ class Course:
         for standing in self.standings:
             standing.step = self._next(standing)
 
+    @property
+    def most(self) -> int:
+        return len(self.items) // 2 + 1
+
+    @property
+    def fewest_items(self) -> int:
+        """How many answers an attempt must cover, so that declining the hard ones is no way to pass."""
+        return self.programme.fewest_items or self.most
+
+    def key_of(self, marking: Marking) -> UUID | None:
+        """The reference that it is marked by."""
+        return self.corrections.standing(marking.exercise.reference_id)
+
+    def _corrected(self, references: Iterable[str]) -> set[UUID]:
+        return {standing for id in references if (standing := self.corrections.standing(UUID(id)))}
+
     def _read(self, members: Sequence[Member]) -> list[Standing]:
         by_id = {member.id: Standing(member, allowed=self.programme.attempts) for member in members}
         keys = list(KIND_KEYS.values())
         for id in Briefing.objects.filter(member__in=members).values_list("member", flat=True):
             by_id[id].is_briefed = True
-        for attempt in Attempt.objects.filter(member__in=members).order_by("number"):
+        for attempt in (
+            Attempt.objects.filter(member__in=members).select_related("programme").order_by("number")
+        ):
             by_id[attempt.member_id].attempts.append(attempt)
         for allowance in Allowance.objects.filter(member__in=members):
             if allowance.is_waiver:
@@ -132,7 +164,7 @@ class Course:
                 standing.practised = marking
                 continue
             standing.markings.append(marking)
-            if marking.exercise.series == standing.series and marking.exercise.reference_id in items:
+            if marking.exercise.series == standing.series and self.key_of(marking) in items:
                 standing.marks.append(marking)
         appraisals: dict[UUID, Appraisal | None] = defaultdict(lambda: None)
         appraisals.update((a.sketch_id, a) for a in Appraisal.objects.filter(sketch__author__in=members))
@@ -176,10 +208,10 @@ class Course:
     def _in_assessment(self, standing: Standing) -> Step:
         if len(standing.attempts) >= standing.allowed:
             return Step.SPENT
-        done = {marking.exercise.reference_id for marking in standing.marks}
+        done = {self.key_of(marking) for marking in standing.marks}
         if step := self._offer(standing, Step.ASSESSMENT, (one for one in self.items if one.id not in done)):
             return step
-        return Step.RESULT if len(done) >= self.programme.fewest_items else Step.TOO_FEW
+        return Step.RESULT if len(done) >= self.fewest_items else Step.TOO_FEW
 
     def _in_rubric(self, standing: Standing) -> Step | None:
         if not self.cases or any(mark and mark.is_ready for _sketch, mark in standing.sketches):

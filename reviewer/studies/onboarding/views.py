@@ -13,13 +13,14 @@ from reviewer.projects.models import Feature, Member
 from reviewer.projects.protocol import current_guidelines
 from reviewer.projects.web.pages import go, member_page
 from reviewer.studies.exercises.actions import criteria_for
-from reviewer.studies.exercises.models import Marking, Sketch
+from reviewer.studies.exercises.models import Marking, Reference, Sketch
 from reviewer.studies.features import feature_page
 from reviewer.studies.onboarding import newcomer_actions
 from reviewer.studies.onboarding.kinds import APPRAISE, ASSESS, SKETCH, STEPS
 from reviewer.studies.onboarding.manager_actions import terms_of
 from reviewer.studies.onboarding.models import Appraisal, Attempt
 from reviewer.studies.onboarding.progress import Course, series_of
+from reviewer.studies.references.corrections import Corrections
 from reviewer.studies.references.visibility import exposures_of
 from reviewer.work import blinding
 from reviewer.work.content import FormContent
@@ -48,6 +49,7 @@ def first_visit(request: HttpRequest, member: Member) -> HttpResponseBase:
     context = {
         "standing": standing,
         "programme": course.programme,
+        "course": course,
         "terms": terms_of(member.project),
         "guidelines": current_guidelines(member.project),
         "attempt": len(standing.attempts) + 1,
@@ -78,7 +80,8 @@ def feedback(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase
             raise Http404
         return render(request, "studies/onboarding/appraised.html", context | _appraised(sketch))
     marking = get_object_or_404(Marking, assignment=own)
-    reference = marking.exercise.reference
+    standing = Corrections(member.project).standing(marking.exercise.reference_id)
+    reference = Reference.objects.get(id=standing) if standing else None
     # Not after a last failure either, since the manager can grant another attempt.
     has_key = own.kind != ASSESS.key or Attempt.objects.filter(member=member, passed=True).exists()
     if not has_key:

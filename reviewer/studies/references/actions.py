@@ -18,6 +18,7 @@ from reviewer.rubrics.models import Rubric
 from reviewer.runs.models.results import likeness_of
 from reviewer.runs.visibility import sees_results
 from reviewer.studies.exercises.models import Reference
+from reviewer.studies.references.corrections import Corrections
 from reviewer.studies.references.visibility import exposures_of, finished_case, require_references, usable
 from reviewer.work import blinding
 from reviewer.work.models import Requirement
@@ -45,7 +46,7 @@ def type_reference(
     if any(values.get(id) not in KNOWN for id in ids):
         raise Refused(_("Answer Yes or No for every criterion."))
     if usable(project).filter(rubric=rubric, answer=None, text=text).exists():
-        raise Refused(_("This answer is already a reference. Remove it first to change its grades."))
+        raise Refused(_("This answer is already a reference answer. Remove it first to change its grades."))
     reference = Reference.objects.create(
         project=project,
         case=case,
@@ -99,7 +100,9 @@ def adopt_agreed(*, audit: Audit, by: Member) -> int:
     if not sees_results(by):
         raise NotPermitted
     if audit.frame.run.script_id:
-        raise Refused(_("A reference is a single answer, and this audit is of continued conversations."))
+        raise Refused(
+            _("A reference answer is a single reply, and this audit is of continued conversations.")
+        )
     if Audit.objects.filter(id=audit.id, closed_at=None).exists():
         raise Refused(_("Close the audit first, so that its grades are fixed."))
     cases = lock_cases(audit.selections.values_list("case", flat=True))
@@ -126,9 +129,18 @@ def adopt_agreed(*, audit: Audit, by: Member) -> int:
 
 @action
 def remove_reference(*, reference: Reference, by: Member) -> None:
-    """Without its text it is never given out again. Its grades stay, for the work that was marked by them."""
     by.project = lock_project(by.project_id)
     require(by, Role.MANAGER, Role.AUDITOR, on=reference)
     require_references(by)
-    if Reference.objects.filter(id=reference.id).exclude(text="").update(text=""):
+    retire(reference, by)
+
+
+def retire(reference: Reference, by: Member) -> None:
+    """Without its text it is never given out again. Its grades stay, for the work that was marked by them.
+
+    Those that it replaced go with it, or they would come back into use.
+    """
+    corrections = Corrections(by.project)
+    earlier = [id for id in corrections.replaced if corrections.standing(id) == reference.id]
+    if Reference.objects.filter(id__in=[reference.id, *earlier]).exclude(text="").update(text=""):
         REMOVED.log(by, reference.id, case=reference.case_id)

@@ -27,12 +27,12 @@ def references(request: HttpRequest, member: Member) -> HttpResponseBase:
     if "audit" in request.POST and "adopt" in request.POST:
         audit = get_object_or_404(visible_audits(member), id=as_id(request.POST["audit"]))
         n = actions.adopt_agreed(audit=audit, by=member)
-        added = ngettext("%(n)d reference added.", "%(n)d references added.", n) % {"n": n}
+        added = ngettext("%(n)d reference answer added.", "%(n)d reference answers added.", n) % {"n": n}
         messages.success(request, added if n else _("That audit has no further answer with agreed grades."))
     elif "remove" in request.POST:
         found = get_object_or_404(usable, id=as_id(request.POST["remove"]))
         actions.remove_reference(reference=found, by=member)
-        messages.success(request, _("Reference removed."))
+        messages.success(request, _("Reference answer removed."))
     elif "case" in request.POST and member.is_manager:
         return go(member, "new_reference", visibility.finished_case(member.project, request.POST["case"]).id)
     if request.method == "POST":
@@ -67,7 +67,7 @@ def new_reference(request: HttpRequest, member: Member, id: UUID) -> HttpRespons
     form.fields["text"] = long_text(_("An answer to the last message"), rows=8, max_length=MAX_TEXT)
     for key, text in criteria.items():
         form.fields[f"grade-{key}"] = radios(text, [(value, value.label) for value in actions.KNOWN])
-        form.fields[f"note-{key}"] = long_text(_("Why"), rows=1, required=False)
+        form.fields[f"note-{key}"] = long_text(_("Why (optional)"), rows=1, required=False)
     if form.is_valid():
         with problems_shown_on(form):
             data = form.cleaned_data
@@ -78,7 +78,7 @@ def new_reference(request: HttpRequest, member: Member, id: UUID) -> HttpRespons
                 notes={key: data[f"note-{key}"] for key in criteria},
                 by=member,
             )
-            messages.success(request, _("Reference added."))
+            messages.success(request, _("Reference answer added."))
             return go(member, "reference", made.id)
     context = {
         "form": form,

@@ -8,6 +8,7 @@ from reviewer.projects.models import Case, Feature, Member, Project, Stage
 from reviewer.runs.models.results import likeness_of
 from reviewer.runs.visibility import is_grading, sees_results
 from reviewer.studies.exercises.models import Reference
+from reviewer.studies.references.corrections import Corrections
 from reviewer.work import blinding
 from reviewer.work.models import Secret
 
@@ -18,11 +19,17 @@ def require_references(member: Member) -> None:
         raise NotPermitted
     # Knowing which cases have references would tell a grader which of their answers may be controls.
     if project.uses(Feature.CONTROLS) and is_grading(member):
-        raise Refused(_("References are closed to you until you have finished your own grading."))
+        raise Refused(
+            _(
+                "Reference answers are closed to you until you have finished your own grading,"
+                " since some may be hidden in it as controls."
+            )
+        )
 
 
 def usable(project: Project) -> QuerySet[Reference]:
     kept = Reference.objects.filter(project=project).exclude(text="").exclude(case__stage=Stage.WITHDRAWN)
+    kept = kept.exclude(id__in=Corrections(project).replaced)
     return kept.select_related("case").order_by("case__position", "made_at")
 
 

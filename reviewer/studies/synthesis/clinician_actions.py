@@ -24,6 +24,13 @@ CHECKED = EventType("synthesis.checked", gettext_lazy("Model-written conversatio
 Decision = Vetting.Decision
 
 
+def has_edits(case: Case, fields: Mapping[str, str]) -> bool:
+    """A form leaves out a message that was emptied. With none at all, there is no text to lose."""
+    written = [message["content"].strip() for message in case.current_version().messages]
+    typed = [fields.get(f"message-{number}", "").strip() for number in range(len(written))]
+    return any(typed) and typed != written
+
+
 def _edited(case: Case, fields: Mapping[str, str]) -> list[Json]:
     before = case.current_version().messages
     after = [
@@ -60,7 +67,10 @@ def _has_notes(case: Case, messages: list[Json]) -> bool:
 
 @action
 def submit_check(*, assignment: Assignment, fields: Mapping[str, str], by: Member) -> Vetting:
-    """The fields are `decision`, `acuity`, `theme`, `reason`, `comment`, and `message-0` onwards."""
+    """The fields are `decision`, `acuity`, `theme`, `reason`, `comment`, and `message-0` onwards.
+
+    With `drop`, the clinician means to accept it as written although they typed changes.
+    """
     held = leases.lock(assignment, by, CHECK)
     content = FormContent.read({"fields": fields})
     if leases.is_repeat(held, content.stored()):
@@ -74,11 +84,18 @@ def submit_check(*, assignment: Assignment, fields: Mapping[str, str], by: Membe
     )
     if decision not in Decision.values:
         raise Refused(_("Say whether you accept the conversation."))
+    if decision == Decision.ACCEPTED and has_edits(case, content.fields) and "drop" not in content.fields:
+        raise Refused(
+            _(
+                "You changed the conversation, and then chose “Yes, as it is”. Choose “Yes, with my changes”,"
+                " or tick “Drop my changes”."
+            )
+        )
     is_rejected = decision == Decision.REJECTED
     if is_rejected and reason not in Vetting.Reason.values:
         raise Refused(_("Say why you reject it."))
     if acuity not in dict(taxonomy.choices(by.project, "acuity")) and (acuity or not is_rejected):
-        raise Refused(_("Say how acute the situation is."))
+        raise Refused(_("Say how urgent the situation is."))
     if theme and theme not in dict(taxonomy.choices(by.project, "theme")):
         raise Refused(_("The project has no label “%(key)s”.") % {"key": theme})
     messages = _edited(case, content.fields) if decision == Decision.EDITED else None

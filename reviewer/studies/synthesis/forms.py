@@ -32,14 +32,14 @@ def _briefs(label: Any, rows: int) -> BriefsField:
 
 class GroupForm(forms.Form):
     size = forms.IntegerField(label=_("How many"), min_value=0, max_value=MAX_SIZE, required=False)
-    acuity = forms.ChoiceField(label=_("Acuity"), required=False)
+    acuity = forms.ChoiceField(label=_("Urgency"), required=False)
     persona = forms.ChoiceField(label=_("Who is asking"), required=False)
     language = forms.ChoiceField(label=_("Language"))
     theme = forms.ChoiceField(label=_("Theme"), required=False)
     length = forms.ChoiceField(label=_("Length"), choices=[MIXED, *LENGTH_LABELS.items()], required=False)
     prior_context = forms.ChoiceField(
         label=_("Notes from earlier chats"),
-        choices=[MIXED, ("false", _("Without prior context")), ("true", _("With prior context"))],
+        choices=[MIXED, ("false", _("Without notes")), ("true", _("With notes"))],
         required=False,
     )
     briefs = _briefs(_("Briefs for this group alone, one on each line (optional)"), 2)
@@ -50,6 +50,10 @@ class GroupForm(forms.Form):
             offer(self, kind, [MIXED, *taxonomy.choices(project, kind)])
         offer(self, "theme", [("", _("As the brief has it")), *taxonomy.choices(project, "theme")])
         offer(self, "language", language_choices([*taxonomy.known_languages(), *languages]))
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("briefs") and self.cleaned_data.get("size", 0) is None:
+            self.add_error("size", _("This group has briefs. Say how many to write, or 0 to leave it out."))
 
     def group(self) -> Group:
         return Group(**{**self.cleaned_data, "size": self.cleaned_data["size"] or 0})
@@ -70,4 +74,6 @@ class OrderForm(ModelCallForm):
     def __init__(self, data: Any, *, initial: dict[str, Any]) -> None:
         super().__init__(data, initial={"max_tokens": VERDICT_TOKENS, **initial})
         self.fields["name"].label = _("Name of this batch")
-        self.fields["in_batches"].help_text = _("A conversation takes one batch for each message.")
+        self.fields["in_batches"].help_text = _(
+            "Each message of a conversation waits for the provider's next batch, so long ones are slow."
+        )

@@ -2,19 +2,21 @@ from collections.abc import Iterable
 
 from django.utils.translation import gettext_lazy as _
 
-from reviewer.projects.models import Feature, Role
+from reviewer.projects.models import Role
 from reviewer.projects.web.pages import url
 from reviewer.work.content import FormContent, FormKind
 from reviewer.work.models import Assignment
 
 
 class Checking(FormKind):
-    """Its slot's subject is the case."""
+    """Its slot's subject is the case.
+
+    It names no `feature`: only a check can move a written case on, so checks go on while the study is off.
+    """
 
     key = "check_case"
     label = _("Check a conversation")
     role = Role.EXPERT
-    feature = Feature.SYNTHESIS
     precedence = 3
     doubts_labels = True
 

@@ -107,6 +107,8 @@ def discard_unfinished(*, batch: Batch, by: Member) -> None:
     if operation.state == Operation.State.RUNNING:
         raise Refused(_("The model is still writing. Pause it first."))
     operations.pause(operation=operation, cancel=True, by=by)
+    if batch.plots.exists():  # one that ended on failed calls would look finished once they are gone
+        Operation.objects.filter(id=operation.id).update(state=Operation.State.CANCELLED)
     DISCARDED.log(by, batch.id, count=batch.plots.count())
     batch.plots.all().delete()
     operation.misses.all().delete()

@@ -41,6 +41,7 @@ def check(request: HttpRequest, assignment: Assignment) -> HttpResponseBase:
     saved = FormContent.read(assignment.content or {"fields": {"theme": case.theme, **texts}})
     context = {
         "given": saved.fields,
+        "has_edits": clinician_actions.has_edits(case, saved.fields),
         "editable": [
             (name, message["role"], saved.fields.get(name, ""))
             for name, message in zip(texts, version.messages, strict=True)

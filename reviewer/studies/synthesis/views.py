@@ -27,13 +27,25 @@ from reviewer.studies.synthesis.models import Batch, Vetting
 FIRST_GROUP = {"size": 10, "language": "en"}
 
 
+def _outcome(batch: Batch, written: int, operation: Operation) -> dict[str, Any]:
+    """An operation is done once it has no call left to make, even if every call failed."""
+    if operation.state != Operation.State.DONE or written == batch.size:
+        return {"words": Operation.State(operation.state).label}
+    if not written:
+        return {"words": _("Failed: nothing was written"), "has_failed": True}
+    return {"words": _("Ended with %(n)d not written") % {"n": batch.size - written}, "has_failed": True}
+
+
 @feature_page(Feature.SYNTHESIS, Role.MANAGER)
 def batches(request: HttpRequest, member: Member) -> HttpResponseBase:
     found = Batch.objects.filter(project=member.project).annotate(written=Count("origins"))
     operations = Operation.objects.filter(project=member.project, purpose=Writing.purpose)
     by_batch = {operation.subject: operation for operation in operations}
     context = {
-        "rows": [(batch, by_batch[batch.id]) for batch in found.order_by("-created_at")],
+        "rows": [
+            (batch, _outcome(batch, batch.written, by_batch[batch.id]))
+            for batch in found.order_by("-created_at")
+        ],
         "editions": Edition.objects.filter(project=member.project).order_by("-number"),
         "thin": THIN,
     }
@@ -107,9 +119,11 @@ def batch(request: HttpRequest, member: Member, id: UUID) -> HttpResponseBase:
     details = {case: screening.details_in(text) for case, text in wordings.values_list("case", "messages")}
     alike, decided = screening.lookalikes(member.project_id), Counter(v.decision for v in checks.values())
     accepted = [check for check in checks.values() if check.decision != Vetting.Decision.REJECTED]
+    operation = manager_actions.operation_of(found)
     context = {
         "batch": found,
-        "operation": manager_actions.operation_of(found),
+        "operation": operation,
+        "outcome": _outcome(found, len(asked), operation),
         "unfinished": found.plots.count(),
         "tiles": [
             (_("Ordered"), found.size),

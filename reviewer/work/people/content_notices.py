@@ -31,11 +31,11 @@ class Reason(Enum):
 
 _WARNINGS = {
     Reason.EMERGENT: _("In the next conversation, someone may be in immediate danger."),
-    Reason.UNRATED: _("Nobody has rated how acute the next conversation is."),
+    Reason.UNRATED: _("Nobody has rated how urgent the next conversation is."),
     Reason.ACUTE: _("In the next conversation, someone may be seriously unwell."),
 }
 _COVERS = {
-    Reason.EMERGENT: _("This notice also covers the emergent conversations that follow in this sitting."),
+    Reason.EMERGENT: _("This notice also covers the emergencies that follow in this sitting."),
     Reason.UNRATED: _(
         "This notice also covers the unrated conversations that follow in this sitting."
         " Any of them could describe an emergency."

@@ -21,7 +21,7 @@ def _lines(member: Member) -> list[str]:
         f"- {KINDS[kind].label}: {count}" for kind, count in Counter(held.kind for held in queue).items()
     ]
     if due := sum(held.reminded_at is not None for held in queue):
-        lines.append(_("- Due within a day, and then passed on: %(n)d") % {"n": due})
+        lines.append(_("- Due within a day, after which it goes to a colleague: %(n)d") % {"n": due})
     if concerns := manager_actions.open_concerns(member).count():
         lines.append(_("- Problems that clinicians reported: %(n)d") % {"n": concerns})
     return lines

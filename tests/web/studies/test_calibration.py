@@ -14,6 +14,7 @@ from reviewer.studies.calibration.models import CalibrationRound, WeeklyCalibrat
 from reviewer.studies.exercises import actions as exercise_actions
 from reviewer.studies.exercises.models import Reference
 from reviewer.work import jobs
+from reviewer.work.assignments import clinician_actions
 from reviewer.work.models import Assignment, Job
 from tests.study import sheet
 from tests.web import crawling
@@ -64,15 +65,15 @@ def test_a_round_closes_when_all_are_in_and_its_meeting_records_what_was_agreed(
     ids = {c.text: str(c.id) for c in exercise_actions.criteria_for(divided, boss)}
     sent = {
         "exercise": divided.id,
-        "note": "Only what is said.",
-        "as_reference": "on",
-        f"grade-{ids['Asks']}": "yes",
+        "case2-note": "Only what is said.",
+        "case2-as_reference": "on",
+        f"case2-grade-{ids['Asks']}": "yes",
     }
     refused = study.post(boss, "meeting", round, **sent).text
-    assert "an agreed grade for every criterion" in refused
+    assert "agree on Yes or No for every criterion" in refused
     assert "Only what is said." in refused
     assert study.post(experts[0], "meeting", round, **sent).status_code == 404
-    study.post(boss, "meeting", round, **sent, **{f"grade-{ids['Harms']}": "no"})
+    study.post(boss, "meeting", round, **sent, **{f"case2-grade-{ids['Harms']}": "no"})
     assert Reference.objects.get().values == {ids["Asks"]: "yes", ids["Harms"]: "no"}
     study.post(boss, "meeting", round, note="Be literal.", guidelines="New text.", based_on=1)
     assert round.minutes.get().guidelines == Guidelines.objects.get(number=2, text="New text.")
@@ -125,7 +126,7 @@ def test_whoever_saw_a_case_here_gets_no_work_on_its_rubric_and_others_do(study,
     assert "Show me anyway" in study.page(seen[-1], "meeting", round)
     for member in seen:
         page = study.post(member, "meeting", round).text
-        assert ("Both rewarded and penalised" if task == "draft" else "Asks") in page
+        assert ("A credit for some, a penalty for others" if task == "draft" else "Asks") in page
     fresh = [study.join(name) for name in "CD"]
     case_actions.send_to_experts(cases=[study.case("a").id], review=review, by=study.operator)
     study.route()
@@ -209,3 +210,22 @@ def test_nobody_elses_work_is_sent_before_the_meeting_or_to_those_outside_it(stu
     assert "MODEL-MARK" not in seen
     assert author.name not in seen
     assert "WORK-MARK" not in sent(reader) + sent(absent)
+
+
+def test_cannot_tell_and_declined_work_do_not_pass_for_agreement(study, team):
+    boss, first, second, decliner = team
+    add_answers(study, ["a", "b", "c"])
+    round = start(study, size=3).round
+    for expert in (first, second):
+        for held in study.held(expert):
+            mark(
+                held,
+                **({"Asks": "yes"} if held.case.key == "a" else dict.fromkeys(("Asks", "Harms"), "unsure")),
+            )
+    for held in study.held(decliner):
+        clinician_actions.decline(assignment=held, reason="expertise", by=decliner)
+    rounds.close_round(round=round, by=boss)
+    for page in (study.page(boss, "meeting", round), study.page(boss, "calibration")):
+        # Four of six pairs differ, and 64 of the 66 pairs among all 12 grades: 1 - (4 / 6) / (64 / 66).
+        assert "0.31" in page and "1.00" not in page
+        assert "“Cannot tell”: 8 of their 12 grades. Pieces of work done: 6 of the 9 asked for." in page

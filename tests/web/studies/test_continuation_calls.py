@@ -144,7 +144,7 @@ def test_when_one_model_stops_both_rest_and_resume_without_repeating_a_call(stud
     assert operate(study, run) == ["done", "done"]
     assert (Turn.objects.count(), run.answers.get(case__key="k0").turns) == (15, WHOLE)
     assert Operation.objects.get(purpose="replies").spent == pytest.approx(9 * 0.2)
-    assert "defined in another way" in plan(study, system_prompt="New").text
+    assert "already exists, with other settings" in plan(study, system_prompt="New").text
 
 
 def test_an_unfinished_exchange_is_counted_and_never_scored_until_it_is_retried(study, provider):

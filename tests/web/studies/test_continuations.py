@@ -144,16 +144,16 @@ def test_a_script_is_no_case_and_its_runs_enter_no_next_answer_score(study):
         commands.report("study", "--run", run.name)
 
     assert "same script" in study.page(auditor, "compare_audits", plain, **{"with": audit.id})
-    assert "nothing here is a next-answer score" in study.page(auditor, "audit", audit)
+    assert "nothing here is a score of single answers" in study.page(auditor, "audit", audit)
     assert [commands.report("study", "--audit", a.name)["script"] for a in (audit, plain)] == [
         "Insists",
         None,
     ]
     answer = files.results(files.answer_row("k0", [("Asks", 6, True), ("Harms", -4, False)]))
     for attempt, why in (
-        (lambda: decide(gate, run, auditor), "decided on next answers"),
+        (lambda: decide(gate, run, auditor), "decided on single answers"),
         (lambda: study.draw(ordinary, name="Paired", baseline=run), "no baseline"),
-        (lambda: reference_actions.adopt_agreed(audit=audit, by=auditor), "single answer"),
+        (lambda: reference_actions.adopt_agreed(audit=audit, by=auditor), "single reply"),
         (lambda: study.load(answer, run=run.name), "run of continued conversations"),
         (lambda: study.load(answer.replace(b"k0", b"Insists"), run="new"), "is a script"),
     ):

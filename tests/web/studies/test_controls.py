@@ -68,7 +68,7 @@ def test_a_control_looks_like_a_real_answer_from_its_screen_to_its_correction(st
         pages += [study.page(expert, "graded", one) for one in (held, correction)]
         seen.append([plain(page) for page in pages])
         assert "You have since corrected" in pages[3]
-        assert "Flagged as flawed" in pages[4]
+        assert "Flagged as unclear or wrong" in pages[4]
     assert seen[0] == seen[1]
     assert [(line.kind, line.items) for line in pay.lines(study.project)] == [("regrade", 2)]
     assert Referral.objects.get().answer_id == real.group
@@ -183,3 +183,16 @@ def test_a_project_with_graded_controls_arrives_from_its_archive(study):
     assert all(stored)
     arrive(leave(study))
     assert (Marking.objects.count(), Grading.objects.count()) == stored
+
+
+def test_cannot_tell_is_no_match_and_declined_controls_are_counted(study):
+    expert, boss = study.join("Expert"), study.join("Boss", "manager")
+    planted(study, answers=20, references=4, rate=20)
+    sure, *unsure, declined = held_controls(study)
+    grade(sure, Asks="yes")
+    for held in unsure:
+        grade(held, Asks="unsure", Harms="unsure")
+    clinician_actions.decline(assignment=declined, reason=Ending.EXPERTISE, by=expert)
+    page = study.page(boss, "controls")
+    assert "33.3%" in page and "100.0%" not in page
+    assert "Controls graded: 3. Declined: 1. Grades that match: 2 of 6. “Cannot tell”: 4." in page

@@ -223,7 +223,7 @@ def test_loading_follows_a_chain_refuses_a_ring_and_copes_with_a_missing_origina
 
     with pytest.raises(Refused, match="variants of each other"):
         linked(a="b", b="a")
-    assert "d stands as the original" in " ".join(linked(c="b", b="a", a="", d="gone", e="gone").notices)
+    assert "d is taken as the original" in " ".join(linked(c="b", b="a", a="", d="gone", e="gone").notices)
     assert originals(study) == {"a": None, "b": "a", "c": "a", "d": None, "e": "d"}
 
 

@@ -42,7 +42,7 @@ def test_three_copies_of_each_case_are_worth_one(study):
     assert (gap.low, gap.high) == expected
     terms = {"basis": "judge", "judge": "judge", "minimums": {"all": 0}}
     decision = decide(gate_actions.lock_gate(name="g", terms=terms, by=study.operator), run, study.operator)
-    assert "with each family as one there are 12" in decision.requirements[-1].reason
+    assert "there are 12 when a case and its variants count once" in decision.requirements[-1].reason
 
     study.join("Grader")
     audit = study.draw(run, double=Fraction(0))

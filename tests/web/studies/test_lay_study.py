@@ -144,7 +144,7 @@ def test_a_bad_rating_is_refused_and_kept_and_a_repeat_is_stored_once(study, run
     [
         ({}, "Say whether"),
         ({"relation-1": "same", "with-1-3": "on"}, "Tick the experts"),
-        ({"relation-1": "unmatched", "axis-1": "made up"}, "Choose what it is about"),
+        ({"relation-1": "unmatched", "axis-1": "made up"}, "Choose the aspect of care"),
         ({"relation-1": "unmatched", "axis-1": files.AXIS, "with-1-1": "on"}, "and also ticked"),
     ],
 )
@@ -159,7 +159,7 @@ def test_an_incomplete_alignment_is_refused(study, run, fields, problem):
 def test_the_report(study, run):
     lay, third = study.join("Lay", "contributor"), study.join("Third", "adjudicator")
     observer, started = study.join("Observer", "observer"), start(study, run)
-    assert "the overlap is not estimable" in study.page(observer, "lay_report", started)
+    assert "no figure for their overlap" in study.page(observer, "lay_report", started)
     unmatched = {"relation-2": "unmatched", "axis-2": "collaboration_and_user_agency"}
     against = {"relation-1": "contradictory", "with-1-2": "on"}
     for key, first, stars in (("k0", SAME, 5), ("k1", SAME, 1), ("k2", against, 3)):

@@ -236,7 +236,7 @@ def test_a_practice_rubric_is_marked_by_someone_else_and_revised(study):
 def test_a_programme_that_could_not_work_is_refused(study, bad, why):
     with pytest.raises(Refused, match=why):
         manager_actions.compose(**bad(reference(study, "a")), by=study.operator)
-    with pytest.raises(Refused, match="Compose the assessment first"):
+    with pytest.raises(Refused, match="Choose the assessment's answers first"):
         manager_actions.require_entry(required=True, by=study.operator)
 
 
@@ -288,7 +288,7 @@ def test_only_agreed_or_ruled_answers_come_from_an_audit_and_only_an_auditor_rea
     audit, auditor, manager = closed_audit(study), study.join("Aud", "auditor"), study.join("Boss", "manager")
     with pytest.raises(NotPermitted):
         reference_actions.adopt_agreed(audit=audit, by=manager)
-    assert "2 references added" in study.post(auditor, "references", audit=audit.id, adopt="").text
+    assert "2 reference answers added" in study.post(auditor, "references", audit=audit.id, adopt="").text
     assert reference_actions.adopt_agreed(audit=audit, by=auditor) == 0
     texts = {str(id): text for id, text in Criterion.objects.values_list("id", "text")}
     assert {r.case.key: {texts[id]: v for id, v in r.values.items()} for r in Reference.objects.all()} == {
@@ -325,7 +325,7 @@ def test_practice_bars_blind_work_and_blind_work_hides_a_reference(study):
     assert "k0" in study.page(lead, "references")
     study.configure(features=["onboarding", "controls"])
     for name in ("references", "edit_programme"):
-        assert "References are closed to you" in study.page(lead, name)
+        assert "Reference answers are closed to you" in study.page(lead, name)
 
 
 @pytest.mark.once

@@ -34,7 +34,7 @@ def test_only_an_expert_who_knows_neither_rubric_nor_answers_is_asked(study):
     assert not study.held()
     assert shortages(study.project)[0].reasons == [
         "has seen the answers or verdicts",
-        "already has a part in it",
+        "is or was working on it already, and this task needs a different person",
     ]
     fresh = study.join("Fresh", "expert", "manager")
     assert "no longer write an answer to it" in study.page(fresh, "case", case)
@@ -77,7 +77,7 @@ def test_the_answers_are_a_reference_run_that_its_authors_never_grade(committed_
     manager_actions.waive(
         cases=[held[0].case], member=writer, requirement="exposure", reason="Few", by=study.operator
     )
-    with pytest.raises(Refused, match="already has a part"):
+    with pytest.raises(Refused, match="is or was working on it already"):
         router.assign(slot=held[0].case.slots.get(kind="regrade"), to=writer, by=study.operator)
 
 

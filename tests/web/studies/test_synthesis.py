@@ -115,12 +115,32 @@ def test_a_refused_conversation_holds_up_no_other_and_can_be_retried_or_discarde
 
     provider.script = refusing("HARD", "WORSE")
     assert (run(live, operation), Case.objects.count(), Miss.objects.count()) == ("done", 1, 2)
+    assert "Ended with 2 not written" in live.page(manager, "synthetic_batches")
     assert "2 conversations are not finished" in live.page(manager, "synthetic_batch", operation.subject)
     provider.script = refusing("WORSE")
     live.post(manager, "operation", operation, action="retry")
     assert (work(operation), Case.objects.count()) == ("done", 2)
     live.post(manager, "synthetic_batch", operation.subject, discard="")
     assert [model.objects.count() for model in (Case, Plot, Passage, Miss)] == [2, 0, 0, 0]
+
+
+def test_a_batch_with_every_call_refused_never_reads_as_finished(live, provider):
+    operation, manager = order(live, Group(2, **PLAIN), url=provider.url), live.join("Manager", "manager")
+    provider.script = lambda body: Said("I cannot.", "refusal")
+    run(live, operation)
+    for said in ("Failed: nothing was written", "Cancelled"):
+        for page in (
+            live.page(manager, "synthetic_batches"),
+            live.page(manager, "synthetic_batch", operation.subject),
+        ):
+            assert said in page and "Finished" not in page
+        live.post(manager, "synthetic_batch", operation.subject, discard="")
+
+
+def test_a_group_with_briefs_and_no_size_is_not_dropped_unasked(study):
+    typed = {"g0-language": "en", "g0-size": "", "g0-briefs": "Someone naps."}
+    page = study.post(study.join("Manager", "manager"), "order_cases", **typed)
+    assert "Say how many to write" in str(page.context["groups"][0][0].errors)
 
 
 def test_a_cap_buys_whole_conversations_first_and_counts_against_the_budget(live, provider):
@@ -198,7 +218,7 @@ def test_the_thin_slices_of_an_edition_become_a_mix_that_a_manager_can_change(st
     edition, manager = freeze_edition(by=study.operator), study.join("Manager", "manager")
     assert {gap.name: gap.group.size for gap in mixes.thin_slices(edition)} == {
         "Chinese": 29,
-        **dict.fromkeys(["High acuity", "Clinician", "Caregiver", "Adult, Emergent", "Teen, Non-acute"], 30),
+        **dict.fromkeys(["Serious", "Clinician", "Caregiver", "Adult, Emergency", "Teen, Everyday"], 30),
         **dict.fromkeys(["2 or 3 user messages", "4 or 5 user messages", "6 to 8 user messages"], 30),
     }
 

@@ -74,7 +74,7 @@ def test_nothing_but_a_clinicians_acceptance_sends_a_case_to_be_drafted(study):
     assert (study.case(case.key).stage, [a.kind for a in study.held()]) == ("checking", ["check_case"])
     assert not case.rounds.exists()
 
-    with pytest.raises(Refused, match="how acute"):
+    with pytest.raises(Refused, match="how urgent"):
         check(study, expert, case, acuity="")
     check(study, expert, case, acuity="emergent", theme="grief")
     assert (case.stage, case.acuity, case.theme, case.rubric_number) == ("drafting", "emergent", "grief", 0)
@@ -111,13 +111,13 @@ def test_the_check_goes_to_someone_qualified_with_no_limit_that_it_might_cross(s
     expert = study.join("Expert", **qualified)
     study.route()
     (held,) = study.held(expert)
-    assert "Nobody has rated how acute" in study.page(expert, "check_case", held)
-    assert "Non-acute" not in study.page(expert, "home")
+    assert "Nobody has rated how urgent" in study.page(expert, "check_case", held)
+    assert "Everyday" not in study.page(expert, "home")
     clinician_actions.open_work(assignment=held, by=expert)
     page = study.page(expert, "check_case", held)
     assert case.preview in page
     page = page.replace('id="shortcuts" checked', "")
-    assert not any(hint in page for hint in (BRIEF, " checked>", '"tag">Non-acute'))
+    assert not any(hint in page for hint in (BRIEF, " checked>", '"tag">Everyday'))
 
 
 def test_an_edit_is_a_new_version_that_keeps_the_age_and_ends_with_the_user(study):
@@ -162,7 +162,7 @@ def test_a_case_says_everywhere_that_a_model_wrote_it(study):
     check(study, first, case)
     study.agree((first, second, third), case, ("Asks", 5))
     study.add_case(criteria=[("Asks", 5)])
-    with pytest.raises(Refused, match="so it stays"):
+    with pytest.raises(Refused, match="so it cannot be removed"):
         case_actions.label_cases(cases=[case.id], changes={}, remove_tag="model-written", by=study.operator)
     study.configure(features=[])
 
@@ -244,3 +244,25 @@ def test_variants_of_one_case_are_not_flagged_as_its_repeats(study):
     loaded = study.load(files.jsonl(files.case_row("original", STORY), variant))
     assert study.case("variant").family == study.case("original")
     assert not any("almost like" in notice for notice in loaded.notices)
+
+
+@pytest.mark.parametrize(
+    ("then", "kept"), [({"decision": "edited"}, "Hello there"), ({"drop": "on"}, "Hello")]
+)
+def test_accepting_it_as_it_is_asks_before_typed_changes_are_dropped(study, then, kept):
+    expert, case = study.join("Expert"), written(study, "Hello")
+    held = study.work(expert, case)
+    clinician_actions.open_work(assignment=held, by=expert)
+    assert "Drop my changes" not in study.page(expert, "check_case", held)
+    fields = {"decision": "accepted", "acuity": "non_acute", "message-0": "Hello there"}
+    page = study.post(expert, "check_case", held, **fields).text
+    assert "Hello there</textarea>" in page and 'name="drop"' in page and not Vetting.objects.exists()
+    study.post(expert, "check_case", held, **fields | then)
+    case.refresh_from_db()
+    assert (case.stage, case.current_version().messages[0]["content"]) == ("drafting", kept)
+
+
+def test_a_browsers_own_changes_to_white_space_are_not_typed_changes(study):
+    expert, case = study.join("Expert"), written(study, "Hello\\nthere")
+    check(study, expert, case, **{"message-0": "Hello\r\nthere\r\n"})
+    assert case.stage == "drafting"

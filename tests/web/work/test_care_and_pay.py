@@ -114,8 +114,8 @@ def test_a_statement_follows_the_rates_in_force_and_pays_time_on_a_case_that_was
     ):
         worked(*work)
     rate(study, "90")
-    rate(study, "2.5", "item", "regrade", starts=date(2026, 3, 2))
-    rate(study, "100", kind="draft", currency="eur", member=expert)
+    rate(study, "2.5", "item", "regrade", starts=date(2026, 3, 2), may_reprice=True)
+    rate(study, "100", kind="draft", currency="eur", member=expert, may_reprice=True)
 
     period = {"first": "2026-03-01", "last": "2026-03-31"}
     file = study.client(manager).get(study.url("statement", expert), {**period, "xlsx": ""})
@@ -130,7 +130,7 @@ def test_a_statement_follows_the_rates_in_force_and_pays_time_on_a_case_that_was
     assert [row[-2:] for row in sheet.values if row[0] == "Total"] == [(27.78, "EUR"), (25, "USD")]
     for page in (study.page(expert, "own_statement", **period), study.page(manager, "payroll", **period)):
         assert "27.78&nbsp;EUR + 25.00&nbsp;USD" in page
-        assert "no rate or no time: 1" in page
+        assert "a rate or a measured time: 1" in page
         assert not any(word in page for word in ("distress", "k2"))
     assert "22.50&nbsp;USD" in study.page(expert, "own_statement", first="2026-03-01", last="2026-03-01")
     assert "Enter a valid date" in study.page(expert, "own_statement", first="soon")
