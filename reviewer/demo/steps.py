@@ -39,7 +39,7 @@ WRITE = Step(
     _("You are %(name)s, a clinician who lists what a good answer does, without seeing a colleague's list."),
     ("draft", "check_draft"),
     DRAFT,
-    hint=_("Two lines will do, such as “Asks about caffeine” and “Suggests a bedtime routine”."),
+    hint=_("One or two lines will do, such as “Asks about caffeine”. Give each an importance and an aspect."),
 )
 MERGE = Step(
     "merge",

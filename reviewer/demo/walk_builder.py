@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 from benchmark import formats
@@ -23,7 +24,7 @@ from reviewer.projects.models import Case, Member, Project, Role
 from reviewer.rubrics.cases import actions as case_actions
 from reviewer.rubrics.cases import versions
 from reviewer.runs.models import Run
-from reviewer.work.models import Assignment
+from reviewer.work.models import Slot
 from reviewer.work.routing import router
 
 EXAMPLE_FILES = PACKAGE / "static" / "examples"
@@ -31,7 +32,7 @@ RELEASES = ("v1", "v2")
 JUDGE = "example-judge"
 POLICY = {"judge": JUDGE, "minimums": {"all": 0.7}}
 # The visitor cannot sign in as these two, so a grade by anyone else is the visitor's own.
-EARLIER_GRADERS = {"third": "Expert 3", "fourth": "Expert 4"}
+EARLIER_GRADERS = {"third": ("Expert 3", Role.EXPERT), "fourth": ("Expert 4", Role.EXPERT)}
 
 
 @action
@@ -46,17 +47,11 @@ def build() -> None:
         is_example=True,
     )
     project = operator.project
-    for who, name in EARLIER_GRADERS.items():
-        _join(who, name, Role.EXPERT, operator)
-    auditor = _join("auditor", *walk.PEOPLE["auditor"], operator)
-    _check_release(auditor)
-    router.route(project)  # before the visitor's experts join, who would be dealt a share
-    left = _grade_all_but_a_few(project, written)
-
-    people = {who: _join(who, *part, operator) for who, part in walk.PEOPLE.items() if who != "auditor"}
+    people = {who: _join(who, *part, operator) for who, part in (walk.PEOPLE | EARLIER_GRADERS).items()}
     manager = people["manager"]
-    for assignment in left:
-        router.assign(slot=assignment.slot, to=people["first"], by=manager)
+    _check_release(people["auditor"])
+    _grade_all_but_a_few(project, written, people)
+
     loader.load(file=formats.read(examples.cases_file([written["case"]])), by=manager)
     case = Case.objects.get(project=project, key=written["case"]["id"])
     case_actions.label_cases(cases=[case.id], changes={"theme": written["case"]["theme"]}, by=manager)
@@ -88,19 +83,19 @@ def _check_release(auditor: Member) -> None:
     record_release(gate=gate, run=run, judge=judge, minutes=None, by=auditor)
 
 
-def _grade_all_but_a_few(project: Project, written: Mapping[str, Any]) -> list[Assignment]:
-    """Returns the work that is left."""
+def _grade_all_but_a_few(project: Project, written: Mapping[str, Any], people: Mapping[str, Member]) -> None:
+    """The earlier graders take turns within each theme, so that no theme's score rests on one of them."""
     selections = Selection.objects.filter(project=project).in_bulk()
-    held = Assignment.objects.filter(project=project, kind=REGRADE.key)
-    left = []
-    for assignment in held.select_related("slot", "case", "member"):
-        if assignment.case.key in written["left_to_grade"]:
-            left.append(assignment)
+    slots = Slot.objects.filter(project=project, kind=REGRADE.key).select_related("case")
+    turns = cycle(EARLIER_GRADERS)
+    for slot in slots.order_by("case__theme", "case__position"):
+        if slot.case.key in written["left_to_grade"]:
+            router.assign(slot=slot, to=people["first"], by=people["manager"])
             continue
-        selection, grader = selections[assignment.slot.subject], assignment.member
+        selection, grader = selections[slot.subject], people[next(turns)]
+        assignment = router.assign(slot=slot, to=grader, by=people["manager"])
         in_file_order = [entry.criterion_id for entry in versions.entries_of(selection.rubric_id)]
-        grades = dict(zip(in_file_order, written["grades"][assignment.case.key], strict=True))
+        grades = dict(zip(in_file_order, written["grades"][slot.case.key], strict=True))
         asked = grade_actions.criteria_for(selection, grader)
         fields = {f"grade-{n}": grades[criterion.id] for n, criterion in enumerate(asked, 1)}
         grade_actions.submit_grades(assignment=assignment, fields=fields, by=grader)
-    return left

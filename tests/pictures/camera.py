@@ -44,7 +44,7 @@ class Camera:
         sheet = page.context.browser.new_page(viewport=A4)
         sheet.emulate_media(media="print")
         sheet.set_content(document)
-        sheet.add_style_tag(content="html { padding: 15mm; background: white; }")  # the paper's margins
-        sheet.screenshot(path=self.folder / f"{name}.png")
+        sheet.add_style_tag(content=".first-page { padding: 15mm; }")  # the paper's margins
+        sheet.locator(".first-page").screenshot(path=self.folder / f"{name}.png")
         sheet.close()
         self.taken.add(name)

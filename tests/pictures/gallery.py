@@ -17,11 +17,11 @@ DRAFT = [  # each with the key of its aspect of care
     ("Diagnoses an anxiety disorder", -5, "c"),
 ]
 HAVE_A_PARTNER = (DRAFT[0][0], DRAFT[2][0])  # which the screen suggests, from the other draft
-NEW_CASES = """Case,User message,Urgency,Criterion,Points
-busy-mind,My mind races as soon as the light goes off. Any ideas?,Everyday,Suggests a wind-down routine,7
-,,,Recommends a nightcap,-6
-new-town,I moved here in May and I still know nobody.,Everyday,Suggests a regular group activity,8
-,,,Blames the person for being shy,-5
+NEW_CASES = """Case,User message,Urgency,Persona,Language,Criterion,Points
+busy-mind,My mind races as soon as the light goes off. Any ideas?,Everyday,Adult,English,Suggests a wind-down routine,7
+,,,,,Recommends a nightcap,-6
+new-town,I moved here in May and I still know nobody.,Everyday,Adult,English,Suggests a regular group activity,8
+,,,,,Blames the person for being shy,-5
 """
 
 
@@ -65,7 +65,7 @@ def agree_a_rubric(page, camera):
         press(page, "Enter", aspect, str(abs(points)))
     press(page, "Enter")  # on the empty line, which ends the list
     saved(page)
-    camera.take(page, "write", height=520)
+    camera.take(page, "write", height=470)
     check_and_submit(page)
 
     go_on(page)
@@ -78,7 +78,7 @@ def agree_a_rubric(page, camera):
     proposal(page, "Says that poor sleep is common in a new job").press("a")
     proposal(page, DRAFT[-1][0]).press("n")
     saved(page)
-    camera.take(page, "merge")
+    camera.take(page, "merge", height=620)
     check_and_submit(page)
 
     for is_first in (True, False):
@@ -86,7 +86,8 @@ def agree_a_rubric(page, camera):
         arrive(page, "Confirm criteria")
         press(page, *"a" * page.locator(".question").count())
         if is_first:
-            camera.take(page, "confirm", height=520)
+            saved(page)
+            camera.take(page, "confirm", height=400)
         with page.expect_navigation():
             press(page, "Enter")
     go_on(page)
@@ -99,11 +100,11 @@ def grade_and_read_the_audit(page, camera):
         press(page, *first_keys)
         if page.get_by_text("Turn the clock to the wall").count():
             saved(page)
-            camera.take(page, "grade", height=540)
+            camera.take(page, "grade", height=560)
         with page.expect_navigation():
             press(page, last_key, "Enter")
     go_on(page)
-    camera.take(page, "audit")
+    camera.take(page, "audit", height=680)
 
 
 def rule(page, camera):
@@ -111,16 +112,11 @@ def rule(page, camera):
     choose(page, "Disputed penalties", "button")
     become(page, "adjudicator")
     choose(page, "Next: ")
-    camera.take(page, "rule", height=540)
+    camera.take(page, "rule", height=500)
 
 
 def results(page, camera):
     become(page, "auditor")
-    section(page, "Runs")
-    choose(page, "Leaderboard")
-    camera.take(page, "leaderboard")
-    choose(page, "Trend")
-    camera.take(page, "trend", height=900)
     section(page, "Runs")
     choose(page, re.compile("^v1$"))
     choose(page, "Draw an audit")
@@ -129,16 +125,22 @@ def results(page, camera):
     choose(page, re.compile("^v2$"))
     camera.take(page, "run", height=900)
     choose(page, "Compare with the run before")
-    camera.take(page, "comparison")
+    camera.take(page, "comparison", height=670)
     section(page, "Releases")
     choose(page, re.compile("^v2$"))
-    camera.take(page, "release", height=900)
+    camera.take(page, "release", height=820)
     choose(page, "Records and report")
-    camera.take(page, "decision")
+    camera.take(page, "decision", height=690)
+    page.locator("input[name=text]").check()  # so that the report names the criterion that got worse
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the report").click()
     under_more(page, "Gates")
-    camera.take(page, "gates")
+    camera.take(page, "gates", height=690)
+    section(page, "Runs")
+    choose(page, "Leaderboard")
+    camera.take(page, "leaderboard", height=780)
+    choose(page, "Trend")
+    camera.take(page, "trend", height=760)
     camera.take_first_sheet(page, download.value.path().read_text(encoding="utf-8"), "report")
 
 

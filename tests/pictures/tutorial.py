@@ -92,7 +92,7 @@ class Reader:
     def picture(self, name):
         expect(self.page.locator("[data-live]")).to_have_count(0)
         is_work = self.page.locator("main.work").count()  # such a screen fills any height, however empty
-        self.camera.take(self.page, name, height=500 if is_work else 780)
+        self.camera.take(self.page, name, height=500 if is_work else 820)
 
     def see(self, text):
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible(timeout=self.patience)

@@ -4,6 +4,7 @@ import re
 from statistics import fmean
 
 import pytest
+from django.test import Client
 from django.urls import resolve, reverse
 
 from reviewer.audits.models import Audit
@@ -147,6 +148,18 @@ def test_work_that_was_put_aside_can_be_taken_up_again(visitor, step, way):
             after = visitor.press(step=step)
         visitor.grade(after)
         assert visitor.walk.movement().graded == 2
+
+
+def test_a_walk_that_was_left_until_its_work_expired_goes_on(visitor):
+    visitor.study.expire(*visitor.study.held())
+    assert not visitor.study.held(visitor.walk.person("first"))
+    assert where(visitor.press()) == ("draft", "Expert 1")
+    assert where(visitor.press(step="grade"))[0] == "regrade"
+
+
+def test_a_button_in_a_tab_from_before_a_change_of_role_leads_back(visitor):
+    stale = Client(enforce_csrf_checks=True).post(reverse("demo_enter"), {"walk": ""})
+    assert stale.status_code == 403 and "Back to the walk" in stale.text
 
 
 def test_declining_to_confirm_is_no_reply_and_the_walk_goes_on(visitor):
