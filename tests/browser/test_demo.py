@@ -4,6 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests import migrated
 from tests.browser.steps import (
     accessible,
     arrive,
@@ -74,7 +75,7 @@ def test_one_visitor_walks_from_a_draft_to_a_release_decision(tmp_path, new_page
         page.reload()
         grading.grade(page, 2)
         go_on(page, "Continue as Auditor", 6)
-        expect(page.locator(".movement")).to_contain_text(re.compile(r"was \d.* It is now 52.8%"))
+        expect(page.locator(".movement")).to_contain_text(re.compile(r"was \d.*\s+It is now 52.8%"))
         expect(page.locator(".conclusion")).to_contain_text(re.compile(r"52.8% \(95% interval \d"))
         accessible(page)
 
@@ -87,6 +88,9 @@ def test_one_visitor_walks_from_a_draft_to_a_release_decision(tmp_path, new_page
 
 
 def test_a_folder_with_no_walk_gains_one_and_its_studies_open_on_request(tmp_path, new_page):
+    (tmp_path / "data" / "demo").mkdir(parents=True)
+    for folder in ("data", "data/demo"):
+        migrated.copy_sqlite(tmp_path / folder / "consilium.sqlite3")
     with Installation(tmp_path) as site:
         with Installation(tmp_path, CONSILIUM_DATA=str(tmp_path / "data" / "demo")) as inside:
             made = inside.run("shell", "--no-imports", "-c", WITHOUT_A_WALK)

@@ -131,6 +131,7 @@ def test_a_page_that_was_read_too_early_comes_up_again(visitor):
     assert "That was the whole loop" in visitor.tour()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("step", ["write", "merge", "grade"])
 @pytest.mark.parametrize("way", ["decline", "park"])
 def test_work_that_was_put_aside_can_be_taken_up_again(visitor, step, way):
@@ -215,8 +216,8 @@ def test_starting_again_gets_past_a_dead_end_and_keeps_what_was_submitted(visito
     assert submitted < set(Assignment.objects.filter(state="submitted"))
 
 
-@pytest.mark.parametrize("button", [{"walk": ""}, {"role": "auditor"}, {"step": "audit"}, {"restart": ""}])
-def test_no_button_works_outside_the_demo(visitor, settings, button):
+def test_no_button_works_outside_the_demo(visitor, settings):
     settings.DEMO = False
-    assert visitor.press(**button).status_code == 404
+    for button in ({"walk": ""}, {"role": "auditor"}, {"step": "audit"}, {"restart": ""}):
+        assert visitor.press(**button).status_code == 404
     assert walk.projects().count() == 1 and "_auth_user_id" not in visitor.client.session
