@@ -151,7 +151,7 @@ def test_a_hand_picked_answer_counts_only_once_the_draw_selects_it(study):
         as_json(Evidence(audit)),
         run.answers.exclude(id__in=audit.selections.values("answer"))[0],
     )
-    assert "enter no estimate" in study.post(auditor, "pick", answer, audit=audit.id).text
+    assert "count in no estimate" in study.post(auditor, "pick", answer, audit=audit.id).text
     study.route()
     study.grade(study.held()[0], {"Asks": "yes"})
     assert as_json(Evidence(audit)) == before | {"hand_picked": 1}

@@ -237,7 +237,7 @@ def test_a_policy_is_forecast_before_it_is_locked(study, tmp_path):
     said = commands.run(
         "lock_gate", "study", tmp_path / "gate.json", "--gate", "g", "--hours", 0.25, "--dry-run"
     )[0]
-    assert "grade 10 pairs" in said and "Of a pass: under 1%. Tightest limit: none." in said
+    assert "grade 10 pairs" in said and "Of a pass: under 1%. Strictest limit it would meet: none." in said
 
     form = {
         "name": "g",

@@ -83,7 +83,7 @@ def test_each_wave_widens_a_gates_intervals(study):
     usual = commands.report("study", "--audit", audit.name)["corrected_score"]["low"]
     decision = decide(lock(study, minimums={"all": usual - 0.001}), run, study.operator)
     assert decision.outcome == UNSURE
-    assert "these are 97.5% intervals" in " ".join(decision.cautions)
+    assert "these are wider, 97.5% intervals" in " ".join(decision.cautions)
 
 
 @pytest.mark.parametrize("paired", [True, False])

@@ -185,8 +185,8 @@ def test_a_server_cannot_resume_a_commands_chatbot(study, chatbot, monkeypatch):
     ("more", "message"),
     [
         (["--rubric-aware"], "cannot be given a system prompt or the rubric"),
-        (["--batch"], "no batches"),
-        (["--temperature", 0], "no batches, temperature"),
+        (["--batch"], "do not apply to a chatbot"),
+        (["--temperature", 0], "temperature and reasoning effort do not apply"),
         (["--base-url", "http://127.0.0.1"], "leave out --base-url"),
         (["--model", "openai/m"], "not allowed with"),
     ],

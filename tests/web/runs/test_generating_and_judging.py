@@ -291,7 +291,7 @@ def test_a_panel_gives_the_majority_and_leaves_a_tie_unscored(study, provider):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("generate", "--samples", 3), "defined in another way"),
+        (("generate", "--samples", 3), "already exists, with other settings"),
         (("judge", "--temperature", 1), "has another model, prompt or settings"),
         (("generate", "--max-cost", 5), "Give both"),
         (("generate", "--max-cost", "nan"), "number of dollars"),
