@@ -58,7 +58,7 @@ class ReleaseForm(MinutesForm):
         _("Who answers"),
         help_text=_("Your chatbot, or a model's endpoint."),
         required=False,
-        empty_label=_("Nobody: a run of this name has its answers"),
+        empty_label=_("Use the answers of the run with this name"),
         widget=EndpointSelect,
     )
     model = forms.CharField(

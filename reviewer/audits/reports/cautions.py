@@ -130,14 +130,14 @@ def _leniency(evidence: Evidence) -> Iterator[str]:
             (alone if is_alone else mostly).append(taxonomy.label(project, name, value))
     if alone:
         message = _(
-            "One clinician did all the grading of these cases, so their score reflects that person's"
-            " strictness: %(slices)s."
+            "One clinician did all the grading of some groups of cases (%(slices)s), so their scores reflect"
+            " that person's strictness."
         )
         yield message % {"slices": some_of(alone)}
     if mostly:
         message = _(
-            "A few clinicians did most of the grading of these cases, so their score leans on those people's"
-            " strictness: %(slices)s."
+            "A few clinicians did most of the grading of some groups of cases (%(slices)s), so their scores"
+            " lean on those people's strictness."
         )
         yield message % {"slices": some_of(mostly)}
 

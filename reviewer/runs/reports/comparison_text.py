@@ -24,7 +24,12 @@ def summary(comparison: "Comparison") -> str:
     if not any(row.change.rate.by_case for row in comparison.rows):
         return _("These runs have no judged case with the same rubric, so they cannot be compared.")
     if worse := len(comparison.worse):
-        return _("Worse by more than chance explains: %d.") % worse
+        said = ngettext(
+            "%d thing got worse by more than chance explains.",
+            "%d things got worse by more than chance explains.",
+            worse,
+        )
+        return said % worse
     if not comparison.can_tell:
         said = _("There are too few cases to tell whether a criterion got worse. One needs at least %(n)d.")
         return said % {"n": FEWEST_TO_TEST}

@@ -133,10 +133,8 @@ def test_a_slice_that_one_clinician_reads_is_named_and_its_limit_allows_for_them
     decision = decided(study, run, minimums={"language=es": plain["low"] - 0.01})
     assert decision.outcome == UNSURE
     assert decision.requirements[2].figure.low == approx(plain["low"] - 0.125)
-    said = (
-        "One clinician did all the grading of these cases, so their score reflects that person's strictness"
-    )
-    assert f"{said}: English, Spanish." in " ".join(decision.cautions)
+    said = "One clinician did all the grading of some groups of cases (English, Spanish), so their scores"
+    assert said in " ".join(decision.cautions)
     assert said in commands.run("report", "study", "--audit", "audit")[0]
 
 
