@@ -99,8 +99,7 @@ class Release:
 class FirstPage:
     """Of a gate's `decision`, an audit's `evidence`, or both.
 
-    The caller has checked that `reader` sees results. It has only totals, and no criterion's words unless the
-    project wrote them or `with_text` allows them.
+    The caller has checked that `reader` sees results. It has only totals, and no case's text.
     """
 
     def __init__(
@@ -110,11 +109,9 @@ class FirstPage:
         evidence: Evidence | None,
         suspects: Collection[Suspect],
         reader: Member,
-        *,
-        with_text: bool,
     ) -> None:
         self.run, self.decision, self.suspects = run, decision, suspects
-        self.reader, self.with_text = reader, with_text
+        self.reader = reader
         # A gate's decision can rest on an audit of its baseline alone.
         self.evidence = evidence if evidence and run.id in evidence.frame.run_ids else None
         self.side = self.evidence.frame.run_ids.index(run.id) if self.evidence else 0
@@ -235,11 +232,8 @@ class FirstPage:
 
     @cached_property
     def worse(self) -> list[str]:
-        rows = self.comparison.worse if self.comparison else []
-        return [
-            replace(row, criterion=row.criterion and row.criterion.to_pass_on(self.with_text)).sentence
-            for row in rows
-        ]
+        """A criterion can stand out only if several cases share it, so its words are no one case's text."""
+        return self.comparison.findings if self.comparison else []
 
     @property
     def worst(self) -> Excerpt[str]:

@@ -70,9 +70,7 @@ class Report:
             listed = summaries.of_failures(run, suspects, by)
             self.registers.append((run, failures.by_kind(suspects.values()), listed))
         tested = decision.run if decision else audited.get(id=evidence.frame.run_id if evidence else None)
-        self.summary = FirstPage(
-            tested, decision, evidence, suspects_in[tested].values(), by, with_text=with_text
-        )
+        self.summary = FirstPage(tested, decision, evidence, suspects_in[tested].values(), by)
         # The audit that speaks for the judge may be another run's. It is read now, since `log` holds a lock.
         self._judges_audit = self.summary.trust.evidence if self.summary.trust else None
 

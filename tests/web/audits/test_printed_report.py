@@ -148,11 +148,11 @@ def test_those_who_agreed_a_rubric_are_counted(study):
     assert "Wrote the rubrics: 3 clinicians (GP: 3). 3 of 4 were imported" in page["clinicians"]
 
 
-def test_a_cases_own_criterion_is_worded_only_with_case_text_and_a_holdouts_never(study):
+def test_a_criterion_that_got_worse_is_named_unless_only_holdouts_have_it(study):
     release(study, "v1", 40)
     audit = study.draw(release(study, "v2", 0))
-    assert CRISIS_LINE not in report(study.operator, audit=audit)
-    assert CRISIS_LINE in first_page(report(study.operator, audit=audit, text=True))["worse"]
+    document = report(study.operator, audit=audit)
+    assert CRISIS_LINE in first_page(document)["worse"] and "Asks" not in document
 
     cases = [study.case(f"k{n}").id for n in range(40)]
     case_actions.label_cases(cases=cases, changes={"is_holdout": True}, by=study.operator)
