@@ -136,12 +136,12 @@ def grading(record: Record) -> Section:
         " of one answer."
     ]
     if graders.verified:
-        who.append(f"A manager had verified the licence of {graders.verified} of them.")
+        who.append(f"A manager had verified the licence of {graders.verified} of the graders.")
     if authors := len(record.rubric_authors & set(record.evidence.graders)):
-        who.append(f"{authors} of them had also helped to agree some of the rubrics.")
+        who.append(f"Of the graders, {authors} had also helped to agree some of the rubrics.")
     if design.double:
         who.append(
-            f"By design, {percent(design.double, 0)} of each stratum's sample, rounded up, went to"
+            f"By design, {percent(design.double, 0)} of each stratum's sample, rounded up, was to go to"
             f" {design.graders} people."
         )
     graded = [unit for unit in record.units if unit.graded_by]
@@ -196,7 +196,7 @@ def missing(record: Record) -> Section:
         )
     said.append(
         "An answer that was missing or unscored at the draw is outside every figure, and was not counted as"
-        " a failure. The flow diagram has their number."
+        " a failure."
     )
     if record.design.is_sample and (ungraded := record.findings.sampled - record.findings.graded):
         said.append(

@@ -94,7 +94,7 @@ class Record:
 
     @property
     def clinician(self) -> str:
-        """No sentence may credit an example's work to people, even if it is copied out alone."""
+        """An example's methods credit no real person, even if they are copied out without the warning."""
         return "simulated clinician" if self.project.is_example else "clinician"
 
     @property
