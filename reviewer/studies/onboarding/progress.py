@@ -35,7 +35,7 @@ class Step(models.TextChoices):
     RUBRIC = "rubric", _("Has the practice rubric to write")
     MARKING = "marking", _("Waits for an adjudicator's mark")
     LATER = "later", _("Waits for a daily limit, a licence check or other work")
-    TOO_FEW = "too_few", _("Could grade too few of the assessment's answers")
+    TOO_FEW = "too_few", _("Graded too few answers for a result")
     SPENT = "spent", _("Has no attempt left")
     DONE = "done", _("Finished")
 
