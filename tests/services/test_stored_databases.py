@@ -24,7 +24,7 @@ print([first_broken_event(id) for id in [None, Project.objects.get().id]])
 """
 
 
-each_format = pytest.mark.parametrize("name", [f"format-{number}" for number in range(1, 8)])
+each_format = pytest.mark.parametrize("name", [f"format-{number}" for number in range(1, 9)])
 
 
 def expected_of(name):
@@ -84,8 +84,9 @@ def test_a_stored_bundle_still_verifies(name):
 
 @pytest.mark.parametrize(
     ("name", "said"),
-    [("format-5-kept", "Kept from answers with the same words"), ("format-5-pairs", "which were not drawn")],
+    [("kept", "Kept from answers with the same words"), ("pairs", "which were not drawn")],
 )
-def test_a_stored_bundle_with_repeated_answers_still_verifies(name, said):
-    found = verify((STORED / f"{name}-bundle.zip").read_bytes())
+@pytest.mark.parametrize("number", [5, 8])
+def test_a_stored_bundle_with_repeated_answers_still_verifies(number, name, said):
+    found = verify((STORED / f"format-{number}-{name}-bundle.zip").read_bytes())
     assert found.holds and said in " ".join([*found.notes, *found.limits])

@@ -16,7 +16,7 @@ from tests.stored.reading import AUDIT, BACKUP_KEY, KEY, figures, rows_of
 
 # The example project, with what it does not have by itself: a corrected ruling, a retired gate, shared
 # criteria, rounds of two, an inbox, an answer that waits, a chatbot, a taught judge, a release,
-# a remembered mapping and packed runs.
+# a remembered mapping, packed runs, a statement of pay and rates that have ended.
 BUILD = """
 from reviewer.audits.gates import actions as gates
 from reviewer.audits.models import Referral
@@ -35,8 +35,8 @@ ruling.submit_ruling(assignment=again, fields={"failure": "other", "comment": "U
 operator = members.operator(held.project)
 gates.retire_gate(gate=gates.lock_gate(name="Mistaken", terms={}, by=operator), by=operator)
 
-from tests.stored import additions, additions_chatbot, additions_judge, additions_releases
-for part in (additions, additions_chatbot, additions_judge, additions_releases):
+from tests.stored import additions, additions_chatbot, additions_judge, additions_pay, additions_releases
+for part in (additions, additions_chatbot, additions_judge, additions_releases, additions_pay):
     part.add(operator)
 
 from benchmark.formats import Reading
