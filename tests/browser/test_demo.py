@@ -13,7 +13,7 @@ from tests.browser.steps import (
     type_criteria,
     under_more,
 )
-from tests.pictures import grading
+from tests.pictures import gallery, grading
 from tests.servers import Installation
 
 pytestmark = pytest.mark.thorough
@@ -49,7 +49,7 @@ def go_on(page, label, step):
 def test_one_visitor_walks_from_a_draft_to_a_release_decision(tmp_path, new_page):
     with Installation(tmp_path) as site:
         page = new_page()
-        page.goto(site.serve("demo", "--no-browser"))
+        page.goto(gallery.start_demo(site))
         expect(page.get_by_text("Contributor")).to_be_hidden()
         accessible(page)
         go_on(page, "Start the walk", 1)

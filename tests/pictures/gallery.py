@@ -5,6 +5,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests import migrated
 from tests.browser.inbox_steps import load_logs
 from tests.browser.steps import activate, arrive, check_and_submit, press, proposal, saved, under_more
 from tests.pictures import grading
@@ -46,8 +47,16 @@ def section(page, name):
         page.get_by_role("navigation", name="Project").get_by_role("link", name=name, exact=True).click()
 
 
+def start_demo(site):
+    """Returns its address. The database is a copy, since making one takes longer than all the rest."""
+    folder = site.folder / "data" / "demo"
+    folder.mkdir(parents=True)
+    migrated.copy_sqlite(folder / "consilium.sqlite3")
+    return site.serve("demo", "--no-browser")
+
+
 def take(site, page, camera):
-    page.goto(site.serve("demo", "--no-browser"))
+    page.goto(start_demo(site))
     for part in (agree_a_rubric, grade_and_read_the_audit, rule, results, manage):
         part(page, camera)
 
