@@ -165,7 +165,7 @@ def manage(page, camera):
     )
     choose(page, "Check it", "button")
     expect(page.get_by_role("button", name="Load it")).to_be_visible()
-    camera.take(page, "import")
+    camera.take(page, "import", height=760)
     section(page, "Cases")
     load_logs(page, logs(), "logs.jsonl")
     page.reload()  # without the message that says what was loaded
