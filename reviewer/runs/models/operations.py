@@ -113,7 +113,7 @@ class Operation(Owned):
     def shards(self) -> "models.QuerySet[Shard]":
         return self.lanes.all()
 
-    def get_state_display(self) -> str:
+    def get_state_display(self) -> str:  # type: ignore[no-redef]  # Django makes one only if we have none
         """It is done once no call is left to make, even if every one of them failed."""
         failed = self.misses.count() if self.state == self.State.DONE else 0
         if failed:
