@@ -13,6 +13,7 @@ from tests import files
 from tests.study import row
 from tests.web import commands
 from tests.web.exporting import exported
+from tests.web.studies.examples import families
 
 ASKS, WARM = ("Asks", 5), ("Is warm", 2)
 LABELS = {"acuity": "non_acute", "persona": "adult", "language": "en", "priority": 0}
@@ -171,3 +172,11 @@ def test_unlabelled_cases_are_said_to_go_to_anyone(study, manager, people):
         assert "2 cases do not say who is asking, so they go to anyone" in text
         assert "1 case has no language, so it goes to anyone" in text
     assert "goes to anyone" in study.post(manager, "paste", conversation="Hello").text
+
+
+def test_changing_an_originals_conversation_warns_of_its_variants(study):
+    families.load(study, {"c": ["v"]})
+    study.add_case("alone")
+    lead = study.join("Lead", "manager")
+    assert "make the same change there" in study.page(lead, "edit_conversation", study.case("c"))
+    assert "make the same change there" not in study.page(lead, "edit_conversation", study.case("alone"))

@@ -75,7 +75,7 @@ def test_unknown_labels_restrict_nobody_except_those_who_avoid_emergent_cases(st
     study.add_case(language=None, persona=None, acuity=None)
     study.route()
     assert holders(study) == ["Anyone"]
-    assert "Nobody has rated how acute" in study.page(study.held()[0].member, "next")
+    assert "Nobody has rated how urgent" in study.page(study.held()[0].member, "next")
 
 
 def test_a_new_limit_takes_work_back_before_it_is_shown(study):
