@@ -268,7 +268,9 @@ class FirstPage:
 
     @cached_property
     def trust(self) -> judge_trust.Trust | None:
-        return self.judge and judge_trust.trust_in(self.judge, self.decision, self.evidence, self.side)
+        if self.judge is None:
+            return None
+        return judge_trust.trust_in(self.judge, self.decision, self.evidence, self.side)
 
     @cached_property
     def graders(self) -> Clinicians:
@@ -295,7 +297,15 @@ class FirstPage:
         else:
             of_audit = audit_cautions.of_audit(self.evidence) if self.evidence else []
             said = [*of_audit, *run_cautions(self.run, self.judge)]
-        return list(dict.fromkeys([*said, *(self.comparison.cautions if self.comparison else ())]))
+        if self.comparison:
+            said = [*said, *self.comparison.cautions]
+            if hidden := self.comparison.uses.cases_left_out:
+                message = _(
+                    "Cases that “What got worse” partly leaves out, because whoever made this report has"
+                    " unfinished work on them: %(n)d."
+                )
+                said.append(message % {"n": hidden})
+        return list(dict.fromkeys(said))
 
     @property
     def first_cautions(self) -> Excerpt[str]:

@@ -61,15 +61,17 @@ class Report:
         self.disputes = disputes.disputes(evidence) if evidence else []
         self.ruled_disputes = summaries.of_disputes(evidence, self.disputes, by) if evidence else []
         heavy = decision.gate.policy.suspected_from if decision else HEAVY_PENALTY
-        audited = Run.objects.filter(id__in=evidence.design.runs if evidence else []).order_by("created_at")
-        suspects_in = {
-            run: failures.register(run, heavy) for run in ([decision.run] if decision else audited)
-        }
+        if decision:
+            tested, runs = decision.run, [decision.run]
+        else:
+            assert audit
+            tested = audit.frame.run
+            runs = list(Run.objects.filter(id__in=audit.frame.run_ids).order_by("created_at"))
+        suspects_in = {run: failures.register(run, heavy) for run in runs}
         self.registers = []
         for run, suspects in suspects_in.items():
             listed = summaries.of_failures(run, suspects, by)
             self.registers.append((run, failures.by_kind(suspects.values()), listed))
-        tested = decision.run if decision else audited.get(id=evidence.frame.run_id if evidence else None)
         self.summary = FirstPage(tested, decision, evidence, suspects_in[tested].values(), by)
         # The audit that speaks for the judge may be another run's. It is read now, since `log` holds a lock.
         self._judges_audit = self.summary.trust.evidence if self.summary.trust else None

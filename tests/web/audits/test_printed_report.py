@@ -164,7 +164,7 @@ def test_what_does_not_fit_is_counted_and_follows_whole(study):
     document = report(study.operator, gate=gate, run=run)
     page = first_page(document)
 
-    # No failure, an audit, a minimum, the baseline, three of agreement and eight checks. The audit alone is met.
+    # No failure, an audit, a minimum, the baseline, three of agreement and eight checks. One is met.
     left = 15 - len(re.findall("✕ Not met|[?] Not known", page["decision"]))
     assert f"on the next page: {left}. Of those, not met or not known: {left - 1}." in page["decision"]
     assert "✕ Not met No serious failure" in page["decision"]
