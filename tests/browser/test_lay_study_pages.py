@@ -43,7 +43,7 @@ def test_a_lay_study_from_its_start_to_its_report(committed_study, visit):
     expect(page.get_by_text("Your comparison is in.")).to_be_visible()
 
     auditor.get_by_role("link", name="Read the report").click()
-    expect(auditor.locator(".conclusion")).to_contain_text("agree on 42.5% of the weight")
+    expect(auditor.locator(".conclusion")).to_contain_text("42.5% of the points are for")
     expect(auditor.get_by_role("row", name="chatty")).to_contain_text(
         "4.00 5.00 2.00 100.0%", use_inner_text=True
     )

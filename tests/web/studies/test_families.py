@@ -205,7 +205,7 @@ def originals(study):
 
 def test_a_family_is_frozen_exported_and_loaded_elsewhere(study):
     load(study, {"v": ["w"], "d": []})
-    with pytest.raises(Refused, match="no variant of v"):
+    with pytest.raises(Refused, match="not a variant of v"):
         load(study, {"v": ["d"]})
     edition = edition_actions.freeze_edition(by=study.operator)
     assert dict(edition.entries.values_list("case__key", "variant_of")) == {"v": "", "w": "v", "d": ""}
