@@ -38,8 +38,10 @@ def broken(project: UUID, versions: dict[UUID, int] | None = None) -> set[UUID]:
         Case.objects.filter(Q(id__in=reworded) | Q(family__in=reworded), project=project)
         .filter(family__isnull=False, erased_at=None, family__erased_at=None)
         .select_related("family")
-        .annotate(first_round=Min("rounds__started_at"), first_rubric=Min("rubrics__created_at"))
     )
+    # A case has no date of its own, but gets a round or a rubric as it arrives.
+    firsts = variants.values_list("id").annotate(Min("rounds__started_at"), Min("rubrics__created_at"))
+    made_at = {id: min(filter(None, times), default=None) for id, *times in firsts}
     related = {id for variant in variants for id in (variant.id, variant.family_id)}
     rows = CaseVersion.objects.filter(case__in=related).values_list("case", "number", "messages")
     wordings = {(case, number): messages for case, number, messages in rows}
@@ -55,9 +57,7 @@ def broken(project: UUID, versions: dict[UUID, int] | None = None) -> set[UUID]:
         numbers = {case.id: case.version_number for case in pair} if versions is None else versions
         if not all(case.id in numbers for case in pair):
             continue
-        # A case has no date of its own, but gets a round or a rubric as it arrives.
-        made_at = min(filter(None, [variant.first_round, variant.first_rubric]), default=None)
-        as_made = _difference(*(wording_at(case, made_at) for case in pair))
+        as_made = _difference(*(wording_at(case, made_at.get(variant.id)) for case in pair))
         if _difference(*(wordings[case.id, numbers[case.id]] for case in pair)) != as_made:
             found.add(variant.id)
     return found
