@@ -15,9 +15,8 @@ def headline(analysis: Analysis) -> str:
     name = "difference from the baseline" if analysis.difference else "score"
     limits = "with no interval" if score.low is None else f"95% interval {score.low:.3f} to {score.high:.3f}"
     caution = " It is provisional." if found.provisional else ""
-    return (
-        f" From {found.graded} graded answers, the corrected {name} is {score.value:.3f}, {limits}.{caution}"
-    )
+    graded = f"{found.graded} graded {'pairs' if analysis.difference else 'answers'}"
+    return f" From {graded}, the corrected {name} is {score.value:.3f}, {limits}.{caution}"
 
 
 def differences(computed: object, claimed: object, place: str) -> Iterator[str]:

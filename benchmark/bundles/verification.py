@@ -116,6 +116,11 @@ def _require_none(problems: Iterator[str]) -> None:
         raise MismatchError(problem)
 
 
+def _units_of(runs: Sequence[object]) -> str:
+    """What an audit of these runs draws."""
+    return "pairs" if len(runs) > 1 else "answers"
+
+
 class _Verifier:
     def __init__(self, bundle: bundle_format.Bundle, figures: Json, files: Mapping[str, bytes]) -> None:
         self.bundle, self.claimed, self.files = bundle, figures, files
@@ -202,6 +207,10 @@ class _Verifier:
             event["action"], ""
         )
 
+    @property
+    def _units(self) -> str:
+        return _units_of(self.bundle.framed.design.runs)
+
     def design(self) -> str:
         about, frozen = self.bundle.about, self.bundle.own_details("audit.frozen")
         hashes = [details["frame"] for details in frozen]
@@ -216,7 +225,7 @@ class _Verifier:
                 "There are more answers than were asked for.",
             )
         _require(len(self.bundle.framed.rows) == len(self.bundle.frame), "The frame holds an answer twice.")
-        return f"They are as frozen, with {len(self.bundle.frame)} answers to draw from."
+        return f"They are as frozen, with {len(self.bundle.frame)} {self._units} to draw from."
 
     def models(self) -> str:
         _require_none(bundle_manifest.problems(self.bundle))
@@ -279,8 +288,8 @@ class _Verifier:
             )
         _require(waves[-1] == self.bundle.about["drawn"], "The sample is not the size that was drawn.")
         return (
-            f"The seed gives these {sum(waves[-1])} answers. Strata: {len(frame.strata)}. Waves:"
-            f" {len(waves)}."
+            f"The seed gives these {sum(waves[-1])} {self._units}. Sampling groups: {len(frame.strata)}."
+            f" Waves: {len(waves)}."
         )
 
     def draws(self) -> Iterator[str]:
@@ -288,16 +297,11 @@ class _Verifier:
         runs = set(self.bundle.framed.design.runs)
         for body in self._events("audit.drawn"):
             details, is_own = body["details"], body["subject"] == self.bundle.about["audit"]
-            which = (
-                "this audit"
-                if is_own
-                else "the same run"
-                if runs & set(audits[body["subject"]]["runs"])
-                else "another run"
-            )
+            audited = audits[body["subject"]]["runs"]
+            which = "this audit" if is_own else "the same run" if runs & set(audited) else "another run"
             yield (
                 f"{body['at'][:16].replace('T', ' ')} UTC: audit {details['number']} ({which}), wave"
-                f" {details['wave']}, to {sum(details['counts'])} answers"
+                f" {details['wave']}, to {sum(details['counts'])} {_units_of(audited)}"
             )
 
     def grades(self) -> str:

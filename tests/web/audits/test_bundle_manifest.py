@@ -113,3 +113,12 @@ def test_an_older_format_cannot_be_claimed_to_drop_the_manifest(files):
     older = files | {"about.json": json.dumps(about, indent=1, sort_keys=True).encode()}
     assert "The files" in failing(mended(older))
     assert "The files" in failing(zipped({name: older[name] for name in older if name != "manifest.json"}))
+
+
+def test_verification_counts_a_paired_audit_in_pairs(study):
+    baseline, run = release(study, "v1", 4, cases=4), release(study, "v2", 1, cases=4)
+    found = verify(export_bundle(audit=study.draw(run, baseline=baseline), by=study.operator))
+    said = " ".join(check.detail for check in found.checks)
+    assert "with 4 pairs to draw from" in said
+    assert "The seed gives these 4 pairs." in said
+    assert found.draws[0].endswith("to 4 pairs")
