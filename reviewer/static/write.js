@@ -59,6 +59,8 @@ function refresh(line, node = nodeOf(line.key)) {
     axisList.classList.toggle("suggested", Boolean(label));
     setText(part(node, "axis"), axes.find((axis) => axis.key === (line.axis || suggested))?.description ?? "");
   }
+  // The line does not end without one, and the next line's first letters would be taken for keys.
+  part(node, "needs-axis").hidden = !(axes.length && line.importance && !line.axis && !suggested) || isLocked(line);
   showHints(node, line);
 }
 

@@ -197,3 +197,18 @@ def test_reviewing(study, visit):
         ("Jokes", -3, True),
         ("Swears", -3, False),
     ]
+
+
+def test_a_line_with_no_suggested_aspect_says_what_it_waits_for(study, visit):
+    study.add_case()
+    page = visit(study.join("Expert"))
+    arrive(page, "Write a rubric")
+    prompt = page.get_by_text("Choose an aspect of care to finish this line.").locator("visible=true")
+    press(page, *"Names possible mania", "Enter")
+    expect(prompt).to_have_count(0)
+    press(page, "7")
+    expect(prompt).to_have_count(1)
+    press(page, "c")
+    expect(prompt).to_have_count(0)
+    check_and_submit(page)
+    assert submitted("text", "points") == [("Names possible mania", 7)]
