@@ -159,3 +159,12 @@ def test_a_command_can_choose_two(study, two, tmp_path):
     assert open_protocols() == {"c": "confirmed"}
     assert "third" not in commands.run("import_cases", "study", path, "--two-clinicians")[1]
     assert open_protocols() == {"c": "two_person"}
+
+
+def test_a_third_is_asked_for_only_when_there_are_two(study):
+    manager = study.join("Manager", "manager")
+    study.add_case()
+    for name in ("One", "Two"):
+        assert "Invite a third clinician" not in study.page(manager, "home")
+        study.join(name, "expert", "adjudicator")
+    assert "Invite a third clinician" in study.page(manager, "home")
