@@ -97,7 +97,7 @@ class Tested:
     def description(self) -> str:
         calls, versions = self.calls, ", ".join(self.calls.other_versions)
         if self.is_imported:
-            return _("Its answers were imported, so Consilium did not see which model gave them.")
+            return _("The answers were imported, so Consilium did not see which model gave them.")
         if not calls.model:
             return f"{self.run.get_reference_display()}."
         if self.address:
