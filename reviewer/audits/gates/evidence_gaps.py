@@ -130,6 +130,12 @@ def _unfinished(sample: Sample, project: Project) -> str:
         )
         fewest = fewest_for_an_interval(sum(s.size for s in strata), sample.estimates.summary.unchanged)
         said = message % {"name": audit.name, "least": fewest, "n": sum(s.graded for s in strata)}
+        if len(sample.expected) < fewest:  # so another audit of it would fare no better
+            too_small = _(
+                "There are only %(n)d to draw from, so no audit can be enough. It takes more cases, or more"
+                " answers to each."
+            )
+            return f"{said} {too_small % {'n': len(sample.expected)}}"
     if sample.draws_on_other_audits:
         return f"{said} {_('That includes second gradings of the same answers in other audits.')}"
     return f"{said} {_('It is closed, so draw another.')}" if audit.is_closed else said
