@@ -115,7 +115,7 @@ def rubrics(record: Record) -> Section:
             f" {counted(len(with_standing), 'rubric')}."
         )
     if with_unagreed:
-        made.append(f"In {len(with_unagreed):,} of those, some standing criterion claims no consensus.")
+        made.append(f"In {len(with_unagreed):,} of those, some standing criterion had not been agreed here.")
     if amended := sum(bool(rubric.amends_id) for rubric in own):
         made.append(f"{were(amended, 'rubric')} remade afterwards, following a change to a shared criterion.")
     if record.rubric_authors:
