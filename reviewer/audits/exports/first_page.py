@@ -149,7 +149,7 @@ class FirstPage:
         """The gate's own judge first."""
         of_gate = [self.decision.judge] if self.decision and self.decision.judge else []
         of_audit = self.evidence.judges if self.evidence else []
-        return [JudgeUsed.of(judge, self.run) for judge in dict.fromkeys([*of_gate, *of_audit])]
+        return JudgeUsed.each(dict.fromkeys([*of_gate, *of_audit]), self.run)
 
     @property
     def judge(self) -> Judge | None:

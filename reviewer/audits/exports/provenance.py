@@ -119,10 +119,16 @@ class JudgeUsed:
     members: Sequence["JudgeUsed"]
 
     @classmethod
-    def of(cls, judge: Judge, run: Run) -> "JudgeUsed":
-        judging = run.operations.filter(purpose=Operation.VERDICTS, judge=judge).first()
-        members = Judge.objects.filter(id__in=judge.panel) if judge.panel else ()
-        return cls(judge, Calls.of(judge.settings, judging), [cls.of(member, run) for member in members])
+    def each(cls, judges: Iterable[Judge], run: Run) -> list["JudgeUsed"]:
+        every = Judge.objects.filter(project=run.project_id).select_related("prompt")
+        by_id = {str(judge.id): judge for judge in every}
+        calls = {one.judge_id: one for one in run.operations.filter(purpose=Operation.VERDICTS)}
+
+        def used(judge: Judge) -> JudgeUsed:
+            members = [used(member) for id, member in by_id.items() if id in judge.panel]
+            return cls(judge, Calls.of(judge.settings, calls.get(judge.id)), members)
+
+        return [used(by_id[str(judge.id)]) for judge in judges]
 
     @property
     def is_imported(self) -> bool:

@@ -125,7 +125,8 @@ class Record:
     @cached_property
     def judges(self) -> list[list[JudgeUsed]]:
         """Each judge, as it was used on each run."""
-        return [[JudgeUsed.of(judge, run) for run in self.runs] for judge in self.evidence.judges]
+        by_run = [JudgeUsed.each(self.evidence.judges, run) for run in self.runs]
+        return [list(on_runs) for on_runs in zip(*by_run, strict=True)]
 
     @cached_property
     def gradings(self) -> list[Grading]:

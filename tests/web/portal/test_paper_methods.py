@@ -110,7 +110,7 @@ def test_each_way_of_making_a_rubric_or_a_case_is_counted(study):
         "1 rubric was agreed by three clinicians: two drafted criteria, each blind",
         "1 rubric was agreed by two clinicians, with no third-party adjudication",
         "1 rubric was made of standing criteria alone",
-        "some standing criterion claims no consensus",
+        "some standing criterion had not been agreed here",
         "the work of 3 clinicians (Psychologist: 3)",
         "1 case was loaded with a mark that a language model had written",
         "1 case was marked as taken from a chatbot's logs",
