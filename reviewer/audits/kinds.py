@@ -67,6 +67,7 @@ class Ruling(FormKind):
     key = "rule"
     label = gettext_lazy("Rule on an answer")
     role = Role.ADJUDICATOR
+    who_is_needed = gettext_lazy("a qualified adjudicator who has not graded the answer or seen its verdicts")
     precedence = 5
     shows = frozenset({Secret.ANSWERS, Secret.RUBRIC})
     glimpses = frozenset({Secret.GRADES})

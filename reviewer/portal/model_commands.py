@@ -313,7 +313,9 @@ class ModelCommand(ConsiliumCommand):
         cost = "" if operation.input_price is None else f" Spent in all: {dollars(operation.spent)}."
         filtered = operation.count_filtered()
         blocked = f" Calls filtered: {filtered}." if filtered else ""
-        return f"Finished. {self.noun} in all: {_stored(operation)}.{blocked}{cost}"
+        missed = operation.misses.count()
+        ending = f"Finished, but calls failed: {missed}." if missed else "Finished."
+        return f"{ending} {self.noun} in all: {_stored(operation)}.{blocked}{cost}"
 
 
 def _about_prices(operation: Operation, *, says_which: bool) -> str:

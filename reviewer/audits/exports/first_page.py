@@ -15,6 +15,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from benchmark.gates.policy import Outcome
+from benchmark.scores.scoring import THIN
 from benchmark.stats.intervals import Figure
 from reviewer.audits.exports import judge_trust
 from reviewer.audits.exports.provenance import Clinicians, JudgeUsed, RubricSources, Tested
@@ -88,6 +89,10 @@ class Release:
     run: Run
     reading: Reading
     is_alike: bool
+
+    @property
+    def has_few_cases(self) -> bool:
+        return 0 < self.reading.clusters < THIN
 
     @property
     def short_name(self) -> str:

@@ -102,6 +102,7 @@ class Report:
         style = "".join((PACKAGE / "static" / name).read_text(encoding="utf-8") for name in STYLES)
         context: dict[str, Any] = {
             "summary": summary,
+            "heavy": HEAVY_PENALTY,
             "clinicians": [(work, people) for work, people in clinicians.items() if people.total],
             "judge_checkers": Clinicians.of(judges_audit.graders if judges_audit else (), self.by),
             "decision": self.decision,

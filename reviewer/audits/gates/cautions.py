@@ -73,6 +73,11 @@ def of_run(gated: GatedRun) -> Iterator[str]:
         shared = len(gated.shared_cases) if gated.policy.baseline else len(gated.rubrics)
     except NoBaseline:
         return
+    if gated.policy.baseline and shared and not gated.audited.changed_from(gated.baseline.audited):
+        yield _(
+            "Every answer that can be compared is the baseline's, word for word. Check that the new version"
+            " was really the one that answered."
+        )
     if shared < len(gated.rubrics):
         message = _(
             "The comparison with the baseline covers %(n)d of the run's %(all)d cases. The baseline lacks the"

@@ -198,9 +198,8 @@ class _Forecaster:
         if prospect.value is None:
             supposed = min(1, limit.minimum + SUPPOSED_LEAD)
             prospect = replace(prospect, value=supposed)
-            note = _("With no result to go by, this is for a release at %(value)s.") % {
-                "value": limit.written(supposed)
-            }
+            message = _("This gate's judge has no result to go by, so this is for a release at %(value)s.")
+            note = message % {"value": limit.written(supposed)}
         passing, failing = prospect.chances(limit.minimum, size) or (0, 0)
         found = Outlook(limit.key, limit.label, note, passing, passing + failing)
         if (margin := prospect.margin(size)) is not None:

@@ -10,10 +10,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from benchmark.audits import sample_size
+from benchmark.audits.findings import MINIMUM_GRADED
 from benchmark.gates.policy import Outcome
 from reviewer.audits.gates.decisions import Decision
 from reviewer.audits.kinds import REGRADE, RULE
-from reviewer.audits.models import Audit, Referral, Release, Selection
+from reviewer.audits.models import Audit, DecisionRecord, Referral, Release, Selection
 from reviewer.audits.releases import clinician_work, lacking
 from reviewer.audits.releases.lacking import Wanted
 from reviewer.audits.rulings import failures
@@ -49,6 +50,7 @@ def needs_of(release: Release, decision: Decision, reader: Member) -> list[Need]
         return []
     each, slots = pace_of(release.run.project, [release.run]).minutes, open_work(release)
     found = [Need(_("An auditor"), obstacle) for obstacle in lacking.obstacles(decision, release.judge)]
+    found += [Need(_("A manager"), lack) for lack in _more_cases(decision)]
     found += [*_from_clinicians(slots, each, reader), *_more_minutes(release, decision, each, slots)]
     unsigned = (one for one in decision.requirements if one.position and one.outcome != Outcome.PASS)
     found += [
@@ -59,6 +61,18 @@ def needs_of(release: Release, decision: Decision, reader: Member) -> list[Need]
         reasons = (one.reason for one in decision.requirements if one.outcome != Outcome.PASS)
         found = [Need(_("An auditor"), reason) for reason in dict.fromkeys(reasons)]
     return found
+
+
+def _more_cases(decision: Decision) -> Iterator[str]:
+    """Said beside any other need, so that nobody grades such a run in the hope of a pass."""
+    size = len(decision.gated.expected)
+    lacks_audit = any(one.key == "evidence" and one.outcome != Outcome.PASS for one in decision.requirements)
+    if lacks_audit and decision.rests_on != DecisionRecord.Basis.JUDGE and 0 < size < MINIMUM_GRADED:
+        message = _(
+            "Add cases, or ask for more answers to each. This run has only %(n)d answers, and a pass on"
+            " clinicians' scores needs %(least)d."
+        )
+        yield message % {"n": size, "least": MINIMUM_GRADED}
 
 
 def _work(kind: str, count: int, each: float) -> tuple[str, int]:

@@ -277,10 +277,12 @@ def _notices(
         )
         notices.append(message % {"advised": sampling.ADVISED_PER_STRATUM, "strata": len(counts)})
     if sampled < (fewest := sample_size.smallest_with_an_interval(strata)):
-        notices.append(
-            _("With fewer than %(n)d answers, the audit describes them and gives no interval.")
-            % {"n": fewest}
+        message = (
+            _("With fewer than %(n)d pairs, the audit describes them and gives no interval.")
+            if frame.baseline_id
+            else _("With fewer than %(n)d answers, the audit describes them and gives no interval.")
         )
+        notices.append(message % {"n": fewest})
     if frame.unscored:
         message = (
             _(

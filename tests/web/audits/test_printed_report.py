@@ -126,6 +126,12 @@ def test_a_release_on_other_cases_is_marked(study):
     assert "v1 †" in page["scores"] and "v2 †" not in page["scores"] and "† On other cases" in page["scores"]
 
 
+def test_a_score_from_few_cases_says_so(study):
+    release(study, "v1", 5, cases=9)
+    page = first_page(report(study.operator, audit=study.draw(release(study, "v2", 20, cases=30))))
+    assert "only 9 cases" in page["scores"] and "only 30" not in page["scores"]
+
+
 def test_an_observer_is_not_told_a_profession_that_would_name_a_clinician(study):
     for n in range(3):
         study.join(f"Nurse{n}", profession="Nurse")
