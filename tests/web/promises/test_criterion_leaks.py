@@ -87,7 +87,7 @@ def test_someone_who_drafts_a_case_afresh_learns_nothing_of_its_rubric_or_answer
     )
     study.work(lead, scene.case)
     totals, lists = scene.sent(lead, scene.totals()), scene.sent(lead, scene.lists())
-    assert all("hides 1 case" in text for text in totals)
+    assert all("unfinished work on 1 case, so its rubric is hidden" in text for text in totals)
     for text in (*totals, *lists, *scene.by_api(lead)):
         assert RARE not in text
         assert "k0" not in cases_on(text)

@@ -7,7 +7,6 @@ from benchmark.audits.sampling import Allocation
 from benchmark.audits.strata import SPLITS
 from benchmark.formats.labels import stored_name
 from reviewer.audits.reports.findings import receipts
-from reviewer.audits.reports.text import stratum_label
 from reviewer.audits.sampling import plan_text, planner
 from reviewer.audits.sampling.actions import draw_audit
 from reviewer.audits.sampling.choices import DEFAULTS, GRADERS, Choices, exact_share
@@ -150,8 +149,8 @@ class Command(ConsiliumCommand):
             f"Drew {drawn.sampled} {'pairs' if design.is_paired else 'answers'} with the seed {design.seed}."
         )
         for row in drawn.audit.waves.get().counts:
-            label = stratum_label(operator.project, row["stratum"])
-            self.stdout.write(f"  {label}: {row['sampled']} of {row['size']}")
+            # By its stored name, which the exported sample has and scripts read.
+            self.stdout.write(f"  {row['stratum']}: {row['sampled']} of {row['size']}")
         self.stdout.write(f"Receipt for the design: {receipts(drawn.audit)['design']}")
 
     def _tell(self, plan: planner.Plan, project: Project, *, is_all: bool) -> None:
