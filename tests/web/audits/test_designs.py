@@ -39,7 +39,7 @@ def test_a_draw_takes_the_words_on_screen_and_stores_the_usual_ones(study):
     label(study, range(8), acuity="emergent")
     design = ("--by", "urgency", "--confirm", "urgency=emergency", "--everything")
     printed, _ = commands.run("sample", "study", "--audit", "a", "--run", "run", "--judge", "judge", *design)
-    assert "Emergency: 8 of 8" in printed
+    assert "acuity=emergent: 8 of 8" in printed
     strata = commands.report("study", "--audit", "a")["strata"]
     assert [stratum["name"] for stratum in strata] == ["acuity=emergent", "acuity=non_acute"]
     assert [tuple(one) for one in Audit.objects.get().frame.design.confirmatory] == [("acuity", "emergent")]
