@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmark.stats.agreement import Grade, krippendorff_alpha
 from benchmark.stats.intervals import ALPHA, Figure, t_quantile, wilson_interval, z_quantile
-from benchmark.stats.jackknife import Floats, jackknife
+from benchmark.stats.jackknife import Floats, Statistic, jackknife
 
 FEWEST_ANSWERS = 5  # for any interval
 
@@ -60,11 +60,15 @@ def clustered_alpha(answers: Sequence[Sequence[Sequence[Grade]]], alpha: float =
         if pairable := [(yes, no, yes * no / (yes + no - 1)) for yes, no in counts if yes + no >= 2]:
             rows.append(np.sum(pairable, axis=0))
     value = krippendorff_alpha(unit for units in answers for unit in units).alpha
-    if value is None or (n := len(rows)) < FEWEST_ANSWERS:
+    return Figure() if value is None else alpha_with_interval(value, _alpha, np.array(rows), alpha)
+
+
+def alpha_with_interval(value: float, statistic: Statistic, table: Floats, alpha: float = ALPHA) -> Figure:
+    """`table` has a row of counts for each answer, and `statistic` gives the alpha of their sums."""
+    if (n := len(table)) < FEWEST_ANSWERS:
         return Figure(value)
-    table = np.array(rows)
     with np.errstate(invalid="ignore", divide="ignore"):
-        variance = float(np.var(_alpha(table.sum(axis=0) - table)))
+        variance = float(np.var(statistic(table.sum(axis=0) - table)))
     if not variance >= 1e-15:  # which is also so if it is NaN
         return Figure(value)
     margin = t_quantile(n - 1, alpha) * math.sqrt((n - 1) * variance)

@@ -6,8 +6,8 @@ from math import comb
 import numpy as np
 
 from benchmark.stats.agreement import Grade
-from benchmark.stats.concordance import FEWEST_ANSWERS
-from benchmark.stats.intervals import Figure, t_interval
+from benchmark.stats.concordance import alpha_with_interval
+from benchmark.stats.intervals import Figure
 from benchmark.stats.jackknife import Floats
 
 
@@ -37,14 +37,7 @@ def agreement(answers: Sequence[Sequence[Sequence[Grade]]]) -> Figure:
             (*count, differing_pairs(*count) / (sum(count) - 1)) for count in counts if sum(count) > 1
         ]:
             rows.append(np.sum(shared, axis=0))
-    table, n = np.array(rows), len(rows)
+    table = np.array(rows)
     if not rows or np.isnan(value := float(_alpha(table.sum(axis=0)))):
         return Figure()
-    if n < FEWEST_ANSWERS:
-        return Figure(value)
-    variance = (n - 1) * float(np.var(_alpha(table.sum(axis=0) - table)))
-    if not variance >= 1e-15:  # no answer moves it, or without one of them it is undefined
-        return Figure(value)
-    found = t_interval(value, variance**0.5, n - 1)
-    assert found.low is not None and found.high is not None
-    return Figure(value, max(-1.0, found.low), min(1.0, found.high))
+    return alpha_with_interval(value, _alpha, table)

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy
 
 from benchmark.audits import serialization
@@ -22,7 +23,7 @@ from benchmark.formats.records import Json, turns
 from reviewer import __version__
 from reviewer.audits.exports.provenance import manifest_to_pass_on
 from reviewer.audits.grades import seals
-from reviewer.audits.models import Audit, Grade, Ruling
+from reviewer.audits.models import Audit, Grade, Ruling, Selection
 from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.audits.sampling import population as populations
@@ -179,9 +180,14 @@ def _events(audit: Audit, last: int, rounds: set[str]) -> Iterator[dict[str, Any
         yield {**line, "body": body} if is_shown else {**line, "body": None, "digest": digest(body)}
 
 
+def quotable(audit: Audit) -> QuerySet[Selection]:
+    """The drawn answers whose case and rubric may be quoted in a file: no holdout's, and none erased."""
+    drawn = audit.drawn.filter(case__is_holdout=False, case__erased_at=None)
+    return drawn.filter(rubric__case__is_holdout=False, rubric__case__erased_at=None)  # if it is borrowed
+
+
 def _texts(audit: Audit) -> Iterator[dict[str, Any]]:
-    drawn = audit.drawn.filter(case__is_holdout=False, case__erased_at=None, answer__run__erased_at=None)
-    drawn = drawn.filter(rubric__case__is_holdout=False, rubric__case__erased_at=None)  # if it is borrowed
+    drawn = quotable(audit).filter(answer__run__erased_at=None)
     entries = versions.entries_by_rubric(Rubric.objects.filter(id__in=drawn.values("rubric")))
     for selection in drawn.select_related("answer", "rubric__case_version", "project").defer("row"):
         answer = selection.answer

@@ -20,13 +20,14 @@ from benchmark.stats.intervals import Figure
 from reviewer.audits.exports import judge_trust
 from reviewer.audits.exports.provenance import Clinicians, JudgeUsed, RubricSources, Tested
 from reviewer.audits.gates.decisions import Decision
-from reviewer.audits.gates.requirements import OUTCOMES, Requirement
+from reviewer.audits.gates.requirements import WORST_FIRST, Requirement, outcome_in_words
 from reviewer.audits.models import DecisionRecord
 from reviewer.audits.releases.steps import baseline_of
 from reviewer.audits.reports import cautions as audit_cautions
 from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.reports.never_events import NeverEvents
 from reviewer.audits.rulings.failures import State, Suspect
+from reviewer.audits.trend.chart import shortened
 from reviewer.audits.trend.series import Reading, score_reading
 from reviewer.projects.models import Member
 from reviewer.runs import visibility
@@ -46,7 +47,6 @@ SMALLER_TYPE = ((3900, "smallest-type"), (3200, "smaller-type"))
 NAME_LENGTH = 32
 RELEASES_ON_FIRST_PAGE, RELEASES_IN_ALL = 4, 12
 FAILURES, VALIDATION = "serious_failures", "validation"  # the keys of two requirements
-WORST_FIRST = (Outcome.FAIL, Outcome.NOT_ENOUGH_EVIDENCE, Outcome.PASS)
 
 
 @dataclass(frozen=True)
@@ -96,9 +96,7 @@ class Release:
 
     @property
     def short_name(self) -> str:
-        """Releases' names tend to begin alike, so it is the end that is kept."""
-        name = self.run.name
-        return name if len(name) <= NAME_LENGTH else f"…{name[1 - NAME_LENGTH :]}"
+        return shortened(self.run.name, NAME_LENGTH)
 
 
 class FirstPage:
@@ -145,7 +143,7 @@ class FirstPage:
         records = DecisionRecord.objects.filter(run=self.run).select_related("gate").order_by("at")
         latest = {record.gate_id: record for record in records.defer("requirements", "cautions")}
         in_order = sorted(latest.values(), key=lambda record: WORST_FIRST.index(Outcome(record.outcome)))
-        return [(record, str(OUTCOMES[Outcome(record.outcome)])) for record in in_order]
+        return [(record, outcome_in_words(record.outcome)) for record in in_order]
 
     # The scores
 

@@ -9,9 +9,7 @@ from benchmark.audits.analysis import Estimates
 from benchmark.gates.validation import kindness_of
 from benchmark.stats.intervals import Figure
 from reviewer.audits.gates.decisions import Decision
-from reviewer.audits.gates.validation import Validation
 from reviewer.audits.lessons.taught import teaching_gradings
-from reviewer.audits.models import DecisionRecord
 from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.reports.judge_record import audits_of, with_interval
 from reviewer.runs.models import Judge
@@ -32,10 +30,8 @@ def trust_in(judge: Judge, decision: Decision | None, own: Evidence | None, side
     """
     if own and (judge not in own.judges or not own.graders or _taught_by(judge, own)):
         own = None
-    if decision and decision.rests_on == DecisionRecord.Basis.VALIDATED_JUDGE:
-        validation = Validation.of(decision.run.project, decision.gate.policy).audit
-        if validation:
-            return _from(validation.evidence, judge, side=0)
+    if decision and decision.validated_by:
+        return _from(decision.validated_by, judge, side=0)
     if own and own.analysis.runs[side].has_intervals:
         return _from(own, judge, side)
     audits = audits_of(judge, judge.project.scoring)

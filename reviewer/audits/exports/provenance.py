@@ -12,15 +12,14 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from reviewer.projects.models import Member, Role
 from reviewer.rubrics.editions.datasheet import SMALLEST_GROUP
-from reviewer.rubrics.models import Round, Rubric, RubricEntry
-from reviewer.rubrics.rounds import carried_views
+from reviewer.rubrics.models import Rubric, RubricEntry
+from reviewer.rubrics.rounds import authorship
 from reviewer.runs.models import Judge, Operation, Run
 from reviewer.runs.reports.manifest import manifest
 
@@ -228,18 +227,11 @@ class RubricSources:
             edition_entries__edition=edition or run.edition_id,
             edition_entries__case__in=run.answers.values("case"),
         ).distinct()
-        own_rounds = Round.objects.filter(
-            Q(id__in=rubrics.values("round")) | Q(id__in=rubrics.values("amends__round"))
-        )
-        standing = RubricEntry.objects.filter(rubric__in=rubrics, standing__isnull=False)
-        rounds = Round.objects.filter(
-            Q(id__in=carried_views.with_their_sources(own_rounds))
-            | Q(id__in=standing.values("standing__round"))
-        )
-        seats = rounds.values_list("drafter_a", "drafter_b", "adjudicator")
         own_criteria = RubricEntry.objects.filter(rubric__in=rubrics, standing__isnull=True)
         imported = rubrics.filter(round=None, amends__round=None, id__in=own_criteria.values("rubric"))
-        return cls(rubrics.count(), imported.count(), {id for row in seats for id in row if id})
+        return cls(
+            rubrics.count(), imported.count(), authorship.authors(rubrics, authorship.own_rounds(rubrics))
+        )
 
 
 def manifest_to_pass_on(run: Run) -> dict[str, Any]:

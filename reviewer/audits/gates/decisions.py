@@ -21,6 +21,7 @@ from reviewer.audits.gates.metrics import GatedRun, NoBaseline
 from reviewer.audits.gates.requirements import OUTCOMES, Requirement
 from reviewer.audits.gates.validation import Reliance
 from reviewer.audits.models import Audit, Counted, DecisionRecord, Gate, Grading, SignOff
+from reviewer.audits.reports.findings import Evidence
 from reviewer.audits.rulings import failures
 from reviewer.audits.sampling import actions as sampling_actions
 from reviewer.projects.errors import Refused
@@ -48,6 +49,7 @@ class Decision:
     lacks_answers: bool
     rests_on: DecisionRecord.Basis
     needs_own_score: bool  # and not only the change from the baseline
+    validated_by: Evidence | None  # the audit that validates the judge, if its scores counted for that reason
     gated: GatedRun  # all that was read of the run
 
     @property
@@ -139,6 +141,7 @@ def decide(gate: Gate, run: Run, by: Member) -> Decision:
         *gate_cautions.of_audits(gated, samples),
         *(gate_cautions.of_reliance(relied_on) if reliance and reliance.holds else ()),
     ]
+    validation = reliance.validation.audit if reliance and reliance.holds else None
     decision = Decision(
         gate=gate,
         run=run,
@@ -151,6 +154,7 @@ def decide(gate: Gate, run: Run, by: Member) -> Decision:
         lacks_answers=bool(gated.absent),
         rests_on=_basis(gate, reliance),
         needs_own_score=measuring.needs_own_score,
+        validated_by=validation.evidence if validation else None,
         gated=gated,
     )
     if by.has(Role.AUDITOR) and run.answers.exists() and _is_news(decision):

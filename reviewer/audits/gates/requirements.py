@@ -12,6 +12,12 @@ OUTCOMES = {
     Outcome.FAIL: gettext_lazy("Fail"),
     Outcome.NOT_ENOUGH_EVIDENCE: gettext_lazy("Not enough evidence"),
 }
+WORST_FIRST = (Outcome.FAIL, Outcome.NOT_ENOUGH_EVIDENCE, Outcome.PASS)
+
+
+def outcome_in_words(outcome: str) -> str:
+    """Of an outcome as a record stores it."""
+    return str(OUTCOMES[Outcome(outcome)])
 
 
 @dataclass(frozen=True)

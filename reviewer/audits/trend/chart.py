@@ -7,9 +7,9 @@ from typing import Any
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from benchmark.gates.policy import Outcome
 from benchmark.scores.scoring import THIN
 from benchmark.stats.intervals import Figure
+from reviewer.audits.gates.requirements import WORST_FIRST
 from reviewer.audits.trend.releases import Release
 from reviewer.audits.trend.series import Series
 from reviewer.projects.web.charts import Chart, Point, Scale
@@ -17,13 +17,12 @@ from reviewer.projects.web.formatting import in_range, shown
 from reviewer.runs.reports.charts import cases_note
 
 TOP, BOTTOM = 12, 172  # of the plot, in pixels
-WORST_FIRST = (Outcome.FAIL, Outcome.NOT_ENOUGH_EVIDENCE, Outcome.PASS)
 NAME_LENGTH = 14
 
 
-def _shortened(name: str) -> str:
+def shortened(name: str, length: int) -> str:
     """Releases' names tend to begin alike, so it is the end that is kept."""
-    return name if len(name) <= NAME_LENGTH else f"…{name[1 - NAME_LENGTH :]}"
+    return name if len(name) <= length else f"…{name[1 - length :]}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +57,7 @@ class TrendChart(Chart):
             outcomes = {decided.record.outcome for decided in release.decisions}
             column: dict[str, Any] = {
                 "release": release,
-                "name": _shortened(release.run.name),
+                "name": shortened(release.run.name, NAME_LENGTH),
                 "x": f"{100 * (n + 0.5) / len(self.releases):.2f}%",  # so that it fits any screen
                 "outcome": next((one.value for one in WORST_FIRST if one.value in outcomes), ""),
             }

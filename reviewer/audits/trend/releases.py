@@ -9,12 +9,11 @@ from uuid import UUID
 from django.db.models import Count, Max, QuerySet
 from django.utils.translation import gettext as _
 
-from benchmark.gates.policy import Outcome
 from benchmark.notices import some_of
 from benchmark.scores.comparisons import Paired
 from benchmark.scores.comparisons import difference as difference_of
 from benchmark.stats.intervals import Figure
-from reviewer.audits.gates.requirements import OUTCOMES
+from reviewer.audits.gates.requirements import outcome_in_words
 from reviewer.audits.models import DecisionRecord
 from reviewer.audits.trend.series import Catalogue, Reading, Series, score_reading
 from reviewer.audits.visibility import with_progress
@@ -58,12 +57,12 @@ class Decided:
 
     @property
     def label(self) -> str:
-        return str(OUTCOMES[Outcome(self.record.outcome)])
+        return outcome_in_words(self.record.outcome)
 
     @property
     def other_outcomes(self) -> str:
         others = (one for one in dict.fromkeys(self.earlier) if one != self.record.outcome)
-        return ", ".join(str(OUTCOMES[Outcome(one)]) for one in others)
+        return ", ".join(map(outcome_in_words, others))
 
     def as_json(self) -> dict[str, Any]:
         record = self.record

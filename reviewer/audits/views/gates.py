@@ -9,13 +9,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from benchmark.digests import digest
-from benchmark.gates.policy import Outcome
 from reviewer.audits.access import the_gate
 from reviewer.audits.gates import actions as gate_actions
 from reviewer.audits.gates import decisions, forecasts, limits
 from reviewer.audits.gates.forms import GateForm
 from reviewer.audits.gates.policy_checks import PolicyChecks
-from reviewer.audits.gates.requirements import OUTCOMES
+from reviewer.audits.gates.requirements import outcome_in_words
 from reviewer.audits.models import DecisionRecord, Gate
 from reviewer.projects.models import Member, Role
 from reviewer.projects.permissions import RESULT_READERS, name_for
@@ -23,10 +22,6 @@ from reviewer.projects.web.pages import as_id, back, go, member_page, posted, pr
 from reviewer.runs import visibility
 from reviewer.runs.access import require_results, the_run
 from reviewer.runs.models import Judge, Run
-
-
-def _worded(outcome: str) -> str:
-    return str(OUTCOMES[Outcome(outcome)])
 
 
 @member_page(*RESULT_READERS)
@@ -41,7 +36,7 @@ def listed(request: HttpRequest, member: Member) -> HttpResponseBase:
     runs = list(visibility.visible_runs(member).filter(reference="").reverse())
     records = DecisionRecord.objects.filter(project=project).order_by("at")
     latest = {
-        (gate, run): (outcome, _worded(outcome), at)
+        (gate, run): (outcome, outcome_in_words(outcome), at)
         for gate, run, outcome, at in records.values_list("gate", "run", "outcome", "at")
     }
 
@@ -103,7 +98,11 @@ def decision_page(request: HttpRequest, member: Member, gate: Gate, candidate: R
     """Its route is in `portal`, because the report is exported from the same address."""
     found = None if gate.is_retired else decisions.decide(gate, candidate, member)
     records = [
-        (record, _worded(record.outcome), [(_worded(one["outcome"]), one) for one in record.requirements])
+        (
+            record,
+            outcome_in_words(record.outcome),
+            [(outcome_in_words(one["outcome"]), one) for one in record.requirements],
+        )
         for record in decisions.records_of(gate, candidate)
     ]
     context = {"gate": gate, "run": candidate, "decision": found, "records": records}

@@ -5,8 +5,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
-from benchmark.gates.policy import Outcome
-from reviewer.audits.gates.requirements import OUTCOMES
+from reviewer.audits.gates.requirements import outcome_in_words
 from reviewer.audits.models import DecisionRecord, Gate
 from reviewer.audits.releases import markdown
 from reviewer.audits.releases.actions import start_release
@@ -48,7 +47,7 @@ def listed(request: HttpRequest, member: Member) -> HttpResponseBase:
         "runs": visibility.visible_runs(member).filter(reference=""),
         "page": page,
         "rows": [
-            (one, record, record and OUTCOMES[Outcome(record.outcome)])
+            (one, record, record and outcome_in_words(record.outcome))
             for one in page
             for record in [latest.get((one.gate_id, one.run_id))]
         ],

@@ -7,6 +7,7 @@ from benchmark.audits.analysis import SLICES, VALUES
 from benchmark.formats.records import turns
 from benchmark.formats.transcripts import write_conversation
 from benchmark.reasoning import answer_of
+from reviewer.audits.exports.bundle import quotable
 from reviewer.audits.exports.provenance import JudgeUsed
 from reviewer.portal.paper.record import Record, Unit
 from reviewer.portal.paper.tables import YES_OR_NO, Cell, Column, Table
@@ -160,8 +161,7 @@ def ratings(record: Record) -> list[Table]:
 
 def texts(record: Record) -> list[Table]:
     """Of the drawn answers. A private holdout's are never here, nor is a rubric borrowed from one."""
-    drawn = record.audit.drawn.filter(case__is_holdout=False, case__erased_at=None)
-    drawn = drawn.filter(rubric__case__is_holdout=False, rubric__case__erased_at=None)
+    drawn = quotable(record.audit)
     entries = versions.entries_by_rubric(Rubric.objects.filter(id__in=drawn.values("rubric")))
     numbers, answers, criteria = case_numbers(record), [], {}
     in_order = drawn.order_by("case__position", "answer__number", "side").defer("row")

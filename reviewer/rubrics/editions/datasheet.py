@@ -19,7 +19,7 @@ from reviewer.rubrics.editions.counts import Counts, counts_of
 from reviewer.rubrics.models import Edition, Round, Rubric, RubricEntry
 from reviewer.rubrics.reports import two_person
 from reviewer.rubrics.reports.consensus import consensus_tables
-from reviewer.rubrics.rounds import carried_views
+from reviewer.rubrics.rounds import authorship
 from reviewer.rubrics.visibility import visible_rounds
 from reviewer.work import blinding
 from reviewer.work.models import Assignment, Secret
@@ -32,10 +32,7 @@ def datasheet(edition: Edition, viewer: Member) -> tuple[list[Table], bool]:
     """The tables, and whether those about rubrics were withheld because the viewer's own work hides some."""
     project = viewer.project
     rubrics = Rubric.objects.filter(edition_entries__edition=edition)
-    rounds = Round.objects.filter(
-        Q(id__in=rubrics.values("round")) | Q(id__in=rubrics.values("amends__round"))
-    )
-    rounds = carried_views.with_their_sources(rounds)
+    rounds = authorship.own_rounds(rubrics)
     counts = counts_of([edition])[edition.id]
     tables = [_summary(edition, counts, rounds), *_cases(project, edition, counts.erased)]
     is_withheld = edition.entries.filter(
@@ -46,12 +43,8 @@ def datasheet(edition: Edition, viewer: Member) -> tuple[list[Table], bool]:
             project, RubricEntry.objects.filter(rubric__in=rubrics).values_list("rubric", "points", "axis")
         )
         tables += consensus_tables(project, visible_rounds(viewer).filter(id__in=rounds))
-    standing = RubricEntry.objects.filter(rubric__in=rubrics, standing__isnull=False)
-    behind = Round.objects.filter(Q(id__in=rounds) | Q(id__in=standing.values("standing__round")))
-    seats = behind.values_list("drafter_a", "drafter_b", "adjudicator")
-    return tables + _cohort(
-        list(Member.objects.filter(id__in={id for row in seats for id in row}))
-    ), is_withheld
+    people = Member.objects.filter(id__in=authorship.authors(rubrics, rounds))
+    return tables + _cohort(list(people)), is_withheld
 
 
 def _facts(title: str, facts: dict[str, object], note: str = "") -> Table:
